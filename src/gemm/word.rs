@@ -1,0 +1,155 @@
+//! Names as four-byte handles, which keep records and keys fixed in width.
+
+use std::num::NonZeroU32;
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use ahash::AHashMap;
+
+/// The name of a function, a transpose or a type. Equal names are equal words.
+///
+/// A word holds only letters, digits and `_`, so no output format has to quote it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Word(NonZeroU32);
+
+macro_rules! known_words {
+    ($($name:ident = $text:literal,)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Known { $($name,)* }
+
+        const KNOWN: &[&str] = &[$($text,)*];
+
+        #[allow(dead_code, reason = "some words are only ever looked up by their text")]
+        impl Word {
+            $(pub const $name: Self = Self::from_index(Known::$name as u32);)*
+        }
+
+        fn find_known(text: &str) -> Option<Word> {
+            match text {
+                $($text => Some(Word::$name),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+known_words! {
+    N = "N",
+    T = "T",
+    C = "C",
+    NONE = "none",
+
+    GEMM = "gemm",
+    GEMM_BATCHED = "gemm_batched",
+    GEMM_STRIDED_BATCHED = "gemm_strided_batched",
+    GEMM_EX = "gemm_ex",
+    GEMM_BATCHED_EX = "gemm_batched_ex",
+    GEMM_STRIDED_BATCHED_EX = "gemm_strided_batched_ex",
+    GEMM_EX3 = "gemm_ex3",
+    GEMM_BATCHED_EX3 = "gemm_batched_ex3",
+    GEMM_STRIDED_BATCHED_EX3 = "gemm_strided_batched_ex3",
+    GEMM_EXT2 = "gemm_ext2",
+
+    F16_R = "f16_r",
+    F32_R = "f32_r",
+    F64_R = "f64_r",
+    F16_C = "f16_c",
+    F32_C = "f32_c",
+    F64_C = "f64_c",
+    I8_R = "i8_r",
+    U8_R = "u8_r",
+    I32_R = "i32_r",
+    U32_R = "u32_r",
+    I8_C = "i8_c",
+    U8_C = "u8_c",
+    I32_C = "i32_c",
+    U32_C = "u32_c",
+    BF16_R = "bf16_r",
+    BF16_C = "bf16_c",
+    F8_R = "f8_r",
+    BF8_R = "bf8_r",
+
+    F32 = "f32",
+    F8_F8_F32 = "f8_f8_f32",
+    F8_BF8_F32 = "f8_bf8_f32",
+    BF8_F8_F32 = "bf8_f8_f32",
+    BF8_BF8_F32 = "bf8_bf8_f32",
+    INVALID = "invalid",
+}
+
+/// The names that logs have brought, such as a type newer than this program. They are never freed.
+#[derive(Default)]
+struct Learned {
+    texts: Vec<&'static str>,
+    words: AHashMap<&'static str, Word>,
+}
+
+static LEARNED: LazyLock<RwLock<Learned>> = LazyLock::new(RwLock::default);
+
+impl Word {
+    /// Fails unless `text` is made of letters, digits and `_`.
+    pub fn new(text: &[u8]) -> Option<Self> {
+        if text.is_empty() || !text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        {
+            return None;
+        }
+        let text = str::from_utf8(text).ok()?;
+        find_known(text).or_else(|| Self::learn(text))
+    }
+
+    fn learn(text: &str) -> Option<Self> {
+        let mut learned = LEARNED.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&word) = learned.words.get(text) {
+            return Some(word);
+        }
+        let word = Self::from_id(u32::try_from(KNOWN.len() + learned.texts.len() + 1).ok()?)?;
+        let text: &'static str = Box::leak(text.into());
+        learned.texts.push(text);
+        learned.words.insert(text, word);
+        Some(word)
+    }
+
+    const fn from_index(index: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index))
+    }
+
+    /// A number that stands for the word in this process only.
+    pub fn id(self) -> u32 {
+        self.0.get()
+    }
+
+    /// The reverse of [`Word::id`].
+    pub fn from_id(id: u32) -> Option<Self> {
+        NonZeroU32::new(id).map(Self)
+    }
+
+    #[inline]
+    pub fn as_str(self) -> &'static str {
+        let index = self.id() as usize - 1;
+        KNOWN.get(index).copied().unwrap_or_else(|| learned_text(index - KNOWN.len()))
+    }
+}
+
+#[cold]
+fn learned_text(index: usize) -> &'static str {
+    LEARNED.read().unwrap_or_else(PoisonError::into_inner).texts[index]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_names_are_equal_words() {
+        assert_eq!(Word::new(b"bf16_r"), Some(Word::BF16_R));
+        assert_eq!(Word::new(b"e3m4_r"), Word::new(b"e3m4_r"));
+        assert_ne!(Word::new(b"e3m4_r"), Word::new(b"e3m4_c"));
+        assert_eq!(Word::new(b"e3m4_c").unwrap().as_str(), "e3m4_c");
+    }
+
+    #[test]
+    fn text_that_would_need_quoting_is_no_word() {
+        for text in ["", "a,b", "=1+1", "-x", "a b", "\"", "é"] {
+            assert_eq!(Word::new(text.as_bytes()), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Files and pipes in, chunks of text out. Nothing here knows what a GEMM is.
+
+mod mapped;
+mod pipe;
+mod stream;
+
+use std::fs::File;
+use std::io::{self, Seek};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use mapped::{Mapped, Window};
+use stream::Stream;
+
+/// Where a log comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    StandardInput,
+    Path(PathBuf),
+}
+
+/// Finds the last place in a text, after the first position given, where it may be cut. The text
+/// before the second position has been searched already.
+pub type FindCut = fn(&[u8], usize, usize) -> Option<usize>;
+
+#[derive(Clone, Copy)]
+pub struct Chunking {
+    /// How much of a file is mapped at a time, if it is mapped at all.
+    pub window_bytes: Option<usize>,
+    /// The most that is asked of one read.
+    pub read_bytes: usize,
+    pub find_cut: FindCut,
+}
+
+/// A worker's memory for the chunks that are read, not mapped.
+#[derive(Default)]
+pub struct Buffer(Vec<u8>);
+
+/// A piece of one input, with a little of the text around it.
+pub struct Chunk<'a> {
+    text: Text<'a>,
+    range: Range<usize>,
+}
+
+enum Text<'a> {
+    Mapped(Window),
+    Read(&'a [u8]),
+}
+
+impl Chunk<'_> {
+    /// Calls `read` with the text, and the part of it that is this chunk's own.
+    pub fn read<T>(&self, read: impl FnOnce(&[u8], Range<usize>) -> T) -> T {
+        match &self.text {
+            Text::Mapped(window) => read(window, self.range.clone()),
+            Text::Read(text) => read(text, self.range.clone()),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.range.len()
+    }
+}
+
+/// The next thing that an input has to give.
+pub struct Piece<'a> {
+    pub origin: Arc<Origin>,
+    pub content: io::Result<Chunk<'a>>,
+}
+
+/// The inputs of a run, opened one at a time.
+pub struct Inputs {
+    waiting: std::vec::IntoIter<Origin>,
+    open: Option<(Arc<Origin>, Reader)>,
+    chunking: Chunking,
+}
+
+impl Inputs {
+    pub fn new(origins: Vec<Origin>, chunking: Chunking) -> Self {
+        Self { waiting: origins.into_iter(), open: None, chunking }
+    }
+
+    /// Blocks only until some whole line has arrived. An error ends its own input, not the others.
+    pub fn next_piece<'a>(&mut self, buffer: &'a mut Buffer) -> Option<Piece<'a>> {
+        let (origin, reader) = match self.open.take() {
+            Some((origin, reader)) => (origin, Ok(reader)),
+            None => {
+                let origin = self.waiting.next()?;
+                let reader = Reader::open(&origin, &self.chunking);
+                (Arc::new(origin), reader)
+            }
+        };
+        let content = reader.and_then(|reader| reader.next_chunk(&self.chunking, buffer));
+        let content = content.map(|(chunk, rest)| {
+            self.open = rest.map(|reader| (Arc::clone(&origin), reader));
+            chunk
+        });
+        Some(Piece { origin, content })
+    }
+}
+
+/// A file is mapped for as long as whole windows remain. The rest is read, as is all that cannot
+/// be mapped.
+enum Reader {
+    Mapped(Mapped),
+    Stream(Stream),
+}
+
+impl Reader {
+    fn open(origin: &Origin, chunking: &Chunking) -> io::Result<Self> {
+        let mut file = match origin {
+            Origin::StandardInput => pipe::standard_input()?,
+            Origin::Path(path) => File::open(path)?,
+        };
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            pipe::enlarge(&file);
+        } else if let Some(window_bytes) = chunking.window_bytes
+            && let Ok(offset) = file.stream_position()
+        {
+            return Ok(Self::Mapped(Mapped::new(file, offset..metadata.len(), window_bytes)));
+        }
+        Ok(Self::Stream(Stream::new(Box::new(file), None)))
+    }
+
+    /// The next chunk, and the reader again unless that was the last.
+    fn next_chunk<'a>(
+        self,
+        chunking: &Chunking,
+        buffer: &'a mut Buffer,
+    ) -> io::Result<(Chunk<'a>, Option<Self>)> {
+        let mut stream = match self {
+            Self::Stream(stream) => stream,
+            Self::Mapped(mut mapped) => match mapped.next_chunk(chunking.find_cut) {
+                Some(chunk) => return Ok((chunk, Some(Self::Mapped(mapped)))),
+                None => mapped.into_stream()?,
+            },
+        };
+        let chunk = stream.next_chunk(chunking, buffer)?;
+        Ok((chunk, stream.has_more().then_some(Self::Stream(stream))))
+    }
+}

@@ -1,0 +1,84 @@
+//! Cuts chunks from anything that can be read, handing on whole lines as soon as they arrive.
+
+use std::io::{self, Read};
+
+use super::{Buffer, Chunk, Chunking, Text};
+
+/// Reads land on a page boundary. On AMD Zen the kernel's copy runs at half speed when the
+/// destination is a few bytes past the source's alignment, as a fresh `Vec` is.
+const READ_ALIGNMENT: usize = 4096;
+
+pub struct Stream {
+    source: Box<dyn Read + Send>,
+    /// The text after the last cut, from `start` on; before it, the last byte of that chunk.
+    carried: Vec<u8>,
+    start: usize,
+    state: State,
+}
+
+enum State {
+    Open,
+    /// The error waits until the text before it has been handed on.
+    Failed(io::Error),
+    Ended,
+}
+
+impl Stream {
+    pub fn new(source: Box<dyn Read + Send>, behind: Option<u8>) -> Self {
+        let carried = Vec::from_iter(behind);
+        Self { source, start: carried.len(), carried, state: State::Open }
+    }
+
+    pub fn has_more(&self) -> bool {
+        !matches!(self.state, State::Ended)
+    }
+
+    pub fn next_chunk<'a>(
+        &mut self,
+        chunking: &Chunking,
+        Buffer(buffer): &'a mut Buffer,
+    ) -> io::Result<Chunk<'a>> {
+        if let State::Failed(error) = std::mem::replace(&mut self.state, State::Open) {
+            return Err(error);
+        }
+        let needed = self.carried.len() + READ_ALIGNMENT + chunking.read_bytes;
+        if buffer.len() < needed {
+            *buffer = vec![0; needed + READ_ALIGNMENT];
+        }
+        let first = buffer[self.carried.len()..].as_ptr().addr().wrapping_neg() % READ_ALIGNMENT;
+        let mut end = first + self.carried.len();
+        buffer[first..end].copy_from_slice(&self.carried);
+        let cut = loop {
+            if buffer.len() < end + chunking.read_bytes {
+                buffer.resize(end + chunking.read_bytes, 0);
+            }
+            let fresh = end - first;
+            let Some(len) = self.read(&mut buffer[end..end + chunking.read_bytes]) else {
+                break fresh;
+            };
+            end += len;
+            if let Some(cut) = (chunking.find_cut)(&buffer[first..end], self.start, fresh) {
+                break cut;
+            }
+        };
+        let text = &buffer[first..end];
+        let range = self.start..cut;
+        self.start = cut.min(1);
+        self.carried.clear();
+        self.carried.extend_from_slice(&text[cut - self.start..]);
+        Ok(Chunk { text: Text::Read(text), range })
+    }
+
+    /// Gives nothing at the end of the input, and at an error.
+    fn read(&mut self, buffer: &mut [u8]) -> Option<usize> {
+        self.state = loop {
+            match self.source.read(buffer) {
+                Ok(0) => break State::Ended,
+                Ok(len) => return Some(len),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => break State::Failed(error),
+            }
+        };
+        None
+    }
+}

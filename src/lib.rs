@@ -1,0 +1,26 @@
+//! gemmx turns very large GEMM logs into a table of their distinct problems.
+//!
+//! This library is the `gemmx` command; [`main`] is its only public item.
+
+mod cli;
+mod gemm;
+mod input;
+mod output;
+mod parse;
+mod pipeline;
+mod tally;
+#[cfg(test)]
+mod testing;
+
+pub use cli::main;
+
+/// Private code, for the benchmarks. Any of it may change in any release.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::gemm::{Column, Gemm};
+    pub use crate::input::Origin;
+    pub use crate::parse::{Scanner, Sink};
+    pub use crate::pipeline::{Destination, Notice, Settings, run};
+    pub use crate::tally::Grouping;
+}

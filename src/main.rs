@@ -1,0 +1,5 @@
+//! The `gemmx` command.
+
+fn main() -> std::process::ExitCode {
+    gemmx::main()
+}

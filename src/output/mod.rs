@@ -1,0 +1,3 @@
+//! Rows in, text out. Nothing here knows where the rows came from.
+
+pub mod csv;

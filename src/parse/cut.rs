@@ -1,0 +1,70 @@
+//! Where a log can be cut into chunks that parse apart as they would together.
+
+use super::openings::Openings;
+use super::{MAX_RECORD_BYTES, command};
+
+/// No parser looks further than this from its opening.
+const LOOKAHEAD_BYTES: usize = MAX_RECORD_BYTES + command::OVERRUN_BYTES + 1;
+
+/// A line is cut once it is this long, so that memory stays bounded.
+const LONG_LINE_BYTES: usize = 4 * MAX_RECORD_BYTES;
+
+/// The last safe cut in `text` after `start`, which is itself a cut. Earlier calls have searched
+/// the text before `fresh`.
+///
+/// The chunk before the cut must be scanned with the rest of `text` in sight, and the chunk after
+/// it with the one byte that precedes it.
+pub fn last_cut(text: &[u8], start: usize, fresh: usize) -> Option<usize> {
+    // A CR that ended the text last time can be judged now.
+    after_last_line(text, fresh.saturating_sub(1).max(start))
+        .or_else(|| (text.len() - start >= LONG_LINE_BYTES).then(|| between_records(text, start)))
+}
+
+fn after_last_line(text: &[u8], from: usize) -> Option<usize> {
+    let ends_record = |&end: &usize| match (text[end], text.get(end + 1)) {
+        (b'\r', None | Some(b'\n')) => false,
+        (b'\r', _) => !command::is_continued(&text[..end]),
+        _ => !command::is_continued(text[..end].strip_suffix(b"\r").unwrap_or(&text[..end])),
+    };
+    let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[from..]).rev();
+    line_ends.map(|end| from + end).find(ends_record).map(|end| end + 1)
+}
+
+/// Only parsing can tell where a record ends in mid-line.
+fn between_records(text: &[u8], mut at: usize) -> usize {
+    let limit = text.len() - LOOKAHEAD_BYTES;
+    let mut slots = Vec::new();
+    while let Some((start, format)) = Openings::shared().find(text, at..limit) {
+        slots.clear();
+        at = start + (format.parse)(&text[start..], &mut slots).len;
+    }
+    at.max(limit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cut(text: &str) -> Option<usize> {
+        last_cut(text.as_bytes(), 0, 0)
+    }
+
+    #[test]
+    fn cuts_after_the_last_whole_line() {
+        assert_eq!(cut("a\nb\nc"), Some(4));
+        assert_eq!(cut("a\r\nb"), Some(3));
+        assert_eq!(cut("a\rb"), Some(2));
+        assert_eq!(cut("abc"), None);
+    }
+
+    #[test]
+    fn waits_for_the_byte_after_a_carriage_return() {
+        assert_eq!(cut("a\r"), None);
+        assert_eq!(last_cut(b"a\rb", 0, 2), Some(2));
+    }
+
+    #[test]
+    fn keeps_continued_lines_together() {
+        assert_eq!(cut("a\nb \\\nc \\ \r\nd \\\re"), Some(2));
+    }
+}

@@ -1,0 +1,50 @@
+//! Bounded caches in front of the plain parsers. They know no format: all they learn comes from a
+//! parser's own account of which bytes decided a record, and which numbers were free to vary.
+
+mod layouts;
+mod memo;
+#[cfg(test)]
+mod tests;
+
+pub use layouts::Layouts;
+pub use memo::Memo;
+
+use super::{Kind, Outcome, Parsed};
+use crate::gemm::Gemm;
+
+/// Longer records are left to the plain parser.
+const MAX_KNOWN_BYTES: usize = 4096;
+
+/// A parse that holds for any text with the same first `decided_by` bytes.
+#[derive(Clone, Copy)]
+pub struct Known {
+    pub gemm: Option<Gemm>,
+    pub kind: Kind,
+    pub len: u32,
+    pub decided_by: u32,
+    pub line_feeds: u32,
+}
+
+impl Known {
+    /// Fails for anything that has to be reported, since a shortcut reports nothing.
+    pub fn new(text: &[u8], parsed: &Parsed) -> Option<Self> {
+        let decided_by = parsed.decided_by.filter(|&len| len <= MAX_KNOWN_BYTES)?;
+        let (gemm, kind) = match parsed.outcome {
+            Outcome::Call { gemm, kind, doubt: None } => (Some(gemm), kind),
+            Outcome::Other(kind) => (None, kind),
+            _ => return None,
+        };
+        Some(Self {
+            gemm,
+            kind,
+            len: parsed.len as u32,
+            decided_by: decided_by as u32,
+            line_feeds: count_line_feeds(&text[..parsed.len]) as u32,
+        })
+    }
+}
+
+#[inline]
+pub fn count_line_feeds(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}

@@ -1,0 +1,76 @@
+//! One chunk on its way through the pipeline, and the work on it that runs in parallel.
+
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::gemm::Gemm;
+use crate::input::{Origin, Piece};
+use crate::output::csv;
+use crate::parse::{Findings, Scanner, Sink};
+use crate::tally::{Calls, Grouping};
+
+/// Batches are reused, with all their buffers.
+#[derive(Default)]
+pub struct Batch {
+    /// The batch after the last input has none.
+    pub origin: Option<Arc<Origin>>,
+    pub error: Option<io::Error>,
+    pub bytes: u64,
+    pub findings: Findings,
+    pub calls: Calls,
+    pub text: Vec<u8>,
+    /// Where each call's row stands in `text`, so that a repeat is copied.
+    row_spans: Vec<Range<usize>>,
+}
+
+impl Batch {
+    pub fn parse(&mut self, piece: Option<Piece<'_>>, scanner: &mut Scanner, grouping: &Grouping) {
+        self.calls.clear();
+        (self.origin, self.error, self.bytes) = (None, None, 0);
+        self.findings = Findings::default();
+        let Some(Piece { origin, content }) = piece else { return };
+        self.origin = Some(origin);
+        match content {
+            Ok(chunk) => {
+                let mut sink = GroupingSink { calls: &mut self.calls, grouping };
+                self.bytes = chunk.len() as u64;
+                self.findings = chunk.read(|text, range| scanner.scan(text, range, &mut sink));
+            }
+            Err(error) => self.error = Some(error),
+        }
+    }
+
+    pub fn render(&mut self) {
+        self.text.clear();
+        self.row_spans.clear();
+        for (handle, key) in self.calls.rows() {
+            if let Some(span) = self.row_spans.get(handle as usize) {
+                self.text.extend_from_within(span.clone());
+                continue;
+            }
+            let start = self.text.len();
+            csv::push_row(key, &mut self.text);
+            if handle as usize == self.row_spans.len() {
+                self.row_spans.push(start..self.text.len());
+            }
+        }
+    }
+}
+
+struct GroupingSink<'a> {
+    calls: &'a mut Calls,
+    grouping: &'a Grouping,
+}
+
+impl Sink for GroupingSink<'_> {
+    #[inline]
+    fn call(&mut self, gemm: &Gemm) -> u32 {
+        self.calls.add(gemm, self.grouping)
+    }
+
+    #[inline]
+    fn repeat(&mut self, handle: u32) {
+        self.calls.repeat(handle, self.grouping);
+    }
+}

@@ -1,0 +1,93 @@
+//! The last ordered stage: hands rows on, and turns a chunk's findings into notices with true
+//! line numbers.
+
+use std::io;
+use std::sync::Arc;
+
+use super::batch::Batch;
+use crate::input::Origin;
+use crate::parse::{Damage, Findings};
+
+/// Where a run's rows and notices go, in input order.
+pub trait Destination: Send + 'static {
+    /// Takes whole rows, and must not hold them back.
+    fn write_rows(&mut self, text: &[u8]) -> io::Result<()>;
+
+    fn notice(&mut self, notice: Notice);
+}
+
+#[derive(Debug)]
+pub enum Notice {
+    /// One of the first few damaged records, or the last.
+    Damaged(Place, Damage),
+    /// The input ends in this field's value, which was accepted but may be cut.
+    Doubtful(Place, &'static str),
+    Unreadable(Arc<Origin>, io::Error),
+}
+
+#[derive(Debug)]
+pub struct Place {
+    pub origin: Arc<Origin>,
+    /// From 1, counting line feeds, as `grep -n` does.
+    pub line: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub bytes: u64,
+    pub findings: Findings,
+    pub rows: u64,
+    pub unreadable: u64,
+}
+
+pub struct Writer<D> {
+    destination: D,
+    totals: Totals,
+    /// Where the next chunk starts, if it is of the same input.
+    next: Option<Place>,
+    last_damage: Option<Notice>,
+}
+
+impl<D: Destination> Writer<D> {
+    pub fn new(destination: D) -> Self {
+        Self { destination, totals: Totals::default(), next: None, last_damage: None }
+    }
+
+    pub fn write(&mut self, origin: Arc<Origin>, batch: &mut Batch) -> io::Result<()> {
+        if !batch.text.is_empty() {
+            self.destination.write_rows(&batch.text)?;
+        }
+        let same_input = self.next.take().filter(|next| Arc::ptr_eq(&next.origin, &origin));
+        let first_line = same_input.map_or(1, |next| next.line);
+        let place = |line| Place { origin: Arc::clone(&origin), line: first_line + line };
+
+        let damage = batch.findings.damage.drain(..);
+        for (earlier, (line, damage)) in (self.totals.findings.damaged..).zip(damage) {
+            let notice = Notice::Damaged(place(line), damage);
+            if earlier < Findings::FIRST_SHOWN {
+                self.destination.notice(notice);
+            } else {
+                self.last_damage = Some(notice);
+            }
+        }
+        if let Some((line, field)) = batch.findings.doubt {
+            self.destination.notice(Notice::Doubtful(place(line), field));
+        }
+        self.next = Some(place(batch.findings.line_feeds));
+        if let Some(error) = batch.error.take() {
+            self.totals.unreadable += 1;
+            self.destination.notice(Notice::Unreadable(origin, error));
+        }
+        self.totals.bytes += batch.bytes;
+        self.totals.rows += batch.calls.rows().len() as u64;
+        self.totals.findings.add_counts(&batch.findings);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> (D, Totals) {
+        if let Some(notice) = self.last_damage {
+            self.destination.notice(notice);
+        }
+        (self.destination, self.totals)
+    }
+}
