@@ -11,6 +11,7 @@ mod pipeline;
 mod tally;
 #[cfg(test)]
 mod testing;
+mod vector;
 
 pub use cli::main;
 

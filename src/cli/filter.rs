@@ -54,7 +54,7 @@ fn origins(args: &Args) -> Vec<Origin> {
 fn filter(args: &Args, origins: Vec<Origin>, mut console: Console) -> Result<Totals, Halt> {
     let grouping = Grouping::new(Column::CLASSIC, args.all);
     if !args.no_header {
-        console.write_rows(csv::header(grouping.columns()).as_bytes()).map_err(Halt::Write)?;
+        console.write_rows(csv::header(Column::CLASSIC).as_bytes()).map_err(Halt::Write)?;
     }
     let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
     let settings = Settings::new(args.threads.unwrap_or_else(cores), !args.no_mmap, grouping);

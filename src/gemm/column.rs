@@ -1,6 +1,6 @@
 //! The columns of the output, each defined once: its name, and how a call fills it.
 
-use super::{Dim, Gemm, Int, Word};
+use super::{Dim, Dims, Gemm, Int, Word};
 
 /// What one column holds for one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,66 +22,61 @@ impl From<Option<Word>> for Cell {
     }
 }
 
-macro_rules! columns {
-    ($gemm:ident; $($column:ident $name:literal => $cell:expr,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Column { $($column,)* }
-
-        impl Column {
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$column => $name,)* }
-            }
-
-            #[inline(always)]
-            pub fn cell(self, $gemm: &Gemm) -> Cell {
-                match self { $(Self::$column => $cell.into(),)* }
-            }
-        }
-    };
+#[derive(Clone, Copy)]
+pub struct Column {
+    pub name: &'static str,
+    pub content: Content,
 }
 
-columns! { gemm;
-    TransA "TransA" => gemm.trans_a,
-    TransB "TransB" => gemm.trans_b,
-    ApiType "api_type" => Some(gemm.api),
-    M "M" => gemm.dims[Dim::M],
-    N "N" => gemm.dims[Dim::N],
-    B "B" => or_stand_in(gemm.dims[Dim::Batch], Cell::Int(1)),
-    K "K" => gemm.dims[Dim::K],
-    Ldd "ldd" => or_stand_in(gemm.dims[Dim::Ldd], gemm.dims[Dim::Ldc].into()),
-    Ldc "ldc" => gemm.dims[Dim::Ldc],
-    Lda "lda" => gemm.dims[Dim::Lda],
-    Ldb "ldb" => gemm.dims[Dim::Ldb],
-    ComputeType "compute_type" => gemm.compute_type.or(Some(Word::NONE)),
-    StrideA "strideA" => or_stand_in(gemm.dims[Dim::StrideA], Cell::Int(1)),
-    StrideB "strideB" => or_stand_in(gemm.dims[Dim::StrideB], Cell::Int(1)),
-    StrideC "strideC" => or_stand_in(gemm.dims[Dim::StrideC], Cell::Int(1)),
-    StrideD "strideD" => or_stand_in(gemm.dims[Dim::StrideD], Cell::Int(1)),
-}
-
-#[inline(always)]
-fn or_stand_in(int: Int, stand_in: Cell) -> Cell {
-    if int == Int::ABSENT { stand_in } else { int.into() }
+#[derive(Clone, Copy)]
+pub enum Content {
+    /// Taken from [`Dims::with_stand_ins`].
+    Dim(Dim),
+    Word(fn(&Gemm) -> Option<Word>),
 }
 
 impl Column {
     /// The columns of the pandas script that gemmx replaces, in its order.
     pub const CLASSIC: &[Self] = &[
-        Self::TransA,
-        Self::TransB,
-        Self::ApiType,
-        Self::M,
-        Self::N,
-        Self::B,
-        Self::K,
-        Self::Ldd,
-        Self::Ldc,
-        Self::Lda,
-        Self::Ldb,
-        Self::ComputeType,
-        Self::StrideA,
-        Self::StrideB,
-        Self::StrideC,
-        Self::StrideD,
+        Self::word("TransA", |gemm| gemm.trans_a),
+        Self::word("TransB", |gemm| gemm.trans_b),
+        Self::word("api_type", |gemm| Some(gemm.api)),
+        Self::dim("M", Dim::M),
+        Self::dim("N", Dim::N),
+        Self::dim("B", Dim::Batch),
+        Self::dim("K", Dim::K),
+        Self::dim("ldd", Dim::Ldd),
+        Self::dim("ldc", Dim::Ldc),
+        Self::dim("lda", Dim::Lda),
+        Self::dim("ldb", Dim::Ldb),
+        Self::word("compute_type", |gemm| gemm.compute_type.or(Some(Word::NONE))),
+        Self::dim("strideA", Dim::StrideA),
+        Self::dim("strideB", Dim::StrideB),
+        Self::dim("strideC", Dim::StrideC),
+        Self::dim("strideD", Dim::StrideD),
     ];
+
+    const fn dim(name: &'static str, dim: Dim) -> Self {
+        Self { name, content: Content::Dim(dim) }
+    }
+
+    const fn word(name: &'static str, word: fn(&Gemm) -> Option<Word>) -> Self {
+        Self { name, content: Content::Word(word) }
+    }
+}
+
+impl Dims {
+    /// The values that the columns show: for what a call does not have, a batch count or stride of
+    /// 1, and ldc as ldd.
+    #[inline(always)]
+    pub fn with_stand_ins(&self) -> Self {
+        let mut stand_ins = Self::ABSENT;
+        for dim in [Dim::Batch, Dim::StrideA, Dim::StrideB, Dim::StrideC, Dim::StrideD] {
+            stand_ins[dim] = Int::ONE;
+        }
+        stand_ins[Dim::Ldd] = self[Dim::Ldc];
+        // Absent and unknown values both show as empty, and so must be equal.
+        let shown = self.or(&stand_ins);
+        Self(shown.0.map(|int| if int == Int::UNKNOWN { Int::ABSENT } else { int }))
+    }
 }

@@ -5,7 +5,7 @@ mod word;
 
 use std::ops::{Index, IndexMut};
 
-pub use column::{Cell, Column};
+pub use column::{Cell, Column, Content};
 pub use word::Word;
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
@@ -52,6 +52,12 @@ pub struct Dims(pub [Int; Dim::COUNT]);
 
 impl Dims {
     pub const ABSENT: Self = Self([Int::ABSENT; Dim::COUNT]);
+
+    /// These values, with those of `other` for the absent ones.
+    #[inline(always)]
+    pub fn or(&self, other: &Self) -> Self {
+        Self(std::array::from_fn(|i| if self.0[i] == Int::ABSENT { other.0[i] } else { self.0[i] }))
+    }
 }
 
 impl Index<Dim> for Dims {
@@ -78,6 +84,8 @@ impl Int {
     /// The call has this argument, but its log does not say what it was.
     pub const UNKNOWN: Self = Self(i64::MIN + 1);
 
+    pub const ONE: Self = Self(1);
+
     /// Fails for the two lowest values, which mark the absent and the unknown.
     pub fn new(value: i64) -> Option<Self> {
         (value > Self::UNKNOWN.0).then_some(Self(value))
@@ -85,6 +93,14 @@ impl Int {
 
     pub fn get(self) -> Option<i64> {
         (self.0 > Self::UNKNOWN.0).then_some(self.0)
+    }
+
+    pub fn to_bits(self) -> u64 {
+        self.0 as u64
+    }
+
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits as i64)
     }
 }
 

@@ -41,6 +41,11 @@ impl Openings {
         Self { searcher, formats, longest }
     }
 
+    /// The length of the longest opening.
+    pub fn longest(&self) -> usize {
+        self.longest
+    }
+
     /// The first opening that starts within `range`.
     #[inline]
     pub fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static Format)> {

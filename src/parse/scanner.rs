@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::openings::Openings;
-use super::shortcut::{Known, Layouts, Memo, count_line_feeds};
+use super::shortcut::{Known, Layouts, Lead, Memo, count_line_feeds};
 use super::{Findings, Format, Outcome, Slot};
 use crate::gemm::Gemm;
 
@@ -18,20 +18,25 @@ pub trait Sink {
 /// One thread's parser. What it has learned changes its speed, never its results.
 pub struct Scanner {
     openings: &'static Openings,
+    lead: Lead,
     memo: Memo,
     layouts: Layouts,
     learns: bool,
     slots: Vec<Slot>,
+    /// The last record that was not remembered.
+    known: Known,
 }
 
 impl Default for Scanner {
     fn default() -> Self {
         Self {
             openings: Openings::shared(),
+            lead: Lead::default(),
             memo: Memo::default(),
             layouts: Layouts::default(),
             learns: true,
             slots: Vec::new(),
+            known: Known::NOTHING,
         }
     }
 }
@@ -51,12 +56,24 @@ impl Scanner {
         let mut at = range.start;
         loop {
             at = self.memo.follow_guesses(text, at..range.end, &mut findings, sink);
-            let Some((start, format)) = self.openings.find(text, at..range.end) else { break };
-            findings.line_feeds += count_line_feeds(&text[at..start]);
+            let Some((start, format, line_feeds)) = self.find(text, at..range.end) else { break };
+            findings.line_feeds += line_feeds;
             at = start + self.read_record(text, at..start, format, &mut findings, sink);
         }
         findings.line_feeds += count_line_feeds(&text[at..range.end]);
         findings
+    }
+
+    /// The start and format of the first opening in `range`, and the line feeds before it.
+    #[inline]
+    fn find(&mut self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static Format, u64)> {
+        self.lead.find(text, range.clone()).or_else(|| {
+            let (start, format) = self.openings.find(text, range.clone())?;
+            if self.learns {
+                self.lead.offer(text, range.start..start, format);
+            }
+            Some((start, format, count_line_feeds(&text[range.start..start])))
+        })
     }
 
     /// Reads the record that follows `lead`, and returns its length.
@@ -74,24 +91,23 @@ impl Scanner {
             Ok(len) => return len,
             Err(vacancy) => vacancy,
         };
-        let known = match self.layouts.read(record) {
-            Some(known) => known,
-            None => match self.parse(record, format, findings, sink) {
-                Ok(known) => known,
-                Err(len) => return len,
-            },
-        };
+        if self.layouts.read(record, &mut self.known).is_none()
+            && let Err(len) = self.parse(record, format, findings, sink)
+        {
+            return len;
+        }
+        let known = &self.known;
         findings.saw(known.kind);
         findings.line_feeds += u64::from(known.line_feeds);
         let handle = known.gemm.as_ref().map(|gemm| sink.call(gemm));
         if let Some(vacancy) = vacancy {
-            self.memo.remember(vacancy, text, lead, &known, handle);
+            self.memo.remember(vacancy, text, lead, known, handle);
         }
         known.len as usize
     }
 
-    /// Runs the plain parser. A record that no shortcut may learn is dealt with here, and only
-    /// its length is returned.
+    /// Runs the plain parser, into `self.known`. A record that no shortcut may learn is dealt with
+    /// here instead, and its length returned.
     #[inline(never)]
     fn parse(
         &mut self,
@@ -99,12 +115,13 @@ impl Scanner {
         format: &Format,
         findings: &mut Findings,
         sink: &mut impl Sink,
-    ) -> Result<Known, usize> {
+    ) -> Result<(), usize> {
         self.slots.clear();
         let parsed = (format.parse)(text, &mut self.slots);
         if let Some(known) = Known::new(text, &parsed).filter(|_| self.learns) {
             self.layouts.learn(text, &self.slots, &known);
-            return Ok(known);
+            self.known = known;
+            return Ok(());
         }
         match parsed.outcome {
             Outcome::Call { gemm, kind, doubt } => {

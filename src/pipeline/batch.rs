@@ -36,21 +36,22 @@ impl Batch {
                 let mut sink = GroupingSink { calls: &mut self.calls, grouping };
                 self.bytes = chunk.len() as u64;
                 self.findings = chunk.read(|text, range| scanner.scan(text, range, &mut sink));
+                self.calls.hash(grouping);
             }
             Err(error) => self.error = Some(error),
         }
     }
 
-    pub fn render(&mut self) {
+    pub fn render(&mut self, rows: &mut csv::Rows, grouping: &Grouping) {
         self.text.clear();
         self.row_spans.clear();
-        for (handle, key) in self.calls.rows() {
+        for &handle in self.calls.rows() {
             if let Some(span) = self.row_spans.get(handle as usize) {
                 self.text.extend_from_within(span.clone());
                 continue;
             }
             let start = self.text.len();
-            csv::push_row(key, &mut self.text);
+            rows.push(self.calls.cells(handle, grouping), &mut self.text);
             if handle as usize == self.row_spans.len() {
                 self.row_spans.push(start..self.text.len());
             }

@@ -22,6 +22,7 @@ use writer::Writer;
 pub use writer::{Destination, Notice, Place, Totals};
 
 use crate::input::{Buffer, Chunking, Inputs, Origin};
+use crate::output::csv;
 use crate::parse::{self, Scanner};
 use crate::tally::{Grouping, Tally};
 
@@ -53,6 +54,7 @@ impl Settings {
 #[derive(Debug)]
 pub enum Halt {
     Threads(rayon::ThreadPoolBuildError),
+    Memory(io::Error),
     Write(io::Error),
 }
 
@@ -60,6 +62,7 @@ impl fmt::Display for Halt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Threads(error) => write!(f, "cannot start the workers ({error}); lower -j"),
+            Self::Memory(error) => write!(f, "cannot hold more distinct rows: {error}"),
             Self::Write(error) => write!(f, "cannot write the output: {error}"),
         }
     }
@@ -80,7 +83,7 @@ pub fn run<D: Destination>(
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Halt::Threads)?;
     let stages = Arc::new(Schedule::new(
         Inputs::new(origins, chunking),
-        Tally::new(&grouping),
+        Tally::new(&grouping).map_err(Halt::Memory)?,
         Writer::new(destination),
         (0..2 * threads + 2).map(|_| Batch::default()).collect(),
     ));
@@ -104,6 +107,7 @@ fn work<D: Destination>(
 ) -> Option<Result<Writer<D>, Halt>> {
     let mut scanner = Scanner::default();
     let mut buffer = Buffer::default();
+    let mut rows = csv::Rows::default();
     loop {
         match stages.next_turn()? {
             Turn::Read(mut inputs, number, mut batch) => {
@@ -115,9 +119,11 @@ fn work<D: Destination>(
                 stages.queue_for_tally(number, batch);
             }
             Turn::Tally(mut tally, number, mut batch) => {
-                tally.add(&mut batch.calls);
+                if let Err(error) = tally.add(&mut batch.calls) {
+                    return Some(Err(Halt::Memory(error)));
+                }
                 stages.return_tally(tally);
-                batch.render();
+                batch.render(&mut rows, grouping);
                 stages.queue_for_writer(number, batch);
             }
             Turn::Write(mut writer, mut batch) => {

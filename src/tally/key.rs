@@ -1,60 +1,77 @@
-//! A row's cells packed into a few bytes. Equal rows have equal keys, and a key unpacks to its row.
+//! A row's cells packed into 32-bit lanes. Equal rows have equal keys, and a key unpacks to its row.
 //!
-//! A cell is a tag byte, which holds its kind and length, and then its significant bytes. A key is
-//! padded with zeros to whole words.
+//! A key starts with every [`Dim`], those not shown as 0, which packs without a branch per column.
+//! They take a lane each if they all fit; else [`WIDE`] comes first and they take two. The other
+//! columns follow. A classic key so fills one cache line, and no key starts another.
 
-use crate::gemm::{Cell, Column, Gemm, Word};
+use crate::gemm::{Cell, Column, Content, Dim, Gemm, Int, Word};
 
-pub const WORD_BYTES: usize = size_of::<u64>();
+pub type Lane = [u8; 4];
 
-const LEN_BITS: u8 = 0x0f;
-const EMPTY: u8 = 0x10;
-const INT: u8 = 0x20;
-const WORD: u8 = 0x30;
+const WIDE: u32 = u32::MAX;
 
+/// How the keys of one choice of columns are packed.
+#[derive(Clone)]
+pub struct Packing {
+    /// All ones for each dim that is shown.
+    shown: [u64; Dim::COUNT],
+    words: Vec<fn(&Gemm) -> Option<Word>>,
+    places: Vec<Place>,
+}
+
+/// Where a column stands in a key.
 #[derive(Clone, Copy)]
-pub struct Key<'a>(pub(super) &'a [u8]);
-
-/// How many bytes [`pack`] may write to.
-pub fn room_for(columns: usize) -> usize {
-    (1 + WORD_BYTES) * (columns + 1)
+enum Place {
+    Dim(usize),
+    Word(usize),
 }
 
-#[inline]
-pub fn pack<'a>(gemm: &Gemm, columns: &[Column], room: &'a mut [u8]) -> &'a [u8] {
-    let mut end = 0;
-    for column in columns {
-        let (kind, bits) = match column.cell(gemm) {
-            Cell::Empty => (EMPTY, 0),
-            Cell::Int(int) => (INT, int as u64),
-            Cell::Word(word) => (WORD, u64::from(word.id())),
-        };
-        let len = (bits | 1).ilog2() as usize / 8 + 1;
-        let cell = &mut room[end..end + 1 + WORD_BYTES];
-        cell[0] = kind | len as u8;
-        cell[1..].copy_from_slice(&bits.to_le_bytes());
-        end += 1 + len;
+impl Packing {
+    pub fn new(columns: &[Column]) -> Self {
+        let mut packing = Self { shown: [0; Dim::COUNT], words: Vec::new(), places: Vec::new() };
+        for column in columns {
+            let place = match column.content {
+                Content::Dim(dim) => {
+                    packing.shown[dim as usize] = u64::MAX;
+                    Place::Dim(dim as usize)
+                }
+                Content::Word(word) => {
+                    packing.words.push(word);
+                    Place::Word(packing.words.len() - 1)
+                }
+            };
+            packing.places.push(place);
+        }
+        packing
     }
-    room[end..end + WORD_BYTES].fill(0);
-    &room[..end.next_multiple_of(WORD_BYTES)]
-}
 
-impl Iterator for Key<'_> {
-    type Item = Cell;
+    /// Appends the call's key to `lanes`.
+    #[inline(always)]
+    pub fn pack(&self, gemm: &Gemm, lanes: &mut Vec<Lane>) {
+        let dims = gemm.dims.with_stand_ins().0;
+        let dims: [u64; Dim::COUNT] = std::array::from_fn(|i| dims[i].to_bits() & self.shown[i]);
+        if dims.iter().fold(0, |any, dim| any | dim) < u64::from(WIDE) {
+            lanes.extend_from_slice(&dims.map(|dim| (dim as u32).to_le_bytes()));
+        } else {
+            lanes.push(WIDE.to_le_bytes());
+            lanes.extend_from_slice(dims.map(u64::to_le_bytes).as_flattened().as_chunks().0);
+        }
+        lanes.extend(self.words.iter().map(|word| word(gemm).map_or(0, Word::id).to_le_bytes()));
+    }
 
-    #[inline]
-    fn next(&mut self) -> Option<Cell> {
-        let (&tag, rest) = self.0.split_first().filter(|&(&tag, _)| tag != 0)?;
-        let (payload, after) = rest.split_at(usize::from(tag & LEN_BITS));
-        self.0 = after;
-        let bits = match rest.first_chunk() {
-            Some(&word) => u64::from_le_bytes(word) & (u64::MAX >> (64 - 8 * payload.len())),
-            None => payload.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+    #[inline(always)]
+    pub fn unpack<'a>(&'a self, key: &'a [Lane]) -> impl Iterator<Item = Cell> + 'a {
+        let lane = |i: usize| u32::from_le_bytes(key[i]);
+        let dims: [u64; Dim::COUNT] = match lane(0) {
+            WIDE => std::array::from_fn(|i| {
+                u64::from(lane(1 + 2 * i)) | u64::from(lane(2 + 2 * i)) << 32
+            }),
+            _ => std::array::from_fn(|i| u64::from(lane(i))),
         };
-        Some(match tag & !LEN_BITS {
-            INT => Cell::Int(bits as i64),
-            WORD => Word::from_id(bits as u32).into(),
-            _ => Cell::Empty,
+        let words = &key[key.len() - self.words.len()..];
+        self.places.iter().map(move |&place| match place {
+            Place::Dim(i) => Int::from_bits(dims[i]).into(),
+            Place::Word(i) => Word::from_id(u32::from_le_bytes(words[i])).into(),
         })
     }
 }

@@ -3,17 +3,20 @@
 mod key;
 mod set;
 
-use ahash::RandomState;
+use std::hash::{BuildHasher, Hasher};
+use std::io;
 
-pub use key::Key;
+use ahash::RandomState;
+use key::{Lane, Packing};
 use set::KeySet;
 
-use crate::gemm::{Column, Gemm};
+use crate::gemm::{Cell, Column, Gemm};
+use crate::vector;
 
 /// Which calls give a row, and what makes two rows the same.
 #[derive(Clone)]
 pub struct Grouping {
-    columns: Vec<Column>,
+    packing: Packing,
     keeps_repeats: bool,
     /// Shared, since the workers hash the keys that the one set looks up.
     hasher: RandomState,
@@ -21,18 +24,14 @@ pub struct Grouping {
 
 impl Grouping {
     pub fn new(columns: &[Column], keeps_repeats: bool) -> Self {
-        Self { columns: columns.to_vec(), keeps_repeats, hasher: RandomState::new() }
-    }
-
-    pub fn columns(&self) -> &[Column] {
-        &self.columns
+        Self { packing: Packing::new(columns), keeps_repeats, hasher: RandomState::new() }
     }
 }
 
 /// One chunk's calls as keys. A worker fills it, so that the ordered stage has only to look up.
 #[derive(Default)]
 pub struct Calls {
-    bytes: Vec<u8>,
+    lanes: Vec<Lane>,
     entries: Vec<Entry>,
     /// The entries that give a row, in order.
     rows: Vec<u32>,
@@ -45,8 +44,15 @@ struct Entry {
     end: u32,
 }
 
+impl Entry {
+    fn key<'a>(&self, lanes: &'a [Lane]) -> &'a [Lane] {
+        &lanes[self.start as usize..self.end as usize]
+    }
+}
+
 impl Calls {
     pub fn clear(&mut self) {
+        self.lanes.clear();
         self.entries.clear();
         self.rows.clear();
     }
@@ -54,15 +60,12 @@ impl Calls {
     /// Adds a call, and returns a handle by which to repeat it.
     #[inline]
     pub fn add(&mut self, gemm: &Gemm, grouping: &Grouping) -> u32 {
-        let start = self.entries.last().map_or(0, |entry| entry.end as usize);
-        let room = start..start + key::room_for(grouping.columns.len());
-        if self.bytes.len() < room.end {
-            self.bytes.resize(room.end + (16 << 10), 0);
-        }
-        let key = key::pack(gemm, &grouping.columns, &mut self.bytes[room]);
-        let hash = grouping.hasher.hash_one(key) as u32;
-        let handle = self.entries.len() as u32;
-        self.entries.push(Entry { hash, start: start as u32, end: (start + key.len()) as u32 });
+        let (handle, start) = (self.entries.len() as u32, self.lanes.len() as u32);
+        vector::widest(
+            #[inline(always)]
+            || grouping.packing.pack(gemm, &mut self.lanes),
+        );
+        self.entries.push(Entry { hash: 0, start, end: self.lanes.len() as u32 });
         self.repeat(handle, grouping);
         handle
     }
@@ -74,13 +77,23 @@ impl Calls {
         }
     }
 
-    /// The rows to print, each with its handle. They are known once the tally has seen them.
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = (u32, Key<'_>)> {
-        self.rows.iter().map(|&handle| (handle, Key(self.key(&self.entries[handle as usize]))))
+    /// Readies the calls for the tally. Hashing a key as it is packed would stall on its stores.
+    pub fn hash(&mut self, grouping: &Grouping) {
+        for entry in &mut self.entries {
+            let mut hasher = grouping.hasher.build_hasher();
+            hasher.write(entry.key(&self.lanes).as_flattened());
+            entry.hash = hasher.finish() as u32;
+        }
     }
 
-    fn key(&self, entry: &Entry) -> &[u8] {
-        &self.bytes[entry.start as usize..entry.end as usize]
+    /// The handles of the calls to print. They are known once the tally has seen them.
+    pub fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    #[inline(always)]
+    pub fn cells<'a>(&'a self, handle: u32, grouping: &'a Grouping) -> impl Iterator<Item = Cell> {
+        grouping.packing.unpack(self.entries[handle as usize].key(&self.lanes))
     }
 }
 
@@ -91,22 +104,24 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn new(grouping: &Grouping) -> Self {
-        Self { seen: (!grouping.keeps_repeats).then(KeySet::default) }
+    pub fn new(grouping: &Grouping) -> io::Result<Self> {
+        Ok(Self { seen: (!grouping.keeps_repeats).then(KeySet::new).transpose()? })
     }
 
-    /// Marks the calls that are new as rows.
-    pub fn add(&mut self, calls: &mut Calls) {
-        /// Enough lookups to overlap their cache misses.
-        const GROUP: usize = 32;
-        let Some(seen) = &mut self.seen else { return };
-        for (first, group) in (0..).step_by(GROUP).zip(calls.entries.chunks(GROUP)) {
-            seen.preload(group.iter().map(|entry| entry.hash));
-            for (handle, entry) in (first..).zip(group) {
-                if seen.insert(entry.hash, calls.key(entry)) {
-                    calls.rows.push(handle);
-                }
+    /// Marks the calls that are new as rows. Fails if memory runs out.
+    pub fn add(&mut self, calls: &mut Calls) -> io::Result<()> {
+        /// How many lookups it takes for a load from memory to arrive.
+        const AHEAD: usize = 12;
+        let Some(seen) = &mut self.seen else { return Ok(()) };
+        for (handle, entry) in calls.entries.iter().enumerate() {
+            if let Some(later) = calls.entries.get(handle + 2 * AHEAD) {
+                seen.prefetch_slot(later.hash);
+                seen.prefetch_key(calls.entries[handle + AHEAD].hash);
+            }
+            if seen.insert(entry.hash, entry.key(&calls.lanes))? {
+                calls.rows.push(handle as u32);
             }
         }
+        Ok(())
     }
 }

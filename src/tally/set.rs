@@ -1,96 +1,143 @@
 //! The set of keys seen so far. Keys are compared in full; hashes only say where to look.
 //!
-//! A general hash set does not fit: with millions of keys every lookup misses the cache twice, and
-//! only a table whose slots can be loaded ahead of time lets those misses overlap.
+//! A general hash set does not fit. With millions of keys each lookup misses the cache and the TLB
+//! twice; this one lives in large pages, and lets its caller prefetch both loads.
 
-use std::hint::black_box;
+use std::io;
 
-use super::key::WORD_BYTES;
+use memmap2::MmapMut;
 
-const FIRST_SLOTS: usize = 1 << 10;
+use super::key::Lane;
+use crate::vector;
+
+const FIRST_SLOTS: usize = 1 << 12;
+const BLOCK_BYTES: usize = 8 << 20;
+/// Keys start on multiples of this, which lets 32 bits reach 64 GiB of them.
+const KEY_ALIGNMENT: usize = 16;
 
 pub struct KeySet {
     /// Open addressing, in the order of the hashes, so that growing is one sequential pass.
-    slots: Vec<Slot>,
+    slots: MmapMut,
     len: usize,
-    /// The keys, end to end. The first word is unused, so that no key is at 0.
-    keys: Vec<u8>,
+    /// The keys, end to end but never across two blocks.
+    blocks: Vec<MmapMut>,
+    free: usize,
 }
 
-/// A hash in the high half, and in the low half the place of its key, in words. 0 is vacant.
-type Slot = u64;
+/// A hash in the high half, and in the low half the place of its key. No key is at 0.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Slot(u64);
 
-impl Default for KeySet {
-    fn default() -> Self {
-        Self { slots: vec![0; FIRST_SLOTS], len: 0, keys: vec![0; WORD_BYTES] }
+impl Slot {
+    const VACANT: Self = Self(0);
+
+    fn hash(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    fn key_start(self) -> usize {
+        self.0 as u32 as usize * KEY_ALIGNMENT
     }
 }
 
 impl KeySet {
-    /// Brings what looking these hashes up will read into the cache.
-    #[inline]
-    pub fn preload(&self, hashes: impl Iterator<Item = u32> + Clone) {
-        let home_slot = |hash| self.slots[self.home(hash)];
-        black_box(hashes.clone().fold(0, |sum, hash| sum ^ home_slot(hash)));
-        black_box(hashes.fold(0, |sum, hash| {
-            let slot = home_slot(hash);
-            let start = if hash_of(slot) == hash { key_start(slot) } else { 0 };
-            sum ^ self.keys[start] ^ self.keys.get(start + 40).unwrap_or(&0)
-        }));
+    pub fn new() -> io::Result<Self> {
+        let (slots, block) = (pages(FIRST_SLOTS * size_of::<Slot>())?, pages(BLOCK_BYTES)?);
+        // A whole cache line is skipped, to keep the keys in step with the lines.
+        Ok(Self { slots, len: 0, blocks: vec![block], free: 64 })
     }
 
-    /// Whether the key is new. All keys have the same number of cells, so none starts another.
     #[inline]
-    pub fn insert(&mut self, hash: u32, key: &[u8]) -> bool {
-        let at = self.probe(hash, |slot| {
-            hash_of(slot) == hash && self.keys[key_start(slot)..].starts_with(key)
-        });
-        if self.slots[at] != 0 {
-            return false;
+    pub fn prefetch_slot(&self, hash: u32) {
+        vector::prefetch(self.slots(), self.home(hash));
+    }
+
+    /// Call this a while after [`KeySet::prefetch_slot`].
+    #[inline]
+    pub fn prefetch_key(&self, hash: u32) {
+        let key = self.text_of(self.slot(self.probe(hash, |slot| slot.hash() == hash)));
+        vector::prefetch(key, 0);
+        vector::prefetch(key, 63);
+    }
+
+    /// Whether the key is new. No key may start another. Fails if memory runs out.
+    #[inline]
+    pub fn insert(&mut self, hash: u32, key: &[Lane]) -> io::Result<bool> {
+        let key = key.as_flattened();
+        let at =
+            self.probe(hash, |slot| slot.hash() == hash && self.text_of(slot).starts_with(key));
+        if self.slot(at) != Slot::VACANT {
+            return Ok(false);
         }
-        let place = u32::try_from(self.keys.len() / WORD_BYTES).expect("keys fill at most 32 GiB");
-        self.slots[at] = u64::from(hash) << 32 | u64::from(place);
-        self.keys.extend_from_slice(key);
+        let place = self.store(key)?;
+        self.set_slot(at, Slot(u64::from(hash) << 32 | u64::from(place)));
         self.len += 1;
-        if self.len > self.slots.len() / 2 {
-            self.grow();
+        if self.len > self.slots().len() / 2 {
+            self.grow()?;
         }
-        true
+        Ok(true)
+    }
+
+    fn store(&mut self, key: &[u8]) -> io::Result<u32> {
+        if self.free + key.len() > self.blocks.len() * BLOCK_BYTES {
+            self.free = self.blocks.len() * BLOCK_BYTES;
+            self.blocks.push(pages(BLOCK_BYTES)?);
+        }
+        let start = self.free;
+        self.blocks[start / BLOCK_BYTES][start % BLOCK_BYTES..][..key.len()].copy_from_slice(key);
+        self.free += key.len().next_multiple_of(KEY_ALIGNMENT);
+        u32::try_from(start / KEY_ALIGNMENT).map_err(|_| io::ErrorKind::OutOfMemory.into())
+    }
+
+    #[cold]
+    fn grow(&mut self) -> io::Result<()> {
+        let doubled = pages(2 * self.slots.len())?;
+        let old = std::mem::replace(&mut self.slots, doubled);
+        let slots = old.as_chunks().0.iter().map(|&bytes| Slot(u64::from_ne_bytes(bytes)));
+        for slot in slots.filter(|&slot| slot != Slot::VACANT) {
+            self.set_slot(self.probe(slot.hash(), |_| false), slot);
+        }
+        Ok(())
     }
 
     /// The first slot from the hash's home on that is vacant or wanted.
     #[inline]
     fn probe(&self, hash: u32, wanted: impl Fn(Slot) -> bool) -> usize {
         let mut at = self.home(hash);
-        while self.slots[at] != 0 && !wanted(self.slots[at]) {
-            at = (at + 1) & (self.slots.len() - 1);
+        while self.slot(at) != Slot::VACANT && !wanted(self.slot(at)) {
+            at = (at + 1) & (self.slots().len() - 1);
         }
         at
     }
 
-    #[inline]
     fn home(&self, hash: u32) -> usize {
-        ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize
+        ((u64::from(hash) * self.slots().len() as u64) >> 32) as usize
     }
 
-    #[cold]
-    fn grow(&mut self) {
-        let doubled = vec![0; 2 * self.slots.len()];
-        for slot in
-            std::mem::replace(&mut self.slots, doubled).into_iter().filter(|&slot| slot != 0)
-        {
-            let at = self.probe(hash_of(slot), |_| false);
-            self.slots[at] = slot;
-        }
+    /// The slot's key, and whatever follows it in its block.
+    fn text_of(&self, slot: Slot) -> &[u8] {
+        &self.blocks[slot.key_start() / BLOCK_BYTES][slot.key_start() % BLOCK_BYTES..]
+    }
+
+    fn slots(&self) -> &[[u8; 8]] {
+        self.slots.as_chunks().0
+    }
+
+    fn slot(&self, at: usize) -> Slot {
+        Slot(u64::from_ne_bytes(self.slots()[at]))
+    }
+
+    fn set_slot(&mut self, at: usize, slot: Slot) {
+        self.slots.as_chunks_mut().0[at] = slot.0.to_ne_bytes();
     }
 }
 
-fn hash_of(slot: Slot) -> u32 {
-    (slot >> 32) as u32
-}
-
-fn key_start(slot: Slot) -> usize {
-    slot as u32 as usize * WORD_BYTES
+/// Zeroed memory, in large pages if the system has them.
+fn pages(bytes: usize) -> io::Result<MmapMut> {
+    let pages = MmapMut::map_anon(bytes)?;
+    #[cfg(target_os = "linux")]
+    let _ = pages.advise(memmap2::Advice::HugePage);
+    Ok(pages)
 }
 
 #[cfg(test)]
@@ -99,11 +146,22 @@ mod tests {
 
     #[test]
     fn keys_with_one_hash_stay_apart_as_the_set_grows() {
-        for hash in [0, 7, u32::MAX] {
-            let mut set = KeySet::default();
-            let keys = (1..=FIRST_SLOTS as u64).map(u64::to_le_bytes);
-            assert!(keys.clone().all(|key| set.insert(hash, &key)));
-            assert!(keys.clone().all(|key| !set.insert(hash, &key)));
+        for hash in [0, u32::MAX] {
+            let mut set = KeySet::new().unwrap();
+            let keys = (0..FIRST_SLOTS as u32 * 5 / 8).map(|key| [key.to_le_bytes()]);
+            assert!(keys.clone().all(|key| set.insert(hash, &key).unwrap()));
+            assert!(keys.clone().all(|key| !set.insert(hash, &key).unwrap()));
+        }
+    }
+
+    #[test]
+    fn keys_are_found_in_every_block() {
+        let mut set = KeySet::new().unwrap();
+        let keys = (0..3 * BLOCK_BYTES as u32 / 1000).map(|key| (key, [key.to_le_bytes(); 250]));
+        for is_new in [true, false] {
+            for (number, key) in keys.clone() {
+                assert_eq!(set.insert(number.reverse_bits(), &key).unwrap(), is_new);
+            }
         }
     }
 }

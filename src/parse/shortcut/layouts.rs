@@ -3,14 +3,15 @@
 //! A log has few layouts however many problems it has. They are kept as a tree of short steps, so
 //! that one pass over a record both chooses its layout and reads its numbers.
 
-use super::Known;
-use crate::gemm::{Dim, Int};
+use super::literal::{LITERAL_BYTES, Literal, MAX_DIGITS, read_number};
+use super::{Known, PREFETCH_BYTES};
+use crate::gemm::{Dim, Dims, Int};
 use crate::parse::Slot;
+use crate::vector;
 
-const LITERAL_BYTES: usize = 32;
 /// A step looks at its literal, and at two words of digits after it.
 const WINDOW_BYTES: usize = LITERAL_BYTES + 16;
-const MAX_STEPS: usize = if cfg!(test) { 256 } else { 4096 };
+const MAX_STEPS: usize = if cfg!(test) { 256 } else { 2048 };
 /// Alternatives are tried in turn, so text that keeps changing must not pile them up.
 const MAX_ALTERNATIVES: usize = 64;
 /// How many layouts a full tree turns away before it starts over, in case the log has changed.
@@ -31,6 +32,7 @@ pub struct Layouts {
 #[derive(Clone, Copy)]
 struct Step {
     literal: Literal,
+    len: u8,
     then: Then,
     /// The first alternative for the next step, or after the last step a place in `ends`.
     next: u32,
@@ -45,47 +47,45 @@ enum Then {
     End,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Literal {
-    words: [u64; LITERAL_BYTES / 8],
-    mask: [u64; LITERAL_BYTES / 8],
-    len: u8,
-}
-
 impl Layouts {
-    /// Reads the record that `text` opens with, if its layout is known.
+    /// Reads the record that `text` opens with into `known`, if its layout is known.
     #[inline]
-    pub fn read(&self, text: &[u8]) -> Option<Known> {
+    pub fn read(&self, text: &[u8], known: &mut Known) -> Option<()> {
+        vector::widest(
+            #[inline(always)]
+            || self.walk(text, known),
+        )
+    }
+
+    #[inline(always)]
+    fn walk(&self, text: &[u8], known: &mut Known) -> Option<()> {
         let mut numbers = [Int::ABSENT; 16];
-        let mut step = self.steps.get(self.steps.first()?.next as usize)?;
-        let mut at = 0;
-        loop {
-            let window: &[u8; WINDOW_BYTES] = text.get(at..)?.first_chunk()?;
+        let mut step = self.steps.first()?;
+        let mut rest = text;
+        while step.then != Then::End {
+            step = self.steps.get(step.next as usize)?;
+            let window: &[u8; WINDOW_BYTES] = rest.first_chunk()?;
+            vector::prefetch(window, PREFETCH_BYTES);
             while !step.literal.opens(window) {
                 step = self.steps.get(step.alternative as usize)?;
             }
-            let literal_len = usize::from(step.literal.len).min(LITERAL_BYTES);
-            at += literal_len;
-            match step.then {
-                Then::Literal => {}
-                Then::Number(place) => {
-                    let (number, len) = read_number(window[literal_len..].first_chunk()?)?;
-                    numbers[usize::from(place) % numbers.len()] = number;
-                    at += len;
-                }
-                Then::End => break,
+            let mut len = usize::from(step.len);
+            if let Then::Number(place) = step.then {
+                len %= LITERAL_BYTES;
+                let (number, digits) = read_number(window[len..].first_chunk()?)?;
+                numbers[usize::from(place) % numbers.len()] = number;
+                len += digits;
             }
-            step = self.steps.get(step.next as usize)?;
+            rest = rest.get(len..)?;
         }
-        let mut known = self.ends[step.next as usize];
-        known.len = at as u32 - (known.decided_by - known.len);
-        known.decided_by = at as u32;
+        *known = self.ends[step.next as usize];
+        let decided_by = (text.len() - rest.len()) as u32;
+        known.len = decided_by - (known.decided_by - known.len);
+        known.decided_by = decided_by;
         if let Some(gemm) = &mut known.gemm {
-            for (dim, number) in gemm.dims.0.iter_mut().zip(numbers) {
-                *dim = if number == Int::ABSENT { *dim } else { number };
-            }
+            gemm.dims = Dims(*numbers.first_chunk()?).or(&gemm.dims);
         }
-        Some(known)
+        Some(())
     }
 
     /// Learns from the record that `text` opens with, which the plain parser has just read.
@@ -104,7 +104,13 @@ impl Layouts {
         }
         if self.steps.is_empty() {
             let literal = Literal::new(b"");
-            self.steps.push(Step { literal, then: Then::Literal, next: NONE, alternative: NONE });
+            self.steps.push(Step {
+                literal,
+                len: 0,
+                then: Then::Literal,
+                next: NONE,
+                alternative: NONE,
+            });
         }
         let (mut step, mut at) = (0, 0);
         for slot in slots {
@@ -128,18 +134,19 @@ impl Layouts {
         // The last step is never full, so that its literal alone tells it from a middle one.
         let (full, rest) = run.as_chunks::<LITERAL_BYTES>();
         for text in full {
-            step = self.add_step(step, Literal::new(text), Then::Literal)?;
+            step = self.add_step(step, text, Then::Literal)?;
         }
-        self.add_step(step, Literal::new(rest), then)
+        self.add_step(step, rest, then)
     }
 
-    fn add_step(&mut self, after: usize, literal: Literal, then: Then) -> Option<usize> {
+    fn add_step(&mut self, after: usize, text: &[u8], then: Then) -> Option<usize> {
+        let (literal, len) = (Literal::new(text), text.len() as u8);
         let (mut id, mut last_longer, mut alternatives) = (self.steps[after].next, None, 0);
         while let Some(step) = self.steps.get(id as usize) {
             if (step.literal, step.then) == (literal, then) {
                 return Some(id as usize);
             }
-            if step.literal.len >= literal.len {
+            if step.len >= len {
                 last_longer = Some(id as usize);
             }
             id = step.alternative;
@@ -154,86 +161,7 @@ impl Layouts {
             None => &mut self.steps[after].next,
         };
         let alternative = std::mem::replace(link, new as u32);
-        self.steps.push(Step { literal, then, next: NONE, alternative });
+        self.steps.push(Step { literal, len, then, next: NONE, alternative });
         Some(new)
-    }
-}
-
-impl Literal {
-    fn new(text: &[u8]) -> Self {
-        let (mut bytes, mut mask) = ([0; LITERAL_BYTES], [0; LITERAL_BYTES]);
-        bytes[..text.len()].copy_from_slice(text);
-        mask[..text.len()].fill(u8::MAX);
-        Self { words: words(&bytes), mask: words(&mask), len: text.len() as u8 }
-    }
-
-    #[inline(always)]
-    fn opens(&self, window: &[u8; WINDOW_BYTES]) -> bool {
-        let found: [u64; LITERAL_BYTES / 8] = words(window);
-        (0..found.len()).fold(0, |any, i| any | ((found[i] ^ self.words[i]) & self.mask[i])) == 0
-    }
-}
-
-#[inline(always)]
-fn words<const N: usize>(bytes: &[u8]) -> [u64; N] {
-    std::array::from_fn(|i| u64::from_le_bytes(bytes.as_chunks().0[i]))
-}
-
-const MAX_DIGITS: usize = 15;
-
-/// The value and length of the 1 to [`MAX_DIGITS`] digits that `text` starts with.
-#[inline(always)]
-fn read_number(text: &[u8; 16]) -> Option<(Int, usize)> {
-    const POWERS_OF_TEN: [u64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
-    let [first, second] = words(text).map(|word| word ^ each_byte(b'0'));
-    let (value, len) = match digit_count(first) {
-        0 => return None,
-        len @ 1..8 => (decimal(first << (64 - 8 * len)), len),
-        _ => {
-            let more = digit_count(second);
-            let scale = POWERS_OF_TEN.get(more)?;
-            (decimal(first) * scale + decimal(second << 8 << (56 - 8 * more)), 8 + more)
-        }
-    };
-    Some((Int::new(value as i64)?, len))
-}
-
-const fn each_byte(byte: u8) -> u64 {
-    u64::from_ne_bytes([byte; 8])
-}
-
-/// How many bytes of `digits`, from the lowest, are below 10.
-#[inline(always)]
-fn digit_count(digits: u64) -> usize {
-    let too_high = (digits.wrapping_add(each_byte(0x80 - 10)) | digits) & each_byte(0x80);
-    too_high.trailing_zeros() as usize / 8
-}
-
-/// The number whose eight digits are the bytes of `digits`, the lowest byte first. Neighbours are
-/// merged into pairs, then fours, then all eight.
-#[inline(always)]
-fn decimal(digits: u64) -> u64 {
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    fours.wrapping_mul(10_000 << 32 | 1) >> 32
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn reads_numbers_of_every_length_before_every_other_byte() {
-        for len in 0..=16 {
-            for after in (0..=u8::MAX).filter(|byte| !byte.is_ascii_digit()) {
-                let mut text = *b"9081726354987654";
-                let value = str::from_utf8(&text[..len]).unwrap().parse().ok().and_then(Int::new);
-                if let Some(byte) = text.get_mut(len) {
-                    *byte = after;
-                }
-                let expected = value.filter(|_| len <= MAX_DIGITS).map(|value| (value, len));
-                assert_eq!(read_number(&text), expected);
-            }
-        }
     }
 }

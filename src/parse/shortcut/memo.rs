@@ -8,10 +8,11 @@ use std::ops::Range;
 use ahash::RandomState;
 use hashbrown::HashTable;
 
-use super::{Known, MAX_KNOWN_BYTES, count_line_feeds};
+use super::{Known, MAX_KNOWN_BYTES, PREFETCH_BYTES, count_line_feeds};
 use crate::gemm::Gemm;
 use crate::parse::openings::starts_word;
 use crate::parse::{Findings, Kind, Sink};
+use crate::vector;
 
 const MAX_ENTRIES: usize = if cfg!(test) { 24 } else { 4096 };
 const MAX_TEXT_BYTES: usize = 512 * MAX_ENTRIES;
@@ -95,6 +96,7 @@ impl Memo {
             if lead == 0 || at + lead >= range.end || !text[at..].starts_with(expected) {
                 break;
             }
+            prefetch_after(&text[at..]);
             findings.line_feeds += u64::from(entry.lead_line_feeds);
             at += lead + self.replay(self.guess, findings, sink);
         }
@@ -113,6 +115,7 @@ impl Memo {
             self.rest -= 1;
             return Err(None);
         }
+        prefetch_after(text);
         if self.guess != NONE && self.opens(text, self.guess) {
             return Ok(self.replay(self.guess, findings, sink));
         }
@@ -199,5 +202,13 @@ impl Memo {
         self.hits += 1;
         (self.last, self.guess) = (id, entry.follower);
         entry.len as usize
+    }
+}
+
+/// Fetches about one record's worth of the text to come.
+#[inline(always)]
+fn prefetch_after(text: &[u8]) {
+    for line in 0..5 {
+        vector::prefetch(text, PREFETCH_BYTES + 64 * line);
     }
 }

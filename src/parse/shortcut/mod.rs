@@ -2,11 +2,14 @@
 //! parser's own account of which bytes decided a record, and which numbers were free to vary.
 
 mod layouts;
+mod lead;
+mod literal;
 mod memo;
 #[cfg(test)]
 mod tests;
 
 pub use layouts::Layouts;
+pub use lead::Lead;
 pub use memo::Memo;
 
 use super::{Kind, Outcome, Parsed};
@@ -14,6 +17,8 @@ use crate::gemm::Gemm;
 
 /// Longer records are left to the plain parser.
 const MAX_KNOWN_BYTES: usize = 4096;
+/// A mapped log comes from main memory, and the processor does not fetch it early enough unaided.
+const PREFETCH_BYTES: usize = 1536;
 
 /// A parse that holds for any text with the same first `decided_by` bytes.
 #[derive(Clone, Copy)]
@@ -26,6 +31,9 @@ pub struct Known {
 }
 
 impl Known {
+    pub const NOTHING: Self =
+        Self { gemm: None, kind: Kind::Text, len: 0, decided_by: 0, line_feeds: 0 };
+
     /// Fails for anything that has to be reported, since a shortcut reports nothing.
     pub fn new(text: &[u8], parsed: &Parsed) -> Option<Self> {
         let decided_by = parsed.decided_by.filter(|&len| len <= MAX_KNOWN_BYTES)?;
@@ -46,5 +54,7 @@ impl Known {
 
 #[inline]
 pub fn count_line_feeds(text: &[u8]) -> u64 {
-    memchr::memchr_iter(b'\n', text).count() as u64
+    let line_feeds = memchr::memchr_iter(b'\n', text);
+    // `count` is made for long texts, and takes their ends a byte at a time.
+    if text.len() < 512 { line_feeds.map(|_| 1).sum() } else { line_feeds.count() as u64 }
 }
