@@ -2,6 +2,8 @@
 //!
 //! This library is the `gemmx` command; [`main`] is its only public item.
 
+#![cfg_attr(not(feature = "internals"), warn(missing_docs))]
+
 mod cli;
 mod gemm;
 mod input;
@@ -21,7 +23,7 @@ pub use cli::main;
 pub mod internals {
     pub use crate::gemm::{Column, Gemm};
     pub use crate::input::Origin;
-    pub use crate::parse::{Scanner, Sink};
+    pub use crate::parse::{Scanner, Sink, last_cut};
     pub use crate::pipeline::{Destination, Notice, Settings, run};
     pub use crate::tally::Grouping;
 }

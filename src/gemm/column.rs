@@ -32,15 +32,37 @@ pub struct Column {
 pub enum Content {
     /// Taken from [`Dims::with_stand_ins`].
     Dim(Dim),
-    Word(fn(&Gemm) -> Option<Word>),
+    /// Taken from [`Gemm::names`].
+    Name(Name),
+}
+
+/// The arguments of a call that are words.
+#[derive(Clone, Copy)]
+pub enum Name {
+    TransA,
+    TransB,
+    Api,
+    ComputeType,
+}
+
+impl Name {
+    pub const COUNT: usize = Self::ComputeType as usize + 1;
+}
+
+impl Gemm {
+    /// The word that the columns show for each [`Name`], with `none` for an absent compute type.
+    #[inline(always)]
+    pub fn names(&self) -> [Option<Word>; Name::COUNT] {
+        [self.trans_a, self.trans_b, Some(self.api), self.compute_type.or(Some(Word::NONE))]
+    }
 }
 
 impl Column {
     /// The columns of the pandas script that gemmx replaces, in its order.
     pub const CLASSIC: &[Self] = &[
-        Self::word("TransA", |gemm| gemm.trans_a),
-        Self::word("TransB", |gemm| gemm.trans_b),
-        Self::word("api_type", |gemm| Some(gemm.api)),
+        Self::word("TransA", Name::TransA),
+        Self::word("TransB", Name::TransB),
+        Self::word("api_type", Name::Api),
         Self::dim("M", Dim::M),
         Self::dim("N", Dim::N),
         Self::dim("B", Dim::Batch),
@@ -49,7 +71,7 @@ impl Column {
         Self::dim("ldc", Dim::Ldc),
         Self::dim("lda", Dim::Lda),
         Self::dim("ldb", Dim::Ldb),
-        Self::word("compute_type", |gemm| gemm.compute_type.or(Some(Word::NONE))),
+        Self::word("compute_type", Name::ComputeType),
         Self::dim("strideA", Dim::StrideA),
         Self::dim("strideB", Dim::StrideB),
         Self::dim("strideC", Dim::StrideC),
@@ -60,8 +82,8 @@ impl Column {
         Self { name, content: Content::Dim(dim) }
     }
 
-    const fn word(name: &'static str, word: fn(&Gemm) -> Option<Word>) -> Self {
-        Self { name, content: Content::Word(word) }
+    const fn word(name: &'static str, word: Name) -> Self {
+        Self { name, content: Content::Name(word) }
     }
 }
 
@@ -70,13 +92,16 @@ impl Dims {
     /// 1, and ldc as ldd.
     #[inline(always)]
     pub fn with_stand_ins(&self) -> Self {
-        let mut stand_ins = Self::ABSENT;
+        // Whatever shows as empty becomes unknown, so that equal cells are equal values.
+        let mut stand_ins = Self([Int::UNKNOWN; Dim::COUNT]);
         for dim in [Dim::Batch, Dim::StrideA, Dim::StrideB, Dim::StrideC, Dim::StrideD] {
             stand_ins[dim] = Int::ONE;
         }
-        stand_ins[Dim::Ldd] = self[Dim::Ldc];
-        // Absent and unknown values both show as empty, and so must be equal.
-        let shown = self.or(&stand_ins);
-        Self(shown.0.map(|int| if int == Int::UNKNOWN { Int::ABSENT } else { int }))
+        if self[Dim::Ldc] != Int::ABSENT {
+            stand_ins[Dim::Ldd] = self[Dim::Ldc];
+        }
+        Self(std::array::from_fn(
+            |i| if self.0[i] == Int::ABSENT { stand_ins.0[i] } else { self.0[i] },
+        ))
     }
 }

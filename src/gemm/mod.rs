@@ -5,7 +5,7 @@ mod word;
 
 use std::ops::{Index, IndexMut};
 
-pub use column::{Cell, Column, Content};
+pub use column::{Cell, Column, Content, Name};
 pub use word::Word;
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
@@ -52,12 +52,6 @@ pub struct Dims(pub [Int; Dim::COUNT]);
 
 impl Dims {
     pub const ABSENT: Self = Self([Int::ABSENT; Dim::COUNT]);
-
-    /// These values, with those of `other` for the absent ones.
-    #[inline(always)]
-    pub fn or(&self, other: &Self) -> Self {
-        Self(std::array::from_fn(|i| if self.0[i] == Int::ABSENT { other.0[i] } else { self.0[i] }))
-    }
 }
 
 impl Index<Dim> for Dims {

@@ -101,7 +101,8 @@ impl Word {
         if let Some(&word) = learned.words.get(text) {
             return Some(word);
         }
-        let word = Self::from_id(u32::try_from(KNOWN.len() + learned.texts.len() + 1).ok()?)?;
+        let word =
+            Self::from_index(i32::try_from(KNOWN.len() + learned.texts.len() + 1).ok()? as u32 - 1);
         let text: &'static str = Box::leak(text.into());
         learned.texts.push(text);
         learned.words.insert(text, word);
@@ -112,7 +113,7 @@ impl Word {
         Self(NonZeroU32::MIN.saturating_add(index))
     }
 
-    /// A number that stands for the word in this process only.
+    /// A number below 2^31 that stands for the word in this process only.
     pub fn id(self) -> u32 {
         self.0.get()
     }

@@ -1,5 +1,6 @@
 //! Splits a logged or hand-written command line into options and values, and finds where it ends.
 
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -46,9 +47,9 @@ impl<'a> Command<'a> {
         Self { text, at: 0, seen: 0, option_start: 0, value_end: 0, attached: false }
     }
 
-    /// The bytes consumed so far.
-    pub fn len(&self) -> usize {
-        self.at
+    /// The bytes consumed so far. An opening that is no option after all gives up its first.
+    pub fn len(&self) -> NonZeroUsize {
+        NonZeroUsize::new(self.at).unwrap_or(NonZeroUsize::MIN)
     }
 
     /// How many bytes have decided the outcome so far, unless the end of the text took part.

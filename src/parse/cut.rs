@@ -36,7 +36,7 @@ fn between_records(text: &[u8], mut at: usize) -> usize {
     let mut slots = Vec::new();
     while let Some((start, format)) = Openings::shared().find(text, at..limit) {
         slots.clear();
-        at = start + (format.parse)(&text[start..], &mut slots).len;
+        at = start + (format.parse)(&text[start..], &mut slots).len.get();
     }
     at.max(limit)
 }

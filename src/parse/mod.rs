@@ -13,6 +13,7 @@ mod scanner;
 mod shortcut;
 mod value;
 
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 pub use cut::last_cut;
@@ -30,7 +31,8 @@ const MAX_RECORD_BYTES: usize = 64 << 10;
 
 /// One kind of record.
 struct Format {
-    /// Every record starts with one of these, but not everything that does is a record.
+    /// Every record starts with one of these, but not everything that does is a record. None holds
+    /// a digit.
     openings: &'static [&'static str],
     /// Whether an opening counts straight after a letter, digit or dash.
     opens_inside_words: bool,
@@ -41,8 +43,8 @@ struct Format {
 /// What a plain parser made of the text at an opening.
 struct Parsed {
     outcome: Outcome,
-    /// The search for the next opening goes on after this many bytes, which is at least one.
-    len: usize,
+    /// The search for the next opening goes on after this many bytes.
+    len: NonZeroUsize,
     /// Any text that starts with this many of the same bytes is parsed alike. The shortcuts rest
     /// on this promise.
     decided_by: Option<usize>,
@@ -60,7 +62,7 @@ enum Outcome {
     Other(Kind),
 }
 
-/// A number in a record that could be any other without changing anything but `dim`.
+/// A number in a record whose digits could be any others without changing anything but `dim`.
 struct Slot {
     span: Range<usize>,
     dim: Option<Dim>,

@@ -3,14 +3,16 @@
 use std::ops::Range;
 
 use super::openings::Openings;
-use super::shortcut::{Known, Layouts, Lead, Memo, count_line_feeds};
-use super::{Findings, Format, Outcome, Slot};
+use super::shortcut::{Known, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
+use super::{Findings, Format, Outcome, Parsed, Slot};
 use crate::gemm::Gemm;
+use crate::vector;
 
 /// Receives a chunk's calls in order.
 pub trait Sink {
-    /// Takes a call, and returns a handle by which to repeat it within this chunk.
-    fn call(&mut self, gemm: &Gemm) -> u32;
+    /// Takes a call. Returns a handle by which to repeat it within this chunk, and the sink's copy,
+    /// so that a layout can write its numbers in place.
+    fn call(&mut self, gemm: &Gemm) -> (u32, &mut Gemm);
 
     fn repeat(&mut self, handle: u32);
 }
@@ -18,25 +20,22 @@ pub trait Sink {
 /// One thread's parser. What it has learned changes its speed, never its results.
 pub struct Scanner {
     openings: &'static Openings,
-    lead: Lead,
+    leads: Leads,
     memo: Memo,
     layouts: Layouts,
     learns: bool,
     slots: Vec<Slot>,
-    /// The last record that was not remembered.
-    known: Known,
 }
 
 impl Default for Scanner {
     fn default() -> Self {
         Self {
             openings: Openings::shared(),
-            lead: Lead::default(),
+            leads: Leads::default(),
             memo: Memo::default(),
             layouts: Layouts::default(),
             learns: true,
             slots: Vec::new(),
-            known: Known::NOTHING,
         }
     }
 }
@@ -51,6 +50,14 @@ impl Scanner {
     /// Reads the records that open within `range`. The end of `text` is the end of the input,
     /// unless `range` ends at a cut from [`last_cut`](super::last_cut).
     pub fn scan(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> Findings {
+        vector::widest(
+            #[inline(always)]
+            || self.walk(text, range, sink),
+        )
+    }
+
+    #[inline(always)]
+    fn walk(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> Findings {
         let mut findings = Findings::default();
         self.memo.start_chunk();
         let mut at = range.start;
@@ -65,19 +72,20 @@ impl Scanner {
     }
 
     /// The start and format of the first opening in `range`, and the line feeds before it.
-    #[inline]
+    #[inline(always)]
     fn find(&mut self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static Format, u64)> {
-        self.lead.find(text, range.clone()).or_else(|| {
-            let (start, format) = self.openings.find(text, range.clone())?;
-            if self.learns {
-                self.lead.offer(text, range.start..start, format);
-            }
-            Some((start, format, count_line_feeds(&text[range.start..start])))
-        })
+        if let Some(found) = self.leads.find(text, range.clone()) {
+            return Some(found);
+        }
+        let (start, format) = self.openings.find(text, range.clone())?;
+        if self.learns {
+            self.leads.offer(text, range.start..start, format);
+        }
+        Some((start, format, count_line_feeds(&text[range.start..start])))
     }
 
     /// Reads the record that follows `lead`, and returns its length.
-    #[inline]
+    #[inline(always)]
     fn read_record(
         &mut self,
         text: &[u8],
@@ -87,61 +95,65 @@ impl Scanner {
         sink: &mut impl Sink,
     ) -> usize {
         let record = &text[lead.end..];
+        prefetch_after(record);
         let vacancy = match self.memo.recall(record, findings, sink) {
             Ok(len) => return len,
             Err(vacancy) => vacancy,
         };
-        if self.layouts.read(record, &mut self.known).is_none()
-            && let Err(len) = self.parse(record, format, findings, sink)
-        {
-            return len;
-        }
-        let known = &self.known;
+        let (parsed_known, layout);
+        let known = match self.layouts.find(record) {
+            Ok(found) => {
+                layout = Some(found);
+                &found.known
+            }
+            Err(outline) => {
+                self.slots.clear();
+                let parsed = (format.parse)(record, &mut self.slots);
+                let Some(known) = Known::new(record, &parsed).filter(|_| self.learns) else {
+                    return report(parsed, record, findings, sink);
+                };
+                self.layouts.learn(outline, record, &self.slots, known);
+                (parsed_known, layout) = (known, None);
+                &parsed_known
+            }
+        };
         findings.saw(known.kind);
         findings.line_feeds += u64::from(known.line_feeds);
-        let handle = known.gemm.as_ref().map(|gemm| sink.call(gemm));
+        let mut call = None;
+        if let Some(gemm) = &known.gemm {
+            let (handle, gemm) = sink.call(gemm);
+            if let Some(layout) = layout {
+                layout.read_dims(record, &mut gemm.dims);
+            }
+            call = Some((handle, &*gemm));
+        }
         if let Some(vacancy) = vacancy {
-            self.memo.remember(vacancy, text, lead, known, handle);
+            self.memo.remember(vacancy, text, lead, known, call);
         }
         known.len as usize
     }
+}
 
-    /// Runs the plain parser, into `self.known`. A record that no shortcut may learn is dealt with
-    /// here instead, and its length returned.
-    #[inline(never)]
-    fn parse(
-        &mut self,
-        text: &[u8],
-        format: &Format,
-        findings: &mut Findings,
-        sink: &mut impl Sink,
-    ) -> Result<(), usize> {
-        self.slots.clear();
-        let parsed = (format.parse)(text, &mut self.slots);
-        if let Some(known) = Known::new(text, &parsed).filter(|_| self.learns) {
-            self.layouts.learn(text, &self.slots, &known);
-            self.known = known;
-            return Ok(());
+/// Deals with a record that no shortcut learns, and returns its length.
+#[inline(never)]
+fn report(parsed: Parsed, text: &[u8], findings: &mut Findings, sink: &mut impl Sink) -> usize {
+    match parsed.outcome {
+        Outcome::Call { gemm, kind, doubt } => {
+            findings.saw(kind);
+            findings.doubt = doubt.map(|field| (findings.line_feeds, field));
+            sink.call(&gemm);
         }
-        match parsed.outcome {
-            Outcome::Call { gemm, kind, doubt } => {
-                findings.saw(kind);
-                findings.doubt = doubt.map(|field| (findings.line_feeds, field));
-                sink.call(&gemm);
-            }
-            Outcome::Damaged(damage) => findings.saw_damage(damage),
-            Outcome::Other(kind) => findings.saw(kind),
-        }
-        findings.line_feeds += count_line_feeds(&text[..parsed.len]);
-        Err(parsed.len)
+        Outcome::Damaged(damage) => findings.saw_damage(damage),
+        Outcome::Other(kind) => findings.saw(kind),
     }
+    findings.line_feeds += count_line_feeds(&text[..parsed.len.get()]);
+    parsed.len.get()
 }
 
 #[cfg(any(test, feature = "internals"))]
 impl Sink for Vec<Gemm> {
-    fn call(&mut self, gemm: &Gemm) -> u32 {
-        self.push(*gemm);
-        self.len() as u32 - 1
+    fn call(&mut self, gemm: &Gemm) -> (u32, &mut Gemm) {
+        (self.len() as u32, self.push_mut(*gemm))
     }
 
     fn repeat(&mut self, handle: u32) {

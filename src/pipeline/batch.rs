@@ -36,7 +36,7 @@ impl Batch {
                 let mut sink = GroupingSink { calls: &mut self.calls, grouping };
                 self.bytes = chunk.len() as u64;
                 self.findings = chunk.read(|text, range| scanner.scan(text, range, &mut sink));
-                self.calls.hash(grouping);
+                self.calls.pack(grouping);
             }
             Err(error) => self.error = Some(error),
         }
@@ -65,12 +65,12 @@ struct GroupingSink<'a> {
 }
 
 impl Sink for GroupingSink<'_> {
-    #[inline]
-    fn call(&mut self, gemm: &Gemm) -> u32 {
+    #[inline(always)]
+    fn call(&mut self, gemm: &Gemm) -> (u32, &mut Gemm) {
         self.calls.add(gemm, self.grouping)
     }
 
-    #[inline]
+    #[inline(always)]
     fn repeat(&mut self, handle: u32) {
         self.calls.repeat(handle, self.grouping);
     }

@@ -1,1 +1,101 @@
+//! A log gives the same rows and notices however it arrives and however the work is shared.
 
+use std::collections::HashSet;
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::testing::{Captured, fill, run_on_file, seeded, settings, unruly_log};
+
+fn in_chunks(bytes: usize, mapped: bool, mut settings: Settings) -> Settings {
+    settings.chunking.window_bytes = mapped.then_some(bytes);
+    settings.chunking.read_bytes = bytes;
+    settings
+}
+
+#[cfg(unix)]
+fn run_on_pipe(log: &[u8], settings: Settings) -> (Captured, Totals) {
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+
+    let (reader, mut writer) = io::pipe().unwrap();
+    let origin = Origin::Path(format!("/dev/fd/{}", reader.as_raw_fd()).into());
+    std::thread::scope(|scope| {
+        scope.spawn(move || log.chunks(777).for_each(|part| writer.write_all(part).unwrap()));
+        run(vec![origin], settings, Captured::default()).unwrap()
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(120))]
+
+    #[test]
+    fn chunks_threads_and_mapping_change_nothing(
+        log in unruly_log(),
+        bytes in prop_oneof![1..9_usize, 9..3000_usize],
+        threads in 1..6_usize,
+        all in any::<bool>(),
+    ) {
+        let whole = run_on_file(&log, settings(1, all));
+        for mapped in [false, true] {
+            let chunked = in_chunks(bytes, mapped, settings(threads, all));
+            prop_assert_eq!(&run_on_file(&log, chunked), &whole);
+        }
+        #[cfg(unix)]
+        prop_assert_eq!(&run_on_pipe(&log, in_chunks(bytes, true, settings(threads, all))), &whole);
+    }
+
+    #[test]
+    fn distinct_rows_are_the_first_of_each_in_all_rows(log in unruly_log()) {
+        let all = run_on_file(&log, settings(1, true)).0.rows;
+        let distinct = run_on_file(&log, in_chunks(900, true, settings(3, false))).0.rows;
+        let mut seen = HashSet::new();
+        let firsts: Vec<_> = all.lines().filter(|row| seen.insert(*row)).collect();
+        prop_assert_eq!(distinct.lines().collect::<Vec<_>>(), firsts);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(8))]
+
+    #[test]
+    fn a_log_on_one_line_can_be_cut_anywhere(log in unruly_log(), bytes in 1000..99_000_usize) {
+        let line: Vec<_> = log.into_iter().filter(|byte| !b"\r\n".contains(byte)).collect();
+        let log = line.repeat(900_000 / line.len().max(1));
+        let mut whole = settings(1, true);
+        whole.chunking.find_cut = |_, _, _| None;
+        let whole = run_on_file(&log, whole);
+        for mapped in [false, true] {
+            prop_assert_eq!(&run_on_file(&log, in_chunks(bytes, mapped, settings(2, true))), &whole);
+        }
+    }
+}
+
+#[test]
+fn many_distinct_rows_keep_their_order() {
+    let line = "./rocblas-bench -f gemm -r s --transposeA N --transposeB N -m # -n 2 -k 3 \
+                --alpha 1 --lda 4 --ldb 5 --beta 0 --ldc 6\n";
+    // Every third size needs more than 32 bits.
+    let sizes = (0..30_000_u64).map(|i| i << (i % 3 * 16));
+    let log: String = sizes.clone().map(|m| line.replace('#', &m.to_string())).collect();
+    let rows: String =
+        sizes.map(|m| format!("N,N,gemm,{m},2,1,3,6,6,4,5,none,1,1,1,1\n")).collect();
+    let got = run_on_file(log.repeat(2).as_bytes(), in_chunks(1 << 16, true, settings(4, false))).0;
+    assert!(got.rows == rows);
+}
+
+#[test]
+fn a_failed_write_halts_the_run() {
+    struct Full;
+    impl Destination for Full {
+        fn write_rows(&mut self, _: &[u8]) -> io::Result<()> {
+            Err(io::ErrorKind::StorageFull.into())
+        }
+        fn notice(&mut self, _: Notice) {}
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, fill("-f gemm -m # -n # -k #\n", 1, 1).repeat(1000)).unwrap();
+    let origins = vec![Origin::Path(file.path().into())];
+    let halt = run(origins, in_chunks(64, true, settings(4, true)), Full).err().unwrap();
+    assert!(matches!(halt, Halt::Write(error) if error.kind() == io::ErrorKind::StorageFull));
+}

@@ -1,77 +1,84 @@
-//! A row's cells packed into 32-bit lanes. Equal rows have equal keys, and a key unpacks to its row.
+//! A row's cells packed into bytes. Equal rows have equal keys, and a key unpacks to its row.
 //!
-//! A key starts with every [`Dim`], those not shown as 0, which packs without a branch per column.
-//! They take a lane each if they all fit; else [`WIDE`] comes first and they take two. The other
-//! columns follow. A classic key so fills one cache line, and no key starts another.
+//! A key's head is one cache line: the low half of every [`Dim`] and the four [`Name`]s, with 0 for
+//! those not shown, so that it packs without a branch per column. What does not fit goes in a tail,
+//! which is seldom needed. Keys with equal heads have tails of equal length.
 
-use crate::gemm::{Cell, Column, Content, Dim, Gemm, Int, Word};
+use crate::gemm::{Cell, Column, Content, Dim, Gemm, Int, Name, Word};
 
-pub type Lane = [u8; 4];
+pub const HEAD_BYTES: usize = 4 * LANES;
+const LANES: usize = Dim::COUNT + Name::COUNT;
+/// Set in the last lane if the tail holds the high half of every dim.
+const WIDE: u32 = 1 << 31;
 
-const WIDE: u32 = u32::MAX;
+pub type Head = [u8; HEAD_BYTES];
+
+#[derive(Clone, Copy)]
+pub struct Key<'a> {
+    pub head: &'a Head,
+    pub tail: &'a [u8],
+}
 
 /// How the keys of one choice of columns are packed.
 #[derive(Clone)]
 pub struct Packing {
-    /// All ones for each dim that is shown.
-    shown: [u64; Dim::COUNT],
-    words: Vec<fn(&Gemm) -> Option<Word>>,
-    places: Vec<Place>,
-}
-
-/// Where a column stands in a key.
-#[derive(Clone, Copy)]
-enum Place {
-    Dim(usize),
-    Word(usize),
+    /// All ones for each dim and name that is shown.
+    shown_dims: [u64; Dim::COUNT],
+    shown_names: [u32; Name::COUNT],
+    contents: Vec<Content>,
 }
 
 impl Packing {
     pub fn new(columns: &[Column]) -> Self {
-        let mut packing = Self { shown: [0; Dim::COUNT], words: Vec::new(), places: Vec::new() };
-        for column in columns {
-            let place = match column.content {
-                Content::Dim(dim) => {
-                    packing.shown[dim as usize] = u64::MAX;
-                    Place::Dim(dim as usize)
-                }
-                Content::Word(word) => {
-                    packing.words.push(word);
-                    Place::Word(packing.words.len() - 1)
-                }
-            };
-            packing.places.push(place);
+        let contents: Vec<_> = columns.iter().map(|column| column.content).collect();
+        let (mut shown_dims, mut shown_names) = ([0; Dim::COUNT], [0; Name::COUNT]);
+        for content in &contents {
+            match *content {
+                Content::Dim(dim) => shown_dims[dim as usize] = u64::MAX,
+                Content::Name(name) => shown_names[name as usize] = u32::MAX,
+            }
         }
-        packing
+        Self { shown_dims, shown_names, contents }
     }
 
-    /// Appends the call's key to `lanes`.
+    /// Returns the head of the call's key, and appends its tail to `tails`.
     #[inline(always)]
-    pub fn pack(&self, gemm: &Gemm, lanes: &mut Vec<Lane>) {
+    pub fn pack(&self, gemm: &Gemm, tails: &mut Vec<u8>) -> Head {
         let dims = gemm.dims.with_stand_ins().0;
-        let dims: [u64; Dim::COUNT] = std::array::from_fn(|i| dims[i].to_bits() & self.shown[i]);
-        if dims.iter().fold(0, |any, dim| any | dim) < u64::from(WIDE) {
-            lanes.extend_from_slice(&dims.map(|dim| (dim as u32).to_le_bytes()));
-        } else {
-            lanes.push(WIDE.to_le_bytes());
-            lanes.extend_from_slice(dims.map(u64::to_le_bytes).as_flattened().as_chunks().0);
+        let dims: [u64; Dim::COUNT] =
+            std::array::from_fn(|i| dims[i].to_bits() & self.shown_dims[i]);
+        let names = gemm.names();
+        let mut lanes = [0; LANES];
+        for (lane, dim) in lanes.iter_mut().zip(dims) {
+            *lane = dim as u32;
         }
-        lanes.extend(self.words.iter().map(|word| word(gemm).map_or(0, Word::id).to_le_bytes()));
+        for (i, lane) in lanes[Dim::COUNT..].iter_mut().enumerate() {
+            *lane = names[i].map_or(0, Word::id) & self.shown_names[i];
+        }
+        if dims.iter().fold(0, |any, dim| any | dim) >> 32 != 0 {
+            lanes[LANES - 1] |= WIDE;
+            tails.extend_from_slice(
+                dims.map(|dim| ((dim >> 32) as u32).to_ne_bytes()).as_flattened(),
+            );
+        }
+        let mut head = [0; HEAD_BYTES];
+        head.copy_from_slice(lanes.map(u32::to_ne_bytes).as_flattened());
+        head
     }
 
     #[inline(always)]
-    pub fn unpack<'a>(&'a self, key: &'a [Lane]) -> impl Iterator<Item = Cell> + 'a {
-        let lane = |i: usize| u32::from_le_bytes(key[i]);
-        let dims: [u64; Dim::COUNT] = match lane(0) {
-            WIDE => std::array::from_fn(|i| {
-                u64::from(lane(1 + 2 * i)) | u64::from(lane(2 + 2 * i)) << 32
-            }),
-            _ => std::array::from_fn(|i| u64::from(lane(i))),
-        };
-        let words = &key[key.len() - self.words.len()..];
-        self.places.iter().map(move |&place| match place {
-            Place::Dim(i) => Int::from_bits(dims[i]).into(),
-            Place::Word(i) => Word::from_id(u32::from_le_bytes(words[i])).into(),
+    pub fn unpack(&self, key: Key<'_>) -> impl Iterator<Item = Cell> {
+        let lane = |bytes: &[u8], i: usize| u32::from_ne_bytes(bytes.as_chunks().0[i]);
+        let is_wide = lane(key.head, LANES - 1) & WIDE != 0;
+        self.contents.iter().map(move |&content| match content {
+            Content::Dim(dim) => {
+                let high = if is_wide { lane(key.tail, dim as usize) } else { 0 };
+                Int::from_bits(u64::from(high) << 32 | u64::from(lane(key.head, dim as usize)))
+                    .into()
+            }
+            Content::Name(name) => {
+                Word::from_id(lane(key.head, Dim::COUNT + name as usize) & !WIDE).into()
+            }
         })
     }
 }

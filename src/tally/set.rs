@@ -3,11 +3,12 @@
 //! A general hash set does not fit. With millions of keys each lookup misses the cache and the TLB
 //! twice; this one lives in large pages, and lets its caller prefetch both loads.
 
+use std::hint::select_unpredictable;
 use std::io;
 
 use memmap2::MmapMut;
 
-use super::key::Lane;
+use super::key::{HEAD_BYTES, Key};
 use crate::vector;
 
 const FIRST_SLOTS: usize = 1 << 12;
@@ -43,29 +44,28 @@ impl Slot {
 impl KeySet {
     pub fn new() -> io::Result<Self> {
         let (slots, block) = (pages(FIRST_SLOTS * size_of::<Slot>())?, pages(BLOCK_BYTES)?);
-        // A whole cache line is skipped, to keep the keys in step with the lines.
-        Ok(Self { slots, len: 0, blocks: vec![block], free: 64 })
+        Ok(Self { slots, len: 0, blocks: vec![block], free: HEAD_BYTES })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn prefetch_slot(&self, hash: u32) {
         vector::prefetch(self.slots(), self.home(hash));
     }
 
     /// Call this a while after [`KeySet::prefetch_slot`].
-    #[inline]
+    #[inline(always)]
     pub fn prefetch_key(&self, hash: u32) {
-        let key = self.text_of(self.slot(self.probe(hash, |slot| slot.hash() == hash)));
-        vector::prefetch(key, 0);
-        vector::prefetch(key, 63);
+        // Most keys are at home or next door. A branch on which would be mispredicted.
+        let home = self.home(hash);
+        let [first, second] = [home, self.after(home)].map(|at| self.slot(at));
+        let slot = select_unpredictable(second.hash() == hash, second, Slot::VACANT);
+        vector::prefetch(self.text_of(select_unpredictable(first.hash() == hash, first, slot)), 0);
     }
 
-    /// Whether the key is new. No key may start another. Fails if memory runs out.
-    #[inline]
-    pub fn insert(&mut self, hash: u32, key: &[Lane]) -> io::Result<bool> {
-        let key = key.as_flattened();
-        let at =
-            self.probe(hash, |slot| slot.hash() == hash && self.text_of(slot).starts_with(key));
+    /// Whether the key is new. Fails if memory runs out.
+    #[inline(always)]
+    pub fn insert(&mut self, hash: u32, key: Key<'_>) -> io::Result<bool> {
+        let at = self.probe(hash, |slot| slot.hash() == hash && self.holds(slot, key));
         if self.slot(at) != Slot::VACANT {
             return Ok(false);
         }
@@ -78,14 +78,26 @@ impl KeySet {
         Ok(true)
     }
 
-    fn store(&mut self, key: &[u8]) -> io::Result<u32> {
-        if self.free + key.len() > self.blocks.len() * BLOCK_BYTES {
+    #[inline(always)]
+    fn holds(&self, slot: Slot, key: Key<'_>) -> bool {
+        self.text_of(slot).split_first_chunk::<HEAD_BYTES>().is_some_and(|(head, rest)| {
+            // Spelt out, since `==` on this many bytes would be a call.
+            let difference = head.iter().zip(key.head).fold(0, |any, (a, b)| any | (a ^ b));
+            difference == 0 && (key.tail.is_empty() || rest.starts_with(key.tail))
+        })
+    }
+
+    fn store(&mut self, key: Key<'_>) -> io::Result<u32> {
+        let len = HEAD_BYTES + key.tail.len();
+        if self.free + len > self.blocks.len() * BLOCK_BYTES {
             self.free = self.blocks.len() * BLOCK_BYTES;
             self.blocks.push(pages(BLOCK_BYTES)?);
         }
         let start = self.free;
-        self.blocks[start / BLOCK_BYTES][start % BLOCK_BYTES..][..key.len()].copy_from_slice(key);
-        self.free += key.len().next_multiple_of(KEY_ALIGNMENT);
+        let room = &mut self.blocks[start / BLOCK_BYTES][start % BLOCK_BYTES..];
+        room[..HEAD_BYTES].copy_from_slice(key.head);
+        room[HEAD_BYTES..len].copy_from_slice(key.tail);
+        self.free += len.next_multiple_of(KEY_ALIGNMENT);
         u32::try_from(start / KEY_ALIGNMENT).map_err(|_| io::ErrorKind::OutOfMemory.into())
     }
 
@@ -101,13 +113,17 @@ impl KeySet {
     }
 
     /// The first slot from the hash's home on that is vacant or wanted.
-    #[inline]
+    #[inline(always)]
     fn probe(&self, hash: u32, wanted: impl Fn(Slot) -> bool) -> usize {
         let mut at = self.home(hash);
         while self.slot(at) != Slot::VACANT && !wanted(self.slot(at)) {
-            at = (at + 1) & (self.slots().len() - 1);
+            at = self.after(at);
         }
         at
+    }
+
+    fn after(&self, at: usize) -> usize {
+        (at + 1) & (self.slots().len() - 1)
     }
 
     fn home(&self, hash: u32) -> usize {
@@ -144,23 +160,30 @@ fn pages(bytes: usize) -> io::Result<MmapMut> {
 mod tests {
     use super::*;
 
+    fn insert(set: &mut KeySet, hash: u32, head_byte: u8, tail: &[u8]) -> bool {
+        set.insert(hash, Key { head: &[head_byte; HEAD_BYTES], tail }).unwrap()
+    }
+
     #[test]
     fn keys_with_one_hash_stay_apart_as_the_set_grows() {
         for hash in [0, u32::MAX] {
             let mut set = KeySet::new().unwrap();
-            let keys = (0..FIRST_SLOTS as u32 * 5 / 8).map(|key| [key.to_le_bytes()]);
-            assert!(keys.clone().all(|key| set.insert(hash, &key).unwrap()));
-            assert!(keys.clone().all(|key| !set.insert(hash, &key).unwrap()));
+            for is_new in [true, false] {
+                for key in 0..FIRST_SLOTS as u16 * 5 / 8 {
+                    let [head, tail] = key.to_le_bytes();
+                    assert_eq!(insert(&mut set, hash, head, &[tail]), is_new);
+                }
+            }
         }
     }
 
     #[test]
     fn keys_are_found_in_every_block() {
         let mut set = KeySet::new().unwrap();
-        let keys = (0..3 * BLOCK_BYTES as u32 / 1000).map(|key| (key, [key.to_le_bytes(); 250]));
         for is_new in [true, false] {
-            for (number, key) in keys.clone() {
-                assert_eq!(set.insert(number.reverse_bits(), &key).unwrap(), is_new);
+            for key in 0..3 * BLOCK_BYTES as u32 / 1000 {
+                let tail = key.to_le_bytes().repeat(250);
+                assert_eq!(insert(&mut set, key.reverse_bits(), 0, &tail), is_new);
             }
         }
     }

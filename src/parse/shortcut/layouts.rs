@@ -1,167 +1,147 @@
-//! Learns the layout of a record: its runs of literal text, and the numbers between them.
+//! Learns the layout of a record: its text, with holes where its numbers stand.
 //!
-//! A log has few layouts however many problems it has. They are kept as a tree of short steps, so
-//! that one pass over a record both chooses its layout and reads its numbers.
+//! A log has few layouts however many problems it has. Numbers of another length make another
+//! layout, so that every number is at a known offset and none waits for the one before.
 
-use super::literal::{LITERAL_BYTES, Literal, MAX_DIGITS, read_number};
-use super::{Known, PREFETCH_BYTES};
+use std::ops::Range;
+
+use ahash::RandomState;
+use hashbrown::HashTable;
+
+use super::Known;
+use super::stencil::Stencil;
 use crate::gemm::{Dim, Dims, Int};
 use crate::parse::Slot;
-use crate::vector;
+use crate::vector::{self, BLOCK_BYTES};
 
-/// A step looks at its literal, and at two words of digits after it.
-const WINDOW_BYTES: usize = LITERAL_BYTES + 16;
-const MAX_STEPS: usize = if cfg!(test) { 256 } else { 2048 };
-/// Alternatives are tried in turn, so text that keeps changing must not pile them up.
-const MAX_ALTERNATIVES: usize = 64;
-/// How many layouts a full tree turns away before it starts over, in case the log has changed.
-const MAX_REFUSALS: usize = 4 * MAX_STEPS;
+const MAX_BYTES: usize = if cfg!(test) { 16 << 10 } else { 3 << 20 };
+/// Layouts with one outline are tried in turn, so an ever-changing alpha must not pile them up.
+const MAX_PER_OUTLINE: usize = 16;
+/// How many layouts are turned away before all are forgotten, in case the log has changed.
+const MAX_REFUSALS: usize = MAX_BYTES / 256;
+const MAX_OUTLINE_BYTES: usize = 1024;
 
-const NONE: u32 = u32::MAX;
-/// The place for numbers that are read only to be skipped.
-const UNUSED_NUMBER: u8 = Dim::COUNT as u8;
+const WORD_DIGITS: usize = 8;
 
 #[derive(Default)]
 pub struct Layouts {
-    /// The first step, if there is one, only leads to the alternatives for a record's opening.
-    steps: Vec<Step>,
-    ends: Vec<Known>,
+    by_outline: HashTable<Entry>,
+    hasher: RandomState,
+    bytes: usize,
     refusals: usize,
 }
 
-#[derive(Clone, Copy)]
-struct Step {
-    literal: Literal,
-    len: u8,
-    then: Then,
-    /// The first alternative for the next step, or after the last step a place in `ends`.
-    next: u32,
-    /// The step to try instead of this one. Longer literals come first.
-    alternative: u32,
+struct Entry {
+    outline: Outline,
+    stencil: Stencil,
+    layout: Box<Layout>,
 }
 
+/// The hash of a line with all its digits made the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Then {
-    Literal,
-    Number(u8),
-    End,
+pub struct Outline(u64);
+
+pub struct Layout {
+    /// The dims that the record's digits fill are 0 here.
+    pub known: Known,
+    /// The last eight digits of each dim, as the word that ends with them.
+    word_starts: [u16; Dim::COUNT],
+    digit_masks: [u64; Dim::COUNT],
+    /// The same for the digits before those, for the few dims that have any.
+    high_words: Vec<(Dim, DigitWord)>,
 }
 
 impl Layouts {
-    /// Reads the record that `text` opens with into `known`, if its layout is known.
-    #[inline]
-    pub fn read(&self, text: &[u8], known: &mut Known) -> Option<()> {
-        vector::widest(
-            #[inline(always)]
-            || self.walk(text, known),
-        )
-    }
-
+    /// The layout of the record that opens `text`, or else the outline under which to learn it.
     #[inline(always)]
-    fn walk(&self, text: &[u8], known: &mut Known) -> Option<()> {
-        let mut numbers = [Int::ABSENT; 16];
-        let mut step = self.steps.first()?;
-        let mut rest = text;
-        while step.then != Then::End {
-            step = self.steps.get(step.next as usize)?;
-            let window: &[u8; WINDOW_BYTES] = rest.first_chunk()?;
-            vector::prefetch(window, PREFETCH_BYTES);
-            while !step.literal.opens(window) {
-                step = self.steps.get(step.alternative as usize)?;
+    pub fn find(&self, text: &[u8]) -> Result<&Layout, Outline> {
+        let blocks = text[..text.len().min(MAX_OUTLINE_BYTES)].as_chunks().0;
+        let outline = Outline(self.hasher.hash_one(vector::sum_line_outline(blocks)));
+        for entry in self.by_outline.iter_hash(outline.0) {
+            if entry.stencil.opens(text) {
+                return Ok(&entry.layout);
             }
-            let mut len = usize::from(step.len);
-            if let Then::Number(place) = step.then {
-                len %= LITERAL_BYTES;
-                let (number, digits) = read_number(window[len..].first_chunk()?)?;
-                numbers[usize::from(place) % numbers.len()] = number;
-                len += digits;
-            }
-            rest = rest.get(len..)?;
         }
-        *known = self.ends[step.next as usize];
-        let decided_by = (text.len() - rest.len()) as u32;
-        known.len = decided_by - (known.decided_by - known.len);
-        known.decided_by = decided_by;
-        if let Some(gemm) = &mut known.gemm {
-            gemm.dims = Dims(*numbers.first_chunk()?).or(&gemm.dims);
-        }
-        Some(())
+        Err(outline)
     }
 
-    /// Learns from the record that `text` opens with, which the plain parser has just read.
-    pub fn learn(&mut self, text: &[u8], slots: &[Slot], known: &Known) {
-        if !slots.is_empty() && self.add(text, slots, known).is_none() {
+    /// Learns from the record that opens `text`, which the plain parser has just read.
+    pub fn learn(&mut self, outline: Outline, text: &[u8], slots: &[Slot], known: Known) {
+        // Near the end of a text even a layout that is known does not fit.
+        if slots.is_empty() || text.len() < known.decided_by as usize + BLOCK_BYTES {
+            return;
+        }
+        let alike = self.by_outline.iter_hash(outline.0).filter(|entry| entry.outline == outline);
+        if self.bytes < MAX_BYTES && alike.count() < MAX_PER_OUTLINE {
+            let (stencil, layout) = Layout::new(text, slots, known);
+            self.bytes += stencil.bytes() + size_of::<Layout>();
+            let entry = Entry { outline, stencil, layout: Box::new(layout) };
+            self.by_outline.insert_unique(outline.0, entry, |entry| entry.outline.0);
+        } else if self.refusals < MAX_REFUSALS {
             self.refusals += 1;
-            if self.refusals == MAX_REFUSALS {
-                *self = Self::default();
-            }
+        } else {
+            self.by_outline.clear();
+            (self.bytes, self.refusals) = (0, 0);
         }
     }
+}
 
-    fn add(&mut self, text: &[u8], slots: &[Slot], known: &Known) -> Option<()> {
-        if self.steps.len() >= MAX_STEPS {
-            return None;
-        }
-        if self.steps.is_empty() {
-            let literal = Literal::new(b"");
-            self.steps.push(Step {
-                literal,
-                len: 0,
-                then: Then::Literal,
-                next: NONE,
-                alternative: NONE,
-            });
-        }
-        let (mut step, mut at) = (0, 0);
-        for slot in slots {
-            let digits = &text[slot.span.clone()];
-            if digits.len() <= MAX_DIGITS && digits.iter().all(u8::is_ascii_digit) {
-                let place = slot.dim.map_or(UNUSED_NUMBER, |dim| dim as u8);
-                step = self.add_run(step, &text[at..slot.span.start], Then::Number(place))?;
-                at = slot.span.end;
+impl Layout {
+    fn new(text: &[u8], slots: &[Slot], known: Known) -> (Stencil, Self) {
+        let mut stencil = Stencil::new(&text[..known.decided_by as usize]);
+        let (word_starts, digit_masks) = Default::default();
+        let mut layout = Self { known, word_starts, digit_masks, high_words: Vec::new() };
+        for Slot { span, dim } in slots {
+            // Any other number stays as it is, as part of the layout.
+            let is_digits = text[span.clone()].iter().all(u8::is_ascii_digit);
+            let Some((low, high)) = words_of(span).filter(|_| is_digits) else { continue };
+            stencil.allow_digits(span.clone());
+            if let (Some(gemm), &Some(dim)) = (&mut layout.known.gemm, dim) {
+                gemm.dims[dim] = Int::from_bits(0);
+                (layout.word_starts[dim as usize], layout.digit_masks[dim as usize]) = low;
+                layout.high_words.extend(high.map(|word| (dim, word)));
             }
         }
-        step = self.add_run(step, &text[at..known.decided_by as usize], Then::End)?;
-        if self.steps[step].next == NONE {
-            self.steps[step].next = self.ends.len() as u32;
-            self.ends.push(*known);
-        }
-        Some(())
+        (stencil, layout)
     }
 
-    /// Adds the steps for a run of text after `step`, and returns the last.
-    fn add_run(&mut self, mut step: usize, run: &[u8], then: Then) -> Option<usize> {
-        // The last step is never full, so that its literal alone tells it from a middle one.
-        let (full, rest) = run.as_chunks::<LITERAL_BYTES>();
-        for text in full {
-            step = self.add_step(step, text, Then::Literal)?;
-        }
-        self.add_step(step, rest, then)
-    }
-
-    fn add_step(&mut self, after: usize, text: &[u8], then: Then) -> Option<usize> {
-        let (literal, len) = (Literal::new(text), text.len() as u8);
-        let (mut id, mut last_longer, mut alternatives) = (self.steps[after].next, None, 0);
-        while let Some(step) = self.steps.get(id as usize) {
-            if (step.literal, step.then) == (literal, then) {
-                return Some(id as usize);
-            }
-            if step.len >= len {
-                last_longer = Some(id as usize);
-            }
-            id = step.alternative;
-            alternatives += 1;
-        }
-        if alternatives == MAX_ALTERNATIVES {
-            return None;
-        }
-        let new = self.steps.len();
-        let link = match last_longer {
-            Some(id) => &mut self.steps[id].alternative,
-            None => &mut self.steps[after].next,
+    /// Fills in the dims of this layout's call from `text`, which opens with a record that fits.
+    #[inline(always)]
+    pub fn read_dims(&self, text: &[u8], dims: &mut Dims) {
+        let Some(last_start) = text.len().checked_sub(WORD_DIGITS) else { return };
+        let word = |start: u16| {
+            let bytes = text[usize::from(start).min(last_start)..].first_chunk();
+            bytes.map_or(0, |&bytes| u64::from_le_bytes(bytes))
         };
-        let alternative = std::mem::replace(link, new as u32);
-        self.steps.push(Step { literal, len, then, next: NONE, alternative });
-        Some(new)
+        for (group, dims) in dims.0.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            let digits =
+                |i| word(self.word_starts[4 * group + i]) & self.digit_masks[4 * group + i];
+            let numbers = vector::decimals([digits(0), digits(1), digits(2), digits(3)]);
+            for (dim, number) in dims.iter_mut().zip(numbers) {
+                *dim = Int::from_bits(dim.to_bits() | number);
+            }
+        }
+        for &(dim, (start, mask)) in &self.high_words {
+            let high = vector::decimal(word(start) & mask) * 100_000_000;
+            dims[dim] = Int::from_bits(dims[dim].to_bits() + high);
+        }
+    }
+}
+
+/// Where a word starts, and the bits in it that give its digits' values.
+type DigitWord = (u16, u64);
+
+/// The words that hold a number's last digits and its others. Fails for a number of more than two
+/// words, or too near the record's start to end one.
+fn words_of(span: &Range<usize>) -> Option<(DigitWord, Option<DigitWord>)> {
+    let word = |end: usize, digits: usize| {
+        let unused_bits = 8 * WORD_DIGITS.checked_sub(digits)?;
+        let start = end.checked_sub(WORD_DIGITS)?.try_into().ok()?;
+        Some((start, 0x0f0f_0f0f_0f0f_0f0f << unused_bits))
+    };
+    let low = word(span.end, span.len().min(WORD_DIGITS))?;
+    match span.len().saturating_sub(WORD_DIGITS) {
+        0 => Some((low, None)),
+        more => Some((low, Some(word(span.end - WORD_DIGITS, more)?))),
     }
 }

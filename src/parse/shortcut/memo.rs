@@ -8,11 +8,10 @@ use std::ops::Range;
 use ahash::RandomState;
 use hashbrown::HashTable;
 
-use super::{Known, MAX_KNOWN_BYTES, PREFETCH_BYTES, count_line_feeds};
+use super::leads::is_portable;
+use super::{Known, MAX_KNOWN_BYTES, count_line_feeds, prefetch_after};
 use crate::gemm::Gemm;
-use crate::parse::openings::starts_word;
 use crate::parse::{Findings, Kind, Sink};
-use crate::vector;
 
 const MAX_ENTRIES: usize = if cfg!(test) { 24 } else { 4096 };
 const MAX_TEXT_BYTES: usize = 512 * MAX_ENTRIES;
@@ -81,7 +80,7 @@ impl Memo {
 
     /// Reads on for as long as each guess holds together with its lead, so that no opening has to
     /// be searched for. Returns where it stopped.
-    #[inline]
+    #[inline(always)]
     pub fn follow_guesses(
         &mut self,
         text: &[u8],
@@ -104,7 +103,7 @@ impl Memo {
     }
 
     /// Reads the record that `text` opens with, if it is remembered, and returns its length.
-    #[inline]
+    #[inline(always)]
     pub fn recall(
         &mut self,
         text: &[u8],
@@ -115,7 +114,6 @@ impl Memo {
             self.rest -= 1;
             return Err(None);
         }
-        prefetch_after(text);
         if self.guess != NONE && self.opens(text, self.guess) {
             return Ok(self.replay(self.guess, findings, sink));
         }
@@ -128,20 +126,19 @@ impl Memo {
         Ok(self.replay(id, findings, sink))
     }
 
-    /// Remembers the record that follows `lead` in `text`, which the sink knows by `handle`.
+    /// Remembers the record that follows `lead` in `text`, and its call as the sink has it.
     pub fn remember(
         &mut self,
         Vacancy(hash): Vacancy,
         text: &[u8],
         mut lead: Range<usize>,
         known: &Known,
-        handle: Option<u32>,
+        call: Option<(u32, &Gemm)>,
     ) {
         if self.entries.len() == MAX_ENTRIES || self.text.len() > MAX_TEXT_BYTES {
             return self.start_over();
         }
-        // Inside a word, the lead might hide an opening that would count elsewhere.
-        if lead.len() > MAX_LEAD_BYTES || !starts_word(text, lead.start) {
+        if lead.len() > MAX_LEAD_BYTES || !is_portable(text, &lead) {
             lead.start = lead.end;
         }
         let id = self.entries.len() as u32;
@@ -155,11 +152,11 @@ impl Memo {
             lead_line_feeds: count_line_feeds(&text[lead]) as u32,
             line_feeds: known.line_feeds,
             kind: known.kind,
-            handle,
+            handle: call.map(|(handle, _)| handle),
             handle_chunk: self.chunk,
             follower: NONE,
         });
-        self.gemms.push(known.gemm);
+        self.gemms.push(call.map(|(_, gemm)| *gemm));
         self.by_line.insert_unique(hash, (hash, id), |&(hash, _)| hash);
         self.follow_last_with(id);
         (self.last, self.guess) = (id, NONE);
@@ -195,20 +192,12 @@ impl Memo {
         findings.line_feeds += u64::from(entry.line_feeds);
         if entry.handle_chunk != self.chunk {
             entry.handle_chunk = self.chunk;
-            entry.handle = self.gemms[id as usize].as_ref().map(|gemm| sink.call(gemm));
+            entry.handle = self.gemms[id as usize].as_ref().map(|gemm| sink.call(gemm).0);
         } else if let Some(handle) = entry.handle {
             sink.repeat(handle);
         }
         self.hits += 1;
         (self.last, self.guess) = (id, entry.follower);
         entry.len as usize
-    }
-}
-
-/// Fetches about one record's worth of the text to come.
-#[inline(always)]
-fn prefetch_after(text: &[u8]) {
-    for line in 0..5 {
-        vector::prefetch(text, PREFETCH_BYTES + 64 * line);
     }
 }

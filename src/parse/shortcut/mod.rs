@@ -2,23 +2,22 @@
 //! parser's own account of which bytes decided a record, and which numbers were free to vary.
 
 mod layouts;
-mod lead;
-mod literal;
+mod leads;
 mod memo;
+mod stencil;
 #[cfg(test)]
 mod tests;
 
 pub use layouts::Layouts;
-pub use lead::Lead;
+pub use leads::Leads;
 pub use memo::Memo;
 
 use super::{Kind, Outcome, Parsed};
 use crate::gemm::Gemm;
+use crate::vector;
 
 /// Longer records are left to the plain parser.
 const MAX_KNOWN_BYTES: usize = 4096;
-/// A mapped log comes from main memory, and the processor does not fetch it early enough unaided.
-const PREFETCH_BYTES: usize = 1536;
 
 /// A parse that holds for any text with the same first `decided_by` bytes.
 #[derive(Clone, Copy)]
@@ -31,9 +30,6 @@ pub struct Known {
 }
 
 impl Known {
-    pub const NOTHING: Self =
-        Self { gemm: None, kind: Kind::Text, len: 0, decided_by: 0, line_feeds: 0 };
-
     /// Fails for anything that has to be reported, since a shortcut reports nothing.
     pub fn new(text: &[u8], parsed: &Parsed) -> Option<Self> {
         let decided_by = parsed.decided_by.filter(|&len| len <= MAX_KNOWN_BYTES)?;
@@ -45,10 +41,19 @@ impl Known {
         Some(Self {
             gemm,
             kind,
-            len: parsed.len as u32,
+            len: parsed.len.get() as u32,
             decided_by: decided_by as u32,
-            line_feeds: count_line_feeds(&text[..parsed.len]) as u32,
+            line_feeds: count_line_feeds(&text[..parsed.len.get()]) as u32,
         })
+    }
+}
+
+/// Fetches about one record's worth of the text to come. A mapped log comes from main memory, and
+/// the processor does not fetch it early enough unaided.
+#[inline(always)]
+pub fn prefetch_after(text: &[u8]) {
+    for line in 24..29 {
+        vector::prefetch(text, 64 * line);
     }
 }
 

@@ -1,1 +1,86 @@
+//! Every shortcut must agree with the plain parser. Their bounds are tiny in tests, so that
+//! filling up and starting over are covered too.
 
+use proptest::prelude::*;
+
+use super::{Known, Layouts};
+use crate::parse::openings::Openings;
+use crate::parse::{FORMATS, Scanner};
+use crate::testing::{fill, scan, seeded, unruly_log};
+
+const GEMM: &str = "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 \
+                    --lda # --ldb # --beta 0 --ldc #\n";
+
+proptest! {
+    #![proptest_config(seeded(600))]
+
+    #[test]
+    fn shortcuts_agree_with_the_plain_parser(first in unruly_log(), second in unruly_log()) {
+        let mut scanner = Scanner::default();
+        for log in [&first, &second, &first] {
+            prop_assert_eq!(scan(&mut scanner, log), scan(&mut Scanner::plain(), log));
+        }
+    }
+
+    #[test]
+    fn only_the_deciding_bytes_decide(log in unruly_log(), other in "[-0-9a-z \n\r>\\\\/\"]{0,9}") {
+        let mut at = 0;
+        while let Some((start, format)) = Openings::shared().find(&log, at..log.len()) {
+            let parsed = (format.parse)(&log[start..], &mut Vec::new());
+            if let Some(len) = parsed.decided_by {
+                let changed = [&log[start..start + len], other.as_bytes()].concat();
+                let again = (format.parse)(&changed, &mut Vec::new());
+                prop_assert_eq!((again.outcome, again.len), (parsed.outcome, parsed.len));
+            }
+            at = start + parsed.len.get();
+        }
+    }
+}
+
+/// Without this, the properties above would hold of shortcuts that are never taken.
+#[test]
+fn a_learned_layout_reads_other_numbers() {
+    let padding = " ".repeat(64);
+    let mut read = 0;
+    for lengths in 0..100 {
+        let [taught, other] = [1, 2].map(|digits| fill(GEMM, lengths, digits) + &padding);
+        let (mut layouts, mut slots) = (Layouts::default(), Vec::new());
+        let parsed = (FORMATS[0].parse)(taught.as_bytes(), &mut slots);
+        let known = Known::new(taught.as_bytes(), &parsed).unwrap();
+        let outline = layouts.find(taught.as_bytes()).err().unwrap();
+        layouts.learn(outline, taught.as_bytes(), &slots, known);
+
+        let Ok(layout) = layouts.find(other.as_bytes()) else {
+            assert!(slots.iter().any(|slot| slot.span.len() > 16), "{other}");
+            continue;
+        };
+        let mut gemm = layout.known.gemm.unwrap();
+        layout.read_dims(other.as_bytes(), &mut gemm.dims);
+        assert_eq!(vec![gemm], scan(&mut Scanner::plain(), other.as_bytes()).0);
+        read += 1;
+    }
+    assert!(read > 50);
+}
+
+#[test]
+fn a_repeated_record_reaches_the_sink_as_a_repeat() {
+    struct Counting(Vec<crate::gemm::Gemm>, usize);
+    impl crate::parse::Sink for Counting {
+        fn call(&mut self, gemm: &crate::gemm::Gemm) -> (u32, &mut crate::gemm::Gemm) {
+            self.0.call(gemm)
+        }
+        fn repeat(&mut self, _: u32) {
+            self.1 += 1;
+        }
+    }
+    let step: String = (0..10).map(|digits| fill(GEMM, 5, digits)).collect();
+    let (log, mut sink) = (step.repeat(30), Counting(Vec::new(), 0));
+    Scanner::default().scan(log.as_bytes(), 0..log.len(), &mut sink);
+    assert_eq!((sink.0.len(), sink.1), (10, 290));
+}
+
+#[test]
+fn no_opening_holds_a_digit() {
+    let mut openings = FORMATS.iter().flat_map(|format| format.openings);
+    assert!(openings.all(|opening| !opening.contains(|letter: char| letter.is_ascii_digit())));
+}

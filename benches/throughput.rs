@@ -1,0 +1,73 @@
+//! Bytes per second of the parser on one thread, and of the whole pipeline.
+
+mod support;
+
+use std::hint::black_box;
+use std::io;
+use std::time::Duration;
+
+use criterion::{Criterion, Throughput};
+use gemmx::internals::*;
+use support::Workload;
+
+const LOG_BYTES: usize = 64 << 20;
+const CHUNK_BYTES: usize = 4 << 20;
+
+/// Takes calls and rows, and keeps nothing.
+#[derive(Default)]
+struct Discard(Option<Gemm>);
+
+impl Sink for Discard {
+    fn call(&mut self, gemm: &Gemm) -> (u32, &mut Gemm) {
+        (0, black_box(&mut self.0).insert(*gemm))
+    }
+
+    fn repeat(&mut self, _: u32) {}
+}
+
+impl Destination for Discard {
+    fn write_rows(&mut self, text: &[u8]) -> io::Result<()> {
+        black_box(text);
+        Ok(())
+    }
+
+    fn notice(&mut self, notice: Notice) {
+        panic!("a generated log is clean: {notice:?}");
+    }
+}
+
+fn main() -> io::Result<()> {
+    let mut criterion = Criterion::default()
+        .sample_size(20)
+        .warm_up_time(Duration::from_secs(1))
+        .measurement_time(Duration::from_secs(3))
+        .configure_from_args();
+    for workload in Workload::ALL {
+        let mut log = Vec::new();
+        workload.write(LOG_BYTES, 1, &mut log)?;
+        let mut group = criterion.benchmark_group(workload.name());
+
+        let chunk = 0..last_cut(&log[..CHUNK_BYTES], 0, 0).unwrap_or(0);
+        group.throughput(Throughput::BytesDecimal(chunk.len() as u64));
+        for (name, mut scanner) in
+            [("plain-parser", Scanner::plain()), ("parser", Scanner::default())]
+        {
+            group.bench_function(name, |bencher| {
+                bencher.iter(|| scanner.scan(&log, chunk.clone(), &mut Discard::default()));
+            });
+        }
+
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, &log)?;
+        let grouping = Grouping::new(Column::CLASSIC, false);
+        let settings = Settings::new(std::thread::available_parallelism()?, true, grouping);
+        group.throughput(Throughput::BytesDecimal(log.len() as u64));
+        group.bench_function("pipeline", |bencher| {
+            let origins = vec![Origin::Path(file.path().into())];
+            bencher.iter(|| run(origins.clone(), settings.clone(), Discard::default()).unwrap());
+        });
+        group.finish();
+    }
+    criterion.final_summary();
+    Ok(())
+}

@@ -1,0 +1,74 @@
+//! Learns what stands between records, such as a time stamp and a program's name, so that the next
+//! opening is found without a search. No opening holds a digit, so any digit may change.
+
+use std::ops::Range;
+
+use super::count_line_feeds;
+use super::stencil::Stencil;
+use crate::parse::Format;
+use crate::parse::openings::{Openings, starts_word};
+
+const MAX_LEADS: usize = 4;
+const MAX_LEAD_BYTES: usize = 256;
+/// One in this many of the leads that had to be searched through is learned.
+const MISSES_TO_LEARN: usize = if cfg!(test) { 2 } else { 32 };
+
+#[derive(Default)]
+pub struct Leads {
+    /// The oldest first.
+    known: Vec<Lead>,
+    misses: usize,
+}
+
+struct Lead {
+    /// The lead, and as much after it as it takes to rule out any other opening.
+    stencil: Stencil,
+    len: usize,
+    line_feeds: u64,
+    format: &'static Format,
+}
+
+impl Leads {
+    /// The start and format of the first opening in `range`, and the line feeds before it.
+    #[inline(always)]
+    pub fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static Format, u64)> {
+        for lead in &self.known {
+            let start = range.start + lead.len;
+            if start < range.end && lead.stencil.opens(&text[range.start..]) {
+                return Some((start, lead.format, lead.line_feeds));
+            }
+        }
+        None
+    }
+
+    /// Offers the lead of an opening that had to be searched for.
+    #[inline]
+    pub fn offer(&mut self, text: &[u8], lead: Range<usize>, format: &'static Format) {
+        self.misses += 1;
+        if self.misses >= MISSES_TO_LEARN
+            && lead.len() <= MAX_LEAD_BYTES
+            && is_portable(text, &lead)
+        {
+            self.learn(&text[lead.start..], lead.len(), format);
+        }
+    }
+
+    #[cold]
+    fn learn(&mut self, text: &[u8], len: usize, format: &'static Format) {
+        let Some(deciding) = text.get(..len + Openings::shared().longest()) else { return };
+        let mut stencil = Stencil::new(deciding);
+        for at in (0..deciding.len()).filter(|&at| deciding[at].is_ascii_digit()) {
+            stencil.allow_digits(at..at + 1);
+        }
+        if self.known.len() == MAX_LEADS {
+            self.known.remove(0);
+        }
+        self.known.push(Lead { stencil, len, line_feeds: count_line_feeds(&text[..len]), format });
+        self.misses = 0;
+    }
+}
+
+/// Whether this lead would end at the first opening whatever byte came before it.
+pub fn is_portable(text: &[u8], lead: &Range<usize>) -> bool {
+    !lead.is_empty() && starts_word(text, lead.start)
+}

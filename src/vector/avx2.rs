@@ -1,0 +1,63 @@
+//! The vector functions for x86-64 processors with AVX2.
+
+use std::arch::x86_64::*;
+
+use super::{Block, Bounds};
+
+#[target_feature(enable = "avx2")]
+pub fn widest<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn are_within(blocks: &[Block], bounds: &[Bounds]) -> bool {
+    for (block, Bounds { lowest, tolerance }) in blocks.iter().zip(bounds) {
+        let excess = _mm256_subs_epu8(_mm256_sub_epi8(load(block), load(lowest)), load(tolerance));
+        if _mm256_testz_si256(excess, excess) == 0 {
+            return false;
+        }
+    }
+    true
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn sum_line_outline(blocks: &[Block]) -> u128 {
+    let each = |byte: u8| _mm256_set1_epi8(byte as i8);
+    let mut sums = _mm256_setzero_si256();
+    for block in blocks {
+        let bytes = load(block);
+        let ends = [b'\n', b'\r'].map(|end| _mm256_cmpeq_epi8(bytes, each(end)));
+        if _mm256_movemask_epi8(_mm256_or_si256(ends[0], ends[1])) != 0 {
+            break;
+        }
+        let outline = _mm256_max_epu8(_mm256_sub_epi8(bytes, each(b'0')), each(9));
+        sums = _mm256_add_epi8(_mm256_add_epi8(sums, sums), _mm256_add_epi8(sums, outline));
+    }
+    let [a, b, c, d] = words(sums).map(u128::from);
+    (b << 64 | a) ^ (d << 64 | c).rotate_left(4)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn decimals(digits: [u64; 4]) -> [u64; 4] {
+    let [a, b, c, d] = digits.map(u64::cast_signed);
+    let pairs =
+        _mm256_maddubs_epi16(_mm256_setr_epi64x(a, b, c, d), _mm256_set1_epi16(1 << 8 | 10));
+    let fours = _mm256_madd_epi16(pairs, _mm256_set1_epi32(1 << 16 | 100));
+    let high = _mm256_mul_epu32(fours, _mm256_set1_epi64x(10_000));
+    words(_mm256_add_epi64(high, _mm256_srli_epi64::<32>(fours)))
+}
+
+#[inline(always)]
+fn load(block: &Block) -> __m256i {
+    // SAFETY: both types are 32 bytes, and any bytes are a valid value of either.
+    unsafe { std::mem::transmute(*block) }
+}
+
+#[inline(always)]
+fn words(vector: __m256i) -> [u64; 4] {
+    // SAFETY: as in `load`.
+    unsafe { std::mem::transmute(vector) }
+}

@@ -1,0 +1,92 @@
+//! Vector code, chosen at run time so that one binary suits every processor.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod portable;
+
+pub const BLOCK_BYTES: usize = 32;
+pub type Block = [u8; BLOCK_BYTES];
+
+/// A byte is within bounds if it is at most its tolerance above its lowest value.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Bounds {
+    pub lowest: Block,
+    pub tolerance: Block,
+}
+
+/// Defines each function as its AVX2 twin where the processor has AVX2, else as its portable one.
+macro_rules! dispatch {
+    ($($(#[$doc:meta])* fn $name:ident$(<$generic:ident>)?($($arg:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name$(<$generic>)?($($arg: $type),*) -> $result {
+            #[cfg(target_arch = "x86_64")]
+            if is_x86_feature_detected!("avx2") {
+                // SAFETY: AVX2, just found, is all that the function asks for.
+                return unsafe { avx2::$name($($arg),*) };
+            }
+            portable::$name($($arg),*)
+        }
+    )*};
+}
+
+dispatch! {
+    /// Runs `work` compiled for the widest vectors at hand, which also lets the functions below be
+    /// inlined. Only what is inlined into `work` gains, so mark it and its hot callees
+    /// `#[inline(always)]`.
+    fn widest<T>(work: impl FnOnce() -> T) -> T;
+
+    /// Whether each block, as far as both slices go, is within its bounds.
+    fn are_within(blocks: &[Block], bounds: &[Bounds]) -> bool;
+
+    /// A checksum of the blocks before the first that holds a line end. All digits count alike.
+    fn sum_line_outline(blocks: &[Block]) -> u128;
+
+    /// For each word, the number whose eight digits are its bytes, the lowest byte first.
+    fn decimals(digits: [u64; 4]) -> [u64; 4];
+}
+
+pub use portable::decimal;
+
+/// Starts loading the cache line of `slice[index]`. An index out of bounds does no harm.
+#[inline(always)]
+pub fn prefetch<T>(slice: &[T], index: usize) {
+    let _address = slice.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it cannot fault at any address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_chosen_code_agrees_with_the_portable_code() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let mut block = || std::array::from_fn(|_| rng.u8(..));
+            let blocks: [Block; 5] = std::array::from_fn(|_| block());
+            assert_eq!(sum_line_outline(&blocks), portable::sum_line_outline(&blocks));
+
+            let bounds = [0, 2].map(|i| Bounds { lowest: blocks[i], tolerance: blocks[i + 1] });
+            let mut found = bounds.map(|bounds| bounds.lowest);
+            found[rng.usize(..2)][rng.usize(..BLOCK_BYTES)] = rng.u8(..);
+            assert_eq!(are_within(&found, &bounds), portable::are_within(&found, &bounds));
+        }
+    }
+
+    #[test]
+    fn reads_decimals() {
+        let numbers = [0, 99_999_999, 12_345_678, 4096];
+        let digits = numbers.map(|number| {
+            let text: [u8; 8] = format!("{number:08}").into_bytes().try_into().unwrap();
+            u64::from_le_bytes(text.map(|digit| digit - b'0'))
+        });
+        assert_eq!(decimals(digits), numbers);
+        assert_eq!(portable::decimals(digits), numbers);
+    }
+}

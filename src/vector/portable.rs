@@ -1,0 +1,40 @@
+//! The vector functions in plain Rust, for any processor.
+
+use super::{BLOCK_BYTES, Block, Bounds};
+
+#[inline(always)]
+pub fn widest<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+#[inline]
+pub fn are_within(blocks: &[Block], bounds: &[Bounds]) -> bool {
+    blocks.iter().zip(bounds).all(|(block, Bounds { lowest, tolerance })| {
+        let excess = |i: usize| block[i].wrapping_sub(lowest[i]).saturating_sub(tolerance[i]);
+        (0..BLOCK_BYTES).fold(0, |any, i| any | excess(i)) == 0
+    })
+}
+
+pub fn sum_line_outline(blocks: &[Block]) -> u128 {
+    let mut sums = [0_u8; BLOCK_BYTES];
+    for block in blocks.iter().take_while(|&block| memchr::memchr2(b'\n', b'\r', block).is_none()) {
+        for (sum, byte) in sums.iter_mut().zip(block) {
+            *sum = sum.wrapping_mul(3).wrapping_add(byte.wrapping_sub(b'0').max(9));
+        }
+    }
+    let half = |i: usize| u128::from_le_bytes(sums.as_chunks().0[i]);
+    half(0) ^ half(1).rotate_left(4)
+}
+
+#[inline]
+pub fn decimals(digits: [u64; 4]) -> [u64; 4] {
+    digits.map(decimal)
+}
+
+/// One word of [`decimals`](super::decimals). Neighbours merge into pairs, fours, and all eight.
+#[inline(always)]
+pub fn decimal(digits: u64) -> u64 {
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+}

@@ -1,0 +1,142 @@
+use std::ffi::OsStr;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+pub const HEADER: &str = "TransA,TransB,api_type,M,N,B,K,ldd,ldc,lda,ldb,compute_type,\
+                          strideA,strideB,strideC,strideD\n";
+
+/// Long enough for any machine. It turns a hang into a failure, and times nothing.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A logged call with this M.
+pub fn line(m: u64) -> String {
+    format!(
+        "./rocblas-bench -f gemm -r f32_r --transposeA N --transposeB N -m {m} -n 24 -k 32 \
+         --alpha 1 --lda {m} --ldb 32 --beta 0 --ldc {m}\n"
+    )
+}
+
+/// The row of [`line`].
+pub fn row(m: u64) -> String {
+    format!("N,N,gemm,{m},24,1,32,{m},{m},{m},32,none,1,1,1,1\n")
+}
+
+pub fn log(sizes: impl IntoIterator<Item = u64>) -> String {
+    sizes.into_iter().map(line).collect()
+}
+
+pub fn csv(sizes: impl IntoIterator<Item = u64>) -> String {
+    sizes.into_iter().fold(HEADER.into(), |csv, m| csv + &row(m))
+}
+
+pub fn testdata(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "testdata", name].iter().collect()
+}
+
+pub fn gemmx<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gemmx"));
+    command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Run {
+    /// None if a signal ended the run.
+    pub status: Option<i32>,
+    pub out: String,
+    pub err: String,
+}
+
+impl Run {
+    /// A run that printed this, and had nothing else to say.
+    pub fn clean(out: impl Into<String>) -> Self {
+        Self { status: Some(0), out: out.into(), err: String::new() }
+    }
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
+    }
+}
+
+pub fn run(command: &mut Command) -> Run {
+    command.output().unwrap().into()
+}
+
+pub fn piped(args: &[&str], input: impl AsRef<[u8]> + Send) -> Run {
+    let mut child = gemmx(args).stdin(Stdio::piped()).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    std::thread::scope(|scope| {
+        // A run that halts early closes the pipe, which is no fault.
+        scope.spawn(move || _ = stdin.write_all(input.as_ref()));
+        child.wait_with_output().unwrap().into()
+    })
+}
+
+/// Waits for a child that should end by itself, whatever its pipes are doing.
+pub fn finish(mut child: Child) -> Run {
+    let (_open_stdin, started) = (child.stdin.take(), Instant::now());
+    while child.try_wait().unwrap().is_none() {
+        if started.elapsed() > PATIENCE {
+            child.kill().unwrap();
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child.wait_with_output().unwrap().into()
+}
+
+/// Gives the next line of `source` each time it is called, and fails if none comes.
+pub fn lines_of(source: impl Read + Send + 'static) -> impl FnMut() -> String {
+    let (send, lines) = mpsc::channel();
+    std::thread::spawn(move || BufReader::new(source).lines().try_for_each(|line| send.send(line)));
+    move || lines.recv_timeout(PATIENCE).unwrap().unwrap() + "\n"
+}
+
+/// A folder of its own for one test, in which gemmx runs.
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn with(files: &[(&str, &dyn AsRef<[u8]>)]) -> Self {
+        let scratch = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, content)| scratch.write(name, content));
+        scratch
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn gemmx(&self, args: &[&str]) -> Command {
+        let mut command = gemmx(args);
+        command.current_dir(&self.0);
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Run {
+        run(&mut self.gemmx(args))
+    }
+}
+
+/// The two ends of a new terminal: the one that its user sees, and the one that programs use.
+#[cfg(unix)]
+pub fn terminal() -> (std::fs::File, std::fs::File) {
+    use rustix::fs::{Mode, OFlags};
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+
+    let user = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    rustix::io::fcntl_setfd(&user, rustix::io::FdFlags::CLOEXEC).unwrap();
+    grantpt(&user).and_then(|()| unlockpt(&user)).unwrap();
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let program = rustix::fs::open(ptsname(&user, []).unwrap(), flags, Mode::empty()).unwrap();
+    (user.into(), program.into())
+}
