@@ -88,7 +88,7 @@ impl Input<'_> {
     }
 }
 
-fn finish(mut child: Child, cat: Option<Child>) -> io::Result<u64> {
+fn finish(child: Child, cat: Option<Child>) -> io::Result<u64> {
     let end = child.wait4()?;
     cat.map(|mut cat| cat.wait()).transpose()?;
     assert!(end.status.success(), "{}", end.status);

@@ -65,7 +65,7 @@ pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, Totals) {
 }
 
 /// Commands as rocBLAS logs them, with `#` for each number.
-const LOGGED: &[&str] = &[
+pub const LOGGED: &[&str] = &[
     "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 --lda # --ldb # \
      --beta 0 --ldc #",
     "--api 1 -f gemm_batched -r f64_c --transposeA C --transposeB N -m # -n # -k # --alpha 1 \
@@ -102,6 +102,9 @@ pub const PREFIXES: &[&str] = &[
     "mpirun -n # --bind-to core rocblas-bench.exe ",
     "{\"log\":\"./rocblas-bench ",
     "\0\0\0./rocblas-bench ",
+    "\x1b[1;33m[#]\x1b[0m ./rocblas-bench ",
+    "<stderr>: ./rocblas-bench ",
+    "rocblas_sgemm,N,N,#,#\nhipblaslt-bench -m #\n./rocblas-bench ",
 ];
 
 /// What ends a record on purpose.

@@ -2,59 +2,105 @@
 //! not grow with the file.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom};
+use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 
 use memmap2::{Mmap, MmapOptions};
 
-use super::{Chunk, FindCut, Stream, Text};
-
-pub type Window = Mmap;
+use super::raw::{self, Raw};
+use super::{Chunk, FindCut, Stream, Text, bus_error};
 
 pub struct Mapped {
-    file: File,
-    unread: Range<u64>,
+    raw: Raw,
     window_bytes: u64,
     /// The last byte of the chunk before.
     behind: Option<u8>,
 }
 
 impl Mapped {
-    pub fn new(file: File, unread: Range<u64>, window_bytes: usize) -> Self {
-        Self { file, unread, window_bytes: window_bytes as u64, behind: None }
+    pub fn new(raw: Raw, window_bytes: usize) -> Self {
+        Self { raw, window_bytes: window_bytes as u64, behind: None }
     }
 
-    /// Gives nothing once less than a window remains, or if the file cannot be mapped.
+    /// Gives nothing once less than a window remains, or if mapping fails. Reading takes over from
+    /// there, and reports any fault.
     pub fn next_chunk(&mut self, find_cut: FindCut) -> Option<Chunk<'static>> {
         let start = usize::from(self.behind.is_some());
-        let offset = self.unread.start - start as u64;
+        let offset = self.raw.position() - start as u64;
         let mut searched = start;
         // Windows end on round offsets, where the kernel's large pages and page tables do.
-        let mut end = self.unread.start.next_multiple_of(self.window_bytes);
+        let mut end = self.raw.position().next_multiple_of(self.window_bytes);
         loop {
             end += self.window_bytes;
-            if end > self.unread.end {
+            if end > self.raw.size()? {
                 return None;
             }
-            let window = self.map(offset..end)?;
-            if let Some(cut) = find_cut(&window, start, searched) {
-                self.unread.start = offset + cut as u64;
-                self.behind = Some(window[cut - 1]);
+            let window = Window::map(&self.raw.file, offset..end)?;
+            let cut =
+                window.read(|text| find_cut(text, start, searched).map(|cut| (cut, text[cut - 1])));
+            if let Some((cut, behind)) = cut.ok()? {
+                self.raw.seek(offset + cut as u64).ok()?;
+                self.behind = Some(behind);
                 return Some(Chunk { text: Text::Mapped(window), range: start..cut });
             }
-            searched = window.len();
+            searched = (end - offset) as usize;
         }
     }
 
-    pub fn into_stream(mut self) -> io::Result<Stream> {
-        self.file.seek(SeekFrom::Start(self.unread.start))?;
-        Ok(Stream::new(Box::new(self.file), self.behind))
+    pub fn into_stream(self) -> Stream {
+        Stream::new(Box::new(self.raw), self.behind)
+    }
+}
+
+pub struct Window {
+    map: Mmap,
+    file: Arc<File>,
+    end: u64,
+}
+
+impl Window {
+    fn map(file: &Arc<File>, range: Range<u64>) -> Option<Self> {
+        let len = usize::try_from(range.end - range.start).ok()?;
+        // SAFETY: the map is read-only, and appending to a log leaves the mapped bytes as they are.
+        // They are reached only through `read`, which survives a truncation and drops its result.
+        let map = unsafe { MmapOptions::new().offset(range.start).len(len).map(&**file) }.ok()?;
+        Some(Self { map, file: Arc::clone(file), end: range.end })
     }
 
-    fn map(&self, range: Range<u64>) -> Option<Window> {
-        let len = usize::try_from(range.end - range.start).ok()?;
-        // SAFETY: the map is read-only, and a log is only ever appended to, which leaves the
-        // mapped bytes as they are. No reader here trusts a byte to stay the same for its bounds.
-        unsafe { MmapOptions::new().offset(range.start).len(len).map(&self.file) }.ok()
+    /// Fails if the text did not stay whole while `read` had it.
+    pub fn read<T>(&self, read: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
+        let result = bus_error::guarded(&self.map, read);
+        // A cut within the last page turns the rest of it to zeros, without a signal.
+        if self.file.metadata()?.len() < self.end {
+            return Err(raw::truncated());
+        }
+        result.ok_or_else(|| io::Error::other("the file was truncated, or its device failed"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn truncating_a_mapped_file_is_an_error() {
+        const LEN: u64 = 1 << 20;
+        for (cut_to, grows_back) in [(0, false), (LEN - 1, false), (1000, true)] {
+            let mut file = Arc::new(tempfile::tempfile().unwrap());
+            file.write_all(&[1; LEN as usize]).unwrap();
+            let window = Window::map(&file, 7..LEN).unwrap();
+            let sum = |text: &[u8]| text.iter().map(|&byte| u64::from(byte)).sum::<u64>();
+            assert_eq!(window.read(sum).unwrap(), LEN - 7);
+
+            let error = window.read(|text| {
+                file.set_len(cut_to).unwrap();
+                assert!(sum(text) < LEN - 7);
+                file.set_len(if grows_back { LEN } else { cut_to }).unwrap();
+            });
+            assert!(error.unwrap_err().to_string().contains("truncated"));
+        }
     }
 }

@@ -1,17 +1,27 @@
 //! Files and pipes in, chunks of text out. Nothing here knows what a GEMM is.
 
+mod archive;
+mod bus_error;
+mod decode;
 mod mapped;
-mod pipe;
+mod raw;
 mod stream;
+#[cfg(test)]
+mod tests;
+mod utf16;
+mod walk;
 
-use std::fs::File;
-use std::io::{self, Seek};
+use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use archive::CutArchive;
 use mapped::{Mapped, Window};
+pub use raw::BytesRead;
+use raw::Raw;
 use stream::Stream;
+pub use walk::{FileId, Found, expand, stream_metadata};
 
 /// Where a log comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,11 +59,12 @@ enum Text<'a> {
 }
 
 impl Chunk<'_> {
-    /// Calls `read` with the text, and the part of it that is this chunk's own.
-    pub fn read<T>(&self, read: impl FnOnce(&[u8], Range<usize>) -> T) -> T {
+    /// Calls `read` with the text, and the part of it that is this chunk's own. Fails if a mapped
+    /// file was truncated meanwhile; nothing that `read` saw can then be trusted.
+    pub fn read<T>(&self, read: impl FnOnce(&[u8], Range<usize>) -> T) -> io::Result<T> {
         match &self.text {
-            Text::Mapped(window) => read(window, self.range.clone()),
-            Text::Read(text) => read(text, self.range.clone()),
+            Text::Mapped(window) => window.read(|text| read(text, self.range.clone())),
+            Text::Read(text) => Ok(read(text, self.range.clone())),
         }
     }
 
@@ -73,11 +84,12 @@ pub struct Inputs {
     waiting: std::vec::IntoIter<Origin>,
     open: Option<(Arc<Origin>, Reader)>,
     chunking: Chunking,
+    bytes_read: BytesRead,
 }
 
 impl Inputs {
-    pub fn new(origins: Vec<Origin>, chunking: Chunking) -> Self {
-        Self { waiting: origins.into_iter(), open: None, chunking }
+    pub fn new(origins: Vec<Origin>, chunking: Chunking, bytes_read: BytesRead) -> Self {
+        Self { waiting: origins.into_iter(), open: None, chunking, bytes_read }
     }
 
     /// Blocks only until some whole line has arrived. An error ends its own input, not the others.
@@ -86,7 +98,8 @@ impl Inputs {
             Some((origin, reader)) => (origin, Ok(reader)),
             None => {
                 let origin = self.waiting.next()?;
-                let reader = Reader::open(&origin, &self.chunking);
+                let reader = Raw::open(&origin, self.bytes_read.clone())
+                    .and_then(|raw| Reader::new(raw, &self.chunking));
                 (Arc::new(origin), reader)
             }
         };
@@ -107,20 +120,17 @@ enum Reader {
 }
 
 impl Reader {
-    fn open(origin: &Origin, chunking: &Chunking) -> io::Result<Self> {
-        let mut file = match origin {
-            Origin::StandardInput => pipe::standard_input()?,
-            Origin::Path(path) => File::open(path)?,
-        };
-        let metadata = file.metadata()?;
-        if !metadata.is_file() {
-            pipe::enlarge(&file);
-        } else if let Some(window_bytes) = chunking.window_bytes
-            && let Ok(offset) = file.stream_position()
+    fn new(mut raw: Raw, chunking: &Chunking) -> io::Result<Self> {
+        let start = raw.position();
+        let head = decode::read_head(&mut raw)?;
+        if let Some((window_bytes, size)) = chunking.window_bytes.zip(raw.size())
+            && size.saturating_sub(start) >= window_bytes as u64
+            && decode::is_plain(&head)
         {
-            return Ok(Self::Mapped(Mapped::new(file, offset..metadata.len(), window_bytes)));
+            raw.seek(start)?;
+            return Ok(Self::Mapped(Mapped::new(raw, window_bytes)));
         }
-        Ok(Self::Stream(Stream::new(Box::new(file), None)))
+        Ok(Self::Stream(Stream::new(decode::decoded(head, Box::new(raw))?, None)))
     }
 
     /// The next chunk, and the reader again unless that was the last.
@@ -133,7 +143,7 @@ impl Reader {
             Self::Stream(stream) => stream,
             Self::Mapped(mut mapped) => match mapped.next_chunk(chunking.find_cut) {
                 Some(chunk) => return Ok((chunk, Some(Self::Mapped(mapped)))),
-                None => mapped.into_stream()?,
+                None => mapped.into_stream(),
             },
         };
         let chunk = stream.next_chunk(chunking, buffer)?;

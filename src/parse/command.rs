@@ -10,7 +10,7 @@ use super::MAX_RECORD_BYTES;
 /// How far past the longest record a command is read, to see what follows it.
 pub const OVERRUN_BYTES: usize = 2 * PROGRAM_NAME_BYTES;
 
-/// How much of a word is searched for a program's name. It keeps the time linear.
+/// How far ahead the text is searched for a program's name. It keeps the time linear.
 const PROGRAM_NAME_BYTES: usize = 256;
 
 /// Pasted commands often have stray blanks between a `\` and the end of its line.
@@ -117,7 +117,7 @@ impl<'a> Command<'a> {
 
     fn quoted_word(&mut self) -> Option<Range<usize>> {
         let quote = self.peek(0).filter(|byte| matches!(byte, b'"' | b'\''))?;
-        let len = self.word_len(1);
+        let len = self.run_len(1, is_word_byte);
         if len == 0 || self.peek(1 + len) != Some(quote) {
             return None;
         }
@@ -129,7 +129,7 @@ impl<'a> Command<'a> {
     /// Stops short of a program's name, where the next record has been glued to a value.
     fn bare_word(&mut self) -> Option<Range<usize>> {
         let start = self.at;
-        let head = &self.text[start..start + self.word_len(0)];
+        let head = &self.text[start..start + self.run_len(0, is_word_byte)];
         match program_name_start(head) {
             Some(value_len) => self.at += value_len,
             None => {
@@ -140,10 +140,8 @@ impl<'a> Command<'a> {
         (self.at > start).then_some(start..self.at)
     }
 
-    fn word_len(&mut self, ahead: usize) -> usize {
-        (0..PROGRAM_NAME_BYTES)
-            .take_while(|len| self.peek(ahead + len).is_some_and(is_word_byte))
-            .count()
+    fn run_len(&mut self, ahead: usize, wanted: fn(u8) -> bool) -> usize {
+        (0..PROGRAM_NAME_BYTES).take_while(|len| self.peek(ahead + len).is_some_and(wanted)).count()
     }
 
     fn ending(&mut self) -> Ending {
@@ -154,10 +152,30 @@ impl<'a> Command<'a> {
             b'\r' => return Ending::BareCarriageReturn,
             // Inside a JSON string, line ends, colour codes and `>` are escaped.
             b'\\' if matches!(self.peek(1), Some(b'n' | b'r' | b'u' | b'"')) => {}
+            _ if self.at_next_records_prefix() => return Ending::OtherText,
             _ if CLOSERS.contains(&byte) || self.at_redirection() => {}
             _ => return Ending::OtherText,
         }
         Ending::Intended
+    }
+
+    /// Whether what would close the command is rather the start of the next record's prefix: a new
+    /// colour, or a `#` or `<` glued to the last value, with a bench program later on the line.
+    fn at_next_records_prefix(&mut self) -> bool {
+        let may_open = match self.peek(0) {
+            Some(b'#' | b'<') => self.touches_next(),
+            Some(0x1b) => !COLOUR_RESETS.iter().any(|reset| self.at_text(reset)),
+            _ => false,
+        };
+        may_open && {
+            let in_line = |byte| !matches!(byte, b'\n' | b'\r');
+            let len = self.run_len(0, in_line);
+            self.text[self.at..self.at + len].contains_str("bench")
+        }
+    }
+
+    fn at_text(&mut self, text: &[u8]) -> bool {
+        text.iter().enumerate().all(|(ahead, &byte)| self.peek(ahead) == Some(byte))
     }
 
     pub fn at_option(&mut self) -> bool {
@@ -221,6 +239,8 @@ impl<'a> Command<'a> {
 
 /// Shell operators, comments, quotes and the escape that starts a colour code.
 const CLOSERS: &[u8] = b";|&<>)#`'\"\x1b";
+
+const COLOUR_RESETS: [&[u8]; 4] = [b"\x1b[0m", b"\x1b[m", b"\x1b[00m", b"\x1b[39m"];
 
 /// Whether a command on `line`, which is given without its line end, may go on in the next.
 pub fn is_continued(line: &[u8]) -> bool {

@@ -24,6 +24,8 @@ pub enum Damage {
     },
     /// The record's last value touches the text after it, and may have lost digits.
     ValueMayBeCut(&'static str),
+    /// The input itself says that text is missing, in these words.
+    CutInput(String),
 }
 
 /// What cut a record short.
@@ -45,6 +47,7 @@ impl fmt::Display for Damage {
                 write!(f, "{field} takes {wanted}, not {value}")
             }
             Self::UnknownFunction(name) => write!(f, "{name} is no GEMM function that gemmx knows"),
+            Self::CutInput(reason) => f.write_str(reason),
             Self::HiddenSizes => f.write_str("a grouped call does not log its sizes"),
             Self::TooLong => write!(f, "the record is longer than {} KiB", MAX_RECORD_BYTES >> 10),
             Self::CutShort { by, before } => {

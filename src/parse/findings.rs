@@ -10,6 +10,11 @@ pub enum Kind {
     HandWritten,
     /// A rocblas-bench command for a function that is no GEMM.
     OtherRocblasCall,
+    RocblasTrace,
+    RocblasProfile,
+    Hipblaslt,
+    Cublas,
+    Mkl,
     Text,
 }
 
@@ -44,6 +49,11 @@ impl Findings {
         self.count(Kind::RocblasBench) + self.count(Kind::HandWritten)
     }
 
+    /// Whether nothing that a library logs was seen.
+    pub fn is_only_text(&self) -> bool {
+        self.damaged == 0 && self.counts.iter().sum::<u64>() == self.count(Kind::Text)
+    }
+
     /// Adds the numbers of another stretch, but not its messages.
     pub fn add_counts(&mut self, other: &Self) {
         self.line_feeds += other.line_feeds;
@@ -58,7 +68,7 @@ impl Findings {
         self.counts[kind as usize] += 1;
     }
 
-    pub(super) fn saw_damage(&mut self, damage: Damage) {
+    pub fn saw_damage(&mut self, damage: Damage) {
         self.damaged += 1;
         self.damage.truncate(FIRST_SHOWN);
         self.damage.push((self.line_feeds, damage));

@@ -11,6 +11,9 @@ mod openings;
 mod rocblas_bench;
 mod scanner;
 mod shortcut;
+#[cfg(test)]
+mod tests;
+mod unread;
 mod value;
 
 use std::num::NonZeroUsize;
@@ -23,8 +26,8 @@ pub use scanner::{Scanner, Sink};
 
 use crate::gemm::{Dim, Gemm};
 
-/// Every format that gemmx reads.
-const FORMATS: &[Format] = &[rocblas_bench::FORMAT];
+/// Every format that gemmx knows.
+const FORMATS: &[Format] = &[rocblas_bench::FORMAT, unread::FORMAT];
 
 /// A longer record is damage. The limit bounds both memory and the time spent on one opening.
 const MAX_RECORD_BYTES: usize = 64 << 10;

@@ -4,10 +4,11 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Halt;
 use crate::gemm::Gemm;
-use crate::input::{Origin, Piece};
+use crate::input::{Chunk, CutArchive, Origin, Piece};
 use crate::output::csv;
-use crate::parse::{Findings, Scanner, Sink};
+use crate::parse::{Damage, Findings, Scanner, Sink};
 use crate::tally::{Calls, Grouping};
 
 /// Batches are reused, with all their buffers.
@@ -16,6 +17,8 @@ pub struct Batch {
     /// The batch after the last input has none.
     pub origin: Option<Arc<Origin>>,
     pub error: Option<io::Error>,
+    /// The run ends after this batch's rows.
+    pub halt: Option<Halt>,
     pub bytes: u64,
     pub findings: Findings,
     pub calls: Calls,
@@ -31,15 +34,30 @@ impl Batch {
         self.findings = Findings::default();
         let Some(Piece { origin, content }) = piece else { return };
         self.origin = Some(origin);
-        match content {
-            Ok(chunk) => {
-                let mut sink = GroupingSink { calls: &mut self.calls, grouping };
-                self.bytes = chunk.len() as u64;
-                self.findings = chunk.read(|text, range| scanner.scan(text, range, &mut sink));
-                self.calls.pack(grouping);
+        match content.and_then(|chunk| self.scan(&chunk, scanner, grouping)) {
+            Ok(()) => self.calls.pack(grouping),
+            Err(error) if error.get_ref().is_some_and(|cause| cause.is::<CutArchive>()) => {
+                self.findings.saw_damage(Damage::CutInput(error.to_string()));
             }
             Err(error) => self.error = Some(error),
         }
+    }
+
+    fn scan(
+        &mut self,
+        chunk: &Chunk<'_>,
+        scanner: &mut Scanner,
+        grouping: &Grouping,
+    ) -> io::Result<()> {
+        let mut sink = GroupingSink { calls: &mut self.calls, grouping };
+        let findings = chunk.read(|text, range| scanner.scan(text, range, &mut sink));
+        if findings.is_err() {
+            // The text changed under the scanner, so what it found and learned may be false.
+            self.calls.clear();
+            *scanner = Scanner::default();
+        }
+        (self.findings, self.bytes) = (findings?, chunk.len() as u64);
+        Ok(())
     }
 
     pub fn render(&mut self, rows: &mut csv::Rows, grouping: &Grouping) {

@@ -11,20 +11,20 @@ mod schedule;
 mod tests;
 mod writer;
 
+use std::io;
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, mpsc};
-use std::{fmt, io};
 
 use batch::Batch;
 use schedule::{Schedule, Turn};
 use writer::Writer;
 pub use writer::{Destination, Notice, Place, Totals};
 
-use crate::input::{Buffer, Chunking, Inputs, Origin};
+use crate::input::{Buffer, BytesRead, Chunking, Inputs, Origin};
 use crate::output::csv;
 use crate::parse::{self, Scanner};
-use crate::tally::{Grouping, Tally};
+use crate::tally::{Full, Grouping, Tally};
 
 /// More workers than any machine can keep busy would only cost memory.
 const MAX_THREADS: usize = 256;
@@ -34,6 +34,9 @@ pub struct Settings {
     pub threads: usize,
     pub chunking: Chunking,
     pub grouping: Grouping,
+    /// The most distinct rows to hold.
+    pub max_rows: u64,
+    pub bytes_read: BytesRead,
 }
 
 impl Settings {
@@ -46,7 +49,7 @@ impl Settings {
             read_bytes: window_bytes.min(1 << 20),
             find_cut: parse::last_cut,
         };
-        Self { threads, chunking, grouping }
+        Self { threads, chunking, grouping, max_rows: u64::MAX, bytes_read: BytesRead::default() }
     }
 }
 
@@ -54,18 +57,8 @@ impl Settings {
 #[derive(Debug)]
 pub enum Halt {
     Threads(rayon::ThreadPoolBuildError),
-    Memory(io::Error),
+    Full(Full),
     Write(io::Error),
-}
-
-impl fmt::Display for Halt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Threads(error) => write!(f, "cannot start the workers ({error}); lower -j"),
-            Self::Memory(error) => write!(f, "cannot hold more distinct rows: {error}"),
-            Self::Write(error) => write!(f, "cannot write the output: {error}"),
-        }
-    }
 }
 
 type Stages<D> = Schedule<Inputs, Tally, Writer<D>, Batch>;
@@ -78,12 +71,12 @@ pub fn run<D: Destination>(
     settings: Settings,
     destination: D,
 ) -> Result<(D, Totals), Halt> {
-    let Settings { threads, chunking, grouping } = settings;
+    let Settings { threads, chunking, grouping, max_rows, bytes_read } = settings;
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Halt::Threads)?;
     let stages = Arc::new(Schedule::new(
-        Inputs::new(origins, chunking),
-        Tally::new(&grouping).map_err(Halt::Memory)?,
+        Inputs::new(origins, chunking, bytes_read),
+        Tally::new(&grouping, max_rows).map_err(Halt::Full)?,
         Writer::new(destination),
         (0..2 * threads + 2).map(|_| Batch::default()).collect(),
     ));
@@ -119,17 +112,17 @@ fn work<D: Destination>(
                 stages.queue_for_tally(number, batch);
             }
             Turn::Tally(mut tally, number, mut batch) => {
-                if let Err(error) = tally.add(&mut batch.calls) {
-                    return Some(Err(Halt::Memory(error)));
+                match tally.add(&mut batch.calls) {
+                    Ok(()) => stages.return_tally(tally),
+                    Err(full) => batch.halt = Some(Halt::Full(full)),
                 }
-                stages.return_tally(tally);
                 batch.render(&mut rows, grouping);
                 stages.queue_for_writer(number, batch);
             }
             Turn::Write(mut writer, mut batch) => {
                 let Some(origin) = batch.origin.take() else { return Some(Ok(writer)) };
-                if let Err(error) = writer.write(origin, &mut batch) {
-                    return Some(Err(Halt::Write(error)));
+                if let Err(halt) = writer.write(origin, &mut batch) {
+                    return Some(Err(halt));
                 }
                 stages.return_writer(writer, batch);
             }

@@ -13,7 +13,6 @@ fn in_chunks(bytes: usize, mapped: bool, mut settings: Settings) -> Settings {
     settings
 }
 
-#[cfg(unix)]
 fn run_on_pipe(log: &[u8], settings: Settings) -> (Captured, Totals) {
     use std::io::Write;
     use std::os::fd::AsRawFd;
@@ -41,7 +40,6 @@ proptest! {
             let chunked = in_chunks(bytes, mapped, settings(threads, all));
             prop_assert_eq!(&run_on_file(&log, chunked), &whole);
         }
-        #[cfg(unix)]
         prop_assert_eq!(&run_on_pipe(&log, in_chunks(bytes, true, settings(threads, all))), &whole);
     }
 

@@ -4,6 +4,7 @@
 use std::io;
 use std::sync::Arc;
 
+use super::Halt;
 use super::batch::Batch;
 use crate::input::Origin;
 use crate::parse::{Damage, Findings};
@@ -46,16 +47,20 @@ pub struct Writer<D> {
     /// Where the next chunk starts, if it is of the same input.
     next: Option<Place>,
     last_damage: Option<Notice>,
+    failed: Option<Arc<Origin>>,
 }
 
 impl<D: Destination> Writer<D> {
     pub fn new(destination: D) -> Self {
-        Self { destination, totals: Totals::default(), next: None, last_damage: None }
+        Self { destination, totals: Totals::default(), next: None, last_damage: None, failed: None }
     }
 
-    pub fn write(&mut self, origin: Arc<Origin>, batch: &mut Batch) -> io::Result<()> {
+    pub fn write(&mut self, origin: Arc<Origin>, batch: &mut Batch) -> Result<(), Halt> {
         if !batch.text.is_empty() {
-            self.destination.write_rows(&batch.text)?;
+            self.destination.write_rows(&batch.text).map_err(Halt::Write)?;
+        }
+        if let Some(halt) = batch.halt.take() {
+            return Err(halt);
         }
         let same_input = self.next.take().filter(|next| Arc::ptr_eq(&next.origin, &origin));
         let first_line = same_input.map_or(1, |next| next.line);
@@ -74,8 +79,11 @@ impl<D: Destination> Writer<D> {
             self.destination.notice(Notice::Doubtful(place(line), field));
         }
         self.next = Some(place(batch.findings.line_feeds));
-        if let Some(error) = batch.error.take() {
+        // Every chunk in flight fails when a mapped file is truncated.
+        let is_told = self.failed.as_ref().is_some_and(|failed| Arc::ptr_eq(failed, &origin));
+        if let Some(error) = batch.error.take().filter(|_| !is_told) {
             self.totals.unreadable += 1;
+            self.failed = Some(Arc::clone(&origin));
             self.destination.notice(Notice::Unreadable(origin, error));
         }
         self.totals.bytes += batch.bytes;

@@ -33,15 +33,26 @@ impl Grouping {
 pub struct Tally {
     /// There is none when every call gives a row.
     seen: Option<KeySet>,
+    max_rows: u64,
+}
+
+/// Why a tally takes no more rows.
+#[derive(Debug)]
+pub enum Full {
+    MaxRows(u64),
+    Memory(io::Error),
 }
 
 impl Tally {
-    pub fn new(grouping: &Grouping) -> io::Result<Self> {
-        Ok(Self { seen: (!grouping.keeps_repeats).then(KeySet::new).transpose()? })
+    pub fn new(grouping: &Grouping, max_rows: u64) -> Result<Self, Full> {
+        Ok(Self {
+            seen: (!grouping.keeps_repeats).then(KeySet::new).transpose().map_err(Full::Memory)?,
+            max_rows,
+        })
     }
 
-    /// Marks the calls that are new as rows. Fails if memory runs out.
-    pub fn add(&mut self, calls: &mut Calls) -> io::Result<()> {
+    /// Marks the calls that are new as rows, until it is full.
+    pub fn add(&mut self, calls: &mut Calls) -> Result<(), Full> {
         /// How many lookups it takes for a load from memory to arrive.
         const AHEAD: usize = 12;
         let Some(seen) = &mut self.seen else { return Ok(()) };
@@ -53,7 +64,10 @@ impl Tally {
                         seen.prefetch_slot(later);
                         seen.prefetch_key(calls.hashes[handle + AHEAD]);
                     }
-                    if seen.insert(hash, calls.keys.get(handle))? {
+                    if seen.insert(hash, calls.keys.get(handle)).map_err(Full::Memory)? {
+                        if seen.len() as u64 > self.max_rows {
+                            return Err(Full::MaxRows(self.max_rows));
+                        }
                         calls.rows.push(handle as u32);
                     }
                 }

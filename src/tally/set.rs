@@ -47,6 +47,10 @@ impl KeySet {
         Ok(Self { slots, len: 0, blocks: vec![block], free: HEAD_BYTES })
     }
 
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     #[inline(always)]
     pub fn prefetch_slot(&self, hash: u32) {
         vector::prefetch(self.slots(), self.home(hash));

@@ -12,7 +12,7 @@ fn corpus(name: &str) -> Option<PathBuf> {
         let message = format!("skipped: {} is missing", folder.join(name).display());
         assert!(std::env::var_os("GEMMX_REQUIRE_CORPUS").is_none(), "{message}");
         // Unlike `eprintln!`, this is shown for a test that passes.
-        writeln!(std::io::stderr(), "{message}").unwrap();
+        _ = writeln!(std::io::stderr(), "{message}");
         return None;
     }
     Some(folder.join(name))

@@ -2,6 +2,11 @@
 
 mod classic;
 mod corpus;
+mod damage;
 mod flags;
+mod inputs;
+mod limits;
+mod output_file;
+mod progress;
 mod streams;
 mod support;

@@ -56,7 +56,6 @@ fn a_file_that_reports_no_size_is_read() {
     assert_eq!(got, Run::clean(csv([7])));
 }
 
-#[cfg(unix)]
 #[test]
 fn a_terminal_as_the_only_input_gets_the_usage() {
     let (_user, program) = terminal();

@@ -1,5 +1,6 @@
 use std::ffi::OsStr;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::fs::DirEntry;
+use std::io::{BufReader, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc;
@@ -7,6 +8,8 @@ use std::time::{Duration, Instant};
 
 pub const HEADER: &str = "TransA,TransB,api_type,M,N,B,K,ldd,ldc,lda,ldb,compute_type,\
                           strideA,strideB,strideC,strideD\n";
+
+const GEMMX: &str = env!("CARGO_BIN_EXE_gemmx");
 
 /// Long enough for any machine. It turns a hang into a failure, and times nothing.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -37,7 +40,7 @@ pub fn testdata(name: &str) -> PathBuf {
 }
 
 pub fn gemmx<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gemmx"));
+    let mut command = Command::new(GEMMX);
     command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -54,6 +57,13 @@ impl Run {
     /// A run that printed this, and had nothing else to say.
     pub fn clean(out: impl Into<String>) -> Self {
         Self { status: Some(0), out: out.into(), err: String::new() }
+    }
+
+    /// Checks the status and the output, and that standard error says this much.
+    #[track_caller]
+    pub fn expect(&self, status: i32, out: &str, said: &str) {
+        assert_eq!((self.status, self.out.as_str()), (Some(status), out), "{}", self.err);
+        assert!(self.err.contains(said), "{}", self.err);
     }
 }
 
@@ -90,11 +100,23 @@ pub fn finish(mut child: Child) -> Run {
     child.wait_with_output().unwrap().into()
 }
 
-/// Gives the next line of `source` each time it is called, and fails if none comes.
+/// Gives what `source` sends up to the next place where some text ends, and fails if it never does.
+pub fn watch(source: impl Read + Send + 'static) -> impl FnMut(&str) -> String {
+    let (send, bytes) = mpsc::channel();
+    std::thread::spawn(move || BufReader::new(source).bytes().try_for_each(|byte| send.send(byte)));
+    move |end| {
+        let (mut sent, deadline) = (Vec::new(), Instant::now() + PATIENCE);
+        while !sent.ends_with(end.as_bytes()) {
+            let patience = deadline.checked_duration_since(Instant::now()).unwrap();
+            sent.push(bytes.recv_timeout(patience).unwrap().unwrap());
+        }
+        String::from_utf8(sent).unwrap()
+    }
+}
+
 pub fn lines_of(source: impl Read + Send + 'static) -> impl FnMut() -> String {
-    let (send, lines) = mpsc::channel();
-    std::thread::spawn(move || BufReader::new(source).lines().try_for_each(|line| send.send(line)));
-    move || lines.recv_timeout(PATIENCE).unwrap().unwrap() + "\n"
+    let mut until = watch(source);
+    move || until("\n")
 }
 
 /// A folder of its own for one test, in which gemmx runs.
@@ -116,6 +138,25 @@ impl Scratch {
         std::fs::write(self.path(name), content).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The names at the top of the folder, sorted.
+    pub fn names(&self) -> Vec<String> {
+        let name =
+            |entry: std::io::Result<DirEntry>| entry.unwrap().file_name().into_string().unwrap();
+        let mut names: Vec<_> = std::fs::read_dir(&self.0).unwrap().map(name).collect();
+        names.sort();
+        names
+    }
+
+    /// Runs gemmx under a `ulimit`.
+    pub fn run_limited(&self, limit: &str, args: &[&str]) -> Run {
+        let script = format!("ulimit {limit} && exec \"$0\" \"$@\"");
+        run(Command::new("sh").args(["-c", &script, GEMMX]).args(args).current_dir(&self.0))
+    }
+
     pub fn gemmx(&self, args: &[&str]) -> Command {
         let mut command = gemmx(args);
         command.current_dir(&self.0);
@@ -128,7 +169,6 @@ impl Scratch {
 }
 
 /// The two ends of a new terminal: the one that its user sees, and the one that programs use.
-#[cfg(unix)]
 pub fn terminal() -> (std::fs::File, std::fs::File) {
     use rustix::fs::{Mode, OFlags};
     use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};

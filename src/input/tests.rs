@@ -1,0 +1,148 @@
+//! Decoding gives the same text however the bytes arrive.
+
+use std::io::{self, Read, Write};
+
+use super::{CutArchive, decode};
+
+type Compress = fn(&[u8]) -> Vec<u8>;
+
+const COMPRESSORS: [(&str, Compress); 4] = [
+    ("gzip", |text| all(flate2::read::GzEncoder::new(text, flate2::Compression::fast()))),
+    ("xz", |text| all(liblzma::read::XzEncoder::new(text, 0))),
+    ("bzip2", |text| all(bzip2::read::BzEncoder::new(text, bzip2::Compression::fast()))),
+    ("zstd", |text| {
+        let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+        encoder.include_checksum(true).and_then(|()| encoder.write_all(text)).unwrap();
+        encoder.finish().unwrap()
+    }),
+];
+
+fn all(mut source: impl Read) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    source.read_to_end(&mut bytes).unwrap();
+    bytes
+}
+
+fn text(lines: u32) -> Vec<u8> {
+    (0..lines).flat_map(|line| format!("line {}\n", line.wrapping_mul(line)).into_bytes()).collect()
+}
+
+/// Gives at most so many bytes a read.
+struct Trickle(io::Cursor<Vec<u8>>, usize);
+
+impl Read for Trickle {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        (&mut self.0).take(self.1 as u64).read(buffer)
+    }
+}
+
+/// The text that came, and the error that ended it.
+fn decode(bytes: &[u8], read_bytes: usize) -> (Vec<u8>, Option<io::Error>) {
+    let (mut source, mut text) = (Trickle(io::Cursor::new(bytes.into()), read_bytes), Vec::new());
+    let head = decode::read_head(&mut source).unwrap();
+    let end =
+        decode::decoded(head, Box::new(source)).and_then(|mut all| all.read_to_end(&mut text));
+    (text, end.err())
+}
+
+#[track_caller]
+fn assert_decodes(bytes: &[u8], expected: &[u8]) {
+    for read_bytes in [1, 7, usize::MAX] {
+        let (text, error) = decode(bytes, read_bytes);
+        assert!(text == expected && error.is_none(), "{error:?}");
+    }
+}
+
+fn is_cut(error: &io::Error) -> bool {
+    error.get_ref().is_some_and(|cause| cause.is::<CutArchive>())
+}
+
+#[test]
+fn every_member_is_read_and_padding_is_skipped() {
+    for (_, compress) in COMPRESSORS {
+        let parts = [text(3), text(0), text(30_000)];
+        let archive: Vec<_> =
+            parts.iter().flat_map(|part| [compress(part), vec![0; 4]].concat()).collect();
+        assert_decodes(&archive, &parts.concat());
+    }
+}
+
+#[test]
+fn zstd_may_start_with_a_skippable_frame() {
+    let archive = [b"\x50\x2a\x4d\x18\x02\0\0\0ab".to_vec(), COMPRESSORS[3].1(&text(9))].concat();
+    assert_decodes(&archive, &text(9));
+}
+
+#[test]
+fn an_archive_cut_at_any_byte_gives_a_true_start_and_says_so() {
+    for (name, compress) in COMPRESSORS {
+        let (first, whole) = (compress(&text(50)), [text(50), text(50)].concat());
+        let archive = first.repeat(2);
+        for len in (6..archive.len()).filter(|&len| len != first.len()) {
+            let (text, error) = decode(&archive[..len], usize::MAX);
+            assert!(error.as_ref().is_some_and(is_cut), "{name} at {len}: {error:?}");
+            assert!(whole.starts_with(&text), "{name} at {len}");
+            assert!(len < first.len() || text.len() >= whole.len() / 2, "{name} at {len}");
+        }
+    }
+}
+
+#[test]
+fn a_changed_byte_or_trailing_text_is_corruption() {
+    for (name, compress) in COMPRESSORS {
+        let archive = compress(&text(2000));
+        let mut changed = archive.clone();
+        changed[archive.len() / 2] ^= 0x10;
+        for bytes in [changed, [archive, text(5)].concat()] {
+            let error = decode(&bytes, usize::MAX).1.unwrap().to_string();
+            assert!(error.starts_with(&format!("the {name} archive is corrupt")), "{error}");
+        }
+    }
+}
+
+#[test]
+fn an_archive_that_asks_for_too_much_memory_is_refused() {
+    let zstd_with_a_2_gib_window = b"\x28\xb5\x2f\xfd\x00\xa8\x09\x00\x00x".to_vec();
+    let mut xz_with_a_3_gib_dictionary = COMPRESSORS[1].1(&text(9));
+    let block_header = &mut xz_with_a_3_gib_dictionary[12..24];
+    block_header[4] = 39;
+    let mut checksum = flate2::Crc::new();
+    checksum.update(&block_header[..8]);
+    block_header[8..].copy_from_slice(&checksum.sum().to_le_bytes());
+    for archive in [zstd_with_a_2_gib_window, xz_with_a_3_gib_dictionary] {
+        let error = decode(&archive, usize::MAX).1.unwrap().to_string();
+        assert!(error.contains("more than the limit of 256 MiB"), "{error}");
+    }
+}
+
+#[test]
+fn archives_nest_two_deep() {
+    let [gzip, xz, bzip2, _] = COMPRESSORS.map(|(_, compress)| compress);
+    let twice = gzip(&xz(&text(9)));
+    assert_decodes(&twice, &text(9));
+    let error = decode(&bzip2(&twice), usize::MAX).1.unwrap();
+    assert_eq!(error.to_string(), "archives are nested more than 2 deep");
+}
+
+#[test]
+fn utf16_in_both_orders_with_or_without_a_mark() {
+    // The low byte of U+010A is a line feed.
+    let narrowed = b"a log line\r\n\xff \xff\xff end\n";
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        for (mark, narrowed_mark) in [("", &b""[..]), ("\u{feff}", b"\xff")] {
+            let text = format!("{mark}a log line\r\n\u{10a} \u{1f600} end\n");
+            let bytes: Vec<_> = text.encode_utf16().flat_map(to_bytes).collect();
+            assert_decodes(&bytes, &[narrowed_mark, narrowed].concat());
+            assert_decodes(&COMPRESSORS[0].1(&bytes), &[narrowed_mark, narrowed].concat());
+        }
+    }
+}
+
+#[test]
+fn plain_text_passes_unchanged() {
+    for text in
+        [&b""[..], b"x", b"BZh9 is only text\n", b"\0\0\0\0\0\0\0\0\0\0\0\0\0a", b"\xef\xbb\xbfa"]
+    {
+        assert_decodes(text, text);
+    }
+}

@@ -1,0 +1,107 @@
+//! Turns the names on a command line into the inputs to read.
+
+use std::cmp::Ordering;
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use ahash::AHashSet;
+
+use super::Origin;
+
+/// What a name on the command line leads to.
+pub struct Found {
+    pub origin: Origin,
+    pub is_in_directory: bool,
+    pub metadata: io::Result<Metadata>,
+}
+
+/// A file, whichever name it goes by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct FileId(u64, u64);
+
+impl From<&Metadata> for FileId {
+    fn from(metadata: &Metadata) -> Self {
+        Self(metadata.dev(), metadata.ino())
+    }
+}
+
+pub fn stream_metadata(stream: impl AsFd) -> io::Result<Metadata> {
+    fs::File::from(stream.as_fd().try_clone_to_owned()?).metadata()
+}
+
+/// Adds what `name` stands for to `found`: standard input, a file, or all that is below a directory.
+pub fn expand(name: &Path, found: &mut Vec<Found>) {
+    let (origin, metadata) = match name.as_os_str() == "-" {
+        true => (Origin::StandardInput, stream_metadata(io::stdin())),
+        false => (Origin::Path(name.into()), fs::metadata(name)),
+    };
+    match origin {
+        Origin::Path(path) if metadata.as_ref().is_ok_and(Metadata::is_dir) => walk(path, found),
+        _ => found.push(Found { origin, is_in_directory: false, metadata }),
+    }
+}
+
+/// Links are followed, but what they lead to is taken once: `latest.log` counts nothing twice, and
+/// a loop ends. Hard links are separate files, since tools make them of the equal logs of two ranks.
+fn walk(root: PathBuf, found: &mut Vec<Found>) {
+    let mut visited = AHashSet::new();
+    let mut waiting = vec![(root, None)];
+    while let Some((path, real_path)) = waiting.pop() {
+        let visit = || {
+            let real_path = real_path.map_or_else(|| fs::canonicalize(&path), Ok)?;
+            if !visited.insert(real_path.clone()) {
+                return Ok(None);
+            }
+            let metadata = fs::metadata(&path)?;
+            if !metadata.is_dir() {
+                return Ok(Some(metadata));
+            }
+            waiting.extend(entries(&path, &real_path)?.into_iter().rev());
+            Ok(None)
+        };
+        if let Some(metadata) = { visit }().transpose() {
+            found.push(Found { origin: Origin::Path(path), is_in_directory: true, metadata });
+        }
+    }
+}
+
+/// A directory's entries in order, each but the links with its real path.
+fn entries(path: &Path, real_path: &Path) -> io::Result<Vec<(PathBuf, Option<PathBuf>)>> {
+    let mut names = fs::read_dir(path)?
+        .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))))
+        .collect::<io::Result<Vec<_>>>()?;
+    names.sort_by(|(a, _), (b, _)| natural_order(a.as_encoded_bytes(), b.as_encoded_bytes()));
+    let paths = |(name, kind): (_, fs::FileType)| {
+        (path.join(&name), (!kind.is_symlink()).then(|| real_path.join(&name)))
+    };
+    Ok(names.into_iter().map(paths).collect())
+}
+
+/// Byte order, but with runs of digits compared as numbers.
+fn natural_order(a: &[u8], b: &[u8]) -> Ordering {
+    fn parts(name: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
+        name.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|part| {
+            let digits = &part[part.iter().take_while(|&&byte| byte == b'0').count()..];
+            (if part[0].is_ascii_digit() { b'0' } else { part[0] }, digits.len(), digits)
+        })
+    }
+    parts(a).cmp(parts(b)).then_with(|| a.cmp(b))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_in_names_sort_by_value() {
+        let sorted =
+            ["r", "r.log", "r0", "r02", "r2", "r2a", "r10", "r99999999999999999999999", "ra"];
+        let mut names = sorted;
+        names.reverse();
+        names.sort_by(|a, b| natural_order(a.as_bytes(), b.as_bytes()));
+        assert_eq!(names, sorted);
+    }
+}

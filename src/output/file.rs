@@ -1,0 +1,106 @@
+//! An output file that is replaced whole or not at all.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Seek, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+/// Linux follows no longer a chain of links.
+const MAX_LINKS: usize = 40;
+
+pub struct OutputFile {
+    /// A draft has no name until it is finished, so even a killed process leaves nothing behind.
+    file: File,
+    /// What the draft is to replace. A device or a FIFO is written directly, and has none.
+    target: Option<PathBuf>,
+}
+
+impl OutputFile {
+    /// Fails at once if the file or its directory cannot be written.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        match File::options().write(true).open(path) {
+            Ok(file) if !file.metadata()?.is_file() => return Ok(Self { file, target: None }),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+        let mut target = std::path::absolute(path)?;
+        // The last link may lead to a file that does not exist yet.
+        for _ in 0..MAX_LINKS {
+            let Ok(link) = fs::read_link(&target) else { break };
+            target = directory_of(&target).join(link);
+        }
+        let directory = directory_of(&target);
+        fs::metadata(directory)?;
+        Ok(Self { file: tempfile::tempfile_in(directory)?, target: Some(target) })
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.file.is_terminal()
+    }
+
+    /// Puts the draft in the old file's place, unless they are the same. From here on the process
+    /// cannot be interrupted, so this should be its last work.
+    pub fn finish(self) -> io::Result<()> {
+        let Self { file: mut draft, target: Some(target) } = self else { return Ok(()) };
+        if File::open(&target).is_ok_and(|old| have_same_content(&old, &draft).unwrap_or(false)) {
+            return Ok(());
+        }
+        for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+            signal_hook::flag::register(signal, Arc::default())?;
+        }
+        // A new file gets the usual mode, less the umask. A copy of an old one starts out private.
+        let old = fs::metadata(&target).ok();
+        let mode = Permissions::from_mode(if old.is_some() { 0o600 } else { 0o666 });
+        let mut named = tempfile::Builder::new()
+            .prefix(".gemmx-")
+            .permissions(mode)
+            .tempfile_in(directory_of(&target))?;
+        draft.rewind()?;
+        io::copy(&mut draft, named.as_file_mut())?;
+        if let Some(old) = old {
+            // Only root may give a file away, but its owner may often keep its group.
+            _ = fchown(&named, Some(old.uid()), Some(old.gid()))
+                .or_else(|_| fchown(&named, None, Some(old.gid())));
+            named.as_file().set_permissions(old.permissions())?;
+        }
+        // Network file systems report a full disk only now.
+        named.as_file().sync_all()?;
+        named.persist(target)?;
+        Ok(())
+    }
+}
+
+impl Write for OutputFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+fn directory_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+fn have_same_content(old: &File, mut new: &File) -> io::Result<bool> {
+    const BLOCK_BYTES: usize = 128 << 10;
+    if old.metadata()?.len() != new.metadata()?.len() {
+        return Ok(false);
+    }
+    new.rewind()?;
+    let (mut old, mut block) = (BufReader::with_capacity(BLOCK_BYTES, old), vec![0; BLOCK_BYTES]);
+    while let expected @ [_, ..] = old.fill_buf()? {
+        let len = expected.len();
+        new.read_exact(&mut block[..len])?;
+        if block[..len] != *expected {
+            return Ok(false);
+        }
+        old.consume(len);
+    }
+    Ok(true)
+}
