@@ -160,10 +160,11 @@ impl<'a> Command<'a> {
     }
 
     /// Whether what would close the command is rather the start of the next record's prefix: a new
-    /// colour, or a `#` or `<` glued to the last value, with a bench program later on the line.
+    /// colour, a `<`, or a `#` glued to the last value, with a bench program later on the line.
     fn at_next_records_prefix(&mut self) -> bool {
         let may_open = match self.peek(0) {
-            Some(b'#' | b'<') => self.touches_next(),
+            Some(b'<') => true,
+            Some(b'#') => self.touches_next(),
             Some(0x1b) => !COLOUR_RESETS.iter().any(|reset| self.at_text(reset)),
             _ => false,
         };

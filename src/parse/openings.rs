@@ -9,6 +9,7 @@ use super::{FORMATS, Format};
 
 pub struct Openings {
     searcher: Searcher,
+    patterns: Vec<&'static str>,
     /// The format of each pattern.
     formats: Vec<&'static Format>,
     longest: usize,
@@ -38,12 +39,18 @@ impl Openings {
                 Searcher::Automaton(built.expect("a few short patterns are within every limit"))
             });
         let longest = patterns.iter().map(|pattern| pattern.len()).max().unwrap_or(0);
-        Self { searcher, formats, longest }
+        Self { searcher, patterns, formats, longest }
     }
 
-    /// The length of the longest opening.
-    pub fn longest(&self) -> usize {
-        self.longest
+    /// How many bytes of `text` decide that its first opening is the one at `start`.
+    pub fn decided_by(&self, text: &[u8], start: usize) -> usize {
+        let places = start.saturating_sub(self.longest)..=start;
+        let looks = places.flat_map(|at| self.patterns.iter().map(move |pattern| (at, pattern)));
+        let last_looked_at = |(at, pattern): (usize, &&str)| {
+            let agreeing = pattern.bytes().zip(&text[at..]).take_while(|&(a, &b)| a == b).count();
+            at + pattern.len().min(agreeing + 1)
+        };
+        looks.map(last_looked_at).max().unwrap_or(start)
     }
 
     /// The first opening that starts within `range`.

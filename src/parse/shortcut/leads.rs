@@ -55,7 +55,7 @@ impl Leads {
 
     #[cold]
     fn learn(&mut self, text: &[u8], len: usize, format: &'static Format) {
-        let Some(deciding) = text.get(..len + Openings::shared().longest()) else { return };
+        let Some(deciding) = text.get(..Openings::shared().decided_by(text, len)) else { return };
         let mut stencil = Stencil::new(deciding);
         for at in (0..deciding.len()).filter(|&at| deciding[at].is_ascii_digit()) {
             stencil.allow_digits(at..at + 1);
