@@ -23,17 +23,23 @@ pub fn are_within(blocks: &[Block], bounds: &[Bounds]) -> bool {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub fn sum_line_outline(blocks: &[Block]) -> u128 {
+pub fn sum_line(blocks: &[Block], alike_to: u8) -> u128 {
     let each = |byte: u8| _mm256_set1_epi8(byte as i8);
+    let add =
+        |sums, terms| _mm256_add_epi8(_mm256_add_epi8(sums, sums), _mm256_add_epi8(sums, terms));
     let mut sums = _mm256_setzero_si256();
     for block in blocks {
         let bytes = load(block);
+        let terms = _mm256_max_epu8(_mm256_sub_epi8(bytes, each(b'0')), each(alike_to));
         let ends = [b'\n', b'\r'].map(|end| _mm256_cmpeq_epi8(bytes, each(end)));
-        if _mm256_movemask_epi8(_mm256_or_si256(ends[0], ends[1])) != 0 {
+        let ends = _mm256_movemask_epi8(_mm256_or_si256(ends[0], ends[1]));
+        if ends != 0 {
+            let places = load(&std::array::from_fn(|i| i as u8));
+            let in_line = _mm256_cmpgt_epi8(each(ends.trailing_zeros() as u8), places);
+            sums = add(sums, _mm256_and_si256(terms, in_line));
             break;
         }
-        let outline = _mm256_max_epu8(_mm256_sub_epi8(bytes, each(b'0')), each(9));
-        sums = _mm256_add_epi8(_mm256_add_epi8(sums, sums), _mm256_add_epi8(sums, outline));
+        sums = add(sums, terms);
     }
     let [a, b, c, d] = words(sums).map(u128::from);
     (b << 64 | a) ^ (d << 64 | c).rotate_left(4)

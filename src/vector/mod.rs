@@ -40,8 +40,8 @@ dispatch! {
     /// Whether each block, as far as both slices go, is within its bounds.
     fn are_within(blocks: &[Block], bounds: &[Bounds]) -> bool;
 
-    /// A checksum of the blocks before the first that holds a line end. All digits count alike.
-    fn sum_line_outline(blocks: &[Block]) -> u128;
+    /// A checksum of the text before the first line end. Digits up to `alike_to` count alike.
+    fn sum_line(blocks: &[Block], alike_to: u8) -> u128;
 
     /// For each word, the number whose eight digits are its bytes, the lowest byte first.
     fn decimals(digits: [u64; 4]) -> [u64; 4];
@@ -70,7 +70,9 @@ mod tests {
         for _ in 0..2000 {
             let mut block = || std::array::from_fn(|_| rng.u8(..));
             let blocks: [Block; 5] = std::array::from_fn(|_| block());
-            assert_eq!(sum_line_outline(&blocks), portable::sum_line_outline(&blocks));
+            for alike_to in [0, 9] {
+                assert_eq!(sum_line(&blocks, alike_to), portable::sum_line(&blocks, alike_to));
+            }
 
             let bounds = [0, 2].map(|i| Bounds { lowest: blocks[i], tolerance: blocks[i + 1] });
             let mut found = bounds.map(|bounds| bounds.lowest);

@@ -15,11 +15,17 @@ pub fn are_within(blocks: &[Block], bounds: &[Bounds]) -> bool {
     })
 }
 
-pub fn sum_line_outline(blocks: &[Block]) -> u128 {
+pub fn sum_line(blocks: &[Block], alike_to: u8) -> u128 {
     let mut sums = [0_u8; BLOCK_BYTES];
-    for block in blocks.iter().take_while(|&block| memchr::memchr2(b'\n', b'\r', block).is_none()) {
-        for (sum, byte) in sums.iter_mut().zip(block) {
-            *sum = sum.wrapping_mul(3).wrapping_add(byte.wrapping_sub(b'0').max(9));
+    for block in blocks {
+        let end = memchr::memchr2(b'\n', b'\r', block);
+        for (i, (sum, byte)) in sums.iter_mut().zip(block).enumerate() {
+            let is_in_line = i < end.unwrap_or(BLOCK_BYTES);
+            let term = if is_in_line { byte.wrapping_sub(b'0').max(alike_to) } else { 0 };
+            *sum = sum.wrapping_mul(3).wrapping_add(term);
+        }
+        if end.is_some() {
+            break;
         }
     }
     let half = |i: usize| u128::from_le_bytes(sums.as_chunks().0[i]);

@@ -8,8 +8,8 @@ use std::ops::Range;
 use ahash::RandomState;
 use hashbrown::HashTable;
 
-use super::Known;
 use super::stencil::Stencil;
+use super::{Known, hash_line};
 use crate::gemm::{Dim, Dims, Int};
 use crate::parse::Slot;
 use crate::vector::{self, BLOCK_BYTES};
@@ -19,7 +19,6 @@ const MAX_BYTES: usize = if cfg!(test) { 16 << 10 } else { 3 << 20 };
 const MAX_PER_OUTLINE: usize = 16;
 /// How many layouts are turned away before all are forgotten, in case the log has changed.
 const MAX_REFUSALS: usize = MAX_BYTES / 256;
-const MAX_OUTLINE_BYTES: usize = 1024;
 
 const WORD_DIGITS: usize = 8;
 
@@ -55,8 +54,7 @@ impl Layouts {
     /// The layout of the record that opens `text`, or else the outline under which to learn it.
     #[inline(always)]
     pub fn find(&self, text: &[u8]) -> Result<&Layout, Outline> {
-        let blocks = text[..text.len().min(MAX_OUTLINE_BYTES)].as_chunks().0;
-        let outline = Outline(self.hasher.hash_one(vector::sum_line_outline(blocks)));
+        let outline = Outline(hash_line(text, 9, &self.hasher));
         for entry in self.by_outline.iter_hash(outline.0) {
             if entry.stencil.opens(text) {
                 return Ok(&entry.layout);

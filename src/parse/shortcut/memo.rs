@@ -1,7 +1,8 @@
-//! Remembers the text of recent records, and which record followed which.
+//! Remembers the text of recent records, and the order in which they came.
 //!
-//! A job repeats its calls in the same order, so the next record is usually the one that came next
-//! last time, and one comparison proves it. Failing that, the line's hash finds it.
+//! A job repeats its calls in the same order, so the next record is guessed by replaying history,
+//! and one comparison proves the guess. After a miss the line's hash finds the record, and the
+//! replay goes on from where that record last came.
 
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ use ahash::RandomState;
 use hashbrown::HashTable;
 
 use super::leads::is_portable;
-use super::{Known, MAX_KNOWN_BYTES, count_line_feeds, prefetch_after};
+use super::{Known, count_line_feeds, hash_line, prefetch_after};
 use crate::gemm::Gemm;
 use crate::parse::{Findings, Kind, Sink};
 
@@ -20,18 +21,25 @@ const MAX_LEAD_BYTES: usize = 96;
 /// How many records pass a memo by, once it has filled up without paying for itself.
 const REST_RECORDS: u32 = 64 * MAX_ENTRIES as u32;
 
-const NONE: u32 = u32::MAX;
+/// The longest run of records that can be replayed.
+const HISTORY: usize = 1 << 16;
+/// How many records with one hash are compared. It keeps the time linear.
+const MAX_CANDIDATES: usize = 8;
+
+/// An entry's place in [`Memo::entries`]. History holds stale ones too, which are only bad guesses.
+type Id = u16;
 
 pub struct Memo {
     entries: Vec<Entry>,
     /// Kept apart from the entries, since each is needed only once a chunk.
     gemms: Vec<Option<Gemm>>,
     text: Vec<u8>,
-    by_line: HashTable<(u64, u32)>,
+    by_line: HashTable<(u64, Id)>,
     hasher: RandomState,
-    /// The entry of the last record, and the guess at the next.
-    last: u32,
-    guess: u32,
+    history: Box<[Id; HISTORY]>,
+    /// The places in `history` of the next record, and of the guess at it.
+    now: u16,
+    replayed: u16,
     chunk: u64,
     hits: usize,
     rest: u32,
@@ -49,7 +57,8 @@ struct Entry {
     /// The sink's handle for the call, which holds for one chunk.
     handle: Option<u32>,
     handle_chunk: u64,
-    follower: u32,
+    /// Where it last came in history.
+    last_seen: u16,
 }
 
 /// The place for a record that was not remembered: its line's hash.
@@ -63,8 +72,9 @@ impl Default for Memo {
             text: Vec::new(),
             by_line: HashTable::new(),
             hasher: RandomState::new(),
-            last: NONE,
-            guess: NONE,
+            history: Box::new([Id::MAX; HISTORY]),
+            now: 0,
+            replayed: 0,
             chunk: 0,
             hits: 0,
             rest: 0,
@@ -75,7 +85,6 @@ impl Default for Memo {
 impl Memo {
     pub fn start_chunk(&mut self) {
         self.chunk += 1;
-        (self.last, self.guess) = (NONE, NONE);
     }
 
     /// Reads on for as long as each guess holds together with its lead, so that no opening has to
@@ -89,7 +98,7 @@ impl Memo {
         sink: &mut impl Sink,
     ) -> usize {
         let mut at = range.start;
-        while let Some(entry) = self.entries.get(self.guess as usize) {
+        while let Some(entry) = self.entries.get(usize::from(self.guess())) {
             let lead = (entry.start - entry.lead_start) as usize;
             let expected = &self.text[entry.lead_start as usize..entry.end as usize];
             if lead == 0 || at + lead >= range.end || !text[at..].starts_with(expected) {
@@ -97,7 +106,7 @@ impl Memo {
             }
             prefetch_after(&text[at..]);
             findings.line_feeds += u64::from(entry.lead_line_feeds);
-            at += lead + self.replay(self.guess, findings, sink);
+            at += lead + self.replay(self.guess(), findings, sink);
         }
         at
     }
@@ -114,15 +123,14 @@ impl Memo {
             self.rest -= 1;
             return Err(None);
         }
-        if self.guess != NONE && self.opens(text, self.guess) {
-            return Ok(self.replay(self.guess, findings, sink));
+        if self.opens(text, self.guess()) {
+            return Ok(self.replay(self.guess(), findings, sink));
         }
-        let head = &text[..text.len().min(MAX_KNOWN_BYTES)];
-        let line_len = memchr::memchr2(b'\n', b'\r', head).ok_or(None)?;
-        let hash = self.hasher.hash_one(&head[..line_len]);
-        let found = self.by_line.find(hash, |&(other, id)| other == hash && self.opens(text, id));
+        let hash = hash_line(text, 0, &self.hasher);
+        let mut candidates = self.by_line.iter_hash(hash).take(MAX_CANDIDATES);
+        let found = candidates.find(|&&(other, id)| other == hash && self.opens(text, id));
         let &(_, id) = found.ok_or(Some(Vacancy(hash)))?;
-        self.follow_last_with(id);
+        self.replayed = self.entries[usize::from(id)].last_seen;
         Ok(self.replay(id, findings, sink))
     }
 
@@ -141,7 +149,7 @@ impl Memo {
         if lead.len() > MAX_LEAD_BYTES || !is_portable(text, &lead) {
             lead.start = lead.end;
         }
-        let id = self.entries.len() as u32;
+        let id = self.entries.len() as Id;
         let lead_start = self.text.len() as u32;
         self.text.extend_from_slice(&text[lead.start..lead.end + known.decided_by as usize]);
         self.entries.push(Entry {
@@ -154,12 +162,11 @@ impl Memo {
             kind: known.kind,
             handle: call.map(|(handle, _)| handle),
             handle_chunk: self.chunk,
-            follower: NONE,
+            last_seen: self.now,
         });
         self.gemms.push(call.map(|(_, gemm)| *gemm));
         self.by_line.insert_unique(hash, (hash, id), |&(hash, _)| hash);
-        self.follow_last_with(id);
-        (self.last, self.guess) = (id, NONE);
+        self.record_in_history(id);
     }
 
     fn start_over(&mut self) {
@@ -170,34 +177,42 @@ impl Memo {
         self.gemms.clear();
         self.text.clear();
         self.by_line.clear();
-        (self.last, self.guess, self.hits) = (NONE, NONE, 0);
-    }
-
-    #[inline]
-    fn opens(&self, text: &[u8], id: u32) -> bool {
-        let entry = &self.entries[id as usize];
-        text.starts_with(&self.text[entry.start as usize..entry.end as usize])
-    }
-
-    fn follow_last_with(&mut self, id: u32) {
-        if let Some(last) = self.entries.get_mut(self.last as usize) {
-            last.follower = id;
-        }
+        self.hits = 0;
     }
 
     #[inline(always)]
-    fn replay(&mut self, id: u32, findings: &mut Findings, sink: &mut impl Sink) -> usize {
-        let entry = &mut self.entries[id as usize];
+    fn opens(&self, text: &[u8], id: Id) -> bool {
+        let expected = |entry: &Entry| &self.text[entry.start as usize..entry.end as usize];
+        self.entries.get(usize::from(id)).is_some_and(|entry| text.starts_with(expected(entry)))
+    }
+
+    #[inline(always)]
+    fn guess(&self) -> Id {
+        self.history[usize::from(self.replayed)]
+    }
+
+    #[inline(always)]
+    fn record_in_history(&mut self, id: Id) {
+        self.history[usize::from(self.now)] = id;
+        self.now = self.now.wrapping_add(1);
+        self.replayed = self.replayed.wrapping_add(1);
+    }
+
+    #[inline(always)]
+    fn replay(&mut self, id: Id, findings: &mut Findings, sink: &mut impl Sink) -> usize {
+        let entry = &mut self.entries[usize::from(id)];
         findings.saw(entry.kind);
         findings.line_feeds += u64::from(entry.line_feeds);
         if entry.handle_chunk != self.chunk {
             entry.handle_chunk = self.chunk;
-            entry.handle = self.gemms[id as usize].as_ref().map(|gemm| sink.call(gemm).0);
+            entry.handle = self.gemms[usize::from(id)].as_ref().map(|gemm| sink.call(gemm).0);
         } else if let Some(handle) = entry.handle {
             sink.repeat(handle);
         }
         self.hits += 1;
-        (self.last, self.guess) = (id, entry.follower);
-        entry.len as usize
+        entry.last_seen = self.now;
+        let len = entry.len as usize;
+        self.record_in_history(id);
+        len
     }
 }

@@ -8,6 +8,7 @@ mod stencil;
 #[cfg(test)]
 mod tests;
 
+use ahash::RandomState;
 pub use layouts::Layouts;
 pub use leads::Leads;
 pub use memo::Memo;
@@ -46,6 +47,14 @@ impl Known {
             line_feeds: count_line_feeds(&text[..parsed.len.get()]) as u32,
         })
     }
+}
+
+/// A quick, weak hash of the line that `text` starts with. Digits up to `alike_to` count alike.
+#[inline(always)]
+fn hash_line(text: &[u8], alike_to: u8, hasher: &RandomState) -> u64 {
+    const MAX_HASHED_BYTES: usize = 1024;
+    let blocks = text[..text.len().min(MAX_HASHED_BYTES)].as_chunks().0;
+    hasher.hash_one(vector::sum_line(blocks, alike_to))
 }
 
 /// Fetches about one record's worth of the text to come. A mapped log comes from main memory, and

@@ -74,7 +74,7 @@ fn a_repeated_record_reaches_the_sink_as_a_repeat() {
         }
     }
     let step: String = (0..10).map(|digits| fill(GEMM, 5, digits)).collect();
-    let (log, mut sink) = (step.repeat(30), Counting(Vec::new(), 0));
+    let (log, mut sink) = (step.repeat(30) + &" ".repeat(64), Counting(Vec::new(), 0));
     Scanner::default().scan(log.as_bytes(), 0..log.len(), &mut sink);
     assert_eq!((sink.0.len(), sink.1), (10, 290));
 }
