@@ -23,7 +23,7 @@ pub use cli::main;
 pub mod internals {
     pub use crate::gemm::{Column, Gemm};
     pub use crate::input::Origin;
-    pub use crate::parse::{Scanner, Sink, last_cut};
+    pub use crate::parse::{Rules, Scanner, Sink, last_cut};
     pub use crate::pipeline::{Destination, Notice, Settings, run};
-    pub use crate::tally::Grouping;
+    pub use crate::tally::Query;
 }

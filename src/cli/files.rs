@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::messages::{self, Messages};
 use crate::input::{self, FileId, Origin};
 use crate::output::OutputFile;
+use crate::pipeline;
 
 pub enum Output {
     Standard,
@@ -58,39 +59,49 @@ pub struct Logs {
 }
 
 /// Lists the logs that `names` stand for, or gives the one that `output` would overwrite.
-/// `is_log` tells a log in a directory from an earlier run's output.
 pub fn list_logs(
     names: &[PathBuf],
     output: Option<&Path>,
-    is_log: impl Fn(&Origin) -> bool,
     messages: Messages,
 ) -> Result<Logs, Origin> {
-    let mut found = Vec::new();
-    names.iter().for_each(|name| input::expand(name, &mut found));
     let replaced = output.and_then(|path| id_of(fs::metadata(path)));
     let written = [replaced, standard_output()];
-
+    let skip = |origin: &Origin, reason| messages.note(format_args!("skipped {origin}: {reason}"));
     let mut logs = Logs { origins: Vec::new(), total_bytes: Some(0), is_incomplete: false };
-    for input::Found { origin, is_in_directory, metadata } in found {
-        let name = || messages::name(&origin);
-        let metadata = match metadata {
-            Ok(metadata) => metadata,
-            Err(error) => {
-                messages::error(format_args!("{}: {error}", name()));
-                logs.is_incomplete = true;
-                continue;
+    for name in names {
+        let (mut kept, mut tables) = (Vec::new(), Vec::new());
+        for input::Found { origin, is_in_directory, metadata } in input::expand(name) {
+            let metadata = match metadata {
+                Ok(metadata) => metadata,
+                Err(error) => {
+                    messages::error(format_args!("{origin}: {error}"));
+                    logs.is_incomplete = true;
+                    continue;
+                }
+            };
+            let (id, size) =
+                (Some(FileId::from(&metadata)), metadata.is_file().then_some(metadata.len()));
+            let is_own = is_in_directory && size.is_some() && pipeline::is_own_table(&origin);
+            let is_input = || !is_in_directory || (!is_own && pipeline::holds_records(&origin));
+            if size.is_some() && id == replaced && is_input() {
+                return Err(origin);
+            } else if is_in_directory && written.contains(&id) {
+                skip(&origin, "it is the file being written");
+            } else if is_in_directory && size.is_none() {
+                // A FIFO or a device might never end.
+                skip(&origin, "it is not a regular file");
+            } else {
+                if is_own { &mut tables } else { &mut kept }.push((origin, size));
             }
-        };
-        let id = Some(FileId::from(&metadata));
-        if metadata.is_file() && id == replaced && (!is_in_directory || is_log(&origin)) {
-            return Err(origin);
-        } else if is_in_directory && written.contains(&id) {
-            messages.note(format_args!("skipped {}: it is the file being written", name()));
-        } else if is_in_directory && !metadata.is_file() {
-            // A FIFO or a device might never end.
-            messages.note(format_args!("skipped {}: it is not a regular file", name()));
+        }
+        if kept.is_empty() {
+            kept = tables;
         } else {
-            let size = metadata.is_file().then_some(metadata.len());
+            tables.iter().for_each(|(origin, _)| {
+                skip(origin, "it is gemmx's own output; name it to add it in")
+            });
+        }
+        for (origin, size) in kept {
             logs.total_bytes =
                 logs.total_bytes.zip(size).map(|(sum, size)| sum.saturating_add(size));
             logs.origins.push(origin);

@@ -1,4 +1,4 @@
-//! The main command: logs in, CSV out.
+//! The main command: logs in, rows out.
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
@@ -12,11 +12,9 @@ use super::files::{self, Logs, Output};
 use super::messages::{self, Messages};
 use super::progress::Progress;
 use super::{Status, summary};
-use crate::gemm::Column;
-use crate::input::Origin;
-use crate::output::csv;
+use crate::parse::Rules;
 use crate::pipeline::{self, Destination, Halt, Notice, Settings};
-use crate::tally::Grouping;
+use crate::tally::Query;
 
 pub fn run(args: &Args) -> Status {
     if args.files.iter().all(|name| name.as_os_str() == "-") && io::stdin().is_terminal() {
@@ -24,15 +22,15 @@ pub fn run(args: &Args) -> Status {
         return Status::Trouble;
     }
     let messages = Messages { quiet: args.quiet };
-    let logs = match files::list_logs(&args.files, args.output(), is_log, messages) {
-        Ok(logs) => logs,
-        Err(origin) => {
-            let name = messages::name(&origin);
-            messages::error(format_args!("{name} is an input, and -o would overwrite it"));
-            return Status::Trouble;
-        }
-    };
-    filter(args, logs, messages).unwrap_or_else(|halt| {
+    let prepared = args.selection.query(args.to).and_then(|query| {
+        let logs = files::list_logs(&args.files, args.output(), messages);
+        Ok((
+            query,
+            logs.map_err(|origin| format!("{origin} is an input, and -o would overwrite it"))?,
+        ))
+    });
+    let Ok((query, logs)) = prepared.map_err(messages::error) else { return Status::Trouble };
+    filter(args, &query, logs, messages).unwrap_or_else(|halt| {
         match halt {
             // Whoever closed the pipe, such as `head`, has all it wanted.
             Halt::Write(error) if error.kind() == io::ErrorKind::BrokenPipe => return Status::Done,
@@ -42,17 +40,19 @@ pub fn run(args: &Args) -> Status {
     })
 }
 
-fn filter(args: &Args, logs: Logs, messages: Messages) -> Result<Status, Halt> {
+fn filter(args: &Args, query: &Query, logs: Logs, messages: Messages) -> Result<Status, Halt> {
     let started = Instant::now();
     let mut output = Output::open(args.output()).map_err(Halt::Write)?;
     if !args.no_header {
-        output.write_now(csv::header(Column::CLASSIC).as_bytes()).map_err(Halt::Write)?;
+        output.write_now(args.to.header(&query.columns).as_bytes()).map_err(Halt::Write)?;
     }
     let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-    let grouping = Grouping::new(Column::CLASSIC, args.all);
+    let rules =
+        Rules { sources: args.selection.sources(), reads_leading_counts: !args.no_leading_counts };
     let settings = Settings {
+        format: args.to,
         max_rows: args.max_rows,
-        ..Settings::new(args.threads.unwrap_or_else(cores), !args.no_mmap, grouping)
+        ..Settings::new(args.threads.unwrap_or_else(cores), !args.no_mmap, query.clone(), rules)
     };
     let progress = match args.quiet {
         true => None,
@@ -63,7 +63,7 @@ fn filter(args: &Args, logs: Logs, messages: Messages) -> Result<Status, Halt> {
     drop(progress);
 
     let is_complete = !logs.is_incomplete && totals.unreadable == 0;
-    summary::tell(&totals, is_complete, messages);
+    summary::tell(&totals, query, is_complete, messages);
     if args.stats {
         summary::print_stats(&totals, started.elapsed());
     }
@@ -72,20 +72,6 @@ fn filter(args: &Args, logs: Logs, messages: Messages) -> Result<Status, Halt> {
     }
     console.output.finish().map_err(Halt::Write)?;
     Ok(if args.strict && totals.findings.damaged > 0 { Status::CheckFailed } else { Status::Done })
-}
-
-/// Whether a file holds any record of a library, whole or not.
-fn is_log(origin: &Origin) -> bool {
-    struct Nowhere;
-    impl Destination for Nowhere {
-        fn write_rows(&mut self, _: &[u8]) -> io::Result<()> {
-            Ok(())
-        }
-        fn notice(&mut self, _: Notice) {}
-    }
-    let settings = Settings::new(NonZeroUsize::MIN, true, Grouping::new(&[], false));
-    let run = pipeline::run(vec![origin.clone()], settings, Nowhere);
-    !run.is_ok_and(|(_, totals)| totals.unreadable == 0 && totals.findings.is_only_text())
 }
 
 /// Rows to the output and all else to standard error, clear of the progress bar.

@@ -4,8 +4,6 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use bstr::ByteSlice;
-
 use crate::input::Origin;
 use crate::pipeline::{Halt, Notice, Place};
 use crate::tally::Full;
@@ -23,7 +21,7 @@ impl Messages {
                 "{}: the input ends in {field} with no newline; its value was kept but may be cut",
                 place(at)
             )),
-            Notice::Unreadable(origin, cause) => error(format_args!("{}: {cause}", name(origin))),
+            Notice::Unreadable(origin, cause) => error(format_args!("{origin}: {cause}")),
         }
     }
 
@@ -48,12 +46,19 @@ pub fn halted(halt: &Halt, output: Option<&Path>) {
     match halt {
         Halt::Threads(cause) => error(format_args!("cannot start the workers ({cause}); lower -j")),
         Halt::Full(Full::MaxRows(limit)) => error(format_args!(
-            "stopped at the limit of {limit} distinct rows; raise --max-rows, or use --all, \
-             which holds none"
+            "stopped at the limit of {limit} rows; raise --max-rows, or choose fewer --columns"
         )),
         Halt::Full(Full::Memory(cause)) => error(format_args!("cannot hold more rows: {cause}")),
+        Halt::Full(Full::Overflow) => {
+            error(
+                "a number of FLOPs, bytes or nanoseconds does not fit in 128 bits; --where can leave the call out",
+            );
+        }
         Halt::Write(cause) => {
-            let name = output.map_or_else(|| "standard output".into(), path_name);
+            let name = output.map_or_else(
+                || "standard output".into(),
+                |path| Origin::Path(path.into()).to_string(),
+            );
             error(format_args!("cannot write {name}: {cause}"));
         }
     }
@@ -65,24 +70,5 @@ pub fn print(line: impl Display) {
 }
 
 fn place(place: &Place) -> String {
-    format!("{}:{}", name(&place.origin), place.line)
-}
-
-pub fn name(origin: &Origin) -> String {
-    match origin {
-        Origin::StandardInput => "<stdin>".into(),
-        Origin::Path(path) => path_name(path),
-    }
-}
-
-/// A path with any control code in it escaped.
-fn path_name(path: &Path) -> String {
-    let mut name = String::new();
-    for letter in path.as_os_str().as_encoded_bytes().chars() {
-        match letter.is_control() {
-            true => name.extend(letter.escape_default()),
-            false => name.push(letter),
-        }
-    }
-    name
+    format!("{}:{}", place.origin, place.line)
 }

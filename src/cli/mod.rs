@@ -5,6 +5,7 @@ mod files;
 mod filter;
 mod messages;
 mod progress;
+mod query;
 mod summary;
 
 use std::process::ExitCode;

@@ -3,28 +3,22 @@
 use std::time::Duration;
 
 use super::messages::{self, Messages};
+use crate::gemm::{Column, Source};
 use crate::parse::{Findings, Kind};
 use crate::pipeline::Totals;
+use crate::tally::Query;
 
-const HOW_TO_LOG: &str = "\
-To log each rocBLAS call, run the job with ROCBLAS_LAYER=2 ROCBLAS_LOG_BENCH_PATH=app.log
-  Newer PyTorch sends most products to hipBLASLt, which can leave the rocBLAS log empty;
-  TORCH_BLAS_PREFER_HIPBLASLT=0 sends them to rocBLAS, and HIPBLASLT_LOG_MASK=32 logs the others.";
+const HOW_TO_LOG: &str = "To log each call, run the job with:
+    rocBLAS     ROCBLAS_LAYER=2 ROCBLAS_LOG_BENCH_PATH=app.log
+    hipBLASLt   HIPBLASLT_LOG_MASK=32 HIPBLASLT_LOG_FILE=app.log
+    cuBLAS      CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.log
+    MKL         MKL_VERBOSE=1 MKL_VERBOSE_OUTPUT_FILE=app.log
+  Newer PyTorch sends most products to hipBLASLt, which can leave a rocBLAS log empty.";
 
-const OTHER_LIBRARIES: [(Kind, &str); 3] = [
-    (Kind::Hipblaslt, "hipBLASLt record"),
-    (Kind::Cublas, "cuBLAS record"),
-    (Kind::Mkl, "MKL record"),
-];
-
-const OTHER_ROCBLAS: [(Kind, &str); 3] = [
-    (Kind::OtherRocblasCall, "non-GEMM rocBLAS call"),
-    (Kind::RocblasTrace, "rocBLAS trace record"),
-    (Kind::RocblasProfile, "rocBLAS profile record"),
-];
+const DAMAGED: &str = "damaged record";
 
 /// `is_complete` says that every input could be read.
-pub fn tell(totals: &Totals, is_complete: bool, messages: Messages) {
+pub fn tell(totals: &Totals, query: &Query, is_complete: bool, messages: Messages) {
     let findings = &totals.findings;
     if findings.damaged > 0 {
         let shown = match findings.damaged > Findings::FIRST_SHOWN + 1 {
@@ -33,52 +27,98 @@ pub fn tell(totals: &Totals, is_complete: bool, messages: Messages) {
         };
         messages.warn(format_args!("skipped {}{shown}", counted(findings.damaged, DAMAGED)));
     }
-    if let count @ 1.. = findings.count(Kind::HandWritten) {
-        messages.note(format_args!(
-            "read {}: a missing transpose is N and a missing type f32_r, as in rocblas-bench; \
-             no other default was filled in",
-            counted(count, "hand-written command")
+    if let count @ 1.. = findings.count(Kind::SUITE) {
+        messages.warn(format_args!(
+            "skipped {} of a benchmark suite: YAML with anchors and ranges is not a log; \
+             run the suite, and give gemmx its output",
+            counted(count, "test")
         ));
     }
-    let unread: Vec<_> = sightings(findings, &OTHER_LIBRARIES).collect();
     if findings.records() == 0 && is_complete {
         messages.warn(format_args!("no GEMM found: {}\n  {HOW_TO_LOG}", seen_instead(totals)));
-    } else if !unread.is_empty() {
-        messages.note(format_args!("left out {}: {ONLY_BENCH}", unread.join(", ")));
     }
+    if let Some(ranking) = query.ranking.filter(|_| totals.lacks_ranks) {
+        messages.warn(format_args!("no row has a {} to rank it by", ranking.column.name));
+    }
+    notes(totals, query).into_iter().flatten().for_each(|note| messages.note(note));
 }
 
-const DAMAGED: &str = "damaged record";
-const ONLY_BENCH: &str = "gemmx reads only the rocBLAS bench log";
+fn notes(totals: &Totals, query: &Query) -> [Option<String>; 4] {
+    let findings = &totals.findings;
+    let hand_written =
+        Source::ALL.into_iter().map(|source| findings.count(Kind::hand_written(source))).sum();
+    let set_aside = per_source(|source| totals.remarks.set_aside[source as usize]);
+    let set_aside: Vec<_> =
+        set_aside.map(|(name, count)| counted(count, &format!("{name} record"))).collect();
+    let shows_classic = Column::classic().iter().all(|column| query.columns.contains(column));
+    [
+        (hand_written > 0).then(|| {
+            format!(
+                "read {}: missing transposes and types are the bench program's defaults, and no \
+                 other default was filled in",
+                counted(hand_written, "hand-written command")
+            )
+        }),
+        (findings.leading_counts > 0 && query.waits()).then(|| {
+            format!(
+                "took the number before {} for a count of calls; --no-leading-counts ignores it",
+                counted(findings.leading_counts, "command")
+            )
+        }),
+        (!set_aside.is_empty()).then(|| {
+            format!(
+                "set aside {}: another layer had logged the same shapes first; --from chooses one",
+                set_aside.join(" and ")
+            )
+        }),
+        (totals.remarks.merged_types && shows_classic).then(|| {
+            "some rows merge calls of different types; --columns full tells them apart".into()
+        }),
+    ]
+}
 
 fn seen_instead(totals: &Totals) -> String {
     let findings = &totals.findings;
-    let mut seen: Vec<_> =
-        sightings(findings, &OTHER_ROCBLAS).chain(sightings(findings, &OTHER_LIBRARIES)).collect();
-    seen.extend((findings.damaged > 0).then(|| counted(findings.damaged, DAMAGED)));
+    let sightings = [
+        (findings.count(Kind::OTHER_CALL), "non-GEMM call", ""),
+        (findings.count(Kind::EXCLUDED), "record", " that --from leaves out"),
+        (findings.count(Kind::SUITE), "test", " of a suite"),
+        (findings.damaged, DAMAGED, ""),
+    ];
+    let seen: Vec<_> = sightings
+        .into_iter()
+        .filter(|&(count, ..)| count > 0)
+        .map(|(count, noun, rest)| counted(count, noun) + rest)
+        .collect();
     match totals.bytes {
-        _ if !seen.is_empty() => format!("saw {}; {ONLY_BENCH}", seen.join(", ")),
+        _ if !seen.is_empty() => format!("saw {}", seen.join(", ")),
         0 => "the input is empty".into(),
         bytes => format!("saw {} of other text", counted(bytes, "byte")),
     }
 }
 
-fn sightings(findings: &Findings, kinds: &[(Kind, &str)]) -> impl Iterator<Item = String> {
-    let counts = kinds.iter().map(|&(kind, noun)| (findings.count(kind), noun));
-    counts.filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun))
-}
-
 pub fn print_stats(totals: &Totals, elapsed: Duration) {
     let seconds = elapsed.as_secs_f64();
+    let sources = per_source(|source| totals.findings.records_of(source));
     messages::print(format_args!(
-        "bytes: {}\nrecords: {records}\n  rocblas-bench: {records}\ndamaged: {}\nrows: {}\n\
-         seconds: {seconds:.3}\nrate: {:.1} MB/s",
+        "bytes: {}\nrecords: {}\n{}damaged: {}\nset aside: {}\nrows: {}\nseconds: {seconds:.3}\n\
+         rate: {:.1} MB/s",
         totals.bytes,
+        totals.findings.records(),
+        sources.map(|(name, count)| format!("  {name}: {count}\n")).collect::<String>(),
         totals.findings.damaged,
+        totals.remarks.set_aside.iter().sum::<u64>(),
         totals.rows,
         totals.bytes as f64 / 1e6 / seconds,
-        records = totals.findings.records(),
     ));
+}
+
+/// The name and count of each source that has any.
+fn per_source(count: impl Fn(Source) -> u64) -> impl Iterator<Item = (&'static str, u64)> {
+    let total = move |name| {
+        Source::ALL.into_iter().filter(|source| source.name() == name).map(&count).sum()
+    };
+    Source::names().map(move |name| (name, total(name))).filter(|&(_, count)| count > 0)
 }
 
 fn counted(count: u64, noun: &str) -> String {

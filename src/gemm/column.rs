@@ -1,43 +1,28 @@
-//! The columns of the output, each defined once: its name, and how a call fills it.
+//! The columns, each defined once. Help, flags, filters and writers all follow from this table.
 
-use super::{Dim, Dims, Gemm, Int, Word};
+use super::{Cell, Dim, Dims, Gemm, Int, Overflow, Word};
 
-/// What one column holds for one call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cell {
-    Empty,
-    Int(i64),
-    Word(Word),
-}
-
-impl From<Int> for Cell {
-    fn from(int: Int) -> Self {
-        int.get().map_or(Self::Empty, Self::Int)
-    }
-}
-
-impl From<Option<Word>> for Cell {
-    fn from(word: Option<Word>) -> Self {
-        word.map_or(Self::Empty, Self::Word)
-    }
-}
-
-#[derive(Clone, Copy)]
 pub struct Column {
     pub name: &'static str,
+    pub about: &'static str,
     pub content: Content,
+    pub values: Values,
 }
 
+/// Where a column's cells come from.
 #[derive(Clone, Copy)]
 pub enum Content {
-    /// Taken from [`Dims::with_stand_ins`].
+    /// Taken from [`Dims::shown`].
     Dim(Dim),
     /// Taken from [`Gemm::names`].
     Name(Name),
+    Call(fn(&Gemm) -> Result<Cell, Overflow>),
+    File,
+    Row(RowValue),
 }
 
-/// The arguments of a call that are words.
-#[derive(Clone, Copy)]
+/// The arguments that are words in the `classic` columns.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Name {
     TransA,
     TransB,
@@ -45,57 +30,169 @@ pub enum Name {
     ComputeType,
 }
 
+/// What belongs to a row rather than to each of its calls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RowValue {
+    Line,
+    Count,
+    TotalFlops,
+    Share,
+    Time,
+    Gflops,
+    TotalTime,
+}
+
+/// What a column can be compared with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Values {
+    Numbers,
+    Transposes,
+    Types,
+    Sources,
+    Text,
+}
+
+/// How to show what a call does not have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Absent {
+    /// A batch count or stride of 1, ldc as ldd, and `none` as the compute type.
+    AsStandIn,
+    /// The same, but with empty strides and compute type.
+    AsEmpty,
+}
+
+const fn column(
+    name: &'static str,
+    about: &'static str,
+    values: Values,
+    content: Content,
+) -> Column {
+    Column { name, about, content, values }
+}
+
+const CLASSIC_COLUMNS: usize = 16;
+const FULL_COLUMNS: usize = 24;
+
+/// The `classic` columns come first, and then the others of `full`.
+#[rustfmt::skip]
+pub static COLUMNS: [Column; 35] = {
+    use {Content as C, Values::*};
+    [
+        column("TransA", "A's transpose: N, T or C", Transposes, C::Name(Name::TransA)),
+        column("TransB", "B's transpose", Transposes, C::Name(Name::TransB)),
+        column("api_type", "The function, or matmul", Text, C::Name(Name::Api)),
+        column("M", "Rows of D, column-major", Numbers, C::Dim(Dim::M)),
+        column("N", "Columns of D", Numbers, C::Dim(Dim::N)),
+        column("B", "Batch count", Numbers, C::Dim(Dim::Batch)),
+        column("K", "The inner size", Numbers, C::Dim(Dim::K)),
+        column("ldd", "D's leading dimension", Numbers, C::Dim(Dim::Ldd)),
+        column("ldc", "C's leading dimension", Numbers, C::Dim(Dim::Ldc)),
+        column("lda", "A's leading dimension", Numbers, C::Dim(Dim::Lda)),
+        column("ldb", "B's leading dimension", Numbers, C::Dim(Dim::Ldb)),
+        column("compute_type", "The type of the arithmetic", Types, C::Name(Name::ComputeType)),
+        column("strideA", "A's batch stride", Numbers, C::Dim(Dim::StrideA)),
+        column("strideB", "B's batch stride", Numbers, C::Dim(Dim::StrideB)),
+        column("strideC", "C's batch stride", Numbers, C::Dim(Dim::StrideC)),
+        column("strideD", "D's batch stride", Numbers, C::Dim(Dim::StrideD)),
+        column("a_type", "A's element type", Types, C::Call(|g| Ok(g.types[0].into()))),
+        column("b_type", "B's element type", Types, C::Call(|g| Ok(g.types[1].into()))),
+        column("c_type", "C's element type", Types, C::Call(|g| Ok(g.types[2].into()))),
+        column("d_type", "D's element type", Types, C::Call(|g| Ok(g.types[3].into()))),
+        column("alpha", "The product's factor", Numbers, C::Call(|g| Ok(g.alpha.into()))),
+        column("beta", "C's factor", Numbers, C::Call(|g| Ok(g.beta.into()))),
+        column("options", "What else changes the work", Text, C::Call(|g| Ok(g.options.into()))),
+        column("source", "The kind of record", Sources, C::Call(|g| Ok(Cell::Word(g.label)))),
+        column("flops", "Operations in one call", Numbers, C::Call(|g| g.flops().map(Cell::big))),
+        column("bytes", "Memory that one call moves", Numbers, C::Call(bytes)),
+        column("intensity", "flops over bytes", Numbers, C::Call(intensity)),
+        column("file", "The input's name", Text, C::File),
+        column("line", "The record's line; needs --all", Numbers, C::Row(RowValue::Line)),
+        column("count", "The row's calls", Numbers, C::Row(RowValue::Count)),
+        column("total_flops", "Their operations", Numbers, C::Row(RowValue::TotalFlops)),
+        column("share", "Their percentage of all operations", Numbers, C::Row(RowValue::Share)),
+        column("time_us", "The best time of one call", Numbers, C::Row(RowValue::Time)),
+        column("gflops", "That call's rate", Numbers, C::Row(RowValue::Gflops)),
+        column("total_us", "The time of all the row's calls", Numbers, C::Row(RowValue::TotalTime)),
+    ]
+};
+
+fn bytes(gemm: &Gemm) -> Result<Cell, Overflow> {
+    Ok(gemm.bytes()?.map_or(Cell::Empty, Cell::big))
+}
+
+fn intensity(gemm: &Gemm) -> Result<Cell, Overflow> {
+    Ok(Cell::ratio(gemm.flops()? as f64, gemm.bytes()?.unwrap_or(0) as f64))
+}
+
+impl Column {
+    pub const PRESETS: [&str; 3] = ["classic", "shape", "full"];
+
+    /// The columns of the pandas script that gemmx replaces, in its order.
+    pub fn classic() -> Vec<&'static Self> {
+        COLUMNS[..CLASSIC_COLUMNS].iter().collect()
+    }
+
+    /// Names may be in any letter case.
+    pub fn find(name: &str) -> Option<&'static Self> {
+        COLUMNS.iter().find(|column| column.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn preset(name: &str) -> Option<Vec<&'static Self>> {
+        match name.to_ascii_lowercase().as_str() {
+            "classic" => Some(Self::classic()),
+            "shape" => ["TransA", "TransB", "M", "N", "B", "K", "a_type"]
+                .map(Self::find)
+                .into_iter()
+                .collect(),
+            "full" => Some(COLUMNS[..FULL_COLUMNS].iter().collect()),
+            _ => None,
+        }
+    }
+
+    pub fn row_value(&self) -> Option<RowValue> {
+        if let Content::Row(value) = self.content { Some(value) } else { None }
+    }
+
+    /// The cell of one call, as CSV shows it. A call alone has none for a [`RowValue`].
+    pub fn cell(&self, gemm: &Gemm, file: Option<Word>) -> Result<Cell, Overflow> {
+        Ok(match self.content {
+            Content::Dim(dim) => gemm.dims.shown(Absent::AsStandIn)[dim].into(),
+            Content::Name(name) => gemm.names(Absent::AsStandIn)[name as usize].into(),
+            Content::Call(cell) => cell(gemm)?,
+            Content::File => file.into(),
+            Content::Row(_) => Cell::Empty,
+        })
+    }
+}
+
+impl PartialEq for Column {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
 impl Name {
     pub const COUNT: usize = Self::ComputeType as usize + 1;
 }
 
 impl Gemm {
-    /// The word that the columns show for each [`Name`], with `none` for an absent compute type.
+    /// The word that the columns show for each [`Name`].
     #[inline(always)]
-    pub fn names(&self) -> [Option<Word>; Name::COUNT] {
-        [self.trans_a, self.trans_b, Some(self.api), self.compute_type.or(Some(Word::NONE))]
-    }
-}
-
-impl Column {
-    /// The columns of the pandas script that gemmx replaces, in its order.
-    pub const CLASSIC: &[Self] = &[
-        Self::word("TransA", Name::TransA),
-        Self::word("TransB", Name::TransB),
-        Self::word("api_type", Name::Api),
-        Self::dim("M", Dim::M),
-        Self::dim("N", Dim::N),
-        Self::dim("B", Dim::Batch),
-        Self::dim("K", Dim::K),
-        Self::dim("ldd", Dim::Ldd),
-        Self::dim("ldc", Dim::Ldc),
-        Self::dim("lda", Dim::Lda),
-        Self::dim("ldb", Dim::Ldb),
-        Self::word("compute_type", Name::ComputeType),
-        Self::dim("strideA", Dim::StrideA),
-        Self::dim("strideB", Dim::StrideB),
-        Self::dim("strideC", Dim::StrideC),
-        Self::dim("strideD", Dim::StrideD),
-    ];
-
-    const fn dim(name: &'static str, dim: Dim) -> Self {
-        Self { name, content: Content::Dim(dim) }
-    }
-
-    const fn word(name: &'static str, word: Name) -> Self {
-        Self { name, content: Content::Name(word) }
+    pub fn names(&self, absent: Absent) -> [Option<Word>; Name::COUNT] {
+        let no_type = if absent == Absent::AsStandIn { Word::NONE } else { Word::UNKNOWN };
+        [self.trans_a, self.trans_b, self.api, self.compute_type.or(Some(no_type))]
     }
 }
 
 impl Dims {
-    /// The values that the columns show: for what a call does not have, a batch count or stride of
-    /// 1, and ldc as ldd.
+    /// The values that the columns show. Whatever is empty is unknown, so that equal cells are
+    /// equal values.
     #[inline(always)]
-    pub fn with_stand_ins(&self) -> Self {
-        // Whatever shows as empty becomes unknown, so that equal cells are equal values.
+    pub fn shown(&self, absent: Absent) -> Self {
         let mut stand_ins = Self([Int::UNKNOWN; Dim::COUNT]);
-        for dim in [Dim::Batch, Dim::StrideA, Dim::StrideB, Dim::StrideC, Dim::StrideD] {
-            stand_ins[dim] = Int::ONE;
+        stand_ins[Dim::Batch] = Int::ONE;
+        for stride in Dim::STRIDES {
+            stand_ins[stride] = if absent == Absent::AsStandIn { Int::ONE } else { Int::UNKNOWN };
         }
         if self[Dim::Ldc] != Int::ABSENT {
             stand_ins[Dim::Ldd] = self[Dim::Ldc];

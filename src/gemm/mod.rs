@@ -1,28 +1,42 @@
 //! The vocabulary that every stage shares: the record of one call, and its columns.
 
+mod cell;
 mod column;
+mod source;
 mod word;
+mod work;
 
 use std::ops::{Index, IndexMut};
 
-pub use column::{Cell, Column, Content, Name};
+pub use cell::{Big, Cell};
+pub use column::{Absent, COLUMNS, Column, Content, Name, RowValue, Values};
+pub use source::{Library, Source, Sources};
 pub use word::Word;
+pub use work::Overflow;
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gemm {
     /// The function, by the name that rocblas-bench's `-f` gives it.
-    pub api: Word,
+    pub api: Option<Word>,
     pub trans_a: Option<Word>,
     pub trans_b: Option<Word>,
     pub dims: Dims,
     /// The element types of A, B, C and D.
     pub types: [Option<Word>; 4],
+    /// Absent for a function that has none.
     pub compute_type: Option<Word>,
     pub alpha: Scalar,
     pub beta: Scalar,
-    /// rocBLAS's bit mask of `rocblas_gemm_flags`.
-    pub flags: u32,
+    /// What else changes the work, as sorted `name=value` words.
+    pub options: Option<Word>,
+    pub source: Source,
+    /// The source's name, unless a table has kept that of an earlier one.
+    pub label: Word,
+    /// How many calls the record stands for.
+    pub count: u64,
+    /// The time of one call.
+    pub nanoseconds: Int,
 }
 
 /// The whole-number arguments of a call.
@@ -44,14 +58,18 @@ pub enum Dim {
 
 impl Dim {
     pub const COUNT: usize = Self::StrideD as usize + 1;
+    pub const LDS: [Self; 4] = [Self::Lda, Self::Ldb, Self::Ldc, Self::Ldd];
+    pub const STRIDES: [Self; 4] = [Self::StrideA, Self::StrideB, Self::StrideC, Self::StrideD];
 }
 
 /// A value for every [`Dim`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dims(pub [Int; Dim::COUNT]);
 
-impl Dims {
-    pub const ABSENT: Self = Self([Int::ABSENT; Dim::COUNT]);
+impl Default for Dims {
+    fn default() -> Self {
+        Self([Int::ABSENT; Dim::COUNT])
+    }
 }
 
 impl Index<Dim> for Dims {
@@ -109,7 +127,13 @@ impl Scalar {
     /// A NaN whose payload no parsed text has.
     pub const UNKNOWN: Self = Self { real: u64::MAX, imaginary: u64::MAX };
 
+    /// Zero and NaN lose their signs.
     pub fn new(real: f64, imaginary: f64) -> Self {
-        Self { real: real.to_bits(), imaginary: imaginary.to_bits() }
+        let bits = |part: f64| if part.is_nan() { f64::NAN } else { part + 0.0 }.to_bits();
+        Self { real: bits(real), imaginary: bits(imaginary) }
+    }
+
+    pub fn parts(self) -> (f64, f64) {
+        (f64::from_bits(self.real), f64::from_bits(self.imaginary))
     }
 }

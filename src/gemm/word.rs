@@ -5,10 +5,9 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 use ahash::AHashMap;
 
-/// The name of a function, a transpose or a type. Equal names are equal words.
-///
-/// A word holds only letters, digits and `_`, so no output format has to quote it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A short text without control codes, such as the name of a type. Equal texts are equal words.
+/// [`Word::UNKNOWN`] stands for a name that the call has, but that its log does not give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Word(NonZeroU32);
 
 macro_rules! known_words {
@@ -37,6 +36,24 @@ known_words! {
     T = "T",
     C = "C",
     NONE = "none",
+    ONE = "1",
+    UNKNOWN = "",
+
+    ROCBLAS_BENCH = "rocblas-bench",
+    ROCBLAS_TRACE = "rocblas-trace",
+    ROCBLAS_PROFILE = "rocblas-profile",
+    ROCBLAS_KERNEL = "rocblas-kernel",
+    ROCBLAS_RESULT = "rocblas-result",
+    HIPBLASLT_BENCH = "hipblaslt-bench",
+    HIPBLASLT_TRACE = "hipblaslt-trace",
+    HIPBLASLT_PROFILE = "hipblaslt-profile",
+    HIPBLASLT_RESULT = "hipblaslt-result",
+    CUBLAS = "cublas",
+    CUBLASLT = "cublaslt",
+    MKL = "mkl",
+    TUNABLEOP = "tunableop",
+    TUNABLEOP_RESULT = "tunableop-result",
+    CSV = "csv",
 
     GEMM = "gemm",
     GEMM_BATCHED = "gemm_batched",
@@ -48,6 +65,7 @@ known_words! {
     GEMM_BATCHED_EX3 = "gemm_batched_ex3",
     GEMM_STRIDED_BATCHED_EX3 = "gemm_strided_batched_ex3",
     GEMM_EXT2 = "gemm_ext2",
+    MATMUL = "matmul",
 
     F16_R = "f16_r",
     F32_R = "f32_r",
@@ -67,6 +85,14 @@ known_words! {
     BF16_C = "bf16_c",
     F8_R = "f8_r",
     BF8_R = "bf8_r",
+    F6_R = "f6_r",
+    BF6_R = "bf6_r",
+    F4_R = "f4_r",
+    I4_R = "i4_r",
+    I16_R = "i16_r",
+    XF32_R = "xf32_r",
+    F32_F16_R = "f32_f16_r",
+    F32_BF16_R = "f32_bf16_r",
 
     F32 = "f32",
     F8_F8_F32 = "f8_f8_f32",
@@ -74,6 +100,12 @@ known_words! {
     BF8_F8_F32 = "bf8_f8_f32",
     BF8_BF8_F32 = "bf8_bf8_f32",
     INVALID = "invalid",
+
+    RELU = "relu",
+    GELU = "gelu",
+    SWISH = "swish",
+    CLAMP = "clamp",
+    SIGMOID = "sigmoid",
 }
 
 /// The names that logs have brought, such as a type newer than this program. They are never freed.
@@ -86,14 +118,26 @@ struct Learned {
 static LEARNED: LazyLock<RwLock<Learned>> = LazyLock::new(RwLock::default);
 
 impl Word {
-    /// Fails unless `text` is made of letters, digits and `_`.
+    /// Takes a name from a log, and fails unless it [is one](Word::is_name).
     pub fn new(text: &[u8]) -> Option<Self> {
-        if text.is_empty() || !text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        {
-            return None;
-        }
-        let text = str::from_utf8(text).ok()?;
-        find_known(text).or_else(|| Self::learn(text))
+        Self::of_text(str::from_utf8(text).ok().filter(|_| Self::is_name(text))?)
+    }
+
+    /// Whether `text` is made of letters, digits and `_`.
+    pub fn is_name(text: &[u8]) -> bool {
+        !text.is_empty() && text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    }
+
+    /// Takes text that gemmx has made or escaped. Fails only once the numbers for words run out.
+    pub fn of_text(text: &str) -> Option<Self> {
+        let learned =
+            || LEARNED.read().unwrap_or_else(PoisonError::into_inner).words.get(text).copied();
+        find_known(text).or_else(learned).or_else(|| Self::learn(text))
+    }
+
+    /// Whether gemmx knew the word before any log brought it.
+    pub fn is_known(self) -> bool {
+        self.id() as usize <= KNOWN.len()
     }
 
     fn learn(text: &str) -> Option<Self> {

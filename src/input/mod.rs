@@ -11,12 +11,13 @@ mod tests;
 mod utf16;
 mod walk;
 
-use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::{fmt, io};
 
 pub use archive::CutArchive;
+use bstr::ByteSlice;
 use mapped::{Mapped, Window};
 pub use raw::BytesRead;
 use raw::Raw;
@@ -28,6 +29,19 @@ pub use walk::{FileId, Found, expand, stream_metadata};
 pub enum Origin {
     StandardInput,
     Path(PathBuf),
+}
+
+/// Control codes are escaped, so that the name is safe on a terminal.
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::Path(path) = self else { return f.write_str("<stdin>") };
+        path.as_os_str().as_encoded_bytes().chars().try_for_each(|letter| {
+            match letter.is_control() {
+                true => letter.escape_default().fmt(f),
+                false => letter.fmt(f),
+            }
+        })
+    }
 }
 
 /// Finds the last place in a text, after the first position given, where it may be cut. The text

@@ -32,22 +32,22 @@ pub fn stream_metadata(stream: impl AsFd) -> io::Result<Metadata> {
     fs::File::from(stream.as_fd().try_clone_to_owned()?).metadata()
 }
 
-/// Adds what `name` stands for to `found`: standard input, a file, or all that is below a directory.
-pub fn expand(name: &Path, found: &mut Vec<Found>) {
+/// What `name` stands for: standard input, a file, or all that is below a directory.
+pub fn expand(name: &Path) -> Vec<Found> {
     let (origin, metadata) = match name.as_os_str() == "-" {
         true => (Origin::StandardInput, stream_metadata(io::stdin())),
         false => (Origin::Path(name.into()), fs::metadata(name)),
     };
     match origin {
-        Origin::Path(path) if metadata.as_ref().is_ok_and(Metadata::is_dir) => walk(path, found),
-        _ => found.push(Found { origin, is_in_directory: false, metadata }),
+        Origin::Path(path) if metadata.as_ref().is_ok_and(Metadata::is_dir) => walk(path),
+        _ => vec![Found { origin, is_in_directory: false, metadata }],
     }
 }
 
 /// Links are followed, but what they lead to is taken once: `latest.log` counts nothing twice, and
 /// a loop ends. Hard links are separate files, since tools make them of the equal logs of two ranks.
-fn walk(root: PathBuf, found: &mut Vec<Found>) {
-    let mut visited = AHashSet::new();
+fn walk(root: PathBuf) -> Vec<Found> {
+    let (mut found, mut visited) = (Vec::new(), AHashSet::new());
     let mut waiting = vec![(root, None)];
     while let Some((path, real_path)) = waiting.pop() {
         let visit = || {
@@ -66,6 +66,7 @@ fn walk(root: PathBuf, found: &mut Vec<Found>) {
             found.push(Found { origin: Origin::Path(path), is_in_directory: true, metadata });
         }
     }
+    found
 }
 
 /// A directory's entries in order, each but the links with its real path.

@@ -1,10 +1,10 @@
 //! Where a log can be cut into chunks that parse apart as they would together.
 
 use super::openings::Openings;
-use super::{MAX_RECORD_BYTES, command};
+use super::{FORMATS, MAX_RECORD_BYTES, cursor};
 
 /// No parser looks further than this from its opening.
-const LOOKAHEAD_BYTES: usize = MAX_RECORD_BYTES + command::OVERRUN_BYTES + 1;
+const LOOKAHEAD_BYTES: usize = MAX_RECORD_BYTES + cursor::OVERRUN_BYTES + 1;
 
 /// A line is cut once it is this long, so that memory stays bounded.
 const LONG_LINE_BYTES: usize = 4 * MAX_RECORD_BYTES;
@@ -16,18 +16,25 @@ const LONG_LINE_BYTES: usize = 4 * MAX_RECORD_BYTES;
 /// it with the one byte that precedes it.
 pub fn last_cut(text: &[u8], start: usize, fresh: usize) -> Option<usize> {
     // A CR that ended the text last time can be judged now.
-    after_last_line(text, fresh.saturating_sub(1).max(start))
+    after_last_line(text, start, fresh.saturating_sub(1).max(start))
         .or_else(|| (text.len() - start >= LONG_LINE_BYTES).then(|| between_records(text, start)))
 }
 
-fn after_last_line(text: &[u8], from: usize) -> Option<usize> {
+fn after_last_line(text: &[u8], start: usize, from: usize) -> Option<usize> {
     let ends_record = |&end: &usize| match (text[end], text.get(end + 1)) {
         (b'\r', None | Some(b'\n')) => false,
-        (b'\r', _) => !command::is_continued(&text[..end]),
-        _ => !command::is_continued(text[..end].strip_suffix(b"\r").unwrap_or(&text[..end])),
+        (b'\r', _) => !goes_on(&text[start..end]),
+        _ => !goes_on(text[start..end].strip_suffix(b"\r").unwrap_or(&text[start..end])),
     };
     let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[from..]).rev();
     line_ends.map(|end| from + end).find(ends_record).map(|end| end + 1)
+}
+
+/// Whether a record may go on after the last line of `text`.
+fn goes_on(text: &[u8]) -> bool {
+    let text = &text[text.len().saturating_sub(LOOKAHEAD_BYTES)..];
+    let line = memchr::memrchr2(b'\n', b'\r', text).map_or(text, |end| &text[end + 1..]);
+    FORMATS.iter().any(|format| (format.goes_on_after)(line))
 }
 
 /// Only parsing can tell where a record ends in mid-line.

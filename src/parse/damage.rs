@@ -17,6 +17,9 @@ pub enum Damage {
     },
     UnknownFunction(Excerpt),
     HiddenSizes,
+    HiddenGroups,
+    Suite,
+    SurplusCells,
     TooLong,
     CutShort {
         by: Cutter,
@@ -49,6 +52,13 @@ impl fmt::Display for Damage {
             Self::UnknownFunction(name) => write!(f, "{name} is no GEMM function that gemmx knows"),
             Self::CutInput(reason) => f.write_str(reason),
             Self::HiddenSizes => f.write_str("a grouped call does not log its sizes"),
+            Self::HiddenGroups => {
+                f.write_str("a grouped call does not log the sizes of all its groups")
+            }
+            Self::Suite => {
+                f.write_str("lists, ranges and anchors make this a benchmark suite, not a log")
+            }
+            Self::SurplusCells => f.write_str("the row has more cells than its header"),
             Self::TooLong => write!(f, "the record is longer than {} KiB", MAX_RECORD_BYTES >> 10),
             Self::CutShort { by, before } => {
                 let cutter = match by {

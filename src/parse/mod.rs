@@ -3,31 +3,58 @@
 //! Each [`Format`] names the strings that its records open with, and has one plain parser. The
 //! [`Scanner`] finds the openings, and asks its shortcuts before it asks the parser.
 
+mod arguments;
 mod command;
+mod cublas;
+mod cursor;
 mod cut;
 mod damage;
 mod findings;
+mod hipblaslt_bench;
+mod leading_count;
+mod lt_trace;
+mod mkl;
 mod openings;
+mod options;
+mod positional;
+mod profile;
+mod results;
 mod rocblas_bench;
+mod rocblas_trace;
 mod scanner;
 mod shortcut;
+mod slot;
+mod table;
 #[cfg(test)]
 mod tests;
-mod unread;
+mod tunableop;
 mod value;
 
 use std::num::NonZeroUsize;
-use std::ops::Range;
 
+use cursor::Cursor;
 pub use cut::last_cut;
 pub use damage::Damage;
 pub use findings::{Findings, Kind};
-pub use scanner::{Scanner, Sink};
+pub use scanner::{Rules, Scanner, Sink};
+use slot::{Role, Slot};
+pub use table::Nature;
+pub use value::{complex, data_type, transpose};
 
-use crate::gemm::{Dim, Gemm};
+use crate::gemm::{Gemm, Source};
 
-/// Every format that gemmx knows.
-const FORMATS: &[Format] = &[rocblas_bench::FORMAT, unread::FORMAT];
+/// Every format that is recognised record by record. Tables are known by their header instead.
+const FORMATS: &[Format] = &[
+    rocblas_bench::FORMAT,
+    rocblas_trace::FORMAT,
+    hipblaslt_bench::FORMAT,
+    profile::FORMAT,
+    results::FORMAT,
+    lt_trace::FORMAT,
+    cublas::FORMAT,
+    mkl::FORMAT,
+    tunableop::FORMAT,
+];
 
 /// A longer record is damage. The limit bounds both memory and the time spent on one opening.
 const MAX_RECORD_BYTES: usize = 64 << 10;
@@ -39,8 +66,29 @@ struct Format {
     openings: &'static [&'static str],
     /// Whether an opening counts straight after a letter, digit or dash.
     opens_inside_words: bool,
-    /// Parses the text from an opening on, and lists the numbers that are free to vary.
+    /// Parses the text from an opening on, and lists the numbers that are free to vary. It must
+    /// stop at the next opening of its own format, or within a small bound, to keep the time linear.
     parse: fn(&[u8], &mut Vec<Slot>) -> Parsed,
+    /// Whether equal calls are equal text, which is then worth remembering.
+    repeats: bool,
+    /// Whether a number before the record is a count of calls.
+    is_command: bool,
+    /// Whether a record may go on after this line, which is given without its end.
+    goes_on_after: fn(&[u8]) -> bool,
+}
+
+impl Format {
+    const REPEATING_LINE: Self = Self {
+        openings: &[],
+        opens_inside_words: true,
+        parse: |text, _| Cursor::new(text).finish(Outcome::Other(Kind::TEXT)),
+        repeats: true,
+        is_command: false,
+        goes_on_after: |_| false,
+    };
+
+    /// A line with addresses or times in it.
+    const CHANGING_LINE: Self = Self { repeats: false, ..Self::REPEATING_LINE };
 }
 
 /// What a plain parser made of the text at an opening.
@@ -61,12 +109,35 @@ enum Outcome {
         kind: Kind,
         doubt: Option<&'static str>,
     },
-    Damaged(Damage),
+    /// The groups of one call, and why some are missing.
+    Calls(Vec<Gemm>, Option<Damage>),
+    Damaged(Source, Damage),
     Other(Kind),
 }
 
-/// A number in a record whose digits could be any others without changing anything but `dim`.
-struct Slot {
-    span: Range<usize>,
-    dim: Option<Dim>,
+impl Outcome {
+    fn call(gemm: Gemm) -> Self {
+        Self::Call { gemm, kind: Kind::logged(gemm.source), doubt: None }
+    }
+
+    /// A `suspect` last value is damage if other text touches it, and a doubt if the input ends.
+    fn unless_cut(
+        gemm: Gemm,
+        suspect: Option<&'static str>,
+        cursor: &mut Cursor<'_>,
+    ) -> Result<Self, Damage> {
+        match suspect {
+            Some(field) if cursor.peek(0).is_some() => Err(Damage::ValueMayBeCut(field)),
+            doubt => Ok(Self::Call { gemm, kind: Kind::logged(gemm.source), doubt }),
+        }
+    }
+
+    fn source(&self) -> Option<Source> {
+        match self {
+            Self::Call { gemm, .. } => Some(gemm.source),
+            Self::Calls(calls, _) => calls.first().map(|gemm| gemm.source),
+            Self::Damaged(source, _) => Some(*source),
+            Self::Other(_) => None,
+        }
+    }
 }

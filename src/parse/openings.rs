@@ -53,6 +53,21 @@ impl Openings {
         looks.map(last_looked_at).max().unwrap_or(start)
     }
 
+    /// Where another record opens inside what should be one word of a record.
+    #[inline]
+    pub fn intruder(&self, word: &[u8]) -> Option<usize> {
+        /// Shorter openings hold a blank or a comma, and most words are shorter still.
+        const SHORTEST: usize = "MKL_VERBOSE".len();
+        let mut from = 0;
+        while word.len() - from >= SHORTEST {
+            match self.find(word, from..word.len())? {
+                (start, format) if format.opens_inside_words => return Some(start),
+                (start, _) => from = start + 1,
+            }
+        }
+        None
+    }
+
     /// The first opening that starts within `range`.
     #[inline]
     pub fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static Format)> {

@@ -4,21 +4,35 @@ use std::ops::Range;
 
 use super::openings::Openings;
 use super::shortcut::{Known, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
-use super::{Findings, Format, Outcome, Parsed, Slot};
-use crate::gemm::Gemm;
+use super::{Findings, Format, Kind, Outcome, Parsed, Slot, leading_count};
+use crate::gemm::{Gemm, Sources};
 use crate::vector;
 
-/// Receives a chunk's calls in order.
+/// Receives a chunk's calls in order, each with the number of line feeds before it in the chunk.
 pub trait Sink {
     /// Takes a call. Returns a handle by which to repeat it within this chunk, and the sink's copy,
     /// so that a layout can write its numbers in place.
-    fn call(&mut self, gemm: &Gemm) -> (u32, &mut Gemm);
+    fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm);
 
-    fn repeat(&mut self, handle: u32);
+    fn repeat(&mut self, handle: u32, line: u64);
+}
+
+/// What to read.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub sources: Sources,
+    pub reads_leading_counts: bool,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self { sources: Sources::ALL, reads_leading_counts: true }
+    }
 }
 
 /// One thread's parser. What it has learned changes its speed, never its results.
 pub struct Scanner {
+    rules: Rules,
     openings: &'static Openings,
     leads: Leads,
     memo: Memo,
@@ -27,24 +41,16 @@ pub struct Scanner {
     slots: Vec<Slot>,
 }
 
-impl Default for Scanner {
-    fn default() -> Self {
-        Self {
-            openings: Openings::shared(),
-            leads: Leads::default(),
-            memo: Memo::default(),
-            layouts: Layouts::default(),
-            learns: true,
-            slots: Vec::new(),
-        }
-    }
-}
-
 impl Scanner {
+    pub fn new(rules: Rules) -> Self {
+        let (leads, memo, layouts, slots) = Default::default();
+        Self { rules, openings: Openings::shared(), leads, memo, layouts, learns: true, slots }
+    }
+
     /// A scanner that gives every record to the plain parser: the shortcuts' reference.
     #[cfg(any(test, feature = "internals"))]
     pub fn plain() -> Self {
-        Self { learns: false, ..Self::default() }
+        Self { learns: false, ..Self::new(Rules::default()) }
     }
 
     /// Reads the records that open within `range`. The end of `text` is the end of the input,
@@ -63,43 +69,60 @@ impl Scanner {
         let mut at = range.start;
         loop {
             at = self.memo.follow_guesses(text, at..range.end, &mut findings, sink);
-            let Some((start, format, line_feeds)) = self.find(text, at..range.end) else { break };
-            findings.line_feeds += line_feeds;
-            at = start + self.read_record(text, at..start, format, &mut findings, sink);
+            let (start, format, calls) = match self.leads.find(text, at..range.end) {
+                Some((start, format, line_feeds)) => {
+                    findings.line_feeds += line_feeds;
+                    (start, format, None)
+                }
+                None => {
+                    let Some((start, format)) = self.openings.find(text, at..range.end) else {
+                        break;
+                    };
+                    findings.line_feeds += count_line_feeds(&text[at..start]);
+                    (start, format, self.read_lead(text, at..start, format))
+                }
+            };
+            at = start + self.read_record(text, at..start, format, calls, &mut findings, sink);
         }
         findings.line_feeds += count_line_feeds(&text[at..range.end]);
         findings
     }
 
-    /// The start and format of the first opening in `range`, and the line feeds before it.
-    #[inline(always)]
-    fn find(&mut self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static Format, u64)> {
-        if let Some(found) = self.leads.find(text, range.clone()) {
-            return Some(found);
-        }
-        let (start, format) = self.openings.find(text, range.clone())?;
+    /// Takes a lead that had to be searched through, and gives any count of calls in it.
+    fn read_lead(
+        &mut self,
+        text: &[u8],
+        lead: Range<usize>,
+        format: &'static Format,
+    ) -> Option<u64> {
         if self.learns {
-            self.leads.offer(text, range.start..start, format);
+            self.leads.offer(text, lead.clone(), format);
         }
-        Some((start, format, count_line_feeds(&text[range.start..start])))
+        let starts_line = matches!(text[..lead.start].last(), None | Some(b'\n' | b'\r'));
+        (format.is_command && self.rules.reads_leading_counts)
+            .then(|| leading_count::before(&text[lead], starts_line))?
     }
 
-    /// Reads the record that follows `lead`, and returns its length.
+    /// Reads the record that follows `lead` and stands for so many `calls`, and returns its length.
     #[inline(always)]
     fn read_record(
         &mut self,
         text: &[u8],
         lead: Range<usize>,
         format: &Format,
+        calls: Option<u64>,
         findings: &mut Findings,
         sink: &mut impl Sink,
     ) -> usize {
         let record = &text[lead.end..];
         prefetch_after(record);
-        let vacancy = match self.memo.recall(record, findings, sink) {
-            Ok(len) => return len,
-            Err(vacancy) => vacancy,
-        };
+        let mut vacancy = None;
+        if format.repeats && calls.is_none() {
+            match self.memo.recall(record, findings, sink) {
+                Ok(len) => return len,
+                Err(place) => vacancy = place,
+            }
+        }
         let (parsed_known, layout);
         let known = match self.layouts.find(record) {
             Ok(found) => {
@@ -107,56 +130,89 @@ impl Scanner {
                 &found.known
             }
             Err(outline) => {
-                self.slots.clear();
-                let parsed = (format.parse)(record, &mut self.slots);
+                let parsed = self.parse(record, format);
                 let Some(known) = Known::new(record, &parsed).filter(|_| self.learns) else {
-                    return report(parsed, record, findings, sink);
+                    return report(parsed, record, calls, findings, sink);
                 };
                 self.layouts.learn(outline, record, &self.slots, known);
                 (parsed_known, layout) = (known, None);
                 &parsed_known
             }
         };
-        findings.saw(known.kind);
-        findings.line_feeds += u64::from(known.line_feeds);
         let mut call = None;
         if let Some(gemm) = &known.gemm {
-            let (handle, gemm) = sink.call(gemm);
+            let (handle, gemm) = sink.call(gemm, findings.line_feeds);
             if let Some(layout) = layout {
-                layout.read_dims(record, &mut gemm.dims);
+                layout.read_numbers(record, gemm);
             }
+            apply_count(calls, gemm, findings);
             call = Some((handle, &*gemm));
         }
+        findings.saw(known.kind);
+        findings.line_feeds += u64::from(known.line_feeds);
         if let Some(vacancy) = vacancy {
             self.memo.remember(vacancy, text, lead, known, call);
         }
         known.len as usize
     }
+
+    #[inline(never)]
+    fn parse(&mut self, record: &[u8], format: &Format) -> Parsed {
+        self.slots.clear();
+        let mut parsed = (format.parse)(record, &mut self.slots);
+        if parsed.outcome.source().is_some_and(|source| !self.rules.sources.has(source)) {
+            if !matches!(parsed.outcome, Outcome::Call { .. }) {
+                self.slots.clear();
+            }
+            parsed.outcome = Outcome::Other(Kind::EXCLUDED);
+        }
+        parsed
+    }
 }
 
 /// Deals with a record that no shortcut learns, and returns its length.
 #[inline(never)]
-fn report(parsed: Parsed, text: &[u8], findings: &mut Findings, sink: &mut impl Sink) -> usize {
+fn report(
+    parsed: Parsed,
+    text: &[u8],
+    calls: Option<u64>,
+    findings: &mut Findings,
+    sink: &mut impl Sink,
+) -> usize {
+    let mut deliver = |gemm: &Gemm, kind, findings: &mut Findings| {
+        findings.saw(kind);
+        apply_count(calls, sink.call(gemm, findings.line_feeds).1, findings);
+    };
     match parsed.outcome {
         Outcome::Call { gemm, kind, doubt } => {
-            findings.saw(kind);
             findings.doubt = doubt.map(|field| (findings.line_feeds, field));
-            sink.call(&gemm);
+            deliver(&gemm, kind, findings);
         }
-        Outcome::Damaged(damage) => findings.saw_damage(damage),
+        Outcome::Calls(groups, damage) => {
+            groups.iter().for_each(|gemm| deliver(gemm, Kind::logged(gemm.source), findings));
+            damage.into_iter().for_each(|damage| findings.saw_damage(damage));
+        }
+        Outcome::Damaged(_, damage) => findings.saw_damage(damage),
         Outcome::Other(kind) => findings.saw(kind),
     }
     findings.line_feeds += count_line_feeds(&text[..parsed.len.get()]);
     parsed.len.get()
 }
 
-#[cfg(any(test, feature = "internals"))]
+#[inline(always)]
+fn apply_count(calls: Option<u64>, gemm: &mut Gemm, findings: &mut Findings) {
+    if let Some(calls) = calls {
+        gemm.count = calls;
+        findings.leading_counts += 1;
+    }
+}
+
 impl Sink for Vec<Gemm> {
-    fn call(&mut self, gemm: &Gemm) -> (u32, &mut Gemm) {
+    fn call(&mut self, gemm: &Gemm, _: u64) -> (u32, &mut Gemm) {
         (self.len() as u32, self.push_mut(*gemm))
     }
 
-    fn repeat(&mut self, handle: u32) {
+    fn repeat(&mut self, handle: u32, _: u64) {
         self.push(self[handle as usize]);
     }
 }

@@ -5,20 +5,24 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Halt;
-use crate::gemm::Gemm;
-use crate::input::{Chunk, CutArchive, Origin, Piece};
-use crate::output::csv;
-use crate::parse::{Damage, Findings, Scanner, Sink};
-use crate::tally::{Calls, Grouping};
+use crate::gemm::{Gemm, RowValue, Word};
+use crate::input::{Chunk, CutArchive, Origin};
+use crate::output::Rows;
+use crate::parse::{Damage, Findings, Sink};
+use crate::tally::{Calls, Plan, Remarks, Table};
 
 /// Batches are reused, with all their buffers.
 #[derive(Default)]
 pub struct Batch {
     /// The batch after the last input has none.
     pub origin: Option<Arc<Origin>>,
+    /// Set by the tally's turn, which is the first to know it.
+    pub first_line: u64,
     pub error: Option<io::Error>,
     /// The run ends after this batch's rows.
     pub halt: Option<Halt>,
+    /// The batch after the last input brings the rows that have waited.
+    pub table: Option<Box<(Table, Remarks)>>,
     pub bytes: u64,
     pub findings: Findings,
     pub calls: Calls,
@@ -28,68 +32,70 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn parse(&mut self, piece: Option<Piece<'_>>, scanner: &mut Scanner, grouping: &Grouping) {
-        self.calls.clear();
-        (self.origin, self.error, self.bytes) = (None, None, 0);
+    pub fn reset(&mut self, origin: Option<Arc<Origin>>, file: Option<Word>) {
+        self.calls.reset(file);
+        (self.origin, self.error, self.bytes) = (origin, None, 0);
         self.findings = Findings::default();
-        let Some(Piece { origin, content }) = piece else { return };
-        self.origin = Some(origin);
-        match content.and_then(|chunk| self.scan(&chunk, scanner, grouping)) {
-            Ok(()) => self.calls.pack(grouping),
-            Err(error) if error.get_ref().is_some_and(|cause| cause.is::<CutArchive>()) => {
-                self.findings.saw_damage(Damage::CutInput(error.to_string()));
-            }
-            Err(error) => self.error = Some(error),
-        }
     }
 
-    fn scan(
+    /// Has `parse` read the chunk, and says whether it did. It fails if the text changed under it.
+    pub fn parse(
         &mut self,
         chunk: &Chunk<'_>,
-        scanner: &mut Scanner,
-        grouping: &Grouping,
-    ) -> io::Result<()> {
-        let mut sink = GroupingSink { calls: &mut self.calls, grouping };
-        let findings = chunk.read(|text, range| scanner.scan(text, range, &mut sink));
-        if findings.is_err() {
-            // The text changed under the scanner, so what it found and learned may be false.
-            self.calls.clear();
-            *scanner = Scanner::default();
-        }
-        (self.findings, self.bytes) = (findings?, chunk.len() as u64);
-        Ok(())
+        plan: &Plan,
+        parse: impl FnOnce(&[u8], Range<usize>, &mut PlannedSink<'_>) -> Option<Findings>,
+    ) -> io::Result<bool> {
+        let mut sink = PlannedSink { calls: &mut self.calls, plan };
+        let Some(findings) = chunk.read(|text, range| parse(text, range, &mut sink))? else {
+            return Ok(false);
+        };
+        (self.findings, self.bytes) = (findings, chunk.len() as u64);
+        self.calls.pack(plan);
+        Ok(true)
     }
 
-    pub fn render(&mut self, rows: &mut csv::Rows, grouping: &Grouping) {
+    /// Drops all that was found, since none of it can be trusted.
+    pub fn fail(&mut self, error: io::Error) {
+        self.calls.reset(None);
+        match error.get_ref().filter(|cause| cause.is::<CutArchive>()) {
+            Some(cause) => self.findings.saw_damage(Damage::CutInput(cause.to_string())),
+            None => self.error = Some(error),
+        }
+    }
+
+    pub fn render(&mut self, rows: &mut Rows, plan: &Plan) {
         self.text.clear();
         self.row_spans.clear();
-        for &handle in self.calls.rows() {
-            if let Some(span) = self.row_spans.get(handle as usize) {
+        let copies_repeats = plan.query.keeps_repeats && !plan.query.uses(&[RowValue::Line]);
+        for &(handle, line) in self.calls.rows() {
+            if let Some(span) = self.row_spans.get(handle as usize).filter(|span| !span.is_empty())
+            {
                 self.text.extend_from_within(span.clone());
                 continue;
             }
             let start = self.text.len();
-            rows.push(self.calls.cells(handle, grouping), &mut self.text);
-            if handle as usize == self.row_spans.len() {
-                self.row_spans.push(start..self.text.len());
+            rows.push(self.calls.cells(handle, line, plan), &mut self.text);
+            if copies_repeats {
+                self.row_spans.resize(self.row_spans.len().max(handle as usize + 1), 0..0);
+                self.row_spans[handle as usize] = start..self.text.len();
             }
         }
     }
 }
 
-struct GroupingSink<'a> {
+pub struct PlannedSink<'a> {
     calls: &'a mut Calls,
-    grouping: &'a Grouping,
+    plan: &'a Plan,
 }
 
-impl Sink for GroupingSink<'_> {
+impl Sink for PlannedSink<'_> {
     #[inline(always)]
-    fn call(&mut self, gemm: &Gemm) -> (u32, &mut Gemm) {
-        self.calls.add(gemm, self.grouping)
+    fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm) {
+        self.calls.add(gemm, line, self.plan)
     }
 
     #[inline(always)]
-    fn repeat(&mut self, handle: u32) {
-        self.calls.repeat(handle, self.grouping);
+    fn repeat(&mut self, handle: u32, line: u64) {
+        self.calls.repeat(handle, line, self.plan);
     }
 }

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::Halt;
 use super::batch::Batch;
 use crate::input::Origin;
+use crate::output::Rows;
 use crate::parse::{Damage, Findings};
+use crate::tally::{Plan, Remarks, Table};
 
 /// Where a run's rows and notices go, in input order.
 pub trait Destination: Send + 'static {
@@ -39,32 +41,32 @@ pub struct Totals {
     pub findings: Findings,
     pub rows: u64,
     pub unreadable: u64,
+    pub remarks: Remarks,
+    /// Whether rows were to be ranked by a column in which none has a value.
+    pub lacks_ranks: bool,
 }
 
 pub struct Writer<D> {
     destination: D,
     totals: Totals,
-    /// Where the next chunk starts, if it is of the same input.
-    next: Option<Place>,
     last_damage: Option<Notice>,
     failed: Option<Arc<Origin>>,
 }
 
 impl<D: Destination> Writer<D> {
     pub fn new(destination: D) -> Self {
-        Self { destination, totals: Totals::default(), next: None, last_damage: None, failed: None }
+        Self { destination, totals: Totals::default(), last_damage: None, failed: None }
     }
 
-    pub fn write(&mut self, origin: Arc<Origin>, batch: &mut Batch) -> Result<(), Halt> {
+    pub fn write(&mut self, batch: &mut Batch) -> Result<(), Halt> {
         if !batch.text.is_empty() {
             self.destination.write_rows(&batch.text).map_err(Halt::Write)?;
         }
         if let Some(halt) = batch.halt.take() {
             return Err(halt);
         }
-        let same_input = self.next.take().filter(|next| Arc::ptr_eq(&next.origin, &origin));
-        let first_line = same_input.map_or(1, |next| next.line);
-        let place = |line| Place { origin: Arc::clone(&origin), line: first_line + line };
+        let Some(origin) = batch.origin.take() else { return Ok(()) };
+        let place = |line| Place { origin: Arc::clone(&origin), line: batch.first_line + line };
 
         let damage = batch.findings.damage.drain(..);
         for (earlier, (line, damage)) in (self.totals.findings.damaged..).zip(damage) {
@@ -78,7 +80,6 @@ impl<D: Destination> Writer<D> {
         if let Some((line, field)) = batch.findings.doubt {
             self.destination.notice(Notice::Doubtful(place(line), field));
         }
-        self.next = Some(place(batch.findings.line_feeds));
         // Every chunk in flight fails when a mapped file is truncated.
         let is_told = self.failed.as_ref().is_some_and(|failed| Arc::ptr_eq(failed, &origin));
         if let Some(error) = batch.error.take().filter(|_| !is_told) {
@@ -89,6 +90,25 @@ impl<D: Destination> Writer<D> {
         self.totals.bytes += batch.bytes;
         self.totals.rows += batch.calls.rows().len() as u64;
         self.totals.findings.add_counts(&batch.findings);
+        Ok(())
+    }
+
+    /// Writes the rows that have waited for the end of the input.
+    pub fn write_table(
+        &mut self,
+        (table, remarks): (Table, Remarks),
+        rows: &mut Rows,
+        plan: &Plan,
+    ) -> Result<(), Halt> {
+        const ROWS_PER_WRITE: usize = 4096;
+        let mut text = Vec::new();
+        for group in table.rows.chunks(ROWS_PER_WRITE) {
+            text.clear();
+            group.iter().for_each(|&row| rows.push(table.cells(row, plan), &mut text));
+            self.destination.write_rows(&text).map_err(Halt::Write)?;
+        }
+        self.totals.rows += table.rows.len() as u64;
+        (self.totals.remarks, self.totals.lacks_ranks) = (remarks, table.lacks_ranks);
         Ok(())
     }
 

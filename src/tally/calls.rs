@@ -3,104 +3,164 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use super::Grouping;
-use super::key::{Head, Key};
-use crate::gemm::{Cell, Gemm};
+use super::Plan;
+use super::key::{Head, Key, Tails};
+use super::owners::Shape;
+use super::sums::Weight;
+use crate::gemm::{Cell, Gemm, Overflow, Source, Word};
 use crate::vector;
 
 /// Calls are packed this many at a time, which keeps that loop tight, and its loads clear of the
 /// stores that made the calls.
 const MAX_UNPACKED: usize = 32;
 
-/// A call's handle is its place in `keys` and in `hashes`.
+/// A call's handle is its place in each list, of those that the plan needs.
 #[derive(Default)]
 pub struct Calls {
+    file: Option<Word>,
     unpacked: Vec<Gemm>,
-    pub(super) keys: Keys,
-    pub(super) hashes: Vec<u32>,
-    /// The handles of the calls that give a row, in order.
-    pub(super) rows: Vec<u32>,
-}
-
-#[derive(Default)]
-pub struct Keys {
     heads: Vec<Head>,
-    tails: Vec<u8>,
-    tail_ends: Vec<u32>,
+    tails: Tails,
+    pub(super) hashes: Vec<u32>,
+    pub(super) facts: Vec<Facts>,
+    /// How many of the chunk's records are this call.
+    pub(super) records: Vec<u32>,
+    pub(super) shapes: Vec<Shape>,
+    pub(super) weights: Vec<Weight>,
+    /// Every record's handle and line, where each gives a row. Lines count from the chunk's start.
+    pub(super) in_order: Vec<(u32, u32)>,
+    /// The handle and line of each row that can be printed now. The tally fills this.
+    pub(super) rows: Vec<(u32, u64)>,
 }
 
-impl Keys {
-    #[inline(always)]
-    pub fn get(&self, handle: usize) -> Key<'_> {
-        let head = &self.heads[handle];
-        if self.tails.is_empty() {
-            return Key { head, tail: &[] };
-        }
-        let start = handle.checked_sub(1).map_or(0, |before| self.tail_ends[before]);
-        Key { head, tail: &self.tails[start as usize..self.tail_ends[handle] as usize] }
-    }
+/// What the tally must know of a call, whatever columns are shown.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    pub variant: Variant,
+    /// Whether it meets the conditions on calls. It fails if a figure needed is too large.
+    pub is_kept: Result<bool, Overflow>,
+}
+
+/// What may differ between the calls of one row without showing.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub source: Source,
+    pub types: [Option<Word>; 4],
 }
 
 impl Calls {
-    pub fn clear(&mut self) {
+    /// Starts over, for a chunk of this file.
+    pub fn reset(&mut self, file: Option<Word>) {
+        self.file = file;
         self.unpacked.clear();
-        self.keys.heads.clear();
-        self.keys.tails.clear();
-        self.keys.tail_ends.clear();
+        self.heads.clear();
+        self.tails.clear();
         self.hashes.clear();
+        self.facts.clear();
+        self.records.clear();
+        self.shapes.clear();
+        self.weights.clear();
+        self.in_order.clear();
         self.rows.clear();
     }
 
     /// Adds a call, and returns a handle by which to repeat it, and the copy that was added.
     #[inline(always)]
-    pub fn add(&mut self, gemm: &Gemm, grouping: &Grouping) -> (u32, &mut Gemm) {
+    pub fn add(&mut self, gemm: &Gemm, line: u64, plan: &Plan) -> (u32, &mut Gemm) {
         if self.unpacked.len() == MAX_UNPACKED {
-            self.pack(grouping);
+            self.pack(plan);
         }
-        let handle = (self.hashes.len() + self.unpacked.len()) as u32;
-        self.repeat(handle, grouping);
+        let handle = self.records.len() as u32;
+        self.records.push(0);
+        self.repeat(handle, line, plan);
         (handle, self.unpacked.push_mut(*gemm))
     }
 
     #[inline(always)]
-    pub fn repeat(&mut self, handle: u32, grouping: &Grouping) {
-        if grouping.keeps_repeats {
-            self.rows.push(handle);
+    pub fn repeat(&mut self, handle: u32, line: u64, plan: &Plan) {
+        self.records[handle as usize] += 1;
+        if plan.query.keeps_repeats {
+            self.in_order.push((handle, line as u32));
         }
     }
 
     /// Turns the calls added so far into keys. It must follow the last call.
     #[inline(never)]
-    pub fn pack(&mut self, grouping: &Grouping) {
-        let Keys { heads, tails, tail_ends } = &mut self.keys;
+    pub fn pack(&mut self, plan: &Plan) {
+        let packed = self.heads.len();
         vector::widest(
             #[inline(always)]
             || {
                 for gemm in &self.unpacked {
-                    heads.push(grouping.packing.pack(gemm, tails));
-                    tail_ends.push(tails.len() as u32);
+                    self.heads.push(plan.packing.pack_head(gemm, &mut self.tails.bytes));
+                    let is_kept = plan
+                        .packing
+                        .finish_tail(gemm, self.file, &mut self.tails.bytes)
+                        .map(|()| true);
+                    self.tails.close(self.heads.len() - 1);
+                    self.facts.push(Facts {
+                        variant: Variant { source: gemm.source, types: gemm.types },
+                        is_kept,
+                    });
                 }
             },
         );
+        if plan.lists_shapes {
+            self.shapes.extend(self.unpacked.iter().map(Shape::of));
+        }
+        if plan.waits || !plan.call_conditions.is_empty() {
+            self.judge(packed, plan);
+        }
         self.unpacked.clear();
-        let unhashed = self.hashes.len()..self.keys.heads.len();
-        self.hashes.extend(unhashed.map(|handle| hash(self.keys.get(handle), grouping)));
+        for handle in packed..self.heads.len() {
+            self.hashes.push(hash(self.key(handle), plan));
+        }
     }
 
-    /// The handles of the calls to print. They are known once the tally has seen them.
-    pub fn rows(&self) -> &[u32] {
+    /// Weighs and tests the unpacked calls. One that is left out has no figure that is too large.
+    fn judge(&mut self, first_handle: usize, plan: &Plan) {
+        for (gemm, facts) in self.unpacked.iter().zip(&mut self.facts[first_handle..]) {
+            if plan.waits {
+                let weight = Weight::of(gemm, self.file, plan);
+                facts.is_kept =
+                    facts.is_kept.and(weight.as_ref().map(|_| true).map_err(|&overflow| overflow));
+                self.weights.push(weight.unwrap_or(Weight::NONE));
+            }
+            for condition in &plan.call_conditions {
+                match condition.column.cell(gemm, self.file).map(|cell| condition.holds_for(cell)) {
+                    Ok(true) => {}
+                    _ if facts.is_kept == Ok(false) => {}
+                    verdict => facts.is_kept = verdict,
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn key(&self, handle: usize) -> Key<'_> {
+        Key { head: &self.heads[handle], tail: self.tails.get(handle) }
+    }
+
+    /// The handle and line of each row to print now. They are known once the tally has seen them.
+    pub fn rows(&self) -> &[(u32, u64)] {
         &self.rows
     }
 
     #[inline(always)]
-    pub fn cells<'a>(&'a self, handle: u32, grouping: &'a Grouping) -> impl Iterator<Item = Cell> {
-        grouping.packing.unpack(self.keys.get(handle as usize))
+    pub fn cells<'a>(
+        &'a self,
+        handle: u32,
+        line: u64,
+        plan: &'a Plan,
+    ) -> impl Iterator<Item = Cell> {
+        // The line is all that a row can know of itself before the end.
+        plan.packing.unpack(self.key(handle as usize), move |_| Cell::big(line.into()))
     }
 }
 
 #[inline(always)]
-fn hash(key: Key<'_>, grouping: &Grouping) -> u32 {
-    let mut hasher = grouping.hasher.build_hasher();
+fn hash(key: Key<'_>, plan: &Plan) -> u32 {
+    let mut hasher = plan.hasher.build_hasher();
     for &block in key.head.as_chunks().0 {
         hasher.write_u128(u128::from_ne_bytes(block));
     }

@@ -1,78 +1,224 @@
-//! Records in, rows out: which calls are the same problem, and which came first.
+//! Records in, rows out: which calls are the same problem, which count, and in what order.
 
 mod calls;
 mod key;
+mod owners;
+mod query;
 mod set;
+mod sums;
+mod table;
 
 use std::io;
 
-use ahash::RandomState;
+use ahash::{AHashMap, AHashSet};
 pub use calls::Calls;
-use key::Packing;
+use calls::Variant;
+use owners::Owners;
+pub use query::{Condition, Plan, Portion, Query, Ranking};
 use set::KeySet;
+use sums::Sums;
+pub use table::Table;
 
-use crate::gemm::Column;
+use crate::gemm::{Cell, Overflow, Source};
 use crate::vector;
 
-/// Which calls give a row, and what makes two rows the same.
-#[derive(Clone)]
-pub struct Grouping {
-    packing: Packing,
-    keeps_repeats: bool,
-    /// Shared, since the workers hash the keys that the one set looks up.
-    hasher: RandomState,
-}
-
-impl Grouping {
-    pub fn new(columns: &[Column], keeps_repeats: bool) -> Self {
-        Self { packing: Packing::new(columns), keeps_repeats, hasher: RandomState::new() }
-    }
-}
-
-/// The distinct rows so far. It must see the chunks in input order.
+/// The rows so far. It must see the chunks in input order.
 pub struct Tally {
-    /// There is none when every call gives a row.
-    seen: Option<KeySet>,
+    keys: KeySet,
     max_rows: u64,
+    /// For each row, if rows wait for the end.
+    sums: Vec<Sums>,
+    /// For each distinct row, the place in `variants` of its first call's.
+    first_variants: Vec<u32>,
+    variants: Vec<Variant>,
+    variant_places: AHashMap<Variant, u32>,
+    /// The other variants of each row, until `owners` has been told of all shapes.
+    later_variants: AHashSet<(usize, Variant)>,
+    owners: Owners,
+    /// While each library has one source, the rows tell the shapes, and `owners` is left empty.
+    knows_shapes: bool,
+    has_calls: bool,
+    remarks: Remarks,
 }
 
-/// Why a tally takes no more rows.
+/// What a tally did that its rows do not show.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Remarks {
+    /// For each source, the records of calls that another source had logged first.
+    pub set_aside: [u64; Source::ALL.len()],
+    /// Whether some row holds calls of different types.
+    pub merged_types: bool,
+}
+
+/// Why a tally cannot go on.
 #[derive(Debug)]
 pub enum Full {
     MaxRows(u64),
     Memory(io::Error),
+    Overflow,
+}
+
+impl From<Overflow> for Full {
+    fn from(_: Overflow) -> Self {
+        Self::Overflow
+    }
 }
 
 impl Tally {
-    pub fn new(grouping: &Grouping, max_rows: u64) -> Result<Self, Full> {
+    pub fn new(plan: &Plan, max_rows: u64) -> Result<Self, Full> {
         Ok(Self {
-            seen: (!grouping.keeps_repeats).then(KeySet::new).transpose().map_err(Full::Memory)?,
+            keys: KeySet::new().map_err(Full::Memory)?,
             max_rows,
+            sums: Vec::new(),
+            first_variants: Vec::new(),
+            variants: Vec::new(),
+            variant_places: AHashMap::new(),
+            later_variants: AHashSet::new(),
+            owners: Owners::default(),
+            knows_shapes: plan.lists_shapes,
+            has_calls: false,
+            remarks: Remarks::default(),
         })
     }
 
-    /// Marks the calls that are new as rows, until it is full.
-    pub fn add(&mut self, calls: &mut Calls) -> Result<(), Full> {
-        /// How many lookups it takes for a load from memory to arrive.
-        const AHEAD: usize = 12;
-        let Some(seen) = &mut self.seen else { return Ok(()) };
+    /// Takes the calls of a chunk that starts on `first_line`, and marks the rows that can be
+    /// printed now. Those before a failure still can.
+    pub fn add(&mut self, calls: &mut Calls, first_line: u64, plan: &Plan) -> Result<(), Full> {
+        if plan.query.keeps_repeats {
+            return self.add_every_record(calls, first_line, plan);
+        }
         vector::widest(
             #[inline(always)]
-            || {
-                for (handle, &hash) in calls.hashes.iter().enumerate() {
-                    if let Some(&later) = calls.hashes.get(handle + 2 * AHEAD) {
-                        seen.prefetch_slot(later);
-                        seen.prefetch_key(calls.hashes[handle + AHEAD]);
-                    }
-                    if seen.insert(hash, calls.keys.get(handle)).map_err(Full::Memory)? {
-                        if seen.len() as u64 > self.max_rows {
-                            return Err(Full::MaxRows(self.max_rows));
-                        }
-                        calls.rows.push(handle as u32);
+            || self.add_distinct(calls, plan),
+        )
+    }
+
+    /// Gives the rows that have waited.
+    pub fn finish(mut self, plan: &Plan) -> Result<(Table, Remarks), Full> {
+        if !self.has_calls {
+            self.sums.iter_mut().for_each(Sums::count_once);
+        }
+        Ok((Table::new(self.keys, self.sums, plan)?, self.remarks))
+    }
+
+    #[inline(always)]
+    fn add_distinct(&mut self, calls: &mut Calls, plan: &Plan) -> Result<(), Full> {
+        /// How many lookups it takes for a load from memory to arrive.
+        const AHEAD: usize = 12;
+        for handle in 0..calls.hashes.len() {
+            if let Some(&later) = calls.hashes.get(handle + 2 * AHEAD) {
+                self.keys.prefetch_slot(later);
+                vector::prefetch(
+                    &self.first_variants,
+                    self.keys.prefetch_key(calls.hashes[handle + AHEAD]),
+                );
+            }
+            if !self.admits(calls, handle, plan)? {
+                continue;
+            }
+            let variant = calls.facts[handle].variant;
+            let row =
+                self.keys.insert(calls.hashes[handle], calls.key(handle)).map_err(Full::Memory)?;
+            match self.first_variants.get(row).map(|&first| self.variants[first as usize]) {
+                Some(first) if first == variant => {}
+                Some(first) => self.note_variant(row, first, variant),
+                None => {
+                    self.check_room()?;
+                    self.note_first_variant(variant);
+                    match calls.weights.get(handle) {
+                        Some(weight) => self.sums.push(Sums::new(weight, 0)),
+                        None => calls.rows.push((handle as u32, 0)),
                     }
                 }
-                Ok(())
-            },
-        )
+            }
+            if let Some(weight) = calls.weights.get(handle) {
+                self.sums[row].add(weight, calls.records[handle])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_every_record(
+        &mut self,
+        calls: &mut Calls,
+        first_line: u64,
+        plan: &Plan,
+    ) -> Result<(), Full> {
+        let admitted: Vec<_> =
+            (0..calls.hashes.len()).map(|handle| self.admits(calls, handle, plan)).collect();
+        for place in 0..calls.in_order.len() {
+            let (handle, line) = calls.in_order[place];
+            let line = first_line + u64::from(line);
+            if !admitted[handle as usize]? {
+                continue;
+            } else if let Some(weight) = calls.weights.get(handle as usize) {
+                self.keys.push(calls.key(handle as usize)).map_err(Full::Memory)?;
+                self.check_room()?;
+                self.sums.push_mut(Sums::new(weight, line)).add(weight, 1)?;
+            } else if plan
+                .row_conditions
+                .iter()
+                .all(|condition| condition.holds_for(Cell::big(line.into())))
+            {
+                calls.rows.push((handle, line));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a call owns its shape and meets the conditions on calls, which are tested second.
+    #[inline(always)]
+    fn admits(&mut self, calls: &Calls, handle: usize, plan: &Plan) -> Result<bool, Overflow> {
+        let Variant { source, types } = calls.facts[handle].variant;
+        self.has_calls |= !source.is_result();
+        if plan.needs_owners && (self.knows_shapes || !self.owners.is_alone(source)) {
+            if !self.knows_shapes {
+                self.learn_shapes();
+            }
+            let shape = calls
+                .shapes
+                .get(handle)
+                .copied()
+                .unwrap_or_else(|| calls.key(handle).shape(types[0]));
+            if !self.owners.claim(source, shape) {
+                self.remarks.set_aside[source as usize] += u64::from(calls.records[handle]);
+                return Ok(false);
+            }
+        }
+        calls.facts[handle].is_kept
+    }
+
+    #[cold]
+    fn learn_shapes(&mut self) {
+        let firsts =
+            self.first_variants.iter().map(|&place| self.variants[place as usize]).enumerate();
+        for (row, variant) in firsts.chain(std::mem::take(&mut self.later_variants)) {
+            self.owners.claim(variant.source, self.keys.get(row).shape(variant.types[0]));
+        }
+        self.knows_shapes = true;
+    }
+
+    fn note_first_variant(&mut self, variant: Variant) {
+        let place = self.variant_places.entry(variant).or_insert_with(|| {
+            self.variants.push(variant);
+            self.variants.len() as u32 - 1
+        });
+        self.first_variants.push(*place);
+    }
+
+    fn note_variant(&mut self, row: usize, first: Variant, other: Variant) {
+        let mut pairs = first.types.into_iter().zip(other.types);
+        self.remarks.merged_types |= pairs.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
+        if !self.knows_shapes {
+            self.later_variants.insert((row, other));
+        }
+    }
+
+    fn check_room(&self) -> Result<(), Full> {
+        if self.keys.len() as u64 > self.max_rows {
+            Err(Full::MaxRows(self.max_rows))
+        } else {
+            Ok(())
+        }
     }
 }

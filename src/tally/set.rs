@@ -8,24 +8,22 @@ use std::io;
 
 use memmap2::MmapMut;
 
-use super::key::{HEAD_BYTES, Key};
+use super::key::{HEAD_BYTES, Head, Key, Tails};
 use crate::vector;
 
 const FIRST_SLOTS: usize = 1 << 12;
-const BLOCK_BYTES: usize = 8 << 20;
-/// Keys start on multiples of this, which lets 32 bits reach 64 GiB of them.
-const KEY_ALIGNMENT: usize = 16;
+const BLOCK_KEYS: usize = (8 << 20) / HEAD_BYTES;
 
+/// Keys are numbered in the order in which they came, and so are their rows.
 pub struct KeySet {
     /// Open addressing, in the order of the hashes, so that growing is one sequential pass.
     slots: MmapMut,
     len: usize,
-    /// The keys, end to end but never across two blocks.
-    blocks: Vec<MmapMut>,
-    free: usize,
+    head_blocks: Vec<MmapMut>,
+    tails: Tails,
 }
 
-/// A hash in the high half, and in the low half the place of its key. No key is at 0.
+/// A hash in the high half, and in the low half one more than its key's number.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Slot(u64);
 
@@ -36,15 +34,15 @@ impl Slot {
         (self.0 >> 32) as u32
     }
 
-    fn key_start(self) -> usize {
-        self.0 as u32 as usize * KEY_ALIGNMENT
+    fn row(self) -> usize {
+        (self.0 as u32).saturating_sub(1) as usize
     }
 }
 
 impl KeySet {
     pub fn new() -> io::Result<Self> {
-        let (slots, block) = (pages(FIRST_SLOTS * size_of::<Slot>())?, pages(BLOCK_BYTES)?);
-        Ok(Self { slots, len: 0, blocks: vec![block], free: HEAD_BYTES })
+        let slots = pages(FIRST_SLOTS * size_of::<Slot>())?;
+        Ok(Self { slots, len: 0, head_blocks: Vec::new(), tails: Tails::default() })
     }
 
     pub fn len(&self) -> usize {
@@ -52,57 +50,71 @@ impl KeySet {
     }
 
     #[inline(always)]
+    pub fn get(&self, row: usize) -> Key<'_> {
+        Key { head: self.head(row), tail: self.tails.get(row) }
+    }
+
+    #[inline(always)]
     pub fn prefetch_slot(&self, hash: u32) {
         vector::prefetch(self.slots(), self.home(hash));
     }
 
-    /// Call this a while after [`KeySet::prefetch_slot`].
+    /// Call this a while after [`KeySet::prefetch_slot`]. Returns the likely row.
     #[inline(always)]
-    pub fn prefetch_key(&self, hash: u32) {
+    pub fn prefetch_key(&self, hash: u32) -> usize {
         // Most keys are at home or next door. A branch on which would be mispredicted.
         let home = self.home(hash);
         let [first, second] = [home, self.after(home)].map(|at| self.slot(at));
         let slot = select_unpredictable(second.hash() == hash, second, Slot::VACANT);
-        vector::prefetch(self.text_of(select_unpredictable(first.hash() == hash, first, slot)), 0);
+        let row = select_unpredictable(first.hash() == hash, first, slot).row();
+        if let Some(block) = self.head_blocks.get(row / BLOCK_KEYS) {
+            vector::prefetch(block, row % BLOCK_KEYS * HEAD_BYTES);
+        }
+        row
     }
 
-    /// Whether the key is new. Fails if memory runs out.
+    /// The key's row, which is the next one if the key is new. Fails if memory runs out.
     #[inline(always)]
-    pub fn insert(&mut self, hash: u32, key: Key<'_>) -> io::Result<bool> {
-        let at = self.probe(hash, |slot| slot.hash() == hash && self.holds(slot, key));
+    pub fn insert(&mut self, hash: u32, key: Key<'_>) -> io::Result<usize> {
+        let at = self.probe(hash, |slot| slot.hash() == hash && self.holds(slot.row(), key));
         if self.slot(at) != Slot::VACANT {
-            return Ok(false);
+            return Ok(self.slot(at).row());
         }
-        let place = self.store(key)?;
-        self.set_slot(at, Slot(u64::from(hash) << 32 | u64::from(place)));
-        self.len += 1;
+        self.push(key)?;
+        let number = u32::try_from(self.len).map_err(|_| io::ErrorKind::OutOfMemory)?;
+        self.set_slot(at, Slot(u64::from(hash) << 32 | u64::from(number)));
         if self.len > self.slots().len() / 2 {
             self.grow()?;
         }
-        Ok(true)
+        Ok(self.len - 1)
+    }
+
+    /// Gives the key the next row without looking it up. A set takes only this, or only `insert`.
+    pub fn push(&mut self, key: Key<'_>) -> io::Result<()> {
+        if self.len == self.head_blocks.len() * BLOCK_KEYS {
+            self.head_blocks.push(pages(BLOCK_KEYS * HEAD_BYTES)?);
+        }
+        self.head_blocks[self.len / BLOCK_KEYS].as_chunks_mut().0[self.len % BLOCK_KEYS] =
+            *key.head;
+        if !key.tail.is_empty() {
+            self.tails.bytes.extend_from_slice(key.tail);
+            self.tails.close(self.len);
+        }
+        self.len += 1;
+        Ok(())
+    }
+
+    /// Of two keys with one head, both have a tail or neither has.
+    #[inline(always)]
+    fn holds(&self, row: usize, key: Key<'_>) -> bool {
+        // Spelt out, since `==` on this many bytes would be a call.
+        let difference = self.head(row).iter().zip(key.head).fold(0, |any, (a, b)| any | (a ^ b));
+        difference == 0 && (key.tail.is_empty() || self.tails.get(row) == key.tail)
     }
 
     #[inline(always)]
-    fn holds(&self, slot: Slot, key: Key<'_>) -> bool {
-        self.text_of(slot).split_first_chunk::<HEAD_BYTES>().is_some_and(|(head, rest)| {
-            // Spelt out, since `==` on this many bytes would be a call.
-            let difference = head.iter().zip(key.head).fold(0, |any, (a, b)| any | (a ^ b));
-            difference == 0 && (key.tail.is_empty() || rest.starts_with(key.tail))
-        })
-    }
-
-    fn store(&mut self, key: Key<'_>) -> io::Result<u32> {
-        let len = HEAD_BYTES + key.tail.len();
-        if self.free + len > self.blocks.len() * BLOCK_BYTES {
-            self.free = self.blocks.len() * BLOCK_BYTES;
-            self.blocks.push(pages(BLOCK_BYTES)?);
-        }
-        let start = self.free;
-        let room = &mut self.blocks[start / BLOCK_BYTES][start % BLOCK_BYTES..];
-        room[..HEAD_BYTES].copy_from_slice(key.head);
-        room[HEAD_BYTES..len].copy_from_slice(key.tail);
-        self.free += len.next_multiple_of(KEY_ALIGNMENT);
-        u32::try_from(start / KEY_ALIGNMENT).map_err(|_| io::ErrorKind::OutOfMemory.into())
+    fn head(&self, row: usize) -> &Head {
+        &self.head_blocks[row / BLOCK_KEYS].as_chunks().0[row % BLOCK_KEYS]
     }
 
     #[cold]
@@ -134,11 +146,6 @@ impl KeySet {
         ((u64::from(hash) * self.slots().len() as u64) >> 32) as usize
     }
 
-    /// The slot's key, and whatever follows it in its block.
-    fn text_of(&self, slot: Slot) -> &[u8] {
-        &self.blocks[slot.key_start() / BLOCK_BYTES][slot.key_start() % BLOCK_BYTES..]
-    }
-
     fn slots(&self) -> &[[u8; 8]] {
         self.slots.as_chunks().0
     }
@@ -164,31 +171,26 @@ fn pages(bytes: usize) -> io::Result<MmapMut> {
 mod tests {
     use super::*;
 
-    fn insert(set: &mut KeySet, hash: u32, head_byte: u8, tail: &[u8]) -> bool {
+    fn insert(set: &mut KeySet, hash: u32, head_byte: u8, tail: &[u8]) -> usize {
         set.insert(hash, Key { head: &[head_byte; HEAD_BYTES], tail }).unwrap()
     }
 
     #[test]
     fn keys_with_one_hash_stay_apart_as_the_set_grows() {
         for hash in [0, u32::MAX] {
-            let mut set = KeySet::new().unwrap();
-            for is_new in [true, false] {
-                for key in 0..FIRST_SLOTS as u16 * 5 / 8 {
-                    let [head, tail] = key.to_le_bytes();
-                    assert_eq!(insert(&mut set, hash, head, &[tail]), is_new);
-                }
+            let (mut set, keys) = (KeySet::new().unwrap(), 0..FIRST_SLOTS as u16 * 5 / 8);
+            for key in keys.clone().chain(keys) {
+                let [head, tail] = key.to_le_bytes();
+                assert_eq!(insert(&mut set, hash, head, &[tail]), usize::from(key));
             }
         }
     }
 
     #[test]
     fn keys_are_found_in_every_block() {
-        let mut set = KeySet::new().unwrap();
-        for is_new in [true, false] {
-            for key in 0..3 * BLOCK_BYTES as u32 / 1000 {
-                let tail = key.to_le_bytes().repeat(250);
-                assert_eq!(insert(&mut set, key.reverse_bits(), 0, &tail), is_new);
-            }
+        let (mut set, keys) = (KeySet::new().unwrap(), 0..BLOCK_KEYS as u32 + 9);
+        for key in keys.clone().chain(keys) {
+            assert_eq!(insert(&mut set, key.reverse_bits(), 0, &key.to_le_bytes()), key as usize);
         }
     }
 }

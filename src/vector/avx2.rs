@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Block, Bounds};
+use super::{Alike, Block, Bounds};
 
 #[target_feature(enable = "avx2")]
 pub fn widest<T>(work: impl FnOnce() -> T) -> T {
@@ -11,9 +11,18 @@ pub fn widest<T>(work: impl FnOnce() -> T) -> T {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub fn are_within(blocks: &[Block], bounds: &[Bounds]) -> bool {
+pub fn are_within(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
     for (block, Bounds { lowest, tolerance }) in blocks.iter().zip(bounds) {
-        let excess = _mm256_subs_epu8(_mm256_sub_epi8(load(block), load(lowest)), load(tolerance));
+        let above =
+            |bytes, lowest, tolerance| _mm256_subs_epu8(_mm256_sub_epi8(bytes, lowest), tolerance);
+        let (bytes, tolerance) = (load(block), load(tolerance));
+        let mut excess = above(bytes, load(lowest), tolerance);
+        if has_hex {
+            let letters = above(_mm256_or_si256(bytes, each(0x20)), each(b'a'), each(5));
+            let not_hex = _mm256_min_epu8(above(bytes, each(b'0'), each(9)), letters);
+            let is_hex_place = _mm256_cmpeq_epi8(tolerance, each(Bounds::HEX_TOLERANCE));
+            excess = _mm256_or_si256(excess, _mm256_and_si256(not_hex, is_hex_place));
+        }
         if _mm256_testz_si256(excess, excess) == 0 {
             return false;
         }
@@ -23,14 +32,17 @@ pub fn are_within(blocks: &[Block], bounds: &[Bounds]) -> bool {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub fn sum_line(blocks: &[Block], alike_to: u8) -> u128 {
-    let each = |byte: u8| _mm256_set1_epi8(byte as i8);
+pub fn sum_line(blocks: &[Block], alike: Alike) -> u128 {
+    let [mask, base, floor] = alike.mask_base_floor();
     let add =
         |sums, terms| _mm256_add_epi8(_mm256_add_epi8(sums, sums), _mm256_add_epi8(sums, terms));
     let mut sums = _mm256_setzero_si256();
     for block in blocks {
         let bytes = load(block);
-        let terms = _mm256_max_epu8(_mm256_sub_epi8(bytes, each(b'0')), each(alike_to));
+        let terms = _mm256_max_epu8(
+            _mm256_sub_epi8(_mm256_and_si256(bytes, each(mask)), each(base)),
+            each(floor),
+        );
         let ends = [b'\n', b'\r'].map(|end| _mm256_cmpeq_epi8(bytes, each(end)));
         let ends = _mm256_movemask_epi8(_mm256_or_si256(ends[0], ends[1]));
         if ends != 0 {
@@ -54,6 +66,12 @@ pub fn decimals(digits: [u64; 4]) -> [u64; 4] {
     let fours = _mm256_madd_epi16(pairs, _mm256_set1_epi32(1 << 16 | 100));
     let high = _mm256_mul_epu32(fours, _mm256_set1_epi64x(10_000));
     words(_mm256_add_epi64(high, _mm256_srli_epi64::<32>(fours)))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn each(byte: u8) -> __m256i {
+    _mm256_set1_epi8(byte.cast_signed())
 }
 
 #[inline(always)]

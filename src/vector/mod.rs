@@ -15,6 +15,31 @@ pub struct Bounds {
     pub tolerance: Block,
 }
 
+impl Bounds {
+    /// From `0`, this tolerance admits only the hexadecimal digits, if the comparison is told to.
+    pub const HEX_TOLERANCE: u8 = b'f' - b'0';
+}
+
+/// The bytes that a checksum does not tell apart.
+#[derive(Clone, Copy)]
+pub enum Alike {
+    Nothing,
+    /// And a few others that lie between them.
+    HexDigits,
+}
+
+impl Alike {
+    /// A byte counts as `((byte & mask) - base).max(floor)`.
+    #[inline(always)]
+    fn mask_base_floor(self) -> [u8; 3] {
+        const UPPER_CASE: u8 = !0x20;
+        match self {
+            Self::Nothing => [u8::MAX, 0, 0],
+            Self::HexDigits => [UPPER_CASE, b'0' & UPPER_CASE, b'F' - (b'0' & UPPER_CASE)],
+        }
+    }
+}
+
 /// Defines each function as its AVX2 twin where the processor has AVX2, else as its portable one.
 macro_rules! dispatch {
     ($($(#[$doc:meta])* fn $name:ident$(<$generic:ident>)?($($arg:ident: $type:ty),*) -> $result:ty;)*) => {$(
@@ -38,10 +63,10 @@ dispatch! {
     fn widest<T>(work: impl FnOnce() -> T) -> T;
 
     /// Whether each block, as far as both slices go, is within its bounds.
-    fn are_within(blocks: &[Block], bounds: &[Bounds]) -> bool;
+    fn are_within(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool;
 
-    /// A checksum of the text before the first line end. Digits up to `alike_to` count alike.
-    fn sum_line(blocks: &[Block], alike_to: u8) -> u128;
+    /// A checksum of the text before the first line end.
+    fn sum_line(blocks: &[Block], alike: Alike) -> u128;
 
     /// For each word, the number whose eight digits are its bytes, the lowest byte first.
     fn decimals(digits: [u64; 4]) -> [u64; 4];
@@ -70,14 +95,30 @@ mod tests {
         for _ in 0..2000 {
             let mut block = || std::array::from_fn(|_| rng.u8(..));
             let blocks: [Block; 5] = std::array::from_fn(|_| block());
-            for alike_to in [0, 9] {
-                assert_eq!(sum_line(&blocks, alike_to), portable::sum_line(&blocks, alike_to));
+            for alike in [Alike::Nothing, Alike::HexDigits] {
+                assert_eq!(sum_line(&blocks, alike), portable::sum_line(&blocks, alike));
             }
 
             let bounds = [0, 2].map(|i| Bounds { lowest: blocks[i], tolerance: blocks[i + 1] });
             let mut found = bounds.map(|bounds| bounds.lowest);
             found[rng.usize(..2)][rng.usize(..BLOCK_BYTES)] = rng.u8(..);
-            assert_eq!(are_within(&found, &bounds), portable::are_within(&found, &bounds));
+            assert_eq!(
+                are_within(&found, &bounds, false),
+                portable::are_within(&found, &bounds, false)
+            );
+        }
+    }
+
+    #[test]
+    fn a_hex_place_takes_only_hex_digits() {
+        let bounds = [Bounds {
+            lowest: [b'0'; BLOCK_BYTES],
+            tolerance: [Bounds::HEX_TOLERANCE; BLOCK_BYTES],
+        }];
+        for byte in 0..=u8::MAX {
+            let found = [[byte; BLOCK_BYTES]];
+            assert_eq!(are_within(&found, &bounds, true), byte.is_ascii_hexdigit());
+            assert_eq!(portable::are_within(&found, &bounds, true), byte.is_ascii_hexdigit());
         }
     }
 

@@ -1,6 +1,6 @@
 //! The vector functions in plain Rust, for any processor.
 
-use super::{BLOCK_BYTES, Block, Bounds};
+use super::{Alike, BLOCK_BYTES, Block, Bounds};
 
 #[inline(always)]
 pub fn widest<T>(work: impl FnOnce() -> T) -> T {
@@ -8,20 +8,25 @@ pub fn widest<T>(work: impl FnOnce() -> T) -> T {
 }
 
 #[inline]
-pub fn are_within(blocks: &[Block], bounds: &[Bounds]) -> bool {
+pub fn are_within(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
     blocks.iter().zip(bounds).all(|(block, Bounds { lowest, tolerance })| {
         let excess = |i: usize| block[i].wrapping_sub(lowest[i]).saturating_sub(tolerance[i]);
         (0..BLOCK_BYTES).fold(0, |any, i| any | excess(i)) == 0
+            && !(has_hex
+                && (0..BLOCK_BYTES).any(|i| {
+                    tolerance[i] == Bounds::HEX_TOLERANCE && !block[i].is_ascii_hexdigit()
+                }))
     })
 }
 
-pub fn sum_line(blocks: &[Block], alike_to: u8) -> u128 {
+pub fn sum_line(blocks: &[Block], alike: Alike) -> u128 {
+    let [mask, base, floor] = alike.mask_base_floor();
     let mut sums = [0_u8; BLOCK_BYTES];
     for block in blocks {
         let end = memchr::memchr2(b'\n', b'\r', block);
         for (i, (sum, byte)) in sums.iter_mut().zip(block).enumerate() {
             let is_in_line = i < end.unwrap_or(BLOCK_BYTES);
-            let term = if is_in_line { byte.wrapping_sub(b'0').max(alike_to) } else { 0 };
+            let term = if is_in_line { (byte & mask).wrapping_sub(base).max(floor) } else { 0 };
             *sum = sum.wrapping_mul(3).wrapping_add(term);
         }
         if end.is_some() {

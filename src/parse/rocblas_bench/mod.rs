@@ -2,29 +2,39 @@
 //!
 //! The program's name may be anything, so a command opens at its first option.
 
-mod arguments;
 mod options;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
+pub use options::Function;
+use options::{Opt, Opts};
 
-use arguments::Arguments;
-use options::{Field, Function, Opt, Opts};
-
-use super::command::{Command, Ending};
+use super::arguments::{Arguments, Field};
+use super::command::{self, Command, Ending};
 use super::damage::{Cutter, Damage, Excerpt};
 use super::{Format, Kind, Outcome, Parsed, Slot};
-use crate::gemm::{Dim, Word};
+use crate::gemm::{Dim, Source, Word};
 
-pub const FORMAT: Format =
-    Format { openings: &["--", "-f", "-r", "-m", "-n", "-k"], opens_inside_words: false, parse };
+pub const FORMAT: Format = Format {
+    openings: &["--", "-f", "-r", "-m", "-n", "-k"],
+    opens_inside_words: false,
+    parse,
+    repeats: true,
+    is_command: true,
+    goes_on_after: command::is_continued,
+};
 
 fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let mut reading = Reading::new(text, slots);
     let ending = reading.read_to_end();
-    let (len, decided_by) = (reading.command.len(), reading.command.decided_by());
-    Parsed { outcome: reading.judge(ending), len, decided_by }
+    // Layer 16 repeats a call with the kernel that ran it.
+    let is_kernel = reading.command.cursor.at > 0
+        && text[reading.command.cursor.at - 1] == b' '
+        && reading.command.cursor.is_at(b"# source=");
+    let source = if is_kernel { Source::RocblasKernel } else { Source::RocblasBench };
+    let outcome =
+        reading.judge(ending, source).unwrap_or_else(|damage| Outcome::Damaged(source, damage));
+    reading.command.cursor.finish(outcome)
 }
 
 /// One command as far as it has been read.
@@ -48,7 +58,7 @@ impl<'a> Reading<'a> {
             command: Command::new(text),
             slots,
             function_name: b"",
-            arguments: Arguments::NONE,
+            arguments: Arguments::default(),
             given: Opts::default(),
             repeats: 0,
             last: Err(b""),
@@ -70,7 +80,11 @@ impl<'a> Reading<'a> {
             match opt {
                 Some(opt) => self.read_value(opt),
                 None if options::is_switch(name) => {}
-                None => _ = self.command.value(),
+                None if self.command.skip_unknown_option().is_some() => {}
+                None => {
+                    self.command.leave_option();
+                    return Ending::OtherText;
+                }
             }
             self.last = opt.ok_or(name);
         }
@@ -92,22 +106,13 @@ impl<'a> Reading<'a> {
             return;
         };
         let text = &self.text[span.clone()];
-        if let Err(wanted) = self.arguments.set(opt.field(), text) {
-            self.fault(Damage::BadValue { field: opt.name(), value: Excerpt::new(text), wanted });
+        if let Err(damage) = self.arguments.set(opt.field(), opt.name(), text) {
+            self.fault(damage);
         }
-        match opt.field() {
-            Field::Function => self.function_name = text.strip_prefix(b"testing_").unwrap_or(text),
-            Field::Dim(dim) => self.offer_slot(span, Some(dim)),
-            // Nearly always 0, which is quicker to compare than to skip.
-            Field::Kernel if text.len() > 1 => self.offer_slot(span, None),
-            _ => {}
+        if opt == Opt::Function {
+            self.function_name = text.strip_prefix(b"testing_").unwrap_or(text);
         }
-    }
-
-    fn offer_slot(&mut self, span: Range<usize>, dim: Option<Dim>) {
-        if self.command.any_number_fits() {
-            self.slots.push(Slot { span, dim });
-        }
+        self.slots.extend(Slot::of(opt.field(), span).filter(|_| self.command.any_number_fits()));
     }
 
     /// The last repeat wins, as in rocblas-bench. But a repeated size, or options that start over
@@ -125,47 +130,47 @@ impl<'a> Reading<'a> {
         self.first_fault.get_or_insert(damage);
     }
 
-    fn judge(mut self, ending: Ending) -> Outcome {
+    fn judge(&mut self, ending: Ending, source: Source) -> Result<Outcome, Damage> {
         let Some(function) = Function::find(self.function_name) else {
             return self.judge_other_function();
         };
         if ending == Ending::TooLong {
-            return Outcome::Damaged(Damage::TooLong);
-        }
-        if !self.given.has_any(Opts::SIZES) {
-            return Outcome::Other(Kind::Text);
+            return Err(Damage::TooLong);
+        } else if !self.given.has_any(Opts::SIZES) {
+            return Ok(Outcome::Other(Kind::TEXT));
         }
         let lacking = function.logged.without(self.given);
         if let Some(damage) = self.first_fault.take().or_else(|| self.cut(ending, lacking)) {
-            return Outcome::Damaged(damage);
+            return Err(damage);
         }
-        let touching = self.value_touching_next(ending);
+        let touching = self.last_size().filter(|_| self.command.may_have_cut_value(ending));
         if touching.is_some() || self.repeats > 0 || function.api == Word::GEMM_EXT2 {
             // Here other numbers could give another verdict, or land in other fields.
             self.slots.clear();
         }
-        let doubt = touching.filter(|&opt| self.looks_cut(opt)).map(Opt::name);
+        let doubt =
+            touching.filter(|&(dim, _)| self.arguments.looks_cut(dim)).map(|(_, name)| name);
         if let (Some(field), Ending::OtherText) = (doubt, ending) {
-            return Outcome::Damaged(Damage::ValueMayBeCut(field));
+            return Err(Damage::ValueMayBeCut(field));
         }
-        let hand_written = lacking.without(Opts::INCIDENTAL).first().is_some();
-        Outcome::Call {
-            gemm: self.arguments.into_gemm(function),
-            kind: if hand_written { Kind::HandWritten } else { Kind::RocblasBench },
-            doubt,
-        }
+        self.arguments.precision.get_or_insert(Word::F32_R);
+        self.arguments.transposes =
+            self.arguments.transposes.map(|letter| letter.or(Some(Word::N)));
+        let is_hand_written = lacking.without(Opts::INCIDENTAL).first().is_some();
+        let kind = if is_hand_written { Kind::hand_written(source) } else { Kind::logged(source) };
+        Ok(Outcome::Call { gemm: self.arguments.rocblas_gemm(source, function.api), kind, doubt })
     }
 
-    fn judge_other_function(self) -> Outcome {
+    fn judge_other_function(&self) -> Result<Outcome, Damage> {
         let name = self.function_name;
         if name.starts_with(b"gemm_grouped") {
-            Outcome::Damaged(Damage::HiddenSizes)
+            Err(Damage::HiddenSizes)
         } else if !self.given.has_any(Opts::SIZES) || name.is_empty() {
-            Outcome::Other(Kind::Text)
+            Ok(Outcome::Other(Kind::TEXT))
         } else if name.starts_with(b"gemm") && !name.starts_with(b"gemmt") {
-            Outcome::Damaged(Damage::UnknownFunction(Excerpt::new(name)))
+            Err(Damage::UnknownFunction(Excerpt::new(name)))
         } else {
-            Outcome::Other(Kind::OtherRocblasCall)
+            Ok(Outcome::Other(Kind::OTHER_CALL))
         }
     }
 
@@ -173,29 +178,19 @@ impl<'a> Reading<'a> {
     /// written that way on purpose.
     fn cut(&self, ending: Ending, lacking: Opts) -> Option<Damage> {
         let before = lacking.first()?.name();
-        let by = match ending {
-            Ending::Intended if self.last.is_err_and(options::is_cut_option) => Cutter::EndOfLine,
-            Ending::Intended => {
-                let size = Opts::SIZES.without(self.given).first()?;
-                return Some(Damage::Missing(size.name()));
+        match ending {
+            Ending::Intended if self.last.is_err_and(options::is_cut_option) => {
+                Some(Damage::CutShort { by: Cutter::EndOfLine, before })
             }
-            Ending::BareCarriageReturn => Cutter::CarriageReturn,
-            Ending::EndOfInput => Cutter::EndOfInput,
-            Ending::OtherText | Ending::TooLong => Cutter::OtherText,
-        };
-        Some(Damage::CutShort { by, before })
+            Ending::Intended => {
+                Opts::SIZES.without(self.given).first().map(|size| Damage::Missing(size.name()))
+            }
+            _ => ending.damage(Some(before)),
+        }
     }
 
-    fn value_touching_next(&self, ending: Ending) -> Option<Opt> {
-        let may_cut = matches!(ending, Ending::OtherText | Ending::EndOfInput);
-        let last = self.last.ok().filter(|_| may_cut && self.command.touches_next());
-        last.filter(|opt| matches!(opt.field(), Field::Dim(_)))
-    }
-
-    /// A logged record ends with its ldc, which cannot be below M, or with its batch count, which
-    /// nothing can confirm; nor any other size that a rewritten command ends with.
-    fn looks_cut(&self, last: Opt) -> bool {
-        let dims = &self.arguments.dims;
-        last != Opt::Ldc || dims[Dim::Ldc].get() < dims[Dim::M].get()
+    fn last_size(&self) -> Option<(Dim, &'static str)> {
+        let last = self.last.ok()?;
+        if let Field::Dim(dim) = last.field() { Some((dim, last.name())) } else { None }
     }
 }

@@ -1,26 +1,8 @@
 //! The options and GEMM functions of rocblas-bench, in every version.
 
 use crate::gemm::{Dim, Word};
-
-/// What an option sets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Field {
-    Function,
-    Precision,
-    Transpose(usize),
-    Dim(Dim),
-    /// The type of A, B, C or D.
-    Type(usize),
-    ComputeType,
-    CompositeType,
-    /// The real and imaginary parts of alpha, then of beta.
-    ScalarPart(usize),
-    RowStride(usize),
-    ColumnStride(usize),
-    /// The choice of kernel, which is logged but is no part of the problem.
-    Kernel,
-    Flags,
-}
+use crate::parse::arguments::Field;
+use crate::parse::options::Extra;
 
 macro_rules! options {
     ($($option:ident $name:literal $(| $alias:literal)* => $field:expr,)*) => {
@@ -57,8 +39,8 @@ options! {
     M "-m" | "--sizem" => Field::Dim(Dim::M),
     N "-n" | "--sizen" => Field::Dim(Dim::N),
     K "-k" | "--sizek" => Field::Dim(Dim::K),
-    Alpha "--alpha" => Field::ScalarPart(0),
-    AlphaImaginary "--alphai" => Field::ScalarPart(1),
+    Alpha "--alpha" => Field::Scalar(0),
+    AlphaImaginary "--alphai" => Field::Imaginary(0),
     TypeA "--a_type" => Field::Type(0),
     Lda "--lda" => Field::Dim(Dim::Lda),
     StrideA "--stride_a" | "--bsa" => Field::Dim(Dim::StrideA),
@@ -69,8 +51,8 @@ options! {
     StrideB "--stride_b" | "--bsb" => Field::Dim(Dim::StrideB),
     RowStrideB "--row_stride_b" => Field::RowStride(1),
     ColumnStrideB "--col_stride_b" => Field::ColumnStride(1),
-    Beta "--beta" => Field::ScalarPart(2),
-    BetaImaginary "--betai" => Field::ScalarPart(3),
+    Beta "--beta" => Field::Scalar(1),
+    BetaImaginary "--betai" => Field::Imaginary(1),
     TypeC "--c_type" => Field::Type(2),
     Ldc "--ldc" => Field::Dim(Dim::Ldc),
     StrideC "--stride_c" | "--bsc" => Field::Dim(Dim::StrideC),
@@ -86,7 +68,7 @@ options! {
     CompositeType "--composite_compute_type" => Field::CompositeType,
     Algo "--algo" => Field::Kernel,
     SolutionIndex "--solution_index" => Field::Kernel,
-    Flags "--flags" => Field::Flags,
+    Flags "--flags" => Field::Extra(Extra::Flags),
 }
 
 /// Whether `name` is the beginning of a logged option, as a line that was cut ends with.

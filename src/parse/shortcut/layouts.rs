@@ -10,9 +10,9 @@ use hashbrown::HashTable;
 
 use super::stencil::Stencil;
 use super::{Known, hash_line};
-use crate::gemm::{Dim, Dims, Int};
-use crate::parse::Slot;
-use crate::vector::{self, BLOCK_BYTES};
+use crate::gemm::{Dim, Gemm, Int};
+use crate::parse::{Role, Slot};
+use crate::vector::{self, Alike, BLOCK_BYTES};
 
 const MAX_BYTES: usize = if cfg!(test) { 16 << 10 } else { 3 << 20 };
 /// Layouts with one outline are tried in turn, so an ever-changing alpha must not pile them up.
@@ -36,25 +36,25 @@ struct Entry {
     layout: Box<Layout>,
 }
 
-/// The hash of a line with all its digits made the same.
+/// The hash of a line with all its hexadecimal digits made the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Outline(u64);
 
 pub struct Layout {
-    /// The dims that the record's digits fill are 0 here.
+    /// The numbers that the record's digits fill are 0 here.
     pub known: Known,
     /// The last eight digits of each dim, as the word that ends with them.
     word_starts: [u16; Dim::COUNT],
     digit_masks: [u64; Dim::COUNT],
-    /// The same for the digits before those, for the few dims that have any.
-    high_words: Vec<(Dim, DigitWord)>,
+    /// The few other digits that count, each with what it is multiplied by.
+    terms: Vec<(Role, DigitWord, u32)>,
 }
 
 impl Layouts {
     /// The layout of the record that opens `text`, or else the outline under which to learn it.
     #[inline(always)]
     pub fn find(&self, text: &[u8]) -> Result<&Layout, Outline> {
-        let outline = Outline(hash_line(text, 9, &self.hasher));
+        let outline = Outline(hash_line(text, Alike::HexDigits, &self.hasher));
         for entry in self.by_outline.iter_hash(outline.0) {
             if entry.stencil.opens(text) {
                 return Ok(&entry.layout);
@@ -88,30 +88,56 @@ impl Layout {
     fn new(text: &[u8], slots: &[Slot], known: Known) -> (Stencil, Self) {
         let mut stencil = Stencil::new(&text[..known.decided_by as usize]);
         let (word_starts, digit_masks) = Default::default();
-        let mut layout = Self { known, word_starts, digit_masks, high_words: Vec::new() };
-        for Slot { span, dim } in slots {
-            // Any other number stays as it is, as part of the layout.
-            let is_digits = text[span.clone()].iter().all(u8::is_ascii_digit);
-            let Some((low, high)) = words_of(span).filter(|_| is_digits) else { continue };
-            stencil.allow_digits(span.clone());
-            if let (Some(gemm), &Some(dim)) = (&mut layout.known.gemm, dim) {
-                gemm.dims[dim] = Int::from_bits(0);
-                (layout.word_starts[dim as usize], layout.digit_masks[dim as usize]) = low;
-                layout.high_words.extend(high.map(|word| (dim, word)));
+        let mut layout = Self { known, word_starts, digit_masks, terms: Vec::new() };
+        for Slot { span, role } in slots {
+            match (role, words_of(span)) {
+                (Role::Address, _) => stencil.allow_hex_digits(span.clone()),
+                _ if span.is_empty() || !text[span.clone()].iter().all(u8::is_ascii_digit) => {}
+                (Role::Unused, _) if span.len() <= 2 * WORD_DIGITS => {
+                    stencil.allow_digits(span.clone())
+                }
+                (_, Some(words)) => {
+                    stencil.allow_digits(span.clone());
+                    layout.add(*role, words);
+                }
+                // Any other number stays as it is, as part of the layout.
+                _ => {}
             }
         }
         (stencil, layout)
     }
 
-    /// Fills in the dims of this layout's call from `text`, which opens with a record that fits.
+    fn add(&mut self, role: Role, (low, high): (DigitWord, Option<DigitWord>)) {
+        let Some(gemm) = &mut self.known.gemm else { return };
+        match role {
+            Role::Dim(dim) => {
+                gemm.dims[dim] = Int::from_bits(0);
+                (self.word_starts[dim as usize], self.digit_masks[dim as usize]) = low;
+            }
+            Role::Count => {
+                // The last repeat wins.
+                self.terms.retain(|&(known, ..)| known != role);
+                gemm.count = 0;
+                self.terms.push((role, low, 1));
+            }
+            Role::Nanoseconds(scale) => {
+                gemm.nanoseconds = Int::from_bits(0);
+                self.terms.push((role, low, scale));
+            }
+            Role::Unused | Role::Address => {}
+        }
+        self.terms.extend(high.map(|word| (role, word, 100_000_000)));
+    }
+
+    /// Fills in the numbers of this layout's call from `text`, which opens with a record that fits.
     #[inline(always)]
-    pub fn read_dims(&self, text: &[u8], dims: &mut Dims) {
+    pub fn read_numbers(&self, text: &[u8], gemm: &mut Gemm) {
         let Some(last_start) = text.len().checked_sub(WORD_DIGITS) else { return };
         let word = |start: u16| {
             let bytes = text[usize::from(start).min(last_start)..].first_chunk();
             bytes.map_or(0, |&bytes| u64::from_le_bytes(bytes))
         };
-        for (group, dims) in dims.0.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        for (group, dims) in gemm.dims.0.as_chunks_mut::<4>().0.iter_mut().enumerate() {
             let digits =
                 |i| word(self.word_starts[4 * group + i]) & self.digit_masks[4 * group + i];
             let numbers = vector::decimals([digits(0), digits(1), digits(2), digits(3)]);
@@ -119,9 +145,15 @@ impl Layout {
                 *dim = Int::from_bits(dim.to_bits() | number);
             }
         }
-        for &(dim, (start, mask)) in &self.high_words {
-            let high = vector::decimal(word(start) & mask) * 100_000_000;
-            dims[dim] = Int::from_bits(dims[dim].to_bits() + high);
+        for &(role, (start, mask), scale) in &self.terms {
+            let term = vector::decimal(word(start) & mask) * u64::from(scale);
+            let add = |int: &mut Int| *int = Int::from_bits(int.to_bits() + term);
+            match role {
+                Role::Dim(dim) => add(&mut gemm.dims[dim]),
+                Role::Count => gemm.count += term,
+                Role::Nanoseconds(_) => add(&mut gemm.nanoseconds),
+                Role::Unused | Role::Address => {}
+            }
         }
     }
 }

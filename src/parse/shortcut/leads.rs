@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use super::count_line_feeds;
 use super::stencil::Stencil;
-use crate::parse::Format;
 use crate::parse::openings::{Openings, starts_word};
+use crate::parse::{Format, leading_count};
 
-const MAX_LEADS: usize = 4;
+const MAX_LEADS: usize = 6;
 const MAX_LEAD_BYTES: usize = 256;
 /// One in this many of the leads that had to be searched through is learned.
 const MISSES_TO_LEARN: usize = if cfg!(test) { 2 } else { 32 };
@@ -68,7 +68,10 @@ impl Leads {
     }
 }
 
-/// Whether this lead would end at the first opening whatever byte came before it.
+/// Whether this lead would end at the first opening whatever byte came before it, and says nothing
+/// of the record.
 pub fn is_portable(text: &[u8], lead: &Range<usize>) -> bool {
-    !lead.is_empty() && starts_word(text, lead.start)
+    !lead.is_empty()
+        && (text[lead.start] != b'-' || starts_word(text, lead.start))
+        && !leading_count::may_be_in(&text[lead.clone()])
 }

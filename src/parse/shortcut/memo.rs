@@ -13,6 +13,7 @@ use super::leads::is_portable;
 use super::{Known, count_line_feeds, hash_line, prefetch_after};
 use crate::gemm::Gemm;
 use crate::parse::{Findings, Kind, Sink};
+use crate::vector::Alike;
 
 const MAX_ENTRIES: usize = if cfg!(test) { 24 } else { 4096 };
 const MAX_TEXT_BYTES: usize = 512 * MAX_ENTRIES;
@@ -126,7 +127,7 @@ impl Memo {
         if self.opens(text, self.guess()) {
             return Ok(self.replay(self.guess(), findings, sink));
         }
-        let hash = hash_line(text, 0, &self.hasher);
+        let hash = hash_line(text, Alike::Nothing, &self.hasher);
         let mut candidates = self.by_line.iter_hash(hash).take(MAX_CANDIDATES);
         let found = candidates.find(|&&(other, id)| other == hash && self.opens(text, id));
         let &(_, id) = found.ok_or(Some(Vacancy(hash)))?;
@@ -202,12 +203,13 @@ impl Memo {
     fn replay(&mut self, id: Id, findings: &mut Findings, sink: &mut impl Sink) -> usize {
         let entry = &mut self.entries[usize::from(id)];
         findings.saw(entry.kind);
+        let line = findings.line_feeds;
         findings.line_feeds += u64::from(entry.line_feeds);
         if entry.handle_chunk != self.chunk {
             entry.handle_chunk = self.chunk;
-            entry.handle = self.gemms[usize::from(id)].as_ref().map(|gemm| sink.call(gemm).0);
+            entry.handle = self.gemms[usize::from(id)].as_ref().map(|gemm| sink.call(gemm, line).0);
         } else if let Some(handle) = entry.handle {
-            sink.repeat(handle);
+            sink.repeat(handle, line);
         }
         self.hits += 1;
         entry.last_seen = self.now;

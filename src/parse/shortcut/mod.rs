@@ -15,7 +15,7 @@ pub use memo::Memo;
 
 use super::{Kind, Outcome, Parsed};
 use crate::gemm::Gemm;
-use crate::vector;
+use crate::vector::{self, Alike};
 
 /// Longer records are left to the plain parser.
 const MAX_KNOWN_BYTES: usize = 4096;
@@ -49,12 +49,12 @@ impl Known {
     }
 }
 
-/// A quick, weak hash of the line that `text` starts with. Digits up to `alike_to` count alike.
+/// A quick, weak hash of the line that `text` starts with.
 #[inline(always)]
-fn hash_line(text: &[u8], alike_to: u8, hasher: &RandomState) -> u64 {
+fn hash_line(text: &[u8], alike: Alike, hasher: &RandomState) -> u64 {
     const MAX_HASHED_BYTES: usize = 1024;
     let blocks = text[..text.len().min(MAX_HASHED_BYTES)].as_chunks().0;
-    hasher.hash_one(vector::sum_line(blocks, alike_to))
+    hasher.hash_one(vector::sum_line(blocks, alike))
 }
 
 /// Fetches about one record's worth of the text to come. A mapped log comes from main memory, and

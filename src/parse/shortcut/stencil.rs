@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use crate::vector::{self, BLOCK_BYTES, Bounds};
 
-pub struct Stencil(Box<[Bounds]>);
+pub struct Stencil {
+    bounds: Box<[Bounds]>,
+    has_hex: bool,
+}
 
 impl Stencil {
     pub fn new(text: &[u8]) -> Self {
@@ -14,25 +17,34 @@ impl Stencil {
             block.tolerance[..text.len()].fill(0);
             block
         };
-        Self(text.chunks(BLOCK_BYTES).map(block).collect())
+        Self { bounds: text.chunks(BLOCK_BYTES).map(block).collect(), has_hex: false }
     }
 
     pub fn allow_digits(&mut self, span: Range<usize>) {
+        self.allow(span, 9);
+    }
+
+    pub fn allow_hex_digits(&mut self, span: Range<usize>) {
+        self.has_hex = true;
+        self.allow(span, Bounds::HEX_TOLERANCE);
+    }
+
+    fn allow(&mut self, span: Range<usize>, tolerance: u8) {
         for at in span {
-            let block = &mut self.0[at / BLOCK_BYTES];
+            let block = &mut self.bounds[at / BLOCK_BYTES];
             block.lowest[at % BLOCK_BYTES] = b'0';
-            block.tolerance[at % BLOCK_BYTES] = 9;
+            block.tolerance[at % BLOCK_BYTES] = tolerance;
         }
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.0)
+        size_of_val(&*self.bounds)
     }
 
     /// Whether `text` starts with a fit. It must reach to the end of the last block.
     #[inline(always)]
     pub fn opens(&self, text: &[u8]) -> bool {
-        let blocks = text.as_chunks().0.get(..self.0.len());
-        blocks.is_some_and(|blocks| vector::are_within(blocks, &self.0))
+        let blocks = text.as_chunks().0.get(..self.bounds.len());
+        blocks.is_some_and(|blocks| vector::are_within(blocks, &self.bounds, self.has_hex))
     }
 }

@@ -1,0 +1,198 @@
+//! The flags that choose columns, rows and their order, and their help.
+
+use std::cmp::Ordering::{Equal, Greater, Less};
+
+use crate::gemm::{COLUMNS, Cell, Column, RowValue, Scalar, Source, Sources, Values, Word};
+use crate::output::Format;
+use crate::parse;
+use crate::tally::{Condition, Portion, Query, Ranking};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Choosing rows")]
+pub struct Selection {
+    /// Show these columns and presets; rows are distinct on them [default: classic]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = columns)]
+    columns: Vec<Columns>,
+
+    /// Add the count column
+    #[arg(short, long)]
+    count: bool,
+
+    /// Print a row for every record, repeats included
+    #[arg(long)]
+    all: bool,
+
+    /// Keep what matches, such as 'M>=1024' or 'a_type=f16_r,bf16_r'; repeat to require several
+    #[arg(long = "where", value_name = "CONDITION", value_parser = condition)]
+    conditions: Vec<Condition>,
+
+    /// Put the largest first [default with --top and --cover: total_flops]
+    #[arg(long, value_name = "COLUMN", value_parser = column)]
+    sort: Option<&'static Column>,
+
+    /// Keep the first N rows
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+
+    /// Keep the fewest rows that hold this share of the sort column
+    #[arg(long, value_name = "PERCENT", value_parser = portion)]
+    cover: Option<Portion>,
+
+    /// Read only these sources
+    #[arg(long, value_name = "SOURCE,...", value_delimiter = ',', value_parser = source)]
+    from: Vec<&'static str>,
+}
+
+/// One column, or a preset's.
+#[derive(Clone)]
+struct Columns(Vec<&'static Column>);
+
+impl Selection {
+    pub fn sources(&self) -> Sources {
+        Source::ALL
+            .into_iter()
+            .filter(|source| self.from.is_empty() || self.from.contains(&source.name()))
+            .collect()
+    }
+
+    /// Fails for flags that do not go together.
+    pub fn query(&self, format: Format) -> Result<Query, String> {
+        let named = self.columns.iter().flat_map(|columns| columns.0.iter().copied());
+        let mut columns = if self.columns.is_empty() { Column::classic() } else { Vec::new() };
+        for column in named.chain(Column::find("count").filter(|_| self.count)) {
+            if !columns.contains(&column) {
+                columns.push(column);
+            }
+        }
+        let by_default =
+            Column::find("total_flops").filter(|_| self.top.is_some() || self.cover.is_some());
+        let ranking = self.sort.or(by_default).map(|column| Ranking {
+            column,
+            cover: self.cover,
+            top: self.top,
+        });
+        let is_a_sum = |ranking: Ranking| {
+            matches!(
+                ranking.column.row_value(),
+                Some(RowValue::Count | RowValue::TotalFlops | RowValue::TotalTime)
+            )
+        };
+        if self.cover.is_some() && !ranking.is_some_and(is_a_sum) {
+            return Err("--cover needs a sum to sort by: count, total_flops or total_us".into());
+        }
+        let conditions = self.conditions.clone();
+        let query = Query {
+            columns,
+            absent: format.absent(),
+            keeps_repeats: self.all,
+            conditions,
+            ranking,
+        };
+        if query.uses(&[RowValue::Line]) && !self.all {
+            return Err("the line column needs --all, since a distinct row has many lines".into());
+        }
+        Ok(query)
+    }
+}
+
+/// The part of `--help` that lists the columns and the sources.
+pub fn help() -> String {
+    let columns: String =
+        COLUMNS.iter().map(|column| format!("  {:13} {}\n", column.name, column.about)).collect();
+    let preset = |name: &str| {
+        let columns = Column::preset(name).unwrap_or_default();
+        let names: Vec<_> = columns.iter().map(|column| column.name).collect();
+        format!("  {name:13} {}\n", names.join(", "))
+    };
+    let sources: Vec<_> = Source::names().collect();
+    format!(
+        "Columns:\n{columns}\nPresets:\n{}\nSources:\n  {}",
+        Column::PRESETS.map(preset).concat(),
+        sources.join(", ")
+    )
+}
+
+fn columns(name: &str) -> Result<Columns, String> {
+    let name = name.trim();
+    let found = Column::preset(name).or_else(|| Some(vec![Column::find(name)?]));
+    let names = COLUMNS.iter().map(|column| column.name).chain(Column::PRESETS);
+    found.map(Columns).ok_or_else(|| unknown("column or preset", name, names))
+}
+
+fn column(name: &str) -> Result<&'static Column, String> {
+    Column::find(name.trim())
+        .ok_or_else(|| unknown("column", name.trim(), COLUMNS.iter().map(|column| column.name)))
+}
+
+fn source(name: &str) -> Result<&'static str, String> {
+    let found = Source::names().find(|known| known.eq_ignore_ascii_case(name.trim()));
+    found.ok_or_else(|| unknown("source", name, Source::names()))
+}
+
+fn unknown(what: &str, name: &str, known: impl Iterator<Item = &'static str>) -> String {
+    let likeness = |known: &str| {
+        strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase())
+    };
+    let nearest = known.min_by(|a, b| likeness(b).total_cmp(&likeness(a))).unwrap_or_default();
+    format!("no {what} is named '{name}'; did you mean '{nearest}'? --help lists them all")
+}
+
+fn portion(text: &str) -> Result<Portion, &'static str> {
+    let percent = text.trim_end_matches('%').parse().ok();
+    percent.and_then(Portion::from_percent).ok_or("expected a percentage above 0 and at most 100")
+}
+
+fn condition(text: &str) -> Result<Condition, String> {
+    let (name, rest) = text.split_at(text.find(['=', '!', '<', '>']).unwrap_or(text.len()));
+    let (operator, values) =
+        rest.split_at(rest.len() - rest.trim_start_matches(['=', '!', '<', '>']).len());
+    // `<stdin>` is a file's name.
+    let (operator, values) =
+        match operator.strip_suffix('<').filter(|operator| operator.ends_with('=')) {
+            Some(operator) => (operator, &rest[operator.len()..]),
+            None => (operator, values),
+        };
+    let orders: &[_] = match operator {
+        "=" | "==" | "!=" => &[Equal],
+        "<" => &[Less],
+        "<=" => &[Less, Equal],
+        ">" => &[Greater],
+        ">=" => &[Greater, Equal],
+        _ => return Err("expected COLUMN OP VALUE, where OP is one of = != < <= > >=".into()),
+    };
+    let column = column(name)?;
+    let values: Vec<_> =
+        values.split(',').map(|text| value(column, text.trim())).collect::<Result<_, _>>()?;
+    if orders != [Equal] && column.values != Values::Numbers {
+        return Err(format!("{} holds text, which takes only = and !=", column.name));
+    } else if orders != [Equal] && values.len() > 1 {
+        return Err("only = and != take a list of values".into());
+    }
+    Ok(Condition { column, orders, values, is_negated: operator == "!=" })
+}
+
+/// A value as the column's cells would hold it.
+fn value(column: &Column, text: &str) -> Result<Cell, String> {
+    let word = |word: Option<Word>| word.filter(|_| !text.is_empty()).map(Cell::Word);
+    let cell = match column.values {
+        Values::Numbers => (text.parse().ok().map(Cell::Int))
+            .or_else(|| text.parse().ok().map(Cell::big))
+            .or_else(|| {
+                parse::complex(text.as_bytes())
+                    .map(|(real, imaginary)| Scalar::new(real, imaginary.unwrap_or(0.0)).into())
+            }),
+        Values::Transposes => word(parse::transpose(text.as_bytes())),
+        Values::Types => {
+            let lower_case =
+                parse::data_type(text.to_lowercase().as_bytes()).filter(|name| name.is_known());
+            word(lower_case.or_else(|| parse::data_type(text.as_bytes())))
+        }
+        Values::Sources => word(Word::of_text(source(text)?)),
+        Values::Text => word(
+            Word::of_text(&text.to_lowercase())
+                .filter(|name| name.is_known())
+                .or_else(|| Word::of_text(text)),
+        ),
+    };
+    cell.ok_or_else(|| format!("'{text}' is no value of {}", column.name))
+}

@@ -1,0 +1,128 @@
+//! The kinds of record that a call can come from, and how each counts.
+
+use super::Word;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    RocblasBench,
+    RocblasTrace,
+    RocblasProfile,
+    RocblasKernel,
+    RocblasResult,
+    HipblasltBench,
+    HipblasltTrace,
+    HipblasltProfile,
+    HipblasltResult,
+    Cublas,
+    /// A cuBLASLt call that the classic API made on the application's behalf.
+    Cublaslt,
+    /// One that the application made itself. It goes by the same name.
+    CublasltDirect,
+    Mkl,
+    Tunableop,
+    TunableopResult,
+    Csv,
+}
+
+/// A library that can log one call in several ways at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Library {
+    Rocblas,
+    Hipblaslt,
+    Cublas,
+}
+
+impl Library {
+    pub const COUNT: usize = Self::Cublas as usize + 1;
+}
+
+impl Source {
+    pub const ALL: [Self; 16] = {
+        use Source::*;
+        [
+            RocblasBench,
+            RocblasTrace,
+            RocblasProfile,
+            RocblasKernel,
+            RocblasResult,
+            HipblasltBench,
+            HipblasltTrace,
+            HipblasltProfile,
+            HipblasltResult,
+            Cublas,
+            Cublaslt,
+            CublasltDirect,
+            Mkl,
+            Tunableop,
+            TunableopResult,
+            Csv,
+        ]
+    };
+
+    pub fn word(self) -> Word {
+        match self {
+            Self::RocblasBench => Word::ROCBLAS_BENCH,
+            Self::RocblasTrace => Word::ROCBLAS_TRACE,
+            Self::RocblasProfile => Word::ROCBLAS_PROFILE,
+            Self::RocblasKernel => Word::ROCBLAS_KERNEL,
+            Self::RocblasResult => Word::ROCBLAS_RESULT,
+            Self::HipblasltBench => Word::HIPBLASLT_BENCH,
+            Self::HipblasltTrace => Word::HIPBLASLT_TRACE,
+            Self::HipblasltProfile => Word::HIPBLASLT_PROFILE,
+            Self::HipblasltResult => Word::HIPBLASLT_RESULT,
+            Self::Cublas => Word::CUBLAS,
+            Self::Cublaslt | Self::CublasltDirect => Word::CUBLASLT,
+            Self::Mkl => Word::MKL,
+            Self::Tunableop => Word::TUNABLEOP,
+            Self::TunableopResult => Word::TUNABLEOP_RESULT,
+            Self::Csv => Word::CSV,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.word().as_str()
+    }
+
+    /// Each name once.
+    pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+        Self::ALL.into_iter().filter(|&source| source != Self::CublasltDirect).map(Self::name)
+    }
+
+    /// The library whose other sources may have logged the same call.
+    pub fn shared_with(self) -> Option<Library> {
+        use Source::*;
+        match self {
+            RocblasBench | RocblasTrace | RocblasProfile | RocblasKernel => Some(Library::Rocblas),
+            HipblasltBench | HipblasltTrace | HipblasltProfile => Some(Library::Hipblaslt),
+            Cublas | Cublaslt => Some(Library::Cublas),
+            _ => None,
+        }
+    }
+
+    /// A result is a measurement, not a call.
+    pub fn is_result(self) -> bool {
+        matches!(self, Self::RocblasResult | Self::HipblasltResult | Self::TunableopResult)
+    }
+}
+
+/// A set of sources.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sources(u32);
+
+impl Sources {
+    pub const ALL: Self = Self(u32::MAX);
+
+    pub fn has(self, source: Source) -> bool {
+        self.0 & 1 << source as u32 != 0
+    }
+
+    pub fn with(self, source: Source) -> Self {
+        Self(self.0 | 1 << source as u32)
+    }
+}
+
+impl FromIterator<Source> for Sources {
+    fn from_iter<I: IntoIterator<Item = Source>>(sources: I) -> Self {
+        sources.into_iter().fold(Self::default(), Self::with)
+    }
+}

@@ -1,0 +1,55 @@
+//! How much arithmetic a call does, and how much memory it moves.
+
+use super::{Dim, Gemm, Int, Scalar, Word};
+
+/// A figure that does not fit in 128 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Overflow;
+
+impl Gemm {
+    /// 2·M·N·K·B, and four times that for complex types.
+    pub fn flops(&self) -> Result<u128, Overflow> {
+        let is_complex = |name: &Word| name.as_str().ends_with("_c");
+        let any_complex = self.types.iter().chain([&self.compute_type]).flatten().any(is_complex);
+        let Some([m, n, k, batch]) = self.positive_sizes() else { return Ok(0) };
+        product([if any_complex { 8 } else { 2 }, m, n, k, batch])
+    }
+
+    /// A, B and D once, and C too unless beta is known to be 0. Unknown if a type's size is.
+    pub fn bytes(&self) -> Result<Option<u128>, Overflow> {
+        let [Some(a), Some(b), Some(c), Some(d)] = self.types.map(|name| name.and_then(bits))
+        else {
+            return Ok(None);
+        };
+        let Some([m, n, k, batch]) = self.positive_sizes() else { return Ok(Some(0)) };
+        let c = if self.beta == Scalar::new(0.0, 0.0) { 0 } else { c };
+        let add = |sum: u128, matrix| sum.checked_add(product(matrix)?).ok_or(Overflow);
+        let bits = [[a, m, k, batch], [b, k, n, batch], [c + d, m, n, batch]]
+            .into_iter()
+            .try_fold(0, add)?;
+        Ok(Some(bits.div_ceil(8)))
+    }
+
+    fn positive_sizes(&self) -> Option<[u128; 4]> {
+        let batch = Some(self.dims[Dim::Batch]).filter(|&batch| batch != Int::ABSENT);
+        let sizes =
+            [self.dims[Dim::M], self.dims[Dim::N], self.dims[Dim::K], batch.unwrap_or(Int::ONE)];
+        let sizes = sizes.map(|size| size.get().unwrap_or(0).max(0) as u128);
+        (!sizes.contains(&0)).then_some(sizes)
+    }
+}
+
+fn product<const N: usize>(factors: [u128; N]) -> Result<u128, Overflow> {
+    factors.into_iter().try_fold(1, u128::checked_mul).ok_or(Overflow)
+}
+
+/// The size of an element, from a name such as `bf16_r`, `f64_c` or `f8_fnuz_r`.
+fn bits(name: Word) -> Option<u128> {
+    let (kind, rest) = name.as_str().split_once('_')?;
+    let bits: u8 = ["bf", "f", "i", "u"]
+        .iter()
+        .find_map(|letters| kind.strip_prefix(letters))?
+        .parse()
+        .ok()?;
+    Some(u128::from(bits) * if rest.ends_with('c') { 2 } else { 1 })
+}

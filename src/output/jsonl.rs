@@ -1,0 +1,31 @@
+//! JSON Lines: one object a row.
+
+use super::Syntax;
+use crate::gemm::{Cell, Column};
+
+pub fn syntax(columns: &[&Column]) -> Syntax {
+    let opening = |(i, column): (usize, &&Column)| {
+        format!("{}\"{}\":", if i == 0 { "{" } else { "" }, column.name)
+    };
+    Syntax {
+        openings: columns.iter().enumerate().map(opening).collect(),
+        separator: b',',
+        row_end: "}\n",
+        spell,
+    }
+}
+
+fn spell(cell: Cell, _: u8) -> String {
+    match cell {
+        Cell::Empty => "null".into(),
+        // No word holds a control code.
+        Cell::Word(word) => {
+            format!("\"{}\"", word.as_str().replace('\\', "\\\\").replace('"', "\\\""))
+        }
+        // JSON has no such numbers.
+        Cell::Scalar(scalar) if !scalar.parts().0.is_finite() || scalar.parts().1 != 0.0 => {
+            format!("\"{cell}\"")
+        }
+        _ => cell.to_string(),
+    }
+}

@@ -1,0 +1,74 @@
+//! Writes rows. Even distinct rows share most of their cells, so the text of recent ones is kept.
+
+use super::{Format, Syntax};
+use crate::gemm::{Cell, Column};
+
+const RECENT_CELLS: usize = 256;
+const SHORT_BYTES: usize = 32;
+
+pub struct Rows {
+    syntax: Syntax,
+    recent: Box<[Spelt; RECENT_CELLS]>,
+}
+
+/// A cell's text with its separator, padded so that it is copied without a loop.
+#[derive(Clone, Copy)]
+struct Spelt {
+    /// No cell has the identity 0.
+    identity: u64,
+    text: [u8; SHORT_BYTES],
+    len: usize,
+}
+
+impl Rows {
+    pub fn new(format: Format, columns: &[&Column]) -> Self {
+        let nothing = Spelt { identity: 0, text: [0; SHORT_BYTES], len: 0 };
+        Self { syntax: format.syntax(columns), recent: Box::new([nothing; RECENT_CELLS]) }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, cells: impl Iterator<Item = Cell>, text: &mut Vec<u8>) {
+        for (column, cell) in cells.enumerate() {
+            if let Some(opening) = self.syntax.openings.get(column) {
+                text.extend_from_slice(opening.as_bytes());
+            }
+            let identity = identity(cell);
+            // Sizes are often powers of two, which only a product's high bits tell apart.
+            let place = identity.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_CELLS.ilog2());
+            let spelt = &mut self.recent[place as usize];
+            if spelt.identity == identity && identity != 0 {
+                let end = text.len() + spelt.len;
+                text.extend_from_slice(&spelt.text);
+                text.truncate(end);
+            } else {
+                spell(cell, &self.syntax, spelt, text);
+            }
+        }
+        text.pop();
+        text.extend(self.syntax.row_end.bytes());
+    }
+}
+
+/// A number that no other cell has, or 0 for the cells that are not worth keeping.
+#[inline(always)]
+fn identity(cell: Cell) -> u64 {
+    match cell {
+        Cell::Int(int @ 0..) => int as u64 + 2,
+        Cell::Word(word) => !u64::from(word.id()),
+        Cell::Empty => 1,
+        _ => 0,
+    }
+}
+
+fn spell(cell: Cell, syntax: &Syntax, spelt: &mut Spelt, text: &mut Vec<u8>) {
+    let start = text.len();
+    match cell {
+        Cell::Int(int) => text.extend_from_slice(itoa::Buffer::new().format(int).as_bytes()),
+        _ => text.extend_from_slice((syntax.spell)(cell, syntax.separator).as_bytes()),
+    }
+    text.push(syntax.separator);
+    if let len @ ..=SHORT_BYTES = text.len() - start {
+        (spelt.identity, spelt.len) = (identity(cell), len);
+        spelt.text[..len].copy_from_slice(&text[start..]);
+    }
+}

@@ -1,0 +1,67 @@
+//! The count that `uniq -c` puts before a command.
+
+use super::cursor::{is_blank, is_in_line, is_in_value};
+use super::value;
+
+/// A larger number is more likely a time stamp.
+const LIMIT: u64 = 1_000_000_000;
+const MAX_PREFIX_BYTES: usize = 512;
+
+/// The number of calls that a command stands for, given the text between it and the record before.
+/// `starts_line` says whether that text starts a line.
+pub fn before(lead: &[u8], starts_line: bool) -> Option<u64> {
+    let (digits, is_whole_lead) = digits_before(lead)?;
+    value::parsed(digits).filter(|&count| count < LIMIT && (starts_line || !is_whole_lead))
+}
+
+/// Whether this lead, or one with other digits, could hold a count.
+pub fn may_be_in(lead: &[u8]) -> bool {
+    digits_before(lead).is_some()
+}
+
+/// The digits of a last line that is only blanks, a number, one space or comma and a program's
+/// name; and whether that line is all of `lead`.
+fn digits_before(lead: &[u8]) -> Option<(&[u8], bool)> {
+    let len =
+        lead.iter().rev().take(MAX_PREFIX_BYTES).take_while(|&&byte| is_in_line(byte)).count();
+    // A byte-order mark counts as a blank.
+    let (_, line) =
+        split_while(&lead[lead.len() - len..], |byte| is_blank(byte) || !byte.is_ascii());
+    let (digits, rest) = split_while(line, |byte| byte.is_ascii_digit());
+    let rest = rest.strip_prefix(b" ").or(rest.strip_prefix(b","))?;
+    let (program, rest) =
+        split_while(rest, |byte| is_in_value(byte) || b"/\\${}~\"".contains(&byte));
+    let is_command = matches!((program, rest.trim_ascii()), (_, [] | [b'-', ..]))
+        && (!program.is_empty() || rest.is_empty());
+    (!digits.is_empty() && is_command && len < MAX_PREFIX_BYTES)
+        .then_some((digits, len == lead.len()))
+}
+
+fn split_while(text: &[u8], wanted: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().take_while(|&&byte| wanted(byte)).count())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_lone_number_before_the_program_is_a_count() {
+        for (lead, count) in [
+            ("     70 ./rocblas-bench ", Some(70)),
+            ("title\r\n0144000 ${bench} -i 5 ", Some(144_000)),
+            ("\u{feff}5,/opt/rocm/bin/", Some(5)),
+            ("999999999 ", Some(999_999_999)),
+            ("1000000000 ./rocblas-bench ", None),
+            ("3: ./rocblas-bench ", None),
+            ("3\t./rocblas-bench ", None),
+            ("3  ./rocblas-bench ", None),
+            ("[1]8.0226,./rocblas-bench ", None),
+            ("12,345,./rocblas-bench ", None),
+            ("5 INFO ./rocblas-bench ", None),
+        ] {
+            assert_eq!(before(lead.as_bytes(), true), count, "{lead}");
+        }
+        assert_eq!(before(b"5 ./rocblas-bench ", false), None);
+    }
+}

@@ -1,0 +1,46 @@
+//! The parts of a record that a parser declares free to vary.
+
+use std::ops::Range;
+
+use super::arguments::Field;
+use super::value;
+use crate::gemm::Dim;
+
+/// Digits that could be any others without changing anything but what their role says.
+pub struct Slot {
+    pub span: Range<usize>,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Dim(Dim),
+    Count,
+    /// A part of the call's time, in units of so many nanoseconds.
+    Nanoseconds(u32),
+    Unused,
+    /// Unused, and hexadecimal.
+    Address,
+}
+
+impl Slot {
+    /// The slot for a field's value, if it has one.
+    pub fn of(field: Field, span: Range<usize>) -> Option<Self> {
+        let role = match field {
+            Field::Dim(dim) => Role::Dim(dim),
+            Field::Count => Role::Count,
+            Field::Kernel => Role::Unused,
+            _ => return None,
+        };
+        Some(Self { span, role })
+    }
+
+    /// The slots of a value that is passed over, which starts at `start`.
+    pub fn unused(text: &[u8], start: usize) -> Vec<Self> {
+        if value::is_address(text) {
+            return vec![Self { span: start + 2..start + text.len(), role: Role::Address }];
+        }
+        let digits = (start..).zip(text).filter(|(_, byte)| byte.is_ascii_digit());
+        digits.map(|(at, _)| Self { span: at..at + 1, role: Role::Unused }).collect()
+    }
+}

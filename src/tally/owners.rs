@@ -1,0 +1,68 @@
+//! Counts each call once, however many of a library's layers logged it.
+//!
+//! The first of a library's sources to log a shape owns that shape, and the records of it from the
+//! library's other sources are set aside.
+
+use std::hash::{Hash, Hasher};
+
+use ahash::AHashMap;
+
+use crate::gemm::{Absent, Dim, Gemm, Int, Library, Source, Word};
+
+/// The columns of the `shape` preset.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Shape {
+    pub sizes: [Int; 4],
+    /// The two transposes, and A's type.
+    pub words: [Option<Word>; 3],
+}
+
+impl Shape {
+    pub const SIZES: [Dim; 4] = [Dim::M, Dim::N, Dim::Batch, Dim::K];
+
+    pub fn of(gemm: &Gemm) -> Self {
+        let dims = gemm.dims.shown(Absent::AsStandIn);
+        Self {
+            sizes: Self::SIZES.map(|dim| dims[dim]),
+            words: [gemm.trans_a, gemm.trans_b, gemm.types[0]],
+        }
+    }
+}
+
+impl Hash for Shape {
+    /// In three wide steps, since a log with two layers hashes a shape for every call.
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let [m, n, batch, k] = self.sizes.map(|size| u128::from(size.to_bits()));
+        hasher.write_u128(m << 64 | n);
+        hasher.write_u128(batch << 64 | k);
+        hasher.write_u128(
+            self.words.iter().fold(0, |all, word| all << 32 | u128::from(word.map_or(0, Word::id))),
+        );
+    }
+}
+
+#[derive(Default)]
+pub struct Owners {
+    /// For each library, the first source seen.
+    first_sources: [Option<Source>; Library::COUNT],
+    by_shape: [AHashMap<Shape, Source>; Library::COUNT],
+}
+
+impl Owners {
+    /// Whether `source` is the only one of its library so far, and so owns every shape.
+    #[inline(always)]
+    pub fn is_alone(&mut self, source: Source) -> bool {
+        source.shared_with().is_none_or(|library| {
+            *self.first_sources[library as usize].get_or_insert(source) == source
+        })
+    }
+
+    /// Whether `source` owns the shape, as it does if no other has claimed it.
+    #[inline]
+    pub fn claim(&mut self, source: Source, shape: Shape) -> bool {
+        source.shared_with().is_none_or(|library| {
+            *self.by_shape[library as usize].entry(shape).or_insert(source) == source
+        })
+    }
+}

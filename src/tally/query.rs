@@ -1,0 +1,138 @@
+//! What a run asks for: its columns, its conditions and its order.
+
+use std::cmp::Ordering;
+
+use ahash::RandomState;
+
+use super::key::Packing;
+use crate::gemm::{Absent, Cell, Column, RowValue, Source, Sources};
+
+#[derive(Clone)]
+pub struct Query {
+    pub columns: Vec<&'static Column>,
+    pub absent: Absent,
+    /// Whether every record gives a row.
+    pub keeps_repeats: bool,
+    pub conditions: Vec<Condition>,
+    pub ranking: Option<Ranking>,
+}
+
+impl Query {
+    /// The distinct rows of these columns, in input order.
+    pub fn distinct(columns: Vec<&'static Column>) -> Self {
+        Self {
+            columns,
+            absent: Absent::AsStandIn,
+            keeps_repeats: false,
+            conditions: Vec::new(),
+            ranking: None,
+        }
+    }
+
+    /// Every column that is shown, tested or sorted by.
+    pub fn used_columns(&self) -> impl Iterator<Item = &'static Column> {
+        let tested = self.conditions.iter().map(|condition| condition.column);
+        self.columns.iter().copied().chain(tested).chain(self.ranking.map(|ranking| ranking.column))
+    }
+
+    pub fn uses(&self, values: &[RowValue]) -> bool {
+        self.used_columns().filter_map(Column::row_value).any(|value| values.contains(&value))
+    }
+
+    /// Whether no row is known before the end of the input.
+    pub fn waits(&self) -> bool {
+        let is_tally =
+            |column: &Column| column.row_value().is_some_and(|value| value != RowValue::Line);
+        self.ranking.is_some() || self.used_columns().any(is_tally)
+    }
+}
+
+#[derive(Clone)]
+pub struct Condition {
+    pub column: &'static Column,
+    /// A cell matches if it compares in one of these ways with one of the values.
+    pub orders: &'static [Ordering],
+    pub values: Vec<Cell>,
+    pub is_negated: bool,
+}
+
+impl Condition {
+    pub fn holds_for(&self, cell: Cell) -> bool {
+        let order =
+            |&value: &Cell| if cell == value { Some(Ordering::Equal) } else { cell.compare(value) };
+        self.values.iter().filter_map(order).any(|order| self.orders.contains(&order))
+            != self.is_negated
+    }
+}
+
+/// Largest first, with ties in input order.
+#[derive(Clone, Copy)]
+pub struct Ranking {
+    pub column: &'static Column,
+    pub cover: Option<Portion>,
+    pub top: Option<usize>,
+}
+
+/// A part of a whole, held exactly, so that a row on the border falls on the right side of it.
+#[derive(Clone, Copy)]
+pub struct Portion(u64);
+
+impl Portion {
+    const WHOLE: u128 = 1_000_000_000_000;
+
+    /// Fails unless the percentage is above 0 and at most 100.
+    pub fn from_percent(percent: f64) -> Option<Self> {
+        let parts = (percent / 100.0 * Self::WHOLE as f64).round().max(1.0);
+        (percent > 0.0 && percent <= 100.0).then_some(Self(parts as u64))
+    }
+
+    /// Rounded up.
+    pub fn of(self, total: u128) -> u128 {
+        let parts = u128::from(self.0);
+        total / Self::WHOLE * parts + (total % Self::WHOLE * parts).div_ceil(Self::WHOLE)
+    }
+}
+
+/// A query, with all that follows from it for each call.
+#[derive(Clone)]
+pub struct Plan {
+    pub query: Query,
+    pub(super) packing: Packing,
+    pub(super) call_conditions: Vec<Condition>,
+    pub(super) row_conditions: Vec<Condition>,
+    pub(super) waits: bool,
+    pub(super) needs_flops: bool,
+    /// Whether two of the sources read could log the same call.
+    pub(super) needs_owners: bool,
+    /// Whether the rows cannot tell which shapes have been seen, so that each call must.
+    pub(super) lists_shapes: bool,
+    /// Shared, since the workers hash the keys that the one set looks up.
+    pub(super) hasher: RandomState,
+}
+
+impl Plan {
+    pub fn new(query: Query, sources: Sources) -> Self {
+        let (row_conditions, call_conditions): (Vec<_>, Vec<_>) = query
+            .conditions
+            .iter()
+            .cloned()
+            .partition(|condition| condition.column.row_value().is_some());
+        let packing = Packing::new(&query.columns, query.absent);
+        let read = Source::ALL.into_iter().filter(|&source| sources.has(source));
+        let libraries: Vec<_> = read.filter_map(Source::shared_with).collect();
+        let needs_owners = libraries.windows(2).any(|pair| pair[0] == pair[1]);
+        let rows_hold_shapes =
+            packing.holds_shapes() && call_conditions.is_empty() && !query.keeps_repeats;
+        Self {
+            packing,
+            call_conditions,
+            row_conditions,
+            waits: query.waits(),
+            needs_flops: query.uses(&[RowValue::TotalFlops, RowValue::Share, RowValue::Gflops]),
+            needs_owners,
+            lists_shapes: needs_owners && !rows_hold_shapes,
+            hasher: RandomState::new(),
+            query,
+        }
+    }
+}
