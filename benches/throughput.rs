@@ -18,11 +18,11 @@ const CHUNK_BYTES: usize = 4 << 20;
 struct Discard(Option<Gemm>);
 
 impl Sink for Discard {
-    fn call(&mut self, gemm: &Gemm) -> (u32, &mut Gemm) {
+    fn call(&mut self, gemm: &Gemm, _: u64) -> (u32, &mut Gemm) {
         (0, black_box(&mut self.0).insert(*gemm))
     }
 
-    fn repeat(&mut self, _: u32) {}
+    fn repeat(&mut self, _: u32, _: u64) {}
 }
 
 impl Destination for Discard {
@@ -50,7 +50,7 @@ fn main() -> io::Result<()> {
         let chunk = 0..last_cut(&log[..CHUNK_BYTES], 0, 0).unwrap_or(0);
         group.throughput(Throughput::BytesDecimal(chunk.len() as u64));
         for (name, mut scanner) in
-            [("plain-parser", Scanner::plain()), ("parser", Scanner::default())]
+            [("plain-parser", Scanner::plain()), ("parser", Scanner::new(Rules::default()))]
         {
             group.bench_function(name, |bencher| {
                 bencher.iter(|| scanner.scan(&log, chunk.clone(), &mut Discard::default()));
@@ -59,8 +59,9 @@ fn main() -> io::Result<()> {
 
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, &log)?;
-        let grouping = Grouping::new(Column::CLASSIC, false);
-        let settings = Settings::new(std::thread::available_parallelism()?, true, grouping);
+        let query = Query::distinct(Column::classic());
+        let settings =
+            Settings::new(std::thread::available_parallelism()?, true, query, Rules::default());
         group.throughput(Throughput::BytesDecimal(log.len() as u64));
         group.bench_function("pipeline", |bencher| {
             let origins = vec![Origin::Path(file.path().into())];

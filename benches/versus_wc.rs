@@ -14,15 +14,14 @@ use wait4::Wait4;
 
 const LOG_BYTES: usize = 1_000_000_000;
 const PAIRS: usize = 9;
-const GEMMX: &[&str] = &[env!("CARGO_BIN_EXE_gemmx")];
+const GEMMX: &str = env!("CARGO_BIN_EXE_gemmx");
 
 fn main() -> io::Result<()> {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    println!("{:8} {:>6} {:>8} {:>6}", "case", "GB/s", "x wc -l", "MiB");
+    println!("{:10} {:>6} {:>8} {:>6}", "case", "GB/s", "x wc -l", "MiB");
     for workload in Workload::ALL {
-        let mut cases = vec![(workload.name(), false)];
-        cases.extend((workload == Workload::Train).then_some(("pipe", true)));
-        cases.retain(|(name, _)| chosen.is_empty() || chosen.iter().any(|arg| arg == name));
+        let mut cases = cases(workload);
+        cases.retain(|(name, ..)| chosen.is_empty() || chosen.iter().any(|arg| arg == name));
         if cases.is_empty() {
             continue;
         }
@@ -31,8 +30,8 @@ fn main() -> io::Result<()> {
         let problems = workload.write(LOG_BYTES, 1, &mut out)?;
         // Writing back in the background would disturb the timings.
         out.flush().and_then(|()| log.as_file().sync_all())?;
-        for (name, is_piped) in cases {
-            let input = Input { log: log.path(), is_piped };
+        for (name, flags, is_piped) in cases {
+            let input = Input { log: log.path(), gemmx: [&[GEMMX], flags].concat(), is_piped };
             assert_eq!(input.count_rows()?, problems, "gemmx is wrong on {name}");
             input.compare(name)?;
         }
@@ -40,14 +39,30 @@ fn main() -> io::Result<()> {
     Ok(())
 }
 
+/// The name and flags of each way to read a workload, and whether it goes through a pipe.
+fn cases(workload: Workload) -> Vec<(&'static str, &'static [&'static str], bool)> {
+    match workload {
+        Workload::Train => vec![
+            ("train", &[], false),
+            ("pipe", &[], true),
+            ("count", &["--count", "--columns", "full"], false),
+        ],
+        Workload::Layer3 | Workload::Hipblaslt | Workload::Cublaslt => {
+            vec![(workload.name(), &["--count", "-q"], false)]
+        }
+        _ => vec![(workload.name(), &[], false)],
+    }
+}
+
 struct Input<'a> {
     log: &'a Path,
+    gemmx: Vec<&'a str>,
     is_piped: bool,
 }
 
 impl Input<'_> {
     fn count_rows(&self) -> io::Result<usize> {
-        let (mut gemmx, cat) = self.start(GEMMX, Stdio::piped())?;
+        let (mut gemmx, cat) = self.start(&self.gemmx, Stdio::piped())?;
         let lines = gemmx.stdout.take().map_or(0, |out| BufReader::new(out).lines().count());
         finish(gemmx, cat)?;
         Ok(lines - 1)
@@ -58,13 +73,13 @@ impl Input<'_> {
         let (mut times, mut ratios, mut peak_bytes) = (Vec::new(), Vec::new(), 0);
         for _ in 0..PAIRS {
             let ((seconds, bytes), (wc_seconds, _)) =
-                (self.time(GEMMX)?, self.time(&["wc", "-l"])?);
+                (self.time(&self.gemmx)?, self.time(&["wc", "-l"])?);
             times.push(seconds);
             ratios.push(seconds / wc_seconds);
             peak_bytes = peak_bytes.max(bytes);
         }
         let rate = LOG_BYTES as f64 / 1e9 / median(times);
-        println!("{name:8} {rate:6.2} {:8.2} {:6}", median(ratios), peak_bytes >> 20);
+        println!("{name:10} {rate:6.2} {:8.2} {:6}", median(ratios), peak_bytes >> 20);
         Ok(())
     }
 

@@ -1,8 +1,11 @@
 //! Generates the logs that the benchmarks read.
 
+mod problem;
+
 use std::io::{self, Write};
 
 use fastrand::Rng;
+use problem::Problem;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Workload {
@@ -16,22 +19,25 @@ pub enum Workload {
     Serve,
     /// Every line a new problem.
     Unique,
+    /// The training loop with `ROCBLAS_LAYER=3`: a trace line with changing pointers, then the command.
+    Layer3,
+    /// The training loop as a hipBLASLt bench log.
+    Hipblaslt,
+    /// The training loop as a cuBLASLt trace, with changing times and pointers.
+    Cublaslt,
 }
 
-/// M and K of the weights of some language models.
-const WEIGHTS: [(u64, u64); 8] = [
-    (4096, 4096),
-    (12288, 4096),
-    (4096, 11008),
-    (22016, 4096),
-    (32000, 4096),
-    (1024, 4096),
-    (8192, 8192),
-    (28672, 8192),
-];
-
 impl Workload {
-    pub const ALL: [Self; 5] = [Self::Train, Self::Stamped, Self::Ranks, Self::Serve, Self::Unique];
+    pub const ALL: [Self; 8] = [
+        Self::Train,
+        Self::Stamped,
+        Self::Ranks,
+        Self::Serve,
+        Self::Unique,
+        Self::Layer3,
+        Self::Hipblaslt,
+        Self::Cublaslt,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -40,6 +46,9 @@ impl Workload {
             Self::Ranks => "ranks",
             Self::Serve => "serve",
             Self::Unique => "unique",
+            Self::Layer3 => "layer3",
+            Self::Hipblaslt => "hipblaslt",
+            Self::Cublaslt => "cublaslt",
         }
     }
 
@@ -54,9 +63,9 @@ impl Workload {
             let rank = if matches!(self, Self::Ranks) { rng.usize(..places.len()) } else { 0 };
             places[rank] += 1;
             let problem = match self {
-                Self::Train | Self::Stamped | Self::Ranks => step[places[rank] % step.len()],
                 Self::Serve => (200_000.0 * rng.f64().powi(4)) as u64,
                 Self::Unique => calls,
+                _ => step[places[rank] % step.len()],
             };
             text.clear();
             self.write_lines(problem, rank, &mut rng, &mut text)?;
@@ -75,6 +84,21 @@ impl Workload {
         rng: &mut Rng,
         out: &mut Vec<u8>,
     ) -> io::Result<()> {
+        let call = Problem::numbered(problem);
+        let mut pointers = || [(); 3].map(|()| format!("0x7f{:07x}000", rng.u32(..1 << 28)));
+        match self {
+            Self::Hipblaslt => return writeln!(out, "{}", call.hipblaslt_bench(problem % 977)),
+            Self::Cublaslt => {
+                let record = call.cublaslt_trace(pointers());
+                return writeln!(
+                    out,
+                    "[2026-03-14 09:26:{:02}][cublasLt][692]{record}",
+                    rng.u8(..60)
+                );
+            }
+            Self::Layer3 => writeln!(out, "{}", call.rocblas_trace(pointers()))?,
+            _ => {}
+        }
         let label = match self {
             Self::Stamped => {
                 format!("2026-03-14T09:26:{:09.6}Z [rank{}]: ", rng.f64() * 59.0, rng.u8(..8))
@@ -82,7 +106,7 @@ impl Workload {
             Self::Ranks => format!("[1,{rank}]<stderr>:"),
             _ => String::new(),
         };
-        writeln!(out, "{label}./rocblas-bench {}", arguments(problem))?;
+        writeln!(out, "{label}./rocblas-bench {}", call.rocblas_bench())?;
         match self {
             Self::Train if problem.is_multiple_of(20) => {
                 writeln!(
@@ -104,29 +128,4 @@ fn training_step(rng: &mut Rng) -> Vec<u64> {
     let mut problems: Vec<u64> = (0..65_536).collect();
     rng.shuffle(&mut problems);
     problems[..300].chunks(15).flat_map(|phase| phase.repeat(rng.usize(2..=32))).collect()
-}
-
-/// No two problems share M, N and K.
-fn arguments(problem: u64) -> String {
-    let ((m, k), n) =
-        (WEIGHTS[problem as usize % WEIGHTS.len()], 1 + problem / WEIGHTS.len() as u64);
-    let (trans_a, trans_b, lda, ldb) =
-        [('T', 'N', k, k), ('N', 'N', m, k), ('N', 'T', m, n)][problem as usize % 3];
-    let sizes =
-        format!("--transposeA {trans_a} --transposeB {trans_b} -m {m} -n {n} -k {k} --alpha 1");
-    if problem.is_multiple_of(5) {
-        return format!("-f gemm -r f32_r {sizes} --lda {lda} --ldb {ldb} --beta 0 --ldc {m}");
-    }
-    let is_batched = problem % 5 == 1;
-    let [a, b, c, d] = [('a', lda, m * k), ('b', ldb, n * k), ('c', m, m * n), ('d', m, m * n)]
-        .map(|(x, ld, stride)| match is_batched {
-            true => format!("--{x}_type bf16_r --ld{x} {ld} --stride_{x} {stride}"),
-            false => format!("--{x}_type bf16_r --ld{x} {ld}"),
-        });
-    let (function, batch) =
-        if is_batched { ("gemm_strided_batched_ex", " --batch_count 32") } else { ("gemm_ex", "") };
-    format!(
-        "-f {function} {sizes} {a} {b} --beta 0 {c} {d}{batch} \
-         --compute_type f32_r --algo 0 --solution_index 0 --flags 0"
-    )
 }

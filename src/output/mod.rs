@@ -10,7 +10,7 @@ pub use rows::Rows;
 
 use crate::gemm::{Absent, Cell, Column};
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Csv,
     Tsv,

@@ -28,7 +28,6 @@ fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
     cursor.at = OPENING.len();
     cursor.span(is_in_value);
     let is_call = cursor.eat(b") function cublasStatus_t cublas");
-    let start = cursor.at;
     let name = cursor.take(is_in_name);
     let outcome = match Function::find(name) {
         Some(function) if is_call => function.read(&mut cursor),
@@ -36,11 +35,10 @@ fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
         None if is_call && name.to_ascii_lowercase().contains_str("gemm") => {
             Err(Damage::UnknownFunction(Excerpt::new(name)))
         }
-        _ => {
-            cursor.at = start;
-            Ok(Outcome::Other(if is_call { Kind::OTHER_CALL } else { Kind::TEXT }))
-        }
+        _ => Ok(Outcome::Other(if is_call { Kind::OTHER_CALL } else { Kind::TEXT })),
     };
+    // Another record may stand on any of the lines.
+    cursor.at = OPENING.len();
     cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(Source::Cublas, damage)))
 }
 
@@ -71,14 +69,12 @@ impl Function {
         Some(Self { api, precision })
     }
 
-    /// Leaves the cursor after the last line that is the record's own.
     fn read(self, cursor: &mut Cursor<'_>) -> Result<Outcome, Damage> {
         let mut arguments = Arguments::with_precision(self.precision);
         let mut line = peek_line(cursor);
         let mut uses_tf32 = false;
         // A line with a second opening in it has been cut.
         while !line.contains_str(OPENING) && !cursor.is_too_long() {
-            let resume = cursor.at;
             cursor.at += line.len();
             let has_next = cursor.eat_line_end();
             line = if has_next { peek_line(cursor) } else { b"" };
@@ -92,7 +88,6 @@ impl Function {
                     return Err(cursor.cut_short("its trailer"));
                 }
             } else if !line.contains_str("i! Time") {
-                cursor.at = if has_next { cursor.at } else { resume };
                 break;
             }
         }

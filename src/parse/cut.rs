@@ -43,7 +43,7 @@ fn between_records(text: &[u8], mut at: usize) -> usize {
     let mut slots = Vec::new();
     while let Some((start, format)) = Openings::shared().find(text, at..limit) {
         slots.clear();
-        at = start + (format.parse)(&text[start..], &mut slots).len.get();
+        at = start + format.read(&text[start..], &mut slots).len.get();
     }
     at.max(limit)
 }

@@ -53,6 +53,10 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     _ = command.cursor.eat(b"\" ") || command.cursor.eat(b"' ");
     let mut reading = Reading::default();
     let ending = reading.read(&mut command, slots);
+    if reading.given.is_empty() {
+        // Even the name's last letter may belong to the next record.
+        command.cursor.at = 1;
+    }
     let touches = command.may_have_cut_value(ending);
     if touches || reading.repeated.is_some() {
         slots.clear();
@@ -123,7 +127,8 @@ impl Reading {
         let is_hand_written = lacking.any(|name| !matches!(name, "alpha" | "beta"));
         let doubt =
             self.last.filter(|&(field, _)| touches && self.looks_cut(field)).map(|(_, name)| name);
-        if let (Some(name), Ending::OtherText) = (doubt, ending) {
+        if let Some(name) = doubt.filter(|_| ending == Ending::OtherText || self.repeated.is_some())
+        {
             return Err(Damage::ValueMayBeCut(name));
         }
         self.arguments.precision.get_or_insert(Word::F16_R);
@@ -141,7 +146,9 @@ impl Reading {
     fn looks_cut(&self, last: Field) -> bool {
         match last {
             Field::Dim(dim) => self.arguments.looks_cut(dim),
-            Field::ComputeType => !self.arguments.compute_type.is_some_and(Word::is_known),
+            Field::ComputeType => {
+                !self.arguments.compute_type.is_some_and(|name| name.as_str().ends_with("_r"))
+            }
             Field::Extra(extra) => {
                 self.arguments.options.get(extra).is_some_and(|value| !value.is_known())
             }

@@ -52,7 +52,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
             (b"Matmul", true) => Source::CublasltDirect,
             ([_, _, _, b'M', b'a', b't', b'm', b'u', b'l'], true) => Source::Cublaslt,
             _ => {
-                cursor.at = CUBLASLT.len();
+                cursor.at = 1;
                 return cursor.finish(Outcome::Other(Kind::OTHER_CALL));
             }
         }
@@ -64,7 +64,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
 }
 
 impl Reading<'_> {
-    /// After a fault the cursor is left at the start of the pair, which may hold another opening.
+    /// After a fault the cursor is left at the start of the pair.
     fn read(&mut self) -> Result<(), Damage> {
         let mut group: Option<&[u8]> = None;
         loop {

@@ -48,7 +48,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let outcome = match Function::find(name) {
         Some(function) => {
             cursor.at += len;
-            function.read(&mut cursor, slots)
+            function.read(&mut cursor, slots).inspect_err(|_| cursor.at = OPENING.len())
         }
         None if name.to_ascii_uppercase().contains_str("GEMM") && !multiplies_nothing => {
             Err(Damage::UnknownFunction(Excerpt::new(name)))
@@ -121,9 +121,7 @@ impl Function {
                 .run_len(0, MAX_LIST_BYTES, |byte| is_in_value(byte) || (is_list && byte == b','));
             let list = &cursor.text[start..cursor.at];
             if !is_there || (is_list && !cursor.eat(b"}")) {
-                let damage = cursor.cut_short("its time");
-                cursor.at = start;
-                return Err(damage);
+                return Err(cursor.cut_short("its time"));
             } else if is_list {
                 hides_some |= list.ends_with(b",...");
                 let values = list.split_str(",").filter(|&value| value != b"...");

@@ -24,6 +24,8 @@ mod rocblas_trace;
 mod scanner;
 mod shortcut;
 mod slot;
+#[cfg(test)]
+mod source_tests;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -36,6 +38,7 @@ use cursor::Cursor;
 pub use cut::last_cut;
 pub use damage::Damage;
 pub use findings::{Findings, Kind};
+use openings::Openings;
 pub use scanner::{Rules, Scanner, Sink};
 use slot::{Role, Slot};
 pub use table::Nature;
@@ -89,6 +92,28 @@ impl Format {
 
     /// A line with addresses or times in it.
     const CHANGING_LINE: Self = Self { repeats: false, ..Self::REPEATING_LINE };
+
+    /// Parses the text at an opening. What gave no call may have been cut by a record of another
+    /// format, so the search goes on from the first such opening inside it.
+    fn read(&self, text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
+        let mut parsed = (self.parse)(text, slots);
+        let len = parsed.len.get();
+        let searched = match parsed.outcome {
+            Outcome::Call { .. } | Outcome::Calls(..) => return parsed,
+            Outcome::Damaged(..) => text,
+            // A shortcut may learn this, so nothing after it may take part.
+            Outcome::Other(_) => &text[..len],
+        };
+        let mut from = 1;
+        while let Some((start, format)) = Openings::shared().find(searched, from..len) {
+            if format.openings != self.openings {
+                parsed.len = NonZeroUsize::new(start).unwrap_or(parsed.len);
+                break;
+            }
+            from = start + 1;
+        }
+        parsed
+    }
 }
 
 /// What a plain parser made of the text at an opening.

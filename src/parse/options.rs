@@ -64,6 +64,7 @@ impl Options {
             (BiasType, b"non-supported type" | b"Invalid" | b"default") => None,
             (_, b"1" | b"true" | b"True") => Some(Word::ONE),
             (BiasType, _) => Some(value::data_type(text)?),
+            (Flags, _) if text.iter().any(u8::is_ascii_uppercase) => return None,
             (Flags, _) => Some(Word::new(flag_mask(text))?),
             (Activation | BiasSource, _) => Some(Word::new(&text.to_ascii_lowercase())?),
             _ if extra.is_switch() => return None,

@@ -9,23 +9,23 @@ use super::{Role, Slot, value};
 /// In a list of names, an address. Any other name that is no field is passed over.
 pub const ADDRESS: &str = "*";
 
-/// Reads one value for each of the blank-separated `names`. After a fault the cursor is left at the
-/// start of the value, which may hold the opening of another record.
+/// Reads one value for each of the blank-separated `names`. After a fault the cursor is left where
+/// it was, since any of the values may hold the opening of another record.
 pub fn read(
     cursor: &mut Cursor<'_>,
     names: &'static str,
     arguments: &mut Arguments,
     slots: &mut Vec<Slot>,
 ) -> Result<(), Damage> {
-    for (place, name) in names.split_ascii_whitespace().enumerate() {
+    let start = cursor.at;
+    let read = names.split_ascii_whitespace().enumerate().try_for_each(|(place, name)| {
         let shown = if name == ADDRESS { "an address" } else { name };
         if place > 0 && !cursor.eat(b",") {
             return Err(cursor.cut_short(shown));
         }
-        let start = cursor.at;
-        read_value(cursor, name, shown, arguments, slots).inspect_err(|_| cursor.at = start)?;
-    }
-    Ok(())
+        read_value(cursor, name, shown, arguments, slots)
+    });
+    read.inspect_err(|_| cursor.at = start)
 }
 
 fn read_value(

@@ -24,6 +24,7 @@ const OTHER_SCALAR: f64 = 2.0;
 #[derive(Default)]
 struct Mapping<'a> {
     function: &'a [u8],
+    function_start: Option<usize>,
     arguments: Arguments,
     fault: Option<Damage>,
 }
@@ -31,8 +32,12 @@ struct Mapping<'a> {
 fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let mut cursor = Cursor::new(text);
     let has_brace = cursor.eat(b"- {");
-    let mut mapping = Mapping::default();
+    let (mut mapping, start) = (Mapping::default(), cursor.at);
     let end = mapping.read(&mut cursor, slots);
+    if end.is_err() {
+        // Another record may open in any pair, but this one's own key must not be found again.
+        cursor.at = mapping.function_start.unwrap_or(start);
+    }
     let outcome = mapping.judge(end, has_brace || text.starts_with(b"rocblas"));
     if !matches!(outcome, Outcome::Call { gemm, .. } if gemm.api != Some(Word::GEMM_EXT2)) {
         slots.clear();
@@ -41,19 +46,16 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
 }
 
 impl<'a> Mapping<'a> {
-    /// After a fault the cursor is left at the start of the pair, which may hold another opening.
     fn read(&mut self, cursor: &mut Cursor<'a>, slots: &mut Vec<Slot>) -> Result<(), Damage> {
         loop {
             cursor.span(is_blank);
-            let start = cursor.at;
-            let (key, value) = read_pair(cursor).inspect_err(|_| cursor.at = start)?;
+            let (key, value) = read_pair(cursor)?;
             let text = &cursor.text[value.clone()];
             let is_function = key.ends_with(b"function");
-            if is_function && !self.function.is_empty() {
-                cursor.at = start;
+            if is_function && self.function_start.is_some() {
                 return Err(cursor.cut_short("its closing brace"));
             } else if is_function {
-                self.function = text;
+                (self.function, self.function_start) = (text, Some(value.start));
             } else if text.contains_str("..") {
                 return Err(Damage::Suite);
             } else {
@@ -72,9 +74,7 @@ impl<'a> Mapping<'a> {
             } else if cursor.eat(b"}") {
                 return Ok(());
             } else if !has_comma {
-                let damage = cursor.cut_short("its closing brace");
-                cursor.at = value.start;
-                return Err(damage);
+                return Err(cursor.cut_short("its closing brace"));
             }
         }
     }

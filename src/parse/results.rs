@@ -33,6 +33,11 @@ fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
         return cursor.finish(Outcome::Other(Kind::OTHER_CALL));
     }
     let header_end = cursor.at;
+    let mut starts = text[..header_end].find_iter("transA,transB,");
+    if let (Some(first), Some(second)) = (starts.next(), starts.next()) {
+        cursor.at = text[first..second].find("function,").map_or(second, |at| first + at);
+        return cursor.finish(Outcome::Damaged(source, Damage::Repeated("transA")));
+    }
     let outcome = read_values(&mut cursor, &names, source).unwrap_or_else(|damage| {
         cursor.at = header_end;
         Outcome::Damaged(source, damage)

@@ -159,7 +159,7 @@ impl Scanner {
     #[inline(never)]
     fn parse(&mut self, record: &[u8], format: &Format) -> Parsed {
         self.slots.clear();
-        let mut parsed = (format.parse)(record, &mut self.slots);
+        let mut parsed = format.read(record, &mut self.slots);
         if parsed.outcome.source().is_some_and(|source| !self.rules.sources.has(source)) {
             if !matches!(parsed.outcome, Outcome::Call { .. }) {
                 self.slots.clear();

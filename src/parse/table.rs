@@ -93,7 +93,7 @@ impl Nature {
 fn first_record(text: &[u8], mut range: Range<usize>) -> Option<usize> {
     loop {
         let (start, format) = Openings::shared().find(text, range.clone())?;
-        let parsed = (format.parse)(&text[start..], &mut Vec::new());
+        let parsed = format.read(&text[start..], &mut Vec::new());
         if !matches!(parsed.outcome, Outcome::Other(Kind::TEXT)) {
             return Some(start);
         }

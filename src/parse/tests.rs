@@ -5,16 +5,16 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::Scanner;
-use crate::gemm::{Dim, Gemm};
-use crate::testing::{LOGGED, PREFIXES, SUFFIXES, fill, scan, seeded};
+use super::{Rules, Scanner};
+use crate::gemm::{Dim, Gemm, Int, Source, Sources, Word};
+use crate::testing::{LOGGED, PREFIXES, RECORDS, SUFFIXES, fill, scan, scanner, seeded};
 
 fn filled(templates: &'static [&'static str]) -> impl Strategy<Value = String> {
     (select(templates), any::<u64>(), any::<u64>()).prop_map(|(text, a, b)| fill(text, a, b))
 }
 
 fn calls(log: impl AsRef<[u8]>) -> Vec<Gemm> {
-    scan(&mut Scanner::default(), log.as_ref()).0
+    scan(&mut scanner(), log.as_ref()).0
 }
 
 /// Whether `cut` is `whole` with a shorter ldc that still holds M, which nothing can detect.
@@ -26,8 +26,32 @@ fn has_plausible_ldc(mut cut: Gemm, whole: &[Gemm]) -> bool {
     })
 }
 
+/// Whether `gemm` is the problem of one of `whole`, as far as a cut can be told.
+fn is_one_of(gemm: Gemm, whole: &[Gemm]) -> bool {
+    // A result that has lost its kernel is a well-formed call.
+    let problem = |gemm: Gemm| Gemm {
+        source: Source::Csv,
+        label: Word::CSV,
+        count: 1,
+        nanoseconds: Int::UNKNOWN,
+        ..gemm
+    };
+    let whole: Vec<_> = whole.iter().copied().map(problem).collect();
+    whole.contains(&problem(gemm)) || has_plausible_ldc(problem(gemm), &whole)
+}
+
+const UNCOUNTED: Rules = Rules { sources: Sources::ALL, reads_leading_counts: false };
+
+const WRAPPINGS: [(&str, &str); 5] = [
+    ("[1,3]<stderr>:", "\n"),
+    ("2026-03-14T09:26:53.5Z [rank0]: ", "\r\n"),
+    ("", "\r"),
+    ("\x1b[32m", "\x1b[0m\n"),
+    ("{\"log\":\"", "\\n\",\"stream\":\"stderr\"}\n"),
+];
+
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(500))]
 
     #[test]
     fn decoration_changes_no_row(
@@ -39,8 +63,48 @@ proptest! {
             format!("{prefix}{}{suffix}", command.replace(' ', blank))
         };
         let decorated: String = lines.iter().map(decorate).collect();
-        let (got, findings) = scan(&mut Scanner::default(), decorated.as_bytes());
+        let (got, findings) = scan(&mut Scanner::new(UNCOUNTED), decorated.as_bytes());
         prop_assert_eq!((got, findings.damage), (calls(bare), vec![]));
+    }
+
+    #[test]
+    fn each_line_of_any_record_may_be_wrapped(
+        records in prop::collection::vec(filled(RECORDS), 1..9),
+        wrapping in select(&WRAPPINGS[..]),
+    ) {
+        let bare = records.join("\n") + "\n";
+        let (prefix, suffix) = wrapping;
+        let escape = |line: &str| line.replace('"', if prefix.starts_with('{') { "\\\"" } else { "\"" });
+        let wrapped: String = bare.lines().map(|line| format!("{prefix}{}{suffix}", escape(line))).collect();
+        let (got, findings) = scan(&mut scanner(), wrapped.as_bytes());
+        let (expected, clean) = scan(&mut scanner(), bare.as_bytes());
+        prop_assert_eq!((got, findings.damaged), (expected, clean.damaged));
+    }
+
+    #[test]
+    fn any_record_cut_by_any_other_blends_with_nothing(
+        first in prop_oneof![filled(RECORDS), filled(LOGGED)],
+        second in filled(RECORDS),
+    ) {
+        let second = format!("{second}\n");
+        let (whole, intruder) = (calls(format!("{first}\n")), calls(&second));
+        for len in 0..first.len() {
+            let log = format!("{}{second}", &first[..len]);
+            let mut got = calls(&log);
+            prop_assert!(got.ends_with(&intruder), "{log}");
+            got.truncate(got.len() - intruder.len());
+            prop_assert!(got.iter().all(|&gemm| is_one_of(gemm, &whole)), "{log}");
+        }
+    }
+
+    #[test]
+    fn any_record_cut_by_the_end_invents_no_row(record in filled(RECORDS)) {
+        let whole = calls(format!("{record}\n"));
+        for len in 0..=record.len() {
+            let (got, findings) = scan(&mut scanner(), &record.as_bytes()[..len]);
+            let is_sound = got.iter().all(|&gemm| is_one_of(gemm, &whole));
+            prop_assert!(is_sound || findings.doubt.is_some(), "{}", &record[..len]);
+        }
     }
 
     #[test]
@@ -48,7 +112,7 @@ proptest! {
         let line = format!("{prefix}{command}\n");
         let whole = calls(&line);
         for len in 0..line.len() {
-            let (got, findings) = scan(&mut Scanner::default(), &line.as_bytes()[..len]);
+            let (got, findings) = scan(&mut scanner(), &line.as_bytes()[..len]);
             for gemm in got.into_iter().filter(|gemm| !whole.contains(gemm)) {
                 prop_assert!(findings.doubt.is_some() || has_plausible_ldc(gemm, &whole), "{len}");
             }
@@ -63,6 +127,8 @@ proptest! {
     ) {
         // After a cut, a newline would make a hand-written command, and a blank a whole value.
         let second = format!("{}{second}\n", prefix.rsplit('\n').next().unwrap().trim_start());
+        // Nor can digits that are glued to a number be told from its own.
+        prop_assume!(!second.starts_with(|first: char| first.is_ascii_digit()));
         let (whole, intruder) = (calls(format!("{first}\n")), calls(&second));
         for len in 0..first.len() {
             let (head, tail) = first.split_at(len);
@@ -82,7 +148,8 @@ proptest! {
 /// A parser that searched ahead from each opening would take hours over these.
 #[test]
 fn endless_openings_are_read_in_one_pass() {
-    for opening in [
+    let openings = super::FORMATS.iter().flat_map(|format| format.openings).copied();
+    for opening in openings.chain([
         "./rocblas-bench -f gemm ",
         "-f gemm -m 1 \\\n",
         "-m=$",
@@ -91,8 +158,12 @@ fn endless_openings_are_read_in_one_pass() {
         "-",
         "-k 1#",
         "rocblas_",
-    ] {
-        let log = opening.repeat(100_000) + "\n\n-f gemm -m 1 -n 2 -k 3\n";
+        "function: matmul, M: 1, ",
+        "[Trace][cublasLtMatmul] A=1 ",
+        "MKL_VERBOSE SGEMM(N,",
+        "hipblaslt-bench -m 1 ",
+    ]) {
+        let log = opening.repeat(30_000) + "\n\n-f gemm -m 1 -n 2 -k 3\n";
         let sizes: HashSet<_> = calls(log).iter().map(|gemm| gemm.dims[Dim::K].get()).collect();
         assert_eq!(sizes, HashSet::from([Some(3)]), "{opening}");
     }

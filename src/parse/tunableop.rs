@@ -3,6 +3,7 @@
 use super::arguments::Arguments;
 use super::cursor::{Cursor, is_in_line, is_in_value};
 use super::damage::{Damage, Excerpt};
+use super::openings::Openings;
 use super::options::Extra;
 use super::{Format, Kind, Outcome, Parsed, Slot, value};
 use crate::gemm::{Dim, Int, Source, Word};
@@ -44,7 +45,9 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let signature = &text[cursor.at..][..len];
     // Other projects borrow the names, with other parameters.
     let letters = [0, 1, 2, 3].map(|i| cursor.peek(len + i).unwrap_or(0));
-    if !matches!(letters, [b',', b'n' | b't' | b'c', b'n' | b't' | b'c', b'_']) {
+    if !matches!(letters, [b',', b'n' | b't' | b'c', b'n' | b't' | b'c', b'_'])
+        || Openings::shared().intruder(signature).is_some()
+    {
         return cursor.finish(Outcome::Other(Kind::TEXT));
     }
     cursor.at += len + 3;
@@ -54,6 +57,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     }
     let outcome = read_types(signature, &mut arguments)
         .and_then(|()| read_call(&mut cursor, op, arguments, slots));
+    let outcome = outcome.inspect_err(|_| cursor.at = op.len());
     cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(Source::Tunableop, damage)))
 }
 
@@ -127,9 +131,14 @@ fn read_call(
     let mut suspect = (last != "ldc" || scaled || arguments.looks_cut(Dim::Ldc)).then_some(last);
     if is_result {
         slots.clear();
-        cursor.at += cursor.run_len(0, MAX_FIELD_BYTES, is_in_value);
+        let kernel = cursor.run_len(0, MAX_FIELD_BYTES, is_in_value);
+        if Openings::shared().intruder(&cursor.text[cursor.at..][..kernel]).is_some() {
+            return Err(cursor.cut_short("its time"));
+        }
+        cursor.at += kernel;
         suspect = None;
-        if !cursor.is_at(b",BLAS_PARAMS") && cursor.eat(b",") {
+        // A problem that no kernel could run has the time `inf`.
+        if !cursor.is_at(b",BLAS_PARAMS") && !cursor.eat(b",inf") && cursor.eat(b",") {
             let time = cursor.take(|byte| byte.is_ascii_digit() || b".e+-".contains(&byte));
             (gemm.nanoseconds, suspect) =
                 (value::nanoseconds(time, 1e6, "the time")?, Some("the time"));

@@ -41,7 +41,8 @@ pub fn nanoseconds(text: &[u8], scale: f64, field: &'static str) -> Result<Int, 
     let time = parsed(text)
         .map(|time: f64| (time * scale).round())
         .filter(|time| (0.0..9e18).contains(time));
-    let bad = || Damage::BadValue { field, value: Excerpt::new(text), wanted: "a time" };
+    let bad =
+        || Damage::BadValue { field, value: Excerpt::new(text), wanted: "a number of at least 0" };
     time.and_then(|time| Int::new(time as i64)).ok_or_else(bad)
 }
 

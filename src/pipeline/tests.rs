@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 
 use super::*;
-use crate::testing::{Captured, fill, run_on_file, seeded, settings, unruly_log};
+use crate::testing::{
+    Captured, columns, fill, run_on_file, seeded, settings, settings_for, unruly_log,
+};
 
 fn in_chunks(bytes: usize, mapped: bool, mut settings: Settings) -> Settings {
     settings.chunking.window_bytes = mapped.then_some(bytes);
@@ -41,6 +43,40 @@ proptest! {
             prop_assert_eq!(&run_on_file(&log, chunked), &whole);
         }
         prop_assert_eq!(&run_on_pipe(&log, in_chunks(bytes, true, settings(threads, all))), &whole);
+    }
+
+    #[test]
+    fn tallies_are_the_same_for_any_chunks_and_threads(
+        log in unruly_log(),
+        bytes in 1..3000_usize,
+        threads in 1..6_usize,
+        names in prop::sample::select(&["full,count,time_us,total_us", "shape,count", "M,source,count"][..]),
+    ) {
+        let settings = |threads| settings_for(threads, Query::distinct(columns(names)));
+        prop_assert_eq!(run_on_file(&log, in_chunks(bytes, true, settings(threads))), run_on_file(&log, settings(1)));
+    }
+
+    /// The first columns tell the shapes, and so put off the table of owners. The others cannot.
+    #[test]
+    fn ownership_does_not_depend_on_the_columns(log in unruly_log()) {
+        let [lazy, eager] = ["classic", "M"].map(|names| {
+            run_on_file(&log, settings_for(1, Query::distinct(columns(names)))).1.remarks.set_aside
+        });
+        prop_assert_eq!(lazy, eager);
+    }
+
+    #[test]
+    fn a_csv_read_back_gives_the_same_csv(
+        log in unruly_log(),
+        names in prop::sample::select(&["classic", "full,count,time_us", "shape,count"][..]),
+        format in prop::sample::select(&[Format::Csv, Format::Tsv][..]),
+        bytes in 1..3000_usize,
+    ) {
+        let settings = || Settings { format, ..settings_for(2, Query::distinct(columns(names))) };
+        let rows = run_on_file(&log, settings()).0.rows;
+        let table = format.header(&columns(names)) + &rows;
+        let again = run_on_file(table.as_bytes(), in_chunks(bytes, true, settings())).0;
+        prop_assert_eq!(again, Captured { rows, notices: Vec::new() });
     }
 
     #[test]

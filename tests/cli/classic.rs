@@ -10,8 +10,10 @@ fn prints_what_the_original_wrote() {
         let log = testdata(&format!("{name}.log"));
         for (flags, ending) in [(&[][..], "csv"), (&["--all"][..], "all.csv")] {
             let expected = fs::read_to_string(testdata(&format!("{name}.{ending}"))).unwrap();
-            assert_eq!(run(gemmx(flags).arg(&log)), Run::clean(&expected));
-            assert_eq!(piped(flags, fs::read(&log).unwrap()), Run::clean(expected));
+            for got in [run(gemmx(flags).arg(&log)), piped(flags, fs::read(&log).unwrap())] {
+                got.expect(0, &expected, "");
+                assert!(!got.err.contains("warning"), "{}", got.err);
+            }
         }
     }
 }

@@ -60,24 +60,16 @@ fn a_log_without_a_gemm_says_what_it_held_and_how_to_log() {
     for (log, seen) in [
         ("", "the input is empty"),
         ("step 1\n", "saw 7 bytes of other text"),
-        ("./rocblas-bench -f axpy -r f32_r -n 8\n", "saw 1 non-GEMM rocBLAS call;"),
+        ("./rocblas-bench -f axpy -r f32_r -n 8\n", "saw 1 non-GEMM call"),
         (
-            "rocblas_create_handle,atomics_allowed\nrocblas_sgemm,N,N,8\n",
-            "saw 2 rocBLAS trace records;",
+            "rocblas_create_handle,atomics_allowed\nMKL_VERBOSE DGETRF(6,6)\n",
+            "saw 2 non-GEMM calls",
         ),
-        ("- { rocblas_function: \"rocblas_sgemm\", M: 8 }\n", "saw 1 rocBLAS profile record;"),
-        ("hipblaslt-bench --api_method c -m 96 -n 40 -k 72\n", "saw 1 hipBLASLt record;"),
-        ("MKL_VERBOSE SGEMM(N,N,21,80,39)\n", "saw 1 MKL record;"),
+        ("Tests:\n- name: a\n  function: gemm_ex\n  M: 1..9\n", "saw 1 test of a suite"),
     ] {
         let got = piped(&[], log);
         got.expect(0, HEADER, &format!("no GEMM found: {seen}"));
         assert!(got.err.contains("ROCBLAS_LAYER=2") && got.err.contains("hipBLASLt"));
         assert_eq!(piped(&["-q"], log), Run::clean(HEADER));
     }
-}
-
-#[test]
-fn other_libraries_records_are_not_left_out_in_silence() {
-    let log = line(1) + "hipblaslt-bench --api_method c -m 96 -n 40 -k 72\n";
-    piped(&[], log).expect(0, &csv([1]), "note: left out 1 hipBLASLt record");
 }

@@ -52,8 +52,10 @@ fn an_unreadable_file_is_an_error_but_the_rest_are_read() {
 fn stats_go_to_standard_error_even_when_quiet() {
     let input = log([1, 2, 1]) + "-f gemm -m 1\n";
     let got = piped(&["--stats", "-q"], &input);
-    let counts =
-        format!("bytes: {}\nrecords: 3\n  rocblas-bench: 3\ndamaged: 1\nrows: 2\n", input.len());
+    let counts = format!(
+        "bytes: {}\nrecords: 3\n  rocblas-bench: 3\ndamaged: 1\nset aside: 0\nrows: 2\n",
+        input.len()
+    );
     assert!(got.err.starts_with(&counts) && got.err.ends_with(" MB/s\n"), "{}", got.err);
     assert_eq!(got.out, csv([1, 2]));
 }

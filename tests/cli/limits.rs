@@ -9,11 +9,7 @@ use crate::support::*;
 fn max_rows_stops_the_run_after_that_many() {
     let input = log([1, 2, 1, 3, 2]);
     assert_eq!(piped(&["--max-rows", "3"], &input), Run::clean(csv(1..4)));
-    piped(&["--max-rows", "2"], &input).expect(
-        2,
-        &csv(1..3),
-        "limit of 2 distinct rows; raise --max-rows",
-    );
+    piped(&["--max-rows", "2"], &input).expect(2, &csv(1..3), "limit of 2 rows; raise --max-rows");
     assert_eq!(piped(&["--max-rows", "2", "--all"], &input), Run::clean(csv([1, 2, 1, 3, 2])));
 }
 

@@ -1,12 +1,15 @@
 //! Runs the `gemmx` binary as a user would.
 
 mod classic;
+mod columns;
 mod corpus;
+mod counting;
 mod damage;
 mod flags;
 mod inputs;
 mod limits;
 mod output_file;
 mod progress;
+mod ranking;
 mod streams;
 mod support;

@@ -1,6 +1,6 @@
-use crate::gemm::{Gemm, Scalar, Word};
+use crate::gemm::{Gemm, Scalar, Source, Word};
 use crate::parse::{Kind, Scanner};
-use crate::testing::{run_on_file, scan, settings};
+use crate::testing::{check_columns, scan};
 
 const NT: &str = "--transposeA N --transposeB T -m 8 -n 6 -k 4 --alpha 1";
 const TAIL: &str = "--algo 0 --solution_index 0 --flags 0";
@@ -10,13 +10,7 @@ const GEMM_ROW: &str = "N,T,gemm,8,6,1,4,10,10,9,7,none,1,1,1,1\n";
 
 #[track_caller]
 fn check(log: impl AsRef<[u8]>, rows: &str, notices: &[&str]) {
-    let got = run_on_file(log.as_ref(), settings(1, true)).0;
-    let shown = log.as_ref()[..log.as_ref().len().min(600)].escape_ascii();
-    assert_eq!(
-        (got.rows.as_str(), got.notices),
-        (rows, notices.iter().map(|&n| n.into()).collect()),
-        "{shown}"
-    );
+    check_columns("classic", log, rows, notices);
 }
 
 #[track_caller]
@@ -107,7 +101,6 @@ mod functions {
                 "./rocblas-bench {}",
                 ex("geam_ex", "10 ", "--compute_type f32_r --geam_ex_op 0")
             ),
-            "hipblaslt-bench --api_method c -m 96 -n 40 -k 72 --transA T --transB N".into(),
             "-- --- --5 -f -m".into(),
             "usage: rocblas-bench -f gemm --help".into(),
         ] {
@@ -302,7 +295,8 @@ mod commands {
         let log = format!("{GEMM}\n-f gemm -m 8 -n 6 -k 4\n");
         let findings = scan(&mut Scanner::plain(), log.as_bytes()).1;
         assert_eq!(
-            [Kind::RocblasBench, Kind::HandWritten].map(|kind| findings.count(kind)),
+            [Kind::logged, Kind::hand_written]
+                .map(|kind| findings.count(kind(Source::RocblasBench))),
             [1, 1]
         );
     }

@@ -89,10 +89,10 @@ impl Layout {
         let mut stencil = Stencil::new(&text[..known.decided_by as usize]);
         let (word_starts, digit_masks) = Default::default();
         let mut layout = Self { known, word_starts, digit_masks, terms: Vec::new() };
-        for Slot { span, role } in slots {
+        for Slot { span, role } in slots.iter().filter(|slot| !slot.span.is_empty()) {
             match (role, words_of(span)) {
                 (Role::Address, _) => stencil.allow_hex_digits(span.clone()),
-                _ if span.is_empty() || !text[span.clone()].iter().all(u8::is_ascii_digit) => {}
+                _ if !text[span.clone()].iter().all(u8::is_ascii_digit) => {}
                 (Role::Unused, _) if span.len() <= 2 * WORD_DIGITS => {
                     stencil.allow_digits(span.clone())
                 }

@@ -4,19 +4,20 @@
 use proptest::prelude::*;
 
 use super::{Known, Layouts};
+use crate::gemm::Gemm;
 use crate::parse::openings::Openings;
-use crate::parse::{FORMATS, Scanner};
-use crate::testing::{fill, scan, seeded, unruly_log};
+use crate::parse::{FORMATS, Scanner, Sink};
+use crate::testing::{fill, scan, scanner, seeded, unruly_log};
 
 const GEMM: &str = "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 \
                     --lda # --ldb # --beta 0 --ldc #\n";
 
 proptest! {
-    #![proptest_config(seeded(600))]
+    #![proptest_config(seeded(900))]
 
     #[test]
     fn shortcuts_agree_with_the_plain_parser(first in unruly_log(), second in unruly_log()) {
-        let mut scanner = Scanner::default();
+        let mut scanner = scanner();
         for log in [&first, &second, &first] {
             prop_assert_eq!(scan(&mut scanner, log), scan(&mut Scanner::plain(), log));
         }
@@ -26,10 +27,10 @@ proptest! {
     fn only_the_deciding_bytes_decide(log in unruly_log(), other in "[-0-9a-z \n\r>\\\\/\"]{0,9}") {
         let mut at = 0;
         while let Some((start, format)) = Openings::shared().find(&log, at..log.len()) {
-            let parsed = (format.parse)(&log[start..], &mut Vec::new());
+            let parsed = format.read(&log[start..], &mut Vec::new());
             if let Some(len) = parsed.decided_by {
                 let changed = [&log[start..start + len], other.as_bytes()].concat();
-                let again = (format.parse)(&changed, &mut Vec::new());
+                let again = format.read(&changed, &mut Vec::new());
                 prop_assert_eq!((again.outcome, again.len), (parsed.outcome, parsed.len));
             }
             at = start + parsed.len.get();
@@ -45,7 +46,7 @@ fn a_learned_layout_reads_other_numbers() {
     for lengths in 0..100 {
         let [taught, other] = [1, 2].map(|digits| fill(GEMM, lengths, digits) + &padding);
         let (mut layouts, mut slots) = (Layouts::default(), Vec::new());
-        let parsed = (FORMATS[0].parse)(taught.as_bytes(), &mut slots);
+        let parsed = FORMATS[0].read(taught.as_bytes(), &mut slots);
         let known = Known::new(taught.as_bytes(), &parsed).unwrap();
         let outline = layouts.find(taught.as_bytes()).err().unwrap();
         layouts.learn(outline, taught.as_bytes(), &slots, known);
@@ -55,7 +56,7 @@ fn a_learned_layout_reads_other_numbers() {
             continue;
         };
         let mut gemm = layout.known.gemm.unwrap();
-        layout.read_dims(other.as_bytes(), &mut gemm.dims);
+        layout.read_numbers(other.as_bytes(), &mut gemm);
         assert_eq!(vec![gemm], scan(&mut Scanner::plain(), other.as_bytes()).0);
         read += 1;
     }
@@ -64,18 +65,18 @@ fn a_learned_layout_reads_other_numbers() {
 
 #[test]
 fn a_repeated_record_reaches_the_sink_as_a_repeat() {
-    struct Counting(Vec<crate::gemm::Gemm>, usize);
-    impl crate::parse::Sink for Counting {
-        fn call(&mut self, gemm: &crate::gemm::Gemm) -> (u32, &mut crate::gemm::Gemm) {
-            self.0.call(gemm)
+    struct Counting(Vec<Gemm>, usize);
+    impl Sink for Counting {
+        fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm) {
+            self.0.call(gemm, line)
         }
-        fn repeat(&mut self, _: u32) {
+        fn repeat(&mut self, _: u32, _: u64) {
             self.1 += 1;
         }
     }
     let step: String = (0..10).map(|digits| fill(GEMM, 5, digits)).collect();
     let (log, mut sink) = (step.repeat(30) + &" ".repeat(64), Counting(Vec::new(), 0));
-    Scanner::default().scan(log.as_bytes(), 0..log.len(), &mut sink);
+    scanner().scan(log.as_bytes(), 0..log.len(), &mut sink);
     assert_eq!((sink.0.len(), sink.1), (10, 290));
 }
 

@@ -1,70 +1,9 @@
-//! What the unit tests share: ways to run a log, and generated logs.
-
-use std::io;
-use std::num::NonZeroUsize;
+//! Generated logs, from templates with `#` for each number and `@` for each address.
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
-use crate::gemm::{Column, Gemm};
-use crate::input::Origin;
-use crate::parse::{Findings, Scanner};
-use crate::pipeline::{self, Destination, Notice, Settings, Totals};
-use crate::tally::Grouping;
-
-/// The same cases on every run.
-pub fn seeded(cases: u32) -> ProptestConfig {
-    let rng_seed = RngSeed::Fixed(1);
-    ProptestConfig {
-        cases,
-        rng_seed,
-        failure_persistence: None,
-        max_shrink_time: 5000,
-        ..ProptestConfig::default()
-    }
-}
-
-pub fn scan(scanner: &mut Scanner, log: &[u8]) -> (Vec<Gemm>, Findings) {
-    let mut calls = Vec::new();
-    let findings = scanner.scan(log, 0..log.len(), &mut calls);
-    (calls, findings)
-}
-
-/// All that a run gave.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Captured {
-    pub rows: String,
-    pub notices: Vec<String>,
-}
-
-impl Destination for Captured {
-    fn write_rows(&mut self, text: &[u8]) -> io::Result<()> {
-        self.rows.push_str(str::from_utf8(text).unwrap());
-        Ok(())
-    }
-
-    fn notice(&mut self, notice: Notice) {
-        self.notices.push(match notice {
-            Notice::Damaged(place, damage) => format!("{}: {damage}", place.line),
-            Notice::Doubtful(place, field) => format!("{}: {field} may be cut", place.line),
-            Notice::Unreadable(_, error) => error.to_string(),
-        });
-    }
-}
-
-pub fn settings(threads: usize, keeps_repeats: bool) -> Settings {
-    let grouping = Grouping::new(Column::CLASSIC, keeps_repeats);
-    Settings::new(NonZeroUsize::new(threads).unwrap(), true, grouping)
-}
-
-pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, Totals) {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, log).unwrap();
-    pipeline::run(vec![Origin::Path(file.path().into())], settings, Captured::default()).unwrap()
-}
-
-/// Commands as rocBLAS logs them, with `#` for each number.
+/// Commands as rocBLAS logs them, from their first option on.
 pub const LOGGED: &[&str] = &[
     "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 --lda # --ldb # \
      --beta 0 --ldc #",
@@ -86,6 +25,39 @@ pub const LOGGED: &[&str] = &[
     "-f gemv -r f32_r --transposeA N -m # -n # --alpha 1 --lda # --incx 1 --beta 0 --incy 1",
 ];
 
+/// A record of each other format, without its last line end.
+pub const RECORDS: &[&str] = &[
+    "rocblas_zgemm,N,T,#,#,#,(1,-0.5),@,#,@,#,(0,0),@,#,atomics_allowed",
+    "rocblas_sgemm_batched_64,T,N,#,#,#,@,@,#,0,#,@,@,#,#",
+    "rocblas_gemm_ex,T,N,#,#,#,1,@,bf16_r,#,@,bf16_r,#,0,@,bf16_r,#,@,bf16_r,#,f32_r,0,#,fp16_alt_impl,atomics_allowed",
+    "- { rocblas_function: \"rocblas_dgemm\", transA: 'N', transB: 'T', M: #, N: #, K: #, \
+     alpha: 2.0, lda: #, ldb: #, beta: 0.0, ldc: #, call_count: # }",
+    "hipblaslt-bench --api_method c -m # -n # -k # --lda # --ldb # --ldc # --ldd #  --alpha 1.0 \
+     --beta 0.0 --transA T --transB N --batch_count # --scaleA --scaleB 2 --a_type f8_r \
+     --b_type f8_r --c_type f16_r --d_type f16_r --solution_index # --compute_type f32_r ",
+    "hipblaslt-bench --grouped_gemm -m # -n # -k # --lda # --ldb # --ldc # --ldd # -m # -n # -k # \
+     --lda # --ldb # --ldc # --ldd # --alpha 1 --beta 0 --transA N --transB N --batch_count 1 \
+     --a_type f16_r --b_type f16_r --c_type f16_r --d_type f16_r --compute_type f32_r",
+    "- { function: matmul, M: #, N: #, K: #, lda: #, transA: T, transB: N, scaleB: 0, : , : , \
+     bias_vector: true, a_type: f16_r, compute_type: c_f32_r, iters: #, call_count: # }",
+    "[2026-03-14 09:26:#][cublasLt][#][Trace][cublasLtMatmul] A=@ Adesc=[type=R_16F rows=# cols=# \
+     ld=# order=ORDER_ROW] B=@ Bdesc=[type=R_16F rows=# cols=# ld=#] C=@ Cdesc=[type=R_16F rows=# \
+     cols=# ld=#] D=@ Ddesc=[type=R_16F rows=# cols=# ld=# order=ORDER_ROW batchCount=# \
+     stridedBatchOffset=#] computeDesc=[computeType=COMPUTE_32F transa=OP_T aScalePointer=@] \
+     algo=[algoId=# tile=MATMUL_TILE_#x#] beta=0.5 outOfPlace=0 stream=@",
+    "I! cuBLAS (v13.1.0) function cublasStatus_t cublasSgemm_v2(int) called:\n\
+     i!  transa: type=cublasOperation_t; val=CUBLAS_OP_N(0)\n\
+     i!  transb: type=cublasOperation_t; val=CUBLAS_OP_T(1)\n\
+     i!  m: type=int; val=#\ni!  n: type=int; val=#\ni!  k: type=int; val=#\n\
+     i!  lda: type=int; val=#\ni!  ldb: type=int; val=#\ni!  ldc: type=int; val=#\n\
+     i! Time: 2026\ni!Process=#; MathMode=CUBLAS_DEFAULT_MATH",
+    "MKL_VERBOSE SGEMM(N,t,#,#,#,@,@,#,@,#,@,@,#) 1#.25us CNR:OFF Dyn:1",
+    "MKL_VERBOSE DGEMM_BATCH({N,T},{N,N},{#,#},{#,#},{#,#},@,@,{#,#},@,{#,#},@,@,{7#,7#},2,{#,#}) 2.#ms",
+    "GemmAndBiasTunableOp_Half_TN,tn_#_#_#_ld_#_#_#",
+    "GemmStridedBatchedTunableOp_float_NN,nn_#_#_#_B_#_ld_#_#_#,Gemm_Rocblas_-#,0.#",
+    "transA,transB,M,N,K,alpha,lda,beta,ldb,ldc,rocblas-Gflops,us\nN,T,#,#,#,(1: 0),#,0,#,#, 9.5, 0.#",
+];
+
 const HAND_WRITTEN: &[&str] = &[
     "-m # -k# --sizen=# --function gemm_ex -r 'h' -i # --lda # --lda #",
     "-f gemm \\\n  -m # -n # \\\r\n  -k # --ldc #",
@@ -104,7 +76,8 @@ pub const PREFIXES: &[&str] = &[
     "\0\0\0./rocblas-bench ",
     "\x1b[1;33m[#]\x1b[0m ./rocblas-bench ",
     "<stderr>: ./rocblas-bench ",
-    "rocblas_sgemm,N,N,#,#\nhipblaslt-bench -m #\n./rocblas-bench ",
+    "\n   # ./rocblas-bench ",
+    "rocblas_sgemv,N,#,#\nhipblaslt-bench --help\n./rocblas-bench ",
 ];
 
 /// What ends a record on purpose.
@@ -119,11 +92,35 @@ pub const SUFFIXES: &[&str] = &[
 ];
 
 const SPLINTERS: &[&str] = &[
-    " ", "\n", "\r", "\\", "\\\n", "-", "--", " -f ", " -m 7 ", "0", "1", "2>", "\"", "x", "./",
-    "/", ":", "=", "bench", "\u{e9}", "\0",
+    " ",
+    "\n",
+    "\r",
+    "\\",
+    "\\\n",
+    "-",
+    "--",
+    " -f ",
+    " -m 7 ",
+    "0",
+    "1",
+    "2>",
+    "\"",
+    "x",
+    "./",
+    "/",
+    ":",
+    "=",
+    "bench",
+    ",",
+    "]",
+    "}",
+    "g",
+    "MKL_VERBOSE",
+    "\u{e9}",
+    "\0",
 ];
 
-/// Replaces each `#` with a number. Texts filled from one `lengths` share a layout.
+/// Replaces each `#` with a number and each `@` with an address. Texts filled from one `lengths` share a layout.
 pub fn fill(template: &str, lengths: u64, digits: u64) -> String {
     let [mut lengths, mut digits] = [lengths, digits].map(fastrand::Rng::with_seed);
     let mut parts = template.split('#');
@@ -133,13 +130,17 @@ pub fn fill(template: &str, lengths: u64, digits: u64) -> String {
         text.extend((0..len).map(|_| digits.digit(if len == 1 { 3 } else { 10 })));
         text.push_str(part);
     }
-    text
+    let mut address = || format!("0x{:0len$x}", digits.u32(..0x1000), len = lengths.usize(3..13));
+    text.split('@')
+        .map(String::from)
+        .reduce(|text, part| text + &address() + &part)
+        .unwrap_or_default()
 }
 
 /// A log that repeats a few lines as a job does, with other numbers and with slips of every kind.
 pub fn unruly_log() -> impl Strategy<Value = Vec<u8>> {
     let suffix = prop_oneof![4 => select(SUFFIXES), 1 => select(&["", " ", "\r", ">x\n"][..])];
-    let command = prop_oneof![4 => select(LOGGED), 1 => select(HAND_WRITTEN)];
+    let command = prop_oneof![4 => select(LOGGED), 1 => select(HAND_WRITTEN), 8 => select(RECORDS)];
     let template = (select(PREFIXES), command, suffix).prop_map(|(a, b, c)| format!("{a}{b}{c}"));
     let slip = prop::option::weighted(0.15, (any::<Index>(), 0..3_usize, select(SPLINTERS)));
     let digits = prop_oneof![3 => Just(0), 1 => any::<u64>()];

@@ -1,0 +1,91 @@
+//! What the unit tests share: ways to run a log, and generated logs.
+
+mod logs;
+
+use std::io;
+use std::num::NonZeroUsize;
+
+pub use logs::*;
+use proptest::prelude::ProptestConfig;
+use proptest::test_runner::RngSeed;
+
+use crate::gemm::{Column, Gemm};
+use crate::input::Origin;
+use crate::parse::{Findings, Rules, Scanner};
+use crate::pipeline::{self, Destination, Notice, Settings, Totals};
+use crate::tally::Query;
+
+/// The same cases on every run.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    let rng_seed = RngSeed::Fixed(1);
+    ProptestConfig {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_time: 5000,
+        ..ProptestConfig::default()
+    }
+}
+
+pub fn scan(scanner: &mut Scanner, log: &[u8]) -> (Vec<Gemm>, Findings) {
+    let mut calls = Vec::new();
+    let findings = scanner.scan(log, 0..log.len(), &mut calls);
+    (calls, findings)
+}
+
+/// All that a run gave.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Captured {
+    pub rows: String,
+    pub notices: Vec<String>,
+}
+
+impl Destination for Captured {
+    fn write_rows(&mut self, text: &[u8]) -> io::Result<()> {
+        self.rows.push_str(str::from_utf8(text).unwrap());
+        Ok(())
+    }
+
+    fn notice(&mut self, notice: Notice) {
+        self.notices.push(match notice {
+            Notice::Damaged(place, damage) => format!("{}: {damage}", place.line),
+            Notice::Doubtful(place, field) => format!("{}: {field} may be cut", place.line),
+            Notice::Unreadable(_, error) => error.to_string(),
+        });
+    }
+}
+
+pub fn settings(threads: usize, keeps_repeats: bool) -> Settings {
+    settings_for(threads, Query { keeps_repeats, ..Query::distinct(Column::classic()) })
+}
+
+pub fn settings_for(threads: usize, query: Query) -> Settings {
+    Settings::new(NonZeroUsize::new(threads).unwrap(), true, query, Rules::default())
+}
+
+pub fn scanner() -> Scanner {
+    Scanner::new(Rules::default())
+}
+
+pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, Totals) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, log).unwrap();
+    pipeline::run(vec![Origin::Path(file.path().into())], settings, Captured::default()).unwrap()
+}
+
+/// Checks a log's rows, in these columns and with repeats, and all that is said of it.
+#[track_caller]
+pub fn check_columns(names: &str, log: impl AsRef<[u8]>, rows: &str, notices: &[&str]) {
+    let query = Query { keeps_repeats: true, ..Query::distinct(columns(names)) };
+    let got = run_on_file(log.as_ref(), settings_for(1, query)).0;
+    let shown = log.as_ref()[..log.as_ref().len().min(900)].escape_ascii();
+    let notices = notices.iter().map(|&notice| notice.into()).collect();
+    assert_eq!(got, Captured { rows: rows.into(), notices }, "{shown}");
+}
+
+pub fn columns(names: &str) -> Vec<&'static Column> {
+    names
+        .split(',')
+        .flat_map(|name| Column::preset(name).unwrap_or_else(|| vec![Column::find(name).unwrap()]))
+        .collect()
+}
