@@ -12,10 +12,10 @@ use std::io;
 
 use ahash::{AHashMap, AHashSet};
 pub use calls::Calls;
-use calls::Variant;
+use calls::{Facts, Variant};
 use owners::Owners;
 pub use query::{Condition, Plan, Portion, Query, Ranking};
-use set::KeySet;
+use set::{KeySet, Vacancy};
 use sums::Sums;
 pub use table::Table;
 
@@ -31,7 +31,7 @@ pub struct Tally {
     /// For each distinct row, the place in `variants` of its first call's.
     first_variants: Vec<u32>,
     variants: Vec<Variant>,
-    variant_places: AHashMap<Variant, u32>,
+    variant_places: AHashMap<Variant, usize>,
     /// The other variants of each row, until `owners` has been told of all shapes.
     later_variants: AHashSet<(usize, Variant)>,
     owners: Owners,
@@ -113,24 +113,20 @@ impl Tally {
                     self.keys.prefetch_key(calls.hashes[handle + AHEAD]),
                 );
             }
-            if !self.admits(calls, handle, plan)? {
-                continue;
-            }
-            let variant = calls.facts[handle].variant;
-            let row =
-                self.keys.insert(calls.hashes[handle], calls.key(handle)).map_err(Full::Memory)?;
-            match self.first_variants.get(row).map(|&first| self.variants[first as usize]) {
-                Some(first) if first == variant => {}
-                Some(first) => self.note_variant(row, first, variant),
-                None => {
-                    self.check_room()?;
-                    self.note_first_variant(variant);
-                    match calls.weights.get(handle) {
-                        Some(weight) => self.sums.push(Sums::new(weight, 0)),
-                        None => calls.rows.push((handle as u32, 0)),
-                    }
+            let Facts { variant, is_kept } = calls.facts[handle];
+            let row = match self.keys.find(calls.hashes[handle], calls.key(handle)) {
+                // A call like its row's first has that call's shape and owner.
+                Ok(row)
+                    if !plan.lists_shapes
+                        && is_kept == Ok(true)
+                        && self.first_variant(row) == variant =>
+                {
+                    row
                 }
-            }
+                _ if !self.admits(calls, handle, plan)? => continue,
+                Ok(row) => self.merge(row, variant),
+                Err(vacancy) => self.start_row(vacancy, calls, handle)?,
+            };
             if let Some(weight) = calls.weights.get(handle) {
                 self.sums[row].add(weight, calls.records[handle])?;
             }
@@ -190,28 +186,52 @@ impl Tally {
 
     #[cold]
     fn learn_shapes(&mut self) {
-        let firsts =
-            self.first_variants.iter().map(|&place| self.variants[place as usize]).enumerate();
-        for (row, variant) in firsts.chain(std::mem::take(&mut self.later_variants)) {
+        let later = std::mem::take(&mut self.later_variants);
+        let firsts = self.first_variants.iter().map(|&place| self.variants[place as usize]);
+        for (row, variant) in firsts.enumerate().chain(later) {
             self.owners.claim(variant.source, self.keys.get(row).shape(variant.types[0]));
         }
         self.knows_shapes = true;
     }
 
-    fn note_first_variant(&mut self, variant: Variant) {
-        let place = self.variant_places.entry(variant).or_insert_with(|| {
-            self.variants.push(variant);
-            self.variants.len() as u32 - 1
+    fn start_row(
+        &mut self,
+        vacancy: Vacancy,
+        calls: &mut Calls,
+        handle: usize,
+    ) -> Result<usize, Full> {
+        /// Nearly every log has so few, and comparing them beats hashing.
+        const FEW_VARIANTS: usize = 8;
+        let row = self.keys.insert(vacancy, calls.key(handle)).map_err(Full::Memory)?;
+        self.check_room()?;
+        let variant = calls.facts[handle].variant;
+        let place = self.variants.iter().take(FEW_VARIANTS).position(|&known| known == variant);
+        let place = place.unwrap_or_else(|| {
+            *self.variant_places.entry(variant).or_insert_with(|| {
+                self.variants.push(variant);
+                self.variants.len() - 1
+            })
         });
-        self.first_variants.push(*place);
+        self.first_variants.push(place as u32);
+        match calls.weights.get(handle) {
+            Some(weight) => self.sums.push(Sums::new(weight, 0)),
+            None => calls.rows.push((handle as u32, 0)),
+        }
+        Ok(row)
     }
 
-    fn note_variant(&mut self, row: usize, first: Variant, other: Variant) {
-        let mut pairs = first.types.into_iter().zip(other.types);
+    fn merge(&mut self, row: usize, variant: Variant) -> usize {
+        let mut pairs = self.first_variant(row).types.into_iter().zip(variant.types);
         self.remarks.merged_types |= pairs.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
         if !self.knows_shapes {
-            self.later_variants.insert((row, other));
+            self.later_variants.insert((row, variant));
         }
+        row
+    }
+
+    #[inline(always)]
+    fn first_variant(&self, row: usize) -> Variant {
+        self.variants[self.first_variants[row] as usize]
     }
 
     fn check_room(&self) -> Result<(), Full> {

@@ -27,6 +27,11 @@ pub struct KeySet {
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Slot(u64);
 
+pub struct Vacancy {
+    at: usize,
+    hash: u32,
+}
+
 impl Slot {
     const VACANT: Self = Self(0);
 
@@ -73,13 +78,20 @@ impl KeySet {
         row
     }
 
-    /// The key's row, which is the next one if the key is new. Fails if memory runs out.
+    /// The key's row, or else the place for it.
     #[inline(always)]
-    pub fn insert(&mut self, hash: u32, key: Key<'_>) -> io::Result<usize> {
+    pub fn find(&self, hash: u32, key: Key<'_>) -> Result<usize, Vacancy> {
         let at = self.probe(hash, |slot| slot.hash() == hash && self.holds(slot.row(), key));
-        if self.slot(at) != Slot::VACANT {
-            return Ok(self.slot(at).row());
+        if self.slot(at) == Slot::VACANT {
+            Err(Vacancy { at, hash })
+        } else {
+            Ok(self.slot(at).row())
         }
+    }
+
+    /// Gives a key that has just not been found the next row. Fails if memory runs out.
+    #[inline(always)]
+    pub fn insert(&mut self, Vacancy { at, hash }: Vacancy, key: Key<'_>) -> io::Result<usize> {
         self.push(key)?;
         let number = u32::try_from(self.len).map_err(|_| io::ErrorKind::OutOfMemory)?;
         self.set_slot(at, Slot(u64::from(hash) << 32 | u64::from(number)));
@@ -172,7 +184,8 @@ mod tests {
     use super::*;
 
     fn insert(set: &mut KeySet, hash: u32, head_byte: u8, tail: &[u8]) -> usize {
-        set.insert(hash, Key { head: &[head_byte; HEAD_BYTES], tail }).unwrap()
+        let key = Key { head: &[head_byte; HEAD_BYTES], tail };
+        set.find(hash, key).unwrap_or_else(|vacancy| set.insert(vacancy, key).unwrap())
     }
 
     #[test]

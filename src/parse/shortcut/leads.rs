@@ -71,7 +71,6 @@ impl Leads {
 /// Whether this lead would end at the first opening whatever byte came before it, and says nothing
 /// of the record.
 pub fn is_portable(text: &[u8], lead: &Range<usize>) -> bool {
-    !lead.is_empty()
-        && (text[lead.start] != b'-' || starts_word(text, lead.start))
+    (text[lead.start] != b'-' || (!lead.is_empty() && starts_word(text, lead.start)))
         && !leading_count::may_be_in(&text[lead.clone()])
 }

@@ -47,6 +47,8 @@ pub struct Memo {
 }
 
 struct Entry {
+    /// A lead that is remembered may still be empty.
+    has_lead: bool,
     /// The lead, the record and what else decided it stand together in [`Memo::text`].
     lead_start: u32,
     start: u32,
@@ -102,7 +104,7 @@ impl Memo {
         while let Some(entry) = self.entries.get(usize::from(self.guess())) {
             let lead = (entry.start - entry.lead_start) as usize;
             let expected = &self.text[entry.lead_start as usize..entry.end as usize];
-            if lead == 0 || at + lead >= range.end || !text[at..].starts_with(expected) {
+            if !entry.has_lead || at + lead >= range.end || !text[at..].starts_with(expected) {
                 break;
             }
             prefetch_after(&text[at..]);
@@ -147,13 +149,15 @@ impl Memo {
         if self.entries.len() == MAX_ENTRIES || self.text.len() > MAX_TEXT_BYTES {
             return self.start_over();
         }
-        if lead.len() > MAX_LEAD_BYTES || !is_portable(text, &lead) {
+        let has_lead = lead.len() <= MAX_LEAD_BYTES && is_portable(text, &lead);
+        if !has_lead {
             lead.start = lead.end;
         }
         let id = self.entries.len() as Id;
         let lead_start = self.text.len() as u32;
         self.text.extend_from_slice(&text[lead.start..lead.end + known.decided_by as usize]);
         self.entries.push(Entry {
+            has_lead,
             lead_start,
             start: lead_start + lead.len() as u32,
             end: self.text.len() as u32,
