@@ -56,15 +56,31 @@ impl Scanner {
     /// Reads the records that open within `range`. The end of `text` is the end of the input,
     /// unless `range` ends at a cut from [`last_cut`](super::last_cut).
     pub fn scan(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> Findings {
+        self.scan_on(Findings::default(), text, range, sink)
+    }
+
+    /// The same, for the rest of a chunk in which this much has been found.
+    pub fn scan_on(
+        &mut self,
+        findings: Findings,
+        text: &[u8],
+        range: Range<usize>,
+        sink: &mut impl Sink,
+    ) -> Findings {
         vector::widest(
             #[inline(always)]
-            || self.walk(text, range, sink),
+            || self.walk(findings, text, range, sink),
         )
     }
 
     #[inline(always)]
-    fn walk(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> Findings {
-        let mut findings = Findings::default();
+    fn walk(
+        &mut self,
+        mut findings: Findings,
+        text: &[u8],
+        range: Range<usize>,
+        sink: &mut impl Sink,
+    ) -> Findings {
         self.memo.start_chunk();
         let mut at = range.start;
         loop {

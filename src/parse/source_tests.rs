@@ -184,6 +184,15 @@ fn tunableop() {
 }
 
 #[test]
+fn a_tunableop_file_that_a_spreadsheet_has_changed_is_reported() {
+    check_damage(
+        "GemmTunableOp_Half_TN;tn_1_2_3",
+        "the operator takes a comma and its sizes, not \";tn_\"",
+    );
+    check("M", "finding fastest for GemmTunableOp_Half_TN(tn_1_2_3) out of 9 candidates", &[]);
+}
+
+#[test]
 fn bench_results() {
     let log = "transA,transB,M,N,K,alpha,lda,ldb,beta,ldc,Batch_Count,rocblas-Gflops,us,CPU-Gflops,us\n\
                N,T,8,6,4,(1,2),9,7,0,10,3, 0.048, 8,1,99\n\
@@ -211,6 +220,7 @@ fn tables_as_spreadsheets_save_them() {
         "TransA,M,N,K,alpha,count,time_us\nT,1,2,3,0.5,7,1.25",
         "\u{feff}My GEMMs;;\r\n;;\r\n\"TRANSA\";\" m\";n;k;Alpha;note;Counts;Time_us\r\n;;;;\r\nt;\"1\";2;3;0,5;\"a;b\";7;1,25",
         "transa\tM\tN\tK\talpha\tcount\ttime_us\t\n\nT\t1.0\t 2\t3\t0.5\t7\t1.25\t",
+        "Trans A,M,N,K,alpha,count,Time us\nT,1,2,3,0.5,7,1.25\nTotal,1,2,3,0.5,7,1.25",
         "K,N,M\nTransA,M,N,K,alpha,count,time_us\nT,1,2,3,0.5,7,1.25",
     ] {
         check("TransA,M,N,K,alpha,source,count,time_us", table, &["T,1,2,3,0.5,csv,7,1.25"]);
@@ -224,6 +234,15 @@ fn tables_as_spreadsheets_save_them() {
             "3: M takes a 64-bit whole number, not \"1,024\"",
             "4: the row has more cells than its header",
         ],
+    );
+}
+
+#[test]
+fn a_log_after_a_header_is_still_a_log() {
+    check(
+        "M,line",
+        "m, n, k\n1,2,3\n\n-f gemm -m 9 -n 9 -k 9\n4,5,6\n-f gemm -m 8 -n 9 -k 9",
+        &["1,2", "9,4", "8,6"],
     );
 }
 

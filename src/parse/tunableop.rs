@@ -43,12 +43,20 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let len =
         cursor.run_len(0, MAX_FIELD_BYTES, |byte| is_in_value(byte) || b":<>".contains(&byte));
     let signature = &text[cursor.at..][..len];
-    // Other projects borrow the names, with other parameters.
     let letters = [0, 1, 2, 3].map(|i| cursor.peek(len + i).unwrap_or(0));
-    if !matches!(letters, [b',', b'n' | b't' | b'c', b'n' | b't' | b'c', b'_'])
-        || Openings::shared().intruder(signature).is_some()
-    {
+    // Other projects borrow the names, without the transposes. PyTorch's own messages have no comma.
+    let is_op = matches!(signature, [.., b'_', b'N' | b'T' | b'C', b'N' | b'T' | b'C'])
+        && Openings::shared().intruder(signature).is_none()
+        && letters[..2].iter().any(|byte| b",;\t".contains(byte));
+    if !is_op {
         return cursor.finish(Outcome::Other(Kind::TEXT));
+    } else if !matches!(letters, [b',', b'n' | b't' | b'c', b'n' | b't' | b'c', b'_']) {
+        let damage = Damage::BadValue {
+            field: "the operator",
+            value: Excerpt::new(&letters),
+            wanted: "a comma and its sizes",
+        };
+        return cursor.finish(Outcome::Damaged(Source::Tunableop, damage));
     }
     cursor.at += len + 3;
     let mut arguments = Arguments::default();
@@ -139,9 +147,11 @@ fn read_call(
         suspect = None;
         // A problem that no kernel could run has the time `inf`.
         if !cursor.is_at(b",BLAS_PARAMS") && !cursor.eat(b",inf") && cursor.eat(b",") {
-            let time = cursor.take(|byte| byte.is_ascii_digit() || b".e+-".contains(&byte));
-            (gemm.nanoseconds, suspect) =
-                (value::nanoseconds(time, 1e6, "the time")?, Some("the time"));
+            let time = cursor.take(|byte| byte.is_ascii_digit() || b".eE+-".contains(&byte));
+            (gemm.nanoseconds, suspect) = (
+                value::nanoseconds(time, 1e6, "the time")?,
+                Some("the time").filter(|_| !cursor.is_at(b",")),
+            );
         }
     }
     // The tail looks like a hipBLASLt profile record, but is this same call.

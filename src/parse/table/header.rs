@@ -1,114 +1,20 @@
-//! gemmx's own CSV or TSV, or a table like it, also after a spreadsheet has saved it.
-//!
-//! Its rows mean nothing without its header, so a table's chunks are read in order.
-
-use std::ops::Range;
+//! A table's header, and the rows that it gives meaning to.
 
 use bstr::ByteSlice;
 
-use super::arguments::{Arguments, Field, field_named};
-use super::damage::{Cutter, Damage, Excerpt};
-use super::openings::Openings;
-use super::{Findings, Kind, Outcome, Rules, Sink, value};
 use crate::gemm::{Column, Dim, Gemm, Int, Source, Word};
+use crate::parse::arguments::{Arguments, Field, field_named};
+use crate::parse::damage::{Cutter, Damage, Excerpt};
+use crate::parse::{MAX_RECORD_BYTES, value};
 
-/// A header must start within this much of an input, and before any record of a log.
-const SEARCH_BYTES: usize = 64 << 10;
+/// UTF-8's, and what is left of UTF-16's.
 const BYTE_ORDER_MARKS: [&[u8]; 2] = [b"\xef\xbb\xbf", b"\xff"];
-
-/// What the chunks so far have shown one input to be.
-pub enum Nature {
-    /// Nothing yet, after this many bytes.
-    Unknown(usize),
-    Log,
-    Table(Box<Header>),
-}
-
-impl Default for Nature {
-    fn default() -> Self {
-        Self::Unknown(0)
-    }
-}
-
-impl Nature {
-    /// Takes the input's next chunk, and reads it if it is part of a table.
-    pub fn read(
-        &mut self,
-        text: &[u8],
-        range: Range<usize>,
-        rules: Rules,
-        sink: &mut impl Sink,
-    ) -> Option<Findings> {
-        let start = match *self {
-            Self::Unknown(searched) => self.search(text, range.clone(), searched)?,
-            _ => range.start,
-        };
-        let Self::Table(header) = self else { return None };
-        let mut findings = Findings::default();
-        findings.line_feeds = text[range.start..start].find_iter("\n").count() as u64;
-        for line in lines(&text[start..range.end]) {
-            match header.read_row(line) {
-                Ok(None) => {}
-                _ if !rules.sources.has(Source::Csv) => findings.saw(Kind::EXCLUDED),
-                Ok(Some(gemm)) => {
-                    findings.saw(Kind::logged(Source::Csv));
-                    sink.call(&gemm, findings.line_feeds);
-                }
-                Err(damage) => findings.saw_damage(damage),
-            }
-            findings.line_feeds += u64::from(line.ends_with(b"\n"));
-        }
-        Some(findings)
-    }
-
-    /// Whether this is a table with none but gemmx's own columns.
-    pub fn is_own_output(&self) -> bool {
-        matches!(self, Self::Table(header) if header.is_own)
-    }
-
-    /// Where the header starts, if it is in this chunk.
-    fn search(&mut self, text: &[u8], range: Range<usize>, searched: usize) -> Option<usize> {
-        let end = range.end.min(range.start + SEARCH_BYTES - searched);
-        let first_record = first_record(text, range.start..end);
-        let mut at = range.start;
-        for line in lines(&text[range.clone()]) {
-            if at >= end || first_record.is_some_and(|record| record < at + line.len()) {
-                break;
-            } else if let Some(header) = Header::find(line) {
-                *self = Self::Table(Box::new(header));
-                return Some(at);
-            }
-            at += line.len();
-        }
-        let searched = searched + range.len();
-        *self = if first_record.is_none() && searched < SEARCH_BYTES {
-            Self::Unknown(searched)
-        } else {
-            Self::Log
-        };
-        None
-    }
-}
-
-fn first_record(text: &[u8], mut range: Range<usize>) -> Option<usize> {
-    loop {
-        let (start, format) = Openings::shared().find(text, range.clone())?;
-        let parsed = format.read(&text[start..], &mut Vec::new());
-        if !matches!(parsed.outcome, Outcome::Other(Kind::TEXT)) {
-            return Some(start);
-        }
-        range.start = start + parsed.len.get();
-    }
-}
-
-fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split_inclusive(|&byte| byte == b'\n' || byte == b'\r')
-}
 
 pub struct Header {
     splitter: Splitter,
     meanings: Vec<Option<(Meaning, &'static str)>>,
-    is_own: bool,
+    /// Whether it names none but gemmx's own columns.
+    pub is_own: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,7 +27,7 @@ enum Meaning {
 }
 
 impl Header {
-    fn find(line: &[u8]) -> Option<Self> {
+    pub fn find(line: &[u8]) -> Option<Self> {
         let line =
             BYTE_ORDER_MARKS.iter().find_map(|&mark| line.strip_prefix(mark)).unwrap_or(line);
         // Most lines are ruled out here, before a reader is built for them.
@@ -129,7 +35,7 @@ impl Header {
             line.split(|byte| b",;\t\"".contains(byte))
                 .any(|word| word.trim_ascii().eq_ignore_ascii_case(letter))
         };
-        if line.len() > SEARCH_BYTES
+        if line.len() > MAX_RECORD_BYTES
             || ![b"K", b"M", b"N"].into_iter().all(|letter| has_word(letter))
             || line.contains_str("-Gflops")
         {
@@ -137,8 +43,10 @@ impl Header {
         }
         b",;\t".iter().find_map(|&delimiter| {
             let mut splitter = Splitter::new(delimiter);
-            let names: Vec<_> =
-                splitter.split(line).map(|name| name.to_str_lossy().to_lowercase()).collect();
+            let names: Vec<_> = splitter
+                .split(line)
+                .map(|name| name.to_str_lossy().to_lowercase().replace([' ', '-'], "_"))
+                .collect();
             let meanings: Vec<_> = names.iter().map(|name| meaning_of(name)).collect();
             let has = |dim| {
                 meanings
@@ -155,18 +63,19 @@ impl Header {
         })
     }
 
-    /// Gives no call for an empty row, nor for another header, which takes this one's place.
-    fn read_row(&mut self, line: &[u8]) -> Result<Option<Gemm>, Damage> {
+    /// Gives no call for an empty row or a total, nor for another header, which takes this one's place.
+    pub fn read_row(&mut self, line: &[u8]) -> Result<Option<Gemm>, Damage> {
         if let Some(header) = Self::find(line) {
             *self = header;
             return Ok(None);
-        } else if line.len() > super::MAX_RECORD_BYTES {
+        } else if line.len() > MAX_RECORD_BYTES {
             return Err(Damage::TooLong);
         }
         let has_decimal_commas = self.splitter.delimiter != b',';
         let cells: Vec<_> = self.splitter.split(line).collect();
         let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-        if filled == 0 || line.starts_with(b"#") || line == b"\x1a" {
+        let is_total = cells.first().is_some_and(|first| first.eq_ignore_ascii_case(b"total"));
+        if filled == 0 || is_total {
             return Ok(None);
         } else if filled > self.meanings.len() {
             return Err(Damage::SurplusCells);
@@ -196,7 +105,7 @@ impl Header {
     }
 }
 
-/// Takes a name in lower case.
+/// Takes a name in lower case, with `_` between its words.
 fn meaning_of(name: &str) -> Option<(Meaning, &'static str)> {
     let field = |name: &str| {
         field_named(name.as_bytes()).map(|(field, name)| (Meaning::Field(field), name))
@@ -211,7 +120,7 @@ fn meaning_of(name: &str) -> Option<(Meaning, &'static str)> {
         "input_type" => field("precision"),
         "output_type" => field("c_type"),
         "r" | "solution_index" => None,
-        _ => field(name).or_else(|| field(Column::find(name)?.name)),
+        _ => field(name).or_else(|| field(Column::find(&name.replace('_', ""))?.name)),
     }
 }
 
@@ -238,6 +147,7 @@ impl Row {
             (Meaning::Field(field @ (Field::Dim(_) | Field::Count)), [whole @ .., b'.', b'0']) => {
                 self.arguments.set(field, name, whole)?;
             }
+            (Meaning::Field(Field::Transpose(_)), [_, _, ..]) => return Err(bad("N, T or C")),
             (Meaning::Field(field), _) => self.arguments.set(field, name, cell)?,
             (Meaning::Api, _) => {
                 self.api = Some(Word::new(&cell.to_ascii_lowercase()).ok_or_else(|| bad("a name"))?)
