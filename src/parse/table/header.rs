@@ -120,7 +120,10 @@ fn meaning_of(name: &str) -> Option<(Meaning, &'static str)> {
         "input_type" => field("precision"),
         "output_type" => field("c_type"),
         "r" | "solution_index" => None,
-        _ => field(name).or_else(|| field(Column::find(&name.replace('_', ""))?.name)),
+        _ => {
+            let joined = name.replace('_', "");
+            field(name).or_else(|| field(&joined)).or_else(|| field(Column::find(&joined)?.name))
+        }
     }
 }
 
