@@ -34,8 +34,9 @@ fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
     }
     let header_end = cursor.at;
     let mut starts = text[..header_end].find_iter("transA,transB,");
-    if let (Some(first), Some(second)) = (starts.next(), starts.next()) {
-        cursor.at = text[first..second].find("function,").map_or(second, |at| first + at);
+    if let (Some(first), Some(last)) = (starts.next(), starts.last()) {
+        // One header has cut into another.
+        cursor.at = text[first..last].rfind("function,").map_or(last, |at| first + at);
         return cursor.finish(Outcome::Damaged(source, Damage::Repeated("transA")));
     }
     let outcome = read_values(&mut cursor, &names, source).unwrap_or_else(|damage| {

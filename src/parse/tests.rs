@@ -161,6 +161,7 @@ fn endless_openings_are_read_in_one_pass() {
         "function: matmul, M: 1, ",
         "[Trace][cublasLtMatmul] A=1 ",
         "MKL_VERBOSE SGEMM(N,",
+        "transA,transB,rocblas-Gflops,M,N,K,",
         "hipblaslt-bench -m 1 ",
     ]) {
         let log = opening.repeat(30_000) + "\n\n-f gemm -m 1 -n 2 -k 3\n";
