@@ -189,16 +189,26 @@ impl Dims {
     /// equal values.
     #[inline(always)]
     pub fn shown(&self, absent: Absent) -> Self {
-        let mut stand_ins = Self([Int::UNKNOWN; Dim::COUNT]);
-        stand_ins[Dim::Batch] = Int::ONE;
-        for stride in Dim::STRIDES {
-            stand_ins[stride] = if absent == Absent::AsStandIn { Int::ONE } else { Int::UNKNOWN };
+        const fn stand_ins(stride: Int) -> [Int; Dim::COUNT] {
+            let mut stand_ins = [stride; Dim::COUNT];
+            let mut dim = 0;
+            while dim < Dim::StrideA as usize {
+                stand_ins[dim] = if dim == Dim::Batch as usize { Int::ONE } else { Int::UNKNOWN };
+                dim += 1;
+            }
+            stand_ins
         }
-        if self[Dim::Ldc] != Int::ABSENT {
-            stand_ins[Dim::Ldd] = self[Dim::Ldc];
-        }
-        Self(std::array::from_fn(
-            |i| if self.0[i] == Int::ABSENT { stand_ins.0[i] } else { self.0[i] },
-        ))
+        static STAND_INS: [[Int; Dim::COUNT]; 2] = [stand_ins(Int::ONE), stand_ins(Int::UNKNOWN)];
+
+        let stand_ins = &STAND_INS[usize::from(absent == Absent::AsEmpty)];
+        let mut shown = Self(std::array::from_fn(|i| {
+            if self.0[i] == Int::ABSENT { stand_ins[i] } else { self.0[i] }
+        }));
+        shown[Dim::Ldd] = std::hint::select_unpredictable(
+            self[Dim::Ldd] == Int::ABSENT,
+            shown[Dim::Ldc],
+            shown[Dim::Ldd],
+        );
+        shown
     }
 }

@@ -8,6 +8,8 @@ const SHORT_BYTES: usize = 32;
 
 pub struct Rows {
     syntax: Syntax,
+    /// The place of the next cell's opening.
+    column: usize,
     recent: Box<[Spelt; RECENT_CELLS]>,
 }
 
@@ -23,29 +25,37 @@ struct Spelt {
 impl Rows {
     pub fn new(format: Format, columns: &[&Column]) -> Self {
         let nothing = Spelt { identity: 0, text: [0; SHORT_BYTES], len: 0 };
-        Self { syntax: format.syntax(columns), recent: Box::new([nothing; RECENT_CELLS]) }
+        Self {
+            syntax: format.syntax(columns),
+            column: 0,
+            recent: Box::new([nothing; RECENT_CELLS]),
+        }
     }
 
     #[inline(always)]
-    pub fn push(&mut self, cells: impl Iterator<Item = Cell>, text: &mut Vec<u8>) {
-        for (column, cell) in cells.enumerate() {
-            if let Some(opening) = self.syntax.openings.get(column) {
-                text.extend_from_slice(opening.as_bytes());
-            }
-            let identity = identity(cell);
-            // Sizes are often powers of two, which only a product's high bits tell apart.
-            let place = identity.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_CELLS.ilog2());
-            let spelt = &mut self.recent[place as usize];
-            if spelt.identity == identity && identity != 0 {
-                let end = text.len() + spelt.len;
-                text.extend_from_slice(&spelt.text);
-                text.truncate(end);
-            } else {
-                spell(cell, &self.syntax, spelt, text);
-            }
+    pub fn push_cell(&mut self, cell: Cell, text: &mut Vec<u8>) {
+        if let Some(opening) = self.syntax.openings.get(self.column) {
+            text.extend_from_slice(opening.as_bytes());
+            self.column += 1;
         }
+        let identity = identity(cell);
+        // Sizes are often powers of two, which only a product's high bits tell apart.
+        let place = identity.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_CELLS.ilog2());
+        let spelt = &mut self.recent[place as usize];
+        if spelt.identity == identity && identity != 0 {
+            let end = text.len() + spelt.len;
+            text.extend_from_slice(&spelt.text);
+            text.truncate(end);
+        } else {
+            spell(cell, &self.syntax, spelt, text);
+        }
+    }
+
+    #[inline(always)]
+    pub fn end_row(&mut self, text: &mut Vec<u8>) {
+        self.column = 0;
         text.pop();
-        text.extend(self.syntax.row_end.bytes());
+        self.syntax.row_end.bytes().for_each(|byte| text.push(byte));
     }
 }
 
@@ -60,6 +70,7 @@ fn identity(cell: Cell) -> u64 {
     }
 }
 
+#[inline(never)]
 fn spell(cell: Cell, syntax: &Syntax, spelt: &mut Spelt, text: &mut Vec<u8>) {
     let start = text.len();
     match cell {

@@ -74,7 +74,14 @@ impl Batch {
                 continue;
             }
             let start = self.text.len();
-            rows.push(self.calls.cells(handle, line, plan), &mut self.text);
+            self.calls.each_cell(
+                handle,
+                line,
+                plan,
+                #[inline(always)]
+                |cell| rows.push_cell(cell, &mut self.text),
+            );
+            rows.end_row(&mut self.text);
             if copies_repeats {
                 self.row_spans.resize(self.row_spans.len().max(handle as usize + 1), 0..0);
                 self.row_spans[handle as usize] = start..self.text.len();

@@ -104,7 +104,10 @@ impl<D: Destination> Writer<D> {
         let mut text = Vec::new();
         for group in table.rows.chunks(ROWS_PER_WRITE) {
             text.clear();
-            group.iter().for_each(|&row| rows.push(table.cells(row, plan), &mut text));
+            for &row in group {
+                table.each_cell(row, plan, |cell| rows.push_cell(cell, &mut text));
+                rows.end_row(&mut text);
+            }
             self.destination.write_rows(&text).map_err(Halt::Write)?;
         }
         self.totals.rows += table.rows.len() as u64;

@@ -147,14 +147,9 @@ impl Calls {
     }
 
     #[inline(always)]
-    pub fn cells<'a>(
-        &'a self,
-        handle: u32,
-        line: u64,
-        plan: &'a Plan,
-    ) -> impl Iterator<Item = Cell> {
+    pub fn each_cell(&self, handle: u32, line: u64, plan: &Plan, take: impl FnMut(Cell)) {
         // The line is all that a row can know of itself before the end.
-        plan.packing.unpack(self.key(handle as usize), move |_| Cell::big(line.into()))
+        plan.packing.unpack(self.key(handle as usize), |_| Cell::big(line.into()), take);
     }
 }
 

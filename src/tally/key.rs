@@ -155,20 +155,26 @@ impl Packing {
         Ok(())
     }
 
-    /// The row's cells, with those that no key holds from `row_cell`.
+    /// Gives the row's cells to `take`, with those that no key holds from `row_cell`. An iterator
+    /// would merge the kinds of cell, only for the writer to tell them apart again.
     #[inline(always)]
     pub fn unpack(
         &self,
         key: Key<'_>,
         row_cell: impl Fn(RowValue) -> Cell,
-    ) -> impl Iterator<Item = Cell> {
+        mut take: impl FnMut(Cell),
+    ) {
         let mut rest = &key.tail[if key.is_wide() { 4 * Dim::COUNT } else { 0 }..];
-        self.contents.iter().map(move |&content| match content {
-            Content::Dim(dim) => key.dim(dim).into(),
-            Content::Name(name) => key.name(name).into(),
-            Content::Call(_) | Content::File => take_cell(&mut rest).unwrap_or(Cell::Empty),
-            Content::Row(value) => row_cell(value),
-        })
+        for &content in &self.contents {
+            match content {
+                Content::Dim(dim) => take(key.dim(dim).into()),
+                Content::Name(name) => take(key.name(name).into()),
+                Content::Call(_) | Content::File => {
+                    take(take_cell(&mut rest).unwrap_or(Cell::Empty))
+                }
+                Content::Row(value) => take(row_cell(value)),
+            }
+        }
     }
 }
 

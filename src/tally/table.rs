@@ -37,9 +37,12 @@ impl Table {
         Ok(table)
     }
 
-    pub fn cells<'a>(&'a self, row: usize, plan: &'a Plan) -> impl Iterator<Item = Cell> {
-        plan.packing
-            .unpack(self.keys.get(row), move |value| self.sums[row].cell(value, self.all_flops))
+    pub fn each_cell(&self, row: usize, plan: &Plan, take: impl FnMut(Cell)) {
+        plan.packing.unpack(
+            self.keys.get(row),
+            |value| self.sums[row].cell(value, self.all_flops),
+            take,
+        );
     }
 
     fn rank(&mut self, ranking: Ranking) -> Result<(), Overflow> {
