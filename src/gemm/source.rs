@@ -126,3 +126,15 @@ impl FromIterator<Source> for Sources {
         sources.into_iter().fold(Self::default(), Self::with)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Counts are indexed by source, and the list is written by hand.
+    #[test]
+    fn the_list_has_every_source_in_order() {
+        let places = Source::ALL.map(|source| source as usize);
+        assert!(places.into_iter().eq(0..=Source::Csv as usize));
+    }
+}

@@ -96,6 +96,11 @@ named_fields! {
     "call_count" => Field::Count,
 }
 
+/// Whether a function takes a type for each matrix, and one to compute in.
+pub fn is_ex(api: Word) -> bool {
+    api.as_str().contains("_ex")
+}
+
 #[derive(Clone, Default)]
 pub struct Arguments {
     pub dims: Dims,
@@ -165,6 +170,12 @@ impl Arguments {
         self.set(field, name, text).map(|()| Some(field))
     }
 
+    /// Fills in what a bench program assumes of a command: no transposes, and this precision.
+    pub fn take_defaults(&mut self, precision: Word) {
+        self.precision.get_or_insert(precision);
+        self.transposes = self.transposes.map(|letter| letter.or(Some(Word::N)));
+    }
+
     /// Fails unless M, N and K are all there.
     pub fn check_sizes(&self) -> Result<(), Damage> {
         let missing = [(Dim::M, "M"), (Dim::N, "N"), (Dim::K, "K")]
@@ -208,7 +219,7 @@ impl Arguments {
     /// The call of a rocBLAS function, with that library's logging quirks undone.
     pub fn rocblas_gemm(&self, source: Source, api: Word) -> Gemm {
         let mut gemm = self.gemm(source, api);
-        let is_ex = api.as_str().contains("_ex");
+        let is_ex = is_ex(api);
         if is_ex {
             gemm.compute_type = gemm.compute_type.or(self.precision).or(Some(Word::UNKNOWN));
         } else {

@@ -3,7 +3,7 @@
 
 use bstr::ByteSlice;
 
-use super::arguments::{Arguments, Field, field_named};
+use super::arguments::{Arguments, Field, field_named, is_ex};
 use super::cursor::{Cursor, is_in_line, is_in_name, is_in_value};
 use super::damage::{Damage, Excerpt};
 use super::{Format, Kind, Outcome, Parsed, Slot, value};
@@ -93,7 +93,7 @@ impl Function {
         }
         self.check_whole(&arguments).map_err(|missing| cursor.cut_short(missing))?;
 
-        let is_ex = self.api.as_str().ends_with("_ex");
+        let is_ex = is_ex(self.api);
         arguments.types[3] = arguments.types[2];
         arguments.compute_type = arguments.compute_type.or(self.precision.filter(|_| is_ex));
         // D is C, and the _ex functions have a stride for each.
@@ -119,7 +119,7 @@ impl Function {
             ("ldc", Dim::LDS[..3].iter().copied().all(has)),
             ("strideC", !api.contains("strided") || Dim::STRIDES[..3].iter().copied().all(has)),
             ("batchCount", !api.contains("batched") || has(Dim::Batch)),
-            ("Ctype", !api.ends_with("_ex") || arguments.types[..3].iter().all(Option::is_some)),
+            ("Ctype", !is_ex(self.api) || arguments.types[..3].iter().all(Option::is_some)),
             ("computeType", self.precision.is_some() || arguments.compute_type.is_some()),
         ];
         checks.into_iter().find(|(_, holds)| !holds).map_or(Ok(()), |(name, _)| Err(name))

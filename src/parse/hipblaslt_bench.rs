@@ -131,10 +131,8 @@ impl Reading {
         {
             return Err(Damage::ValueMayBeCut(name));
         }
-        self.arguments.precision.get_or_insert(Word::F16_R);
+        self.arguments.take_defaults(Word::F16_R);
         self.arguments.compute_type.get_or_insert(Word::F32_R);
-        self.arguments.transposes =
-            self.arguments.transposes.map(|letter| letter.or(Some(Word::N)));
         let gemm = self.arguments.gemm(SOURCE, Word::MATMUL);
         if self.repeated.is_some() {
             return Ok(Outcome::Calls(self.groups(gemm), None));

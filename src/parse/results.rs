@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::arguments::{Arguments, Field, field_named};
+use super::arguments::{Arguments, Field, field_named, is_ex};
 use super::cursor::{Cursor, is_in_line, is_in_value};
 use super::damage::Damage;
 use super::{Format, Kind, Outcome, Parsed, Slot, rocblas_trace, value};
@@ -147,7 +147,7 @@ impl Row<'_> {
             arguments.compute_type.get_or_insert(Word::UNKNOWN);
             return Ok(arguments.gemm(self.source, api));
         }
-        if !api.as_str().contains("_ex") {
+        if !is_ex(api) {
             arguments.compute_type = None;
         }
         let mut gemm = arguments.rocblas_gemm(self.source, api);

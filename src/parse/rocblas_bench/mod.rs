@@ -153,9 +153,7 @@ impl<'a> Reading<'a> {
         if let (Some(field), Ending::OtherText) = (doubt, ending) {
             return Err(Damage::ValueMayBeCut(field));
         }
-        self.arguments.precision.get_or_insert(Word::F32_R);
-        self.arguments.transposes =
-            self.arguments.transposes.map(|letter| letter.or(Some(Word::N)));
+        self.arguments.take_defaults(Word::F32_R);
         let is_hand_written = lacking.without(Opts::INCIDENTAL).first().is_some();
         let kind = if is_hand_written { Kind::hand_written(source) } else { Kind::logged(source) };
         Ok(Outcome::Call { gemm: self.arguments.rocblas_gemm(source, function.api), kind, doubt })

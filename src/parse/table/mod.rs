@@ -6,10 +6,10 @@ mod header;
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
 use header::Header;
 
 use super::openings::Openings;
+use super::shortcut::count_line_feeds;
 use super::{Findings, Kind, Outcome, Rules, Scanner, Sink};
 use crate::gemm::Source;
 
@@ -45,7 +45,7 @@ impl Nature {
         };
         let Self::Table(header) = self else { return None };
         let mut findings = Findings::default();
-        findings.line_feeds = text[range.start..start].find_iter("\n").count() as u64;
+        findings.line_feeds = count_line_feeds(&text[range.start..start]);
         let mut at = start;
         for line in lines(&text[start..range.end]) {
             match header.read_row(line) {
