@@ -1,53 +1,74 @@
 //! Settles what a command reads and where it writes, so that it never reads its own output nor
 //! overwrites a log.
 
+use std::fmt::Display;
 use std::fs::{self, Metadata};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use clap::CommandFactory;
+
 use super::messages::{self, Messages};
+use super::{Cli, Failure, Status};
 use crate::input::{self, FileId, Origin};
 use crate::output::OutputFile;
 use crate::pipeline;
 
-pub enum Output {
-    Standard,
-    File(OutputFile),
-}
+/// Standard output, or the file to replace. It holds nothing back, and its errors name it.
+pub struct Output(Option<(OutputFile, Origin)>);
 
 impl Output {
     pub fn open(path: Option<&Path>) -> io::Result<Self> {
-        match path {
-            // Such as /dev/stdout, which the shell may have opened for appending.
-            Some(path)
-                if id_of(fs::metadata(path)).is_none_or(|id| Some(id) != standard_output()) =>
-            {
-                OutputFile::create(path).map(Self::File)
-            }
-            _ => Ok(Self::Standard),
-        }
+        // Such as /dev/stdout, which the shell may have opened for appending.
+        let is_standard =
+            |path: &Path| id_of(fs::metadata(path)).is_some_and(|id| Some(id) == standard_output());
+        let Some(path) = path.filter(|path| !is_standard(path)) else { return Ok(Self(None)) };
+        let name = Origin::Path(path.into());
+        let file = OutputFile::create(path).map_err(|cause| unwritable(&name, cause))?;
+        Ok(Self(Some((file, name))))
     }
 
     pub fn is_terminal(&self) -> bool {
-        match self {
-            Self::Standard => io::stdout().is_terminal(),
-            Self::File(file) => file.is_terminal(),
-        }
+        self.0.as_ref().map_or_else(|| io::stdout().is_terminal(), |(file, _)| file.is_terminal())
     }
 
-    pub fn write_now(&mut self, text: &[u8]) -> io::Result<()> {
-        match self {
-            Self::Standard => io::stdout().write_all(text).and_then(|()| io::stdout().flush()),
-            Self::File(file) => file.write_all(text),
+    /// Puts the file in its place, unless the command ends in trouble.
+    pub fn finish(self, status: Status) -> Result<Status, Failure> {
+        if let Some((file, name)) = self.0.filter(|_| status != Status::Trouble) {
+            file.finish().map_err(|cause| unwritable(&name, cause))?;
         }
+        Ok(status)
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        match &mut self.0 {
+            Some((file, name)) => file.write_all(text).map_err(|cause| unwritable(name, cause)),
+            None => (io::stdout().write_all(text).and_then(|()| io::stdout().flush()))
+                .map_err(|cause| unwritable("standard output", cause)),
+        }
+        .map(|()| text.len())
     }
 
-    pub fn finish(self) -> io::Result<()> {
-        match self {
-            Self::Standard => Ok(()),
-            Self::File(file) => file.finish(),
-        }
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
+}
+
+fn unwritable(name: impl Display, cause: io::Error) -> io::Error {
+    io::Error::new(cause.kind(), format!("cannot write {name}: {cause}"))
+}
+
+/// Fails with the help of the filter or of a subcommand, if its only input is the keyboard.
+pub fn refuse_terminal(names: &[PathBuf], subcommand: Option<&str>) -> Result<(), Failure> {
+    if !names.iter().all(|name| name.as_os_str() == "-") || !io::stdin().is_terminal() {
+        return Ok(());
+    }
+    let mut cli = Cli::command();
+    cli.build();
+    let mut command = subcommand.and_then(|name| cli.find_subcommand(name)).unwrap_or(&cli).clone();
+    Err(Failure::Help(command.render_help().to_string()))
 }
 
 pub struct Logs {
@@ -58,12 +79,12 @@ pub struct Logs {
     pub is_incomplete: bool,
 }
 
-/// Lists the logs that `names` stand for, or gives the one that `output` would overwrite.
+/// Lists the logs that `names` stand for. Fails if `output` would overwrite one.
 pub fn list_logs(
     names: &[PathBuf],
     output: Option<&Path>,
     messages: Messages,
-) -> Result<Logs, Origin> {
+) -> Result<Logs, Failure> {
     let replaced = output.and_then(|path| id_of(fs::metadata(path)));
     let written = [replaced, standard_output()];
     let skip = |origin: &Origin, reason| messages.note(format_args!("skipped {origin}: {reason}"));
@@ -84,7 +105,7 @@ pub fn list_logs(
             let is_own = is_in_directory && size.is_some() && pipeline::is_own_table(&origin);
             let is_input = || !is_in_directory || (!is_own && pipeline::holds_records(&origin));
             if size.is_some() && id == replaced && is_input() {
-                return Err(origin);
+                return Err(format!("{origin} is an input, and -o would overwrite it").into());
             } else if is_in_directory && written.contains(&id) {
                 skip(&origin, "it is the file being written");
             } else if is_in_directory && size.is_none() {

@@ -2,11 +2,8 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
 
-use crate::input::Origin;
-use crate::pipeline::{Halt, Notice, Place};
-use crate::tally::Full;
+use crate::pipeline::{Notice, Place};
 
 #[derive(Clone, Copy)]
 pub struct Messages {
@@ -42,31 +39,15 @@ pub fn error(message: impl Display) {
     print(format_args!("gemmx: error: {message}"));
 }
 
-pub fn halted(halt: &Halt, output: Option<&Path>) {
-    match halt {
-        Halt::Threads(cause) => error(format_args!("cannot start the workers ({cause}); lower -j")),
-        Halt::Full(Full::MaxRows(limit)) => error(format_args!(
-            "stopped at the limit of {limit} rows; raise --max-rows, or choose fewer --columns"
-        )),
-        Halt::Full(Full::Memory(cause)) => error(format_args!("cannot hold more rows: {cause}")),
-        Halt::Full(Full::Overflow) => {
-            error(
-                "a number of FLOPs, bytes or nanoseconds does not fit in 128 bits; --where can leave the call out",
-            );
-        }
-        Halt::Write(cause) => {
-            let name = output.map_or_else(
-                || "standard output".into(),
-                |path| Origin::Path(path.into()).to_string(),
-            );
-            error(format_args!("cannot write {name}: {cause}"));
-        }
-    }
-}
-
 /// Writes a line in one piece. If standard error is gone, there is no one left to tell.
 pub fn print(line: impl Display) {
     _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// A number with its noun, such as `1 call` or `2 calls`.
+pub fn counted(count: impl Into<u128>, noun: &str) -> String {
+    let count = count.into();
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn place(place: &Place) -> String {

@@ -1,21 +1,43 @@
 //! The command line: flags in, messages and an exit status out.
 
-mod args;
+mod common;
+mod failure;
 mod files;
 mod filter;
 mod messages;
 mod progress;
 mod query;
+mod reading;
 mod summary;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
+use failure::Failure;
 use signal_hook::consts::SIGXFSZ;
 
-/// How a command ended, as its exit status.
-#[derive(Clone, Copy)]
+/// Print each distinct GEMM of rocBLAS, hipBLASLt, cuBLAS, MKL and TunableOp logs once, as CSV.
+#[derive(Parser)]
+#[command(name = "gemmx", version, max_term_width = 100)]
+#[command(after_help = filter::EXAMPLES)]
+#[command(after_long_help = format!("{}\n\n{}", query::help(), filter::EXAMPLES))]
+#[command(args_override_self = true, args_conflicts_with_subcommands = true)]
+#[command(disable_help_subcommand = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    #[command(flatten)]
+    filter: filter::Args,
+}
+
+/// The commands besides the filter.
+#[derive(clap::Subcommand)]
+enum Command {}
+
+/// How a command ended, as its exit status. The later of two is the one to give.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Done = 0,
     CheckFailed = 1,
@@ -27,5 +49,10 @@ enum Status {
 pub fn main() -> ExitCode {
     // With a handler, a write beyond `ulimit -f` fails like any other, and kills nothing.
     _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
-    ExitCode::from(filter::run(&args::Args::parse()) as u8)
+    let cli = Cli::parse();
+    let outcome = match cli.command {
+        None => filter::run(&cli.filter),
+        Some(command) => match command {},
+    };
+    ExitCode::from(outcome.unwrap_or_else(Failure::report) as u8)
 }

@@ -2,14 +2,14 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use crate::gemm::{COLUMNS, Cell, Column, RowValue, Scalar, Source, Sources, Values, Word};
-use crate::output::Format;
+use crate::gemm::{COLUMNS, Cell, Column, RowValue, Scalar, Source, Values, Word};
 use crate::parse;
 use crate::tally::{Condition, Portion, Query, Ranking};
 
+/// What a row is, for the commands that print their rows as they are.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing rows")]
-pub struct Selection {
+pub struct Layout {
     /// Show these columns and presets; rows are distinct on them [default: classic]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = columns)]
     columns: Vec<Columns>,
@@ -21,7 +21,12 @@ pub struct Selection {
     /// Print a row for every record, repeats included
     #[arg(long)]
     all: bool,
+}
 
+/// Which rows to keep, and their order.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Choosing rows")]
+pub struct Selection {
     /// Keep what matches, such as 'M>=1024' or 'a_type=f16_r,bf16_r'; repeat to require several
     #[arg(long = "where", value_name = "CONDITION", value_parser = condition)]
     conditions: Vec<Condition>,
@@ -37,26 +42,15 @@ pub struct Selection {
     /// Keep the fewest rows that hold this share of the sort column
     #[arg(long, value_name = "PERCENT", value_parser = portion)]
     cover: Option<Portion>,
-
-    /// Read only these sources
-    #[arg(long, value_name = "SOURCE,...", value_delimiter = ',', value_parser = source)]
-    from: Vec<&'static str>,
 }
 
 /// One column, or a preset's.
 #[derive(Clone)]
-struct Columns(Vec<&'static Column>);
+pub struct Columns(Vec<&'static Column>);
 
-impl Selection {
-    pub fn sources(&self) -> Sources {
-        Source::ALL
-            .into_iter()
-            .filter(|source| self.from.is_empty() || self.from.contains(&source.name()))
-            .collect()
-    }
-
+impl Layout {
     /// Fails for flags that do not go together.
-    pub fn query(&self, format: Format) -> Result<Query, String> {
+    pub fn query(&self, selection: &Selection) -> Result<Query, String> {
         let named = self.columns.iter().flat_map(|columns| columns.0.iter().copied());
         let mut columns = if self.columns.is_empty() { Column::classic() } else { Vec::new() };
         for column in named.chain(Column::find("count").filter(|_| self.count)) {
@@ -64,6 +58,13 @@ impl Selection {
                 columns.push(column);
             }
         }
+        selection.narrow(Query { keeps_repeats: self.all, ..Query::distinct(columns) })
+    }
+}
+
+impl Selection {
+    /// Adds the conditions and the order. Fails for flags that do not go together.
+    pub fn narrow(&self, query: Query) -> Result<Query, String> {
         let by_default =
             Column::find("total_flops").filter(|_| self.top.is_some() || self.cover.is_some());
         let ranking = self.sort.or(by_default).map(|column| Ranking {
@@ -80,15 +81,8 @@ impl Selection {
         if self.cover.is_some() && !ranking.is_some_and(is_a_sum) {
             return Err("--cover needs a sum to sort by: count, total_flops or total_us".into());
         }
-        let conditions = self.conditions.clone();
-        let query = Query {
-            columns,
-            absent: format.absent(),
-            keeps_repeats: self.all,
-            conditions,
-            ranking,
-        };
-        if query.uses(&[RowValue::Line]) && !self.all {
+        let query = Query { conditions: self.conditions.clone(), ranking, ..query };
+        if query.uses(&[RowValue::Line]) && !query.keeps_repeats {
             return Err("the line column needs --all, since a distinct row has many lines".into());
         }
         Ok(query)
@@ -112,7 +106,7 @@ pub fn help() -> String {
     )
 }
 
-fn columns(name: &str) -> Result<Columns, String> {
+pub fn columns(name: &str) -> Result<Columns, String> {
     let name = name.trim();
     let found = Column::preset(name).or_else(|| Some(vec![Column::find(name)?]));
     let names = COLUMNS.iter().map(|column| column.name).chain(Column::PRESETS);
@@ -124,7 +118,7 @@ fn column(name: &str) -> Result<&'static Column, String> {
         .ok_or_else(|| unknown("column", name.trim(), COLUMNS.iter().map(|column| column.name)))
 }
 
-fn source(name: &str) -> Result<&'static str, String> {
+pub fn source(name: &str) -> Result<&'static str, String> {
     let found = Source::names().find(|known| known.eq_ignore_ascii_case(name.trim()));
     found.ok_or_else(|| unknown("source", name, Source::names()))
 }

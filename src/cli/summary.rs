@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::messages::{self, Messages};
+use super::messages::{self, Messages, counted};
 use crate::gemm::{Column, Source};
 use crate::parse::{Findings, Kind};
 use crate::pipeline::Totals;
-use crate::tally::Query;
+use crate::tally::{Query, Table};
 
 const HOW_TO_LOG: &str = "To log each call, run the job with:
     rocBLAS     ROCBLAS_LAYER=2 ROCBLAS_LOG_BENCH_PATH=app.log
@@ -18,8 +18,8 @@ const HOW_TO_LOG: &str = "To log each call, run the job with:
 const DAMAGED: &str = "damaged record";
 
 /// `is_complete` says that every input could be read.
-pub fn tell(totals: &Totals, query: &Query, is_complete: bool, messages: Messages) {
-    let findings = &totals.findings;
+pub fn tell(totals: &Totals, table: &Table, is_complete: bool, messages: Messages) {
+    let (findings, query) = (&totals.findings, table.query());
     if findings.damaged > 0 {
         let shown = match findings.damaged > Findings::FIRST_SHOWN + 1 {
             true => format!(" (the first {} and the last are shown)", Findings::FIRST_SHOWN),
@@ -37,7 +37,7 @@ pub fn tell(totals: &Totals, query: &Query, is_complete: bool, messages: Message
     if findings.records() == 0 && is_complete {
         messages.warn(format_args!("no GEMM found: {}\n  {HOW_TO_LOG}", seen_instead(totals)));
     }
-    if let Some(ranking) = query.ranking.filter(|_| totals.lacks_ranks) {
+    if let Some(ranking) = query.ranking.filter(|_| table.lacks_ranks) {
         messages.warn(format_args!("no row has a {} to rank it by", ranking.column.name));
     }
     notes(totals, query).into_iter().flatten().for_each(|note| messages.note(note));
@@ -45,7 +45,7 @@ pub fn tell(totals: &Totals, query: &Query, is_complete: bool, messages: Message
 
 fn notes(totals: &Totals, query: &Query) -> [Option<String>; 4] {
     let findings = &totals.findings;
-    let hand_written =
+    let hand_written: u64 =
         Source::ALL.into_iter().map(|source| findings.count(Kind::hand_written(source))).sum();
     let set_aside = per_source(|source| totals.remarks.set_aside[source as usize]);
     let set_aside: Vec<_> =
@@ -119,8 +119,4 @@ fn per_source(count: impl Fn(Source) -> u64) -> impl Iterator<Item = (&'static s
         Source::ALL.into_iter().filter(|source| source.name() == name).map(&count).sum()
     };
     Source::names().map(move |name| (name, total(name))).filter(|&(_, count)| count > 0)
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -5,10 +5,13 @@ mod file;
 mod jsonl;
 mod rows;
 
+use std::io::{self, Write};
+
 pub use file::OutputFile;
 pub use rows::Rows;
 
 use crate::gemm::{Absent, Cell, Column};
+use crate::tally::Table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -46,4 +49,19 @@ impl Format {
             Self::Jsonl => jsonl::syntax(columns),
         }
     }
+}
+
+/// Writes the rows that have waited for the end of the input.
+pub fn write_table(table: &Table, format: Format, output: &mut impl Write) -> io::Result<()> {
+    const BLOCK_BYTES: usize = 256 << 10;
+    let (mut rows, mut text) = (Rows::new(format, &table.query().columns), Vec::new());
+    for row in table.rows() {
+        row.each_cell(|cell| rows.push_cell(cell, &mut text));
+        rows.end_row(&mut text);
+        if text.len() >= BLOCK_BYTES {
+            output.write_all(&text)?;
+            text.clear();
+        }
+    }
+    output.write_all(&text)
 }

@@ -28,7 +28,7 @@ pub use writer::{Destination, Notice, Place, Totals};
 use crate::input::{BytesRead, Chunking, Inputs, Origin};
 use crate::output::Format;
 use crate::parse::{self, Rules};
-use crate::tally::{Full, Plan, Query, Tally};
+use crate::tally::{Full, Plan, Query, Table, Tally};
 
 /// More workers than any machine can keep busy would only cost memory.
 const MAX_THREADS: usize = 256;
@@ -75,14 +75,14 @@ pub enum Halt {
     Write(io::Error),
 }
 
-/// Reads every input, and gives the destination back.
+/// Reads every input, and gives the destination back, with the rows that had to wait.
 ///
 /// It returns as soon as the run halts, without waiting for a worker that is blocked on a pipe.
 pub fn run<D: Destination>(
     origins: Vec<Origin>,
     settings: Settings,
     destination: D,
-) -> Result<(D, Totals), Halt> {
+) -> Result<(D, Table, Totals), Halt> {
     let threads = settings.threads;
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Halt::Threads)?;
@@ -104,5 +104,5 @@ pub fn run<D: Destination>(
     });
     let end = finished.recv().expect("workers leave only once one of them has ended the run");
     stages.stop();
-    end.unwrap_or_else(|payload| panic::resume_unwind(payload)).map(Writer::finish)
+    end.unwrap_or_else(|payload| panic::resume_unwind(payload))
 }

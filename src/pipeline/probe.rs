@@ -39,5 +39,5 @@ pub fn holds_records(origin: &Origin) -> bool {
         Rules::default(),
     );
     let run = run(vec![origin.clone()], settings, Nowhere);
-    !run.is_ok_and(|(_, totals)| totals.unreadable == 0 && totals.findings.is_only_text())
+    !run.is_ok_and(|(.., totals)| totals.unreadable == 0 && totals.findings.is_only_text())
 }

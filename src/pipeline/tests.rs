@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::testing::{
-    Captured, columns, fill, run_on_file, seeded, settings, settings_for, unruly_log,
+    Captured, columns, fill, run_on, run_on_file, seeded, settings, settings_for, unruly_log,
 };
 
 fn in_chunks(bytes: usize, mapped: bool, mut settings: Settings) -> Settings {
@@ -23,7 +23,7 @@ fn run_on_pipe(log: &[u8], settings: Settings) -> (Captured, Totals) {
     let origin = Origin::Path(format!("/dev/fd/{}", reader.as_raw_fd()).into());
     std::thread::scope(|scope| {
         scope.spawn(move || log.chunks(777).for_each(|part| writer.write_all(part).unwrap()));
-        run(vec![origin], settings, Captured::default()).unwrap()
+        run_on(vec![origin], settings)
     })
 }
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::batch::Batch;
 use super::schedule::{Schedule, Turn};
 use super::writer::Writer;
-use super::{Destination, Halt, Settings};
+use super::{Destination, Halt, Settings, Totals};
 use crate::gemm::Word;
 use crate::input::{Buffer, Inputs, Origin};
 use crate::output::Rows;
 use crate::parse::{Nature, Scanner};
-use crate::tally::Tally;
+use crate::tally::{Table, Tally};
 
 pub type Stages<D> = Schedule<Reader, Counter, Writer<D>, Batch>;
 
@@ -61,7 +61,7 @@ impl<'a, D: Destination> Worker<'a, D> {
     }
 
     /// Takes turns until the run is over. The worker that ends it returns how it ended.
-    pub fn work(mut self) -> Option<Result<Writer<D>, Halt>> {
+    pub fn work(mut self) -> Option<Result<(D, Table, Totals), Halt>> {
         loop {
             match self.stages.next_turn()? {
                 Turn::Read(reader, number, mut batch) => {
@@ -77,8 +77,7 @@ impl<'a, D: Destination> Worker<'a, D> {
                     if let Err(halt) = writer.write(&mut batch) {
                         return Some(Err(halt));
                     } else if let Some(end) = batch.table.take() {
-                        let written = writer.write_table(*end, &mut self.rows, &self.settings.plan);
-                        return Some(written.map(|()| writer));
+                        return Some(Ok(writer.finish(*end)));
                     }
                     self.stages.return_writer(writer, batch);
                 }

@@ -7,9 +7,8 @@ use std::sync::Arc;
 use super::Halt;
 use super::batch::Batch;
 use crate::input::Origin;
-use crate::output::Rows;
 use crate::parse::{Damage, Findings};
-use crate::tally::{Plan, Remarks, Table};
+use crate::tally::{Remarks, Table};
 
 /// Where a run's rows and notices go, in input order.
 pub trait Destination: Send + 'static {
@@ -42,8 +41,6 @@ pub struct Totals {
     pub rows: u64,
     pub unreadable: u64,
     pub remarks: Remarks,
-    /// Whether rows were to be ranked by a column in which none has a value.
-    pub lacks_ranks: bool,
 }
 
 pub struct Writer<D> {
@@ -93,32 +90,11 @@ impl<D: Destination> Writer<D> {
         Ok(())
     }
 
-    /// Writes the rows that have waited for the end of the input.
-    pub fn write_table(
-        &mut self,
-        (table, remarks): (Table, Remarks),
-        rows: &mut Rows,
-        plan: &Plan,
-    ) -> Result<(), Halt> {
-        const ROWS_PER_WRITE: usize = 4096;
-        let mut text = Vec::new();
-        for group in table.rows.chunks(ROWS_PER_WRITE) {
-            text.clear();
-            for &row in group {
-                table.each_cell(row, plan, |cell| rows.push_cell(cell, &mut text));
-                rows.end_row(&mut text);
-            }
-            self.destination.write_rows(&text).map_err(Halt::Write)?;
-        }
-        self.totals.rows += table.rows.len() as u64;
-        (self.totals.remarks, self.totals.lacks_ranks) = (remarks, table.lacks_ranks);
-        Ok(())
-    }
-
-    pub fn finish(mut self) -> (D, Totals) {
+    pub fn finish(mut self, (table, remarks): (Table, Remarks)) -> (D, Table, Totals) {
         if let Some(notice) = self.last_damage {
             self.destination.notice(notice);
         }
-        (self.destination, self.totals)
+        self.totals.rows += table.len() as u64;
+        (self.destination, table, Totals { remarks, ..self.totals })
     }
 }

@@ -1,18 +1,42 @@
 //! The rows that had to wait for the end of the input: filtered, ranked and cut.
 
+use super::key::{Key, Packing};
 use super::set::KeySet;
 use super::sums::Sums;
-use super::{Plan, Portion, Ranking};
+use super::{Plan, Portion, Query, Ranking};
 use crate::gemm::{Cell, Overflow, RowValue};
 
 pub struct Table {
+    plan: Plan,
     keys: KeySet,
     sums: Vec<Sums>,
     all_flops: u128,
     /// The rows to print, in order.
-    pub rows: Vec<usize>,
+    rows: Vec<usize>,
     /// Whether rows were to be ranked by a column in which none has a value.
     pub lacks_ranks: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    packing: &'a Packing,
+    key: Key<'a>,
+    sums: &'a Sums,
+    all_flops: u128,
+}
+
+impl Row<'_> {
+    #[inline(always)]
+    pub fn each_cell(self, take: impl FnMut(Cell)) {
+        self.packing.unpack(self.key, |value| self.sums.cell(value, self.all_flops), take);
+    }
+
+    /// A cell for each of the query's columns.
+    pub fn cells(self) -> Vec<Cell> {
+        let mut cells = Vec::new();
+        self.each_cell(|cell| cells.push(cell));
+        cells
+    }
 }
 
 impl Table {
@@ -30,19 +54,30 @@ impl Table {
             })
         };
         let rows = (0..sums.len()).filter(|&row| is_kept(&sums[row])).collect();
-        let mut table = Self { keys, sums, all_flops, rows, lacks_ranks: false };
+        let mut table =
+            Self { plan: plan.clone(), keys, sums, all_flops, rows, lacks_ranks: false };
         if let Some(ranking) = plan.query.ranking {
             table.rank(ranking)?;
         }
         Ok(table)
     }
 
-    pub fn each_cell(&self, row: usize, plan: &Plan, take: impl FnMut(Cell)) {
-        plan.packing.unpack(
-            self.keys.get(row),
-            |value| self.sums[row].cell(value, self.all_flops),
-            take,
-        );
+    pub fn query(&self) -> &Query {
+        &self.plan.query
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The rows that were kept, in order.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
+        self.rows.iter().map(|&row| Row {
+            packing: &self.plan.packing,
+            key: self.keys.get(row),
+            sums: &self.sums[row],
+            all_flops: self.all_flops,
+        })
     }
 
     fn rank(&mut self, ranking: Ranking) -> Result<(), Overflow> {

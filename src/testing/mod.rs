@@ -11,6 +11,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::gemm::{Column, Gemm};
 use crate::input::Origin;
+use crate::output;
 use crate::parse::{Findings, Rules, Scanner};
 use crate::pipeline::{self, Destination, Notice, Settings, Totals};
 use crate::tally::Query;
@@ -70,7 +71,17 @@ pub fn scanner() -> Scanner {
 pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, Totals) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, log).unwrap();
-    pipeline::run(vec![Origin::Path(file.path().into())], settings, Captured::default()).unwrap()
+    run_on(vec![Origin::Path(file.path().into())], settings)
+}
+
+pub fn run_on(origins: Vec<Origin>, settings: Settings) -> (Captured, Totals) {
+    let format = settings.format;
+    let (mut captured, table, totals) =
+        pipeline::run(origins, settings, Captured::default()).unwrap();
+    let mut text = Vec::new();
+    output::write_table(&table, format, &mut text).unwrap();
+    captured.write_rows(&text).unwrap();
+    (captured, totals)
 }
 
 /// Checks a log's rows, in these columns and with repeats, and all that is said of it.
