@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use super::common::Common;
 use super::files::{self, Output};
+use super::form::Form;
 use super::query::{Layout, Selection};
 use super::reading::Reading;
 use super::{Failure, Status};
-use crate::output::{self, Format};
+use crate::pipeline::Settings;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -17,6 +18,8 @@ Examples:
   gemmx *.log.zst --columns shape,count --sort count --top 20
                                             The shapes that ran most often
   gemmx app.log --where 'a_type=bf16_r' --where 'M>=1024' --to jsonl
+  gemmx cublas.log --cover 95 --to hipblaslt-yaml
+                                            An NVIDIA workload, for an AMD tuner
   tail -f app.log | gemmx                   Each new problem as it first runs
 
 To make a library write a log:
@@ -30,13 +33,8 @@ pub struct Args {
     #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
     files: Vec<PathBuf>,
 
-    /// The format of the output
-    #[arg(long, value_name = "FORMAT", value_enum, ignore_case = true, default_value = "csv")]
-    to: Format,
-
-    /// Leave out the header line
-    #[arg(long)]
-    no_header: bool,
+    #[command(flatten)]
+    form: Form,
 
     #[command(flatten)]
     common: Common,
@@ -54,16 +52,12 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status, Failure> {
     files::refuse_terminal(&args.files, None)?;
     let messages = args.common.messages();
-    let mut query = args.layout.query(&args.selection)?;
-    query.absent = args.to.absent();
+    let (query, mut printer) = args.form.plan(&args.layout, &args.selection, messages)?;
     let logs = files::list_logs(&args.files, args.common.output(), messages)?;
     let mut output = Output::open(args.common.output())?;
-    if !args.no_header {
-        output.write_all(args.to.header(&query.columns).as_bytes())?;
-    }
-    let mut settings = args.reading.settings(query);
-    settings.format = args.to;
+    output.write_all(args.form.header(&query).as_bytes())?;
+    let settings = Settings { printer: printer.clone(), ..args.reading.settings(query) };
     let (read, mut output) = args.reading.stream(logs, settings, output, messages)?;
-    output::write_table(&read.table, args.to, &mut output)?;
+    printer.write_table(&read.table, &mut output)?;
     output.finish(read.conclude())
 }

@@ -4,6 +4,7 @@ mod common;
 mod failure;
 mod files;
 mod filter;
+mod form;
 mod messages;
 mod progress;
 mod query;

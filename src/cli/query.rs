@@ -12,15 +12,15 @@ use crate::tally::{Condition, Portion, Query, Ranking};
 pub struct Layout {
     /// Show these columns and presets; rows are distinct on them [default: classic]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = columns)]
-    columns: Vec<Columns>,
+    pub columns: Vec<Columns>,
 
     /// Add the count column
     #[arg(short, long)]
-    count: bool,
+    pub count: bool,
 
     /// Print a row for every record, repeats included
     #[arg(long)]
-    all: bool,
+    pub all: bool,
 }
 
 /// Which rows to keep, and their order.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::messages::{self, Messages, counted};
 use crate::gemm::{Column, Source};
+use crate::output::{Caveat, Gravity};
 use crate::parse::{Findings, Kind};
 use crate::pipeline::Totals;
 use crate::tally::{Query, Table};
@@ -39,6 +40,14 @@ pub fn tell(totals: &Totals, table: &Table, is_complete: bool, messages: Message
     }
     if let Some(ranking) = query.ranking.filter(|_| table.lacks_ranks) {
         messages.warn(format_args!("no row has a {} to rank it by", ranking.column.name));
+    }
+    for (rows, gravity, words) in Caveat::counted(&totals.remarks.marked_rows) {
+        let problems = counted(rows, if query.keeps_repeats { "record" } else { "problem" });
+        match gravity {
+            Gravity::LeftOut => messages.warn(format_args!("left out {problems}: {words}")),
+            Gravity::Changed => messages.warn(format_args!("wrote {problems} {words}")),
+            Gravity::Incomplete => messages.note(format_args!("wrote {problems} {words}")),
+        }
     }
     notes(totals, query).into_iter().flatten().for_each(|note| messages.note(note));
 }

@@ -126,6 +126,6 @@ impl From<Option<Word>> for Cell {
 
 impl From<Scalar> for Cell {
     fn from(scalar: Scalar) -> Self {
-        if scalar == Scalar::UNKNOWN { Self::Empty } else { Self::Scalar(scalar) }
+        if scalar.is_known() { Self::Scalar(scalar) } else { Self::Empty }
     }
 }

@@ -140,13 +140,19 @@ impl Column {
     pub fn preset(name: &str) -> Option<Vec<&'static Self>> {
         match name.to_ascii_lowercase().as_str() {
             "classic" => Some(Self::classic()),
-            "shape" => ["TransA", "TransB", "M", "N", "B", "K", "a_type"]
-                .map(Self::find)
-                .into_iter()
-                .collect(),
+            "shape" => Some(Self::list("TransA,TransB,M,N,B,K,a_type")),
             "full" => Some(COLUMNS[..FULL_COLUMNS].iter().collect()),
             _ => None,
         }
+    }
+
+    /// The columns and presets that the program itself names, between commas.
+    pub fn list(names: &str) -> Vec<&'static Self> {
+        let named = |name| Self::preset(name).or_else(|| Some(vec![Self::find(name)?]));
+        names
+            .split(',')
+            .flat_map(|name| named(name).expect("only known names are listed"))
+            .collect()
     }
 
     pub fn row_value(&self) -> Option<RowValue> {

@@ -2,6 +2,7 @@
 
 mod cell;
 mod column;
+mod options;
 mod source;
 mod word;
 mod work;
@@ -10,12 +11,13 @@ use std::ops::{Index, IndexMut};
 
 pub use cell::{Big, Cell};
 pub use column::{Absent, COLUMNS, Column, Content, Name, RowValue, Values};
+pub use options::{Extra, Options};
 pub use source::{Library, Source, Sources};
 pub use word::Word;
 pub use work::Overflow;
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Gemm {
     /// The function, by the name that rocblas-bench's `-f` gives it.
     pub api: Option<Word>,
@@ -24,6 +26,8 @@ pub struct Gemm {
     pub dims: Dims,
     /// The element types of A, B, C and D.
     pub types: [Option<Word>; 4],
+    /// The flavour of its FP8 types, for the few logs that tell. No column shows it.
+    pub fp8: Option<Fp8>,
     /// Absent for a function that has none.
     pub compute_type: Option<Word>,
     pub alpha: Scalar,
@@ -37,6 +41,15 @@ pub struct Gemm {
     pub count: u64,
     /// The time of one call.
     pub nanoseconds: Int,
+}
+
+/// The two encodings of 8-bit floats, which most logs give one name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub enum Fp8 {
+    /// The standard's: NVIDIA GPUs, and AMD's from gfx950 on
+    Ocp,
+    /// AMD's gfx942
+    Fnuz,
 }
 
 /// The whole-number arguments of a call.
@@ -63,7 +76,7 @@ impl Dim {
 }
 
 /// A value for every [`Dim`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dims(pub [Int; Dim::COUNT]);
 
 impl Default for Dims {
@@ -87,7 +100,7 @@ impl IndexMut<Dim> for Dims {
 }
 
 /// A 64-bit argument, or the reason why there is none, in half the room of an `Option<i64>`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Int(i64);
 
 impl Int {
@@ -117,7 +130,7 @@ impl Int {
 }
 
 /// Alpha or beta. It holds bit patterns, so that a logged `nan` equals itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scalar {
     real: u64,
     imaginary: u64,
@@ -126,11 +139,25 @@ pub struct Scalar {
 impl Scalar {
     /// A NaN whose payload no parsed text has.
     pub const UNKNOWN: Self = Self { real: u64::MAX, imaginary: u64::MAX };
+    /// Unknown, but none of 0, 1 and -1.
+    pub const OTHER: Self = Self { real: u64::MAX - 1, ..Self::UNKNOWN };
 
     /// Zero and NaN lose their signs.
     pub fn new(real: f64, imaginary: f64) -> Self {
         let bits = |part: f64| if part.is_nan() { f64::NAN } else { part + 0.0 }.to_bits();
         Self { real: bits(real), imaginary: bits(imaginary) }
+    }
+
+    pub fn is_known(self) -> bool {
+        self.imaginary != Self::UNKNOWN.imaginary
+    }
+
+    pub fn to_bits(self) -> u128 {
+        u128::from(self.imaginary) << 64 | u128::from(self.real)
+    }
+
+    pub fn from_bits(bits: u128) -> Self {
+        Self { real: bits as u64, imaginary: (bits >> 64) as u64 }
     }
 
     pub fn parts(self) -> (f64, f64) {

@@ -140,6 +140,14 @@ impl Word {
         self.id() as usize <= KNOWN.len()
     }
 
+    /// Whether it is a compute type of rocBLAS's `_ex3` functions.
+    pub fn is_composite_type(self) -> bool {
+        matches!(
+            self,
+            Self::F32 | Self::F8_F8_F32 | Self::F8_BF8_F32 | Self::BF8_F8_F32 | Self::BF8_BF8_F32
+        )
+    }
+
     fn learn(text: &str) -> Option<Self> {
         let mut learned = LEARNED.write().unwrap_or_else(PoisonError::into_inner);
         if let Some(&word) = learned.words.get(text) {

@@ -1,14 +1,9 @@
 //! Comma- and tab-separated values.
 
 use super::Syntax;
-use crate::gemm::{Cell, Column};
+use crate::gemm::Cell;
 
-pub fn header(columns: &[&Column], delimiter: &str) -> String {
-    let names: Vec<_> = columns.iter().map(|column| column.name).collect();
-    names.join(delimiter) + "\n"
-}
-
-pub fn syntax(columns: &[&Column], separator: u8) -> Syntax {
+pub fn syntax(names: &[&str], separator: u8) -> Syntax {
     // A lone empty cell would be a blank line, which readers skip.
     let spell_alone =
         |cell, separator| if cell == Cell::Empty { "\"\"".into() } else { spell(cell, separator) };
@@ -16,7 +11,7 @@ pub fn syntax(columns: &[&Column], separator: u8) -> Syntax {
         openings: Vec::new(),
         separator,
         row_end: "\n",
-        spell: if columns.len() == 1 { spell_alone } else { spell },
+        spell: if names.len() == 1 { spell_alone } else { spell },
     }
 }
 

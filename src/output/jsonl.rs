@@ -1,14 +1,12 @@
 //! JSON Lines: one object a row.
 
 use super::Syntax;
-use crate::gemm::{Cell, Column};
+use crate::gemm::Cell;
 
-pub fn syntax(columns: &[&Column]) -> Syntax {
-    let opening = |(i, column): (usize, &&Column)| {
-        format!("{}\"{}\":", if i == 0 { "{" } else { "" }, column.name)
-    };
+pub fn syntax(names: &[&str]) -> Syntax {
+    let opening = |(i, name)| format!("{}\"{name}\":", if i == 0 { "{" } else { "" });
     Syntax {
-        openings: columns.iter().enumerate().map(opening).collect(),
+        openings: names.iter().enumerate().map(opening).collect(),
         separator: b',',
         row_end: "}\n",
         spell,

@@ -1,19 +1,22 @@
 //! Rows in, text out. Nothing here knows where the rows came from.
 
 mod delimited;
+mod export;
 mod file;
 mod jsonl;
 mod rows;
 
 use std::io::{self, Write};
 
+pub use export::{Caveat, Export, Gravity, Target};
 pub use file::OutputFile;
 pub use rows::Rows;
 
-use crate::gemm::{Absent, Cell, Column};
-use crate::tally::Table;
+use crate::gemm::{Absent, Cell};
+use crate::tally::{Row, Table};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+/// The ways to write a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Csv,
     Tsv,
@@ -22,6 +25,7 @@ pub enum Format {
 
 /// How a format writes a row: each cell between its opening and the separator, and in the place of
 /// the last separator the row's end.
+#[derive(Clone)]
 struct Syntax {
     openings: Vec<String>,
     separator: u8,
@@ -34,34 +38,62 @@ impl Format {
         if self == Self::Jsonl { Absent::AsEmpty } else { Absent::AsStandIn }
     }
 
-    pub fn header(self, columns: &[&Column]) -> String {
+    pub fn header(self, names: &[&str]) -> String {
         match self {
-            Self::Csv => delimited::header(columns, ","),
-            Self::Tsv => delimited::header(columns, "\t"),
+            Self::Csv => names.join(",") + "\n",
+            Self::Tsv => names.join("\t") + "\n",
             Self::Jsonl => String::new(),
         }
     }
 
-    fn syntax(self, columns: &[&Column]) -> Syntax {
+    fn syntax(self, names: &[&str]) -> Syntax {
         match self {
-            Self::Csv => delimited::syntax(columns, b','),
-            Self::Tsv => delimited::syntax(columns, b'\t'),
-            Self::Jsonl => jsonl::syntax(columns),
+            Self::Csv => delimited::syntax(names, b','),
+            Self::Tsv => delimited::syntax(names, b'\t'),
+            Self::Jsonl => jsonl::syntax(names),
         }
     }
 }
 
-/// Writes the rows that have waited for the end of the input.
-pub fn write_table(table: &Table, format: Format, output: &mut impl Write) -> io::Result<()> {
-    const BLOCK_BYTES: usize = 256 << 10;
-    let (mut rows, mut text) = (Rows::new(format, &table.query().columns), Vec::new());
-    for row in table.rows() {
-        row.each_cell(|cell| rows.push_cell(cell, &mut text));
-        rows.end_row(&mut text);
-        if text.len() >= BLOCK_BYTES {
-            output.write_all(&text)?;
-            text.clear();
+/// Writes rows as a table or as an export.
+#[derive(Clone)]
+pub enum Printer {
+    Table(Rows),
+    Export(Export),
+}
+
+impl Printer {
+    #[inline(always)]
+    pub fn write(&mut self, row: Row<'_>, text: &mut Vec<u8>) {
+        match self {
+            Self::Table(rows) => {
+                row.each_cell(
+                    #[inline(always)]
+                    |cell| rows.push_cell(cell, text),
+                );
+                rows.end_row(text);
+            }
+            Self::Export(export) => export.write(&row.call(), row.count(), text),
         }
     }
-    output.write_all(&text)
+
+    /// Writes the rows that have waited for the end of the input.
+    pub fn write_table(&mut self, table: &Table, output: &mut impl Write) -> io::Result<()> {
+        const BLOCK_BYTES: usize = 256 << 10;
+        let calls = table.rows().map(|row| (row.call(), row.count().unwrap_or(1)));
+        if let Self::Export(export) = self
+            && let Some(text) = export.write_all(calls)
+        {
+            return output.write_all(text.as_bytes());
+        }
+        let mut text = Vec::new();
+        for row in table.rows() {
+            self.write(row, &mut text);
+            if text.len() >= BLOCK_BYTES {
+                output.write_all(&text)?;
+                text.clear();
+            }
+        }
+        output.write_all(&text)
+    }
 }

@@ -1,11 +1,12 @@
 //! Writes rows. Even distinct rows share most of their cells, so the text of recent ones is kept.
 
 use super::{Format, Syntax};
-use crate::gemm::{Cell, Column};
+use crate::gemm::Cell;
 
 const RECENT_CELLS: usize = 256;
 const SHORT_BYTES: usize = 32;
 
+#[derive(Clone)]
 pub struct Rows {
     syntax: Syntax,
     /// The place of the next cell's opening.
@@ -23,13 +24,9 @@ struct Spelt {
 }
 
 impl Rows {
-    pub fn new(format: Format, columns: &[&Column]) -> Self {
+    pub fn new(format: Format, names: &[&str]) -> Self {
         let nothing = Spelt { identity: 0, text: [0; SHORT_BYTES], len: 0 };
-        Self {
-            syntax: format.syntax(columns),
-            column: 0,
-            recent: Box::new([nothing; RECENT_CELLS]),
-        }
+        Self { syntax: format.syntax(names), column: 0, recent: Box::new([nothing; RECENT_CELLS]) }
     }
 
     #[inline(always)]

@@ -1,15 +1,11 @@
 //! The values of one record, set field by field, and the call that they stand for.
 
 use super::damage::{Damage, Excerpt};
-use super::options::{Extra, Options};
 use super::value;
-use crate::gemm::{Dim, Dims, Gemm, Int, Scalar, Source, Word};
+use crate::gemm::{Dim, Dims, Extra, Fp8, Gemm, Int, Options, Scalar, Source, Word};
 
 /// Early versions of rocBLAS print a half-precision 1 as its bit pattern, 0x3C00.
 const F16_ONE_AS_BITS: f64 = 15360.0;
-
-const COMPOSITE_TYPES: [Word; 5] =
-    [Word::F32, Word::F8_F8_F32, Word::F8_BF8_F32, Word::BF8_F8_F32, Word::BF8_BF8_F32];
 
 /// What a value sets. Matrices are numbered from A to D.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,6 +103,7 @@ pub struct Arguments {
     pub precision: Option<Word>,
     pub transposes: [Option<Word>; 2],
     pub types: [Option<Word>; 4],
+    pub fp8: Option<Fp8>,
     pub compute_type: Option<Word>,
     composite_type: Option<Word>,
     /// The real and imaginary parts of alpha and of beta.
@@ -205,6 +202,7 @@ impl Arguments {
             trans_b: self.transposes[1],
             dims: self.dims,
             types: self.types.map(|name| name.or(self.precision)),
+            fp8: self.fp8,
             compute_type: self.composite_type.or(self.compute_type),
             alpha,
             beta,
@@ -237,7 +235,7 @@ impl Arguments {
             Word::GEMM_BATCHED_EX | Word::GEMM_BATCHED_EX3 => {
                 // The trace and the profile have it in the place of the compute type.
                 let is_ex3 = self.composite_type.is_some()
-                    || gemm.compute_type.is_some_and(|name| COMPOSITE_TYPES.contains(&name));
+                    || gemm.compute_type.is_some_and(Word::is_composite_type);
                 gemm.api =
                     Some(if is_ex3 { Word::GEMM_BATCHED_EX3 } else { Word::GEMM_BATCHED_EX });
             }

@@ -148,7 +148,7 @@ impl Reading {
                 !self.arguments.compute_type.is_some_and(|name| name.as_str().ends_with("_r"))
             }
             Field::Extra(extra) => {
-                self.arguments.options.get(extra).is_some_and(|value| !value.is_known())
+                self.arguments.options[extra].is_some_and(|value| !value.is_known())
             }
             _ => false,
         }

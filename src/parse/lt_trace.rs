@@ -7,9 +7,8 @@ use super::arguments::{Arguments, Field};
 use super::cursor::{Cursor, is_blank, is_in_name, is_in_value};
 use super::damage::{Damage, Excerpt};
 use super::openings::Openings;
-use super::options::Extra;
 use super::{Format, Kind, Outcome, Parsed, Role, Slot, value};
-use crate::gemm::{Dim, Int, Source, Word};
+use crate::gemm::{Dim, Extra, Fp8, Int, Source, Word};
 
 const HIPBLASLT: &str = "[Trace][rocblaslt_matmul]";
 const CUBLASLT: &str = "[Trace][cublasLt";
@@ -207,6 +206,9 @@ impl Reading<'_> {
             Word::N => Some(Word::T),
             _ => Some(Word::N),
         });
+        let has_fp8 =
+            self.arguments.types.iter().any(|name| matches!(*name, Some(Word::F8_R | Word::BF8_R)));
+        self.arguments.fp8 = (has_fp8 && source != Source::HipblasltTrace).then_some(Fp8::Ocp);
         Ok(Outcome::call(self.arguments.gemm(source, Word::MATMUL)))
     }
 

@@ -1,65 +1,13 @@
-//! The `options` column: what else changes the work of a call, as sorted `name=value` words.
+//! How the logs spell the options of a call.
 
 use super::value;
-use crate::gemm::Word;
-
-/// The closed list of options, in the order of their names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extra {
-    Activation,
-    AlphaVector,
-    Aux,
-    Bias,
-    BiasSource,
-    BiasType,
-    Flags,
-    Gradient,
-    ScaleA,
-    ScaleB,
-    ScaleC,
-    ScaleD,
-    SwizzleA,
-    SwizzleB,
-}
-
-const EXTRAS: [(Extra, &str); 14] = [
-    (Extra::Activation, "activation"),
-    (Extra::AlphaVector, "alpha_vector"),
-    (Extra::Aux, "aux"),
-    (Extra::Bias, "bias"),
-    (Extra::BiasSource, "bias_source"),
-    (Extra::BiasType, "bias_type"),
-    (Extra::Flags, "flags"),
-    (Extra::Gradient, "gradient"),
-    (Extra::ScaleA, "scale_a"),
-    (Extra::ScaleB, "scale_b"),
-    (Extra::ScaleC, "scale_c"),
-    (Extra::ScaleD, "scale_d"),
-    (Extra::SwizzleA, "swizzle_a"),
-    (Extra::SwizzleB, "swizzle_b"),
-];
-
-impl Extra {
-    pub fn is_scale(self) -> bool {
-        matches!(self, Self::ScaleA | Self::ScaleB | Self::ScaleC | Self::ScaleD)
-    }
-
-    /// Whether it is only ever on or off.
-    pub fn is_switch(self) -> bool {
-        use Extra::*;
-        matches!(self, AlphaVector | Aux | Bias | Gradient | SwizzleA | SwizzleB)
-    }
-}
-
-/// The value of each option that is not at its default.
-#[derive(Clone, Copy, Default)]
-pub struct Options([Option<Word>; EXTRAS.len()]);
+use crate::gemm::{Extra, Options, Word};
 
 impl Options {
     /// Takes a value as any log spells it.
     pub fn set(&mut self, extra: Extra, text: &[u8]) -> Option<()> {
         use Extra::*;
-        self.0[extra as usize] = match (extra, text) {
+        self[extra] = match (extra, text) {
             (_, b"0" | b"false" | b"False" | b"none" | b"None") | (BiasSource, b"d" | b"D") => None,
             (BiasType, b"non-supported type" | b"Invalid" | b"default") => None,
             (_, b"1" | b"true" | b"True") => Some(Word::ONE),
@@ -75,19 +23,11 @@ impl Options {
         Some(())
     }
 
-    pub fn get(&self, extra: Extra) -> Option<Word> {
-        self.0[extra as usize]
-    }
-
-    pub fn turn_on(&mut self, extra: Extra) {
-        self.0[extra as usize].get_or_insert(Word::ONE);
-    }
-
     /// Takes the words of an `options` cell.
     pub fn set_words(&mut self, text: &[u8]) -> Option<()> {
         for word in text.split(|&byte| byte == b' ').filter(|word| !word.is_empty()) {
             let (name, value) = str::from_utf8(word).ok()?.split_once('=')?;
-            self.set(EXTRAS.iter().find(|(_, known)| *known == name)?.0, value.as_bytes())?;
+            self.set(Extra::find(name)?, value.as_bytes())?;
         }
         Some(())
     }
@@ -112,23 +52,6 @@ impl Options {
             }
         }
         Some(())
-    }
-
-    /// For a row-major call, whose A and B trade places.
-    pub fn swap_inputs(&mut self) {
-        self.0.swap(Extra::ScaleA as usize, Extra::ScaleB as usize);
-    }
-
-    pub fn word(mut self) -> Option<Word> {
-        // hipBLASLt logs these two even without a bias.
-        if self.0[Extra::Bias as usize].is_none() {
-            self.0[Extra::BiasSource as usize] = None;
-            self.0[Extra::BiasType as usize] = None;
-        }
-        let given = EXTRAS.iter().zip(self.0).filter_map(|((_, name), value)| Some((name, value?)));
-        let words: Vec<_> =
-            given.map(|(name, value)| format!("{name}={}", value.as_str())).collect();
-        (!words.is_empty()).then(|| Word::of_text(&words.join(" "))).flatten()
     }
 }
 

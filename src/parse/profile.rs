@@ -108,7 +108,7 @@ impl<'a> Mapping<'a> {
         let mut gemm = arguments.rocblas_gemm(source, api);
         for scalar in [&mut gemm.alpha, &mut gemm.beta] {
             if *scalar == Scalar::new(OTHER_SCALAR, 0.0) {
-                *scalar = Scalar::UNKNOWN;
+                *scalar = Scalar::OTHER;
             }
         }
         Outcome::call(gemm)

@@ -1,12 +1,13 @@
 //! PyTorch's TunableOp files: `OP,PARAMS` for a call, with `,KERNEL,MILLISECONDS` for a result.
 
+use bstr::ByteSlice;
+
 use super::arguments::Arguments;
 use super::cursor::{Cursor, is_in_line, is_in_value};
 use super::damage::{Damage, Excerpt};
 use super::openings::Openings;
-use super::options::Extra;
 use super::{Format, Kind, Outcome, Parsed, Slot, value};
-use crate::gemm::{Dim, Int, Source, Word};
+use crate::gemm::{Dim, Extra, Fp8, Int, Source, Word};
 
 const OPENINGS: [&str; 4] = [
     "GemmTunableOp_",
@@ -91,6 +92,8 @@ fn read_types(signature: &[u8], arguments: &mut Arguments) -> Result<(), Damage>
         [a, b, c] => [a, b, c, c].map(Some),
         _ => return Err(bad()),
     };
+    let flavour = if signature.contains_str("fnuz") { Fp8::Fnuz } else { Fp8::Ocp };
+    arguments.fp8 = signature.contains_str("Float8").then_some(flavour);
     arguments.compute_type =
         Some(if signature.starts_with(b"tf32_") { Word::XF32_R } else { Word::UNKNOWN });
     Ok(())

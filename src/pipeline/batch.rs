@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Halt;
 use crate::gemm::{Gemm, RowValue, Word};
 use crate::input::{Chunk, CutArchive, Origin};
-use crate::output::Rows;
+use crate::output::Printer;
 use crate::parse::{Damage, Findings, Sink};
 use crate::tally::{Calls, Plan, Remarks, Table};
 
@@ -63,7 +63,7 @@ impl Batch {
         }
     }
 
-    pub fn render(&mut self, rows: &mut Rows, plan: &Plan) {
+    pub fn render(&mut self, printer: &mut Printer, plan: &Plan) {
         self.text.clear();
         self.row_spans.clear();
         let copies_repeats = plan.query.keeps_repeats && !plan.query.uses(&[RowValue::Line]);
@@ -74,14 +74,7 @@ impl Batch {
                 continue;
             }
             let start = self.text.len();
-            self.calls.each_cell(
-                handle,
-                line,
-                plan,
-                #[inline(always)]
-                |cell| rows.push_cell(cell, &mut self.text),
-            );
-            rows.end_row(&mut self.text);
+            printer.write(self.calls.row(handle, line, plan), &mut self.text);
             if copies_repeats {
                 self.row_spans.resize(self.row_spans.len().max(handle as usize + 1), 0..0);
                 self.row_spans[handle as usize] = start..self.text.len();

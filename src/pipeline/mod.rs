@@ -26,7 +26,7 @@ use writer::Writer;
 pub use writer::{Destination, Notice, Place, Totals};
 
 use crate::input::{BytesRead, Chunking, Inputs, Origin};
-use crate::output::Format;
+use crate::output::{Format, Printer, Rows};
 use crate::parse::{self, Rules};
 use crate::tally::{Full, Plan, Query, Table, Tally};
 
@@ -39,7 +39,7 @@ pub struct Settings {
     pub chunking: Chunking,
     pub rules: Rules,
     pub plan: Plan,
-    pub format: Format,
+    pub printer: Printer,
     /// The most rows to hold.
     pub max_rows: u64,
     pub bytes_read: BytesRead,
@@ -59,8 +59,8 @@ impl Settings {
             threads,
             chunking,
             rules,
+            printer: Printer::Table(Rows::new(Format::Csv, &query.column_names())),
             plan: Plan::new(query, rules.sources),
-            format: Format::Csv,
             max_rows: u64::MAX,
             bytes_read: BytesRead::default(),
         }

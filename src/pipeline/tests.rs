@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 
 use super::*;
+use crate::gemm::Column;
 use crate::testing::{
-    Captured, columns, fill, run_on, run_on_file, seeded, settings, settings_for, unruly_log,
+    Captured, fill, run_on, run_on_file, seeded, settings, settings_for, unruly_log,
 };
 
 fn in_chunks(bytes: usize, mapped: bool, mut settings: Settings) -> Settings {
@@ -52,7 +53,7 @@ proptest! {
         threads in 1..6_usize,
         names in prop::sample::select(&["full,count,time_us,total_us", "shape,count", "M,source,count"][..]),
     ) {
-        let settings = |threads| settings_for(threads, Query::distinct(columns(names)));
+        let settings = |threads| settings_for(threads, Query::distinct(Column::list(names)));
         prop_assert_eq!(run_on_file(&log, in_chunks(bytes, true, settings(threads))), run_on_file(&log, settings(1)));
     }
 
@@ -60,7 +61,7 @@ proptest! {
     #[test]
     fn ownership_does_not_depend_on_the_columns(log in unruly_log()) {
         let [lazy, eager] = ["classic", "M"].map(|names| {
-            run_on_file(&log, settings_for(1, Query::distinct(columns(names)))).1.remarks.set_aside
+            run_on_file(&log, settings_for(1, Query::distinct(Column::list(names)))).1.remarks.set_aside
         });
         prop_assert_eq!(lazy, eager);
     }
@@ -72,9 +73,11 @@ proptest! {
         format in prop::sample::select(&[Format::Csv, Format::Tsv][..]),
         bytes in 1..3000_usize,
     ) {
-        let settings = || Settings { format, ..settings_for(2, Query::distinct(columns(names))) };
+        let query = Query::distinct(Column::list(names));
+        let printer = Printer::Table(Rows::new(format, &query.column_names()));
+        let settings = || Settings { printer: printer.clone(), ..settings_for(2, query.clone()) };
         let rows = run_on_file(&log, settings()).0.rows;
-        let table = format.header(&columns(names)) + &rows;
+        let table = format.header(&query.column_names()) + &rows;
         let again = run_on_file(table.as_bytes(), in_chunks(bytes, true, settings())).0;
         prop_assert_eq!(again, Captured { rows, notices: Vec::new() });
     }

@@ -8,7 +8,7 @@ use super::writer::Writer;
 use super::{Destination, Halt, Settings, Totals};
 use crate::gemm::Word;
 use crate::input::{Buffer, Inputs, Origin};
-use crate::output::Rows;
+use crate::output::Printer;
 use crate::parse::{Nature, Scanner};
 use crate::tally::{Table, Tally};
 
@@ -45,18 +45,17 @@ pub struct Worker<'a, D> {
     settings: &'a Settings,
     scanner: Scanner,
     buffer: Buffer,
-    rows: Rows,
+    printer: Printer,
 }
 
 impl<'a, D: Destination> Worker<'a, D> {
     pub fn new(stages: &'a Stages<D>, settings: &'a Settings) -> Self {
-        let rows = Rows::new(settings.format, &settings.plan.query.columns);
         Self {
             stages,
             settings,
             scanner: Scanner::new(settings.rules),
             buffer: Buffer::default(),
-            rows,
+            printer: settings.printer.clone(),
         }
     }
 
@@ -70,7 +69,7 @@ impl<'a, D: Destination> Worker<'a, D> {
                 }
                 Turn::Tally(counter, number, mut batch) => {
                     self.count(counter, &mut batch);
-                    batch.render(&mut self.rows, &self.settings.plan);
+                    batch.render(&mut self.printer, &self.settings.plan);
                     self.stages.queue_for_writer(number, batch);
                 }
                 Turn::Write(mut writer, mut batch) => {

@@ -3,11 +3,12 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use super::Plan;
 use super::key::{Head, Key, Tails};
 use super::owners::Shape;
-use super::sums::Weight;
-use crate::gemm::{Cell, Gemm, Overflow, Source, Word};
+use super::row::Known;
+use super::sums::{Amount, Weight};
+use super::{Identity, Marks, Plan, Row, whole};
+use crate::gemm::{Gemm, Overflow, Source, Word};
 use crate::vector;
 
 /// Calls are packed this many at a time, which keeps that loop tight, and its loads clear of the
@@ -24,7 +25,9 @@ pub struct Calls {
     pub(super) hashes: Vec<u32>,
     pub(super) facts: Vec<Facts>,
     /// How many of the chunk's records are this call.
-    pub(super) records: Vec<u32>,
+    records: Vec<u32>,
+    /// In their place, for calls that an earlier run has summed.
+    amounts: Vec<Amount>,
     pub(super) shapes: Vec<Shape>,
     pub(super) weights: Vec<Weight>,
     /// Every record's handle and line, where each gives a row. Lines count from the chunk's start.
@@ -46,6 +49,7 @@ pub struct Facts {
 pub struct Variant {
     pub source: Source,
     pub types: [Option<Word>; 4],
+    pub marks: Marks,
 }
 
 impl Calls {
@@ -58,6 +62,7 @@ impl Calls {
         self.hashes.clear();
         self.facts.clear();
         self.records.clear();
+        self.amounts.clear();
         self.shapes.clear();
         self.weights.clear();
         self.in_order.clear();
@@ -84,27 +89,44 @@ impl Calls {
         }
     }
 
+    /// Adds a call with its sums and best time. A chunk takes only this, or only `add`.
+    pub fn add_summed(&mut self, gemm: &Gemm, amount: Amount, plan: &Plan) {
+        self.add(gemm, 0, plan);
+        self.amounts.push(amount);
+    }
+
     /// Turns the calls added so far into keys. It must follow the last call.
     #[inline(never)]
     pub fn pack(&mut self, plan: &Plan) {
         let packed = self.heads.len();
+        // Taken, so that the loops below can borrow the rest.
+        let unpacked = std::mem::take(&mut self.unpacked);
         vector::widest(
             #[inline(always)]
-            || {
-                for gemm in &self.unpacked {
-                    self.heads.push(plan.packing.pack_head(gemm, &mut self.tails.bytes));
-                    let is_kept = plan
-                        .packing
-                        .finish_tail(gemm, self.file, &mut self.tails.bytes)
-                        .map(|()| true);
-                    self.tails.close(self.heads.len() - 1);
-                    self.facts.push(Facts {
-                        variant: Variant { source: gemm.source, types: gemm.types },
-                        is_kept,
-                    });
-                }
+            || match &plan.query.identity {
+                Identity::Cells => unpacked.iter().for_each(
+                    #[inline(always)]
+                    |gemm| {
+                        let head = plan.packing.pack_head(gemm, &mut self.tails.bytes);
+                        let tail = plan.packing.finish_tail(gemm, self.file, &mut self.tails.bytes);
+                        self.push_key(head, gemm, Marks::NONE, tail);
+                    },
+                ),
+                Identity::Record => unpacked.iter().for_each(
+                    #[inline(always)]
+                    |gemm| {
+                        let head = whole::pack(gemm, &mut self.tails.bytes);
+                        self.push_key(head, gemm, Marks::NONE, Ok(()));
+                    },
+                ),
+                Identity::Fitted(fit) => unpacked.iter().for_each(|gemm| {
+                    let (fitted, marks) = fit(gemm);
+                    let head = whole::pack(&fitted, &mut self.tails.bytes);
+                    self.push_key(head, gemm, marks, Ok(()));
+                }),
             },
         );
+        self.unpacked = unpacked;
         if plan.lists_shapes {
             self.shapes.extend(self.unpacked.iter().map(Shape::of));
         }
@@ -115,6 +137,15 @@ impl Calls {
         for handle in packed..self.heads.len() {
             self.hashes.push(hash(self.key(handle), plan));
         }
+    }
+
+    /// Ends a key, whose `tail` may have held a figure that is too large.
+    #[inline(always)]
+    fn push_key(&mut self, head: Head, gemm: &Gemm, marks: Marks, tail: Result<(), Overflow>) {
+        self.tails.close(self.heads.len());
+        self.heads.push(head);
+        let variant = Variant { source: gemm.source, types: gemm.types, marks };
+        self.facts.push(Facts { variant, is_kept: tail.map(|()| true) });
     }
 
     /// Weighs and tests the unpacked calls. One that is left out has no figure that is too large.
@@ -147,9 +178,20 @@ impl Calls {
     }
 
     #[inline(always)]
-    pub fn each_cell(&self, handle: u32, line: u64, plan: &Plan, take: impl FnMut(Cell)) {
-        // The line is all that a row can know of itself before the end.
-        plan.packing.unpack(self.key(handle as usize), |_| Cell::big(line.into()), take);
+    pub fn row<'a>(&'a self, handle: u32, line: u64, plan: &'a Plan) -> Row<'a> {
+        Row { packing: &plan.packing, key: self.key(handle as usize), known: Known::Line(line) }
+    }
+
+    #[inline(always)]
+    pub(super) fn amount(&self, handle: usize) -> Result<Amount, Overflow> {
+        match self.amounts.get(handle) {
+            Some(&amount) => Ok(amount),
+            None => self.weights[handle].times(self.records[handle]),
+        }
+    }
+
+    pub(super) fn records(&self, handle: usize) -> u64 {
+        self.amounts.get(handle).map_or(self.records[handle].into(), |amount| amount.records)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::gemm::{
 pub const HEAD_BYTES: usize = 4 * LANES;
 const LANES: usize = Dim::COUNT + Name::COUNT;
 /// Set in the last lane if the tail starts with the high half of every dim.
-const WIDE: u32 = 1 << 31;
+pub const WIDE: u32 = 1 << 31;
 
 pub type Head = [u8; HEAD_BYTES];
 
@@ -29,9 +29,14 @@ impl Key<'_> {
     }
 
     #[inline(always)]
+    pub fn dim_bits(self, dim: usize) -> u64 {
+        let high = if self.is_wide() { lane(self.tail, dim) } else { 0 };
+        u64::from(high) << 32 | u64::from(lane(self.head, dim))
+    }
+
+    #[inline(always)]
     fn dim(self, dim: Dim) -> Int {
-        let high = if self.is_wide() { lane(self.tail, dim as usize) } else { 0 };
-        Int::from_bits(u64::from(high) << 32 | u64::from(lane(self.head, dim as usize)))
+        Int::from_bits(self.dim_bits(dim as usize))
     }
 
     #[inline(always)]
@@ -50,8 +55,25 @@ impl Key<'_> {
 }
 
 #[inline(always)]
-fn lane(bytes: &[u8], i: usize) -> u32 {
+pub fn lane(bytes: &[u8], i: usize) -> u32 {
     u32::from_ne_bytes(bytes.as_chunks().0[i])
+}
+
+/// Returns a key's head, and starts its tail if the dims do not fit.
+#[inline(always)]
+pub fn head_of(dims: [u64; Dim::COUNT], names: [u32; Name::COUNT], tail: &mut Vec<u8>) -> Head {
+    let mut lanes = [0; LANES];
+    for (lane, dim) in lanes.iter_mut().zip(dims) {
+        *lane = dim as u32;
+    }
+    lanes[Dim::COUNT..].copy_from_slice(&names);
+    if dims.iter().fold(0, |any, dim| any | dim) >> 32 != 0 {
+        lanes[LANES - 1] |= WIDE;
+        tail.extend_from_slice(dims.map(|dim| ((dim >> 32) as u32).to_ne_bytes()).as_flattened());
+    }
+    let mut head = [0; HEAD_BYTES];
+    head.copy_from_slice(lanes.map(u32::to_ne_bytes).as_flattened());
+    head
 }
 
 /// The tails of a run of keys. They take no room until a key has one.
@@ -124,22 +146,11 @@ impl Packing {
         let dims: [u64; Dim::COUNT] =
             std::array::from_fn(|i| dims[i].to_bits() & self.shown_dims[i]);
         let names = gemm.names(self.absent);
-        let mut lanes = [0; LANES];
-        for (lane, dim) in lanes.iter_mut().zip(dims) {
-            *lane = dim as u32;
-        }
-        for (i, lane) in lanes[Dim::COUNT..].iter_mut().enumerate() {
-            *lane = names[i].map_or(0, Word::id) & self.shown_names[i];
-        }
-        if dims.iter().fold(0, |any, dim| any | dim) >> 32 != 0 {
-            lanes[LANES - 1] |= WIDE;
-            tail.extend_from_slice(
-                dims.map(|dim| ((dim >> 32) as u32).to_ne_bytes()).as_flattened(),
-            );
-        }
-        let mut head = [0; HEAD_BYTES];
-        head.copy_from_slice(lanes.map(u32::to_ne_bytes).as_flattened());
-        head
+        head_of(
+            dims,
+            std::array::from_fn(|i| names[i].map_or(0, Word::id) & self.shown_names[i]),
+            tail,
+        )
     }
 
     #[inline(always)]

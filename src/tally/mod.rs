@@ -2,21 +2,26 @@
 
 mod calls;
 mod key;
+mod marks;
 mod owners;
 mod query;
+mod row;
 mod set;
 mod sums;
 mod table;
+mod whole;
 
 use std::io;
 
 use ahash::{AHashMap, AHashSet};
 pub use calls::Calls;
 use calls::{Facts, Variant};
+pub use marks::Marks;
 use owners::Owners;
-pub use query::{Condition, Plan, Portion, Query, Ranking};
+pub use query::{Condition, Identity, Plan, Portion, Query, Ranking};
+pub use row::Row;
 use set::{KeySet, Vacancy};
-use sums::Sums;
+pub use sums::{Amount, Sums};
 pub use table::Table;
 
 use crate::gemm::{Cell, Overflow, Source};
@@ -34,6 +39,8 @@ pub struct Tally {
     variant_places: AHashMap<Variant, usize>,
     /// The other variants of each row, until `owners` has been told of all shapes.
     later_variants: AHashSet<(usize, Variant)>,
+    /// For each row, if calls are fitted.
+    marks: Vec<Marks>,
     owners: Owners,
     /// While each library has one source, the rows tell the shapes, and `owners` is left empty.
     knows_shapes: bool,
@@ -48,6 +55,8 @@ pub struct Remarks {
     pub set_aside: [u64; Source::ALL.len()],
     /// Whether some row holds calls of different types.
     pub merged_types: bool,
+    /// For each mark, the rows that bear it, of those that were kept.
+    pub marked_rows: [u64; Marks::COUNT],
 }
 
 /// Why a tally cannot go on.
@@ -74,8 +83,9 @@ impl Tally {
             variants: Vec::new(),
             variant_places: AHashMap::new(),
             later_variants: AHashSet::new(),
+            marks: Vec::new(),
             owners: Owners::default(),
-            knows_shapes: plan.lists_shapes,
+            knows_shapes: plan.lists_shapes || !plan.needs_owners,
             has_calls: false,
             remarks: Remarks::default(),
         })
@@ -95,10 +105,16 @@ impl Tally {
 
     /// Gives the rows that have waited.
     pub fn finish(mut self, plan: &Plan) -> Result<(Table, Remarks), Full> {
-        if !self.has_calls {
+        if !self.has_calls && !matches!(plan.query.identity, Identity::Record) {
             self.sums.iter_mut().for_each(Sums::count_once);
         }
-        Ok((Table::new(self.keys, self.sums, plan)?, self.remarks))
+        let table = Table::new(self.keys, self.sums, plan)?;
+        let count = |marks: &Marks| marks.count_into(&mut self.remarks.marked_rows);
+        match plan.waits {
+            true => table.rows.iter().filter_map(|&row| self.marks.get(row)).for_each(count),
+            false => self.marks.iter().for_each(count),
+        }
+        Ok((table, self.remarks))
     }
 
     #[inline(always)]
@@ -125,10 +141,10 @@ impl Tally {
                 }
                 _ if !self.admits(calls, handle, plan)? => continue,
                 Ok(row) => self.merge(row, variant),
-                Err(vacancy) => self.start_row(vacancy, calls, handle)?,
+                Err(vacancy) => self.start_row(vacancy, calls, handle, plan)?,
             };
             if let Some(weight) = calls.weights.get(handle) {
-                self.sums[row].add(weight, calls.records[handle])?;
+                self.sums[row].add(weight, calls.amount(handle)?)?;
             }
         }
         Ok(())
@@ -145,18 +161,23 @@ impl Tally {
         for place in 0..calls.in_order.len() {
             let (handle, line) = calls.in_order[place];
             let line = first_line + u64::from(line);
+            let marks = calls.facts[handle as usize].variant.marks;
             if !admitted[handle as usize]? {
                 continue;
             } else if let Some(weight) = calls.weights.get(handle as usize) {
                 self.keys.push(calls.key(handle as usize)).map_err(Full::Memory)?;
                 self.check_room()?;
-                self.sums.push_mut(Sums::new(weight, line)).add(weight, 1)?;
+                self.sums.push_mut(Sums::new(weight, line)).add(weight, weight.times(1)?)?;
+                self.marks.extend(plan.fits().then_some(marks));
             } else if plan
                 .row_conditions
                 .iter()
                 .all(|condition| condition.holds_for(Cell::big(line.into())))
             {
                 calls.rows.push((handle, line));
+                if marks != Marks::NONE {
+                    marks.count_into(&mut self.remarks.marked_rows);
+                }
             }
         }
         Ok(())
@@ -165,7 +186,7 @@ impl Tally {
     /// Whether a call owns its shape and meets the conditions on calls, which are tested second.
     #[inline(always)]
     fn admits(&mut self, calls: &Calls, handle: usize, plan: &Plan) -> Result<bool, Overflow> {
-        let Variant { source, types } = calls.facts[handle].variant;
+        let Variant { source, types, .. } = calls.facts[handle].variant;
         self.has_calls |= !source.is_result();
         if plan.needs_owners && (self.knows_shapes || !self.owners.is_alone(source)) {
             if !self.knows_shapes {
@@ -177,7 +198,7 @@ impl Tally {
                 .copied()
                 .unwrap_or_else(|| calls.key(handle).shape(types[0]));
             if !self.owners.claim(source, shape) {
-                self.remarks.set_aside[source as usize] += u64::from(calls.records[handle]);
+                self.remarks.set_aside[source as usize] += calls.records(handle);
                 return Ok(false);
             }
         }
@@ -199,6 +220,7 @@ impl Tally {
         vacancy: Vacancy,
         calls: &mut Calls,
         handle: usize,
+        plan: &Plan,
     ) -> Result<usize, Full> {
         /// Nearly every log has so few, and comparing them beats hashing.
         const FEW_VARIANTS: usize = 8;
@@ -213,6 +235,7 @@ impl Tally {
             })
         });
         self.first_variants.push(place as u32);
+        self.marks.extend(plan.fits().then_some(variant.marks));
         match calls.weights.get(handle) {
             Some(weight) => self.sums.push(Sums::new(weight, 0)),
             None => calls.rows.push((handle as u32, 0)),
@@ -223,6 +246,9 @@ impl Tally {
     fn merge(&mut self, row: usize, variant: Variant) -> usize {
         let mut pairs = self.first_variant(row).types.into_iter().zip(variant.types);
         self.remarks.merged_types |= pairs.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
+        if let Some(marks) = self.marks.get_mut(row) {
+            *marks |= variant.marks;
+        }
         if !self.knows_shapes {
             self.later_variants.insert((row, variant));
         }

@@ -1,14 +1,30 @@
 //! What a run asks for: its columns, its conditions and its order.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use ahash::RandomState;
 
+use super::Marks;
 use super::key::Packing;
-use crate::gemm::{Absent, Cell, Column, RowValue, Source, Sources};
+use crate::gemm::{Absent, Cell, Column, Gemm, RowValue, Source, Sources};
+
+/// What makes two calls the same row.
+#[derive(Clone)]
+pub enum Identity {
+    /// Their cells in the query's columns.
+    Cells,
+    /// Every argument, and the source. No record is set aside, and a result never counts as a call.
+    Record,
+    /// The call that this makes of each.
+    Fitted(Arc<Fit>),
+}
+
+type Fit = dyn Fn(&Gemm) -> (Gemm, Marks) + Send + Sync;
 
 #[derive(Clone)]
 pub struct Query {
+    pub identity: Identity,
     pub columns: Vec<&'static Column>,
     pub absent: Absent,
     /// Whether every record gives a row.
@@ -21,12 +37,22 @@ impl Query {
     /// The distinct rows of these columns, in input order.
     pub fn distinct(columns: Vec<&'static Column>) -> Self {
         Self {
+            identity: Identity::Cells,
             columns,
             absent: Absent::AsStandIn,
             keeps_repeats: false,
             conditions: Vec::new(),
             ranking: None,
         }
+    }
+
+    /// The sums of each distinct record, with nothing yet chosen or merged.
+    pub fn records() -> Self {
+        Self { identity: Identity::Record, ..Self::distinct(Column::list("count")) }
+    }
+
+    pub fn column_names(&self) -> Vec<&'static str> {
+        self.columns.iter().map(|column| column.name).collect()
     }
 
     /// Every column that is shown, tested or sorted by.
@@ -120,9 +146,12 @@ impl Plan {
         let packing = Packing::new(&query.columns, query.absent);
         let read = Source::ALL.into_iter().filter(|&source| sources.has(source));
         let libraries: Vec<_> = read.filter_map(Source::shared_with).collect();
-        let needs_owners = libraries.windows(2).any(|pair| pair[0] == pair[1]);
-        let rows_hold_shapes =
-            packing.holds_shapes() && call_conditions.is_empty() && !query.keeps_repeats;
+        let needs_owners = libraries.windows(2).any(|pair| pair[0] == pair[1])
+            && !matches!(query.identity, Identity::Record);
+        let rows_hold_shapes = matches!(query.identity, Identity::Cells)
+            && packing.holds_shapes()
+            && call_conditions.is_empty()
+            && !query.keeps_repeats;
         Self {
             packing,
             call_conditions,
@@ -134,5 +163,9 @@ impl Plan {
             hasher: RandomState::new(),
             query,
         }
+    }
+
+    pub(super) fn fits(&self) -> bool {
+        matches!(self.query.identity, Identity::Fitted(_))
     }
 }

@@ -1,9 +1,9 @@
 //! The rows that had to wait for the end of the input: filtered, ranked and cut.
 
-use super::key::{Key, Packing};
+use super::row::Known;
 use super::set::KeySet;
 use super::sums::Sums;
-use super::{Plan, Portion, Query, Ranking};
+use super::{Plan, Portion, Query, Ranking, Row};
 use crate::gemm::{Cell, Overflow, RowValue};
 
 pub struct Table {
@@ -12,31 +12,9 @@ pub struct Table {
     sums: Vec<Sums>,
     all_flops: u128,
     /// The rows to print, in order.
-    rows: Vec<usize>,
+    pub(super) rows: Vec<usize>,
     /// Whether rows were to be ranked by a column in which none has a value.
     pub lacks_ranks: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct Row<'a> {
-    packing: &'a Packing,
-    key: Key<'a>,
-    sums: &'a Sums,
-    all_flops: u128,
-}
-
-impl Row<'_> {
-    #[inline(always)]
-    pub fn each_cell(self, take: impl FnMut(Cell)) {
-        self.packing.unpack(self.key, |value| self.sums.cell(value, self.all_flops), take);
-    }
-
-    /// A cell for each of the query's columns.
-    pub fn cells(self) -> Vec<Cell> {
-        let mut cells = Vec::new();
-        self.each_cell(|cell| cells.push(cell));
-        cells
-    }
 }
 
 impl Table {
@@ -75,8 +53,7 @@ impl Table {
         self.rows.iter().map(|&row| Row {
             packing: &self.plan.packing,
             key: self.keys.get(row),
-            sums: &self.sums[row],
-            all_flops: self.all_flops,
+            known: Known::Sums(&self.sums[row], self.all_flops),
         })
     }
 

@@ -11,7 +11,6 @@ use proptest::test_runner::RngSeed;
 
 use crate::gemm::{Column, Gemm};
 use crate::input::Origin;
-use crate::output;
 use crate::parse::{Findings, Rules, Scanner};
 use crate::pipeline::{self, Destination, Notice, Settings, Totals};
 use crate::tally::Query;
@@ -75,11 +74,11 @@ pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, Totals) {
 }
 
 pub fn run_on(origins: Vec<Origin>, settings: Settings) -> (Captured, Totals) {
-    let format = settings.format;
+    let mut printer = settings.printer.clone();
     let (mut captured, table, totals) =
         pipeline::run(origins, settings, Captured::default()).unwrap();
     let mut text = Vec::new();
-    output::write_table(&table, format, &mut text).unwrap();
+    printer.write_table(&table, &mut text).unwrap();
     captured.write_rows(&text).unwrap();
     (captured, totals)
 }
@@ -87,16 +86,9 @@ pub fn run_on(origins: Vec<Origin>, settings: Settings) -> (Captured, Totals) {
 /// Checks a log's rows, in these columns and with repeats, and all that is said of it.
 #[track_caller]
 pub fn check_columns(names: &str, log: impl AsRef<[u8]>, rows: &str, notices: &[&str]) {
-    let query = Query { keeps_repeats: true, ..Query::distinct(columns(names)) };
+    let query = Query { keeps_repeats: true, ..Query::distinct(Column::list(names)) };
     let got = run_on_file(log.as_ref(), settings_for(1, query)).0;
     let shown = log.as_ref()[..log.as_ref().len().min(900)].escape_ascii();
     let notices = notices.iter().map(|&notice| notice.into()).collect();
     assert_eq!(got, Captured { rows: rows.into(), notices }, "{shown}");
-}
-
-pub fn columns(names: &str) -> Vec<&'static Column> {
-    names
-        .split(',')
-        .flat_map(|name| Column::preset(name).unwrap_or_else(|| vec![Column::find(name).unwrap()]))
-        .collect()
 }

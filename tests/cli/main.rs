@@ -5,6 +5,7 @@ mod columns;
 mod corpus;
 mod counting;
 mod damage;
+mod exports;
 mod flags;
 mod inputs;
 mod limits;

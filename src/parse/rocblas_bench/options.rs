@@ -1,8 +1,7 @@
 //! The options and GEMM functions of rocblas-bench, in every version.
 
-use crate::gemm::{Dim, Word};
+use crate::gemm::{Dim, Extra, Word};
 use crate::parse::arguments::Field;
-use crate::parse::options::Extra;
 
 macro_rules! options {
     ($($option:ident $name:literal $(| $alias:literal)* => $field:expr,)*) => {

@@ -1,0 +1,116 @@
+//! hipblaslt-bench: commands in the order in which hipBLASLt logs them, which some tuners' patterns
+//! need, and the list that `--yaml` takes.
+
+use super::problem::{self, Problem, is_code, is_fp8, is_narrow_float, overlaps, size};
+use super::{Caveat, Line, Style};
+use crate::gemm::{Dim, Extra, Fp8, Gemm, Options, Word};
+
+const ACTIVATIONS: [Word; 5] = [Word::RELU, Word::GELU, Word::SWISH, Word::CLAMP, Word::SIGMOID];
+
+pub fn fit(problem: &mut Problem, style: Style) -> Result<(), Caveat> {
+    let [a, b, c, d] = problem::types(&problem.call);
+    let is_half = |name| matches!(name, Word::F16_R | Word::BF16_R);
+    let is_low = |name| is_half(name) || is_narrow_float(name);
+    let is_output = |name| is_half(name) || is_fp8(name) || name == Word::F32_R;
+    let is_taken = match a {
+        Word::F32_R | Word::F64_R | Word::F32_C | Word::F64_C => [b, c, d] == [a; 3],
+        Word::I8_R => b == a && c == d && matches!(c, Word::I8_R | Word::I32_R),
+        _ if is_half(a) && is_half(b) => a == b && c == d && (c == a || c == Word::F32_R),
+        _ => is_low(a) && is_low(b) && is_output(c) && is_output(d),
+    };
+    if !is_taken {
+        return Err(Caveat::Types);
+    }
+    // The library runs f16 arithmetic as f32, and its bench program rejects the name.
+    problem.limit_compute_type(match a {
+        Word::F32_R => &[Word::XF32_R, Word::F32_F16_R, Word::F32_BF16_R],
+        _ if is_low(a) => &[Word::F32_F16_R, Word::F32_BF16_R],
+        _ => &[],
+    });
+    problem.limit_options(|extra, value| match extra {
+        Extra::Flags => false,
+        Extra::Activation => ACTIVATIONS.contains(&value),
+        Extra::BiasSource => matches!(value.as_str(), "a" | "b"),
+        Extra::BiasType => {
+            is_half(value) || matches!(value, Word::F32_R | Word::F64_R | Word::I32_R)
+        }
+        _ => is_code(value),
+    });
+    problem.drop_real_conjugates();
+    problem.complete_scalars();
+    if size(&problem.call, Dim::Batch) == 1 {
+        // As the library logs one product.
+        for stride in Dim::STRIDES {
+            problem.set(stride, size(&problem.call, stride).max(0));
+        }
+    }
+    problem.complete_strides();
+    problem.mark(Caveat::AnyStride, style == Style::Yaml && overlaps(&problem.call, 0..4));
+    problem.call.api = Some(Word::MATMUL);
+    problem.call.fp8.take_if(|&mut flavour| flavour == Fp8::Ocp);
+    Ok(())
+}
+
+pub fn write(call: &Gemm, mut line: Line<'_>) {
+    const MATRICES: [&str; 4] = ["a", "b", "c", "d"];
+    let options = Options::of(call.options);
+    line.start("hipblaslt-bench --api_method c", "function: matmul");
+    line.sizes([Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim)));
+    for (start, dims) in [("ld", Dim::LDS), ("stride_", Dim::STRIDES)] {
+        for (name, dim) in MATRICES.into_iter().zip(dims) {
+            line.int(&format!("{start}{name}"), call.dims[dim]);
+        }
+    }
+    line.scalar("alpha", call.alpha);
+    line.scalar("beta", call.beta);
+    line.transposes("trans", [call.trans_a, call.trans_b]);
+    line.int("batch_count", call.dims[Dim::Batch]);
+    line.value("scaleA", options[Extra::ScaleA].map_or("0", Word::as_str));
+    line.value("scaleB", options[Extra::ScaleB].map_or("0", Word::as_str));
+    line.word("scaleC", options[Extra::ScaleC]);
+    line.word("scaleD", options[Extra::ScaleD]);
+    for (key, extra) in [
+        ("swizzleA", Extra::SwizzleA),
+        ("swizzleB", Extra::SwizzleB),
+        ("scaleAlpha_vector", Extra::AlphaVector),
+        ("gradient", Extra::Gradient),
+        ("use_e", Extra::Aux),
+        ("bias_vector", Extra::Bias),
+    ] {
+        line.switch(key, options.has(extra));
+    }
+    if options.has(Extra::Bias) {
+        line.value("bias_source", options[Extra::BiasSource].map_or("d", Word::as_str));
+    }
+    for (matrix, name) in MATRICES.into_iter().zip(problem::types(call)) {
+        line.value(&format!("{matrix}_type"), type_name(name, call.fp8));
+    }
+    line.word("scale_type", scale_type(call));
+    line.word("bias_type", options[Extra::BiasType]);
+    match (line.style, call.compute_type.unwrap_or(Word::F32_R)) {
+        (Style::Command, name) => line.value("compute_type", name.as_str()),
+        (Style::Yaml, Word::F32_F16_R) => line.value("compute_type", "c_f32_fast_f16_r"),
+        (Style::Yaml, Word::F32_BF16_R) => line.value("compute_type", "c_f32_fast_bf16_r"),
+        (Style::Yaml, name) => line.value("compute_type", format_args!("c_{}", name.as_str())),
+    }
+    line.word("activation_type", options[Extra::Activation].or(Some(Word::NONE)));
+    line.switch("any_stride", overlaps(call, 0..4));
+    line.end();
+}
+
+fn type_name(name: Word, flavour: Option<Fp8>) -> &'static str {
+    match (name, flavour) {
+        (Word::F8_R, Some(Fp8::Fnuz)) => "f8_fnuz_r",
+        (Word::BF8_R, Some(Fp8::Fnuz)) => "bf8_fnuz_r",
+        _ => name.as_str(),
+    }
+}
+
+/// The type of alpha and beta.
+fn scale_type(call: &Gemm) -> Option<Word> {
+    match call.compute_type {
+        _ if problem::is_complex(call) => call.types[0],
+        Some(Word::F64_R | Word::I32_R) => call.compute_type,
+        _ => Some(Word::F32_R),
+    }
+}

@@ -1,0 +1,113 @@
+//! One problem as a command or as a YAML mapping. A bench program takes the same values both ways.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use crate::gemm::{Int, Scalar, Word};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Command,
+    Yaml,
+}
+
+pub struct Line<'a> {
+    pub style: Style,
+    count: Option<u128>,
+    text: &'a mut Vec<u8>,
+}
+
+impl<'a> Line<'a> {
+    pub fn new(style: Style, count: Option<u128>, text: &'a mut Vec<u8>) -> Self {
+        Self { style, count, text }
+    }
+
+    /// Takes the start of a command, and the first pair of a mapping.
+    pub fn start(&mut self, command: impl Display, pair: impl Display) {
+        _ = match (self.style, self.count) {
+            (Style::Command, Some(count)) => write!(self.text, "{count:7} {command}"),
+            (Style::Command, None) => write!(self.text, "{command}"),
+            (Style::Yaml, _) => write!(self.text, "- {{ {pair}"),
+        };
+    }
+
+    pub fn push(&mut self, text: impl Display) {
+        _ = write!(self.text, "{text}");
+    }
+
+    pub fn end(self) {
+        _ = match self.style {
+            Style::Command => writeln!(self.text),
+            Style::Yaml => writeln!(self.text, ", call_count: {} }}", self.count.unwrap_or(1)),
+        };
+    }
+
+    /// A value whose option is its key after two dashes.
+    pub fn value(&mut self, key: &str, value: impl Display) {
+        _ = match self.style {
+            Style::Command => write!(self.text, " --{key} {value}"),
+            Style::Yaml => write!(self.text, ", {key}: {value}"),
+        };
+    }
+
+    /// Writes nothing for what the call does not have.
+    pub fn int(&mut self, key: &str, int: Int) {
+        if let Some(int) = int.get() {
+            self.value(key, int);
+        }
+    }
+
+    pub fn word(&mut self, key: &str, word: Option<Word>) {
+        if let Some(word) = word {
+            self.value(key, word.as_str());
+        }
+    }
+
+    pub fn switch(&mut self, key: &str, is_on: bool) {
+        match self.style {
+            Style::Command if is_on => _ = write!(self.text, " --{key}"),
+            Style::Yaml if is_on => self.value(key, true),
+            _ => {}
+        }
+    }
+
+    pub fn sizes(&mut self, [m, n, k]: [i64; 3]) {
+        _ = match self.style {
+            Style::Command => write!(self.text, " -m {m} -n {n} -k {k}"),
+            Style::Yaml => write!(self.text, ", M: {m}, N: {n}, K: {k}"),
+        };
+    }
+
+    /// `option` is a command's name for them, less the matrix.
+    pub fn transposes(&mut self, option: &str, letters: [Option<Word>; 2]) {
+        let [a, b] = letters.map(|letter| letter.unwrap_or(Word::N).as_str());
+        _ = match self.style {
+            Style::Command => write!(self.text, " --{option}A {a} --{option}B {b}"),
+            // To some YAML readers a bare N is false.
+            Style::Yaml => write!(self.text, ", transA: '{a}', transB: '{b}'"),
+        };
+    }
+
+    pub fn scalar(&mut self, key: &str, scalar: Scalar) {
+        let (real, imaginary) = scalar.parts();
+        self.value(key, spell_real(real, self.style));
+        if imaginary != 0.0 {
+            self.value(&format!("{key}i"), spell_real(imaginary, self.style));
+        }
+    }
+}
+
+/// YAML 1.1 takes `1e+20` and `1.0e20` for text: a number needs its point and its exponent's sign.
+fn spell_real(real: f64, style: Style) -> String {
+    let with_point = |digits: &str| match digits.contains('.') || style == Style::Command {
+        true => digits.to_owned(),
+        false => format!("{digits}.0"),
+    };
+    match format!("{real:e}").split_once('e') {
+        Some((digits, exponent)) if real != 0.0 && !(1e-6..1e15).contains(&real.abs()) => {
+            let sign = if exponent.starts_with('-') { "" } else { "+" };
+            format!("{}e{sign}{exponent}", with_point(digits))
+        }
+        _ => with_point(&real.to_string()),
+    }
+}

@@ -1,0 +1,238 @@
+//! A call on its way to a target: what every target needs of it, and the steps that they share.
+
+use super::Caveat;
+use crate::gemm::{Dim, Extra, Fp8, Gemm, Int, Options, Scalar, Source, Word};
+use crate::tally::Marks;
+
+pub struct Problem {
+    /// Its transposes, sizes, leading dimensions, types and compute type are all there.
+    pub call: Gemm,
+    pub options: Options,
+    marks: Marks,
+}
+
+impl Problem {
+    /// Fails for a call that no target can take. Of FP8 it keeps the flavour given, or else the one
+    /// in a type's name.
+    pub fn of(logged: &Gemm, fp8: Option<Fp8>) -> Result<Self, Caveat> {
+        let call = Gemm { source: Source::Csv, label: Word::CSV, fp8, ..*logged };
+        let mut problem = Self { call, options: Options::of(call.options), marks: Marks::NONE };
+        problem.complete_types()?;
+        problem.complete_sizes()?;
+        Ok(problem)
+    }
+
+    pub fn finish(self) -> (Gemm, Marks) {
+        (Gemm { options: self.options.word(), ..self.call }, self.marks)
+    }
+
+    pub fn mark(&mut self, caveat: Caveat, applies: bool) {
+        if applies {
+            self.marks |= caveat.mark();
+        }
+    }
+
+    fn complete_types(&mut self) -> Result<(), Caveat> {
+        let logged = self.call.types.map(|name| name.filter(|&name| name != Word::UNKNOWN));
+        let a = logged[0].ok_or(Caveat::NoType)?;
+        let usual_output = match plain_type(a).0 {
+            Word::I8_R => Some(Word::I32_R),
+            name => Some(name).filter(|&name| !is_narrow_float(name)),
+        };
+        let c = logged[2].or(logged[3]).or(usual_output).ok_or(Caveat::NoType)?;
+        let types = [a, logged[1].unwrap_or(a), c, logged[3].unwrap_or(c)].map(plain_type);
+        self.mark(Caveat::Assumed, logged.contains(&None));
+        self.call.types = types.map(|(name, _)| Some(name));
+        let flavour = self.call.fp8.or(types.iter().find_map(|&(_, flavour)| flavour));
+        self.call.fp8 = flavour.filter(|_| types.iter().any(|&(name, _)| is_fp8(name)));
+        // A function without a compute type computes in its own.
+        let own = Some(a).filter(|_| is_plain(self.call.api)).unwrap_or(Word::UNKNOWN);
+        self.call.compute_type = Some(match self.call.compute_type.unwrap_or(own) {
+            Word::F32_C => Word::F32_R,
+            Word::F64_C => Word::F64_R,
+            name => name,
+        });
+        Ok(())
+    }
+
+    fn complete_sizes(&mut self) -> Result<(), Caveat> {
+        let call = &mut self.call;
+        if call.dims[Dim::Batch] == Int::ABSENT {
+            call.dims[Dim::Batch] = Int::ONE;
+        }
+        if call.dims[Dim::Ldd] == Int::ABSENT {
+            call.dims[Dim::Ldd] = call.dims[Dim::Ldc];
+        }
+        if call.trans_a.and(call.trans_b).and(call.dims[Dim::Batch].get()).is_none() {
+            return Err(Caveat::NoLayout);
+        } else if [Dim::M, Dim::N, Dim::K, Dim::Batch].iter().any(|&dim| size(call, dim) <= 0) {
+            return Err(Caveat::NoWork);
+        }
+        for (matrix, ld) in Dim::LDS.into_iter().enumerate() {
+            let (logged, (rows, columns)) = (self.call.dims[ld].get(), stored(&self.call, matrix));
+            self.mark(Caveat::Assumed, logged.is_none());
+            // The tools raise one that is too small by themselves.
+            self.mark(Caveat::Invalid, logged.is_some_and(|ld| ld < rows));
+            self.set(ld, logged.filter(|&ld| ld > 0).unwrap_or(rows));
+            size(&self.call, ld).max(rows).checked_mul(columns).ok_or(Caveat::TooLarge)?;
+        }
+        Ok(())
+    }
+
+    pub fn set(&mut self, dim: Dim, value: i64) {
+        self.call.dims[dim] = Int::from_bits(value as u64);
+    }
+
+    /// For a target to which the conjugate of a real matrix means nothing.
+    pub fn drop_real_conjugates(&mut self) {
+        if !is_complex(&self.call) {
+            for letter in [&mut self.call.trans_a, &mut self.call.trans_b] {
+                *letter = letter.map(|letter| if letter == Word::C { Word::T } else { letter });
+            }
+        }
+    }
+
+    /// Keeps the compute type if it is the usual one for A's type, or one of these `others`.
+    pub fn limit_compute_type(&mut self, others: &[Word]) {
+        let usual = match types(&self.call)[0] {
+            Word::F64_R | Word::F64_C => Word::F64_R,
+            Word::I8_R => Word::I32_R,
+            _ => Word::F32_R,
+        };
+        match self.call.compute_type {
+            Some(name) if others.contains(&name) => return,
+            None | Some(Word::UNKNOWN) => self.mark(Caveat::Assumed, true),
+            Some(name) => self.mark(Caveat::ComputeType, name != usual && name != Word::F32),
+        }
+        self.call.compute_type = Some(usual);
+    }
+
+    /// Keeps each option that the target `takes` with that value.
+    pub fn limit_options(&mut self, takes: impl Fn(Extra, Word) -> bool) {
+        for extra in Extra::all() {
+            let dropped = self.options[extra].take_if(|&mut value| !takes(extra, value));
+            self.mark(Caveat::Options, dropped.is_some());
+        }
+    }
+
+    pub fn complete_scalars(&mut self) {
+        let is_complex = is_complex(&self.call);
+        [self.call.alpha, self.call.beta] =
+            [(self.call.alpha, 1.0), (self.call.beta, 0.0)].map(|(scalar, usual)| {
+                let (real, imaginary) = scalar.parts();
+                let is_valid =
+                    real.is_finite() && imaginary.is_finite() && (is_complex || imaginary == 0.0);
+                self.mark(
+                    if scalar.is_known() { Caveat::Invalid } else { Caveat::Assumed },
+                    !is_valid,
+                );
+                match scalar {
+                    _ if is_valid => scalar,
+                    // Any value but 0 and 1 costs the same.
+                    Scalar::OTHER => Scalar::new(2.0, 0.0),
+                    _ => Scalar::new(usual, 0.0),
+                }
+            });
+    }
+
+    /// Gives the matrices of a batch the strides that the log leaves out.
+    pub fn complete_strides(&mut self) {
+        let dims = &mut self.call.dims;
+        if dims[Dim::StrideD] == Int::ABSENT && dims[Dim::Ldd] == dims[Dim::Ldc] {
+            dims[Dim::StrideD] = dims[Dim::StrideC];
+        }
+        let is_batch = size(&self.call, Dim::Batch) > 1;
+        for (matrix, stride) in Dim::STRIDES.into_iter().enumerate() {
+            let logged = self.call.dims[stride].get();
+            self.mark(Caveat::Assumed, is_batch && logged.is_none());
+            self.mark(Caveat::Invalid, is_batch && logged.is_some_and(|stride| stride < 0));
+            let dense = dense_stride(&self.call, matrix);
+            self.set(stride, logged.filter(|&stride| stride >= 0).unwrap_or(dense));
+        }
+    }
+
+    pub fn drop_strides(&mut self) {
+        Dim::STRIDES.into_iter().for_each(|stride| self.call.dims[stride] = Int::ABSENT);
+    }
+
+    /// For a format that holds only sizes, leading dimensions and types.
+    pub fn drop_scalars_and_strides(&mut self) {
+        let call = self.call;
+        let is_usual = |scalar, usual| [Scalar::UNKNOWN, Scalar::new(usual, 0.0)].contains(&scalar);
+        let is_sparse = |matrix: usize| {
+            let stride = call.dims[Dim::STRIDES[matrix]].get();
+            stride.is_some_and(|stride| stride != dense_stride(&call, matrix))
+        };
+        self.mark(Caveat::Unsaid, !is_usual(call.alpha, 1.0) || !is_usual(call.beta, 0.0));
+        self.mark(Caveat::Unsaid, size(&call, Dim::Batch) > 1 && (0..4).any(is_sparse));
+        (self.call.alpha, self.call.beta) = (Scalar::UNKNOWN, Scalar::UNKNOWN);
+        self.drop_strides();
+    }
+}
+
+pub fn size(call: &Gemm, dim: Dim) -> i64 {
+    call.dims[dim].get().unwrap_or(0)
+}
+
+pub fn types(call: &Gemm) -> [Word; 4] {
+    call.types.map(|name| name.unwrap_or(Word::UNKNOWN))
+}
+
+/// The rows and columns of matrix A, B, C or D as it is stored.
+pub fn stored(call: &Gemm, matrix: usize) -> (i64, i64) {
+    let [m, n, k] = [Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim));
+    match matrix {
+        0 if call.trans_a == Some(Word::N) => (m, k),
+        0 => (k, m),
+        1 if call.trans_b == Some(Word::N) => (k, n),
+        1 => (n, k),
+        _ => (m, n),
+    }
+}
+
+fn dense_stride(call: &Gemm, matrix: usize) -> i64 {
+    let (rows, columns) = stored(call, matrix);
+    size(call, Dim::LDS[matrix]).max(rows).saturating_mul(columns)
+}
+
+/// Whether a tool that raises the strides of these matrices to the dense ones would change any.
+pub fn overlaps(call: &Gemm, mut matrices: std::ops::Range<usize>) -> bool {
+    size(call, Dim::Batch) > 1
+        && matrices.any(|matrix| {
+            let stride = call.dims[Dim::STRIDES[matrix]].get();
+            stride.is_some_and(|stride| stride < dense_stride(call, matrix))
+        })
+}
+
+/// Whether a function takes one type for everything.
+pub fn is_plain(api: Option<Word>) -> bool {
+    matches!(api, Some(Word::GEMM | Word::GEMM_BATCHED | Word::GEMM_STRIDED_BATCHED))
+}
+
+pub fn is_complex(call: &Gemm) -> bool {
+    matches!(types(call)[0], Word::F32_C | Word::F64_C)
+}
+
+pub fn is_fp8(name: Word) -> bool {
+    matches!(name, Word::F8_R | Word::BF8_R)
+}
+
+pub fn is_narrow_float(name: Word) -> bool {
+    is_fp8(name) || matches!(name, Word::F6_R | Word::BF6_R | Word::F4_R)
+}
+
+/// Whether an option's value is a number that any tool's `int` holds.
+pub fn is_code(value: Word) -> bool {
+    value.as_str().parse::<i32>().is_ok_and(|code| code.to_string() == value.as_str())
+}
+
+/// Takes the flavour out of a name such as `f8_fnuz_r`.
+fn plain_type(name: Word) -> (Word, Option<Fp8>) {
+    match name.as_str() {
+        "f8_fnuz_r" => (Word::F8_R, Some(Fp8::Fnuz)),
+        "bf8_fnuz_r" => (Word::BF8_R, Some(Fp8::Fnuz)),
+        "f8_ocp_r" => (Word::F8_R, Some(Fp8::Ocp)),
+        "bf8_ocp_r" => (Word::BF8_R, Some(Fp8::Ocp)),
+        _ => (name, None),
+    }
+}

@@ -1,0 +1,183 @@
+//! The file of untuned GEMMs that PyTorch's `torch.cuda.tunable.tune_gemm_in_file` takes. One line
+//! that makes its reader throw ends the whole run, so no such line is written.
+
+use std::io::Write;
+
+use super::Caveat;
+use super::problem::{self, Problem, is_fp8, size, stored};
+use crate::gemm::{Dim, Extra, Fp8, Gemm, Int, Options, Source, Word};
+
+pub fn fit(problem: &mut Problem, logged: &Gemm) -> Result<(), Caveat> {
+    problem.drop_real_conjugates();
+    problem.drop_scalars_and_strides();
+    // PyTorch looks a batch of one up under the batched operator, if that is what it recorded.
+    let is_batched = size(&problem.call, Dim::Batch) > 1
+        || (logged.dims[Dim::Batch] != Int::ABSENT
+            && matches!(logged.source, Source::Tunableop | Source::TunableopResult));
+    let types @ [a, b, _, d] = problem::types(&problem.call);
+    if is_fp8(a) && is_fp8(b) && (is_fp8(d) || is_bias_type(d) || d == Word::F32_R) {
+        problem.call.fp8 = problem.call.fp8.or(logged.fp8);
+        fit_scaled(problem, is_batched)?;
+    } else if types == [a; 4] && !is_fp8(a) && type_name(a, &problem.call).is_some() {
+        fit_unscaled(problem, is_batched)?;
+    } else {
+        return Err(Caveat::Types);
+    }
+    problem.call.api = is_batched.then_some(Word::GEMM_STRIDED_BATCHED);
+    problem.call.dims[Dim::Ldc] = std::mem::replace(&mut problem.call.dims[Dim::Ldd], Int::ABSENT);
+    let keeps_padding = !throws_for_padding(&problem.call);
+    problem.mark(Caveat::Rebuilt, !is_rebuilt_as_logged(&problem.call) || !keeps_padding);
+    for (matrix, ld) in Dim::LDS.into_iter().enumerate().take(3) {
+        let logged = if keeps_padding { size(&problem.call, ld) } else { 0 };
+        problem.set(ld, logged.max(stored(&problem.call, matrix).0));
+    }
+    Ok(())
+}
+
+fn fit_unscaled(problem: &mut Problem, is_batched: bool) -> Result<(), Caveat> {
+    let (call, options) = (problem.call, problem.options);
+    let (letters, a_type) = ([call.trans_a, call.trans_b], problem::types(&call)[0]);
+    if letters.contains(&Some(Word::C)) {
+        return Err(Caveat::Throws);
+    }
+    limit_compute_type(problem, if a_type == Word::F32_R { &[Word::XF32_R] } else { &[] });
+    let takes_bias = !is_batched
+        && !problem::is_complex(&call)
+        && letters[0] != letters[1]
+        && has_plain_bias(problem);
+    problem.limit_options(|extra, value| match extra {
+        Extra::Bias => takes_bias,
+        Extra::BiasType => value == a_type,
+        _ => false,
+    });
+    problem.options[Extra::BiasType] = None;
+    let [m, n, k] = [Dim::M, Dim::N, Dim::K].map(|dim| size(&call, dim));
+    let is_skipped = match letters.map(|letter| letter == Some(Word::N)) {
+        _ if is_batched => true,
+        _ if takes_bias && options.has(Extra::Bias) => false,
+        [true, true] => false,
+        [_, is_b_plain] => is_b_plain || m != 1,
+    };
+    problem.mark(Caveat::Skipped, is_skipped && [m, n, k].contains(&1));
+    Ok(())
+}
+
+fn fit_scaled(problem: &mut Problem, is_batched: bool) -> Result<(), Caveat> {
+    let (call, options) = (problem.call, problem.options);
+    let [a, b, _, d] = problem::types(&call);
+    let is_aligned = [Dim::M, Dim::K].iter().all(|&dim| size(&call, dim) % 16 == 0);
+    if a == b && (a == Word::BF8_R || d == Word::BF8_R) {
+        return Err(Caveat::Types);
+    } else if is_batched
+        || !is_aligned
+        || [call.trans_a, call.trans_b] != [Word::T, Word::N].map(Some)
+    {
+        return Err(Caveat::Throws);
+    } else if call.fp8.is_none() {
+        return Err(Caveat::NoFlavour);
+    }
+    limit_compute_type(problem, &[]);
+    let is_vector = |extra| options[extra].is_some_and(|code: Word| code.as_str() == "2");
+    let is_row_wise = is_vector(Extra::ScaleA) && is_vector(Extra::ScaleB) && is_bias_type(d);
+    // A bias has the output's type, if that is one of the two that it can have.
+    let bias_type = if is_fp8(d) { options[Extra::BiasType].unwrap_or(Word::BF16_R) } else { d };
+    let takes_bias = has_plain_bias(problem) && is_bias_type(bias_type);
+    problem.limit_options(|extra, value| match extra {
+        Extra::ScaleA | Extra::ScaleB => is_row_wise || value == Word::ONE,
+        Extra::Bias => takes_bias,
+        Extra::BiasType => value == bias_type,
+        _ => false,
+    });
+    problem.options.turn_on(Extra::ScaleA);
+    problem.options.turn_on(Extra::ScaleB);
+    problem.options[Extra::BiasType] = Some(bias_type);
+    problem.call.types[2] = Some(d);
+    Ok(())
+}
+
+/// The format has no compute type but TF32, so nothing is assumed where the log has none.
+fn limit_compute_type(problem: &mut Problem, others: &[Word]) {
+    problem.call.compute_type.take_if(|&mut name| name == Word::UNKNOWN);
+    if problem.call.compute_type.is_some() {
+        problem.limit_compute_type(others);
+    }
+    problem.call.compute_type.take_if(|&mut name| name != Word::XF32_R);
+}
+
+fn has_plain_bias(problem: &Problem) -> bool {
+    !problem.options.has(Extra::Gradient) && !problem.options.has(Extra::BiasSource)
+}
+
+fn is_bias_type(name: Word) -> bool {
+    matches!(name, Word::F16_R | Word::BF16_R)
+}
+
+/// The reader makes dense matrices if each leading dimension equals some size. Otherwise it cuts A
+/// and B from matrices of max(ldc, K) columns. Its output is always dense.
+fn is_rebuilt_as_logged(call: &Gemm) -> bool {
+    let sizes = [Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim));
+    let lds = [0, 1, 2].map(|matrix| size(call, Dim::LDS[matrix]).max(stored(call, matrix).0));
+    let is_tight = |matrix: usize| lds[matrix] == stored(call, matrix).0;
+    match lds.iter().all(|ld| sizes.contains(ld)) {
+        true => (0..3).all(is_tight),
+        false => is_tight(2) && stored(call, 1).1 <= lds[2].max(sizes[2]),
+    }
+}
+
+/// The matrices that the reader cuts from have the wrong FP8 types, and can be far too large.
+fn throws_for_padding(call: &Gemm) -> bool {
+    const MAX_ELEMENTS: f64 = (1_u64 << 32) as f64;
+    let is_padded = (0..3).any(|matrix| size(call, Dim::LDS[matrix]) > stored(call, matrix).0);
+    let [k, batch, lda, ldb, ldc] =
+        [Dim::K, Dim::Batch, Dim::Lda, Dim::Ldb, Dim::Ldc].map(|dim| size(call, dim) as f64);
+    is_padded
+        && (is_fp8(problem::types(call)[0]) || batch * ldc.max(k) * (lda + ldb) > MAX_ELEMENTS)
+}
+
+pub fn write(call: &Gemm, text: &mut Vec<u8>) {
+    let options = Options::of(call.options);
+    let name = |name| type_name(name, call).unwrap_or_default();
+    let [a, b, c, _] = problem::types(call).map(name);
+    let letters =
+        [call.trans_a, call.trans_b].map(|letter| letter.map_or("", Word::as_str)).concat();
+    let [m, n, k, batch, lda, ldb, ldc] =
+        [Dim::M, Dim::N, Dim::K, Dim::Batch, Dim::Lda, Dim::Ldb, Dim::Ldc]
+            .map(|dim| size(call, dim));
+    let (operator, batch, scaling) = match options[Extra::ScaleA] {
+        Some(code) => {
+            let bias = options[Extra::BiasType].map_or("None", name);
+            let scaling = format!("_rw_{}_bias_{bias}", u8::from(code != Word::ONE));
+            (format!("ScaledGemmTunableOp_{a}_{b}_{c}"), String::new(), scaling)
+        }
+        None if call.api.is_some() => {
+            (format!("GemmStridedBatchedTunableOp_{a}"), format!("_B_{batch}"), String::new())
+        }
+        None => {
+            let bias = if options.has(Extra::Bias) { "AndBias" } else { "" };
+            (format!("Gemm{bias}TunableOp_{a}"), String::new(), String::new())
+        }
+    };
+    _ = writeln!(
+        text,
+        "{operator}_{letters},{}_{m}_{n}_{k}{batch}_ld_{lda}_{ldb}_{ldc}{scaling}",
+        letters.to_lowercase()
+    );
+}
+
+fn type_name(name: Word, call: &Gemm) -> Option<&'static str> {
+    let is_fnuz = call.fp8 == Some(Fp8::Fnuz);
+    Some(match name {
+        Word::F32_R if call.compute_type == Some(Word::XF32_R) => "tf32",
+        Word::F32_R => "float",
+        Word::F64_R => "double",
+        Word::F16_R => "Half",
+        Word::BF16_R => "BFloat16",
+        Word::F32_C => "c10::complex<float>",
+        Word::F64_C => "c10::complex<double>",
+        Word::F8_R if is_fnuz => "Float8_e4m3fnuz",
+        Word::F8_R => "Float8_e4m3fn",
+        Word::BF8_R if is_fnuz => "Float8_e5m2fnuz",
+        Word::BF8_R => "Float8_e5m2",
+        _ => return None,
+    })
+}
