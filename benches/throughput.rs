@@ -64,7 +64,7 @@ fn main() -> io::Result<()> {
             Settings::new(std::thread::available_parallelism()?, true, query, Rules::default());
         group.throughput(Throughput::BytesDecimal(log.len() as u64));
         group.bench_function("pipeline", |bencher| {
-            let origins = vec![Origin::Path(file.path().into())];
+            let origins = vec![Origin::Path(file.path().into()).into()];
             bencher.iter(|| run(origins.clone(), settings.clone(), Discard::default()).unwrap());
         });
         group.finish();

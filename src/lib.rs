@@ -9,6 +9,7 @@ mod gemm;
 mod input;
 mod output;
 mod parse;
+mod part;
 mod pipeline;
 mod tally;
 #[cfg(test)]

@@ -66,6 +66,15 @@ impl From<Halt> for Failure {
             .into(),
             Halt::Full(Full::Memory(cause)) => format!("cannot hold more rows: {cause}").into(),
             Halt::Full(Full::Overflow) => Overflow.into(),
+            Halt::Parts(faults) => {
+                /// A thousand parts can share one fault.
+                const SHOWN: usize = 20;
+                let mut lines: Vec<_> = faults.iter().map(ToString::to_string).collect();
+                if let hidden @ 2.. = lines.len().saturating_sub(SHOWN) {
+                    lines.splice(SHOWN - 1..lines.len() - 1, [format!("{hidden} more faults")]);
+                }
+                lines.join("\n").into()
+            }
             Halt::Write(error) => error.into(),
         }
     }

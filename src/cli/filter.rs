@@ -1,6 +1,5 @@
 //! The main command: logs in, rows out.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use super::common::Common;
@@ -8,8 +7,9 @@ use super::files::{self, Output};
 use super::form::Form;
 use super::query::{Layout, Selection};
 use super::reading::Reading;
-use super::{Failure, Status};
-use crate::pipeline::Settings;
+use super::{Failure, Status, shard};
+use crate::input::{Origin, Shard};
+use crate::pipeline::{self, Guise, Settings};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -36,6 +36,10 @@ pub struct Args {
     #[command(flatten)]
     form: Form,
 
+    /// Read only range I (from 0) of N, and write a partial result; gemmx merges those when given all N
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["Form", "Layout", "Selection", "from"])]
+    shard: Option<Shard>,
+
     #[command(flatten)]
     common: Common,
 
@@ -50,14 +54,22 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
+    if let Some(shard) = args.shard {
+        return shard::run(shard, &args.files, &args.reading, &args.common);
+    }
     files::refuse_terminal(&args.files, None)?;
     let messages = args.common.messages();
     let (query, mut printer) = args.form.plan(&args.layout, &args.selection, messages)?;
-    let logs = files::list_logs(&args.files, args.common.output(), messages)?;
+    let listing = files::list(&args.files, args.common.output(), messages)?;
     let mut output = Output::open(args.common.output())?;
-    output.write_all(args.form.header(&query).as_bytes())?;
+    // Parts that do not merge give no output at all.
+    let first_file = listing.files.iter().find(|(_, size)| *size != Some(0));
+    let may_merge = first_file.is_some_and(|(origin, size)| {
+        *origin != Origin::StandardInput && size.is_some() && pipeline::guise(origin) == Guise::Part
+    });
+    output.start_with(args.form.header(&query), may_merge)?;
     let settings = Settings { printer: printer.clone(), ..args.reading.settings(query) };
-    let (read, mut output) = args.reading.stream(logs, settings, output, messages)?;
+    let (read, mut output) = args.reading.stream(listing.into(), settings, output, messages)?;
     printer.write_table(&read.table, &mut output)?;
     output.finish(read.conclude())
 }

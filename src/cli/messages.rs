@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::pipeline::{Notice, Place};
+use crate::pipeline::{Notice, Place, Position};
 
 #[derive(Clone, Copy)]
 pub struct Messages {
@@ -51,5 +51,8 @@ pub fn counted(count: impl Into<u128>, noun: &str) -> String {
 }
 
 fn place(place: &Place) -> String {
-    format!("{}:{}", place.origin, place.line)
+    match place.position {
+        Position::Line(line) => format!("{}:{line}", place.origin),
+        Position::Byte(byte) => format!("{}: byte {byte}", place.origin),
+    }
 }

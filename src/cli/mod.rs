@@ -9,6 +9,7 @@ mod messages;
 mod progress;
 mod query;
 mod reading;
+mod shard;
 mod summary;
 
 use std::process::ExitCode;

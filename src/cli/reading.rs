@@ -55,6 +55,7 @@ pub struct Read<'a> {
     pub table: Table,
     pub totals: Totals,
     is_complete: bool,
+    is_shard: bool,
     started: Instant,
     reading: &'a Reading,
     messages: Messages,
@@ -79,7 +80,7 @@ impl Reading {
         query: Query,
         common: &Common,
     ) -> Result<Read<'_>, Failure> {
-        let logs = files::list_logs(names, common.output(), common.messages())?;
+        let logs = files::list(names, common.output(), common.messages())?.into();
         Ok(self.stream(logs, self.settings(query), Output::open(None)?, common.messages())?.0)
     }
 
@@ -96,17 +97,25 @@ impl Reading {
             true => None,
             false => Progress::start(settings.bytes_read.clone(), logs.total_bytes),
         };
+        let is_shard = settings.is_shard;
         let console = Console { output, messages, bar: progress.as_ref().map(Progress::bar) };
-        let (console, table, totals) = pipeline::run(logs.origins, settings, console)?;
+        let (console, table, totals) = pipeline::run(logs.inputs, settings, console)?;
         let is_complete = !logs.is_incomplete && totals.unreadable == 0;
-        Ok((Read { table, totals, is_complete, started, reading: self, messages }, console.output))
+        Ok((
+            Read { table, totals, is_complete, is_shard, started, reading: self, messages },
+            console.output,
+        ))
     }
 }
 
 impl Read<'_> {
     /// Says what could only be said at the end, and gives the status that the input calls for.
     pub fn conclude(&self) -> Status {
-        summary::tell(&self.totals, &self.table, self.is_complete, self.messages);
+        summary::tell_damage(&self.totals.findings, self.messages);
+        // The rest is true only of the whole input.
+        if !self.is_shard {
+            summary::tell(&self.totals, &self.table, self.is_complete, self.messages);
+        }
         if self.reading.stats {
             summary::print_stats(&self.totals, self.started.elapsed());
         }

@@ -18,9 +18,7 @@ const HOW_TO_LOG: &str = "To log each call, run the job with:
 
 const DAMAGED: &str = "damaged record";
 
-/// `is_complete` says that every input could be read.
-pub fn tell(totals: &Totals, table: &Table, is_complete: bool, messages: Messages) {
-    let (findings, query) = (&totals.findings, table.query());
+pub fn tell_damage(findings: &Findings, messages: Messages) {
     if findings.damaged > 0 {
         let shown = match findings.damaged > Findings::FIRST_SHOWN + 1 {
             true => format!(" (the first {} and the last are shown)", Findings::FIRST_SHOWN),
@@ -28,6 +26,11 @@ pub fn tell(totals: &Totals, table: &Table, is_complete: bool, messages: Message
         };
         messages.warn(format_args!("skipped {}{shown}", counted(findings.damaged, DAMAGED)));
     }
+}
+
+/// `is_complete` says that every input could be read.
+pub fn tell(totals: &Totals, table: &Table, is_complete: bool, messages: Messages) {
+    let (findings, query) = (&totals.findings, table.query());
     if let count @ 1.. = findings.count(Kind::SUITE) {
         messages.warn(format_args!(
             "skipped {} of a benchmark suite: YAML with anchors and ranges is not a log; \
@@ -54,8 +57,10 @@ pub fn tell(totals: &Totals, table: &Table, is_complete: bool, messages: Message
 
 fn notes(totals: &Totals, query: &Query) -> [Option<String>; 4] {
     let findings = &totals.findings;
-    let hand_written: u64 =
-        Source::ALL.into_iter().map(|source| findings.count(Kind::hand_written(source))).sum();
+    let hand_written: u128 = Source::ALL
+        .into_iter()
+        .map(|source| u128::from(findings.count(Kind::hand_written(source))))
+        .sum();
     let set_aside = per_source(|source| totals.remarks.set_aside[source as usize]);
     let set_aside: Vec<_> =
         set_aside.map(|(name, count)| counted(count, &format!("{name} record"))).collect();
@@ -116,7 +121,7 @@ pub fn print_stats(totals: &Totals, elapsed: Duration) {
         totals.findings.records(),
         sources.map(|(name, count)| format!("  {name}: {count}\n")).collect::<String>(),
         totals.findings.damaged,
-        totals.remarks.set_aside.iter().sum::<u64>(),
+        totals.remarks.set_aside.into_iter().fold(0, u64::saturating_add),
         totals.rows,
         totals.bytes as f64 / 1e6 / seconds,
     ));
@@ -125,7 +130,11 @@ pub fn print_stats(totals: &Totals, elapsed: Duration) {
 /// The name and count of each source that has any.
 fn per_source(count: impl Fn(Source) -> u64) -> impl Iterator<Item = (&'static str, u64)> {
     let total = move |name| {
-        Source::ALL.into_iter().filter(|source| source.name() == name).map(&count).sum()
+        Source::ALL
+            .into_iter()
+            .filter(|source| source.name() == name)
+            .map(&count)
+            .fold(0, u64::saturating_add)
     };
     Source::names().map(move |name| (name, total(name))).filter(|&(_, count)| count > 0)
 }

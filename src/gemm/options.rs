@@ -67,9 +67,13 @@ pub struct Options([Option<Word>; EXTRAS.len()]);
 impl Options {
     /// The reverse of [`Options::word`].
     pub fn of(word: Option<Word>) -> Self {
+        word.map_or_else(Self::default, |word| Self::of_words(word.as_str()))
+    }
+
+    /// Passes over whatever is no `name=value` word of an option.
+    pub fn of_words(text: &str) -> Self {
         let mut options = Self::default();
-        let words = word.map_or("", Word::as_str).split(' ');
-        for (name, value) in words.filter_map(|word| word.split_once('=')) {
+        for (name, value) in text.split(' ').filter_map(|word| word.split_once('=')) {
             if let Some(extra) = Extra::find(name) {
                 options[extra] = Word::new(value.as_bytes());
             }

@@ -83,6 +83,11 @@ impl Source {
         self.word().as_str()
     }
 
+    /// A name that no other source has.
+    pub fn kind_name(self) -> &'static str {
+        if self == Self::CublasltDirect { "cublaslt-direct" } else { self.name() }
+    }
+
     /// Each name once.
     pub fn names() -> impl Iterator<Item = &'static str> + Clone {
         Self::ALL.into_iter().filter(|&source| source != Self::CublasltDirect).map(Self::name)

@@ -5,6 +5,7 @@ mod bus_error;
 mod decode;
 mod mapped;
 mod raw;
+mod shard;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ use bstr::ByteSlice;
 use mapped::{Mapped, Window};
 pub use raw::BytesRead;
 use raw::Raw;
+pub use shard::{Seams, Shard};
 use stream::Stream;
 pub use walk::{FileId, Found, expand, stream_metadata};
 
@@ -41,6 +43,19 @@ impl fmt::Display for Origin {
                 false => letter.fmt(f),
             }
         })
+    }
+}
+
+/// A log, or a stretch of one that is plain text and starts and ends between records.
+#[derive(Clone, Debug)]
+pub struct Input {
+    pub origin: Origin,
+    pub span: Option<Range<u64>>,
+}
+
+impl From<Origin> for Input {
+    fn from(origin: Origin) -> Self {
+        Self { origin, span: None }
     }
 }
 
@@ -85,44 +100,53 @@ impl Chunk<'_> {
     pub fn len(&self) -> usize {
         self.range.len()
     }
+
+    /// Where it starts in the text that `read` is given.
+    pub fn start(&self) -> usize {
+        self.range.start
+    }
 }
 
 /// The next thing that an input has to give.
 pub struct Piece<'a> {
     pub origin: Arc<Origin>,
+    /// Where it starts in the input's text.
+    pub offset: u64,
     pub content: io::Result<Chunk<'a>>,
 }
 
 /// The inputs of a run, opened one at a time.
 pub struct Inputs {
-    waiting: std::vec::IntoIter<Origin>,
-    open: Option<(Arc<Origin>, Reader)>,
+    waiting: std::vec::IntoIter<Input>,
+    open: Option<(Arc<Origin>, u64, Reader)>,
     chunking: Chunking,
     bytes_read: BytesRead,
 }
 
 impl Inputs {
-    pub fn new(origins: Vec<Origin>, chunking: Chunking, bytes_read: BytesRead) -> Self {
-        Self { waiting: origins.into_iter(), open: None, chunking, bytes_read }
+    pub fn new(inputs: Vec<Input>, chunking: Chunking, bytes_read: BytesRead) -> Self {
+        Self { waiting: inputs.into_iter(), open: None, chunking, bytes_read }
     }
 
     /// Blocks only until some whole line has arrived. An error ends its own input, not the others.
     pub fn next_piece<'a>(&mut self, buffer: &'a mut Buffer) -> Option<Piece<'a>> {
-        let (origin, reader) = match self.open.take() {
-            Some((origin, reader)) => (origin, Ok(reader)),
+        let (origin, offset, reader) = match self.open.take() {
+            Some((origin, offset, reader)) => (origin, offset, Ok(reader)),
             None => {
-                let origin = self.waiting.next()?;
+                let Input { origin, span } = self.waiting.next()?;
+                let offset = span.as_ref().map_or(0, |span| span.start);
                 let reader = Raw::open(&origin, self.bytes_read.clone())
-                    .and_then(|raw| Reader::new(raw, &self.chunking));
-                (Arc::new(origin), reader)
+                    .and_then(|raw| Reader::new(raw, span, &self.chunking));
+                (Arc::new(origin), offset, reader)
             }
         };
         let content = reader.and_then(|reader| reader.next_chunk(&self.chunking, buffer));
         let content = content.map(|(chunk, rest)| {
-            self.open = rest.map(|reader| (Arc::clone(&origin), reader));
+            self.open =
+                rest.map(|reader| (Arc::clone(&origin), offset + chunk.len() as u64, reader));
             chunk
         });
-        Some(Piece { origin, content })
+        Some(Piece { origin, offset, content })
     }
 }
 
@@ -134,9 +158,11 @@ enum Reader {
 }
 
 impl Reader {
-    fn new(mut raw: Raw, chunking: &Chunking) -> io::Result<Self> {
+    fn new(mut raw: Raw, span: Option<Range<u64>>, chunking: &Chunking) -> io::Result<Self> {
+        let is_whole = span.is_none();
+        span.map_or(Ok(()), |span| raw.confine(span))?;
         let start = raw.position();
-        let head = decode::read_head(&mut raw)?;
+        let head = if is_whole { decode::read_head(&mut raw)? } else { Vec::new() };
         if let Some((window_bytes, size)) = chunking.window_bytes.zip(raw.size())
             && size.saturating_sub(start) >= window_bytes as u64
             && decode::is_plain(&head)

@@ -3,6 +3,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,6 +15,8 @@ pub struct Raw {
     position: u64,
     /// The size of a regular file when it was opened.
     size: Option<u64>,
+    /// Whether `size` is where to stop, whatever follows.
+    is_confined: bool,
     in_line: bool,
     bytes_read: BytesRead,
 }
@@ -41,7 +44,14 @@ impl Raw {
             enlarge_pipe(&file);
         }
         let (position, size) = (offset.unwrap_or(0), offset.map(|_| metadata.len()));
-        Ok(Self { file: Arc::new(file), position, size, in_line: false, bytes_read })
+        Ok(Self {
+            file: Arc::new(file),
+            position,
+            size,
+            is_confined: false,
+            in_line: false,
+            bytes_read,
+        })
     }
 
     pub fn position(&self) -> u64 {
@@ -50,6 +60,12 @@ impl Raw {
 
     pub fn size(&self) -> Option<u64> {
         self.size
+    }
+
+    /// Leaves only this stretch of a regular file to be read.
+    pub fn confine(&mut self, span: Range<u64>) -> io::Result<()> {
+        (self.position, self.size, self.is_confined) = (span.start, Some(span.end), true);
+        self.seek(span.start)
     }
 
     /// Moves within a regular file.
@@ -97,6 +113,7 @@ impl Read for Raw {
         }
         match self.file.metadata()?.len() {
             now if now < size => Err(truncated()),
+            _ if self.is_confined => Ok(0),
             now if now > size => self.finish_line(buffer),
             // Files under /proc, and some network ones, hold more than their size says.
             _ => self.read_file(buffer),

@@ -6,6 +6,9 @@ use super::{FORMATS, MAX_RECORD_BYTES, cursor};
 /// No parser looks further than this from its opening.
 const LOOKAHEAD_BYTES: usize = MAX_RECORD_BYTES + cursor::OVERRUN_BYTES + 1;
 
+/// No more of the text before a cut decides whether it is one.
+pub const LOOKBEHIND_BYTES: usize = LOOKAHEAD_BYTES + "\r\n".len();
+
 /// A line is cut once it is this long, so that memory stays bounded.
 const LONG_LINE_BYTES: usize = 4 * MAX_RECORD_BYTES;
 
@@ -20,14 +23,25 @@ pub fn last_cut(text: &[u8], start: usize, fresh: usize) -> Option<usize> {
         .or_else(|| (text.len() - start >= LONG_LINE_BYTES).then(|| between_records(text, start)))
 }
 
+/// The first cut at `from` or later that follows a line. It may miss one at the very end.
+pub fn first_cut(text: &[u8], from: usize) -> Option<usize> {
+    let from = from.saturating_sub(1);
+    let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[from..]);
+    line_ends.map(|end| from + end).find(|&end| ends_record(text, 0, end)).map(|end| end + 1)
+}
+
 fn after_last_line(text: &[u8], start: usize, from: usize) -> Option<usize> {
-    let ends_record = |&end: &usize| match (text[end], text.get(end + 1)) {
+    let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[from..]).rev();
+    line_ends.map(|end| from + end).find(|&end| ends_record(text, start, end)).map(|end| end + 1)
+}
+
+/// Whether the CR or LF at `end` is known to end a line, and any record on it.
+fn ends_record(text: &[u8], start: usize, end: usize) -> bool {
+    match (text[end], text.get(end + 1)) {
         (b'\r', None | Some(b'\n')) => false,
         (b'\r', _) => !goes_on(&text[start..end]),
         _ => !goes_on(text[start..end].strip_suffix(b"\r").unwrap_or(&text[start..end])),
-    };
-    let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[from..]).rev();
-    line_ends.map(|end| from + end).find(ends_record).map(|end| end + 1)
+    }
 }
 
 /// Whether a record may go on after the last line of `text`.

@@ -27,8 +27,8 @@ pub enum Damage {
     },
     /// The record's last value touches the text after it, and may have lost digits.
     ValueMayBeCut(&'static str),
-    /// The input itself says that text is missing, in these words.
-    CutInput(String),
+    /// In the words of the input itself: a cut archive, or a partial result.
+    Told(String),
 }
 
 /// What cut a record short.
@@ -50,7 +50,7 @@ impl fmt::Display for Damage {
                 write!(f, "{field} takes {wanted}, not {value}")
             }
             Self::UnknownFunction(name) => write!(f, "{name} is no GEMM function that gemmx knows"),
-            Self::CutInput(reason) => f.write_str(reason),
+            Self::Told(reason) => f.write_str(reason),
             Self::HiddenSizes => f.write_str("a grouped call does not log its sizes"),
             Self::HiddenGroups => {
                 f.write_str("a grouped call does not log the sizes of all its groups")

@@ -1,21 +1,23 @@
 //! What a stretch of log held besides its calls, in a bounded size.
 
 use super::Damage;
-use crate::gemm::Source;
+use crate::gemm::{Source, Sources};
 
-/// What the text at an opening turned out to be, damage aside.
+/// What the text at an opening turned out to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Kind(u8);
 
 impl Kind {
     const SOURCES: u8 = Source::ALL.len() as u8;
     /// A call of a function that is no GEMM.
-    pub const OTHER_CALL: Self = Self(2 * Self::SOURCES);
+    pub const OTHER_CALL: Self = Self(3 * Self::SOURCES);
     /// A test in a benchmark suite.
     pub const SUITE: Self = Self(Self::OTHER_CALL.0 + 1);
     /// A record of a source that was not asked for.
     pub const EXCLUDED: Self = Self(Self::SUITE.0 + 1);
-    pub const TEXT: Self = Self(Self::EXCLUDED.0 + 1);
+    /// The end of an input that says that text is missing.
+    const CUT_INPUT: Self = Self(Self::EXCLUDED.0 + 1);
+    pub const TEXT: Self = Self(Self::CUT_INPUT.0 + 1);
     const COUNT: usize = Self::TEXT.0 as usize + 1;
 
     pub fn logged(source: Source) -> Self {
@@ -25,6 +27,35 @@ impl Kind {
     /// A command that says less than its log would.
     pub fn hand_written(source: Source) -> Self {
         Self(Self::SOURCES + source as u8)
+    }
+
+    fn damaged(source: Source) -> Self {
+        Self(2 * Self::SOURCES + source as u8)
+    }
+
+    /// The kinds that a partial result counts, by their names there, with any source.
+    fn named() -> impl Iterator<Item = (String, Self, Option<Source>)> {
+        let of_source = |source: Source| {
+            [
+                ("", Self::logged(source)),
+                ("hand-written:", Self::hand_written(source)),
+                ("damaged:", Self::damaged(source)),
+            ]
+            .map(|(adjective, kind)| {
+                (format!("{adjective}{}", source.kind_name()), kind, Some(source))
+            })
+        };
+        let others = [
+            ("other-call", Self::OTHER_CALL),
+            ("suite", Self::SUITE),
+            ("cut-input", Self::CUT_INPUT),
+        ];
+        let others = others.map(|(name, kind)| (name.into(), kind, None));
+        Source::ALL.into_iter().flat_map(of_source).chain(others)
+    }
+
+    fn is_damage(self) -> bool {
+        self == Self::CUT_INPUT || self.0 / Self::SOURCES == 2
     }
 }
 
@@ -40,7 +71,15 @@ impl Default for Counts {
 /// How many damaged records are told of before the last.
 const FIRST_SHOWN: usize = 5;
 
-/// Lines are counted from 0 at the start of the stretch.
+/// Lines count from 0 at the start of the stretch, and bytes at the start of the text that holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spot {
+    pub line: u64,
+    pub byte: u64,
+}
+
+const LEADING_COUNTS: &str = "leading-count";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Findings {
     pub line_feeds: u64,
@@ -48,10 +87,10 @@ pub struct Findings {
     /// The commands with a count of calls before them.
     pub leading_counts: u64,
     pub damaged: u64,
-    /// The first few damaged records and the last, with their lines.
-    pub damage: Vec<(u64, Damage)>,
-    /// The line and name of a value that the end of the input may have cut.
-    pub doubt: Option<(u64, &'static str)>,
+    /// The first few damaged records and the last.
+    pub damage: Vec<(Spot, Damage)>,
+    /// The name of a value that the end of the input may have cut.
+    pub doubt: Option<(Spot, &'static str)>,
 }
 
 impl Findings {
@@ -62,27 +101,52 @@ impl Findings {
     }
 
     pub fn records_of(&self, source: Source) -> u64 {
-        self.count(Kind::logged(source)) + self.count(Kind::hand_written(source))
+        self.count(Kind::logged(source)).saturating_add(self.count(Kind::hand_written(source)))
     }
 
     /// The number of GEMM records.
     pub fn records(&self) -> u64 {
-        Source::ALL.into_iter().map(|source| self.records_of(source)).sum()
+        Source::ALL.into_iter().map(|source| self.records_of(source)).fold(0, u64::saturating_add)
     }
 
     /// Whether nothing that a library logs was seen.
     pub fn is_only_text(&self) -> bool {
-        self.damaged == 0 && self.counts.0.iter().sum::<u64>() == self.count(Kind::TEXT)
+        self.counts.0[..usize::from(Kind::TEXT.0)].iter().all(|&count| count == 0)
     }
 
     /// Adds the numbers of another stretch, but not its messages.
     pub fn add_counts(&mut self, other: &Self) {
-        self.line_feeds += other.line_feeds;
-        self.damaged += other.damaged;
-        self.leading_counts += other.leading_counts;
-        for (total, count) in self.counts.0.iter_mut().zip(other.counts.0) {
-            *total += count;
+        let totals = [&mut self.line_feeds, &mut self.damaged, &mut self.leading_counts];
+        let counts = [other.line_feeds, other.damaged, other.leading_counts];
+        for (total, count) in totals
+            .into_iter()
+            .chain(&mut self.counts.0)
+            .zip(counts.into_iter().chain(other.counts.0))
+        {
+            *total = total.saturating_add(count);
         }
+    }
+
+    /// The numbers that are not 0, as a partial result keeps them.
+    pub fn named_counts(&self) -> impl Iterator<Item = (String, u64)> {
+        let kinds = Kind::named().map(|(name, kind, _)| (name, self.count(kind)));
+        kinds.chain([(LEADING_COUNTS.into(), self.leading_counts)]).filter(|&(_, count)| count > 0)
+    }
+
+    /// The reverse of [`Findings::named_counts`], for a run that reads only these sources.
+    pub fn add_named(&mut self, name: &str, count: u64, sources: Sources) -> Option<()> {
+        let mut added = Self::default();
+        if name == LEADING_COUNTS {
+            added.leading_counts = count;
+        } else {
+            let (_, kind, source) = Kind::named().find(|(known, ..)| known == name)?;
+            let kind =
+                if source.is_none_or(|source| sources.has(source)) { kind } else { Kind::EXCLUDED };
+            added.counts.0[usize::from(kind.0)] = count;
+            added.damaged = if kind.is_damage() { count } else { 0 };
+        }
+        self.add_counts(&added);
+        Some(())
     }
 
     #[inline]
@@ -90,9 +154,16 @@ impl Findings {
         self.counts.0[usize::from(kind.0)] += 1;
     }
 
-    pub fn saw_damage(&mut self, damage: Damage) {
+    /// The place of this byte, which is on the line that has been reached.
+    pub(super) fn spot(&self, byte: usize) -> Spot {
+        Spot { line: self.line_feeds, byte: byte as u64 }
+    }
+
+    /// A cut input has no source.
+    pub fn saw_damage(&mut self, byte: usize, source: Option<Source>, damage: Damage) {
+        self.saw(source.map_or(Kind::CUT_INPUT, Kind::damaged));
         self.damaged += 1;
         self.damage.truncate(FIRST_SHOWN);
-        self.damage.push((self.line_feeds, damage));
+        self.damage.push((self.spot(byte), damage));
     }
 }

@@ -35,14 +35,14 @@ mod value;
 use std::num::NonZeroUsize;
 
 use cursor::Cursor;
-pub use cut::last_cut;
+pub use cut::{LOOKBEHIND_BYTES, first_cut, last_cut};
 pub use damage::Damage;
-pub use findings::{Findings, Kind};
+pub use findings::{Findings, Kind, Spot};
 use openings::Openings;
 pub use scanner::{Rules, Scanner, Sink};
 use slot::{Role, Slot};
 pub use table::Nature;
-pub use value::{complex, data_type, transpose};
+pub use value::{complex, data_type, label, transpose};
 
 use crate::gemm::{Gemm, Source};
 

@@ -148,7 +148,7 @@ impl Scanner {
             Err(outline) => {
                 let parsed = self.parse(record, format);
                 let Some(known) = Known::new(record, &parsed).filter(|_| self.learns) else {
-                    return report(parsed, record, calls, findings, sink);
+                    return report(parsed, text, lead.end, calls, findings, sink);
                 };
                 self.layouts.learn(outline, record, &self.slots, known);
                 (parsed_known, layout) = (known, None);
@@ -191,27 +191,29 @@ impl Scanner {
 fn report(
     parsed: Parsed,
     text: &[u8],
+    start: usize,
     calls: Option<u64>,
     findings: &mut Findings,
     sink: &mut impl Sink,
 ) -> usize {
+    let source = parsed.outcome.source();
     let mut deliver = |gemm: &Gemm, kind, findings: &mut Findings| {
         findings.saw(kind);
         apply_count(calls, sink.call(gemm, findings.line_feeds).1, findings);
     };
     match parsed.outcome {
         Outcome::Call { gemm, kind, doubt } => {
-            findings.doubt = doubt.map(|field| (findings.line_feeds, field));
+            findings.doubt = doubt.map(|field| (findings.spot(start), field));
             deliver(&gemm, kind, findings);
         }
         Outcome::Calls(groups, damage) => {
             groups.iter().for_each(|gemm| deliver(gemm, Kind::logged(gemm.source), findings));
-            damage.into_iter().for_each(|damage| findings.saw_damage(damage));
+            damage.into_iter().for_each(|damage| findings.saw_damage(start, source, damage));
         }
-        Outcome::Damaged(_, damage) => findings.saw_damage(damage),
+        Outcome::Damaged(_, damage) => findings.saw_damage(start, source, damage),
         Outcome::Other(kind) => findings.saw(kind),
     }
-    findings.line_feeds += count_line_feeds(&text[..parsed.len.get()]);
+    findings.line_feeds += count_line_feeds(&text[start..][..parsed.len.get()]);
     parsed.len.get()
 }
 

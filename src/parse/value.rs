@@ -55,6 +55,12 @@ pub fn before_colour(text: &[u8]) -> &[u8] {
     text.split_once_str("\x1b").map_or(text, |(before, _)| before)
 }
 
+/// The name of a source, as an earlier run wrote it.
+pub fn label(text: &[u8]) -> Option<Word> {
+    let is_name = !text.starts_with(b"-") && Word::is_name(&text.replace("-", "_"));
+    Word::of_text(str::from_utf8(text).ok().filter(|_| is_name)?)
+}
+
 /// BLAS goes by the first letter, in either case.
 pub fn transpose(text: &[u8]) -> Option<Word> {
     let text = text.strip_prefix(b"CUBLAS_").unwrap_or(text);

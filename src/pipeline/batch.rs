@@ -4,11 +4,11 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Halt;
+use super::{Halt, Notice, Place, Position};
 use crate::gemm::{Gemm, RowValue, Word};
 use crate::input::{Chunk, CutArchive, Origin};
 use crate::output::Printer;
-use crate::parse::{Damage, Findings, Sink};
+use crate::parse::{Damage, Findings, Sink, Spot};
 use crate::tally::{Calls, Plan, Remarks, Table};
 
 /// Batches are reused, with all their buffers.
@@ -18,6 +18,9 @@ pub struct Batch {
     pub origin: Option<Arc<Origin>>,
     /// Set by the tally's turn, which is the first to know it.
     pub first_line: u64,
+    /// Where the text that was scanned starts in its input.
+    pub first_byte: u64,
+    pub notices: Vec<Notice>,
     pub error: Option<io::Error>,
     /// The run ends after this batch's rows.
     pub halt: Option<Halt>,
@@ -50,6 +53,7 @@ impl Batch {
             return Ok(false);
         };
         (self.findings, self.bytes) = (findings, chunk.len() as u64);
+        self.first_byte -= chunk.start() as u64;
         self.calls.pack(plan);
         Ok(true)
     }
@@ -58,9 +62,25 @@ impl Batch {
     pub fn fail(&mut self, error: io::Error) {
         self.calls.reset(None);
         match error.get_ref().filter(|cause| cause.is::<CutArchive>()) {
-            Some(cause) => self.findings.saw_damage(Damage::CutInput(cause.to_string())),
+            Some(cause) => self.findings.saw_damage(0, None, Damage::Told(cause.to_string())),
             None => self.error = Some(error),
         }
+    }
+
+    /// Makes notices of the findings, once the first line is known. A shard cannot know it.
+    pub fn locate_findings(&mut self, by_byte: bool) {
+        let Some(origin) = &self.origin else { return };
+        let place = |Spot { line, byte }| Place {
+            origin: Arc::clone(origin),
+            position: match by_byte {
+                true => Position::Byte(self.first_byte + byte),
+                false => Position::Line(self.first_line + line),
+            },
+        };
+        let damage = self.findings.damage.drain(..);
+        self.notices.extend(damage.map(|(spot, damage)| Notice::Damaged(place(spot), damage)));
+        let doubt = self.findings.doubt.take();
+        self.notices.extend(doubt.map(|(spot, field)| Notice::Doubtful(place(spot), field.into())));
     }
 
     pub fn render(&mut self, printer: &mut Printer, plan: &Plan) {

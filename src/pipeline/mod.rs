@@ -7,6 +7,7 @@
 
 mod batch;
 mod probe;
+mod reader;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -19,15 +20,17 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, mpsc};
 
 use batch::Batch;
-pub use probe::{holds_records, is_own_table};
+pub use probe::{Guise, SEAMS, guise, holds_records};
+use reader::Reader;
 use schedule::Schedule;
-use worker::{Counter, Reader, Worker};
+use worker::{Counter, Worker};
 use writer::Writer;
-pub use writer::{Destination, Notice, Place, Totals};
+pub use writer::{Destination, Notice, Place, Position, Totals};
 
-use crate::input::{BytesRead, Chunking, Inputs, Origin};
+use crate::input::{BytesRead, Chunking, Input, Inputs};
 use crate::output::{Format, Printer, Rows};
 use crate::parse::{self, Rules};
+use crate::part::Fault;
 use crate::tally::{Full, Plan, Query, Table, Tally};
 
 /// More workers than any machine can keep busy would only cost memory.
@@ -42,6 +45,8 @@ pub struct Settings {
     pub printer: Printer,
     /// The most rows to hold.
     pub max_rows: u64,
+    /// A shard takes no partial results, and knows no line numbers.
+    pub is_shard: bool,
     pub bytes_read: BytesRead,
 }
 
@@ -62,6 +67,7 @@ impl Settings {
             printer: Printer::Table(Rows::new(Format::Csv, &query.column_names())),
             plan: Plan::new(query, rules.sources),
             max_rows: u64::MAX,
+            is_shard: false,
             bytes_read: BytesRead::default(),
         }
     }
@@ -72,6 +78,7 @@ impl Settings {
 pub enum Halt {
     Threads(rayon::ThreadPoolBuildError),
     Full(Full),
+    Parts(Vec<Fault>),
     Write(io::Error),
 }
 
@@ -79,7 +86,7 @@ pub enum Halt {
 ///
 /// It returns as soon as the run halts, without waiting for a worker that is blocked on a pipe.
 pub fn run<D: Destination>(
-    origins: Vec<Origin>,
+    inputs: Vec<Input>,
     settings: Settings,
     destination: D,
 ) -> Result<(D, Table, Totals), Halt> {
@@ -87,7 +94,7 @@ pub fn run<D: Destination>(
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Halt::Threads)?;
     let stages = Arc::new(Schedule::new(
-        Reader::new(Inputs::new(origins, settings.chunking, settings.bytes_read.clone())),
+        Reader::new(Inputs::new(inputs, settings.chunking, settings.bytes_read.clone())),
         Counter::new(Tally::new(&settings.plan, settings.max_rows).map_err(Halt::Full)?),
         Writer::new(destination),
         (0..2 * threads + 2).map(|_| Batch::default()).collect(),

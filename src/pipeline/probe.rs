@@ -1,26 +1,72 @@
-//! Looks into one file before a run, to tell a log from an earlier run's output.
+//! Looks into one file before a run: to tell a log from an earlier run's output, and to find where
+//! shards may divide it.
 
 use std::io;
 use std::num::NonZeroUsize;
 
 use super::{Destination, Notice, Settings, run};
 use crate::gemm::Column;
-use crate::input::{Buffer, BytesRead, Chunking, Inputs, Origin};
+use crate::input::{Buffer, BytesRead, Chunking, Inputs, Origin, Seams};
 use crate::parse::{self, Nature, Rules};
+use crate::part;
 use crate::tally::Query;
 
-/// Whether a file starts as the CSV or TSV that gemmx writes.
-pub fn is_own_table(origin: &Origin) -> bool {
-    /// More than the longest header.
-    const HEAD_BYTES: usize = 1024;
+/// More than the longest header.
+const HEAD_BYTES: usize = 1024;
+
+pub const SEAMS: Seams =
+    Seams { is_log, first_cut: parse::first_cut, lookbehind: parse::LOOKBEHIND_BYTES as u64 };
+
+/// What a file seems to be, by its first lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Guise {
+    /// The CSV or TSV that gemmx writes.
+    OwnTable,
+    Part,
+    /// Nothing, or too little to tell from a part.
+    Stub,
+    Other,
+}
+
+pub fn guise(origin: &Origin) -> Guise {
+    let mut guise = Guise::Other;
+    look(origin, |text, nature| {
+        guise = match () {
+            () if part::starts_part(text) => Guise::Part,
+            () if part::is_stub(text) => Guise::Stub,
+            () if nature.is_own_output() => Guise::OwnTable,
+            () => Guise::Other,
+        };
+        false
+    });
+    guise
+}
+
+fn is_log(origin: &Origin) -> bool {
+    let (mut is_log, mut is_first) = (false, true);
+    look(origin, |text, nature| {
+        let is_part = std::mem::take(&mut is_first) && part::starts_part(text);
+        is_log = !is_part && nature.has_had_no_table();
+        is_log && matches!(nature, Nature::Unknown(_))
+    });
+    is_log
+}
+
+/// Shows `wants_more` each chunk, with what the file has turned out to be by its end.
+fn look(origin: &Origin, mut wants_more: impl FnMut(&[u8], &Nature) -> bool) {
     let chunking =
         Chunking { window_bytes: None, read_bytes: HEAD_BYTES, find_cut: parse::last_cut };
-    let mut inputs = Inputs::new(vec![origin.clone()], chunking, BytesRead::default());
+    let mut inputs = Inputs::new(vec![origin.clone().into()], chunking, BytesRead::default());
     let (mut buffer, mut nature) = (Buffer::default(), Nature::default());
-    if let Some(Ok(chunk)) = inputs.next_piece(&mut buffer).map(|piece| piece.content) {
-        _ = chunk.read(|text, range| nature.read(text, range, Rules::default(), &mut Vec::new()));
+    while let Some(Ok(chunk)) = inputs.next_piece(&mut buffer).map(|piece| piece.content) {
+        let goes_on = chunk.read(|text, range| {
+            nature.read(text, range.clone(), Rules::default(), &mut Vec::new());
+            wants_more(&text[range], &nature)
+        });
+        if !goes_on.unwrap_or(false) {
+            break;
+        }
     }
-    nature.is_own_output()
 }
 
 /// Whether a file holds any record of a library, whole or not, or cannot be read to tell.
@@ -38,6 +84,6 @@ pub fn holds_records(origin: &Origin) -> bool {
         Query::distinct(Column::classic()),
         Rules::default(),
     );
-    let run = run(vec![origin.clone()], settings, Nowhere);
+    let run = run(vec![origin.clone().into()], settings, Nowhere);
     !run.is_ok_and(|(.., totals)| totals.unreadable == 0 && totals.findings.is_only_text())
 }

@@ -6,6 +6,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::gemm::Column;
+use crate::input::Origin;
 use crate::testing::{
     Captured, fill, run_on, run_on_file, seeded, settings, settings_for, unruly_log,
 };
@@ -24,7 +25,7 @@ fn run_on_pipe(log: &[u8], settings: Settings) -> (Captured, Totals) {
     let origin = Origin::Path(format!("/dev/fd/{}", reader.as_raw_fd()).into());
     std::thread::scope(|scope| {
         scope.spawn(move || log.chunks(777).for_each(|part| writer.write_all(part).unwrap()));
-        run_on(vec![origin], settings)
+        run_on(vec![origin.into()], settings)
     })
 }
 
@@ -132,7 +133,7 @@ fn a_failed_write_halts_the_run() {
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, fill("-f gemm -m # -n # -k #\n", 1, 1).repeat(1000)).unwrap();
-    let origins = vec![Origin::Path(file.path().into())];
+    let origins = vec![Origin::Path(file.path().into()).into()];
     let halt = run(origins, in_chunks(64, true, settings(4, true)), Full).err().unwrap();
     assert!(matches!(halt, Halt::Write(error) if error.kind() == io::ErrorKind::StorageFull));
 }

@@ -3,29 +3,16 @@
 use std::sync::Arc;
 
 use super::batch::Batch;
+use super::reader::Reader;
 use super::schedule::{Schedule, Turn};
 use super::writer::Writer;
 use super::{Destination, Halt, Settings, Totals};
-use crate::gemm::Word;
-use crate::input::{Buffer, Inputs, Origin};
+use crate::input::{Buffer, Origin};
 use crate::output::Printer;
-use crate::parse::{Nature, Scanner};
+use crate::parse::Scanner;
 use crate::tally::{Table, Tally};
 
 pub type Stages<D> = Schedule<Reader, Counter, Writer<D>, Batch>;
-
-/// The first ordered stage.
-pub struct Reader {
-    inputs: Inputs,
-    /// The input being read, its name, and whether it is a table.
-    current: Option<(Arc<Origin>, Option<Word>, Nature)>,
-}
-
-impl Reader {
-    pub fn new(inputs: Inputs) -> Self {
-        Self { inputs, current: None }
-    }
-}
 
 /// The second ordered stage.
 pub struct Counter {
@@ -84,26 +71,13 @@ impl<'a, D: Destination> Worker<'a, D> {
         }
     }
 
-    /// A table is read within the turn, and a log after it.
+    /// A log's chunk is scanned after the turn.
     fn read(&mut self, mut reader: Reader, batch: &mut Batch) {
         let Settings { plan, rules, .. } = self.settings;
-        let Some(piece) = reader.inputs.next_piece(&mut self.buffer) else {
-            return batch.reset(None, None);
-        };
-        reader.current.take_if(|(origin, ..)| !Arc::ptr_eq(origin, &piece.origin));
-        let (_, file, nature) = reader.current.get_or_insert_with(|| {
-            (Arc::clone(&piece.origin), Word::of_text(&piece.origin.to_string()), Nature::default())
-        });
-        batch.reset(Some(piece.origin), *file);
-        let unread = piece.content.and_then(|chunk| {
-            let is_read = !matches!(nature, Nature::Log)
-                && batch.parse(&chunk, plan, |text, range, sink| {
-                    nature.read(text, range, *rules, sink)
-                })?;
-            Ok((!is_read).then_some(chunk))
-        });
-        self.stages.return_reader(reader);
-
+        let unread = reader.read(&mut self.buffer, batch, self.settings);
+        if batch.origin.is_some() && batch.halt.is_none() {
+            self.stages.return_reader(reader);
+        }
         let read = unread.and_then(|chunk| {
             let Some(chunk) = chunk else { return Ok(true) };
             let read = batch.parse(&chunk, plan, |text, range, sink| {
@@ -129,6 +103,7 @@ impl<'a, D: Destination> Worker<'a, D> {
         let same_input = counter.next.take().filter(|(last, _)| Arc::ptr_eq(last, &origin));
         batch.first_line = same_input.map_or(1, |(_, line)| line);
         counter.next = Some((origin, batch.first_line + batch.findings.line_feeds));
+        batch.locate_findings(self.settings.is_shard);
         match counter.tally.add(&mut batch.calls, batch.first_line, plan) {
             Ok(()) => self.stages.return_tally(counter),
             Err(full) => batch.halt = Some(Halt::Full(full)),

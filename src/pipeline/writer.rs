@@ -1,5 +1,4 @@
-//! The last ordered stage: hands rows on, and turns a chunk's findings into notices with true
-//! line numbers.
+//! The last ordered stage: hands rows on, and of the notices the few that are told.
 
 use std::io;
 use std::sync::Arc;
@@ -8,6 +7,7 @@ use super::Halt;
 use super::batch::Batch;
 use crate::input::Origin;
 use crate::parse::{Damage, Findings};
+use crate::part::Remark;
 use crate::tally::{Remarks, Table};
 
 /// Where a run's rows and notices go, in input order.
@@ -23,15 +23,22 @@ pub enum Notice {
     /// One of the first few damaged records, or the last.
     Damaged(Place, Damage),
     /// The input ends in this field's value, which was accepted but may be cut.
-    Doubtful(Place, &'static str),
+    Doubtful(Place, String),
     Unreadable(Arc<Origin>, io::Error),
 }
 
 #[derive(Debug)]
 pub struct Place {
     pub origin: Arc<Origin>,
+    pub position: Position,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Position {
     /// From 1, counting line feeds, as `grep -n` does.
-    pub line: u64,
+    Line(u64),
+    /// From 0.
+    Byte(u64),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,18 +48,27 @@ pub struct Totals {
     pub rows: u64,
     pub unreadable: u64,
     pub remarks: Remarks,
+    /// The notices of a shard, for its part to keep.
+    pub told: Vec<Remark>,
 }
 
 pub struct Writer<D> {
     destination: D,
     totals: Totals,
+    damage_seen: u64,
     last_damage: Option<Notice>,
     failed: Option<Arc<Origin>>,
 }
 
 impl<D: Destination> Writer<D> {
     pub fn new(destination: D) -> Self {
-        Self { destination, totals: Totals::default(), last_damage: None, failed: None }
+        Self {
+            destination,
+            totals: Totals::default(),
+            damage_seen: 0,
+            last_damage: None,
+            failed: None,
+        }
     }
 
     pub fn write(&mut self, batch: &mut Batch) -> Result<(), Halt> {
@@ -63,19 +79,14 @@ impl<D: Destination> Writer<D> {
             return Err(halt);
         }
         let Some(origin) = batch.origin.take() else { return Ok(()) };
-        let place = |line| Place { origin: Arc::clone(&origin), line: batch.first_line + line };
-
-        let damage = batch.findings.damage.drain(..);
-        for (earlier, (line, damage)) in (self.totals.findings.damaged..).zip(damage) {
-            let notice = Notice::Damaged(place(line), damage);
-            if earlier < Findings::FIRST_SHOWN {
-                self.destination.notice(notice);
-            } else {
-                self.last_damage = Some(notice);
+        for notice in batch.notices.drain(..) {
+            self.damage_seen += u64::from(matches!(notice, Notice::Damaged(..)));
+            match notice {
+                Notice::Damaged(..) if self.damage_seen > Findings::FIRST_SHOWN => {
+                    self.last_damage = Some(notice)
+                }
+                _ => self.tell(notice),
             }
-        }
-        if let Some((line, field)) = batch.findings.doubt {
-            self.destination.notice(Notice::Doubtful(place(line), field));
         }
         // Every chunk in flight fails when a mapped file is truncated.
         let is_told = self.failed.as_ref().is_some_and(|failed| Arc::ptr_eq(failed, &origin));
@@ -84,15 +95,30 @@ impl<D: Destination> Writer<D> {
             self.failed = Some(Arc::clone(&origin));
             self.destination.notice(Notice::Unreadable(origin, error));
         }
-        self.totals.bytes += batch.bytes;
+        self.totals.bytes = self.totals.bytes.saturating_add(batch.bytes);
         self.totals.rows += batch.calls.rows().len() as u64;
         self.totals.findings.add_counts(&batch.findings);
         Ok(())
     }
 
+    fn tell(&mut self, notice: Notice) {
+        let remark = |place: &Place, is_damage, words| match place.position {
+            Position::Byte(byte) => {
+                Some(Remark { is_damage, file: place.origin.to_string(), byte, words })
+            }
+            Position::Line(_) => None,
+        };
+        self.totals.told.extend(match &notice {
+            Notice::Damaged(place, damage) => remark(place, true, damage.to_string()),
+            Notice::Doubtful(place, field) => remark(place, false, field.clone()),
+            Notice::Unreadable(..) => None,
+        });
+        self.destination.notice(notice);
+    }
+
     pub fn finish(mut self, (table, remarks): (Table, Remarks)) -> (D, Table, Totals) {
-        if let Some(notice) = self.last_damage {
-            self.destination.notice(notice);
+        if let Some(notice) = self.last_damage.take() {
+            self.tell(notice);
         }
         self.totals.rows += table.len() as u64;
         (self.destination, table, Totals { remarks, ..self.totals })

@@ -198,7 +198,8 @@ impl Tally {
                 .copied()
                 .unwrap_or_else(|| calls.key(handle).shape(types[0]));
             if !self.owners.claim(source, shape) {
-                self.remarks.set_aside[source as usize] += calls.records(handle);
+                let set_aside = &mut self.remarks.set_aside[source as usize];
+                *set_aside = set_aside.saturating_add(calls.records(handle));
                 return Ok(false);
             }
         }

@@ -10,9 +10,9 @@ use proptest::prelude::ProptestConfig;
 use proptest::test_runner::RngSeed;
 
 use crate::gemm::{Column, Gemm};
-use crate::input::Origin;
+use crate::input::{Input, Origin};
 use crate::parse::{Findings, Rules, Scanner};
-use crate::pipeline::{self, Destination, Notice, Settings, Totals};
+use crate::pipeline::{self, Destination, Notice, Place, Position, Settings, Totals};
 use crate::tally::Query;
 
 /// The same cases on every run.
@@ -48,11 +48,16 @@ impl Destination for Captured {
 
     fn notice(&mut self, notice: Notice) {
         self.notices.push(match notice {
-            Notice::Damaged(place, damage) => format!("{}: {damage}", place.line),
-            Notice::Doubtful(place, field) => format!("{}: {field} may be cut", place.line),
+            Notice::Damaged(place, damage) => format!("{}: {damage}", number(&place)),
+            Notice::Doubtful(place, field) => format!("{}: {field} may be cut", number(&place)),
             Notice::Unreadable(_, error) => error.to_string(),
         });
     }
+}
+
+fn number(place: &Place) -> u64 {
+    let (Position::Line(number) | Position::Byte(number)) = place.position;
+    number
 }
 
 pub fn settings(threads: usize, keeps_repeats: bool) -> Settings {
@@ -70,13 +75,13 @@ pub fn scanner() -> Scanner {
 pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, Totals) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, log).unwrap();
-    run_on(vec![Origin::Path(file.path().into())], settings)
+    run_on(vec![Origin::Path(file.path().into()).into()], settings)
 }
 
-pub fn run_on(origins: Vec<Origin>, settings: Settings) -> (Captured, Totals) {
+pub fn run_on(inputs: Vec<Input>, settings: Settings) -> (Captured, Totals) {
     let mut printer = settings.printer.clone();
     let (mut captured, table, totals) =
-        pipeline::run(origins, settings, Captured::default()).unwrap();
+        pipeline::run(inputs, settings, Captured::default()).unwrap();
     let mut text = Vec::new();
     printer.write_table(&table, &mut text).unwrap();
     captured.write_rows(&text).unwrap();

@@ -160,12 +160,7 @@ impl Row {
             }
             (Meaning::Time, _) => self.time = value::nanoseconds(cell, 1e3, name)?,
             (Meaning::Label, _) => {
-                let is_name = cell[0] != b'-' && Word::is_name(&cell.replace("-", "_"));
-                self.label = Some(
-                    Word::of_text(&cell.to_str_lossy())
-                        .filter(|_| is_name)
-                        .ok_or_else(|| bad("a name"))?,
-                );
+                self.label = Some(value::label(cell).ok_or_else(|| bad("a name"))?)
             }
         }
         Ok(())

@@ -21,6 +21,7 @@ pub enum Nature {
     /// Nothing yet, after this many bytes.
     Unknown(usize),
     Log,
+    LogAfterTable,
     Table(Box<Header>),
 }
 
@@ -52,7 +53,7 @@ impl Nature {
                 Ok(None) => {}
                 // A log follows the table, or a program's own text only looked like a header.
                 Err(_) if first_record(text, at..at + line.len()).is_some() => {
-                    *self = Self::Log;
+                    *self = Self::LogAfterTable;
                     return Some(Scanner::new(rules).scan_on(findings, text, at..range.end, sink));
                 }
                 _ if !rules.sources.has(Source::Csv) => findings.saw(Kind::EXCLUDED),
@@ -60,12 +61,16 @@ impl Nature {
                     findings.saw(Kind::logged(Source::Csv));
                     sink.call(&gemm, findings.line_feeds);
                 }
-                Err(damage) => findings.saw_damage(damage),
+                Err(damage) => findings.saw_damage(at, Some(Source::Csv), damage),
             }
             findings.line_feeds += u64::from(line.ends_with(b"\n"));
             at += line.len();
         }
         Some(findings)
+    }
+
+    pub fn has_had_no_table(&self) -> bool {
+        matches!(self, Self::Unknown(_) | Self::Log)
     }
 
     /// Whether this is a table with none but gemmx's own columns.

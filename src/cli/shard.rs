@@ -1,0 +1,57 @@
+//! `--shard`: reads one range of the logs, and writes it as a partial result.
+
+use std::path::PathBuf;
+
+use super::common::Common;
+use super::files::{self, Logs, Output};
+use super::reading::Reading;
+use super::{Failure, Status};
+use crate::input::{Origin, Shard};
+use crate::part;
+use crate::pipeline::{self, Settings};
+use crate::tally::Query;
+
+pub fn run(
+    shard: Shard,
+    names: &[PathBuf],
+    reading: &Reading,
+    common: &Common,
+) -> Result<Status, Failure> {
+    let messages = common.messages();
+    let listing = files::list(names, common.output(), messages)?;
+    let sized = listing.files.into_iter().map(|file| match file {
+        (origin @ Origin::Path(_), Some(size)) => Ok((origin, size)),
+        (origin, _) => {
+            Err(format!("--shard needs files that it can seek in, and {origin} is none"))
+        }
+    });
+    let files = sized.collect::<Result<Vec<_>, _>>()?;
+    if listing.is_incomplete {
+        return Ok(Status::Trouble);
+    }
+    let share = shard.share(&files, &pipeline::SEAMS)?;
+    if let Some(origin) = &share.undivided {
+        messages.note(format_args!(
+            "{origin} is compressed, UTF-16 or a table, and cannot be split: one shard reads it \
+             all, which leaves others idle"
+        ));
+    }
+    let output = Output::open(common.output())?;
+    let settings = Settings { is_shard: true, ..reading.settings(Query::records()) };
+    let reads_leading_counts = settings.rules.reads_leading_counts;
+    let logs = Logs { inputs: share.inputs, total_bytes: Some(share.bytes), is_incomplete: false };
+    let (read, mut output) = reading.stream(logs, settings, output, messages)?;
+    let status = read.conclude();
+    if status != Status::Trouble {
+        let summary = part::Summary {
+            shard,
+            fingerprint: part::fingerprint(&files),
+            reads_leading_counts,
+            bytes: read.totals.bytes,
+            findings: read.totals.findings,
+            remarks: read.totals.told,
+        };
+        part::write(&summary, &read.table, &mut output)?;
+    }
+    output.finish(status)
+}

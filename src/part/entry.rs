@@ -1,0 +1,148 @@
+//! One row of a part: the sums of a record, and then its arguments, between blanks.
+
+use std::io::Write;
+
+use crate::gemm::{Cell, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Word};
+use crate::parse;
+use crate::tally::Amount;
+
+/// The options come last, since they hold blanks.
+pub const COLUMNS: &str = "records count timed_calls own_ns best_ns kind source api_type TransA \
+    TransB M N K B lda ldb ldc ldd strideA strideB strideC strideD a_type b_type c_type d_type fp8 \
+    compute_type alpha beta options";
+
+const ABSENT: &str = "-";
+const UNKNOWN: &str = "?";
+const FLAVOURS: [(Option<Fp8>, &str); 3] =
+    [(None, ABSENT), (Some(Fp8::Ocp), "ocp"), (Some(Fp8::Fnuz), "fnuz")];
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    /// With the best time of all its records.
+    pub call: Gemm,
+    pub amount: Amount,
+}
+
+impl Entry {
+    pub fn write(&self, text: &mut Vec<u8>) {
+        let Amount { records, calls, timed_calls, own_nanoseconds } = self.amount;
+        for sum in [records.into(), calls, timed_calls, own_nanoseconds] {
+            push(itoa::Buffer::new().format(sum), text);
+        }
+        push_int(self.call.nanoseconds, text);
+        write_call(&self.call, text);
+    }
+}
+
+fn write_call(call: &Gemm, text: &mut Vec<u8>) {
+    push(call.source.kind_name(), text);
+    for word in [Some(call.label), call.api, call.trans_a, call.trans_b] {
+        push_word(word, text);
+    }
+    call.dims.0.into_iter().for_each(|dim| push_int(dim, text));
+    call.types.into_iter().for_each(|name| push_word(name, text));
+    FLAVOURS.iter().filter(|(known, _)| *known == call.fp8).for_each(|(_, name)| push(name, text));
+    push_word(call.compute_type, text);
+    for scalar in [call.alpha, call.beta] {
+        match scalar {
+            Scalar::UNKNOWN => push(UNKNOWN, text),
+            Scalar::OTHER => push("other", text),
+            _ => _ = write!(text, " {}", Cell::from(scalar)),
+        }
+    }
+    push_word(call.options, text);
+}
+
+fn push(field: &str, text: &mut Vec<u8>) {
+    text.push(b' ');
+    text.extend_from_slice(field.as_bytes());
+}
+
+fn push_int(int: Int, text: &mut Vec<u8>) {
+    match int.get() {
+        Some(int) => push(itoa::Buffer::new().format(int), text),
+        None => push(if int == Int::ABSENT { ABSENT } else { UNKNOWN }, text),
+    }
+}
+
+fn push_word(word: Option<Word>, text: &mut Vec<u8>) {
+    push(
+        word.map_or(ABSENT, |word| if word == Word::UNKNOWN { UNKNOWN } else { word.as_str() }),
+        text,
+    );
+}
+
+/// Gives a row's sums, its best time, and the text of its call, which most parts have in common.
+pub fn read_sums(row: &str) -> Option<(Amount, Int, &str)> {
+    let mut fields = row.splitn(6, ' ');
+    let records = fields.next()?.parse().ok()?;
+    let mut sum = || fields.next()?.parse().ok();
+    let amount = Amount { records, calls: sum()?, timed_calls: sum()?, own_nanoseconds: sum()? };
+    let best = read_int(fields.next()?).filter(|time| time.get().is_none_or(|time| time >= 0))?;
+    (amount.timed_calls <= amount.calls).then_some((amount, best, fields.next()?))
+}
+
+/// Takes only what `write` could have written.
+pub fn read_call(text: &str) -> Option<Gemm> {
+    let mut fields = text.splitn(26, ' ');
+    let mut next = || fields.next().unwrap_or_default();
+    let kind = next();
+    let source = Source::ALL.into_iter().find(|source| source.kind_name() == kind)?;
+    let label = parse::label(next().as_bytes())?;
+    let api = read_word(next())?;
+    let mut transpose =
+        || Some(read_word(next())?.and_then(|word| parse::transpose(word.as_str().as_bytes())));
+    let (trans_a, trans_b) = (transpose()?, transpose()?);
+    let (mut dims, mut types) = (Dims::default(), [None; 4]);
+    for dim in &mut dims.0 {
+        *dim = read_int(next())?;
+    }
+    for name in &mut types {
+        *name = read_word(next())?;
+    }
+    let flavour = next();
+    let call = Gemm {
+        api,
+        trans_a,
+        trans_b,
+        dims,
+        types,
+        fp8: FLAVOURS.into_iter().find(|&(_, name)| name == flavour)?.0,
+        compute_type: read_word(next())?,
+        alpha: read_scalar(next())?,
+        beta: read_scalar(next())?,
+        options: Options::of_words(next()).word(),
+        source,
+        label,
+        count: 0,
+        nanoseconds: Int::UNKNOWN,
+    };
+    let mut again = Vec::with_capacity(text.len() + 1);
+    write_call(&call, &mut again);
+    (again[1..] == *text.as_bytes()).then_some(call)
+}
+
+fn read_int(field: &str) -> Option<Int> {
+    match field {
+        ABSENT => Some(Int::ABSENT),
+        UNKNOWN => Some(Int::UNKNOWN),
+        _ => Int::new(field.parse().ok()?),
+    }
+}
+
+fn read_word(field: &str) -> Option<Option<Word>> {
+    match field {
+        ABSENT => Some(None),
+        UNKNOWN => Some(Some(Word::UNKNOWN)),
+        _ => Word::new(field.as_bytes()).map(Some),
+    }
+}
+
+fn read_scalar(field: &str) -> Option<Scalar> {
+    match field {
+        UNKNOWN => Some(Scalar::UNKNOWN),
+        "other" => Some(Scalar::OTHER),
+        _ => parse::complex(field.as_bytes())
+            .map(|(real, imaginary)| Scalar::new(real, imaginary.unwrap_or(0.0))),
+    }
+}

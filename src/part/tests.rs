@@ -1,0 +1,121 @@
+//! The merge of any shards of any logs is the single run.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use super::*;
+use crate::gemm::{Column, Fp8, Source, Sources};
+use crate::input::Input;
+use crate::output::{Export, Printer, Target};
+use crate::parse::Rules;
+use crate::pipeline::{self, SEAMS, Settings};
+use crate::tally::{Query, Ranking};
+use crate::testing::{Captured, run_on, seeded, settings_for, unruly_log};
+
+/// A log as it may be stored: plain, with other line ends, compressed, or after a table.
+fn stored_log() -> impl Strategy<Value = Vec<u8>> {
+    (unruly_log(), 0..10).prop_map(|(log, form)| match form {
+        0 => log.into_iter().map(|byte| if byte == b'\n' { b'\r' } else { byte }).collect(),
+        1 => {
+            let mut archive = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+            archive.write_all(&log).unwrap();
+            archive.finish().unwrap()
+        }
+        2 => [b"a title\nM,N,K,count,time_us\n1,2,3,4,5\n1,2,3,0,\n2,1,3,9,5\n", &log[..]].concat(),
+        _ => log,
+    })
+}
+
+fn store(directory: &Path, name: usize, text: &[u8]) -> (Origin, u64) {
+    let path = directory.join(name.to_string());
+    std::fs::write(&path, text).unwrap();
+    (Origin::Path(path), text.len() as u64)
+}
+
+fn part_of(shard: Shard, files: &[(Origin, u64)]) -> Vec<u8> {
+    let mut settings = Settings { is_shard: true, ..settings_for(1, Query::records()) };
+    settings.chunking.window_bytes = Some(4096);
+    let inputs = shard.share(files, &SEAMS).unwrap().inputs;
+    let (_, table, totals) = pipeline::run(inputs, settings, Captured::default()).unwrap();
+    let summary = Summary {
+        shard,
+        fingerprint: fingerprint(files),
+        reads_leading_counts: true,
+        bytes: totals.bytes,
+        findings: totals.findings,
+        remarks: totals.told,
+    };
+    let mut part = Vec::new();
+    write(&summary, &table, &mut part).unwrap();
+    part
+}
+
+fn requests() -> Vec<Settings> {
+    let plain = |names| Query::distinct(Column::list(names));
+    let ranking = Some(Ranking { column: Column::list("lda")[0], cover: None, top: Some(9) });
+    let export = Export { target: Target::RocblasYaml, fp8: Some(Fp8::Fnuz), shows_counts: true };
+    let sources: Sources = Source::ALL.into_iter().skip(1).step_by(2).collect();
+    vec![
+        settings_for(2, plain("classic")),
+        settings_for(2, plain("full,count,time_us,total_us")),
+        settings_for(1, Query { ranking, ..plain("TransA,count,time_us") }),
+        Settings::new(
+            NonZeroUsize::MIN,
+            true,
+            plain("shape,count"),
+            Rules { sources, ..Rules::default() },
+        ),
+        Settings {
+            printer: Printer::Export(export),
+            ..settings_for(1, Query { identity: export.identity(), ..plain("count") })
+        },
+    ]
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn the_merge_of_any_shards_is_the_single_run(
+        logs in prop::collection::vec(stored_log(), 1..4),
+        count in select(&[1_u64, 2, 3, 7, 20, 20, 200][..]),
+        seed in any::<u64>(),
+    ) {
+        let directory = tempfile::tempdir().unwrap();
+        let files: Vec<_> =
+            logs.iter().enumerate().map(|(name, log)| store(directory.path(), name, log)).collect();
+        let mut parts: Vec<_> = (0..count).map(|index| part_of(Shard { index, count }, &files)).collect();
+        fastrand::Rng::with_seed(seed).shuffle(&mut parts);
+        let parts = Input::from(store(directory.path(), logs.len(), &parts.concat()).0);
+        let whole: Vec<Input> = files.into_iter().map(|(origin, _)| origin.into()).collect();
+        for settings in requests() {
+            let outcome = |inputs| {
+                let (captured, totals) = run_on(inputs, settings.clone());
+                let findings = totals.findings;
+                (captured.rows, totals.bytes, totals.remarks, findings.records(), findings.damaged)
+            };
+            prop_assert_eq!(outcome(vec![parts.clone()]), outcome(whole.clone()));
+        }
+    }
+}
+
+#[test]
+fn a_part_that_is_cut_or_changed_anywhere_is_refused() {
+    let directory = tempfile::tempdir().unwrap();
+    let log = b"-f gemm -m 1 -n 2 -k 3\n-f gemm -m x -n 2 -k 3\n";
+    let part = part_of(Shard { index: 0, count: 1 }, &[store(directory.path(), 0, log)]);
+    let merge = |text: &[u8]| {
+        let mut merge = Merge::new(Rules::default());
+        merge.read(text);
+        merge.finish(None).map(|merged| merged.entries.len()).ok()
+    };
+    assert_eq!(merge(&part), Some(1));
+    for at in 1..part.len() {
+        assert_eq!(merge(&part[..at]), None);
+        assert_eq!(merge(&[&part[..at], &[part[at] ^ 1], &part[at + 1..]].concat()), None);
+    }
+}
