@@ -4,6 +4,7 @@
 
 #![cfg_attr(not(feature = "internals"), warn(missing_docs))]
 
+mod analysis;
 mod cli;
 mod gemm;
 mod input;

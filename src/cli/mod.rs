@@ -1,6 +1,8 @@
 //! The command line: flags in, messages and an exit status out.
 
+mod arguments;
 mod common;
+mod companion;
 mod failure;
 mod files;
 mod filter;
@@ -36,7 +38,9 @@ struct Cli {
 
 /// The commands besides the filter.
 #[derive(clap::Subcommand)]
-enum Command {}
+enum Command {
+    Arguments(arguments::Args),
+}
 
 /// How a command ended, as its exit status. The later of two is the one to give.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,7 +58,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {
         None => filter::run(&cli.filter),
-        Some(command) => match command {},
+        Some(Command::Arguments(args)) => arguments::run(&args),
     };
     ExitCode::from(outcome.unwrap_or_else(Failure::report) as u8)
 }

@@ -23,14 +23,21 @@ pub fn is_plain(head: &[u8]) -> bool {
 }
 
 /// The text of an input whose `head` has been read from it already.
-pub fn decoded(mut head: Vec<u8>, mut rest: Source) -> io::Result<Source> {
+pub fn decoded(head: Vec<u8>, rest: Source) -> io::Result<Source> {
+    Ok(match unpacked(head, rest)? {
+        (Some(order), source) => Box::new(Utf16::new(order, source)),
+        (None, source) => source,
+    })
+}
+
+/// What lies within any archives, and its byte order if it is UTF-16.
+pub fn unpacked(mut head: Vec<u8>, mut rest: Source) -> io::Result<(Option<ByteOrder>, Source)> {
     for _ in 0..=MAX_NESTED_ARCHIVES {
         let (compression, order) = (Compression::recognise(&head), ByteOrder::recognise(&head));
         let whole = Cursor::new(head).chain(rest);
-        match (compression, order) {
-            (Some(compression), _) => rest = Box::new(Archive::new(compression, whole)),
-            (None, Some(order)) => return Ok(Box::new(Utf16::new(order, whole))),
-            (None, None) => return Ok(Box::new(whole)),
+        match compression {
+            Some(compression) => rest = Box::new(Archive::new(compression, whole)),
+            None => return Ok((order, Box::new(whole))),
         }
         head = read_head(&mut rest)?;
     }

@@ -11,6 +11,7 @@ mod stream;
 mod tests;
 mod utf16;
 mod walk;
+mod whole;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -25,6 +26,7 @@ use raw::Raw;
 pub use shard::{Seams, Shard};
 use stream::Stream;
 pub use walk::{FileId, Found, expand, stream_metadata};
+pub use whole::open;
 
 /// Where a log comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::*;
 
-fn corpus(name: &str) -> Option<PathBuf> {
+pub fn corpus(name: &str) -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
     if !folder.is_dir() {
         let message = format!("skipped: {} is missing", folder.join(name).display());
@@ -61,7 +61,7 @@ fn counts(log: &Path, columns: &str) -> Counts {
 type Counts = BTreeMap<String, u64>;
 
 /// A table's rows, each by the names in its header.
-fn table(path: &Path) -> Vec<BTreeMap<String, String>> {
+pub fn table(path: &Path) -> Vec<BTreeMap<String, String>> {
     let text = std::fs::read_to_string(path).unwrap();
     let mut rows = text.lines().map(|line| line.split(',').map(String::from));
     let names = rows.next().unwrap();

@@ -1,5 +1,6 @@
 //! Runs the `gemmx` binary as a user would.
 
+mod arguments;
 mod classic;
 mod columns;
 mod corpus;

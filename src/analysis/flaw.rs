@@ -1,0 +1,85 @@
+//! What is wrong with a companion command's input, in words that are safe on a terminal.
+
+use std::fmt::{self, Display, Write};
+use std::io;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Flaw {
+    pub line: Option<u64>,
+    pub reason: String,
+}
+
+impl Flaw {
+    pub fn new(reason: impl Display) -> Self {
+        Self { line: None, reason: reason.to_string() }
+    }
+
+    pub fn on_line(line: u64, reason: impl Display) -> Self {
+        Self { line: Some(line), reason: reason.to_string() }
+    }
+}
+
+impl From<io::Error> for Flaw {
+    fn from(error: io::Error) -> Self {
+        Self::new(error)
+    }
+}
+
+impl Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "line {line}: {}", self.reason),
+            None => f.write_str(&self.reason),
+        }
+    }
+}
+
+/// The text, with `\xNN` for each control code and each byte that is not UTF-8.
+pub fn printable(text: &[u8]) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for chunk in text.utf8_chunks() {
+        for letter in chunk.valid().chars() {
+            match letter.is_control() {
+                true => _ = write!(shown, "\\x{:02x}", u32::from(letter)),
+                false => shown.push(letter),
+            }
+        }
+        chunk.invalid().iter().for_each(|byte| _ = write!(shown, "\\x{byte:02x}"));
+    }
+    shown
+}
+
+/// The start of a name or a value, for a message.
+pub fn quoted(text: &[u8]) -> String {
+    const SHOWN_BYTES: usize = 80;
+    let (shown, rest) = text.split_at(text.len().min(SHOWN_BYTES));
+    format!("\"{}{}\"", printable(shown), if rest.is_empty() { "" } else { "..." })
+}
+
+/// The first few of `items`, and how many more there are.
+pub fn some_of(items: impl IntoIterator<Item = String>) -> String {
+    const SHOWN_ITEMS: usize = 20;
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(SHOWN_ITEMS).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_control_codes_and_stray_bytes_are_escaped() {
+        assert_eq!(printable("é\x1b[2J\u{9b}\n".as_bytes()), "é\\x1b[2J\\x9b\\x0a");
+        assert_eq!(printable(b"a\x9bb"), "a\\x9bb");
+    }
+
+    #[test]
+    fn long_texts_and_lists_are_cut() {
+        assert_eq!(quoted(&[b'x'; 81]), format!("\"{}...\"", "x".repeat(80)));
+        assert!(some_of((1..=23).map(|item| item.to_string())).ends_with("19, 20 and 3 more"));
+    }
+}

@@ -1,0 +1,4 @@
+//! What the commands besides the filter work out. Nothing here knows of flags or exit statuses.
+
+pub mod arguments;
+pub mod flaw;

@@ -1,0 +1,99 @@
+//! What the companion commands share: one input, read whole, and text that is made from it.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::Failure;
+use super::common::Common;
+use super::files::{self, Output};
+use crate::analysis::flaw::{Flaw, printable};
+use crate::input::{self, FileId, Found, Origin};
+use crate::pipeline;
+
+pub struct Input {
+    pub origin: Origin,
+}
+
+impl Input {
+    /// Fails if the input is the keyboard, or if `-o` would overwrite it.
+    pub fn new(name: &Path, command: &str, common: &Common) -> Result<Self, Failure> {
+        let names = [name.into()];
+        files::refuse_terminal(&names, Some(command))?;
+        common.output().map_or(Ok(()), |path| refuse_overwriting(&names, path, "-o"))?;
+        let is_standard = name.as_os_str() == "-";
+        Ok(Self {
+            origin: if is_standard { Origin::StandardInput } else { Origin::Path(name.into()) },
+        })
+    }
+
+    pub fn open(&self) -> Result<impl Read + use<>, Failure> {
+        self.check(input::open(&self.origin).map_err(Flaw::from))
+    }
+
+    /// Puts the input's name to a flaw in it.
+    pub fn check<T>(&self, result: Result<T, Flaw>) -> Result<T, Failure> {
+        result.map_err(|flaw| format!("{}: {flaw}", self.origin).into())
+    }
+
+    /// Writes all the text that `step` appends, up to its end or a flaw, and none late: whatever has
+    /// been made leaves before more input is waited for.
+    pub fn pump(
+        &self,
+        mut text: Vec<u8>,
+        output: &mut Output,
+        mut step: impl FnMut(&mut Vec<u8>) -> Result<Step, Flaw>,
+    ) -> Result<(), Failure> {
+        loop {
+            let step = step(&mut text);
+            if !matches!(step, Ok(Step::More)) || text.len() >= BLOCK_BYTES {
+                write_safely(&text, output)?;
+                text.clear();
+            }
+            if let Step::End = self.check(step)? {
+                return Ok(());
+            }
+        }
+    }
+}
+
+pub const BLOCK_BYTES: usize = 256 << 10;
+
+/// What follows a piece of input.
+pub enum Step {
+    More,
+    MayWait,
+    End,
+}
+
+impl Step {
+    pub fn next(is_drained: bool) -> Self {
+        if is_drained { Self::MayWait } else { Self::More }
+    }
+}
+
+/// A file or a pipe gets the text as it is, and a terminal no control code but the newline.
+fn write_safely(text: &[u8], output: &mut Output) -> Result<(), Failure> {
+    if !output.is_terminal() {
+        return Ok(output.write_all(text)?);
+    }
+    let lines: Vec<_> = text.split(|&byte| byte == b'\n').map(printable).collect();
+    Ok(output.write_all(lines.join("\n").as_bytes())?)
+}
+
+/// Fails if `path` is one of the inputs, or a log in a directory that is one.
+pub fn refuse_overwriting(inputs: &[PathBuf], path: &Path, flag: &str) -> Result<(), Failure> {
+    let Some(replaced) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
+        return Ok(());
+    };
+    let is_replaced = |found: &Found| {
+        found.metadata.as_ref().is_ok_and(|input| FileId::from(input) == FileId::from(&replaced))
+            && (!found.is_in_directory || pipeline::holds_records(&found.origin))
+    };
+    match inputs.iter().flat_map(|name| input::expand(name)).find(is_replaced) {
+        Some(Found { origin, .. }) => {
+            Err(format!("{origin} is an input, and {flag} would overwrite it").into())
+        }
+        None => Ok(()),
+    }
+}
