@@ -2,3 +2,5 @@
 
 pub mod arguments;
 pub mod flaw;
+mod sheet;
+pub mod tidy;

@@ -13,6 +13,7 @@ mod query;
 mod reading;
 mod shard;
 mod summary;
+mod tidy;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -40,6 +41,7 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Arguments(arguments::Args),
+    Tidy(tidy::Args),
 }
 
 /// How a command ended, as its exit status. The later of two is the one to give.
@@ -59,6 +61,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         None => filter::run(&cli.filter),
         Some(Command::Arguments(args)) => arguments::run(&args),
+        Some(Command::Tidy(args)) => tidy::run(&args),
     };
     ExitCode::from(outcome.unwrap_or_else(Failure::report) as u8)
 }

@@ -15,3 +15,4 @@ mod progress;
 mod ranking;
 mod streams;
 mod support;
+mod tidy;
