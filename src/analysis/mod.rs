@@ -1,6 +1,7 @@
 //! What the commands besides the filter work out. Nothing here knows of flags or exit statuses.
 
 pub mod arguments;
+pub mod efficiency;
 pub mod flaw;
 mod sheet;
 pub mod tidy;

@@ -3,6 +3,7 @@
 mod arguments;
 mod common;
 mod companion;
+mod efficiency;
 mod failure;
 mod files;
 mod filter;
@@ -41,6 +42,7 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Arguments(arguments::Args),
+    Efficiency(efficiency::Args),
     Tidy(tidy::Args),
 }
 
@@ -61,6 +63,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         None => filter::run(&cli.filter),
         Some(Command::Arguments(args)) => arguments::run(&args),
+        Some(Command::Efficiency(args)) => efficiency::run(&args),
         Some(Command::Tidy(args)) => tidy::run(&args),
     };
     ExitCode::from(outcome.unwrap_or_else(Failure::report) as u8)

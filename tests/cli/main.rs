@@ -6,6 +6,7 @@ mod columns;
 mod corpus;
 mod counting;
 mod damage;
+mod efficiency;
 mod exports;
 mod flags;
 mod inputs;
