@@ -23,6 +23,7 @@ pub use cli::main;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::analysis::kernels::KernelTable;
     pub use crate::gemm::{Column, Gemm};
     pub use crate::input::Origin;
     pub use crate::parse::{Rules, Scanner, Sink, last_cut};

@@ -3,5 +3,6 @@
 pub mod arguments;
 pub mod efficiency;
 pub mod flaw;
+pub mod kernels;
 mod sheet;
 pub mod tidy;

@@ -8,6 +8,7 @@ mod failure;
 mod files;
 mod filter;
 mod form;
+mod kernels;
 mod messages;
 mod progress;
 mod query;
@@ -42,6 +43,7 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Arguments(arguments::Args),
+    Kernels(kernels::Args),
     Efficiency(efficiency::Args),
     Tidy(tidy::Args),
 }
@@ -63,6 +65,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         None => filter::run(&cli.filter),
         Some(Command::Arguments(args)) => arguments::run(&args),
+        Some(Command::Kernels(args)) => kernels::run(&args),
         Some(Command::Efficiency(args)) => efficiency::run(&args),
         Some(Command::Tidy(args)) => tidy::run(&args),
     };

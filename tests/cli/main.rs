@@ -10,6 +10,7 @@ mod efficiency;
 mod exports;
 mod flags;
 mod inputs;
+mod kernels;
 mod limits;
 mod output_file;
 mod progress;

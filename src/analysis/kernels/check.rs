@@ -1,0 +1,50 @@
+//! The kernels that can never run, since an earlier one takes every call that they would.
+
+use std::fmt;
+
+use ahash::AHashMap;
+
+use super::divisors::first_divisors;
+use super::table::{Kernel, KernelTable};
+
+pub struct Finding<'a> {
+    later: &'a Kernel,
+    earlier: &'a Kernel,
+    is_duplicate: bool,
+}
+
+impl KernelTable {
+    /// One finding for each such kernel, in the table's order.
+    pub fn check(&self) -> Vec<Finding<'_>> {
+        let mut kernels: Vec<_> = self.kernels.iter().collect();
+        kernels.sort_by_key(|kernel| kernel.family);
+        let families = kernels.chunk_by(|a, b| a.family == b.family);
+        let mut findings: Vec<_> =
+            families.filter(|family| family.len() > 1).flat_map(check_family).collect();
+        findings.sort_by_key(|finding| finding.later.line);
+        findings
+    }
+}
+
+fn check_family<'a>(family: &[&'a Kernel]) -> Vec<Finding<'a>> {
+    let multiples: Vec<_> = family.iter().map(|kernel| &kernel.multiples[..]).collect();
+    let mut firsts = AHashMap::new();
+    let finding = |(&later, hider): (&&'a Kernel, Option<usize>)| {
+        let first = *firsts.entry((&later.multiples, &later.sources)).or_insert(later);
+        let is_duplicate = first.line != later.line;
+        let earlier = if is_duplicate { first } else { family[hider?] };
+        Some(Finding { later, earlier, is_duplicate })
+    };
+    family.iter().zip(first_divisors(&multiples)).filter_map(finding).collect()
+}
+
+impl fmt::Display for Finding<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = |kernel: &Kernel| match &kernel.name[..] {
+            "" => format!("line {}", kernel.line),
+            name => format!("line {} ({name})", kernel.line),
+        };
+        let fault = if self.is_duplicate { "a duplicate of" } else { "unreachable: hidden by" };
+        write!(f, "{} is {fault} {}", place(self.later), place(self.earlier))
+    }
+}
