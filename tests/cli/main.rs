@@ -3,6 +3,7 @@
 mod arguments;
 mod classic;
 mod columns;
+mod companions;
 mod corpus;
 mod counting;
 mod damage;
