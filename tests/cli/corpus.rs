@@ -2,21 +2,14 @@
 //! skipped where the corpus is missing, unless `GEMMX_REQUIRE_CORPUS` is set.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::support::*;
 
 pub fn corpus(name: &str) -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
-    if !folder.is_dir() {
-        let message = format!("skipped: {} is missing", folder.join(name).display());
-        assert!(std::env::var_os("GEMMX_REQUIRE_CORPUS").is_none(), "{message}");
-        // Unlike `eprintln!`, this is shown for a test that passes.
-        _ = writeln!(std::io::stderr(), "{message}");
-        return None;
-    }
-    Some(folder.join(name))
+    let path = folder.join(name);
+    is_available("GEMMX_REQUIRE_CORPUS", path.display(), folder.is_dir()).then_some(path)
 }
 
 /// A CSV's number of rows, and its 64-bit FNV-1a hash.

@@ -1,5 +1,4 @@
 use std::fs;
-use std::io::Write;
 use std::process::Command;
 
 use crate::support::*;
@@ -153,19 +152,9 @@ int main() {
 }
 "#;
 
-fn has_compiler() -> bool {
-    let is_there = Command::new("g++").arg("--version").output().is_ok();
-    if !is_there {
-        assert!(std::env::var_os("GEMMX_REQUIRE_TOOLS").is_none(), "g++ is missing");
-        // Unlike `eprintln!`, this is shown for a test that passes.
-        _ = writeln!(std::io::stderr(), "skipped: g++ is missing");
-    }
-    is_there
-}
-
 #[test]
 fn the_compiled_chain_picks_the_same_kernels() {
-    if !has_compiler() {
+    if !has_tool("g++") {
         return;
     }
     // Each would break the source, or change it, if it were copied there.

@@ -1,4 +1,5 @@
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::fs::DirEntry;
 use std::io::{BufReader, Read, Write};
 use std::path::PathBuf;
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 pub const HEADER: &str = "TransA,TransB,api_type,M,N,B,K,ldd,ldc,lda,ldb,compute_type,\
                           strideA,strideB,strideC,strideD\n";
 
-const GEMMX: &str = env!("CARGO_BIN_EXE_gemmx");
+pub const GEMMX: &str = env!("CARGO_BIN_EXE_gemmx");
 
 /// Long enough for any machine. It turns a hang into a failure, and times nothing.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -37,6 +38,20 @@ pub fn csv(sizes: impl IntoIterator<Item = u64>) -> String {
 
 pub fn testdata(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "testdata", name].iter().collect()
+}
+
+/// Says that a test is skipped for lack of something, or fails it if the variable requires that.
+pub fn is_available(variable: &str, what: impl Display, is_there: bool) -> bool {
+    if !is_there {
+        assert!(std::env::var_os(variable).is_none(), "{what} is missing");
+        // Unlike `eprintln!`, this is shown for a test that passes.
+        _ = writeln!(std::io::stderr(), "skipped: {what} is missing");
+    }
+    is_there
+}
+
+pub fn has_tool(name: &str) -> bool {
+    is_available("GEMMX_REQUIRE_TOOLS", name, Command::new(name).arg("--version").output().is_ok())
 }
 
 pub fn gemmx<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Command {
