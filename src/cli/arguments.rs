@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::common::Common;
 use super::companion::{Input, Step};
-use super::files::Output;
 use super::messages::counted;
+use super::output::Output;
 use super::{Failure, Status};
 use crate::analysis::arguments::Records;
 

@@ -1,15 +1,14 @@
 //! What the companion commands share: one input, read whole, and text that is made from it.
 
-use std::fs;
 use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Failure;
 use super::common::Common;
-use super::files::{self, Output};
+use super::files;
+use super::output::Output;
 use crate::analysis::flaw::{Flaw, printable};
-use crate::input::{self, FileId, Found, Origin};
-use crate::pipeline;
+use crate::input::{self, Origin};
 
 pub struct Input {
     pub origin: Origin,
@@ -20,11 +19,8 @@ impl Input {
     pub fn new(name: &Path, command: &str, common: &Common) -> Result<Self, Failure> {
         let names = [name.into()];
         files::refuse_terminal(&names, Some(command))?;
-        common.output().map_or(Ok(()), |path| refuse_overwriting(&names, path, "-o"))?;
-        let is_standard = name.as_os_str() == "-";
-        Ok(Self {
-            origin: if is_standard { Origin::StandardInput } else { Origin::Path(name.into()) },
-        })
+        common.output().map_or(Ok(()), |path| files::refuse_overwriting(&names, path, "-o"))?;
+        Ok(Self { origin: name.into() })
     }
 
     pub fn open(&self) -> Result<impl Read + use<>, Failure> {
@@ -79,21 +75,4 @@ fn write_safely(text: &[u8], output: &mut Output) -> Result<(), Failure> {
     }
     let lines: Vec<_> = text.split(|&byte| byte == b'\n').map(printable).collect();
     Ok(output.write_all(lines.join("\n").as_bytes())?)
-}
-
-/// Fails if `path` is one of the inputs, or a log in a directory that is one.
-pub fn refuse_overwriting(inputs: &[PathBuf], path: &Path, flag: &str) -> Result<(), Failure> {
-    let Some(replaced) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
-        return Ok(());
-    };
-    let is_replaced = |found: &Found| {
-        found.metadata.as_ref().is_ok_and(|input| FileId::from(input) == FileId::from(&replaced))
-            && (!found.is_in_directory || pipeline::holds_records(&found.origin))
-    };
-    match inputs.iter().flat_map(|name| input::expand(name)).find(is_replaced) {
-        Some(Found { origin, .. }) => {
-            Err(format!("{origin} is an input, and {flag} would overwrite it").into())
-        }
-        None => Ok(()),
-    }
 }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, slice};
 
 use super::common::Common;
-use super::companion::{self, Input, Step};
-use super::files::Output;
+use super::companion::{Input, Step};
+use super::files;
+use super::output::Output;
 use super::{Failure, Status};
 use crate::analysis::efficiency::Measure;
 use crate::input::{self, FileId, Origin};
@@ -115,7 +116,7 @@ fn write_per_gpu(
     for (suffix, text) in input.check(measure.per_gpu_files(input.open()?))? {
         let mut path = PathBuf::from(stem);
         path.as_mut_os_string().push(suffix);
-        companion::refuse_overwriting(slice::from_ref(&args.file), &path, "-o")?;
+        files::refuse_overwriting(slice::from_ref(&args.file), &path, "-o")?;
         let mut draft = Output::open(Some(&path))?;
         draft.write_all(text.as_bytes())?;
         drafts.push(draft);

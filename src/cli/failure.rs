@@ -9,6 +9,8 @@ use crate::tally::Full;
 
 pub enum Failure {
     Error(String),
+    /// Its cause has been told.
+    Reported,
     /// A command that would wait for someone to type a log shows its help instead.
     Help(String),
     /// Whoever closed the pipe, such as `head`, has all it wanted.
@@ -19,6 +21,7 @@ impl Failure {
     pub fn report(self) -> Status {
         match self {
             Self::Error(message) => message.lines().for_each(messages::error),
+            Self::Reported => {}
             Self::Help(help) => messages::print(help.trim_end()),
             Self::ClosedPipe => return Status::Done,
         }
@@ -38,7 +41,7 @@ impl From<&str> for Failure {
     }
 }
 
-/// The error must name its file already, as those of [`Output`](super::files::Output) do.
+/// The error must name its file already, as those of [`Output`](super::output::Output) do.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         match error.kind() {

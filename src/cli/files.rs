@@ -1,88 +1,57 @@
 //! Settles what a command reads and where it writes, so that it never reads its own output nor
 //! overwrites a log.
 
-use std::fmt::Display;
 use std::fs::{self, Metadata};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
 use super::messages::{self, Messages};
-use super::{Cli, Failure, Status};
-use crate::input::{self, FileId, Input, Origin};
-use crate::output::OutputFile;
+use super::{Cli, Failure};
+use crate::input::{self, FileId, Found, Input, Origin};
 use crate::pipeline::{self, Guise};
 
-/// Standard output, or the file to replace. It holds no rows back, and its errors name it.
-pub struct Output {
-    file: Option<(OutputFile, Origin)>,
-    /// What the first write is to start with.
-    header: String,
+pub fn is_standard(name: &Path) -> bool {
+    Origin::from(name) == Origin::StandardInput
 }
 
-impl Output {
-    pub fn open(path: Option<&Path>) -> io::Result<Self> {
-        // Such as /dev/stdout, which the shell may have opened for appending.
-        let is_standard =
-            |path: &Path| id_of(fs::metadata(path)).is_some_and(|id| Some(id) == standard_output());
-        let file = path.filter(|path| !is_standard(path)).map(|path| {
-            let name = Origin::Path(path.into());
-            let file = OutputFile::create(path).map_err(|cause| unwritable(&name, cause))?;
-            io::Result::Ok((file, name))
-        });
-        Ok(Self { file: file.transpose()?, header: String::new() })
-    }
+pub fn has_standard_input(names: &[PathBuf]) -> bool {
+    names.iter().any(|name| is_standard(name))
+}
 
-    pub fn is_terminal(&self) -> bool {
-        self.file
-            .as_ref()
-            .map_or_else(|| io::stdout().is_terminal(), |(file, _)| file.is_terminal())
-    }
+/// Whether two names lead to one file, which need not exist yet.
+pub fn are_one(a: &Path, b: &Path) -> bool {
+    let resolved = |name: &Path| {
+        let in_real_directory = || {
+            let name = std::path::absolute(name).ok()?;
+            Some(fs::canonicalize(name.parent()?).ok()?.join(name.file_name()?))
+        };
+        fs::canonicalize(name).ok().or_else(in_real_directory).unwrap_or_else(|| name.into())
+    };
+    resolved(a) == resolved(b)
+}
 
-    /// Writes the header now, or if it `waits` with the first rows, or at the end.
-    pub fn start_with(&mut self, header: String, waits: bool) -> io::Result<()> {
-        self.header = header;
-        if waits { Ok(()) } else { self.flush() }
-    }
-
-    /// Puts the file in its place, unless the command ends in trouble.
-    pub fn finish(mut self, status: Status) -> Result<Status, Failure> {
-        self.flush()?;
-        if let Some((file, name)) = self.file.filter(|_| status != Status::Trouble) {
-            file.finish().map_err(|cause| unwritable(&name, cause))?;
+/// Fails if `path` is one of the inputs, or a log in a directory that is one.
+pub fn refuse_overwriting(inputs: &[PathBuf], path: &Path, flag: &str) -> Result<(), Failure> {
+    let Some(replaced) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
+        return Ok(());
+    };
+    let is_replaced = |found: &Found| {
+        found.metadata.as_ref().is_ok_and(|input| FileId::from(input) == FileId::from(&replaced))
+            && (!found.is_in_directory || pipeline::holds_records(&found.origin))
+    };
+    match inputs.iter().flat_map(|name| input::expand(name)).find(is_replaced) {
+        Some(Found { origin, .. }) => {
+            Err(format!("{origin} is an input, and {flag} would overwrite it").into())
         }
-        Ok(status)
+        None => Ok(()),
     }
-
-    fn write_now(&mut self, text: &[u8]) -> io::Result<()> {
-        match &mut self.file {
-            Some((file, name)) => file.write_all(text).map_err(|cause| unwritable(name, cause)),
-            None => (io::stdout().write_all(text).and_then(|()| io::stdout().flush()))
-                .map_err(|cause| unwritable("standard output", cause)),
-        }
-    }
-}
-
-impl Write for Output {
-    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
-        self.flush()?;
-        self.write_now(text).map(|()| text.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        let header = std::mem::take(&mut self.header);
-        if header.is_empty() { Ok(()) } else { self.write_now(header.as_bytes()) }
-    }
-}
-
-fn unwritable(name: impl Display, cause: io::Error) -> io::Error {
-    io::Error::new(cause.kind(), format!("cannot write {name}: {cause}"))
 }
 
 /// Fails with the help of the filter or of a subcommand, if its only input is the keyboard.
 pub fn refuse_terminal(names: &[PathBuf], subcommand: Option<&str>) -> Result<(), Failure> {
-    if !names.iter().all(|name| name.as_os_str() == "-") || !io::stdin().is_terminal() {
+    if !names.iter().all(|name| is_standard(name)) || !io::stdin().is_terminal() {
         return Ok(());
     }
     let mut cli = Cli::command();
@@ -126,7 +95,7 @@ pub fn list(
     let mut listing = Listing { files: Vec::new(), is_incomplete: false };
     for name in names {
         let mut found = Vec::new();
-        for input::Found { origin, is_in_directory, metadata } in input::expand(name) {
+        for Found { origin, is_in_directory, metadata } in input::expand(name) {
             let metadata = match metadata {
                 Ok(metadata) => metadata,
                 Err(error) => {
@@ -184,10 +153,10 @@ fn skip_own_output(found: &mut Vec<(Guise, Origin, Option<u64>)>, messages: Mess
     }
 }
 
-fn standard_output() -> Option<FileId> {
+pub fn standard_output() -> Option<FileId> {
     id_of(input::stream_metadata(io::stdout()))
 }
 
-fn id_of(metadata: io::Result<Metadata>) -> Option<FileId> {
+pub fn id_of(metadata: io::Result<Metadata>) -> Option<FileId> {
     metadata.ok().as_ref().map(FileId::from)
 }

@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 
 use super::common::Common;
-use super::files::{self, Output};
+use super::files;
 use super::form::Form;
+use super::output::Output;
 use super::query::{Layout, Selection};
 use super::reading::Reading;
+use super::timings::Results;
 use super::{Failure, Status, shard};
+use crate::gemm::RowValue;
 use crate::input::{Origin, Shard};
 use crate::pipeline::{self, Guise, Settings};
 
@@ -20,6 +23,7 @@ Examples:
   gemmx app.log --where 'a_type=bf16_r' --where 'M>=1024' --to jsonl
   gemmx cublas.log --cover 95 --to hipblaslt-yaml
                                             An NVIDIA workload, for an AMD tuner
+  gemmx report logs/ --html logs.html       Totals and charts, for people
   tail -f app.log | gemmx                   Each new problem as it first runs
 
 To make a library write a log:
@@ -37,7 +41,7 @@ pub struct Args {
     form: Form,
 
     /// Read only range I (from 0) of N, and write a partial result; gemmx merges those when given all N
-    #[arg(long, value_name = "I/N", conflicts_with_all = ["Form", "Layout", "Selection", "from"])]
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["Form", "Layout", "Selection", "Results", "from"])]
     shard: Option<Shard>,
 
     #[command(flatten)]
@@ -50,6 +54,9 @@ pub struct Args {
     selection: Selection,
 
     #[command(flatten)]
+    results: Results,
+
+    #[command(flatten)]
     reading: Reading,
 }
 
@@ -59,7 +66,15 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     }
     files::refuse_terminal(&args.files, None)?;
     let messages = args.common.messages();
-    let (query, mut printer) = args.form.plan(&args.layout, &args.selection, messages)?;
+    let (mut query, mut printer) = args.form.plan(&args.layout, &args.selection, messages)?;
+    let status = args.results.join_to(&mut query, &args.files, &args.reading, &args.common)?;
+    if query.timings.is_some()
+        && !query.uses(&[RowValue::Time, RowValue::Gflops, RowValue::TotalTime])
+    {
+        messages.note(
+            "--timings shows only in time_us, gflops and total_us; name one in --columns or --sort",
+        );
+    }
     let listing = files::list(&args.files, args.common.output(), messages)?;
     let mut output = Output::open(args.common.output())?;
     // Parts that do not merge give no output at all.
@@ -71,5 +86,5 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let settings = Settings { printer: printer.clone(), ..args.reading.settings(query) };
     let (read, mut output) = args.reading.stream(listing.into(), settings, output, messages)?;
     printer.write_table(&read.table, &mut output)?;
-    output.finish(read.conclude())
+    output.finish(status.max(read.conclude()))
 }

@@ -1,13 +1,13 @@
 //! `gemmx kernels`: checks a table of kernels, matches logs against it, and writes its dispatch.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::{fs, path};
+use std::path::PathBuf;
 
 use super::common::Common;
-use super::companion::{self, BLOCK_BYTES, Input};
-use super::files::Output;
+use super::companion::{BLOCK_BYTES, Input};
+use super::files::{self, is_standard};
 use super::messages::{self, Messages, counted};
+use super::output::Output;
 use super::reading::Reading;
 use super::{Failure, Status};
 use crate::analysis::flaw::some_of;
@@ -75,33 +75,20 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     outcome
 }
 
-fn is_standard(name: &Path) -> bool {
-    name.as_os_str() == "-"
-}
-
 fn refuse_shared_files(args: &Args) -> Result<(), Failure> {
-    if is_standard(&args.table) && args.logs.iter().any(|log| is_standard(log)) {
+    if is_standard(&args.table) && files::has_standard_input(&args.logs) {
         return Err("standard input cannot be both the table and a log".into());
     }
     let Some(dispatch) = &args.dispatch else { return Ok(()) };
     let is_shared = match args.common.output() {
-        Some(output) => resolved(output) == resolved(dispatch),
+        Some(output) => files::are_one(output, dispatch),
         None => is_standard(dispatch) && !args.logs.is_empty(),
     };
     if is_shared {
         return Err("--dispatch and the output need a file each".into());
     }
     let inputs = [&args.logs[..], std::slice::from_ref(&args.table)].concat();
-    companion::refuse_overwriting(&inputs, dispatch, "--dispatch")
-}
-
-/// One name for a file, which need not exist yet.
-fn resolved(name: &Path) -> PathBuf {
-    let in_real_directory = || {
-        let name = path::absolute(name).ok()?;
-        Some(fs::canonicalize(name.parent()?).ok()?.join(name.file_name()?))
-    };
-    fs::canonicalize(name).ok().or_else(in_real_directory).unwrap_or_else(|| name.into())
+    files::refuse_overwriting(&inputs, dispatch, "--dispatch")
 }
 
 fn report(

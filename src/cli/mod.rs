@@ -3,6 +3,7 @@
 mod arguments;
 mod common;
 mod companion;
+mod diff;
 mod efficiency;
 mod failure;
 mod files;
@@ -10,12 +11,15 @@ mod filter;
 mod form;
 mod kernels;
 mod messages;
+mod output;
 mod progress;
 mod query;
 mod reading;
+mod report;
 mod shard;
 mod summary;
 mod tidy;
+mod timings;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -42,6 +46,8 @@ struct Cli {
 /// The commands besides the filter.
 #[derive(clap::Subcommand)]
 enum Command {
+    Report(report::Args),
+    Diff(diff::Args),
     Arguments(arguments::Args),
     Kernels(kernels::Args),
     Efficiency(efficiency::Args),
@@ -64,6 +70,8 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {
         None => filter::run(&cli.filter),
+        Some(Command::Report(args)) => report::run(&args),
+        Some(Command::Diff(args)) => diff::run(&args),
         Some(Command::Arguments(args)) => arguments::run(&args),
         Some(Command::Kernels(args)) => kernels::run(&args),
         Some(Command::Efficiency(args)) => efficiency::run(&args),

@@ -48,16 +48,25 @@ pub struct Selection {
 #[derive(Clone)]
 pub struct Columns(Vec<&'static Column>);
 
-impl Layout {
-    /// Fails for flags that do not go together.
-    pub fn query(&self, selection: &Selection) -> Result<Query, String> {
-        let named = self.columns.iter().flat_map(|columns| columns.0.iter().copied());
-        let mut columns = if self.columns.is_empty() { Column::classic() } else { Vec::new() };
-        for column in named.chain(Column::find("count").filter(|_| self.count)) {
+impl Columns {
+    /// Each column once, or else the `usual` preset.
+    pub fn flatten(lists: &[Self], usual: &str) -> Vec<&'static Column> {
+        let mut columns = Vec::new();
+        for &column in lists.iter().flat_map(|list| &list.0) {
             if !columns.contains(&column) {
                 columns.push(column);
             }
         }
+        if columns.is_empty() { Column::list(usual) } else { columns }
+    }
+}
+
+impl Layout {
+    /// Fails for flags that do not go together.
+    pub fn query(&self, selection: &Selection) -> Result<Query, String> {
+        let mut columns = Columns::flatten(&self.columns, "classic");
+        let count = Column::find("count").filter(|count| self.count && !columns.contains(count));
+        columns.extend(count);
         selection.narrow(Query { keeps_repeats: self.all, ..Query::distinct(columns) })
     }
 }
@@ -81,12 +90,20 @@ impl Selection {
         if self.cover.is_some() && !ranking.is_some_and(is_a_sum) {
             return Err("--cover needs a sum to sort by: count, total_flops or total_us".into());
         }
-        let query = Query { conditions: self.conditions.clone(), ranking, ..query };
-        if query.uses(&[RowValue::Line]) && !query.keeps_repeats {
-            return Err("the line column needs --all, since a distinct row has many lines".into());
-        }
-        Ok(query)
+        let query = Query {
+            conditions: self.conditions.clone(),
+            ranking: ranking.or(query.ranking),
+            ..query
+        };
+        check(&query).map(|()| query)
     }
+}
+
+pub fn check(query: &Query) -> Result<(), String> {
+    if query.uses(&[RowValue::Line]) && !query.keeps_repeats {
+        return Err("the line column needs --all, since a distinct row has many lines".into());
+    }
+    Ok(())
 }
 
 /// The part of `--help` that lists the columns and the sources.
@@ -136,7 +153,7 @@ fn portion(text: &str) -> Result<Portion, &'static str> {
     percent.and_then(Portion::from_percent).ok_or("expected a percentage above 0 and at most 100")
 }
 
-fn condition(text: &str) -> Result<Condition, String> {
+pub fn condition(text: &str) -> Result<Condition, String> {
     let (name, rest) = text.split_at(text.find(['=', '!', '<', '>']).unwrap_or(text.len()));
     let (operator, values) =
         rest.split_at(rest.len() - rest.trim_start_matches(['=', '!', '<', '>']).len());

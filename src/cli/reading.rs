@@ -8,8 +8,9 @@ use std::time::Instant;
 use indicatif::ProgressBar;
 
 use super::common::Common;
-use super::files::{self, Logs, Output};
+use super::files::{self, Logs};
 use super::messages::Messages;
+use super::output::Output;
 use super::progress::Progress;
 use super::{Failure, Status, query, summary};
 use crate::gemm::Source;
@@ -119,6 +120,10 @@ impl Read<'_> {
         if self.reading.stats {
             summary::print_stats(&self.totals, self.started.elapsed());
         }
+        self.status()
+    }
+
+    pub fn status(&self) -> Status {
         match self.is_complete {
             true if self.reading.strict && self.totals.findings.damaged > 0 => Status::CheckFailed,
             true => Status::Done,

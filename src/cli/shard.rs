@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::common::Common;
-use super::files::{self, Logs, Output};
+use super::files::{self, Logs};
+use super::output::Output;
 use super::reading::Reading;
 use super::{Failure, Status};
 use crate::input::{Origin, Shard};

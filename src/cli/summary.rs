@@ -7,7 +7,7 @@ use crate::gemm::{Column, Source};
 use crate::output::{Caveat, Gravity};
 use crate::parse::{Findings, Kind};
 use crate::pipeline::Totals;
-use crate::tally::{Query, Table};
+use crate::tally::{Matches, Query, Table};
 
 const HOW_TO_LOG: &str = "To log each call, run the job with:
     rocBLAS     ROCBLAS_LAYER=2 ROCBLAS_LOG_BENCH_PATH=app.log
@@ -55,7 +55,7 @@ pub fn tell(totals: &Totals, table: &Table, is_complete: bool, messages: Message
     notes(totals, query).into_iter().flatten().for_each(|note| messages.note(note));
 }
 
-fn notes(totals: &Totals, query: &Query) -> [Option<String>; 4] {
+fn notes(totals: &Totals, query: &Query) -> [Option<String>; 5] {
     let findings = &totals.findings;
     let hand_written: u128 = Source::ALL
         .into_iter()
@@ -66,6 +66,7 @@ fn notes(totals: &Totals, query: &Query) -> [Option<String>; 4] {
         set_aside.map(|(name, count)| counted(count, &format!("{name} record"))).collect();
     let shows_classic = Column::classic().iter().all(|column| query.columns.contains(column));
     [
+        totals.remarks.matches.and_then(imperfect_matches),
         (hand_written > 0).then(|| {
             format!(
                 "read {}: missing transposes and types are the bench program's defaults, and no \
@@ -89,6 +90,21 @@ fn notes(totals: &Totals, query: &Query) -> [Option<String>; 4] {
             "some rows merge calls of different types; --columns full tells them apart".into()
         }),
     ]
+}
+
+fn imperfect_matches(Matches { rows, loose, partial, untimed }: Matches) -> Option<String> {
+    let kinds = [
+        (loose, "matched loosely, by shape"),
+        (partial, "timed by only some of their calls"),
+        (untimed, "left without a time"),
+    ];
+    let told: Vec<_> = kinds
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, how)| format!("{count} {how}"))
+        .collect();
+    (!told.is_empty())
+        .then(|| format!("--timings: of {}, {}", counted(rows, "row"), told.join("; ")))
 }
 
 fn seen_instead(totals: &Totals) -> String {

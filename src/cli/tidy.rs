@@ -6,8 +6,8 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::common::Common;
 use super::companion::{Input, Step};
-use super::files::Output;
 use super::messages::counted;
+use super::output::Output;
 use super::{Failure, Status};
 use crate::analysis::tidy::{DEFAULT_TAGS, Options, Tidy};
 

@@ -6,7 +6,7 @@ use std::fmt;
 use super::{Int, Scalar, Word};
 
 /// Equal cells are spelt alike, and unequal ones differently.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cell {
     Empty,
     Int(i64),
@@ -18,7 +18,7 @@ pub enum Cell {
 }
 
 /// A `u128` that does not double the size of a cell by its alignment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Big([u8; 16]);
 
 impl Big {

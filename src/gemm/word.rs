@@ -5,6 +5,8 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 use ahash::AHashMap;
 
+use super::Fp8;
+
 /// A short text without control codes, such as the name of a type. Equal texts are equal words.
 /// [`Word::UNKNOWN`] stands for a name that the call has, but that its log does not give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,6 +87,10 @@ known_words! {
     BF16_C = "bf16_c",
     F8_R = "f8_r",
     BF8_R = "bf8_r",
+    F8_FNUZ_R = "f8_fnuz_r",
+    BF8_FNUZ_R = "bf8_fnuz_r",
+    F8_OCP_R = "f8_ocp_r",
+    BF8_OCP_R = "bf8_ocp_r",
     F6_R = "f6_r",
     BF6_R = "bf6_r",
     F4_R = "f4_r",
@@ -146,6 +152,17 @@ impl Word {
             self,
             Self::F32 | Self::F8_F8_F32 | Self::F8_BF8_F32 | Self::BF8_F8_F32 | Self::BF8_BF8_F32
         )
+    }
+
+    /// Takes the flavour out of a type such as `f8_fnuz_r`.
+    pub fn without_flavour(self) -> (Self, Option<Fp8>) {
+        match self {
+            Self::F8_FNUZ_R => (Self::F8_R, Some(Fp8::Fnuz)),
+            Self::BF8_FNUZ_R => (Self::BF8_R, Some(Fp8::Fnuz)),
+            Self::F8_OCP_R => (Self::F8_R, Some(Fp8::Ocp)),
+            Self::BF8_OCP_R => (Self::BF8_R, Some(Fp8::Ocp)),
+            _ => (self, None),
+        }
     }
 
     fn learn(text: &str) -> Option<Self> {

@@ -8,11 +8,17 @@ pub struct Overflow;
 
 impl Gemm {
     /// 2·M·N·K·B, and four times that for complex types.
+    #[inline]
     pub fn flops(&self) -> Result<u128, Overflow> {
-        let is_complex = |name: &Word| name.as_str().ends_with("_c");
-        let any_complex = self.types.iter().chain([&self.compute_type]).flatten().any(is_complex);
         let Some([m, n, k, batch]) = self.positive_sizes() else { return Ok(0) };
-        product([if any_complex { 8 } else { 2 }, m, n, k, batch])
+        // Two sizes cannot overflow.
+        product([m * n, k * batch, if self.is_complex() { 8 } else { 2 }])
+    }
+
+    #[inline]
+    pub fn is_complex(&self) -> bool {
+        let is_complex = |name: &Word| name.as_str().ends_with("_c");
+        self.types.iter().chain([&self.compute_type]).flatten().any(is_complex)
     }
 
     /// A, B and D once, and C too unless beta is known to be 0. Unknown if a type's size is.
@@ -30,6 +36,7 @@ impl Gemm {
         Ok(Some(bits.div_ceil(8)))
     }
 
+    #[inline]
     fn positive_sizes(&self) -> Option<[u128; 4]> {
         let batch = Some(self.dims[Dim::Batch]).filter(|&batch| batch != Int::ABSENT);
         let sizes =
@@ -39,6 +46,7 @@ impl Gemm {
     }
 }
 
+#[inline]
 fn product<const N: usize>(factors: [u128; N]) -> Result<u128, Overflow> {
     factors.into_iter().try_fold(1, u128::checked_mul).ok_or(Overflow)
 }

@@ -14,7 +14,7 @@ mod walk;
 mod whole;
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -33,6 +33,13 @@ pub use whole::open;
 pub enum Origin {
     StandardInput,
     Path(PathBuf),
+}
+
+/// As a name on the command line.
+impl From<&Path> for Origin {
+    fn from(name: &Path) -> Self {
+        if name.as_os_str() == "-" { Self::StandardInput } else { Self::Path(name.into()) }
+    }
 }
 
 /// Control codes are escaped, so that the name is safe on a terminal.

@@ -34,9 +34,10 @@ pub fn stream_metadata(stream: impl AsFd) -> io::Result<Metadata> {
 
 /// What `name` stands for: standard input, a file, or all that is below a directory.
 pub fn expand(name: &Path) -> Vec<Found> {
-    let (origin, metadata) = match name.as_os_str() == "-" {
-        true => (Origin::StandardInput, stream_metadata(io::stdin())),
-        false => (Origin::Path(name.into()), fs::metadata(name)),
+    let origin = Origin::from(name);
+    let metadata = match &origin {
+        Origin::StandardInput => stream_metadata(io::stdin()),
+        Origin::Path(path) => fs::metadata(path),
     };
     match origin {
         Origin::Path(path) if metadata.as_ref().is_ok_and(Metadata::is_dir) => walk(path),

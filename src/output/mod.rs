@@ -16,7 +16,7 @@ use crate::gemm::{Absent, Cell};
 use crate::tally::{Row, Table};
 
 /// The ways to write a table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Csv,
     Tsv,

@@ -79,7 +79,8 @@ pub fn read_sums(row: &str) -> Option<(Amount, Int, &str)> {
     let mut sum = || fields.next()?.parse().ok();
     let amount = Amount { records, calls: sum()?, timed_calls: sum()?, own_nanoseconds: sum()? };
     let best = read_int(fields.next()?).filter(|time| time.get().is_none_or(|time| time >= 0))?;
-    (amount.timed_calls <= amount.calls).then_some((amount, best, fields.next()?))
+    let most_timed = if best.get().is_some() { amount.calls } else { 0 };
+    (amount.timed_calls <= most_timed).then_some((amount, best, fields.next()?))
 }
 
 /// Takes only what `write` could have written.

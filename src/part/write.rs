@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use super::{Entry, MAGIC, Remark, Summary, VERSION, entry};
-use crate::gemm::Gemm;
 use crate::tally::Table;
 
 const BLOCK_BYTES: usize = 256 << 10;
@@ -24,8 +23,7 @@ pub fn write(summary: &Summary, table: &Table, output: &mut impl Write) -> io::R
     writeln!(text, "columns {}", entry::COLUMNS)?;
     for (call, sums) in table.rows().filter_map(|row| Some((row.call(), row.sums()?))) {
         text.extend_from_slice(b"row");
-        Entry { call: Gemm { nanoseconds: sums.best_time, ..call }, amount: sums.amount }
-            .write(&mut text);
+        Entry { call, amount: sums.amount }.write(&mut text);
         text.push(b'\n');
         if text.len() >= BLOCK_BYTES {
             checksum.update(&text);

@@ -4,11 +4,12 @@
 use std::hash::{BuildHasher, Hasher};
 
 use super::key::{Head, Key, Tails};
+use super::ledger::Weight;
 use super::owners::Shape;
 use super::row::Known;
-use super::sums::{Amount, Weight};
+use super::sums::Amount;
 use super::{Identity, Marks, Plan, Row, whole};
-use crate::gemm::{Gemm, Overflow, Source, Word};
+use crate::gemm::{Cell, Gemm, Overflow, Source, Word};
 use crate::vector;
 
 /// Calls are packed this many at a time, which keeps that loop tight, and its loads clear of the
@@ -30,6 +31,10 @@ pub struct Calls {
     amounts: Vec<Amount>,
     pub(super) shapes: Vec<Shape>,
     pub(super) weights: Vec<Weight>,
+    /// The cell to sort by, if that is a column of the call.
+    pub(super) ranks: Vec<Cell>,
+    /// The call itself, if there are benchmark results of its sizes.
+    pub(super) timeable: Vec<Option<Gemm>>,
     /// Every record's handle and line, where each gives a row. Lines count from the chunk's start.
     pub(super) in_order: Vec<(u32, u32)>,
     /// The handle and line of each row that can be printed now. The tally fills this.
@@ -65,6 +70,8 @@ impl Calls {
         self.amounts.clear();
         self.shapes.clear();
         self.weights.clear();
+        self.ranks.clear();
+        self.timeable.clear();
         self.in_order.clear();
         self.rows.clear();
     }
@@ -130,6 +137,10 @@ impl Calls {
         if plan.lists_shapes {
             self.shapes.extend(self.unpacked.iter().map(Shape::of));
         }
+        if let Some(timings) = plan.timings() {
+            let timeable = |gemm: &Gemm| timings.has(&Shape::of(gemm).sizes).then_some(*gemm);
+            self.timeable.extend(self.unpacked.iter().map(timeable));
+        }
         if plan.waits || !plan.call_conditions.is_empty() {
             self.judge(packed, plan);
         }
@@ -150,12 +161,18 @@ impl Calls {
 
     /// Weighs and tests the unpacked calls. One that is left out has no figure that is too large.
     fn judge(&mut self, first_handle: usize, plan: &Plan) {
+        let sort_column = plan.query.ranking.map(|ranking| ranking.column);
+        let sort_column = sort_column.filter(|column| column.row_value().is_none());
         for (gemm, facts) in self.unpacked.iter().zip(&mut self.facts[first_handle..]) {
             if plan.waits {
-                let weight = Weight::of(gemm, self.file, plan);
-                facts.is_kept =
-                    facts.is_kept.and(weight.as_ref().map(|_| true).map_err(|&overflow| overflow));
+                let weight = Weight::of(gemm, plan);
+                facts.is_kept = facts.is_kept.and(weight.map(|_| true));
                 self.weights.push(weight.unwrap_or(Weight::NONE));
+            }
+            if let Some(column) = sort_column {
+                let cell = column.cell(gemm, self.file);
+                facts.is_kept = facts.is_kept.and(cell.map(|_| true));
+                self.ranks.push(cell.unwrap_or(Cell::Empty));
             }
             for condition in &plan.call_conditions {
                 match condition.column.cell(gemm, self.file).map(|cell| condition.holds_for(cell)) {

@@ -1,7 +1,9 @@
 //! Records in, rows out: which calls are the same problem, which count, and in what order.
 
 mod calls;
+mod join;
 mod key;
+mod ledger;
 mod marks;
 mod owners;
 mod query;
@@ -9,6 +11,7 @@ mod row;
 mod set;
 mod sums;
 mod table;
+mod timings;
 mod whole;
 
 use std::io;
@@ -16,13 +19,17 @@ use std::io;
 use ahash::{AHashMap, AHashSet};
 pub use calls::Calls;
 use calls::{Facts, Variant};
+use join::Join;
+pub use join::Matches;
+use ledger::Ledger;
 pub use marks::Marks;
 use owners::Owners;
 pub use query::{Condition, Identity, Plan, Portion, Query, Ranking};
 pub use row::Row;
 use set::{KeySet, Vacancy};
-pub use sums::{Amount, Sums};
-pub use table::Table;
+pub use sums::{Amount, Timed};
+pub use table::{Table, rows_to_cover};
+pub use timings::Timings;
 
 use crate::gemm::{Cell, Overflow, Source};
 use crate::vector;
@@ -31,8 +38,9 @@ use crate::vector;
 pub struct Tally {
     keys: KeySet,
     max_rows: u64,
-    /// For each row, if rows wait for the end.
-    sums: Vec<Sums>,
+    /// Empty unless rows wait for the end.
+    ledger: Ledger,
+    join: Option<Join>,
     /// For each distinct row, the place in `variants` of its first call's.
     first_variants: Vec<u32>,
     variants: Vec<Variant>,
@@ -44,13 +52,15 @@ pub struct Tally {
     owners: Owners,
     /// While each library has one source, the rows tell the shapes, and `owners` is left empty.
     knows_shapes: bool,
-    has_calls: bool,
     remarks: Remarks,
 }
 
 /// What a tally did that its rows do not show.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Remarks {
+    /// Whether any record was a call, and not a result.
+    pub has_calls: bool,
+    pub matches: Option<Matches>,
     /// For each source, the records of calls that another source had logged first.
     pub set_aside: [u64; Source::ALL.len()],
     /// Whether some row holds calls of different types.
@@ -78,7 +88,8 @@ impl Tally {
         Ok(Self {
             keys: KeySet::new().map_err(Full::Memory)?,
             max_rows,
-            sums: Vec::new(),
+            ledger: Ledger::default(),
+            join: plan.timings().map(|_| Join::default()),
             first_variants: Vec::new(),
             variants: Vec::new(),
             variant_places: AHashMap::new(),
@@ -86,7 +97,6 @@ impl Tally {
             marks: Vec::new(),
             owners: Owners::default(),
             knows_shapes: plan.lists_shapes || !plan.needs_owners,
-            has_calls: false,
             remarks: Remarks::default(),
         })
     }
@@ -94,6 +104,9 @@ impl Tally {
     /// Takes the calls of a chunk that starts on `first_line`, and marks the rows that can be
     /// printed now. Those before a failure still can.
     pub fn add(&mut self, calls: &mut Calls, first_line: u64, plan: &Plan) -> Result<(), Full> {
+        if let Some(join) = &mut self.join {
+            join.start_chunk(&calls.timeable);
+        }
         if plan.query.keeps_repeats {
             return self.add_every_record(calls, first_line, plan);
         }
@@ -105,13 +118,16 @@ impl Tally {
 
     /// Gives the rows that have waited.
     pub fn finish(mut self, plan: &Plan) -> Result<(Table, Remarks), Full> {
-        if !self.has_calls && !matches!(plan.query.identity, Identity::Record) {
-            self.sums.iter_mut().for_each(Sums::count_once);
+        if !self.remarks.has_calls && !matches!(plan.query.identity, Identity::Record) {
+            self.ledger.count_each_once();
         }
-        let table = Table::new(self.keys, self.sums, plan)?;
+        if let Some((join, timings)) = self.join.zip(plan.timings()) {
+            self.remarks.matches = Some(join.finish(timings, &mut self.ledger)?);
+        }
+        let table = Table::new(self.keys, self.ledger, plan)?;
         let count = |marks: &Marks| marks.count_into(&mut self.remarks.marked_rows);
         match plan.waits {
-            true => table.rows.iter().filter_map(|&row| self.marks.get(row)).for_each(count),
+            true => table.numbers().iter().filter_map(|&row| self.marks.get(row)).for_each(count),
             false => self.marks.iter().for_each(count),
         }
         Ok((table, self.remarks))
@@ -124,10 +140,11 @@ impl Tally {
         for handle in 0..calls.hashes.len() {
             if let Some(&later) = calls.hashes.get(handle + 2 * AHEAD) {
                 self.keys.prefetch_slot(later);
-                vector::prefetch(
-                    &self.first_variants,
-                    self.keys.prefetch_key(calls.hashes[handle + AHEAD]),
-                );
+                let likely_row = self.keys.prefetch_key(calls.hashes[handle + AHEAD]);
+                vector::prefetch(&self.first_variants, likely_row);
+                if plan.waits {
+                    self.ledger.prefetch(likely_row);
+                }
             }
             let Facts { variant, is_kept } = calls.facts[handle];
             let row = match self.keys.find(calls.hashes[handle], calls.key(handle)) {
@@ -143,11 +160,28 @@ impl Tally {
                 Ok(row) => self.merge(row, variant),
                 Err(vacancy) => self.start_row(vacancy, calls, handle, plan)?,
             };
-            if let Some(weight) = calls.weights.get(handle) {
-                self.sums[row].add(weight, calls.amount(handle)?)?;
+            if plan.waits {
+                self.add_to_row(row, calls, handle, calls.amount(handle)?)?;
             }
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn add_to_row(
+        &mut self,
+        row: usize,
+        calls: &Calls,
+        handle: usize,
+        amount: Amount,
+    ) -> Result<(), Overflow> {
+        if let Some(&cell) = calls.ranks.get(handle) {
+            self.ledger.offer_rank(row, cell);
+        }
+        if let Some(join) = &mut self.join {
+            join.add(row, handle);
+        }
+        self.ledger.add(row, &calls.weights[handle], amount)
     }
 
     fn add_every_record(
@@ -167,7 +201,8 @@ impl Tally {
             } else if let Some(weight) = calls.weights.get(handle as usize) {
                 self.keys.push(calls.key(handle as usize)).map_err(Full::Memory)?;
                 self.check_room()?;
-                self.sums.push_mut(Sums::new(weight, line)).add(weight, weight.times(1)?)?;
+                self.ledger.start_row(weight, Some(line), self.remarks.has_calls);
+                self.add_to_row(self.keys.len() - 1, calls, handle as usize, weight.times(1)?)?;
                 self.marks.extend(plan.fits().then_some(marks));
             } else if plan
                 .row_conditions
@@ -187,7 +222,7 @@ impl Tally {
     #[inline(always)]
     fn admits(&mut self, calls: &Calls, handle: usize, plan: &Plan) -> Result<bool, Overflow> {
         let Variant { source, types, .. } = calls.facts[handle].variant;
-        self.has_calls |= !source.is_result();
+        self.remarks.has_calls |= !source.is_result();
         if plan.needs_owners && (self.knows_shapes || !self.owners.is_alone(source)) {
             if !self.knows_shapes {
                 self.learn_shapes();
@@ -238,7 +273,7 @@ impl Tally {
         self.first_variants.push(place as u32);
         self.marks.extend(plan.fits().then_some(variant.marks));
         match calls.weights.get(handle) {
-            Some(weight) => self.sums.push(Sums::new(weight, 0)),
+            Some(weight) => self.ledger.start_row(weight, None, self.remarks.has_calls),
             None => calls.rows.push((handle as u32, 0)),
         }
         Ok(row)

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use ahash::RandomState;
 
-use super::Marks;
 use super::key::Packing;
+use super::{Marks, Timings};
 use crate::gemm::{Absent, Cell, Column, Gemm, RowValue, Source, Sources};
 
 /// What makes two calls the same row.
@@ -31,6 +31,9 @@ pub struct Query {
     pub keeps_repeats: bool,
     pub conditions: Vec<Condition>,
     pub ranking: Option<Ranking>,
+    pub timings: Option<Arc<Timings>>,
+    /// Whether sums are to hold the bytes that a call moves.
+    pub needs_bytes: bool,
 }
 
 impl Query {
@@ -43,6 +46,8 @@ impl Query {
             keeps_repeats: false,
             conditions: Vec::new(),
             ranking: None,
+            timings: None,
+            needs_bytes: false,
         }
     }
 
@@ -163,6 +168,11 @@ impl Plan {
             hasher: RandomState::new(),
             query,
         }
+    }
+
+    /// The results to take times from, unless rows leave before they could.
+    pub(super) fn timings(&self) -> Option<&Timings> {
+        self.query.timings.as_deref().filter(|_| self.waits)
     }
 
     pub(super) fn fits(&self) -> bool {

@@ -1,8 +1,9 @@
 //! One row, as the writers and the analyses see it.
 
 use super::key::{Key, Packing};
+use super::ledger::Ledger;
 use super::sums::Sums;
-use crate::gemm::{Cell, Gemm};
+use crate::gemm::{Cell, Gemm, Int};
 
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
@@ -16,16 +17,19 @@ pub struct Row<'a> {
 pub(super) enum Known<'a> {
     /// All that it can before the end of the input.
     Line(u64),
-    /// With the operations of all rows.
-    Sums(&'a Sums, u128),
+    Sums {
+        ledger: &'a Ledger,
+        row: usize,
+        all_flops: u128,
+    },
 }
 
-impl<'a> Row<'a> {
+impl Row<'_> {
     #[inline(always)]
     pub fn each_cell(self, take: impl FnMut(Cell)) {
         let row_cell = |value| match self.known {
             Known::Line(line) => Cell::big(line.into()),
-            Known::Sums(sums, all_flops) => sums.cell(value, all_flops),
+            Known::Sums { ledger, row, all_flops } => ledger.sums(row).cell(value, all_flops),
         };
         self.packing.unpack(self.key, row_cell, take);
     }
@@ -37,14 +41,15 @@ impl<'a> Row<'a> {
         cells
     }
 
-    /// One call of the row, without a time. Only for rows whose [identity](super::Identity) is a call.
+    /// One call of the row, with its best time. Only for rows whose [identity](super::Identity) is a call.
     pub fn call(self) -> Gemm {
-        self.key.call()
+        let time = self.sums().and_then(|sums| Int::new(sums.best?.nanoseconds as i64));
+        Gemm { nanoseconds: time.unwrap_or(Int::UNKNOWN), ..self.key.call() }
     }
 
     /// Only a row that has waited for the end of the input has any.
-    pub fn sums(self) -> Option<&'a Sums> {
-        if let Known::Sums(sums, _) = self.known { Some(sums) } else { None }
+    pub fn sums(self) -> Option<Sums> {
+        if let Known::Sums { ledger, row, .. } = self.known { Some(ledger.sums(row)) } else { None }
     }
 
     pub fn count(self) -> Option<u128> {

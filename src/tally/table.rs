@@ -1,40 +1,43 @@
 //! The rows that had to wait for the end of the input: filtered, ranked and cut.
 
+use super::ledger::Ledger;
 use super::row::Known;
 use super::set::KeySet;
-use super::sums::Sums;
 use super::{Plan, Portion, Query, Ranking, Row};
 use crate::gemm::{Cell, Overflow, RowValue};
 
 pub struct Table {
     plan: Plan,
     keys: KeySet,
-    sums: Vec<Sums>,
+    ledger: Ledger,
     all_flops: u128,
-    /// The rows to print, in order.
-    pub(super) rows: Vec<usize>,
+    /// The rows that meet the conditions, in order, and how many of them are left by the cuts.
+    order: Vec<usize>,
+    len: usize,
     /// Whether rows were to be ranked by a column in which none has a value.
     pub lacks_ranks: bool,
 }
 
 impl Table {
-    pub(super) fn new(keys: KeySet, sums: Vec<Sums>, plan: &Plan) -> Result<Self, Overflow> {
-        let all_flops = sum(sums.iter().map(|row| row.flops))?;
+    pub(super) fn new(keys: KeySet, ledger: Ledger, plan: &Plan) -> Result<Self, Overflow> {
+        let rows = 0..ledger.len();
+        let all_flops = sum(rows.clone().map(|row| ledger.sums(row).flops))?;
         if plan.query.uses(&[RowValue::TotalTime]) {
-            sums.iter().try_for_each(|row| row.total_time().map(|_| ()))?;
+            rows.clone().try_for_each(|row| ledger.sums(row).total_time().map(|_| ()))?;
         }
-        let is_kept = |row: &Sums| {
+        let is_kept = |&row: &usize| {
             plan.row_conditions.iter().all(|condition| {
-                condition
+                let cell = condition
                     .column
                     .row_value()
-                    .is_some_and(|value| condition.holds_for(row.cell(value, all_flops)))
+                    .map(|value| ledger.sums(row).cell(value, all_flops));
+                cell.is_some_and(|cell| condition.holds_for(cell))
             })
         };
-        let rows = (0..sums.len()).filter(|&row| is_kept(&sums[row])).collect();
-        let mut table =
-            Self { plan: plan.clone(), keys, sums, all_flops, rows, lacks_ranks: false };
-        if let Some(ranking) = plan.query.ranking {
+        let order: Vec<_> = rows.filter(is_kept).collect();
+        let (plan, len) = (plan.clone(), order.len());
+        let mut table = Self { plan, keys, ledger, all_flops, order, len, lacks_ranks: false };
+        if let Some(ranking) = table.plan.query.ranking {
             table.rank(ranking)?;
         }
         Ok(table)
@@ -45,50 +48,56 @@ impl Table {
     }
 
     pub fn len(&self) -> usize {
-        self.rows.len()
+        self.len
     }
 
     /// The rows that were kept, in order.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
-        self.rows.iter().map(|&row| Row {
+        self.uncut_rows().take(self.len)
+    }
+
+    /// Those and the rest of the ranking.
+    pub fn uncut_rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
+        self.order.iter().map(|&row| Row {
             packing: &self.plan.packing,
             key: self.keys.get(row),
-            known: Known::Sums(&self.sums[row], self.all_flops),
+            known: Known::Sums { ledger: &self.ledger, row, all_flops: self.all_flops },
         })
     }
 
+    /// The numbers that the kept rows had in order of appearance.
+    pub(super) fn numbers(&self) -> &[usize] {
+        &self.order[..self.len]
+    }
+
     fn rank(&mut self, ranking: Ranking) -> Result<(), Overflow> {
-        let rank_of = |row: &Sums| match ranking.column.row_value() {
+        let rank_of = |row| match ranking.column.row_value() {
             // A share is rounded, and what it is made of is not.
-            Some(RowValue::Share) => Cell::big(row.flops),
-            Some(value) => row.cell(value, self.all_flops),
-            None => row.rank,
+            Some(RowValue::Share) => Cell::big(self.ledger.sums(row).flops),
+            Some(value) => self.ledger.sums(row).cell(value, self.all_flops),
+            None => self.ledger.rank(row),
         };
-        let mut ranked: Vec<_> =
-            self.rows.iter().map(|&row| (rank_of(&self.sums[row]), row)).collect();
+        let mut ranked: Vec<_> = self.order.iter().map(|&row| (rank_of(row), row)).collect();
         ranked.sort_by(|(a, _), (b, _)| b.rank(*a));
         self.lacks_ranks = ranked.first().is_some_and(|&(cell, _)| cell == Cell::Empty);
         if let Some(portion) = ranking.cover.filter(|_| !self.lacks_ranks) {
-            ranked.truncate(rows_to_cover(portion, ranked.iter().map(|&(cell, _)| cell))?);
+            let amounts = ranked.iter().map(|&(cell, _)| match cell {
+                Cell::Big(amount) | Cell::Micros(amount) => amount.get(),
+                _ => 0,
+            });
+            self.len = rows_to_cover(portion, amounts)?;
         }
-        self.rows = ranked
-            .into_iter()
-            .take(ranking.top.unwrap_or(usize::MAX))
-            .map(|(_, row)| row)
-            .collect();
+        self.len = self.len.min(ranking.top.unwrap_or(usize::MAX));
+        self.order = ranked.into_iter().map(|(_, row)| row).collect();
         Ok(())
     }
 }
 
 /// The length of the shortest run of rows that holds this portion of their total.
-fn rows_to_cover(
+pub fn rows_to_cover(
     portion: Portion,
-    cells: impl Iterator<Item = Cell> + Clone,
+    amounts: impl Iterator<Item = u128> + Clone,
 ) -> Result<usize, Overflow> {
-    let amounts = cells.map(|cell| match cell {
-        Cell::Big(amount) | Cell::Micros(amount) => amount.get(),
-        _ => 0,
-    });
     let mut wanted = portion.of(sum(amounts.clone())?);
     let is_needed = |&amount: &u128| {
         let is_needed = wanted > 0;

@@ -35,12 +35,13 @@ impl Problem {
     fn complete_types(&mut self) -> Result<(), Caveat> {
         let logged = self.call.types.map(|name| name.filter(|&name| name != Word::UNKNOWN));
         let a = logged[0].ok_or(Caveat::NoType)?;
-        let usual_output = match plain_type(a).0 {
+        let usual_output = match a.without_flavour().0 {
             Word::I8_R => Some(Word::I32_R),
             name => Some(name).filter(|&name| !is_narrow_float(name)),
         };
         let c = logged[2].or(logged[3]).or(usual_output).ok_or(Caveat::NoType)?;
-        let types = [a, logged[1].unwrap_or(a), c, logged[3].unwrap_or(c)].map(plain_type);
+        let types =
+            [a, logged[1].unwrap_or(a), c, logged[3].unwrap_or(c)].map(Word::without_flavour);
         self.mark(Caveat::Assumed, logged.contains(&None));
         self.call.types = types.map(|(name, _)| Some(name));
         let flavour = self.call.fp8.or(types.iter().find_map(|&(_, flavour)| flavour));
@@ -224,15 +225,4 @@ pub fn is_narrow_float(name: Word) -> bool {
 /// Whether an option's value is a number that any tool's `int` holds.
 pub fn is_code(value: Word) -> bool {
     value.as_str().parse::<i32>().is_ok_and(|code| code.to_string() == value.as_str())
-}
-
-/// Takes the flavour out of a name such as `f8_fnuz_r`.
-fn plain_type(name: Word) -> (Word, Option<Fp8>) {
-    match name.as_str() {
-        "f8_fnuz_r" => (Word::F8_R, Some(Fp8::Fnuz)),
-        "bf8_fnuz_r" => (Word::BF8_R, Some(Fp8::Fnuz)),
-        "f8_ocp_r" => (Word::F8_R, Some(Fp8::Ocp)),
-        "bf8_ocp_r" => (Word::BF8_R, Some(Fp8::Ocp)),
-        _ => (name, None),
-    }
 }

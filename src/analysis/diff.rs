@@ -1,0 +1,153 @@
+//! What changed between two tallies: which problems ran, how often, and how fast.
+
+use std::io::{self, Write};
+
+use ahash::AHashMap;
+
+use crate::gemm::{Cell, Column, Word};
+use crate::output::{Format, Rows};
+use crate::tally::{Query, Table};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Added,
+    Removed,
+    Changed,
+    Same,
+}
+
+impl Change {
+    pub const ALL: [Self; 4] = [Self::Added, Self::Removed, Self::Changed, Self::Same];
+
+    pub fn name(self) -> &'static str {
+        ["added", "removed", "changed", "same"][self as usize]
+    }
+}
+
+/// One side's tally of one problem.
+#[derive(Clone, Copy, Default)]
+struct Side {
+    calls: u128,
+    nanoseconds: Option<u64>,
+}
+
+pub struct Diff {
+    pub keys: Vec<&'static Column>,
+    /// Those of the first side in its order, and then the new ones.
+    problems: Vec<(Vec<Cell>, [Side; 2])>,
+    /// The side whose counts weigh the times.
+    weighing: usize,
+}
+
+/// The problems that both sides have timed, as if each had run equally often on both.
+pub struct Speed {
+    pub problems: u64,
+    pub calls: f64,
+    pub nanoseconds: [f64; 2],
+    pub faster: u64,
+    pub slower: u64,
+}
+
+impl Diff {
+    pub fn query(keys: &[&'static Column]) -> Query {
+        Query::distinct([keys, &Column::list("count")].concat())
+    }
+
+    /// Each table comes with whether it holds calls, or only results. Unless the keys were
+    /// `chosen`, one that either side lacks is dropped.
+    pub fn new(sides: [(&Table, bool); 2], keys: &[&'static Column], chosen: bool) -> Self {
+        let has = |table: &Table, place: usize| {
+            table.len() == 0 || table.rows().any(|row| row.cells()[place] != Cell::Empty)
+        };
+        let is_kept = |&place: &usize| chosen || sides.iter().all(|(table, _)| has(table, place));
+        let kept: Vec<_> = (0..keys.len()).filter(is_kept).collect();
+        let (mut problems, mut places) = (Vec::new(), AHashMap::new());
+        for (which, (table, has_calls)) in sides.into_iter().enumerate() {
+            for (cells, sums) in table.rows().filter_map(|row| Some((row.cells(), row.sums()?))) {
+                let key: Vec<_> = kept.iter().map(|&place| cells[place]).collect();
+                let place = *places.entry(key).or_insert_with_key(|key| {
+                    problems.push((key.clone(), [Side::default(); 2]));
+                    problems.len() - 1
+                });
+                let side = &mut problems[place].1[which];
+                side.calls =
+                    if has_calls { side.calls.saturating_add(sums.amount.calls) } else { 1 };
+                let time = sums.best.map(|best| best.nanoseconds);
+                side.nanoseconds = side.nanoseconds.into_iter().chain(time).min();
+            }
+        }
+        let keys = kept.into_iter().map(|place| keys[place]).collect();
+        Self { keys, problems, weighing: usize::from(sides[1].1 || !sides[0].1) }
+    }
+
+    pub fn count(&self, change: Change) -> u64 {
+        self.problems.iter().filter(|(_, sides)| change_of(sides) == change).count() as u64
+    }
+
+    pub fn calls(&self) -> [u128; 2] {
+        let calls = |which: usize| self.problems.iter().map(move |(_, sides)| sides[which].calls);
+        [0, 1].map(|which| calls(which).fold(0, u128::saturating_add))
+    }
+
+    pub fn speed(&self) -> Option<Speed> {
+        let mut speed =
+            Speed { problems: 0, calls: 0.0, nanoseconds: [0.0; 2], faster: 0, slower: 0 };
+        for (_, sides) in &self.problems {
+            if let [Some(before), Some(after)] = sides.map(|side| side.nanoseconds) {
+                let calls = sides[self.weighing].calls as f64;
+                speed.problems += 1;
+                speed.calls += calls;
+                speed.nanoseconds[0] += calls * before as f64;
+                speed.nanoseconds[1] += calls * after as f64;
+                speed.faster += u64::from(after < before);
+                speed.slower += u64::from(after > before);
+            }
+        }
+        Some(speed).filter(|speed| speed.problems > 0)
+    }
+
+    pub fn write(
+        &self,
+        format: Format,
+        has_header: bool,
+        output: &mut impl Write,
+    ) -> io::Result<()> {
+        let has_times = self
+            .problems
+            .iter()
+            .flat_map(|(_, sides)| sides)
+            .any(|side| side.nanoseconds.is_some());
+        let mut names: Vec<_> = self.keys.iter().map(|column| column.name).collect();
+        names.extend(["status", "count_before", "count_after"]);
+        names.extend(["time_us_before", "time_us_after", "speedup"].iter().filter(|_| has_times));
+        let mut text = if has_header { format.header(&names).into_bytes() } else { Vec::new() };
+        let (mut rows, mut output) =
+            (Rows::new(format, &names), io::BufWriter::with_capacity(256 << 10, output));
+        for (key, sides) in &self.problems {
+            let [before, after] = sides.map(|side| side.nanoseconds);
+            let time =
+                |time: Option<u64>| time.map_or(Cell::Empty, |time| Cell::micros(time.into()));
+            let speedup =
+                before.zip(after).map_or(Cell::Empty, |(a, b)| Cell::ratio(a as f64, b as f64));
+            let [calls_before, calls_after] = sides.map(|side| Cell::big(side.calls));
+            let status = Word::of_text(change_of(sides).name()).into();
+            let own = [status, calls_before, calls_after, time(before), time(after), speedup];
+            for &cell in key.iter().chain(&own).take(names.len()) {
+                rows.push_cell(cell, &mut text);
+            }
+            rows.end_row(&mut text);
+            output.write_all(&text)?;
+            text.clear();
+        }
+        output.write_all(&text).and_then(|()| output.flush())
+    }
+}
+
+fn change_of([before, after]: &[Side; 2]) -> Change {
+    match (before.calls, after.calls) {
+        (before, after) if before == after => Change::Same,
+        (0, _) => Change::Added,
+        (_, 0) => Change::Removed,
+        _ => Change::Changed,
+    }
+}

@@ -1,0 +1,234 @@
+//! The page's three charts. However many problems there are, each draws a bounded number of marks.
+
+use ahash::AHashMap;
+use maud::{Markup, html};
+
+use super::plot::{Axis, Plot};
+use super::{Problem, Report, Work};
+use crate::analysis::units::{duration, grouped, many, percent, scaled};
+use crate::gemm::Cell;
+
+/// With more problems than this, a chart is divided into squares, and each has one circle at most.
+const MOST_APART: usize = 300;
+const SQUARE_SIDE: f64 = 13.0;
+/// How many of a circle's problems its tip names.
+const MOST_NAMED: usize = 3;
+/// The style sheet has so many, and one more for all other types.
+const COLOURS: usize = 6;
+
+/// A problem on two logarithmic axes, with the weight that gives its area.
+struct Dot<'a> {
+    problem: &'a Problem,
+    x: f64,
+    y: f64,
+    weight: f64,
+}
+
+/// The problems at one place of a chart, the heaviest first.
+struct Circle<'a> {
+    centre: (f64, f64),
+    problems: Vec<&'a Problem>,
+    weight: f64,
+}
+
+impl Report {
+    pub(super) fn charts(&self) -> Markup {
+        let by_work = self.heaviest(|work| Some(work.flops).filter(|&flops| flops > 0));
+        let types: Vec<_> =
+            self.split(Problem::type_name).into_iter().map(|(name, _)| name).collect();
+        html! {
+            @if !by_work.is_empty() {
+                (self.running_share(&by_work))
+                (self.shape_map(&by_work, &types))
+                (self.throughput(&types))
+            }
+        }
+    }
+
+    fn running_share(&self, by_work: &[&Problem]) -> Markup {
+        let plot = Plot {
+            x: Axis::logarithmic(
+                "Problems, heaviest first",
+                10.0,
+                [1.0, by_work.len() as f64].into_iter(),
+            )
+            .without_fractions(),
+            y: Axis::percentage("Running share of the work"),
+        };
+        let (whole, mut running, mut last_rank, mut points) =
+            (self.total.flops as f64, 0, 0, Vec::new());
+        for (rank, problem) in (1_usize..).zip(by_work) {
+            running += problem.work.flops;
+            // Ranks that would be drawn on top of each other are passed over.
+            let is_apart = rank > last_rank + last_rank / 16;
+            if is_apart || rank == by_work.len() || self.covers.contains(&rank) {
+                last_rank = rank;
+                points.push((
+                    rank,
+                    problem,
+                    running as f64,
+                    plot.at(rank as f64, running as f64 / whole),
+                ));
+            }
+        }
+        let line: Vec<_> = points.iter().map(|(.., (x, y))| format!("{x},{y}")).collect();
+        let marks = html! {
+            polyline.curve points=(line.join(" ")) {}
+            @for &(rank, problem, running, (x, y)) in &points {
+                circle.step.cover[self.covers.contains(&rank)] cx=(x) cy=(y) r=(if points.len() < 60 { 4 } else { 3 }) {
+                    title {
+                        (problem.name()) "\nNumber " (grouped(rank as u64)) ", with "
+                        (percent(problem.work.flops as f64, whole)) " of the work\n"
+                        (percent(running, whole)) " up to here"
+                    }
+                }
+            }
+        };
+        figure(
+            "Running share of the work",
+            plot.draw(marks),
+            html! { (self.concentration().unwrap_or_default()) },
+        )
+    }
+
+    fn shape_map(&self, by_work: &[&Problem], types: &[String]) -> Markup {
+        let dots = by_work.iter().filter_map(|&problem| match problem.sizes {
+            [Cell::Int(m), Cell::Int(n), ..] => {
+                Some(Dot { problem, x: m as f64, y: n as f64, weight: problem.work.flops as f64 })
+            }
+            _ => None,
+        });
+        let dots: Vec<_> = dots.collect();
+        let plot = Plot {
+            x: Axis::logarithmic("M, rows of the output", 2.0, dots.iter().map(|dot| dot.x))
+                .without_fractions(),
+            y: Axis::logarithmic("N, columns of the output", 2.0, dots.iter().map(|dot| dot.y))
+                .without_fractions(),
+        };
+        let circles = gather(&plot, &dots);
+        let caption = html! { (legend(&circles, types)) (self.explain(&dots, &circles, "work")) };
+        figure("Map of the shapes", plot.draw(self.draw(&circles, types)), caption)
+    }
+
+    fn throughput(&self, types: &[String]) -> Markup {
+        let dots = self.heaviest(|work| work.nanoseconds).into_iter().filter_map(|problem| {
+            let (x, y) =
+                problem.intensity().zip(problem.rate()).filter(|&(x, y)| x > 0.0 && y > 0.0)?;
+            Some(Dot { problem, x, y, weight: problem.work.nanoseconds? as f64 })
+        });
+        let dots: Vec<_> = dots.collect();
+        if dots.is_empty() {
+            return html! {
+                @if self.has_times() { p.aside { "Throughput is not charted: no timed problem has a known type." } }
+            };
+        }
+        let plot = Plot {
+            x: Axis::logarithmic(
+                "Arithmetic intensity, FLOP per byte",
+                10.0,
+                dots.iter().map(|dot| dot.x),
+            ),
+            y: Axis::logarithmic(
+                "Throughput, FLOP/s",
+                10.0,
+                dots.iter().map(|dot| dot.y).chain(self.peak),
+            ),
+        };
+        let circles = gather(&plot, &dots);
+        let marks = html! {
+            @if let Some(peak) = self.peak { (plot.level(peak, &format!("Peak, {}", scaled(peak, "FLOP/s")))) }
+            (self.draw(&circles, types))
+        };
+        let caption = html! { (legend(&circles, types)) (self.explain(&dots, &circles, "time")) };
+        figure("Throughput against intensity", plot.draw(marks), caption)
+    }
+
+    fn draw(&self, circles: &[Circle<'_>], types: &[String]) -> Markup {
+        let heaviest = circles.first().map_or(1.0, |circle| circle.weight.max(1.0));
+        let largest = if circles.len() > MOST_APART / 2 { SQUARE_SIDE } else { 18.0 };
+        html! {
+            @for Circle { centre: (x, y), problems, weight } in circles {
+                @let radius = (largest * (weight / heaviest).sqrt()).max(2.0);
+                circle class=(colour(&problems[0].type_name(), types)) cx=(x) cy=(y) r=(format!("{radius:.1}")) {
+                    title { (self.tip(problems)) }
+                }
+            }
+        }
+    }
+
+    fn tip(&self, problems: &[&Problem]) -> String {
+        let share = |flops| percent(flops as f64, self.total.flops as f64);
+        let describe = |problem: &&Problem| {
+            let Work { calls, flops, .. } = problem.work;
+            let mut text = format!(
+                "{}: {}, {} of the work",
+                problem.name(),
+                many(calls, "call"),
+                share(flops)
+            );
+            if let Some((best, rate)) = problem.best.zip(problem.rate()) {
+                text +=
+                    &format!(", {}, {}", duration(best.nanoseconds as f64), scaled(rate, "FLOP/s"));
+            }
+            text
+        };
+        let (named, others) = problems.split_at(problems.len().min(MOST_NAMED));
+        let flops = others.iter().map(|problem| problem.work.flops).sum();
+        let more = format!("and {} more, with {}", grouped(others.len() as u64), share(flops));
+        let lines = named.iter().map(describe).chain((!others.is_empty()).then_some(more));
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    fn explain(&self, dots: &[Dot<'_>], circles: &[Circle<'_>], measure: &str) -> String {
+        let mut text = format!("A circle's area is its {measure}.");
+        if circles.len() < dots.len() {
+            text += " Problems at one place share a circle, in the colour of the heaviest.";
+        }
+        if let others @ 1.. = self.problems.len() - dots.len() {
+            text += &format!(
+                " Left out: {} with no {measure} to show.",
+                many(others as u64, "problem")
+            );
+        }
+        text
+    }
+}
+
+/// The heaviest come first, so that they hide no lighter one.
+fn gather<'a>(plot: &Plot, dots: &[Dot<'a>]) -> Vec<Circle<'a>> {
+    let side = if dots.len() > MOST_APART { SQUARE_SIDE } else { 1.0 };
+    let (mut circles, mut places) = (Vec::new(), AHashMap::new());
+    for dot in dots {
+        let centre = plot.at(dot.x, dot.y);
+        let place =
+            *places.entry([centre.0, centre.1].map(|at| (at / side) as i32)).or_insert_with(|| {
+                circles.push(Circle { centre, problems: Vec::new(), weight: 0.0 });
+                circles.len() - 1
+            });
+        circles[place].problems.push(dot.problem);
+        circles[place].weight += dot.weight;
+    }
+    circles.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    circles
+}
+
+fn figure(heading: &str, chart: Markup, caption: Markup) -> Markup {
+    html! { figure { h2 { (heading) } (chart) figcaption { (caption) } } }
+}
+
+fn legend(circles: &[Circle<'_>], types: &[String]) -> Markup {
+    let drawn: Vec<_> = circles.iter().map(|circle| circle.problems[0].type_name()).collect();
+    let coloured = &types[..types.len().min(COLOURS)];
+    html! {
+        span.legend {
+            @for name in coloured.iter().filter(|name| drawn.contains(name)) {
+                span class=(colour(name, types)) { (name) }
+            }
+            @if drawn.iter().any(|name| !coloured.contains(name)) { span class=(colour("", types)) { "others" } }
+        }
+    }
+}
+
+fn colour(type_name: &str, types: &[String]) -> String {
+    format!("c{}", types.iter().take(COLOURS).position(|name| name == type_name).unwrap_or(COLOURS))
+}

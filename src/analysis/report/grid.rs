@@ -1,0 +1,127 @@
+//! The report's tables, as cells that the terminal and the page each lay out in their own way.
+
+use super::{Problem, Report, Work, or_unknown};
+use crate::analysis::units::{duration, grouped, percent, scaled};
+use crate::gemm::Cell;
+
+#[derive(Default)]
+pub struct Grid {
+    pub headings: Vec<&'static str>,
+    /// Each with the share that its bar shows.
+    pub rows: Vec<(Vec<Entry>, f64)>,
+}
+
+pub struct Entry {
+    pub text: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Name,
+    /// A number that the text gives in full.
+    Exact(f64),
+    Rounded(f64),
+    Unknown,
+}
+
+/// The groups of columns that a list of problems has after their shapes and calls.
+#[derive(Clone, Copy)]
+pub struct Parts {
+    pub work: bool,
+    pub times: bool,
+}
+
+type Cells = Vec<(&'static str, Entry)>;
+
+impl Grid {
+    fn push(&mut self, cells: Cells, share: f64) {
+        let entries;
+        (self.headings, entries) = cells.into_iter().unzip();
+        self.rows.push((entries, if share.is_finite() { share } else { 0.0 }));
+    }
+}
+
+impl Report {
+    /// A list in which each problem has its share of the total by this measure.
+    pub(super) fn list<'a>(
+        &self,
+        problems: impl Iterator<Item = &'a Problem>,
+        parts: Parts,
+        measure: impl Fn(Work) -> f64,
+    ) -> Grid {
+        let (mut grid, mut running, whole) =
+            (Grid::default(), Work::default(), measure(self.total));
+        for problem in problems {
+            let work = problem.work;
+            running.add(work);
+            let mut cells = vec![("Op", name(problem.letters()))];
+            cells.extend(["M", "N", "B", "K"].into_iter().zip(problem.sizes.map(size)));
+            cells.extend([("Type", name(problem.type_name())), ("Calls", count(work.calls))]);
+            if parts.work {
+                cells.push(("Work", flops(work)));
+            }
+            if parts.times {
+                cells.push((
+                    "Best",
+                    rounded(problem.best.map(|best| best.nanoseconds as f64), duration),
+                ));
+                self.push_times(work, problem.rate(), &mut cells);
+            }
+            cells.extend([
+                ("Share", share(measure(work), whole)),
+                ("Running", share(measure(running), whole)),
+            ]);
+            grid.push(cells, measure(work) / whole);
+        }
+        grid
+    }
+
+    pub(super) fn split_grid(&self, heading: &'static str, groups: Vec<(String, Work)>) -> Grid {
+        let (mut grid, whole) = (Grid::default(), self.total.flops as f64);
+        for (group, work) in groups {
+            let mut cells = vec![(heading, name(group)), ("Problems", count(work.problems.into()))];
+            cells.extend([("Calls", count(work.calls)), ("Work", flops(work))]);
+            if self.has_times() {
+                self.push_times(work, work.rate(), &mut cells);
+            }
+            cells.push(("Share", share(work.flops as f64, whole)));
+            grid.push(cells, work.flops as f64 / whole);
+        }
+        grid
+    }
+
+    fn push_times(&self, work: Work, rate: Option<f64>, cells: &mut Cells) {
+        cells.push(("Time", rounded(work.nanoseconds.map(|time| time as f64), duration)));
+        cells.push(("FLOP/s", rounded(rate, |rate| scaled(rate, ""))));
+        cells.extend(self.peak.map(|peak| ("Peak", rounded(rate, |rate| percent(rate, peak)))));
+    }
+}
+
+fn name(text: String) -> Entry {
+    Entry { text, kind: Kind::Name }
+}
+
+fn size(cell: Cell) -> Entry {
+    let kind = if let Cell::Int(size) = cell { Kind::Exact(size as f64) } else { Kind::Unknown };
+    Entry { text: or_unknown(cell), kind }
+}
+
+fn count(number: u128) -> Entry {
+    Entry { text: grouped(number), kind: Kind::Exact(number as f64) }
+}
+
+fn flops(work: Work) -> Entry {
+    rounded(Some(work.flops as f64), |flops| scaled(flops, "FLOP"))
+}
+
+fn share(part: f64, whole: f64) -> Entry {
+    rounded(Some(part), |part| percent(part, whole))
+}
+
+fn rounded(value: Option<f64>, spell: impl Fn(f64) -> String) -> Entry {
+    Entry {
+        text: value.map_or("-".into(), spell),
+        kind: value.map_or(Kind::Unknown, Kind::Rounded),
+    }
+}

@@ -1,0 +1,252 @@
+//! What a log comes to: its totals, its heaviest problems and its splits, for a terminal or a page.
+
+mod charts;
+mod grid;
+mod page;
+mod plot;
+mod terminal;
+
+use std::cmp::Reverse;
+
+use ahash::AHashMap;
+
+use super::units::{duration, grouped, many, percent, scaled};
+use crate::gemm::{Cell, Column, Overflow, RowValue};
+use crate::tally::{Portion, Query, Ranking, Row, Table, Timed, rows_to_cover};
+
+/// The shares of the work for which the fewest problems are counted.
+const COVERS: [f64; 3] = [50.0, 90.0, 99.0];
+
+pub struct Report {
+    inputs: Vec<String>,
+    /// In the order asked for.
+    problems: Vec<Problem>,
+    /// How many of them `--top` and `--cover` leave, if either was given.
+    cut: Option<usize>,
+    sort: &'static Column,
+    total: Work,
+    /// The fewest problems that hold each of [`COVERS`].
+    covers: Vec<usize>,
+    /// In FLOP/s.
+    peak: Option<f64>,
+}
+
+/// A distinct `shape`.
+struct Problem {
+    transposes: [Cell; 2],
+    /// M, N, B and K.
+    sizes: [Cell; 4],
+    a_type: Cell,
+    work: Work,
+    best: Option<Timed>,
+    bytes: f32,
+}
+
+/// What some problems add up to.
+#[derive(Clone, Copy, Default)]
+struct Work {
+    problems: u64,
+    calls: u128,
+    flops: u128,
+    /// The calls and operations of the problems that have a time, and that time.
+    timed_calls: u128,
+    timed_flops: u128,
+    nanoseconds: Option<u128>,
+}
+
+impl Report {
+    /// `needs_bytes` is for the page.
+    pub fn query(needs_bytes: bool) -> Query {
+        let ranking =
+            Some(Ranking { column: Column::list("total_flops")[0], cover: None, top: None });
+        let columns = Column::list("shape,total_flops");
+        Query { ranking, needs_bytes, ..Query::distinct(columns) }
+    }
+
+    pub fn new(
+        table: &Table,
+        inputs: Vec<String>,
+        peak_gflops: Option<f64>,
+    ) -> Result<Self, Overflow> {
+        let problems = table.uncut_rows().filter_map(Problem::of).collect::<Result<Vec<_>, _>>()?;
+        let mut total = Work::default();
+        problems.iter().for_each(|problem| total.add(problem.work));
+        let mut flops: Vec<_> = problems.iter().map(|problem| problem.work.flops).collect();
+        flops.sort_unstable_by_key(|&flops| Reverse(flops));
+        let portions = COVERS.into_iter().filter_map(Portion::from_percent);
+        let covers = portions.map(|portion| rows_to_cover(portion, flops.iter().copied()));
+        let ranking = table.query().ranking.or(Self::query(false).ranking).ok_or(Overflow)?;
+        Ok(Self {
+            inputs,
+            covers: covers.collect::<Result<_, _>>()?,
+            problems,
+            cut: (ranking.top.is_some() || ranking.cover.is_some()).then_some(table.len()),
+            sort: ranking.column,
+            total,
+            peak: peak_gflops.map(|gflops| gflops * 1e9),
+        })
+    }
+
+    pub fn has_times(&self) -> bool {
+        self.total.nanoseconds.is_some()
+    }
+
+    fn title(&self) -> String {
+        match &self.inputs[..] {
+            [first, more @ ..] if more.len() > 1 => format!("{first} and {} more", more.len()),
+            inputs => inputs.join(" and "),
+        }
+    }
+
+    /// Each total as its name, its value and a remark.
+    fn totals(&self) -> Vec<(&'static str, String, String)> {
+        let total = self.total;
+        let mut totals = vec![
+            ("Calls", grouped(total.calls), String::new()),
+            ("Problems", grouped(total.problems), "distinct in transposes, sizes and type".into()),
+            ("Work", scaled(total.flops as f64, "FLOP"), many(total.flops, "operation")),
+        ];
+        if let Some(time) = total.nanoseconds {
+            let timed = match total.timed_calls == total.calls {
+                true => "of all calls".into(),
+                false => format!("of the {} with a time", many(total.timed_calls, "call")),
+            };
+            totals.push(("Time", duration(time as f64), timed));
+        }
+        if let Some(rate) = total.rate() {
+            let of_peak =
+                |peak| format!("{} of the peak, {}", percent(rate, peak), scaled(peak, "FLOP/s"));
+            totals.push((
+                "Rate",
+                scaled(rate, "FLOP/s"),
+                self.peak.map(of_peak).unwrap_or_default(),
+            ));
+        }
+        totals
+    }
+
+    fn concentration(&self) -> Option<String> {
+        let ([a, b, c], &[few, more, most]) = (COVERS, &self.covers[..]) else { return None };
+        let (few, [more, most]) =
+            (many(few as u64, "problem"), [more as u64, most as u64].map(grouped));
+        (self.total.flops > 0)
+            .then(|| format!("{a}% of the work is in {few}, {b}% in {more} and {c}% in {most}."))
+    }
+
+    /// What the list's shares are of: its sort column if that is a sum, and otherwise the work.
+    fn measure(&self, work: Work) -> f64 {
+        (match self.sort.row_value() {
+            Some(RowValue::Count) => work.calls,
+            Some(RowValue::TotalTime) if self.has_times() => work.nanoseconds.unwrap_or(0),
+            _ => work.flops,
+        }) as f64
+    }
+
+    fn order_in_words(&self) -> String {
+        match self.sort.row_value() {
+            Some(RowValue::TotalFlops | RowValue::Share) => "by work".into(),
+            Some(RowValue::Count) => "by calls".into(),
+            Some(RowValue::TotalTime) if self.has_times() => "by time".into(),
+            _ => format!("by {}, with shares of the work", self.sort.name),
+        }
+    }
+
+    /// The problems for which `weight` gives anything, the heaviest first.
+    fn heaviest(&self, weight: impl Fn(&Work) -> Option<u128>) -> Vec<&Problem> {
+        let mut problems: Vec<_> =
+            self.problems.iter().filter(|problem| weight(&problem.work).is_some()).collect();
+        problems.sort_by_key(|problem| Reverse(weight(&problem.work)));
+        problems
+    }
+
+    /// The heaviest groups first, and any beyond a screenful as one.
+    fn split(&self, group: impl Fn(&Problem) -> String) -> Vec<(String, Work)> {
+        const MOST: usize = 12;
+        let mut groups: AHashMap<_, Work> = AHashMap::new();
+        self.problems
+            .iter()
+            .for_each(|problem| groups.entry(group(problem)).or_default().add(problem.work));
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.sort_by(|(a, its), (b, theirs)| theirs.flops.cmp(&its.flops).then(a.cmp(b)));
+        if groups.len() > MOST {
+            let mut others = Work::default();
+            groups.drain(MOST - 1..).for_each(|(_, work)| others.add(work));
+            groups.push(("all others".into(), others));
+        }
+        groups
+    }
+
+    fn splits(&self) -> [(&'static str, Vec<(String, Work)>); 2] {
+        [("Type", self.split(Problem::type_name)), ("Transposes", self.split(Problem::letters))]
+    }
+}
+
+impl Problem {
+    fn of(row: Row<'_>) -> Option<Result<Self, Overflow>> {
+        let (&[trans_a, trans_b, m, n, batch, k, a_type, ..], sums) =
+            (&row.cells()[..], row.sums()?)
+        else {
+            return None;
+        };
+        let (calls, flops) = (sums.amount.calls, sums.flops);
+        Some(sums.total_time().map(|nanoseconds| {
+            let (timed_calls, timed_flops) = nanoseconds.map_or((0, 0), |_| (calls, flops));
+            Self {
+                transposes: [trans_a, trans_b],
+                sizes: [m, n, batch, k],
+                a_type,
+                work: Work { problems: 1, calls, flops, timed_calls, timed_flops, nanoseconds },
+                best: sums.best,
+                bytes: sums.bytes,
+            }
+        }))
+    }
+
+    fn letters(&self) -> String {
+        self.transposes.map(or_unknown).concat()
+    }
+
+    fn type_name(&self) -> String {
+        or_unknown(self.a_type)
+    }
+
+    fn name(&self) -> String {
+        let [m, n, batch, k] = self.sizes.map(or_unknown);
+        format!("{} M={m} N={n} B={batch} K={k} {}", self.letters(), self.type_name())
+    }
+
+    /// Of its best call, in FLOP/s.
+    fn rate(&self) -> Option<f64> {
+        self.best.and_then(|best| rate(best.flops, best.nanoseconds.into()))
+    }
+
+    fn intensity(&self) -> Option<f64> {
+        self.best.filter(|_| self.bytes > 0.0).map(|best| best.flops as f64 / f64::from(self.bytes))
+    }
+}
+
+impl Work {
+    fn add(&mut self, other: Self) {
+        let sum = u128::saturating_add;
+        *self = Self {
+            problems: self.problems + other.problems,
+            calls: sum(self.calls, other.calls),
+            flops: sum(self.flops, other.flops),
+            timed_calls: sum(self.timed_calls, other.timed_calls),
+            timed_flops: sum(self.timed_flops, other.timed_flops),
+            nanoseconds: self.nanoseconds.into_iter().chain(other.nanoseconds).reduce(sum),
+        };
+    }
+
+    fn rate(&self) -> Option<f64> {
+        rate(self.timed_flops, self.nanoseconds?)
+    }
+}
+
+fn rate(flops: u128, nanoseconds: u128) -> Option<f64> {
+    (nanoseconds > 0).then(|| flops as f64 * 1e9 / nanoseconds as f64)
+}
+
+fn or_unknown(cell: Cell) -> String {
+    if cell == Cell::Empty { "?".into() } else { cell.to_string() }
+}

@@ -1,0 +1,108 @@
+//! The report as one HTML page that needs nothing else. maud escapes all but the two files below.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::grid::{Grid, Kind, Parts};
+use super::{Report, Work};
+use crate::analysis::units::{grouped, many, percent};
+
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = include_str!("page.js");
+/// The browser itself then refuses any request.
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+
+const MOST_ROWS: usize = 1000;
+
+impl Report {
+    pub fn page(&self) -> String {
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta http-equiv="Content-Security-Policy" content=(POLICY);
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    link rel="icon" href="data:,";
+                    title { "GEMMs of " (self.title()) }
+                    style { (PreEscaped(STYLE)) }
+                }
+                body {
+                    h1 { "GEMMs of " (self.title()) }
+                    dl.totals {
+                        @for (name, value, remark) in self.totals() {
+                            div { dt { (name) } dd { (value) } dd.aside { (remark) } }
+                        }
+                    }
+                    .charts { (self.charts()) }
+                    @if !self.problems.is_empty() {
+                        (self.problem_table())
+                        .splits {
+                            @for (name, groups) in self.splits() {
+                                section { h2 { "Work by " (name.to_lowercase()) } (table(&self.split_grid(name, groups))) }
+                            }
+                        }
+                    }
+                    footer.aside { "Made by gemmx " (env!("CARGO_PKG_VERSION")) ". Sizes are column-major, as in BLAS." }
+                    #tip hidden {}
+                    script { (PreEscaped(SCRIPT)) }
+                }
+            }
+        };
+        page.into_string() + "\n"
+    }
+
+    fn problem_table(&self) -> Markup {
+        let (shown, others) = self
+            .problems
+            .split_at(self.cut.unwrap_or(usize::MAX).min(MOST_ROWS).min(self.problems.len()));
+        let parts = Parts { work: true, times: self.has_times() };
+        let mut left_out = Work::default();
+        others.iter().for_each(|problem| left_out.add(problem.work));
+        html! {
+            section #problems {
+                h2 { "Problems, " (self.order_in_words()) }
+                p {
+                    input #filter type="search" aria-label="Filter the problems" placeholder="Filter, such as: TN 4096 bf16";
+                    span #matches .aside {}
+                }
+                @if !others.is_empty() {
+                    p.aside {
+                        "The table has the first " (grouped(shown.len() as u64)) ". It leaves out "
+                        (many(left_out.problems, "problem")) ", with "
+                        (percent(left_out.flops as f64, self.total.flops as f64)) " of the work; "
+                        code { "gemmx --columns shape,count,share" } " lists them all."
+                    }
+                }
+                (table(&self.list(shown.iter(), parts, |work| self.measure(work))))
+            }
+        }
+    }
+}
+
+/// A cell whose text is rounded carries the number to sort it by.
+fn table(grid: &Grid) -> Markup {
+    let longest = grid.rows.iter().map(|&(_, share)| share).fold(f64::MIN_POSITIVE, f64::max);
+    let kinds = grid.rows.first().map(|(entries, _)| &entries[..]).unwrap_or_default();
+    html! {
+        .scroller { table {
+            thead { tr {
+                @for (heading, entry) in grid.headings.iter().zip(kinds) {
+                    th.name[entry.kind == Kind::Name] { button { (heading) } }
+                }
+                th.bar {}
+            } }
+            tbody {
+                @for (entries, share) in &grid.rows {
+                    tr {
+                        @for entry in entries {
+                            @let value = if let Kind::Rounded(value) = entry.kind { Some(format!("{value:.6e}")) } else { None };
+                            td.name[entry.kind == Kind::Name] data-value=[value] { (entry.text) }
+                        }
+                        td.bar { i style={ "width:" ((100.0 * share / longest).round()) "%" } {} }
+                    }
+                }
+            }
+        } }
+    }
+}

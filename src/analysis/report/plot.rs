@@ -1,0 +1,106 @@
+//! The frame of a chart, as SVG: two labelled axes, and the places of values on them.
+
+use maud::{Markup, html};
+
+use crate::analysis::units::scaled;
+
+const WIDTH: f64 = 520.0;
+const HEIGHT: f64 = 360.0;
+const ACROSS: [f64; 2] = [74.0, WIDTH - 16.0];
+const UP: [f64; 2] = [HEIGHT - 46.0, 12.0];
+
+pub struct Axis {
+    label: &'static str,
+    is_logarithmic: bool,
+    ends: [f64; 2],
+    ticks: Vec<(f64, String)>,
+}
+
+impl Axis {
+    /// Spans these positive values with room to spare, and has ticks at powers of `base`.
+    pub fn logarithmic(label: &'static str, base: f64, values: impl Iterator<Item = f64>) -> Self {
+        let ends = values.fold([f64::MAX, f64::MIN_POSITIVE], |[low, high], value| {
+            [low.min(value), high.max(value)]
+        });
+        let margin = (ends[1] / ends[0]).powf(0.06).max(2.1);
+        let ends = [ends[0] / margin, ends[1] * margin];
+        let powers = ends[0].log(base).floor() as i32..=ends[1].log(base).ceil() as i32;
+        let step = powers.clone().count().div_ceil(9);
+        // Less than three decades would have too few ticks.
+        let factors: &[f64] =
+            if base == 10.0 && ends[1] / ends[0] < 1e3 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+        let powers = powers.filter(|power| power % step as i32 == 0).map(|power| base.powi(power));
+        let values = powers.flat_map(|power| factors.iter().map(move |factor| factor * power));
+        let ticks = values
+            .filter(|value| (ends[0]..=ends[1]).contains(value))
+            .map(|value| (value, tick(value, base)));
+        Self { label, is_logarithmic: true, ends, ticks: ticks.collect() }
+    }
+
+    /// For an axis of counts or sizes.
+    pub fn without_fractions(mut self) -> Self {
+        self.ticks.retain(|&(value, _)| value >= 1.0);
+        self
+    }
+
+    pub fn percentage(label: &'static str) -> Self {
+        let ticks = (0..=4).map(|i| (f64::from(i) / 4.0, format!("{}%", 25 * i))).collect();
+        Self { label, is_logarithmic: false, ends: [0.0, 1.03], ticks }
+    }
+
+    fn place(&self, value: f64, [first, last]: [f64; 2]) -> f64 {
+        let [low, high, value] = [self.ends[0], self.ends[1], value]
+            .map(|value| if self.is_logarithmic { value.ln() } else { value });
+        ((first + (last - first) * (value - low) / (high - low)) * 10.0).round() / 10.0
+    }
+}
+
+fn tick(value: f64, base: f64) -> String {
+    match value {
+        _ if value < 1.0 => format!("{value:.0e}").parse().unwrap_or(value).to_string(),
+        _ if base == 2.0 && value < 1e6 => value.to_string(),
+        _ => scaled(value, "").replace(".00", "").replace(".0 ", " "),
+    }
+}
+
+pub struct Plot {
+    pub x: Axis,
+    pub y: Axis,
+}
+
+impl Plot {
+    pub fn at(&self, x: f64, y: f64) -> (f64, f64) {
+        (self.x.place(x, ACROSS), self.y.place(y, UP))
+    }
+
+    /// A labelled line across the chart.
+    pub fn level(&self, y: f64, label: &str) -> Markup {
+        let y = self.y.place(y, UP);
+        html! {
+            line.level x1=(ACROSS[0]) x2=(ACROSS[1]) y1=(y) y2=(y) {}
+            text x=(ACROSS[0] + 6.0) y=(y + 14.0) { (label) }
+        }
+    }
+
+    pub fn draw(&self, marks: Markup) -> Markup {
+        let [middle_x, middle_y] = [ACROSS, UP].map(|[first, last]| (first + last) / 2.0);
+        html! {
+            svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } role="img" aria-label={ (self.y.label) " against " (self.x.label) } {
+                @for (value, text) in &self.x.ticks {
+                    @let x = self.x.place(*value, ACROSS);
+                    line x1=(x) x2=(x) y1=(UP[0]) y2=(UP[1]) {}
+                    text.centred x=(x) y=(UP[0] + 16.0) { (text) }
+                }
+                @for (value, text) in &self.y.ticks {
+                    @let y = self.y.place(*value, UP);
+                    line x1=(ACROSS[0]) x2=(ACROSS[1]) y1=(y) y2=(y) {}
+                    text.before x=(ACROSS[0] - 6.0) y=(y + 4.0) { (text) }
+                }
+                path.frame d={ "M" (ACROSS[0]) " " (UP[1]) "V" (UP[0]) "H" (ACROSS[1]) } {}
+                text.label.centred x=(middle_x) y=(HEIGHT - 8.0) { (self.x.label) }
+                text.label.centred transform={ "translate(13 " (middle_y) ") rotate(-90)" } { (self.y.label) }
+                (marks)
+            }
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The report as text, aligned and within a terminal's width.
+
+use std::fmt::Write;
+
+use super::Report;
+use super::grid::{Entry, Grid, Kind, Parts};
+use crate::analysis::units::{grouped, scaled};
+
+const WIDTH: usize = 100;
+const USUAL_ROWS: usize = 10;
+const BAR_WIDTHS: std::ops::RangeInclusive<usize> = 5..=20;
+const LONGEST_NAME: usize = 12;
+
+struct Screen {
+    text: String,
+    has_colour: bool,
+}
+
+impl Report {
+    pub fn text(&self, has_colour: bool) -> String {
+        let mut screen = Screen { text: String::new(), has_colour };
+        // A name may be of letters that take two columns each.
+        let title = self.title();
+        let room = if title.is_ascii() { WIDTH } else { WIDTH / 2 };
+        let title = screen.bold(&clipped(&title, room));
+        _ = writeln!(screen.text, "{title}\n");
+        let totals = self.totals();
+        let width = totals.iter().map(|(_, value, _)| value.chars().count()).max().unwrap_or(0);
+        for (name, value, remark) in totals {
+            screen.line(&format!("{name:10}{value:width$}  {remark}"));
+        }
+        if let Some(sentence) = self.concentration() {
+            _ = writeln!(screen.text, "\n{sentence}");
+        }
+        let rows = self.cut.unwrap_or(USUAL_ROWS);
+        let heading = |words: &str, all: usize| match rows < all {
+            true => format!("{words} ({} of {})", grouped(rows as u64), grouped(all as u64)),
+            false => words.into(),
+        };
+        let parts = Parts { work: true, times: false };
+        let list = self.list(self.problems.iter().take(rows), parts, |work| self.measure(work));
+        let words = format!("Heaviest problems, {}", self.order_in_words());
+        screen.grid(&heading(&words, self.problems.len()), list);
+
+        let timed = self.heaviest(|work| work.nanoseconds);
+        let parts = Parts { work: false, times: true };
+        let list = self.list(timed.iter().copied().take(rows), parts, |work| {
+            work.nanoseconds.unwrap_or(0) as f64
+        });
+        screen.grid(&heading("Where the time goes", timed.len()), list);
+
+        for (name, groups) in self.splits() {
+            screen.grid(&format!("Work by {}", name.to_lowercase()), self.split_grid(name, groups));
+        }
+        screen.text
+    }
+}
+
+impl Screen {
+    fn line(&mut self, text: &str) {
+        _ = writeln!(self.text, "{}", clipped(text.trim_end(), WIDTH));
+    }
+
+    fn styled(&self, code: u8, text: &str) -> String {
+        if self.has_colour && !text.is_empty() {
+            format!("\x1b[{code}m{text}\x1b[0m")
+        } else {
+            text.into()
+        }
+    }
+
+    fn bold(&self, text: &str) -> String {
+        self.styled(1, text)
+    }
+
+    /// Bars are in proportion to the longest.
+    fn grid(&mut self, heading: &str, grid: Grid) {
+        if grid.rows.is_empty() {
+            return;
+        }
+        let fits = |lines: &Vec<String>| lines[0].chars().count() + 2 + BAR_WIDTHS.start() <= WIDTH;
+        let mut layouts =
+            [(2, false), (1, false)].into_iter().map(|(gap, rounds)| align(&grid, gap, rounds));
+        let lines = layouts.find(fits).unwrap_or_else(|| align(&grid, 1, true));
+        let room = WIDTH.saturating_sub(lines[0].chars().count() + 2).min(*BAR_WIDTHS.end());
+        let longest = grid.rows.iter().map(|&(_, share)| share).fold(f64::MIN_POSITIVE, f64::max);
+        let (heading, names) = (self.bold(heading), self.styled(2, &clipped(&lines[0], WIDTH)));
+        _ = writeln!(self.text, "\n{heading}\n{names}");
+        for (line, (_, share)) in lines[1..].iter().zip(&grid.rows) {
+            let bar = self.styled(36, &bar(share / longest * room as f64));
+            _ = writeln!(self.text, "{}", format!("{}  {bar}", clipped(line, WIDTH)).trim_end());
+        }
+    }
+}
+
+/// The headings and rows as lines of one length. Only if it `rounds` are long numbers cut short.
+fn align(grid: &Grid, gap: usize, rounds: bool) -> Vec<String> {
+    let spell = |Entry { text, kind }: &Entry| match *kind {
+        Kind::Name => clipped(text, LONGEST_NAME),
+        Kind::Exact(number) if rounds && text.len() > 6 => scaled(number, ""),
+        _ => text.clone(),
+    };
+    let mut rows =
+        vec![grid.headings.iter().map(|&heading| heading.to_owned()).collect::<Vec<_>>()];
+    rows.extend(grid.rows.iter().map(|(entries, _)| entries.iter().map(spell).collect()));
+    let mut lines = vec![String::new(); rows.len()];
+    for (column, entry) in grid.rows[0].0.iter().enumerate() {
+        let width = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let gap = " ".repeat(if column == 0 { 0 } else { gap });
+        for (line, row) in lines.iter_mut().zip(&rows) {
+            _ = match entry.kind {
+                Kind::Name => write!(line, "{gap}{:<width$}", row[column]),
+                _ => write!(line, "{gap}{:>width$}", row[column]),
+            };
+        }
+    }
+    lines
+}
+
+fn bar(columns: f64) -> String {
+    let eighths = (columns * 8.0).round() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+fn clipped(text: &str, width: usize) -> String {
+    match text.chars().count() > width {
+        true => text.chars().take(width - 1).chain(['…']).collect(),
+        false => text.into(),
+    }
+}

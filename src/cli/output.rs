@@ -1,0 +1,77 @@
+//! Where a command writes.
+
+use std::fmt::Display;
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use super::files::{id_of, standard_output};
+use super::{Failure, Status};
+use crate::input::Origin;
+use crate::output::OutputFile;
+
+/// Standard output, or the file to replace. It holds no rows back, and its errors name it.
+pub struct Output {
+    file: Option<(OutputFile, Origin)>,
+    /// What the first write is to start with.
+    header: String,
+}
+
+impl Output {
+    pub fn open(path: Option<&Path>) -> io::Result<Self> {
+        // Such as /dev/stdout, which the shell may have opened for appending.
+        let is_standard =
+            |path: &Path| id_of(fs::metadata(path)).is_some_and(|id| Some(id) == standard_output());
+        let file = path.filter(|path| !is_standard(path)).map(|path| {
+            let name = Origin::Path(path.into());
+            let file = OutputFile::create(path).map_err(|cause| unwritable(&name, cause))?;
+            io::Result::Ok((file, name))
+        });
+        Ok(Self { file: file.transpose()?, header: String::new() })
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.file
+            .as_ref()
+            .map_or_else(|| io::stdout().is_terminal(), |(file, _)| file.is_terminal())
+    }
+
+    /// Writes the header now, or if it `waits` with the first rows, or at the end.
+    pub fn start_with(&mut self, header: String, waits: bool) -> io::Result<()> {
+        self.header = header;
+        if waits { Ok(()) } else { self.flush() }
+    }
+
+    /// Puts the file in its place, unless the command ends in trouble.
+    pub fn finish(mut self, status: Status) -> Result<Status, Failure> {
+        self.flush()?;
+        if let Some((file, name)) = self.file.filter(|_| status != Status::Trouble) {
+            file.finish().map_err(|cause| unwritable(&name, cause))?;
+        }
+        Ok(status)
+    }
+
+    fn write_now(&mut self, text: &[u8]) -> io::Result<()> {
+        match &mut self.file {
+            Some((file, name)) => file.write_all(text).map_err(|cause| unwritable(name, cause)),
+            None => (io::stdout().write_all(text).and_then(|()| io::stdout().flush()))
+                .map_err(|cause| unwritable("standard output", cause)),
+        }
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        self.flush()?;
+        self.write_now(text).map(|()| text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let header = std::mem::take(&mut self.header);
+        if header.is_empty() { Ok(()) } else { self.write_now(header.as_bytes()) }
+    }
+}
+
+fn unwritable(name: impl Display, cause: io::Error) -> io::Error {
+    io::Error::new(cause.kind(), format!("cannot write {name}: {cause}"))
+}

@@ -1,0 +1,89 @@
+//! Gives rows the times of benchmark results. That has to wait for the end of the input, which may
+//! yet show a size in a second type.
+
+use ahash::{AHashMap, AHashSet};
+
+use super::ledger::Ledger;
+use super::owners::Shape;
+use super::sums::Timed;
+use super::timings::{Closeness, Nature, Timings};
+use crate::gemm::{Gemm, Int, Overflow};
+
+#[derive(Default)]
+pub struct Join {
+    /// Each distinct call whose sizes some result has, and its number.
+    calls: AHashMap<Gemm, usize>,
+    /// The number of each of the current chunk's calls.
+    numbers: Vec<Option<usize>>,
+    /// Each row with the number of each of its calls.
+    members: AHashSet<(usize, Option<usize>)>,
+}
+
+/// How many rows were timed, and how well.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Matches {
+    pub rows: u64,
+    pub loose: u64,
+    /// Some of their calls have a result, and some none.
+    pub partial: u64,
+    pub untimed: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Outcome {
+    best: Option<Timed>,
+    is_loose: bool,
+    has_untimed: bool,
+}
+
+impl Join {
+    /// Takes all of a chunk's calls, since even those that give no row show their types.
+    pub fn start_chunk(&mut self, calls: &[Option<Gemm>]) {
+        self.numbers.clear();
+        for call in calls {
+            let next = self.calls.len();
+            let bare = call.map(|call| Gemm { count: 1, nanoseconds: Int::UNKNOWN, ..call });
+            self.numbers.push(bare.map(|call| *self.calls.entry(call).or_insert(next)));
+        }
+    }
+
+    #[inline(never)]
+    pub fn add(&mut self, row: usize, handle: usize) {
+        self.members.insert((row, self.numbers[handle]));
+    }
+
+    pub fn finish(self, timings: &Timings, ledger: &mut Ledger) -> Result<Matches, Overflow> {
+        let mut logged: AHashMap<_, AHashSet<_>> = AHashMap::new();
+        for call in self.calls.keys() {
+            logged.entry(Shape::of(call).sizes).or_default().insert(Nature::of(call));
+        }
+        let mut times = vec![None; self.calls.len()];
+        for (call, number) in self.calls {
+            let time = timings.time(&call, &logged[&Shape::of(&call).sizes]);
+            times[number] = time.map(|(closeness, time)| (closeness, time, call.flops()));
+        }
+        let mut outcomes = vec![Outcome::default(); ledger.len()];
+        for (row, number) in self.members {
+            let outcome = &mut outcomes[row];
+            match number.and_then(|number| times[number]) {
+                Some((closeness, time, flops)) => {
+                    outcome.is_loose |= closeness > Closeness::SameAsFarAsKnown;
+                    Timed::new(time, flops?)
+                        .into_iter()
+                        .for_each(|timed| timed.offer_to(&mut outcome.best));
+                }
+                None => outcome.has_untimed = true,
+            }
+        }
+        let mut matches = Matches { rows: ledger.len() as u64, ..Matches::default() };
+        for (row, outcome) in outcomes.into_iter().enumerate() {
+            match outcome.best {
+                Some(best) => ledger.set_best(row, best),
+                None => matches.untimed += u64::from(ledger.sums(row).best.is_none()),
+            }
+            matches.loose += u64::from(outcome.is_loose);
+            matches.partial += u64::from(outcome.best.is_some() && outcome.has_untimed);
+        }
+        Ok(matches)
+    }
+}
