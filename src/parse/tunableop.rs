@@ -44,17 +44,17 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let len =
         cursor.run_len(0, MAX_FIELD_BYTES, |byte| is_in_value(byte) || b":<>".contains(&byte));
     let signature = &text[cursor.at..][..len];
-    let letters = [0, 1, 2, 3].map(|i| cursor.peek(len + i).unwrap_or(0));
+    let letters = &text[cursor.at + len..][..cursor.run_len(len, ",nn_".len(), is_in_line)];
     // Other projects borrow the names, without the transposes. PyTorch's own messages have no comma.
     let is_op = matches!(signature, [.., b'_', b'N' | b'T' | b'C', b'N' | b'T' | b'C'])
         && Openings::shared().intruder(signature).is_none()
-        && letters[..2].iter().any(|byte| b",;\t".contains(byte));
+        && letters.iter().take(2).any(|byte| b",;\t".contains(byte));
     if !is_op {
         return cursor.finish(Outcome::Other(Kind::TEXT));
     } else if !matches!(letters, [b',', b'n' | b't' | b'c', b'n' | b't' | b'c', b'_']) {
         let damage = Damage::BadValue {
             field: "the operator",
-            value: Excerpt::new(&letters),
+            value: Excerpt::new(letters),
             wanted: "a comma and its sizes",
         };
         return cursor.finish(Outcome::Damaged(Source::Tunableop, damage));
