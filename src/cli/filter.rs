@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::common::Common;
 use super::files;
 use super::form::Form;
+use super::generate::Generated;
 use super::output::Output;
 use super::query::{Layout, Selection};
 use super::reading::Reading;
@@ -44,6 +45,11 @@ pub struct Args {
     #[arg(long, value_name = "I/N", conflicts_with_all = ["Form", "Layout", "Selection", "Results", "from"])]
     shard: Option<Shard>,
 
+    /// Print a shell's completions or the man page, and read no log
+    #[arg(long, value_name = "KIND")]
+    #[arg(conflicts_with_all = ["files", "Form", "shard", "Layout", "Selection", "Results", "Reading"])]
+    generate: Option<Generated>,
+
     #[command(flatten)]
     common: Common,
 
@@ -61,7 +67,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    if let Some(shard) = args.shard {
+    if let Some(generated) = args.generate {
+        return generated.write(&args.common);
+    } else if let Some(shard) = args.shard {
         return shard::run(shard, &args.files, &args.reading, &args.common);
     }
     files::refuse_terminal(&args.files, None)?;

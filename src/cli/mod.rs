@@ -3,13 +3,16 @@
 mod arguments;
 mod common;
 mod companion;
+mod completions;
 mod diff;
 mod efficiency;
 mod failure;
 mod files;
 mod filter;
 mod form;
+mod generate;
 mod kernels;
+mod man_page;
 mod messages;
 mod output;
 mod progress;

@@ -12,6 +12,7 @@ mod diff;
 mod efficiency;
 mod exports;
 mod flags;
+mod generate;
 mod inputs;
 mod kernels;
 mod limits;

@@ -1,0 +1,47 @@
+//! One man page for the filter and every subcommand, where clap_mangen would write a page for each.
+
+use std::io;
+
+use clap::{Command, CommandFactory};
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
+
+use super::Cli;
+
+pub fn render() -> io::Result<String> {
+    let mut filter = Cli::command();
+    filter.build();
+    // An empty date would let the version slip into its place.
+    let (man, mut head) = (Man::new(filter.clone()).date(" "), Vec::new());
+    man.render_title(&mut head)?;
+    man.render_name_section(&mut head)?;
+    let mut page = String::from_utf8_lossy(&head).into_owned() + &sections(&filter)?;
+    for command in filter.get_subcommands() {
+        let title = format!("{filter} {command}").to_uppercase();
+        page += &Roff::new().control("SH", [title.as_str()]).to_roff();
+        page += &sections(command)?.replace("\n.SH ", "\n.SS ");
+    }
+    Ok(page)
+}
+
+fn sections(command: &Command) -> io::Result<String> {
+    let (man, mut flags) = (Man::new(command.clone()), Vec::new());
+    man.render_description_section(&mut flags)?;
+    man.render_options_section(&mut flags)?;
+
+    let usage = command.clone().render_usage().to_string();
+    let usage: Vec<_> = usage.trim_start_matches("Usage:").lines().map(str::trim).collect();
+    let notes = command.get_after_long_help().or(command.get_after_help());
+    let notes = notes.map(|notes| verbatim("NOTES", &notes.to_string())).unwrap_or_default();
+    Ok(verbatim("SYNOPSIS", &usage.join("\n")) + &String::from_utf8_lossy(&flags) + &notes)
+}
+
+/// A section whose lines are not run together.
+fn verbatim(title: &str, text: &str) -> String {
+    Roff::new()
+        .control("SH", [title])
+        .control("nf", [])
+        .text([roman(text)])
+        .control("fi", [])
+        .render()
+}
