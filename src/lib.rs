@@ -6,6 +6,8 @@
 
 mod analysis;
 mod cli;
+#[cfg(any(test, feature = "internals"))]
+mod fuzzing;
 mod gemm;
 mod input;
 mod output;
@@ -19,7 +21,7 @@ mod vector;
 
 pub use cli::main;
 
-/// Private code, for the benchmarks. Any of it may change in any release.
+/// Private code, for the benchmarks and the fuzz targets. Any of it may change in any release.
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
@@ -29,4 +31,8 @@ pub mod internals {
     pub use crate::parse::{Rules, Scanner, Sink, last_cut};
     pub use crate::pipeline::{Destination, Notice, Settings, run};
     pub use crate::tally::Query;
+
+    pub mod fuzzing {
+        pub use crate::fuzzing::*;
+    }
 }

@@ -16,6 +16,8 @@ mod write;
 use std::path::Component;
 
 pub use entry::Entry;
+#[cfg(any(test, feature = "internals"))]
+pub use entry::{read_call, read_sums};
 pub use fault::Fault;
 pub use merge::{Merge, Merged};
 pub use write::write;

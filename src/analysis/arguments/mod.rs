@@ -10,6 +10,8 @@ use std::io::{BufReader, Read};
 
 use fields::RECORD_BYTES;
 pub use record::Record;
+#[cfg(any(test, feature = "internals"))]
+pub use signature::opening;
 
 use super::flaw::Flaw;
 

@@ -41,6 +41,16 @@ pub fn pattern(field: usize) -> impl Iterator<Item = u8> {
     (0..=u8::MAX).map(move |index| (field * 89) as u8 ^ index)
 }
 
+/// The opening that [`check`] takes.
+#[cfg(any(test, feature = "internals"))]
+pub fn opening() -> Vec<u8> {
+    let mut signature = [0; RECORD_BYTES];
+    for (number, field) in FIELDS.iter().enumerate() {
+        signature[field.range()].iter_mut().zip(pattern(number)).for_each(|(to, byte)| *to = byte);
+    }
+    [HEADER, &signature, TRAILER].concat()
+}
+
 /// Reads the opening, and fails unless it is that of layout 6.4dev. An empty stream has none, and
 /// passes: it is what rocBLAS's generator writes for no tests.
 pub fn check(source: &mut impl Read) -> Result<(), Flaw> {

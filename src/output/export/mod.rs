@@ -33,6 +33,18 @@ pub enum Target {
     Tunableop,
 }
 
+#[cfg(any(test, feature = "internals"))]
+impl Target {
+    pub const ALL: [Self; 6] = [
+        Self::RocblasBench,
+        Self::RocblasYaml,
+        Self::HipblasltBench,
+        Self::HipblasltYaml,
+        Self::Tunableop,
+        Self::Tensile,
+    ];
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Export {
     pub target: Target,

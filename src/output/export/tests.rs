@@ -11,15 +11,6 @@ use crate::pipeline::{Settings, Totals};
 use crate::tally::Query;
 use crate::testing::{run_on_file, seeded, settings_for, unruly_log};
 
-const TARGETS: [Target; 6] = [
-    Target::RocblasBench,
-    Target::RocblasYaml,
-    Target::HipblasltBench,
-    Target::HipblasltYaml,
-    Target::Tunableop,
-    Target::Tensile,
-];
-
 fn export(log: &[u8], target: Target) -> (String, Totals) {
     let export = Export { target, fp8: Some(Fp8::Fnuz), shows_counts: false };
     let columns = if export.waits() { Column::list("count") } else { Vec::new() };
@@ -39,7 +30,7 @@ proptest! {
 
     #[test]
     fn every_row_is_written_or_counted_and_reads_back(log in unruly_log()) {
-        for target in TARGETS {
+        for target in Target::ALL {
             let (text, totals) = export(&log, target);
             let left_out: u64 = Caveat::counted(&totals.remarks.marked_rows)
                 .filter_map(|(rows, gravity, _)| (gravity == Gravity::LeftOut).then_some(rows))

@@ -14,7 +14,7 @@ use crate::gemm::{Dim, Gemm, Int};
 use crate::parse::{Role, Slot};
 use crate::vector::{self, Alike, BLOCK_BYTES};
 
-const MAX_BYTES: usize = if cfg!(test) { 16 << 10 } else { 3 << 20 };
+const MAX_BYTES: usize = if cfg!(any(test, fuzzing)) { 16 << 10 } else { 3 << 20 };
 /// Layouts with one outline are tried in turn, so an ever-changing alpha must not pile them up.
 const MAX_PER_OUTLINE: usize = 16;
 /// How many layouts are turned away before all are forgotten, in case the log has changed.

@@ -11,7 +11,7 @@ use crate::parse::{Format, leading_count};
 const MAX_LEADS: usize = 6;
 const MAX_LEAD_BYTES: usize = 256;
 /// One in this many of the leads that had to be searched through is learned.
-const MISSES_TO_LEARN: usize = if cfg!(test) { 2 } else { 32 };
+const MISSES_TO_LEARN: usize = if cfg!(any(test, fuzzing)) { 2 } else { 32 };
 
 #[derive(Default)]
 pub struct Leads {

@@ -15,7 +15,7 @@ use crate::gemm::Gemm;
 use crate::parse::{Findings, Kind, Sink};
 use crate::vector::Alike;
 
-const MAX_ENTRIES: usize = if cfg!(test) { 24 } else { 4096 };
+const MAX_ENTRIES: usize = if cfg!(any(test, fuzzing)) { 24 } else { 4096 };
 const MAX_TEXT_BYTES: usize = 512 * MAX_ENTRIES;
 /// The longest text before a record, such as a program's name, that is remembered with it.
 const MAX_LEAD_BYTES: usize = 96;

@@ -1,0 +1,99 @@
+//! The companion commands' readers give their text, or a flaw that is safe to show.
+
+use std::io::{self, Read};
+
+use crate::analysis::arguments::Records;
+use crate::analysis::efficiency::Measure;
+use crate::analysis::flaw::Flaw;
+use crate::analysis::kernels::{Chain, Coverage, KernelTable};
+use crate::analysis::tidy::{Options, Tidy};
+use crate::gemm::{Cell, Word};
+
+/// Reads the input as a stream, and then as the records after a sound opening.
+pub fn arguments(input: &[u8]) {
+    check(input, print_records);
+    check(&[&crate::analysis::arguments::opening(), input].concat(), print_records);
+}
+
+/// Reads the input as each kind of table.
+pub fn tables(input: &[u8]) {
+    check(input, check_kernels);
+    for (best, is_per_resource) in [(None, false), (None, true), (Some(600.0), true)] {
+        let measure = Measure { work: 3000.0, best, is_per_resource };
+        check(input, |source| measure_runs(source, &measure));
+    }
+    let measure = Measure { work: 3000.0, best: Some(600.0), is_per_resource: false };
+    check(input, |source| Ok(format!("{:?}", measure.per_gpu_files(source)?).into()));
+
+    let plain = Options { tags: vec!["cold".into(), "warm".into()], ..Options::default() };
+    check(input, |source| lengthen(source, &plain));
+    let [policy, workload] = ["policy", "workload"].map(|name| Some(name.into()));
+    let cleaning = Options { snake_case: true, policy, workload, ..plain };
+    check(input, |source| lengthen(source, &cleaning));
+}
+
+/// A command's outcome must not depend on how its input arrives.
+fn check(input: &[u8], command: impl Fn(&mut dyn Read) -> Result<Vec<u8>, Flaw>) {
+    let outcome = |source: &mut dyn Read| command(source).map_err(|flaw| flaw.to_string());
+    let whole = outcome(&mut &input[..]);
+    let step = super::chunks::step_for(input);
+    assert_eq!(outcome(&mut Trickle { rest: input, step }), whole);
+    if let Err(message) = whole {
+        assert!(!message.contains(char::is_control), "{message:?}");
+    }
+}
+
+struct Trickle<'a> {
+    rest: &'a [u8],
+    step: usize,
+}
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        (&mut self.rest).take(self.step as u64).read(buffer)
+    }
+}
+
+fn print_records(source: &mut dyn Read) -> Result<Vec<u8>, Flaw> {
+    let (mut records, mut text) = (Records::open(source)?, Vec::new());
+    while let Some(record) = records.next_record()? {
+        let line = record.to_string();
+        assert!(!line.contains(char::is_control), "{line:?}");
+        text.extend(format!("{line} {}\n", record.is_for("90a:xnack-")).bytes());
+    }
+    Ok(text)
+}
+
+fn check_kernels(source: &mut dyn Read) -> Result<Vec<u8>, Flaw> {
+    let table = KernelTable::read(source)?;
+    let findings = table.check();
+    assert!(findings.len() < table.kernel_count().max(1), "nothing can hide the first kernel");
+    let mut text: Vec<u8> =
+        findings.iter().flat_map(|found| found.to_string().into_bytes()).collect();
+    // Only a GEMM table has these.
+    let (chain, mut coverage) = (Chain::new(&table)?, Coverage::new(&table)?);
+    text.extend(chain.to_string().bytes());
+    for size in [1, 4096, i64::MAX].map(Cell::Int) {
+        let [t, n, data_type] = [Word::T, Word::N, Word::F16_R].map(Cell::Word);
+        coverage.write_problem(&[t, n, size, size, size, size, data_type], &mut text);
+    }
+    Ok(text)
+}
+
+fn measure_runs(source: &mut dyn Read, measure: &Measure) -> Result<Vec<u8>, Flaw> {
+    let (mut runs, mut text) = (measure.runs(source), Vec::new());
+    while let Some(run) = runs.next_run()? {
+        let line = measure.line(&run)?;
+        let is_number = |field: &str| field.parse().is_ok_and(f64::is_finite);
+        assert!(line.split_whitespace().all(is_number), "{line:?}");
+        text.extend(line.bytes());
+    }
+    Ok(text)
+}
+
+fn lengthen(source: &mut dyn Read, options: &Options) -> Result<Vec<u8>, Flaw> {
+    let (mut tidy, mut text) = (Tidy::open(source, options)?, Vec::new());
+    tidy.write_header(&mut text);
+    while tidy.write_next(&mut text)? {}
+    Ok(text)
+}

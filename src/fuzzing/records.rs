@@ -1,0 +1,55 @@
+//! Logs and tables give the same calls on every path.
+
+use std::ops::Range;
+
+use super::chunks::{Reading, step_for};
+use super::{checksum, writing};
+use crate::parse::{Nature, Rules, Scanner};
+
+/// The shortcuts, and any cuts, change nothing of what the plain parser finds.
+pub fn logs(input: &[u8]) {
+    // The shortcuts learn from the first copies, and are taken in the later ones.
+    let other = with_other_digits(input);
+    let log = [input, input, input, &other, input].concat();
+    let plain = Reading::whole(&log, |text, range, sink| Scanner::plain().scan(text, range, sink));
+
+    let mut scanner = Scanner::new(Rules::default());
+    let quick = Reading::whole(&log, |text, range, sink| scanner.scan(text, range, sink));
+    assert_eq!(quick, plain, "with shortcuts");
+    let chunked = Reading::in_chunks(&log, step_for(input), |text, range, sink| {
+        scanner.scan(text, range, sink)
+    });
+    assert_eq!(chunked, plain, "in chunks");
+    writing::check_calls(&plain.calls);
+}
+
+/// Cuts change neither whether a text is a table, nor its rows.
+pub fn csv(input: &[u8]) {
+    let reader = || {
+        let (mut nature, mut scanner) = (Nature::default(), Scanner::plain());
+        move |text: &[u8], range: Range<usize>, sink: &mut Reading| {
+            let table = nature.read(text, range.clone(), Rules::default(), sink);
+            table.unwrap_or_else(|| scanner.scan(text, range, sink))
+        }
+    };
+    let whole = Reading::whole(input, reader());
+    let chunked = Reading::in_chunks(input, step_for(input), reader());
+    // Only a chunk before the header's is scanned, and so has its stray openings counted.
+    assert_eq!(chunked.as_shown(), whole.as_shown());
+    writing::check_calls(&whole.calls);
+}
+
+/// Changes about one number in four. To change all would spoil every name such as `f32_r`.
+fn with_other_digits(input: &[u8]) -> Vec<u8> {
+    let mut text = input.to_vec();
+    let runs = text.chunk_by_mut(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let mut choice = checksum(input);
+    for number in runs.filter(|run| run[0].is_ascii_digit()) {
+        choice = checksum(&choice.to_le_bytes());
+        if choice.is_multiple_of(4) {
+            let shift = (choice / 4 % 9) as u8 + 1;
+            number.iter_mut().for_each(|digit| *digit = b'0' + (*digit - b'0' + shift) % 10);
+        }
+    }
+    text
+}

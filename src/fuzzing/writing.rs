@@ -1,0 +1,47 @@
+//! Whatever call has been read can be written.
+
+use ahash::AHashSet;
+
+use crate::gemm::{Fp8, Gemm};
+use crate::output::{Export, Target};
+use crate::part::{Entry, read_call, read_sums};
+use crate::tally::{Amount, Identity};
+
+pub fn check_calls(calls: &[Gemm]) {
+    let mut seen = AHashSet::new();
+    let distinct: Vec<_> = calls.iter().copied().filter(|&call| seen.insert(call)).collect();
+    distinct.iter().copied().for_each(check_row_of_part);
+    for target in Target::ALL {
+        for fp8 in [None, Some(Fp8::Ocp), Some(Fp8::Fnuz)] {
+            check_export(Export { target, fp8, shows_counts: fp8.is_some() }, &distinct);
+        }
+    }
+}
+
+fn check_row_of_part(call: Gemm) {
+    let amount = Amount { records: 1, calls: call.count.into(), ..Amount::default() };
+    let mut text = Vec::new();
+    Entry { call, amount }.write(&mut text);
+    let row = str::from_utf8(&text[1..]).expect("a part is UTF-8");
+    let again = read_sums(row).and_then(|(amount, nanoseconds, rest)| {
+        Some(Gemm { count: amount.calls.try_into().ok()?, nanoseconds, ..read_call(rest)? })
+    });
+    assert_eq!(again, Some(call), "{row}");
+}
+
+fn check_export(export: Export, calls: &[Gemm]) {
+    let Identity::Fitted(fit) = export.identity() else { panic!("an export fits its calls") };
+    let rows = calls.iter().map(|call| (fit(call).0, call.count.into()));
+    if export.write_all(rows.clone()).is_some() {
+        return;
+    }
+    let is_command = matches!(export.target, Target::RocblasBench | Target::HipblasltBench);
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" \n_.+-".contains(byte);
+    for (call, count) in rows {
+        let mut line = Vec::new();
+        export.write(&call, Some(count), &mut line);
+        let line_feed = line.iter().position(|&byte| byte == b'\n');
+        assert_eq!(line_feed, line.len().checked_sub(1), "{}", line.escape_ascii());
+        assert!(!is_command || line.iter().all(is_plain), "{}", line.escape_ascii());
+    }
+}
