@@ -128,7 +128,7 @@ pub fn truncated() -> io::Error {
 /// Lets a pipe's writer run ahead, instead of taking turns with us every 64 KiB. Failure costs
 /// only speed, and is what anything but a pipe gives.
 fn enlarge_pipe(_file: &File) {
-    #[cfg(target_os = "linux")]
+    #[cfg(all(target_os = "linux", not(feature = "portable")))]
     {
         /// The most that Linux grants by default.
         const PIPE_BYTES: usize = 1 << 20;

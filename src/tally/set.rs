@@ -174,7 +174,7 @@ impl KeySet {
 /// Zeroed memory, in large pages if the system has them.
 fn pages(bytes: usize) -> io::Result<MmapMut> {
     let pages = MmapMut::map_anon(bytes)?;
-    #[cfg(target_os = "linux")]
+    #[cfg(all(target_os = "linux", not(feature = "portable")))]
     let _ = pages.advise(memmap2::Advice::HugePage);
     Ok(pages)
 }

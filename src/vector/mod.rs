@@ -1,6 +1,6 @@
 //! Vector code, chosen at run time so that one binary suits every processor.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
 mod avx2;
 mod portable;
 
@@ -46,7 +46,7 @@ macro_rules! dispatch {
         $(#[$doc])*
         #[inline(always)]
         pub fn $name$(<$generic>)?($($arg: $type),*) -> $result {
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
             if is_x86_feature_detected!("avx2") {
                 // SAFETY: AVX2, just found, is all that the function asks for.
                 return unsafe { avx2::$name($($arg),*) };
@@ -78,7 +78,7 @@ pub use portable::decimal;
 #[inline(always)]
 pub fn prefetch<T>(slice: &[T], index: usize) {
     let _address = slice.as_ptr().wrapping_add(index);
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
     // SAFETY: every x86-64 processor has the instruction, and it cannot fault at any address.
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
