@@ -40,7 +40,9 @@ impl Slot {
         if value::is_address(text) {
             return vec![Self { span: start + 2..start + text.len(), role: Role::Address }];
         }
-        let digits = (start..).zip(text).filter(|(_, byte)| byte.is_ascii_digit());
+        // Were it free, the digit before an `x` could make an address of the value.
+        let fixed = usize::from(matches!(text, [_, b'x' | b'X', ..]));
+        let digits = (start..).zip(text).skip(fixed).filter(|(_, byte)| byte.is_ascii_digit());
         digits.map(|(at, _)| Self { span: at..at + 1, role: Role::Unused }).collect()
     }
 }
