@@ -10,7 +10,9 @@ use crate::parse::{Nature, Rules, Scanner};
 pub fn logs(input: &[u8]) {
     // The shortcuts learn from the first copies, and are taken in the later ones.
     let other = with_other_digits(input);
-    let log = [input, input, input, &other, input].concat();
+    let is_swapped = checksum(input).is_multiple_of(2);
+    let (taught, tried) = if is_swapped { (&other[..], input) } else { (input, &other[..]) };
+    let log = [taught, taught, taught, tried, taught].concat();
     let plain = Reading::whole(&log, |text, range, sink| Scanner::plain().scan(text, range, sink));
 
     let mut scanner = Scanner::new(Rules::default());
