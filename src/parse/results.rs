@@ -11,7 +11,9 @@ use crate::gemm::{Dim, Gemm, Int, Source, Word};
 pub const FORMAT: Format = Format {
     openings: &["function,", "a_type,b_type,", "transA,transB,"],
     parse,
-    goes_on_after: |line| line.contains_str("-Gflops"),
+    goes_on_after: |line| {
+        line.array_windows::<7>().any(|word| word.eq_ignore_ascii_case(b"-Gflops"))
+    },
     ..Format::CHANGING_LINE
 };
 
