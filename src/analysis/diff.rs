@@ -132,10 +132,9 @@ impl Diff {
             let [calls_before, calls_after] = sides.map(|side| Cell::big(side.calls));
             let status = Word::of_text(change_of(sides).name()).into();
             let own = [status, calls_before, calls_after, time(before), time(after), speedup];
-            for &cell in key.iter().chain(&own).take(names.len()) {
-                rows.push_cell(cell, &mut text);
-            }
-            rows.end_row(&mut text);
+            let mut line = rows.start_row(&mut text);
+            key.iter().chain(&own).take(names.len()).for_each(|&cell| line.push(cell));
+            line.end();
             output.write_all(&text)?;
             text.clear();
         }

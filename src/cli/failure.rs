@@ -52,33 +52,20 @@ impl From<io::Error> for Failure {
 }
 
 impl From<Overflow> for Failure {
-    fn from(_: Overflow) -> Self {
-        "a number of FLOPs, bytes or nanoseconds does not fit in 128 bits; --where can leave the \
-         call out"
-            .into()
+    fn from(overflow: Overflow) -> Self {
+        Halt::Full(overflow.into()).into()
     }
 }
 
 impl From<Halt> for Failure {
     fn from(halt: Halt) -> Self {
-        match halt {
-            Halt::Threads(cause) => format!("cannot start the workers ({cause}); lower -j").into(),
-            Halt::Full(Full::MaxRows(limit)) => format!(
-                "stopped at the limit of {limit} rows; raise --max-rows, or choose fewer --columns"
-            )
-            .into(),
-            Halt::Full(Full::Memory(cause)) => format!("cannot hold more rows: {cause}").into(),
-            Halt::Full(Full::Overflow) => Overflow.into(),
-            Halt::Parts(faults) => {
-                /// A thousand parts can share one fault.
-                const SHOWN: usize = 20;
-                let mut lines: Vec<_> = faults.iter().map(ToString::to_string).collect();
-                if let hidden @ 2.. = lines.len().saturating_sub(SHOWN) {
-                    lines.splice(SHOWN - 1..lines.len() - 1, [format!("{hidden} more faults")]);
-                }
-                lines.join("\n").into()
-            }
-            Halt::Write(error) => error.into(),
-        }
+        let remedy = match halt {
+            Halt::Write(error) => return error.into(),
+            Halt::Threads(_) => "; lower -j",
+            Halt::Full(Full::MaxRows(_)) => "; raise --max-rows, or choose fewer --columns",
+            Halt::Full(Full::Overflow) => "; --where can leave the call out",
+            Halt::Full(Full::Memory(_)) | Halt::Parts(_) => "",
+        };
+        format!("{halt}{remedy}").into()
     }
 }

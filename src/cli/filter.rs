@@ -74,7 +74,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     }
     files::refuse_terminal(&args.files, None)?;
     let messages = args.common.messages();
-    let (mut query, mut printer) = args.form.plan(&args.layout, &args.selection, messages)?;
+    let (mut query, printer) = args.form.plan(&args.layout, &args.selection, messages)?;
     let status = args.results.join_to(&mut query, &args.files, &args.reading, &args.common)?;
     if query.timings.is_some()
         && !query.uses(&[RowValue::Time, RowValue::Gflops, RowValue::TotalTime])

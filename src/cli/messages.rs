@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::pipeline::{Notice, Place, Position};
+use crate::pipeline::Notice;
 
 #[derive(Clone, Copy)]
 pub struct Messages {
@@ -12,14 +12,7 @@ pub struct Messages {
 
 impl Messages {
     pub fn notice(self, notice: &Notice) {
-        match notice {
-            Notice::Damaged(at, damage) => self.warn(format_args!("{}: {damage}", place(at))),
-            Notice::Doubtful(at, field) => self.warn(format_args!(
-                "{}: the input ends in {field} with no newline; its value was kept but may be cut",
-                place(at)
-            )),
-            Notice::Unreadable(origin, cause) => error(format_args!("{origin}: {cause}")),
-        }
+        if matches!(notice, Notice::Unreadable(..)) { error(notice) } else { self.warn(notice) }
     }
 
     pub fn warn(self, message: impl Display) {
@@ -48,11 +41,4 @@ pub fn print(line: impl Display) {
 pub fn counted(count: impl Into<u128>, noun: &str) -> String {
     let count = count.into();
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn place(place: &Place) -> String {
-    match place.position {
-        Position::Line(line) => format!("{}:{line}", place.origin),
-        Position::Byte(byte) => format!("{}: byte {byte}", place.origin),
-    }
 }

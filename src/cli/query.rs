@@ -125,7 +125,7 @@ pub fn help() -> String {
 
 pub fn columns(name: &str) -> Result<Columns, String> {
     let name = name.trim();
-    let found = Column::preset(name).or_else(|| Some(vec![Column::find(name)?]));
+    let found = Column::named(name);
     let names = COLUMNS.iter().map(|column| column.name).chain(Column::PRESETS);
     found.map(Columns).ok_or_else(|| unknown("column or preset", name, names))
 }

@@ -66,7 +66,7 @@ fn notes(totals: &Totals, query: &Query) -> [Option<String>; 5] {
         set_aside.map(|(name, count)| counted(count, &format!("{name} record"))).collect();
     let shows_classic = Column::classic().iter().all(|column| query.columns.contains(column));
     [
-        totals.remarks.matches.and_then(imperfect_matches),
+        imperfect_matches(totals.remarks.matches),
         (hand_written > 0).then(|| {
             format!(
                 "read {}: missing transposes and types are the bench program's defaults, and no \

@@ -7,7 +7,7 @@ use crate::gemm::{Column, Sources};
 use crate::output::{Format, Printer, Rows};
 use crate::parse::Rules;
 use crate::part::{Entry, Merge};
-use crate::tally::{Calls, Full, Plan, Query, Ranking, Tally};
+use crate::tally::{self, Bin, Calls, Full, Gate, Plan, Query, Ranking};
 
 pub fn part(input: &[u8]) {
     merge(input);
@@ -52,16 +52,17 @@ fn with_true_checksums(input: &[u8]) -> Vec<u8> {
 
 fn tabulate(entries: &[Entry], query: Query) -> Result<Vec<u8>, Full> {
     let mut printer = Printer::Table(Rows::new(Format::Csv, &query.column_names()));
-    let plan = Plan::new(query, Sources::ALL);
-    let (mut calls, mut tally) = (Calls::default(), Tally::new(&plan, u64::MAX)?);
+    let plan = Plan::new(query, Sources::ALL, 8);
+    let (mut calls, mut bins) = (Calls::default(), Bin::all(&plan)?);
     entries.iter().for_each(|entry| calls.add_summed(&entry.call, entry.amount, &plan));
     calls.pack(&plan);
-    tally.add(&mut calls, 1, &plan)?;
+    bins.iter_mut().for_each(|bin| _ = bin.add(&mut calls, 1, &plan));
+    Gate::new(u64::MAX).pass(&mut calls)?;
 
     let mut text = Vec::new();
     for &(handle, line) in calls.rows() {
         printer.write(calls.row(handle, line, &plan), &mut text);
     }
-    printer.write_table(&tally.finish(&plan)?.0, &mut text).expect("memory takes any write");
+    printer.write_table(&tally::finish(bins, &plan)?.0, &mut text).expect("memory takes any write");
     Ok(text)
 }

@@ -64,13 +64,18 @@ impl Cell {
     }
 
     /// A total order for sorting, in which NaN and then an empty cell are the least.
+    #[inline]
     pub fn rank(self, other: Self) -> Ordering {
+        if let (Self::Big(a), Self::Big(b)) = (self, other) {
+            return a.get().cmp(&b.get());
+        }
         let standing = |cell: Self| (cell != Self::Empty, cell.compare(cell).is_some());
         let by_value = || self.compare(other).unwrap_or(Ordering::Equal);
         standing(self).cmp(&standing(other)).then_with(by_value)
     }
 
-    fn parts(self) -> Option<(f64, f64)> {
+    /// The real and imaginary parts of a number.
+    pub fn parts(self) -> Option<(f64, f64)> {
         match self {
             Self::Int(int) => Some((int as f64, 0.0)),
             Self::Big(big) => Some((big.get() as f64, 0.0)),

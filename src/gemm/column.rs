@@ -16,7 +16,9 @@ pub enum Content {
     Dim(Dim),
     /// Taken from [`Gemm::names`].
     Name(Name),
-    Call(fn(&Gemm) -> Result<Cell, Overflow>),
+    /// What follows from neither the dims nor the names.
+    Call(fn(&Gemm) -> Cell),
+    Work(fn(&Gemm) -> Result<Cell, Overflow>),
     File,
     Row(RowValue),
 }
@@ -94,17 +96,17 @@ pub static COLUMNS: [Column; 35] = {
         column("strideB", "B's batch stride", Numbers, C::Dim(Dim::StrideB)),
         column("strideC", "C's batch stride", Numbers, C::Dim(Dim::StrideC)),
         column("strideD", "D's batch stride", Numbers, C::Dim(Dim::StrideD)),
-        column("a_type", "A's element type", Types, C::Call(|g| Ok(g.types[0].into()))),
-        column("b_type", "B's element type", Types, C::Call(|g| Ok(g.types[1].into()))),
-        column("c_type", "C's element type", Types, C::Call(|g| Ok(g.types[2].into()))),
-        column("d_type", "D's element type", Types, C::Call(|g| Ok(g.types[3].into()))),
-        column("alpha", "The product's factor", Numbers, C::Call(|g| Ok(g.alpha.into()))),
-        column("beta", "C's factor", Numbers, C::Call(|g| Ok(g.beta.into()))),
-        column("options", "What else changes the work", Text, C::Call(|g| Ok(g.options.into()))),
-        column("source", "The kind of record", Sources, C::Call(|g| Ok(Cell::Word(g.label)))),
-        column("flops", "Operations in one call", Numbers, C::Call(|g| g.flops().map(Cell::big))),
-        column("bytes", "Memory that one call moves", Numbers, C::Call(bytes)),
-        column("intensity", "flops over bytes", Numbers, C::Call(intensity)),
+        column("a_type", "A's element type", Types, C::Call(|g| g.types[0].into())),
+        column("b_type", "B's element type", Types, C::Call(|g| g.types[1].into())),
+        column("c_type", "C's element type", Types, C::Call(|g| g.types[2].into())),
+        column("d_type", "D's element type", Types, C::Call(|g| g.types[3].into())),
+        column("alpha", "The product's factor", Numbers, C::Call(|g| g.alpha.into())),
+        column("beta", "C's factor", Numbers, C::Call(|g| g.beta.into())),
+        column("options", "What else changes the work", Text, C::Call(|g| g.options.into())),
+        column("source", "The kind of record", Sources, C::Call(|g| Cell::Word(g.label))),
+        column("flops", "Operations in one call", Numbers, C::Work(|g| g.flops().map(Cell::big))),
+        column("bytes", "Memory that one call moves", Numbers, C::Work(bytes)),
+        column("intensity", "flops over bytes", Numbers, C::Work(intensity)),
         column("file", "The input's name", Text, C::File),
         column("line", "The record's line; needs --all", Numbers, C::Row(RowValue::Line)),
         column("count", "The row's calls", Numbers, C::Row(RowValue::Count)),
@@ -146,12 +148,16 @@ impl Column {
         }
     }
 
+    /// A preset's columns, or the one column.
+    pub fn named(name: &str) -> Option<Vec<&'static Self>> {
+        Self::preset(name).or_else(|| Some(vec![Self::find(name)?]))
+    }
+
     /// The columns and presets that the program itself names, between commas.
     pub fn list(names: &str) -> Vec<&'static Self> {
-        let named = |name| Self::preset(name).or_else(|| Some(vec![Self::find(name)?]));
         names
             .split(',')
-            .flat_map(|name| named(name).expect("only known names are listed"))
+            .flat_map(|name| Self::named(name).expect("only known names are listed"))
             .collect()
     }
 
@@ -164,7 +170,8 @@ impl Column {
         Ok(match self.content {
             Content::Dim(dim) => gemm.dims.shown(Absent::AsStandIn)[dim].into(),
             Content::Name(name) => gemm.names(Absent::AsStandIn)[name as usize].into(),
-            Content::Call(cell) => cell(gemm)?,
+            Content::Call(cell) => cell(gemm),
+            Content::Work(cell) => cell(gemm)?,
             Content::File => file.into(),
             Content::Row(_) => Cell::Empty,
         })

@@ -146,6 +146,13 @@ impl Word {
         self.id() as usize <= KNOWN.len()
     }
 
+    #[inline]
+    pub fn is_complex(self) -> bool {
+        // The usual types need no look at their text.
+        !matches!(self, Self::F16_R | Self::BF16_R | Self::F32_R | Self::F64_R)
+            && self.as_str().ends_with("_c")
+    }
+
     /// Whether it is a compute type of rocBLAS's `_ex3` functions.
     pub fn is_composite_type(self) -> bool {
         matches!(

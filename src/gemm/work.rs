@@ -6,6 +6,12 @@ use super::{Dim, Gemm, Int, Scalar, Word};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Overflow;
 
+impl std::fmt::Display for Overflow {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a number of FLOPs, bytes or nanoseconds does not fit in 128 bits")
+    }
+}
+
 impl Gemm {
     /// 2·M·N·K·B, and four times that for complex types.
     #[inline]
@@ -17,8 +23,7 @@ impl Gemm {
 
     #[inline]
     pub fn is_complex(&self) -> bool {
-        let is_complex = |name: &Word| name.as_str().ends_with("_c");
-        self.types.iter().chain([&self.compute_type]).flatten().any(is_complex)
+        self.types.iter().chain([&self.compute_type]).flatten().any(|name| name.is_complex())
     }
 
     /// A, B and D once, and C too unless beta is known to be 0. Unknown if a type's size is.

@@ -4,12 +4,17 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use memmap2::{Mmap, MmapOptions};
 
 use super::raw::{self, Raw};
 use super::{Chunk, FindCut, Stream, Text, bus_error};
+
+/// A window's cut is sought first in a copy of so much of its end. That spares the ordered stage a
+/// page fault.
+const TAIL_BYTES: usize = 2048;
 
 pub struct Mapped {
     raw: Raw,
@@ -36,10 +41,21 @@ impl Mapped {
             if end > self.raw.size()? {
                 return None;
             }
+            let mut tail = [0; TAIL_BYTES];
+            let tail_start = end.saturating_sub(TAIL_BYTES as u64).max(self.raw.position());
+            let tail = &mut tail[..(end - tail_start) as usize];
+            self.raw.file.read_exact_at(tail, tail_start).ok()?;
             let window = Window::map(&self.raw.file, offset..end)?;
-            let cut =
-                window.read(|text| find_cut(text, start, searched).map(|cut| (cut, text[cut - 1])));
-            if let Some((cut, behind)) = cut.ok()? {
+            let cut_in = |text: &[u8], start, from| {
+                find_cut(text, start, from).map(|cut| (cut, text[cut - 1]))
+            };
+            let in_tail =
+                memchr::memchr(b'\n', tail).and_then(|end| cut_in(tail, end + 1, end + 1));
+            let cut = match in_tail {
+                Some((cut, behind)) => Some(((tail_start - offset) as usize + cut, behind)),
+                None => window.read(|text| cut_in(text, start, searched)).ok()?,
+            };
+            if let Some((cut, behind)) = cut {
                 self.raw.seek(offset + cut as u64).ok()?;
                 self.behind = Some(behind);
                 return Some(Chunk { text: Text::Mapped(window), range: start..cut });

@@ -1,5 +1,6 @@
 //! Rows in, text out. Nothing here knows where the rows came from.
 
+mod blocks;
 mod delimited;
 mod export;
 mod file;
@@ -8,6 +9,7 @@ mod rows;
 
 use std::io::{self, Write};
 
+pub use blocks::write_rows;
 pub use export::{Caveat, Export, Gravity, Target};
 pub use file::OutputFile;
 pub use rows::Rows;
@@ -67,33 +69,29 @@ impl Printer {
     pub fn write(&mut self, row: Row<'_>, text: &mut Vec<u8>) {
         match self {
             Self::Table(rows) => {
+                let mut line = rows.start_row(text);
                 row.each_cell(
                     #[inline(always)]
-                    |cell| rows.push_cell(cell, text),
+                    |cell| line.push(cell),
                 );
-                rows.end_row(text);
+                line.end();
             }
             Self::Export(export) => export.write(&row.call(), row.count(), text),
         }
     }
 
     /// Writes the rows that have waited for the end of the input.
-    pub fn write_table(&mut self, table: &Table, output: &mut impl Write) -> io::Result<()> {
-        const BLOCK_BYTES: usize = 256 << 10;
+    pub fn write_table(&self, table: &Table, output: &mut impl Write) -> io::Result<()> {
         let calls = table.rows().map(|row| (row.call(), row.count().unwrap_or(1)));
         if let Self::Export(export) = self
             && let Some(text) = export.write_all(calls)
         {
             return output.write_all(text.as_bytes());
         }
-        let mut text = Vec::new();
-        for row in table.rows() {
-            self.write(row, &mut text);
-            if text.len() >= BLOCK_BYTES {
-                output.write_all(&text)?;
-                text.clear();
-            }
-        }
-        output.write_all(&text)
+        let new_writer = || {
+            let mut printer = self.clone();
+            move |row: Row<'_>, text: &mut Vec<u8>| printer.write(row, text)
+        };
+        write_rows(table, new_writer, |text| output.write_all(text))
     }
 }

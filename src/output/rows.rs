@@ -3,15 +3,18 @@
 use super::{Format, Syntax};
 use crate::gemm::Cell;
 
-const RECENT_CELLS: usize = 256;
+const RECENT_NUMBERS: usize = 256;
+/// Words are few, and slow to spell, so ever-new numbers must not push them out.
+const RECENT_WORDS: usize = 128;
 const SHORT_BYTES: usize = 32;
+/// Room for a row of short cells, each with its opening, of more columns than there are.
+const LINE_BYTES: usize = 4096;
 
 #[derive(Clone)]
 pub struct Rows {
     syntax: Syntax,
-    /// The place of the next cell's opening.
-    column: usize,
-    recent: Box<[Spelt; RECENT_CELLS]>,
+    recent: Box<[Spelt; RECENT_NUMBERS + RECENT_WORDS]>,
+    line: Box<[u8; LINE_BYTES + SHORT_BYTES]>,
 }
 
 /// A cell's text with its separator, padded so that it is copied without a loop.
@@ -23,36 +26,102 @@ struct Spelt {
     len: usize,
 }
 
+/// A row that is being written. Its length stays in a register, as that of a `Vec` would not.
+pub struct Line<'a> {
+    rows: &'a mut Rows,
+    text: &'a mut Vec<u8>,
+    len: usize,
+    column: usize,
+}
+
 impl Rows {
     pub fn new(format: Format, names: &[&str]) -> Self {
         let nothing = Spelt { identity: 0, text: [0; SHORT_BYTES], len: 0 };
-        Self { syntax: format.syntax(names), column: 0, recent: Box::new([nothing; RECENT_CELLS]) }
+        let (recent, line) = (
+            Box::new([nothing; RECENT_NUMBERS + RECENT_WORDS]),
+            Box::new([0; LINE_BYTES + SHORT_BYTES]),
+        );
+        Self { syntax: format.syntax(names), recent, line }
     }
 
     #[inline(always)]
-    pub fn push_cell(&mut self, cell: Cell, text: &mut Vec<u8>) {
-        if let Some(opening) = self.syntax.openings.get(self.column) {
-            text.extend_from_slice(opening.as_bytes());
-            self.column += 1;
+    pub fn start_row<'a>(&'a mut self, text: &'a mut Vec<u8>) -> Line<'a> {
+        Line { rows: self, text, len: 0, column: 0 }
+    }
+
+    /// Spells a cell and remembers it, or else appends it to `text` after the line so far. Gives the
+    /// line's new length.
+    #[inline(never)]
+    fn spell(&mut self, cell: Cell, place: usize, len: usize, text: &mut Vec<u8>) -> usize {
+        let (mut digits, owned);
+        let spelling = match cell {
+            Cell::Int(int) => {
+                digits = itoa::Buffer::new();
+                digits.format(int)
+            }
+            Cell::Big(big) if let Ok(small) = u64::try_from(big.get()) => {
+                digits = itoa::Buffer::new();
+                digits.format(small)
+            }
+            _ => {
+                owned = (self.syntax.spell)(cell, self.syntax.separator);
+                &owned
+            }
+        };
+        if spelling.len() >= SHORT_BYTES {
+            for part in [&self.line[..len], spelling.as_bytes(), &[self.syntax.separator]] {
+                text.extend_from_slice(part);
+            }
+            return 0;
         }
-        let identity = identity(cell);
-        // Sizes are often powers of two, which only a product's high bits tell apart.
-        let place = identity.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_CELLS.ilog2());
-        let spelt = &mut self.recent[place as usize];
+        let spelt = &mut self.recent[place];
+        *spelt = Spelt {
+            identity: identity(cell),
+            text: [self.syntax.separator; SHORT_BYTES],
+            len: spelling.len() + 1,
+        };
+        spelt.text[..spelling.len()].copy_from_slice(spelling.as_bytes());
+        self.line[len..][..SHORT_BYTES].copy_from_slice(&spelt.text);
+        len + spelt.len
+    }
+}
+
+impl Line<'_> {
+    #[inline(always)]
+    pub fn push(&mut self, cell: Cell) {
+        let rows = &mut *self.rows;
+        if let Some(opening) = rows.syntax.openings.get(self.column) {
+            rows.line[self.len..][..opening.len()].copy_from_slice(opening.as_bytes());
+            (self.len, self.column) = (self.len + opening.len(), self.column + 1);
+        }
+        let (identity, place) = (identity(cell), place(cell));
+        let spelt = &rows.recent[place];
         if spelt.identity == identity && identity != 0 {
-            let end = text.len() + spelt.len;
-            text.extend_from_slice(&spelt.text);
-            text.truncate(end);
+            rows.line[self.len % LINE_BYTES..][..SHORT_BYTES].copy_from_slice(&spelt.text);
+            self.len += spelt.len;
         } else {
-            spell(cell, &self.syntax, spelt, text);
+            self.len = rows.spell(cell, place, self.len, self.text);
         }
     }
 
     #[inline(always)]
-    pub fn end_row(&mut self, text: &mut Vec<u8>) {
-        self.column = 0;
-        text.pop();
-        self.syntax.row_end.bytes().for_each(|byte| text.push(byte));
+    pub fn end(self) {
+        self.text.extend_from_slice(&self.rows.line[..self.len]);
+        self.text.pop();
+        self.rows.syntax.row_end.bytes().for_each(|byte| self.text.push(byte));
+    }
+}
+
+#[inline(always)]
+fn place(cell: Cell) -> usize {
+    match cell {
+        Cell::Word(word) => RECENT_NUMBERS + word.id() as usize % RECENT_WORDS,
+        Cell::Empty => RECENT_NUMBERS,
+        // Sizes are often powers of two, which only a product's high bits tell apart.
+        _ => {
+            (identity(cell).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_NUMBERS.ilog2()))
+                as usize
+        }
     }
 }
 
@@ -64,19 +133,5 @@ fn identity(cell: Cell) -> u64 {
         Cell::Word(word) => !u64::from(word.id()),
         Cell::Empty => 1,
         _ => 0,
-    }
-}
-
-#[inline(never)]
-fn spell(cell: Cell, syntax: &Syntax, spelt: &mut Spelt, text: &mut Vec<u8>) {
-    let start = text.len();
-    match cell {
-        Cell::Int(int) => text.extend_from_slice(itoa::Buffer::new().format(int).as_bytes()),
-        _ => text.extend_from_slice((syntax.spell)(cell, syntax.separator).as_bytes()),
-    }
-    text.push(syntax.separator);
-    if let len @ ..=SHORT_BYTES = text.len() - start {
-        (spelt.identity, spelt.len) = (identity(cell), len);
-        spelt.text[..len].copy_from_slice(&text[start..]);
     }
 }

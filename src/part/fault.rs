@@ -36,6 +36,18 @@ pub enum Flaw {
     TextAfterEnd,
 }
 
+impl Fault {
+    /// One a line. A thousand parts can share one fault, so only the first few and the last are told.
+    pub fn list(faults: &[Self]) -> String {
+        const SHOWN: usize = 20;
+        let mut lines: Vec<_> = faults.iter().map(ToString::to_string).collect();
+        if let hidden @ 2.. = lines.len().saturating_sub(SHOWN) {
+            lines.splice(SHOWN - 1..lines.len() - 1, [format!("{hidden} more faults")]);
+        }
+        lines.join("\n")
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

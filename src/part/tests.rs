@@ -37,7 +37,10 @@ fn store(directory: &Path, name: usize, text: &[u8]) -> (Origin, u64) {
 }
 
 fn part_of(shard: Shard, files: &[(Origin, u64)]) -> Vec<u8> {
-    let mut settings = Settings { is_shard: true, ..settings_for(1, Query::records()) };
+    let mut settings = Settings {
+        is_shard: true,
+        ..settings_for(1 + 7 * usize::from(shard.index == 1), Query::records())
+    };
     settings.chunking.window_bytes = Some(4096);
     let inputs = shard.share(files, &SEAMS).unwrap().inputs;
     let (_, table, totals) = pipeline::run(inputs, settings, Captured::default()).unwrap();
@@ -61,7 +64,7 @@ fn requests() -> Vec<Settings> {
     let sources: Sources = Source::ALL.into_iter().skip(1).step_by(2).collect();
     vec![
         settings_for(2, plain("classic")),
-        settings_for(2, plain("full,count,time_us,total_us")),
+        settings_for(8, plain("full,count,time_us,total_us")),
         settings_for(1, Query { ranking, ..plain("TransA,count,time_us") }),
         Settings::new(
             NonZeroUsize::MIN,
@@ -71,7 +74,7 @@ fn requests() -> Vec<Settings> {
         ),
         Settings {
             printer: Printer::Export(export),
-            ..settings_for(1, Query { identity: export.identity(), ..plain("count") })
+            ..settings_for(8, Query { identity: export.identity(), ..plain("count") })
         },
     ]
 }

@@ -3,9 +3,8 @@
 use std::io::{self, Write};
 
 use super::{Entry, MAGIC, Remark, Summary, VERSION, entry};
-use crate::tally::Table;
-
-const BLOCK_BYTES: usize = 256 << 10;
+use crate::output;
+use crate::tally::{Row, Table};
 
 /// The table must be of [records](crate::tally::Query::records).
 pub fn write(summary: &Summary, table: &Table, output: &mut impl Write) -> io::Result<()> {
@@ -21,17 +20,18 @@ pub fn write(summary: &Summary, table: &Table, output: &mut impl Write) -> io::R
         writeln!(text, "{} {byte} {file}\t{words}", if *is_damage { "damage" } else { "doubt" })?;
     }
     writeln!(text, "columns {}", entry::COLUMNS)?;
-    for (call, sums) in table.rows().filter_map(|row| Some((row.call(), row.sums()?))) {
-        text.extend_from_slice(b"row");
-        Entry { call, amount: sums.amount }.write(&mut text);
-        text.push(b'\n');
-        if text.len() >= BLOCK_BYTES {
-            checksum.update(&text);
-            output.write_all(&text)?;
-            text.clear();
-        }
-    }
-    checksum.update(&text);
-    writeln!(text, "end {:08x}", checksum.sum())?;
-    output.write_all(&text)
+    let mut take = |text: &[u8]| {
+        checksum.update(text);
+        output.write_all(text)
+    };
+    take(&text)?;
+    output::write_rows(table, || write_row, take)?;
+    output.write_all(format!("end {:08x}\n", checksum.sum()).as_bytes())
+}
+
+fn write_row(row: Row<'_>, text: &mut Vec<u8>) {
+    text.extend_from_slice(b"row");
+    Entry { call: row.call(), amount: row.sums().map(|sums| sums.amount).unwrap_or_default() }
+        .write(text);
+    text.push(b'\n');
 }

@@ -9,7 +9,7 @@ use crate::gemm::{Gemm, RowValue, Word};
 use crate::input::{Chunk, CutArchive, Origin};
 use crate::output::Printer;
 use crate::parse::{Damage, Findings, Sink, Spot};
-use crate::tally::{Calls, Plan, Remarks, Table};
+use crate::tally::{Bin, Calls, Plan, Remarks, Table};
 
 /// Batches are reused, with all their buffers.
 #[derive(Default)]
@@ -24,7 +24,8 @@ pub struct Batch {
     pub error: Option<io::Error>,
     /// The run ends after this batch's rows.
     pub halt: Option<Halt>,
-    /// The batch after the last input brings the rows that have waited.
+    /// The batch after the last input collects the bins, and brings the rows that have waited.
+    pub bins: Vec<Bin>,
     pub table: Option<Box<(Table, Remarks)>>,
     pub bytes: u64,
     pub findings: Findings,
@@ -61,9 +62,9 @@ impl Batch {
     /// Drops all that was found, since none of it can be trusted.
     pub fn fail(&mut self, error: io::Error) {
         self.calls.reset(None);
-        match error.get_ref().filter(|cause| cause.is::<CutArchive>()) {
-            Some(cause) => self.findings.saw_damage(0, None, Damage::Told(cause.to_string())),
-            None => self.error = Some(error),
+        match cut_input(error) {
+            Ok(findings) => self.findings = findings,
+            Err(error) => self.error = Some(error),
         }
     }
 
@@ -86,6 +87,7 @@ impl Batch {
     pub fn render(&mut self, printer: &mut Printer, plan: &Plan) {
         self.text.clear();
         self.row_spans.clear();
+        self.calls.order_rows();
         let copies_repeats = plan.query.keeps_repeats && !plan.query.uses(&[RowValue::Line]);
         for &(handle, line) in self.calls.rows() {
             if let Some(span) = self.row_spans.get(handle as usize).filter(|span| !span.is_empty())
@@ -101,6 +103,16 @@ impl Batch {
             }
         }
     }
+}
+
+/// An archive that is cut short is damage, and not an error.
+pub fn cut_input(error: io::Error) -> io::Result<Findings> {
+    if !error.get_ref().is_some_and(|cause| cause.is::<CutArchive>()) {
+        return Err(error);
+    }
+    let mut findings = Findings::default();
+    findings.saw_damage(0, None, Damage::Told(error.to_string()));
+    Ok(findings)
 }
 
 pub struct PlannedSink<'a> {

@@ -6,6 +6,7 @@
 //! ```
 
 mod batch;
+mod notice;
 mod probe;
 mod reader;
 mod schedule;
@@ -14,24 +15,27 @@ mod tests;
 mod worker;
 mod writer;
 
-use std::io;
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, mpsc};
+use std::{fmt, io};
 
 use batch::Batch;
+pub use batch::cut_input;
+pub use notice::{Notice, Place, Position};
 pub use probe::{Guise, SEAMS, guise, holds_records};
 use reader::Reader;
 use schedule::Schedule;
 use worker::{Counter, Worker};
 use writer::Writer;
-pub use writer::{Destination, Notice, Place, Position, Totals};
+pub use writer::{Destination, Totals};
 
+use crate::gemm::Overflow;
 use crate::input::{BytesRead, Chunking, Input, Inputs};
 use crate::output::{Format, Printer, Rows};
 use crate::parse::{self, Rules};
 use crate::part::Fault;
-use crate::tally::{Full, Plan, Query, Table, Tally};
+use crate::tally::{Bin, Full, Plan, Query, Table};
 
 /// More workers than any machine can keep busy would only cost memory.
 const MAX_THREADS: usize = 256;
@@ -65,7 +69,7 @@ impl Settings {
             chunking,
             rules,
             printer: Printer::Table(Rows::new(Format::Csv, &query.column_names())),
-            plan: Plan::new(query, rules.sources),
+            plan: Plan::new(query, rules.sources, threads),
             max_rows: u64::MAX,
             is_shard: false,
             bytes_read: BytesRead::default(),
@@ -82,6 +86,19 @@ pub enum Halt {
     Write(io::Error),
 }
 
+impl fmt::Display for Halt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Threads(cause) => write!(f, "cannot start the workers ({cause})"),
+            Self::Full(Full::MaxRows(limit)) => write!(f, "stopped at the limit of {limit} rows"),
+            Self::Full(Full::Memory(cause)) => write!(f, "cannot hold more rows: {cause}"),
+            Self::Full(Full::Overflow) => Overflow.fmt(f),
+            Self::Parts(faults) => Fault::list(faults).fmt(f),
+            Self::Write(error) => error.fmt(f),
+        }
+    }
+}
+
 /// Reads every input, and gives the destination back, with the rows that had to wait.
 ///
 /// It returns as soon as the run halts, without waiting for a worker that is blocked on a pipe.
@@ -95,7 +112,7 @@ pub fn run<D: Destination>(
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Halt::Threads)?;
     let stages = Arc::new(Schedule::new(
         Reader::new(Inputs::new(inputs, settings.chunking, settings.bytes_read.clone())),
-        Counter::new(Tally::new(&settings.plan, settings.max_rows).map_err(Halt::Full)?),
+        Counter::all(Bin::all(&settings.plan).map_err(Halt::Full)?, settings.max_rows),
         Writer::new(destination),
         (0..2 * threads + 2).map(|_| Batch::default()).collect(),
     ));
@@ -110,6 +127,8 @@ pub fn run<D: Destination>(
         }
     });
     let end = finished.recv().expect("workers leave only once one of them has ended the run");
-    stages.stop();
-    end.unwrap_or_else(|payload| panic::resume_unwind(payload))
+    let ordered = stages.stop();
+    let (destination, table, totals) =
+        end.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+    Ok((destination, table, Totals { ordered, ..totals }))
 }

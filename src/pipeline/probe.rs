@@ -1,7 +1,6 @@
 //! Looks into one file before a run: to tell a log from an earlier run's output, and to find where
 //! shards may divide it.
 
-use std::io;
 use std::num::NonZeroUsize;
 
 use super::{Destination, Notice, Settings, run};
@@ -73,9 +72,6 @@ fn look(origin: &Origin, mut wants_more: impl FnMut(&[u8], &Nature) -> bool) {
 pub fn holds_records(origin: &Origin) -> bool {
     struct Nowhere;
     impl Destination for Nowhere {
-        fn write_rows(&mut self, _: &[u8]) -> io::Result<()> {
-            Ok(())
-        }
         fn notice(&mut self, _: Notice) {}
     }
     let settings = Settings::new(

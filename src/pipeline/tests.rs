@@ -36,7 +36,7 @@ proptest! {
     fn chunks_threads_and_mapping_change_nothing(
         log in unruly_log(),
         bytes in prop_oneof![1..9_usize, 9..3000_usize],
-        threads in 1..6_usize,
+        threads in prop::sample::select(&[1, 2, 3, 8, 13][..]),
         all in any::<bool>(),
     ) {
         let whole = run_on_file(&log, settings(1, all));
@@ -51,7 +51,7 @@ proptest! {
     fn tallies_are_the_same_for_any_chunks_and_threads(
         log in unruly_log(),
         bytes in 1..3000_usize,
-        threads in 1..6_usize,
+        threads in prop::sample::select(&[1, 2, 3, 8, 13][..]),
         names in prop::sample::select(&["full,count,time_us,total_us", "shape,count", "M,source,count"][..]),
     ) {
         let settings = |threads| settings_for(threads, Query::distinct(Column::list(names)));
@@ -118,8 +118,38 @@ fn many_distinct_rows_keep_their_order() {
     let log: String = sizes.clone().map(|m| line.replace('#', &m.to_string())).collect();
     let rows: String =
         sizes.map(|m| format!("N,N,gemm,{m},2,1,3,6,6,4,5,none,1,1,1,1\n")).collect();
-    let got = run_on_file(log.repeat(2).as_bytes(), in_chunks(1 << 16, true, settings(4, false))).0;
+    let got =
+        run_on_file(log.repeat(2).as_bytes(), in_chunks(1 << 16, true, settings(12, false))).0;
     assert!(got.rows == rows);
+}
+
+#[test]
+fn a_limit_ends_the_rows_at_the_same_place_with_any_number_of_bins() {
+    struct Shared(mpsc::Sender<Vec<u8>>);
+    impl Destination for Shared {
+        fn write_rows(&mut self, text: &[u8]) -> io::Result<()> {
+            self.0.send(text.into()).map_err(io::Error::other)
+        }
+        fn notice(&mut self, _: Notice) {}
+    }
+    let line = |m: u64| format!("-f gemm_batched -m {m} -n {m} -k {m}\n");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, (1..=90).chain([1 << 62]).chain(91..200).map(line).collect::<String>())
+        .unwrap();
+    for (threads, (max_rows, printed)) in
+        [1, 32].into_iter().flat_map(|threads| [(threads, (70, 70)), (threads, (500, 90))])
+    {
+        let settings = settings_for(threads, Query::distinct(Column::list("M,N,K,flops")));
+        let (send, texts) = mpsc::channel();
+        let inputs = vec![Origin::Path(file.path().into()).into()];
+        let halt =
+            run(inputs, in_chunks(2000, true, Settings { max_rows, ..settings }), Shared(send))
+                .err();
+        assert_eq!(matches!(halt, Some(Halt::Full(Full::Overflow))), printed == 90);
+        let rows: String =
+            (1..=printed).map(|m| format!("{m},{m},{m},{}\n", 2 * m * m * m)).collect();
+        assert_eq!(texts.try_iter().flatten().collect::<Vec<_>>(), rows.as_bytes());
+    }
 }
 
 #[test]

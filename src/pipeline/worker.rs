@@ -10,20 +10,28 @@ use super::{Destination, Halt, Settings, Totals};
 use crate::input::{Buffer, Origin};
 use crate::output::Printer;
 use crate::parse::Scanner;
-use crate::tally::{Table, Tally};
+use crate::tally::{self, Bin, Gate, Table};
 
 pub type Stages<D> = Schedule<Reader, Counter, Writer<D>, Batch>;
 
-/// The second ordered stage.
+/// One of the ordered stages between the reader and the writer.
 pub struct Counter {
-    tally: Tally,
+    bin: Bin,
+    /// The last has it.
+    gate: Option<Gate>,
     /// The last chunk's input, and the line on which its next chunk starts.
     next: Option<(Arc<Origin>, u64)>,
 }
 
 impl Counter {
-    pub fn new(tally: Tally) -> Self {
-        Self { tally, next: None }
+    pub fn all(bins: Vec<Bin>, max_rows: u64) -> Vec<Self> {
+        let count = bins.len();
+        let new = |(number, bin)| Self {
+            bin,
+            gate: (number == count).then(|| Gate::new(max_rows)),
+            next: None,
+        };
+        (1..).zip(bins).map(new).collect()
     }
 }
 
@@ -52,10 +60,14 @@ impl<'a, D: Destination> Worker<'a, D> {
             match self.stages.next_turn()? {
                 Turn::Read(reader, number, mut batch) => {
                     self.read(reader, &mut batch);
-                    self.stages.queue_for_tally(number, batch);
+                    self.stages.queue_for_tally(0, number, batch);
                 }
-                Turn::Tally(counter, number, mut batch) => {
-                    self.count(counter, &mut batch);
+                Turn::Tally(place, counter, number, mut batch) if counter.gate.is_none() => {
+                    self.count(place, counter, &mut batch);
+                    self.stages.queue_for_tally(place + 1, number, batch);
+                }
+                Turn::Tally(place, counter, number, mut batch) => {
+                    self.count(place, counter, &mut batch);
                     batch.render(&mut self.printer, &self.settings.plan);
                     self.stages.queue_for_writer(number, batch);
                 }
@@ -91,22 +103,30 @@ impl<'a, D: Destination> Worker<'a, D> {
         }
     }
 
-    fn count(&self, mut counter: Counter, batch: &mut Batch) {
+    /// A stage that has failed or ended is not given back.
+    fn count(&self, place: usize, mut counter: Counter, batch: &mut Batch) {
         let plan = &self.settings.plan;
         let Some(origin) = batch.origin.clone() else {
-            match counter.tally.finish(plan) {
-                Ok(end) => batch.table = Some(Box::new(end)),
-                Err(full) => batch.halt = Some(Halt::Full(full)),
+            batch.bins.push(counter.bin);
+            if counter.gate.is_some() && batch.halt.is_none() {
+                match tally::finish(std::mem::take(&mut batch.bins), plan) {
+                    Ok(end) => batch.table = Some(Box::new(end)),
+                    Err(overflow) => batch.halt = Some(Halt::Full(overflow.into())),
+                }
             }
             return;
         };
-        let same_input = counter.next.take().filter(|(last, _)| Arc::ptr_eq(last, &origin));
-        batch.first_line = same_input.map_or(1, |(_, line)| line);
-        counter.next = Some((origin, batch.first_line + batch.findings.line_feeds));
-        batch.locate_findings(self.settings.is_shard);
-        match counter.tally.add(&mut batch.calls, batch.first_line, plan) {
-            Ok(()) => self.stages.return_tally(counter),
-            Err(full) => batch.halt = Some(Halt::Full(full)),
+        if place == 0 {
+            let same_input = counter.next.take().filter(|(last, _)| Arc::ptr_eq(last, &origin));
+            batch.first_line = same_input.map_or(1, |(_, line)| line);
+            counter.next = Some((origin, batch.first_line + batch.findings.line_feeds));
+            batch.locate_findings(self.settings.is_shard);
+        }
+        let goes_on = counter.bin.add(&mut batch.calls, batch.first_line, plan);
+        match counter.gate.as_mut().map(|gate| gate.pass(&mut batch.calls)) {
+            Some(Err(full)) => batch.halt = Some(Halt::Full(full)),
+            _ if goes_on => self.stages.return_tally(place, counter),
+            _ => {}
         }
     }
 }

@@ -2,43 +2,23 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::Halt;
 use super::batch::Batch;
+use super::{Halt, Notice, Place, Position};
 use crate::input::Origin;
-use crate::parse::{Damage, Findings};
+use crate::parse::Findings;
 use crate::part::Remark;
 use crate::tally::{Remarks, Table};
 
 /// Where a run's rows and notices go, in input order.
 pub trait Destination: Send + 'static {
-    /// Takes whole rows, and must not hold them back.
-    fn write_rows(&mut self, text: &[u8]) -> io::Result<()>;
+    /// Takes whole rows, and must not hold them back. A query that waits gives none.
+    fn write_rows(&mut self, _text: &[u8]) -> io::Result<()> {
+        Ok(())
+    }
 
     fn notice(&mut self, notice: Notice);
-}
-
-#[derive(Debug)]
-pub enum Notice {
-    /// One of the first few damaged records, or the last.
-    Damaged(Place, Damage),
-    /// The input ends in this field's value, which was accepted but may be cut.
-    Doubtful(Place, String),
-    Unreadable(Arc<Origin>, io::Error),
-}
-
-#[derive(Debug)]
-pub struct Place {
-    pub origin: Arc<Origin>,
-    pub position: Position,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Position {
-    /// From 1, counting line feeds, as `grep -n` does.
-    Line(u64),
-    /// From 0.
-    Byte(u64),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,6 +30,8 @@ pub struct Totals {
     pub remarks: Remarks,
     /// The notices of a shard, for its part to keep.
     pub told: Vec<Remark>,
+    /// The time spent in each ordered stage. The longest bounds what more cores can gain.
+    pub ordered: Vec<Duration>,
 }
 
 pub struct Writer<D> {

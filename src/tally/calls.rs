@@ -3,13 +3,16 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use super::key::{Head, Key, Tails};
+use super::key::{self, Head, Key, Pack, Tails};
 use super::ledger::Weight;
+use super::looks::{ChunkLooks, Look, Variant};
 use super::owners::Shape;
+use super::query::Fit;
 use super::row::Known;
 use super::sums::Amount;
-use super::{Identity, Marks, Plan, Row, whole};
-use crate::gemm::{Cell, Gemm, Overflow, Source, Word};
+use super::whole::Whole;
+use super::{Full, Identity, Plan, Row};
+use crate::gemm::{Cell, Dim, Gemm, Overflow, Word};
 use crate::vector;
 
 /// Calls are packed this many at a time, which keeps that loop tight, and its loads clear of the
@@ -23,7 +26,9 @@ pub struct Calls {
     unpacked: Vec<Gemm>,
     heads: Vec<Head>,
     tails: Tails,
-    pub(super) hashes: Vec<u32>,
+    pub(super) looks: ChunkLooks,
+    /// The handles of each bin's calls, with the hashes of their keys.
+    pub(super) by_bin: Vec<Vec<(u32, u32)>>,
     pub(super) facts: Vec<Facts>,
     /// How many of the chunk's records are this call.
     records: Vec<u32>,
@@ -37,24 +42,20 @@ pub struct Calls {
     pub(super) timeable: Vec<Option<Gemm>>,
     /// Every record's handle and line, where each gives a row. Lines count from the chunk's start.
     pub(super) in_order: Vec<(u32, u32)>,
-    /// The handle and line of each row that can be printed now. The tally fills this.
+    /// The handle and line of each row that can be printed now. The bins fill this and the rest.
     pub(super) rows: Vec<(u32, u64)>,
+    /// How many rows the bins have had to keep.
+    pub(super) held_rows: u64,
+    /// The first call that a bin could not take, and why.
+    pub(super) failure: Option<(u32, Full)>,
 }
 
 /// What the tally must know of a call, whatever columns are shown.
 #[derive(Clone, Copy)]
 pub struct Facts {
-    pub variant: Variant,
+    pub look: u32,
     /// Whether it meets the conditions on calls. It fails if a figure needed is too large.
     pub is_kept: Result<bool, Overflow>,
-}
-
-/// What may differ between the calls of one row without showing.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Variant {
-    pub source: Source,
-    pub types: [Option<Word>; 4],
-    pub marks: Marks,
 }
 
 impl Calls {
@@ -64,7 +65,8 @@ impl Calls {
         self.unpacked.clear();
         self.heads.clear();
         self.tails.clear();
-        self.hashes.clear();
+        self.looks.clear();
+        self.by_bin.iter_mut().for_each(Vec::clear);
         self.facts.clear();
         self.records.clear();
         self.amounts.clear();
@@ -74,6 +76,7 @@ impl Calls {
         self.timeable.clear();
         self.in_order.clear();
         self.rows.clear();
+        (self.held_rows, self.failure) = (0, None);
     }
 
     /// Adds a call, and returns a handle by which to repeat it, and the copy that was added.
@@ -106,31 +109,23 @@ impl Calls {
     #[inline(never)]
     pub fn pack(&mut self, plan: &Plan) {
         let packed = self.heads.len();
+        self.by_bin.resize_with(plan.bins, Vec::new);
         // Taken, so that the loops below can borrow the rest.
         let unpacked = std::mem::take(&mut self.unpacked);
         vector::widest(
             #[inline(always)]
-            || match &plan.query.identity {
-                Identity::Cells => unpacked.iter().for_each(
-                    #[inline(always)]
-                    |gemm| {
-                        let head = plan.packing.pack_head(gemm, &mut self.tails.bytes);
-                        let tail = plan.packing.finish_tail(gemm, self.file, &mut self.tails.bytes);
-                        self.push_key(head, gemm, Marks::NONE, tail);
-                    },
-                ),
-                Identity::Record => unpacked.iter().for_each(
-                    #[inline(always)]
-                    |gemm| {
-                        let head = whole::pack(gemm, &mut self.tails.bytes);
-                        self.push_key(head, gemm, Marks::NONE, Ok(()));
-                    },
-                ),
-                Identity::Fitted(fit) => unpacked.iter().for_each(|gemm| {
-                    let (fitted, marks) = fit(gemm);
-                    let head = whole::pack(&fitted, &mut self.tails.bytes);
-                    self.push_key(head, gemm, marks, Ok(()));
-                }),
+            || {
+                match &plan.query.identity {
+                    Identity::Cells => self.push_keys(&unpacked, &plan.packing, plan),
+                    Identity::Record => self.push_keys(&unpacked, &Whole, plan),
+                    Identity::Fitted(fit) => self.push_fitted(&unpacked, fit.as_ref(), plan),
+                }
+                let keys = self.heads[packed..].iter().zip(&self.facts[packed..]);
+                for ((handle, gemm), (head, facts)) in (packed..).zip(&unpacked).zip(keys) {
+                    let hash = hash(Key { head, tail: self.tails.get(handle) }, plan);
+                    let hash = hash ^ self.looks.list[facts.look as usize].hash;
+                    self.by_bin[bin_of(gemm, plan)].push((handle as u32, hash));
+                }
             },
         );
         self.unpacked = unpacked;
@@ -145,18 +140,46 @@ impl Calls {
             self.judge(packed, plan);
         }
         self.unpacked.clear();
-        for handle in packed..self.heads.len() {
-            self.hashes.push(hash(self.key(handle), plan));
+    }
+
+    /// Each step has a loop of its own, which lets the compiler keep it in vector registers.
+    #[inline(always)]
+    fn push_keys(&mut self, calls: &[Gemm], packing: &impl Pack, plan: &Plan) {
+        let (first, mut high_halves) = (self.heads.len(), 0);
+        for call in calls {
+            let dims = packing.dims(call);
+            high_halves |= key::high_halves(&dims);
+            self.heads.push(key::head(&dims, packing.names(call)));
+        }
+        for call in calls {
+            let look = self.looks.number_of(call, || packing.look(call, self.file), plan);
+            self.facts.push(Facts { look, is_kept: Ok(true) });
+        }
+        if high_halves != 0 || packing.has_figures() {
+            for (handle, call) in (first..).zip(calls) {
+                self.finish_key(handle, call, packing);
+            }
         }
     }
 
-    /// Ends a key, whose `tail` may have held a figure that is too large.
-    #[inline(always)]
-    fn push_key(&mut self, head: Head, gemm: &Gemm, marks: Marks, tail: Result<(), Overflow>) {
-        self.tails.close(self.heads.len());
-        self.heads.push(head);
-        let variant = Variant { source: gemm.source, types: gemm.types, marks };
-        self.facts.push(Facts { variant, is_kept: tail.map(|()| true) });
+    #[inline(never)]
+    fn push_fitted(&mut self, calls: &[Gemm], fit: &Fit, plan: &Plan) {
+        for call in calls {
+            let (fitted, marks) = fit(call);
+            let pack = || Whole.look(&fitted, None);
+            let look = self.looks.number_as(&fitted, Variant::of(call, marks), pack, plan);
+            self.heads.push(key::head(&Whole.dims(&fitted), Whole.names(&fitted)));
+            self.facts.push(Facts { look, is_kept: Ok(true) });
+            self.finish_key(self.heads.len() - 1, &fitted, &Whole);
+        }
+    }
+
+    /// Gives a key the tail that few have.
+    #[inline(never)]
+    fn finish_key(&mut self, handle: usize, call: &Gemm, packing: &impl Pack) {
+        key::widen(&mut self.heads[handle], &packing.dims(call), &mut self.tails.bytes);
+        self.facts[handle].is_kept = packing.figures(call, &mut self.tails.bytes).map(|()| true);
+        self.tails.close(handle);
     }
 
     /// Weighs and tests the unpacked calls. One that is left out has no figure that is too large.
@@ -189,6 +212,23 @@ impl Calls {
         Key { head: &self.heads[handle], tail: self.tails.get(handle) }
     }
 
+    #[inline(always)]
+    fn look(&self, handle: usize) -> &Look {
+        &self.looks.list[self.facts[handle].look as usize]
+    }
+
+    #[inline(always)]
+    pub(super) fn variant(&self, handle: usize) -> Variant {
+        self.look(handle).variant
+    }
+
+    /// Merges the runs of rows that the bins have left.
+    pub fn order_rows(&mut self) {
+        if self.by_bin.len() > 1 {
+            self.rows.sort_by_key(|&(handle, _)| handle);
+        }
+    }
+
     /// The handle and line of each row to print now. They are known once the tally has seen them.
     pub fn rows(&self) -> &[(u32, u64)] {
         &self.rows
@@ -196,7 +236,8 @@ impl Calls {
 
     #[inline(always)]
     pub fn row<'a>(&'a self, handle: u32, line: u64, plan: &'a Plan) -> Row<'a> {
-        Row { packing: &plan.packing, key: self.key(handle as usize), known: Known::Line(line) }
+        let (key, look) = (self.key(handle as usize), &self.look(handle as usize).packed);
+        Row { packing: &plan.packing, key, look, known: Known::Line(line) }
     }
 
     #[inline(always)]
@@ -210,6 +251,16 @@ impl Calls {
     pub(super) fn records(&self, handle: usize) -> u64 {
         self.amounts.get(handle).map_or(self.records[handle].into(), |amount| amount.records)
     }
+}
+
+#[inline(always)]
+fn bin_of(gemm: &Gemm, plan: &Plan) -> usize {
+    if plan.bins == 1 {
+        return 0;
+    }
+    let sizes = [Dim::M, Dim::N, Dim::K].map(|dim| gemm.dims[dim].to_bits());
+    ((u64::from(plan.hasher.hash_one((sizes[0], sizes[1], sizes[2])) as u32) * plan.bins as u64)
+        >> 32) as usize
 }
 
 #[inline(always)]

@@ -37,13 +37,14 @@ struct Outcome {
 }
 
 impl Join {
-    /// Takes all of a chunk's calls, since even those that give no row show their types.
-    pub fn start_chunk(&mut self, calls: &[Option<Gemm>]) {
-        self.numbers.clear();
-        for call in calls {
+    /// Takes all of a chunk's calls that are `own`, since even those that give no row show their types.
+    pub fn start_chunk(&mut self, calls: &[Option<Gemm>], own: impl Iterator<Item = usize>) {
+        self.numbers.resize(calls.len(), None);
+        for handle in own {
             let next = self.calls.len();
-            let bare = call.map(|call| Gemm { count: 1, nanoseconds: Int::UNKNOWN, ..call });
-            self.numbers.push(bare.map(|call| *self.calls.entry(call).or_insert(next)));
+            let bare =
+                calls[handle].map(|call| Gemm { count: 1, nanoseconds: Int::UNKNOWN, ..call });
+            self.numbers[handle] = bare.map(|call| *self.calls.entry(call).or_insert(next));
         }
     }
 
@@ -52,7 +53,12 @@ impl Join {
         self.members.insert((row, self.numbers[handle]));
     }
 
-    pub fn finish(self, timings: &Timings, ledger: &mut Ledger) -> Result<Matches, Overflow> {
+    pub fn finish(
+        self,
+        timings: &Timings,
+        ledger: &mut Ledger,
+        matches: &mut Matches,
+    ) -> Result<(), Overflow> {
         let mut logged: AHashMap<_, AHashSet<_>> = AHashMap::new();
         for call in self.calls.keys() {
             logged.entry(Shape::of(call).sizes).or_default().insert(Nature::of(call));
@@ -75,7 +81,7 @@ impl Join {
                 None => outcome.has_untimed = true,
             }
         }
-        let mut matches = Matches { rows: ledger.len() as u64, ..Matches::default() };
+        matches.rows += ledger.len() as u64;
         for (row, outcome) in outcomes.into_iter().enumerate() {
             match outcome.best {
                 Some(best) => ledger.set_best(row, best),
@@ -84,6 +90,6 @@ impl Join {
             matches.loose += u64::from(outcome.is_loose);
             matches.partial += u64::from(outcome.best.is_some() && outcome.has_untimed);
         }
-        Ok(matches)
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A key's head is one cache line: the low half of every [`Dim`] and the four [`Name`]s, with 0 for
 //! those not shown, so that it packs without a branch per column. The high halves, where they are
-//! needed, and any other columns go in a tail.
+//! needed, and figures of work go in a tail. The other columns are its [look](super::looks).
 
 use super::owners::Shape;
 use crate::gemm::{
@@ -59,21 +59,44 @@ pub fn lane(bytes: &[u8], i: usize) -> u32 {
     u32::from_ne_bytes(bytes.as_chunks().0[i])
 }
 
-/// Returns a key's head, and starts its tail if the dims do not fit.
+/// What a key takes from a call.
+pub trait Pack {
+    fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT];
+    fn names(&self, call: &Gemm) -> [u32; Name::COUNT];
+    fn look(&self, call: &Gemm, file: Option<Word>) -> Vec<u8>;
+
+    fn has_figures(&self) -> bool {
+        false
+    }
+
+    fn figures(&self, _call: &Gemm, _tail: &mut Vec<u8>) -> Result<(), Overflow> {
+        Ok(())
+    }
+}
+
 #[inline(always)]
-pub fn head_of(dims: [u64; Dim::COUNT], names: [u32; Name::COUNT], tail: &mut Vec<u8>) -> Head {
-    let mut lanes = [0; LANES];
-    for (lane, dim) in lanes.iter_mut().zip(dims) {
-        *lane = dim as u32;
-    }
-    lanes[Dim::COUNT..].copy_from_slice(&names);
-    if dims.iter().fold(0, |any, dim| any | dim) >> 32 != 0 {
-        lanes[LANES - 1] |= WIDE;
-        tail.extend_from_slice(dims.map(|dim| ((dim >> 32) as u32).to_ne_bytes()).as_flattened());
-    }
+pub fn head(dims: &[u64; Dim::COUNT], names: [u32; Name::COUNT]) -> Head {
+    let lanes: [u32; LANES] =
+        std::array::from_fn(
+            |i| if i < Dim::COUNT { dims[i] as u32 } else { names[i - Dim::COUNT] },
+        );
     let mut head = [0; HEAD_BYTES];
     head.copy_from_slice(lanes.map(u32::to_ne_bytes).as_flattened());
     head
+}
+
+#[inline(always)]
+pub fn high_halves(dims: &[u64; Dim::COUNT]) -> u64 {
+    dims.iter().fold(0, |any, dim| any | dim) >> 32
+}
+
+/// Starts the key's tail, if its dims do not fit in its head.
+#[inline]
+pub fn widen(head: &mut Head, dims: &[u64; Dim::COUNT], tail: &mut Vec<u8>) {
+    if high_halves(dims) != 0 {
+        head.as_chunks_mut().0[LANES - 1] = (lane(head, LANES - 1) | WIDE).to_ne_bytes();
+        tail.extend_from_slice(dims.map(|dim| ((dim >> 32) as u32).to_ne_bytes()).as_flattened());
+    }
 }
 
 /// The tails of a run of keys. They take no room until a key has one.
@@ -113,57 +136,37 @@ pub struct Packing {
     shown_dims: [u64; Dim::COUNT],
     shown_names: [u32; Name::COUNT],
     in_tail: Vec<&'static Column>,
+    in_look: Vec<&'static Column>,
     contents: Vec<Content>,
     absent: Absent,
 }
 
 impl Packing {
     pub fn new(columns: &[&'static Column], absent: Absent) -> Self {
-        let (mut shown_dims, mut shown_names, mut in_tail) =
-            ([0; Dim::COUNT], [0; Name::COUNT], Vec::new());
+        let (mut shown_dims, mut shown_names, mut in_tail, mut in_look) =
+            ([0; Dim::COUNT], [0; Name::COUNT], Vec::new(), Vec::new());
         for &column in columns {
             match column.content {
                 Content::Dim(dim) => shown_dims[dim as usize] = u64::MAX,
                 Content::Name(name) => shown_names[name as usize] = u32::MAX,
-                Content::Call(_) | Content::File => in_tail.push(column),
+                Content::Work(_) => in_tail.push(column),
+                Content::Call(_) | Content::File => in_look.push(column),
                 Content::Row(_) => {}
             }
         }
         let contents = columns.iter().map(|column| column.content).collect();
-        Self { shown_dims, shown_names, in_tail, contents, absent }
+        Self { shown_dims, shown_names, in_tail, in_look, contents, absent }
+    }
+
+    pub fn holds_sizes(&self) -> bool {
+        [Dim::M, Dim::N, Dim::K].iter().all(|&dim| self.shown_dims[dim as usize] != 0)
     }
 
     /// Whether a key and A's type make a [`Shape`].
     pub fn holds_shapes(&self) -> bool {
-        Shape::SIZES.iter().all(|&dim| self.shown_dims[dim as usize] != 0)
+        self.holds_sizes()
+            && self.shown_dims[Dim::Batch as usize] != 0
             && [Name::TransA, Name::TransB].iter().all(|&name| self.shown_names[name as usize] != 0)
-    }
-
-    /// Returns the head of the call's key, and starts its tail.
-    #[inline(always)]
-    pub fn pack_head(&self, gemm: &Gemm, tail: &mut Vec<u8>) -> Head {
-        let dims = gemm.dims.shown(self.absent).0;
-        let dims: [u64; Dim::COUNT] =
-            std::array::from_fn(|i| dims[i].to_bits() & self.shown_dims[i]);
-        let names = gemm.names(self.absent);
-        head_of(
-            dims,
-            std::array::from_fn(|i| names[i].map_or(0, Word::id) & self.shown_names[i]),
-            tail,
-        )
-    }
-
-    #[inline(always)]
-    pub fn finish_tail(
-        &self,
-        gemm: &Gemm,
-        file: Option<Word>,
-        tail: &mut Vec<u8>,
-    ) -> Result<(), Overflow> {
-        for column in &self.in_tail {
-            push_cell(column.cell(gemm, file)?, tail);
-        }
-        Ok(())
     }
 
     /// Gives the row's cells to `take`, with those that no key holds from `row_cell`. An iterator
@@ -172,16 +175,22 @@ impl Packing {
     pub fn unpack(
         &self,
         key: Key<'_>,
+        mut look: &[u8],
         row_cell: impl Fn(RowValue) -> Cell,
         mut take: impl FnMut(Cell),
     ) {
-        let mut rest = &key.tail[if key.is_wide() { 4 * Dim::COUNT } else { 0 }..];
+        let is_wide = key.is_wide();
+        let mut rest = &key.tail[if is_wide { 4 * Dim::COUNT } else { 0 }..];
         for &content in &self.contents {
             match content {
+                Content::Dim(dim) if !is_wide => {
+                    take(Cell::Int(lane(key.head, dim as usize).into()))
+                }
                 Content::Dim(dim) => take(key.dim(dim).into()),
                 Content::Name(name) => take(key.name(name).into()),
+                Content::Work(_) => take(take_cell(&mut rest).unwrap_or(Cell::Empty)),
                 Content::Call(_) | Content::File => {
-                    take(take_cell(&mut rest).unwrap_or(Cell::Empty))
+                    take(take_cell(&mut look).unwrap_or(Cell::Empty))
                 }
                 Content::Row(value) => take(row_cell(value)),
             }
@@ -189,7 +198,38 @@ impl Packing {
     }
 }
 
-/// A cell in a tail is a byte for its kind, and then its value.
+impl Pack for Packing {
+    #[inline(always)]
+    fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT] {
+        let dims = call.dims.shown(self.absent).0;
+        std::array::from_fn(|i| dims[i].to_bits() & self.shown_dims[i])
+    }
+
+    #[inline(always)]
+    fn names(&self, call: &Gemm) -> [u32; Name::COUNT] {
+        let names = call.names(self.absent);
+        std::array::from_fn(|i| names[i].map_or(0, Word::id) & self.shown_names[i])
+    }
+
+    fn look(&self, call: &Gemm, file: Option<Word>) -> Vec<u8> {
+        let mut look = Vec::new();
+        let cells = self.in_look.iter().flat_map(|column| column.cell(call, file));
+        cells.for_each(|cell| push_cell(cell, &mut look));
+        look
+    }
+
+    fn has_figures(&self) -> bool {
+        !self.in_tail.is_empty()
+    }
+
+    fn figures(&self, call: &Gemm, tail: &mut Vec<u8>) -> Result<(), Overflow> {
+        self.in_tail
+            .iter()
+            .try_for_each(|column| column.cell(call, None).map(|cell| push_cell(cell, tail)))
+    }
+}
+
+/// A packed cell is a byte for its kind, and then its value.
 fn push_cell(cell: Cell, tail: &mut Vec<u8>) {
     let mut push = |kind: u8, value: &[u8]| {
         tail.push(kind);

@@ -20,7 +20,7 @@ pub enum Identity {
     Fitted(Arc<Fit>),
 }
 
-type Fit = dyn Fn(&Gemm) -> (Gemm, Marks) + Send + Sync;
+pub type Fit = dyn Fn(&Gemm) -> (Gemm, Marks) + Send + Sync;
 
 #[derive(Clone)]
 pub struct Query {
@@ -128,6 +128,8 @@ impl Portion {
 #[derive(Clone)]
 pub struct Plan {
     pub query: Query,
+    pub(super) threads: usize,
+    pub(super) bins: usize,
     pub(super) packing: Packing,
     pub(super) call_conditions: Vec<Condition>,
     pub(super) row_conditions: Vec<Condition>,
@@ -141,8 +143,12 @@ pub struct Plan {
     pub(super) hasher: RandomState,
 }
 
+/// One bin keeps up with so many workers on the most demanding log. More bins cost more turns.
+const THREADS_PER_BIN: usize = 4;
+const MAX_BINS: usize = 8;
+
 impl Plan {
-    pub fn new(query: Query, sources: Sources) -> Self {
+    pub fn new(query: Query, sources: Sources, threads: usize) -> Self {
         let (row_conditions, call_conditions): (Vec<_>, Vec<_>) = query
             .conditions
             .iter()
@@ -157,7 +163,11 @@ impl Plan {
             && packing.holds_shapes()
             && call_conditions.is_empty()
             && !query.keeps_repeats;
+        let holds_sizes = packing.holds_sizes() || !matches!(query.identity, Identity::Cells);
+        let divides = holds_sizes && !query.keeps_repeats;
         Self {
+            threads,
+            bins: if divides { (threads / THREADS_PER_BIN).clamp(1, MAX_BINS) } else { 1 },
             packing,
             call_conditions,
             row_conditions,

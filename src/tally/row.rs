@@ -3,12 +3,14 @@
 use super::key::{Key, Packing};
 use super::ledger::Ledger;
 use super::sums::Sums;
+use super::whole;
 use crate::gemm::{Cell, Gemm, Int};
 
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub(super) packing: &'a Packing,
     pub(super) key: Key<'a>,
+    pub(super) look: &'a [u8],
     pub(super) known: Known<'a>,
 }
 
@@ -31,7 +33,7 @@ impl Row<'_> {
             Known::Line(line) => Cell::big(line.into()),
             Known::Sums { ledger, row, all_flops } => ledger.sums(row).cell(value, all_flops),
         };
-        self.packing.unpack(self.key, row_cell, take);
+        self.packing.unpack(self.key, self.look, row_cell, take);
     }
 
     /// A cell for each of the query's columns.
@@ -44,7 +46,7 @@ impl Row<'_> {
     /// One call of the row, with its best time. Only for rows whose [identity](super::Identity) is a call.
     pub fn call(self) -> Gemm {
         let time = self.sums().and_then(|sums| Int::new(sums.best?.nanoseconds as i64));
-        Gemm { nanoseconds: time.unwrap_or(Int::UNKNOWN), ..self.key.call() }
+        Gemm { nanoseconds: time.unwrap_or(Int::UNKNOWN), ..whole::unpack(self.key, self.look) }
     }
 
     /// Only a row that has waited for the end of the input has any.

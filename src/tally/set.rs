@@ -50,10 +50,6 @@ impl KeySet {
         Ok(Self { slots, len: 0, head_blocks: Vec::new(), tails: Tails::default() })
     }
 
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
     #[inline(always)]
     pub fn get(&self, row: usize) -> Key<'_> {
         Key { head: self.head(row), tail: self.tails.get(row) }
@@ -78,10 +74,19 @@ impl KeySet {
         row
     }
 
-    /// The key's row, or else the place for it.
+    /// The key's row, or else the place for it. Only a row that `is_alike` counts.
     #[inline(always)]
-    pub fn find(&self, hash: u32, key: Key<'_>) -> Result<usize, Vacancy> {
-        let at = self.probe(hash, |slot| slot.hash() == hash && self.holds(slot.row(), key));
+    pub fn find(
+        &self,
+        hash: u32,
+        key: Key<'_>,
+        is_alike: impl Fn(usize) -> bool,
+    ) -> Result<usize, Vacancy> {
+        let at = self.probe(
+            hash,
+            #[inline(always)]
+            |slot| slot.hash() == hash && self.holds(slot.row(), key) && is_alike(slot.row()),
+        );
         if self.slot(at) == Slot::VACANT {
             Err(Vacancy { at, hash })
         } else {
@@ -93,8 +98,7 @@ impl KeySet {
     #[inline(always)]
     pub fn insert(&mut self, Vacancy { at, hash }: Vacancy, key: Key<'_>) -> io::Result<usize> {
         self.push(key)?;
-        let number = u32::try_from(self.len).map_err(|_| io::ErrorKind::OutOfMemory)?;
-        self.set_slot(at, Slot(u64::from(hash) << 32 | u64::from(number)));
+        self.set_slot(at, Slot(u64::from(hash) << 32 | self.len as u64));
         if self.len > self.slots().len() / 2 {
             self.grow()?;
         }
@@ -102,8 +106,11 @@ impl KeySet {
     }
 
     /// Gives the key the next row without looking it up. A set takes only this, or only `insert`.
+    #[inline(always)]
     pub fn push(&mut self, key: Key<'_>) -> io::Result<()> {
         if self.len == self.head_blocks.len() * BLOCK_KEYS {
+            // Rows are numbered in 32 bits.
+            u32::try_from(self.len + BLOCK_KEYS).map_err(|_| io::ErrorKind::OutOfMemory)?;
             self.head_blocks.push(pages(BLOCK_KEYS * HEAD_BYTES)?);
         }
         self.head_blocks[self.len / BLOCK_KEYS].as_chunks_mut().0[self.len % BLOCK_KEYS] =
@@ -185,7 +192,7 @@ mod tests {
 
     fn insert(set: &mut KeySet, hash: u32, head_byte: u8, tail: &[u8]) -> usize {
         let key = Key { head: &[head_byte; HEAD_BYTES], tail };
-        set.find(hash, key).unwrap_or_else(|vacancy| set.insert(vacancy, key).unwrap())
+        set.find(hash, key, |_| true).unwrap_or_else(|vacancy| set.insert(vacancy, key).unwrap())
     }
 
     #[test]

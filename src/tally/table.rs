@@ -1,43 +1,63 @@
 //! The rows that had to wait for the end of the input: filtered, ranked and cut.
 
-use super::ledger::Ledger;
+use super::bin::Shelf;
 use super::row::Known;
-use super::set::KeySet;
-use super::{Plan, Portion, Query, Ranking, Row};
+use super::sums::Sums;
+use super::{Marks, Plan, Portion, Query, Ranking, Row};
 use crate::gemm::{Cell, Overflow, RowValue};
 
 pub struct Table {
     plan: Plan,
-    keys: KeySet,
-    ledger: Ledger,
+    shelves: Vec<Shelf>,
     all_flops: u128,
     /// The rows that meet the conditions, in order, and how many of them are left by the cuts.
-    order: Vec<usize>,
+    order: Vec<Place>,
     len: usize,
     /// Whether rows were to be ranked by a column in which none has a value.
     pub lacks_ranks: bool,
 }
 
+#[derive(Clone, Copy)]
+struct Place {
+    shelf: u32,
+    row: u32,
+}
+
 impl Table {
-    pub(super) fn new(keys: KeySet, ledger: Ledger, plan: &Plan) -> Result<Self, Overflow> {
-        let rows = 0..ledger.len();
-        let all_flops = sum(rows.clone().map(|row| ledger.sums(row).flops))?;
-        if plan.query.uses(&[RowValue::TotalTime]) {
-            rows.clone().try_for_each(|row| ledger.sums(row).total_time().map(|_| ()))?;
+    pub(super) fn new(shelves: Vec<Shelf>, plan: &Plan) -> Result<Self, Overflow> {
+        let places = |(shelf, own): (u32, &Shelf)| {
+            (0..own.ledger.len() as u32).map(move |row| Place { shelf, row })
+        };
+        let mut order: Vec<_> = (0..).zip(&shelves).flat_map(places).collect();
+        if shelves.len() > 1 {
+            order
+                .sort_by_key(|place| shelves[place.shelf as usize].first_calls[place.row as usize]);
         }
-        let is_kept = |&row: &usize| {
-            plan.row_conditions.iter().all(|condition| {
-                let cell = condition
+        let mut table = Self {
+            plan: plan.clone(),
+            shelves,
+            all_flops: 0,
+            order: Vec::new(),
+            len: 0,
+            lacks_ranks: false,
+        };
+        if plan.needs_flops {
+            table.all_flops = sum(order.iter().map(|&place| table.sums(place).flops))?;
+        }
+        if plan.query.uses(&[RowValue::TotalTime]) {
+            order.iter().try_for_each(|&place| table.sums(place).total_time().map(|_| ()))?;
+        }
+        for condition in &plan.row_conditions {
+            let cell = |place| {
+                condition
                     .column
                     .row_value()
-                    .map(|value| ledger.sums(row).cell(value, all_flops));
-                cell.is_some_and(|cell| condition.holds_for(cell))
-            })
-        };
-        let order: Vec<_> = rows.filter(is_kept).collect();
-        let (plan, len) = (plan.clone(), order.len());
-        let mut table = Self { plan, keys, ledger, all_flops, order, len, lacks_ranks: false };
-        if let Some(ranking) = table.plan.query.ranking {
+                    .map(|value| table.sums(place).cell(value, table.all_flops))
+            };
+            order.retain(|&place| cell(place).is_some_and(|cell| condition.holds_for(cell)));
+        }
+        (table.len, table.order) = (order.len(), order);
+        if let Some(ranking) = plan.query.ranking {
             table.rank(ranking)?;
         }
         Ok(table)
@@ -47,37 +67,60 @@ impl Table {
         &self.plan.query
     }
 
+    /// How many threads the run was given.
+    pub fn threads(&self) -> usize {
+        self.plan.threads
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
 
     /// The rows that were kept, in order.
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
-        self.uncut_rows().take(self.len)
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.rows_from(0)
     }
 
-    /// Those and the rest of the ranking.
-    pub fn uncut_rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
-        self.order.iter().map(|&row| Row {
+    pub fn rows_from(&self, start: usize) -> impl Iterator<Item = Row<'_>> {
+        self.order[start..self.len].iter().map(|&place| self.row(place))
+    }
+
+    /// Also those that `--top` and `--cover` have cut.
+    pub fn uncut_rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.order.iter().map(|&place| self.row(place))
+    }
+
+    /// Those of each row that was kept, if calls were fitted.
+    pub(super) fn marks(&self) -> impl Iterator<Item = Marks> {
+        let kept = if self.plan.fits() { &self.order[..self.len] } else { &[] };
+        kept.iter().map(|place| self.shelves[place.shelf as usize].marks[place.row as usize])
+    }
+
+    #[inline]
+    fn row(&self, Place { shelf, row }: Place) -> Row<'_> {
+        let (Shelf { keys, looks, first_looks, ledger, .. }, row) =
+            (&self.shelves[shelf as usize], row as usize);
+        Row {
             packing: &self.plan.packing,
-            key: self.keys.get(row),
-            known: Known::Sums { ledger: &self.ledger, row, all_flops: self.all_flops },
-        })
+            key: keys.get(row),
+            look: looks.packed(first_looks[row]),
+            known: Known::Sums { ledger, row, all_flops: self.all_flops },
+        }
     }
 
-    /// The numbers that the kept rows had in order of appearance.
-    pub(super) fn numbers(&self) -> &[usize] {
-        &self.order[..self.len]
+    #[inline]
+    fn sums(&self, place: Place) -> Sums {
+        self.shelves[place.shelf as usize].ledger.sums(place.row as usize)
     }
 
     fn rank(&mut self, ranking: Ranking) -> Result<(), Overflow> {
-        let rank_of = |row| match ranking.column.row_value() {
+        let rank_of = |place: Place| match ranking.column.row_value() {
             // A share is rounded, and what it is made of is not.
-            Some(RowValue::Share) => Cell::big(self.ledger.sums(row).flops),
-            Some(value) => self.ledger.sums(row).cell(value, self.all_flops),
-            None => self.ledger.rank(row),
+            Some(RowValue::Share) => Cell::big(self.sums(place).flops),
+            Some(value) => self.sums(place).cell(value, self.all_flops),
+            None => self.shelves[place.shelf as usize].ledger.rank(place.row as usize),
         };
-        let mut ranked: Vec<_> = self.order.iter().map(|&row| (rank_of(row), row)).collect();
+        let mut ranked: Vec<_> = self.order.iter().map(|&place| (rank_of(place), place)).collect();
         ranked.sort_by(|(a, _), (b, _)| b.rank(*a));
         self.lacks_ranks = ranked.first().is_some_and(|&(cell, _)| cell == Cell::Empty);
         if let Some(portion) = ranking.cover.filter(|_| !self.lacks_ranks) {

@@ -79,12 +79,13 @@ pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, Totals) {
 }
 
 pub fn run_on(inputs: Vec<Input>, settings: Settings) -> (Captured, Totals) {
-    let mut printer = settings.printer.clone();
-    let (mut captured, table, totals) =
+    let printer = settings.printer.clone();
+    let (mut captured, table, mut totals) =
         pipeline::run(inputs, settings, Captured::default()).unwrap();
     let mut text = Vec::new();
     printer.write_table(&table, &mut text).unwrap();
     captured.write_rows(&text).unwrap();
+    totals.ordered.clear();
     (captured, totals)
 }
 

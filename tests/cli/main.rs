@@ -15,6 +15,7 @@ mod flags;
 mod generate;
 mod inputs;
 mod kernels;
+mod library;
 mod limits;
 mod manual;
 mod output_file;

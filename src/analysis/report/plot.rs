@@ -6,7 +6,7 @@ use crate::analysis::units::scaled;
 
 const WIDTH: f64 = 520.0;
 const HEIGHT: f64 = 360.0;
-const ACROSS: [f64; 2] = [74.0, WIDTH - 16.0];
+const ACROSS: [f64; 2] = [74.0, WIDTH - 26.0];
 const UP: [f64; 2] = [HEIGHT - 46.0, 12.0];
 
 pub struct Axis {

@@ -1,0 +1,93 @@
+//! The distinct rows of some logs, as the command would print them.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::{fmt, io, thread};
+
+use super::{Damage, Value};
+use crate::gemm::{Cell, Column, RowValue};
+use crate::input::Origin;
+use crate::parse::Rules;
+use crate::pipeline::{self, Destination, Notice, Settings};
+use crate::tally::{Query, Table};
+
+/// Reads files as one log, on all cores, into the rows that `gemmx --columns COLUMNS` prints.
+///
+/// `columns` is a list of columns and presets between commas, such as `"shape,count"`. It fails for
+/// an unknown name and for `line`, for a file that cannot be read, and for partial results that are
+/// not one whole run.
+pub fn rows(paths: impl IntoIterator<Item = impl AsRef<Path>>, columns: &str) -> io::Result<Rows> {
+    let named = columns.split(',').map(|name| {
+        let found =
+            Column::named(name.trim()).filter(|found| found[0].row_value() != Some(RowValue::Line));
+        found.ok_or_else(|| {
+            io::Error::new(io::ErrorKind::InvalidInput, format!("a row has no column {name:?}"))
+        })
+    });
+    let mut shown = named.collect::<io::Result<Vec<_>>>()?.concat();
+    // A tally makes the rows wait in a table.
+    let asked = shown.len();
+    shown.extend(Column::find("count"));
+    let threads = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+    // Mapping would take over the program's handling of SIGBUS.
+    let settings = Settings::new(threads, false, Query::distinct(shown), Rules::default());
+    let inputs = paths.into_iter().map(|path| Origin::Path(path.as_ref().into()).into());
+    let (Notices(notices), table, totals) =
+        pipeline::run(inputs.collect(), settings, Notices(Vec::new()))
+            .map_err(|halt| io::Error::other(halt.to_string()))?;
+    let messages = notices.into_iter().map(|notice| match &notice {
+        Notice::Unreadable(_, cause) => Err(io::Error::new(cause.kind(), notice.to_string())),
+        _ => Ok(notice.to_string()),
+    });
+    let damage =
+        Damage { count: totals.findings.damaged, messages: messages.collect::<io::Result<_>>()? };
+    Ok(Rows { table, asked, damage })
+}
+
+/// A table of distinct rows.
+pub struct Rows {
+    table: Table,
+    /// How many of the table's columns were asked for.
+    asked: usize,
+    damage: Damage,
+}
+
+impl Rows {
+    /// The rows, in order of first appearance.
+    pub fn iter(&self) -> impl Iterator<Item = Row> + '_ {
+        let names = self.table.query().column_names();
+        self.table
+            .rows()
+            .map(move |row| Row(names[..self.asked].iter().copied().zip(row.cells()).collect()))
+    }
+
+    /// What was skipped.
+    pub fn damage(&self) -> &Damage {
+        &self.damage
+    }
+}
+
+impl fmt::Debug for Rows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+/// One distinct problem.
+#[derive(Clone, Debug)]
+pub struct Row(Vec<(&'static str, Cell)>);
+
+impl Row {
+    /// There is none for an empty cell, or for a column that was not asked for.
+    pub fn get(&self, column: &str) -> Option<Value> {
+        Value::of(self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(column))?.1)
+    }
+}
+
+struct Notices(Vec<Notice>);
+
+impl Destination for Notices {
+    fn notice(&mut self, notice: Notice) {
+        self.0.push(notice);
+    }
+}
