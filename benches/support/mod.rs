@@ -53,7 +53,7 @@ impl Workload {
     }
 
     /// Writes a log of at least `bytes`, and returns how many distinct problems it has.
-    pub fn write(self, bytes: usize, seed: u64, out: &mut impl Write) -> io::Result<usize> {
+    pub fn write(self, bytes: usize, seed: u64, out: &mut dyn Write) -> io::Result<usize> {
         let mut rng = Rng::with_seed(seed);
         let step = training_step(&mut rng);
         let mut places: [usize; 8] = std::array::from_fn(|_| rng.usize(..step.len()));
