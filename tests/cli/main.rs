@@ -24,6 +24,7 @@ mod progress;
 mod ranking;
 mod report;
 mod shards;
+mod stored;
 mod streams;
 mod support;
 mod tidy;

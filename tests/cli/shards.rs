@@ -39,17 +39,6 @@ fn the_merge_prints_what_a_single_run_prints() {
 }
 
 #[test]
-fn a_version_1_part_still_opens() {
-    let flags = ["--columns", "full,count,time_us,total_us"];
-    let merged = run(gemmx(flags).args(["1.part", "0.part"]).current_dir(testdata("parts-v1")));
-    merged.expect(
-        0,
-        &fs::read_to_string(testdata("parts-v1/merged.csv")).unwrap(),
-        "torn.log: byte ",
-    );
-}
-
-#[test]
 fn a_faulty_set_of_parts_is_named_and_gives_nothing() {
     let scratch = sharded(4);
     let part = scratch.read("parts/1");
