@@ -22,6 +22,7 @@
 
 mod analysis;
 mod cli;
+mod companions;
 #[cfg(any(test, feature = "internals"))]
 mod fuzzing;
 mod gemm;
@@ -43,7 +44,7 @@ pub use library::{Damage, Record, Records, Row, Rows, Value, records, rows};
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::analysis::kernels::KernelTable;
+    pub use crate::companions::kernels::KernelTable;
     pub use crate::gemm::{Column, Gemm};
     pub use crate::input::Origin;
     pub use crate::parse::{Rules, Scanner, Sink, last_cut};

@@ -1,33 +1,28 @@
 //! The command line: flags in, messages and an exit status out.
 
-mod arguments;
+mod commands;
 mod common;
-mod companion;
 mod completions;
-mod diff;
-mod efficiency;
 mod failure;
 mod files;
 mod filter;
 mod form;
 mod generate;
-mod kernels;
 mod man_page;
 mod messages;
 mod output;
 mod progress;
 mod query;
 mod reading;
-mod report;
 mod shard;
 mod summary;
-mod tidy;
 mod timings;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
+use commands::{arguments, diff, efficiency, kernels, report, tidy};
 use failure::Failure;
 use signal_hook::consts::SIGXFSZ;
 

@@ -2,17 +2,17 @@
 
 use std::io::{self, Read};
 
-use crate::analysis::arguments::Records;
-use crate::analysis::efficiency::Measure;
-use crate::analysis::flaw::Flaw;
-use crate::analysis::kernels::{Chain, Coverage, KernelTable};
-use crate::analysis::tidy::{Options, Tidy};
+use crate::companions::arguments::Records;
+use crate::companions::efficiency::Measure;
+use crate::companions::error::Flaw;
+use crate::companions::kernels::{Chain, Coverage, KernelTable};
+use crate::companions::tidy::{Options, Tidy};
 use crate::gemm::{Cell, Word};
 
 /// Reads the input as a stream, and then as the records after a sound opening.
 pub fn arguments(input: &[u8]) {
     check(input, print_records);
-    check(&[&crate::analysis::arguments::opening(), input].concat(), print_records);
+    check(&[&crate::companions::arguments::opening(), input].concat(), print_records);
 }
 
 /// Reads the input as each kind of table.

@@ -4,7 +4,7 @@ mod cell;
 mod column;
 mod options;
 mod source;
-mod word;
+mod symbol;
 mod work;
 
 use std::ops::{Index, IndexMut};
@@ -13,7 +13,7 @@ pub use cell::{Big, Cell};
 pub use column::{Absent, COLUMNS, Column, Content, Name, RowValue, Values};
 pub use options::{Extra, Options};
 pub use source::{Library, Source, Sources};
-pub use word::Word;
+pub use symbol::Word;
 pub use work::Overflow;
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.

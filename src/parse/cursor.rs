@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use super::damage::{Cutter, Damage};
-use super::{MAX_RECORD_BYTES, Outcome, Parsed};
+use super::format::{MAX_RECORD_BYTES, Outcome, Parsed};
 
 /// How far past the longest record a parser may look, to see what follows it.
 pub const OVERRUN_BYTES: usize = 512;

@@ -1,7 +1,9 @@
 //! Where a log can be cut into chunks that parse apart as they would together.
 
+use super::cursor;
+use super::format::MAX_RECORD_BYTES;
+use super::formats::FORMATS;
 use super::openings::Openings;
-use super::{FORMATS, MAX_RECORD_BYTES, cursor};
 
 /// No parser looks further than this from its opening.
 const LOOKAHEAD_BYTES: usize = MAX_RECORD_BYTES + cursor::OVERRUN_BYTES + 1;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::MAX_RECORD_BYTES;
+use super::format::MAX_RECORD_BYTES;
 
 /// Why a record gives no row. Fields are named as their log names them.
 #[derive(Clone, Debug, PartialEq, Eq)]

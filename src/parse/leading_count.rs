@@ -1,7 +1,7 @@
 //! The count that `uniq -c` puts before a command.
 
 use super::cursor::{is_blank, is_in_line, is_in_value};
-use super::value;
+use super::syntax::value;
 
 /// A larger number is more likely a time stamp.
 const LIMIT: u64 = 1_000_000_000;

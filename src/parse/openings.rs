@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind, packed};
 
-use super::{FORMATS, Format};
+use super::format::Format;
+use super::formats::FORMATS;
 
 /// The search filters by so many bytes, or by as many as its shortest pattern has. Shorter openings
 /// therefore have a search of their own.

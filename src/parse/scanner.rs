@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use super::format::{Format, Outcome, Parsed};
 use super::openings::Openings;
 use super::shortcut::{Known, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
-use super::{Findings, Format, Kind, Outcome, Parsed, Slot, leading_count};
+use super::slot::Slot;
+use super::{Findings, Kind, leading_count};
 use crate::gemm::{Gemm, Sources};
 use crate::vector;
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::arguments::Field;
-use super::value;
+use super::syntax::arguments::Field;
+use super::syntax::value;
 use crate::gemm::Dim;
 
 /// Digits that could be any others without changing anything but what their role says.

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use super::formats::FORMATS;
 use super::{Rules, Scanner};
 use crate::gemm::{Dim, Gemm, Int, Source, Sources, Word};
 use crate::testing::{LOGGED, PREFIXES, RECORDS, SUFFIXES, fill, scan, scanner, seeded};
@@ -148,7 +149,7 @@ proptest! {
 /// A parser that searched ahead from each opening would take hours over these.
 #[test]
 fn endless_openings_are_read_in_one_pass() {
-    let openings = super::FORMATS.iter().flat_map(|format| format.openings).copied();
+    let openings = FORMATS.iter().flat_map(|format| format.openings).copied();
     for opening in openings.chain([
         "./rocblas-bench -f gemm ",
         "-f gemm -m 1 \\\n",

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
-use super::fault::{Fault, Flaw};
+use super::error::{Fault, Flaw};
 use super::read::{PartReader, Step};
-use super::{Entry, Remark, Summary, entry, without_byte_order_mark};
+use super::{Entry, Remark, Summary, row, without_byte_order_mark};
 use crate::input::Shard;
 use crate::parse::{Findings, Rules};
 
@@ -98,11 +98,11 @@ impl Merge {
     }
 
     fn add_row(&mut self, row: &str, position: (u64, u64)) -> Option<()> {
-        let (amount, time, text) = entry::read_sums(row)?;
+        let (amount, time, text) = row::read_sums(row)?;
         let place = match self.places.get(text) {
             Some(&place) => place,
             None => {
-                let entry = Entry { call: entry::read_call(text)?, amount: Default::default() };
+                let entry = Entry { call: row::read_call(text)?, amount: Default::default() };
                 self.entries.push((position, entry));
                 *self.places.entry(text.into()).or_insert(self.entries.len() - 1)
             }

@@ -5,21 +5,21 @@
 //! have after the logs. Users keep these files: the format is described in `docs/clusters.md`, and
 //! a change to it needs a new version beside a reader for the old.
 
-mod entry;
-mod fault;
+mod error;
 mod merge;
 mod read;
+mod row;
 #[cfg(test)]
 mod tests;
 mod write;
 
 use std::path::Component;
 
-pub use entry::Entry;
-#[cfg(any(test, feature = "internals"))]
-pub use entry::{read_call, read_sums};
-pub use fault::Fault;
+pub use error::Fault;
 pub use merge::{Merge, Merged};
+pub use row::Entry;
+#[cfg(any(test, feature = "internals"))]
+pub use row::{read_call, read_sums};
 pub use write::write;
 
 use crate::input::{Origin, Shard};

@@ -1,7 +1,7 @@
 //! Reads one part, line by line.
 
-use super::fault::Flaw;
-use super::{MAGIC, Remark, Summary, VERSION, entry};
+use super::error::Flaw;
+use super::{MAGIC, Remark, Summary, VERSION, row};
 use crate::gemm::Sources;
 use crate::input::Shard;
 
@@ -72,7 +72,7 @@ impl PartReader {
                 let (byte, file, words) = (byte.parse().ok()?, plain(file)?, plain(words)?);
                 summary.remarks.push(Remark { is_damage: key == "damage", file, byte, words });
             }
-            "columns" if rest == entry::COLUMNS => {}
+            "columns" if rest == row::COLUMNS => {}
             _ => return None,
         }
         Some(())

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Entry, MAGIC, Remark, Summary, VERSION, entry};
+use super::{Entry, MAGIC, Remark, Summary, VERSION, row};
 use crate::output;
 use crate::tally::{Row, Table};
 
@@ -19,7 +19,7 @@ pub fn write(summary: &Summary, table: &Table, output: &mut impl Write) -> io::R
     for Remark { is_damage, file, byte, words } in &summary.remarks {
         writeln!(text, "{} {byte} {file}\t{words}", if *is_damage { "damage" } else { "doubt" })?;
     }
-    writeln!(text, "columns {}", entry::COLUMNS)?;
+    writeln!(text, "columns {}", row::COLUMNS)?;
     let mut take = |text: &[u8]| {
         checksum.update(text);
         output.write_all(text)

@@ -6,12 +6,12 @@
 //! ```
 
 mod batch;
-mod notice;
 mod probe;
 mod reader;
 mod schedule;
 #[cfg(test)]
 mod tests;
+mod warning;
 mod worker;
 mod writer;
 
@@ -22,10 +22,10 @@ use std::{fmt, io};
 
 use batch::Batch;
 pub use batch::cut_input;
-pub use notice::{Notice, Place, Position};
 pub use probe::{Guise, SEAMS, guise, holds_records};
 use reader::Reader;
 use schedule::Schedule;
+pub use warning::{Notice, Place, Position};
 use worker::{Counter, Worker};
 use writer::Writer;
 pub use writer::{Destination, Totals};

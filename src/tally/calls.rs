@@ -3,13 +3,13 @@
 
 use std::hash::{BuildHasher, Hasher};
 
+use super::attrs::{ChunkLooks, Look, Variant};
 use super::key::{self, Head, Key, Pack, Tails};
-use super::ledger::Weight;
-use super::looks::{ChunkLooks, Look, Variant};
 use super::owners::Shape;
-use super::query::Fit;
+use super::plan::Fit;
 use super::row::Known;
 use super::sums::Amount;
+use super::totals::Weight;
 use super::whole::Whole;
 use super::{Full, Identity, Plan, Row};
 use crate::gemm::{Cell, Dim, Gemm, Overflow, Word};

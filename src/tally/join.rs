@@ -3,10 +3,10 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use super::ledger::Ledger;
 use super::owners::Shape;
 use super::sums::Timed;
 use super::timings::{Closeness, Nature, Timings};
+use super::totals::Ledger;
 use crate::gemm::{Gemm, Int, Overflow};
 
 #[derive(Default)]

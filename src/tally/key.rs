@@ -2,7 +2,7 @@
 //!
 //! A key's head is one cache line: the low half of every [`Dim`] and the four [`Name`]s, with 0 for
 //! those not shown, so that it packs without a branch per column. The high halves, where they are
-//! needed, and figures of work go in a tail. The other columns are its [look](super::looks).
+//! needed, and figures of work go in a tail. The other columns are its [look](super::attrs).
 
 use super::owners::Shape;
 use crate::gemm::{

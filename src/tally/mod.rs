@@ -3,32 +3,32 @@
 //! Workers turn a chunk into [`Calls`]. Each [`Bin`] then takes those whose sizes are its own, in
 //! input order, and the [`Gate`] lets the new rows through. At the end the bins make a [`Table`].
 
-mod bin;
+mod attrs;
 mod calls;
-mod gate;
+mod caveats;
 mod join;
 mod key;
-mod ledger;
-mod looks;
-mod marks;
 mod owners;
-mod query;
+mod partition;
+mod plan;
 mod row;
+mod row_limit;
 mod set;
 mod sums;
 mod table;
 mod timings;
+mod totals;
 mod whole;
 
 use std::io;
 
-pub use bin::Bin;
 pub use calls::Calls;
-pub use gate::Gate;
+pub use caveats::Marks;
 pub use join::Matches;
-pub use marks::Marks;
-pub use query::{Condition, Identity, Plan, Portion, Query, Ranking};
+pub use partition::Bin;
+pub use plan::{Condition, Identity, Plan, Portion, Query, Ranking};
 pub use row::Row;
+pub use row_limit::Gate;
 pub use sums::{Amount, Timed};
 pub use table::{Table, rows_to_cover};
 pub use timings::Timings;

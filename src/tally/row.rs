@@ -1,8 +1,8 @@
 //! One row, as the writers and the analyses see it.
 
 use super::key::{Key, Packing};
-use super::ledger::Ledger;
 use super::sums::Sums;
+use super::totals::Ledger;
 use super::whole;
 use crate::gemm::{Cell, Gemm, Int};
 

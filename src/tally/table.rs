@@ -1,6 +1,6 @@
 //! The rows that had to wait for the end of the input: filtered, ranked and cut.
 
-use super::bin::Shelf;
+use super::partition::Shelf;
 use super::row::Known;
 use super::sums::Sums;
 use super::{Marks, Plan, Portion, Query, Ranking, Row};

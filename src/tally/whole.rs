@@ -1,8 +1,8 @@
 //! A whole call as a key, for the rows that must give it back: those of exports and partial results.
 //! Its count and its time are no part of it.
 
+use super::attrs;
 use super::key::{Key, Pack, WIDE, lane};
-use super::looks;
 use crate::gemm::{Dim, Dims, Fp8, Gemm, Int, Name, Scalar, Source, Word};
 
 pub struct Whole;
@@ -21,7 +21,7 @@ impl Pack for Whole {
     }
 
     fn look(&self, call: &Gemm, _: Option<Word>) -> Vec<u8> {
-        looks::fields(call).map(u64::to_le_bytes).concat()
+        attrs::fields(call).map(u64::to_le_bytes).concat()
     }
 }
 

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use super::count_line_feeds;
 use super::stencil::Stencil;
+use crate::parse::format::Format;
+use crate::parse::leading_count;
 use crate::parse::openings::{Openings, starts_word};
-use crate::parse::{Format, leading_count};
 
 const MAX_LEADS: usize = 6;
 const MAX_LEAD_BYTES: usize = 256;

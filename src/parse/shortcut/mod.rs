@@ -13,7 +13,8 @@ pub use layouts::Layouts;
 pub use leads::Leads;
 pub use memo::Memo;
 
-use super::{Kind, Outcome, Parsed};
+use super::Kind;
+use super::format::{Outcome, Parsed};
 use crate::gemm::Gemm;
 use crate::vector::{self, Alike};
 

@@ -5,8 +5,9 @@ use proptest::prelude::*;
 
 use super::{Known, Layouts};
 use crate::gemm::Gemm;
+use crate::parse::formats::FORMATS;
 use crate::parse::openings::Openings;
-use crate::parse::{FORMATS, Scanner, Sink};
+use crate::parse::{Scanner, Sink};
 use crate::testing::{fill, scan, scanner, seeded, unruly_log};
 
 const GEMM: &str = "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 \

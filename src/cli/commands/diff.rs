@@ -1,0 +1,141 @@
+//! `gemmx diff`: what changed between two logs, or two sets of results.
+
+use std::path::PathBuf;
+use std::slice;
+
+use crate::analysis::diff::{Change, Diff};
+use crate::analysis::units::{duration, grouped, many, three_digits};
+use crate::cli::common::Common;
+use crate::cli::files;
+use crate::cli::messages::Messages;
+use crate::cli::output::Output;
+use crate::cli::query::{self, Columns};
+use crate::cli::reading::Reading;
+use crate::cli::{Failure, Status};
+use crate::gemm::Column;
+use crate::output::Format;
+use crate::tally::{Condition, Query};
+
+const EXAMPLES: &str = "\
+Each side is a log, results, a CSV or a directory of them. The rows go to standard output, and a
+summary to standard error.
+
+Examples:
+  gemmx diff old.log new.log --exit-code             Has the workload changed?
+  gemmx diff before.txt after.txt                    The speed-up of each benchmarked problem
+
+Exit status: 0 done; 1 a problem was added, removed or changed, with --exit-code; 2 trouble.";
+
+/// Compare two logs or two sets of results: problems, counts and times
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The first side; `-` reads standard input
+    before: PathBuf,
+
+    /// The second side
+    after: PathBuf,
+
+    /// What makes a problem [default: the columns of shape that both sides have]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = query::columns)]
+    columns: Vec<Columns>,
+
+    /// Keep what matches, on both sides; repeat to require several
+    #[arg(long = "where", value_name = "CONDITION", value_parser = query::condition)]
+    conditions: Vec<Condition>,
+
+    /// Exit with status 1 unless every problem ran equally often on both sides
+    #[arg(long)]
+    exit_code: bool,
+
+    /// The format of the output
+    #[arg(long, value_name = "FORMAT", value_enum, ignore_case = true, default_value = "csv")]
+    to: Format,
+
+    /// Leave out the header line
+    #[arg(long)]
+    no_header: bool,
+
+    #[command(flatten)]
+    common: Common,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(args: &Args) -> Result<Status, Failure> {
+    if files::is_standard(&args.before) && files::is_standard(&args.after) {
+        return Err("standard input cannot be both sides".into());
+    }
+    let keys = Columns::flatten(&args.columns, "shape");
+    if let Some(tally) = keys.iter().find(|column| column.row_value().is_some()) {
+        return Err(format!(
+            "{} is no column of a call, so problems cannot be told by it",
+            tally.name
+        )
+        .into());
+    }
+    let query = Query {
+        absent: args.to.absent(),
+        conditions: args.conditions.clone(),
+        ..Diff::query(&keys)
+    };
+    query::check(&query)?;
+    let mut output = Output::open(args.common.output())?;
+    let read = |name| {
+        let read = args.reading.tabulate(slice::from_ref(name), query.clone(), &args.common)?;
+        // A side that is not all there would show as problems added or removed.
+        match read.conclude() {
+            Status::Trouble => Err(Failure::Reported),
+            status => Ok((read, status)),
+        }
+    };
+    let sides = [read(&args.before)?, read(&args.after)?];
+    let tables = sides.each_ref().map(|(read, _)| (&read.table, read.totals.remarks.has_calls));
+    let diff = Diff::new(tables, &keys, !args.columns.is_empty());
+    let differs = [Change::Added, Change::Removed, Change::Changed]
+        .iter()
+        .any(|&change| diff.count(change) > 0);
+    let verdict = if args.exit_code && differs { Status::CheckFailed } else { Status::Done };
+    let status = verdict.max(sides[0].1).max(sides[1].1);
+    match diff.write(args.to, !args.no_header, &mut output).map_err(Failure::from) {
+        // A check must not pass because its reader has seen enough.
+        Err(Failure::ClosedPipe) => return Ok(status),
+        written => written?,
+    }
+    summarise(&diff, &keys, args.common.messages());
+    output.finish(status)
+}
+
+fn summarise(diff: &Diff, keys: &[&'static Column], messages: Messages) {
+    let dropped = keys.iter().filter(|key| !diff.keys.contains(key)).map(|key| key.name);
+    if let names @ [_, ..] = &dropped.collect::<Vec<_>>()[..] {
+        messages.note(format_args!("compared without {}, which one side lacks", names.join(", ")));
+    }
+    let counts =
+        Change::ALL.map(|change| format!("{} {}", grouped(diff.count(change)), change.name()));
+    let [before, after] = diff.calls();
+    messages.note(format_args!(
+        "{}; {} before, {} after",
+        counts.join(", "),
+        many(before, "call"),
+        grouped(after)
+    ));
+    if let Some(speed) = diff.speed() {
+        let [before, after] = speed.nanoseconds;
+        let speedup = if after > 0.0 {
+            format!(", a speed-up of {}x", three_digits(before / after))
+        } else {
+            String::new()
+        };
+        messages.note(format_args!(
+            "{} timed on both sides, {} faster and {} slower; weighed by their {}: {} before, {} after{speedup}",
+            many(speed.problems, "problem"),
+            grouped(speed.faster),
+            grouped(speed.slower),
+            many(speed.calls as u128, "call"),
+            duration(before),
+            duration(after),
+        ));
+    }
+}

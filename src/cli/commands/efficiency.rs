@@ -1,0 +1,135 @@
+//! `gemmx efficiency`: times in, throughput and efficiency out.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{fs, slice};
+
+use super::companion::{Input, Step};
+use crate::cli::common::Common;
+use crate::cli::files;
+use crate::cli::output::Output;
+use crate::cli::{Failure, Status};
+use crate::companions::efficiency::Measure;
+use crate::input::{self, FileId, Origin};
+
+const EXAMPLES: &str = "\
+Lines, where g is the work over the longer of t1 and t2:
+  in                         nres gflops1 gflops2 t1 t2
+  out                        nres g
+  out, --per-resource        nres g g/nres
+With --contexts, where nres is the sum of the five counts:
+  in                         gpu gpu1 gpu2 ncpus1 ncpus2 gflops1 gflops2 t1 t2
+  out                        gpu gpu1 gpu2 ncpus1 ncpus2 g g/best
+  out, --per-resource        ncpus1 ncpus2 g g/nres g/best
+
+Examples:
+  gemmx efficiency --work 3000 shared.txt
+  gemmx efficiency --work 3000 --contexts --best 583 split.txt -o res
+                             A file for each gpu1 and gpu2: res03, res12, ...
+
+Exit status: 0 done; 2 bad usage, I/O error or a bad line.";
+
+/// Work out the throughput and efficiency of two concurrent runs from their times
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A line for each pair of runs, plain or compressed; `-` or none reads standard input
+    #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
+    file: PathBuf,
+
+    /// The work of both runs together; GFlop gives GFlop/s
+    #[arg(long, value_name = "N", value_parser = positive, allow_negative_numbers = true)]
+    work: f64,
+
+    /// Each run had a scheduling context, with workers of its own
+    #[arg(long, requires = "best")]
+    contexts: bool,
+
+    /// The best throughput without contexts, which is an efficiency of 1
+    #[arg(long, value_name = "X", value_parser = positive, allow_negative_numbers = true)]
+    #[arg(requires = "contexts")]
+    best: Option<f64>,
+
+    /// Add the throughput of one worker
+    #[arg(long)]
+    per_resource: bool,
+
+    #[command(flatten)]
+    common: Common,
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
+    number.ok_or("it must be a number above 0")
+}
+
+pub fn run(args: &Args) -> Result<Status, Failure> {
+    let measure = Measure { work: args.work, best: args.best, is_per_resource: args.per_resource };
+    let input = Input::new(&args.file, "efficiency", &args.common)?;
+    match args.common.output().filter(|path| measure.is_per_gpu() && is_stem(path)) {
+        Some(stem) => write_per_gpu(args, &measure, &input, stem),
+        None => write_lines(args, &measure, &input),
+    }
+}
+
+/// Whether files may be named after `path`. A device or standard output gets the lines itself, and
+/// a directory is refused.
+fn is_stem(path: &Path) -> bool {
+    let Ok(old) = fs::metadata(path) else { return true };
+    let is_same = |other: fs::Metadata| FileId::from(&other) == FileId::from(&old);
+    old.is_file() && !input::stream_metadata(io::stdout()).is_ok_and(is_same)
+}
+
+fn write_lines(args: &Args, measure: &Measure, input: &Input) -> Result<Status, Failure> {
+    let mut output = Output::open(args.common.output())?;
+    let (mut runs, mut is_empty) = (measure.runs(input.open()?), true);
+    input.pump(Vec::new(), &mut output, |text| {
+        let Some(run) = runs.next_run()? else { return Ok(Step::End) };
+        text.extend(measure.line(&run)?.as_bytes());
+        is_empty = false;
+        Ok(Step::next(runs.is_drained()))
+    })?;
+    if let Some(line) = runs.first_like_contexts {
+        args.common.messages().warn(format_args!(
+            "{}: line {line} has the fields of a run with contexts; is --contexts missing?",
+            input.origin
+        ));
+    }
+    if is_empty {
+        warn_of_no_runs(args, input);
+        // No file is made, but an old one must not pass for this input's results.
+        if args.common.output().is_some_and(|path| !path.exists()) {
+            return Ok(Status::Done);
+        }
+    }
+    output.finish(Status::Done)
+}
+
+fn write_per_gpu(
+    args: &Args,
+    measure: &Measure,
+    input: &Input,
+    stem: &Path,
+) -> Result<Status, Failure> {
+    // No file is replaced until all have been written.
+    let (mut drafts, mut names) = (Vec::new(), Vec::new());
+    for (suffix, text) in input.check(measure.per_gpu_files(input.open()?))? {
+        let mut path = PathBuf::from(stem);
+        path.as_mut_os_string().push(suffix);
+        files::refuse_overwriting(slice::from_ref(&args.file), &path, "-o")?;
+        let mut draft = Output::open(Some(&path))?;
+        draft.write_all(text.as_bytes())?;
+        drafts.push(draft);
+        names.push(Origin::Path(path).to_string());
+    }
+    drafts.into_iter().try_for_each(|draft| draft.finish(Status::Done).map(drop))?;
+    match names.is_empty() {
+        true => warn_of_no_runs(args, input),
+        false => args.common.messages().note(format_args!("the lines are in {}", names.join(", "))),
+    }
+    Ok(Status::Done)
+}
+
+fn warn_of_no_runs(args: &Args, input: &Input) {
+    args.common.messages().warn(format_args!("{} holds no run", input.origin));
+}

@@ -1,0 +1,162 @@
+//! `gemmx kernels`: checks a table of kernels, matches logs against it, and writes its dispatch.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::companion::{BLOCK_BYTES, Input};
+use crate::cli::common::Common;
+use crate::cli::files::{self, is_standard};
+use crate::cli::messages::{self, Messages, counted};
+use crate::cli::output::Output;
+use crate::cli::reading::Reading;
+use crate::cli::{Failure, Status};
+use crate::companions::error::some_of;
+use crate::companions::kernels::{Chain, Coverage, KernelTable};
+use crate::gemm::Cell;
+use crate::tally::{Query, Table};
+
+const EXAMPLES: &str = "\
+Columns of TABLE:
+  name                  Only a label
+  any that holds `pad`  f, false or 0: whole tiles only; t, true or 1: any size; N: multiples of N
+  the others            Kernels that differ in one of these never hide each other
+Logs and --dispatch need a GEMM table, which is row-major and has these columns:
+  dtype,layout,tile_m,tile_n,tile_k,vec_a,vec_b,vec_c,pad_m,pad_n,pad_k
+
+Examples:
+  gemmx kernels kernels.csv                          The kernels that can never run
+  gemmx kernels kernels.csv logs/                    The kernel that serves each problem
+  gemmx kernels kernels.csv --dispatch dispatch.cpp  The C++ that chooses among them
+
+Exit status: 0 done; 1 a duplicate or unreachable kernel; 2 bad usage, I/O error or a bad table.";
+
+/// Find duplicate and unreachable kernels, and which kernel serves each logged GEMM
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A CSV of kernels in dispatch order; `-` or none reads standard input
+    #[arg(value_name = "TABLE", default_value = "-", hide_default_value = true)]
+    table: PathBuf,
+
+    /// Logs or directories of logs, whose problems are to be given kernels
+    #[arg(value_name = "LOG")]
+    logs: Vec<PathBuf>,
+
+    /// Write the C++ function gemm_dispatch to FILE, only if its content changes
+    #[arg(long, value_name = "FILE")]
+    dispatch: Option<PathBuf>,
+
+    #[command(flatten)]
+    common: Common,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(args: &Args) -> Result<Status, Failure> {
+    let input = Input::new(&args.table, "kernels", &args.common)?;
+    refuse_shared_files(args)?;
+    let table = input.check(KernelTable::read(input.open()?))?;
+    let coverage = (!args.logs.is_empty()).then(|| Coverage::new(&table));
+    let coverage = input.check(coverage.transpose())?;
+    let mut draft = None;
+    if let Some(path) = &args.dispatch {
+        let source = input.check(Chain::new(&table))?.to_string();
+        let file = Some(path.as_path()).filter(|path| !is_standard(path));
+        draft.insert(Output::open(file)?).write_all(source.as_bytes())?;
+    }
+    let outcome = report(args, &input, &table, coverage);
+    // Whoever has closed the pipe still wants the source.
+    if let (Some(draft), Ok(Status::Done | Status::CheckFailed) | Err(Failure::ClosedPipe)) =
+        (draft, &outcome)
+    {
+        draft.finish(Status::Done)?;
+    }
+    outcome
+}
+
+fn refuse_shared_files(args: &Args) -> Result<(), Failure> {
+    if is_standard(&args.table) && files::has_standard_input(&args.logs) {
+        return Err("standard input cannot be both the table and a log".into());
+    }
+    let Some(dispatch) = &args.dispatch else { return Ok(()) };
+    let is_shared = match args.common.output() {
+        Some(output) => files::are_one(output, dispatch),
+        None => is_standard(dispatch) && !args.logs.is_empty(),
+    };
+    if is_shared {
+        return Err("--dispatch and the output need a file each".into());
+    }
+    let inputs = [&args.logs[..], std::slice::from_ref(&args.table)].concat();
+    files::refuse_overwriting(&inputs, dispatch, "--dispatch")
+}
+
+fn report(
+    args: &Args,
+    input: &Input,
+    table: &KernelTable,
+    coverage: Option<Coverage>,
+) -> Result<Status, Failure> {
+    let messages = args.common.messages();
+    let mut output = Output::open(args.common.output())?;
+    let findings = table.check();
+    let prints_source = args.dispatch.as_deref().is_some_and(is_standard);
+    if coverage.is_some() || (prints_source && args.common.output().is_none()) {
+        findings.iter().for_each(|found| messages::error(format!("{}: {found}", input.origin)));
+    } else {
+        let lines: String = findings.iter().map(|found| format!("{found}\n")).collect();
+        output.write_all(lines.as_bytes())?;
+    }
+    let mut status = if findings.is_empty() { Status::Done } else { Status::CheckFailed };
+    if !table.unused_columns.is_empty() && (coverage.is_some() || args.dispatch.is_some()) {
+        messages.warn(format_args!(
+            "the kernels differ in {}, which plays no part in choosing one",
+            some_of(table.unused_columns.iter().cloned())
+        ));
+    }
+    if let Some(mut coverage) = coverage {
+        let query = Query::distinct(Coverage::columns());
+        let read = args.reading.tabulate(&args.logs, query, &args.common)?;
+        write_problems(&read.table, &mut coverage, &mut output)?;
+        status = status.max(read.conclude());
+        tell_coverage(&coverage, messages);
+    } else {
+        let kernels = counted(table.kernel_count() as u64, "kernel");
+        messages.note(format_args!("{} of {kernels} can never run", findings.len()));
+    }
+    output.finish(status)
+}
+
+fn write_problems(
+    problems: &Table,
+    coverage: &mut Coverage,
+    output: &mut Output,
+) -> Result<(), Failure> {
+    let mut text = Vec::new();
+    Coverage::write_header(&mut text);
+    for problem in problems.rows() {
+        coverage.write_problem(&problem.cells(), &mut text);
+        if text.len() >= BLOCK_BYTES {
+            output.write_all(&text)?;
+            text.clear();
+        }
+    }
+    Ok(output.write_all(&text)?)
+}
+
+fn tell_coverage(coverage: &Coverage, messages: Messages) {
+    let Coverage { all, unserved, .. } = coverage;
+    if all.problems == 0 {
+        return;
+    }
+    match &coverage.idle_kernels()[..] {
+        [] => messages.note("every kernel serves some problem"),
+        idle => messages.note(format_args!("kernels that serve nothing: {}", idle.join(", "))),
+    }
+    messages.note(format_args!(
+        "no kernel serves {} of {}, with {}% of the FLOPs",
+        unserved.problems,
+        counted(all.problems, "problem"),
+        Cell::ratio(100.0 * unserved.flops, all.flops.max(1.0))
+    ));
+}

@@ -1,0 +1,9 @@
+//! The subcommands, a file for each.
+
+pub mod arguments;
+mod companion;
+pub mod diff;
+pub mod efficiency;
+pub mod kernels;
+pub mod report;
+pub mod tidy;

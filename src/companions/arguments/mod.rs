@@ -1,0 +1,50 @@
+//! rocBLAS's binary stream of `Arguments`, in which its tests and rocblas-bench get their problems.
+
+mod fields;
+mod record;
+mod signature;
+#[cfg(test)]
+mod tests;
+
+use std::io::{BufReader, Read};
+
+use fields::RECORD_BYTES;
+pub use record::Record;
+#[cfg(any(test, feature = "internals"))]
+pub use signature::opening;
+
+use super::error::Flaw;
+
+pub struct Records<R> {
+    source: BufReader<R>,
+    /// How many have been read.
+    pub count: u64,
+}
+
+impl<R: Read> Records<R> {
+    /// Fails unless the stream has layout 6.4dev.
+    pub fn open(source: R) -> Result<Self, Flaw> {
+        let mut source = BufReader::with_capacity(128 * RECORD_BYTES, source);
+        signature::check(&mut source)?;
+        Ok(Self { source, count: 0 })
+    }
+
+    pub fn next_record(&mut self) -> Result<Option<Record>, Flaw> {
+        let mut bytes = Vec::with_capacity(RECORD_BYTES);
+        let len = (&mut self.source).take(RECORD_BYTES as u64).read_to_end(&mut bytes)?;
+        if len == 0 {
+            return Ok(None);
+        }
+        self.count += 1;
+        let bytes = bytes.try_into().map_err(|_| {
+            let number = self.count;
+            Flaw::new(format!("record {number} is cut short: {len} of its {RECORD_BYTES} bytes"))
+        })?;
+        Ok(Some(Record::new(bytes)))
+    }
+
+    /// Whether the next record may have to be waited for.
+    pub fn is_drained(&self) -> bool {
+        self.source.buffer().len() < RECORD_BYTES
+    }
+}

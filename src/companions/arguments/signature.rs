@@ -1,0 +1,122 @@
+//! A stream's opening: a header, a record that spells out the layout, and a trailer.
+
+use std::io::Read;
+
+use super::fields::{ALIGNMENT, FIELDS, RECORD_BYTES};
+use crate::companions::error::Flaw;
+
+pub const HEADER: &[u8] = b"rocBLAS\0";
+pub const TRAILER: &[u8] = b"ROCblas\0";
+const OPENING_BYTES: usize = HEADER.len() + RECORD_BYTES + TRAILER.len();
+/// How far to look for the trailer of an unknown layout.
+const SEARCHED_BYTES: u64 = 4096;
+
+/// The other layouts: a record's bytes and fields, and the first version that had them.
+const LAYOUTS: &[(usize, usize, &str)] = &[
+    (312, 40, "2.1"),
+    (304, 39, "2.7"),
+    (320, 41, "2.8"),
+    (328, 43, "2.10"),
+    (432, 46, "3.1"),
+    (440, 48, "3.3"),
+    (440, 49, "3.7"),
+    (448, 50, "3.8 to 4.0"),
+    (480, 55, "4.1"),
+    (472, 56, "4.5"),
+    (472, 57, "5.4"),
+    (480, 59, "5.5"),
+    (552, 66, "5.7"),
+    (552, 67, "6.0"),
+    (560, 68, "6.1"),
+    (568, 69, "6.2"),
+    (576, 70, "6.3"),
+    (568, 70, "7.x"),
+];
+
+/// The later 7.x layout has as many bytes and fields as ours, but `scan_2` as this field.
+const SCAN_2: usize = 28;
+
+/// What the signature holds, byte after byte, in the field of this number.
+pub fn pattern(field: usize) -> impl Iterator<Item = u8> {
+    (0..=u8::MAX).map(move |index| (field * 89) as u8 ^ index)
+}
+
+/// The opening that [`check`] takes.
+#[cfg(any(test, feature = "internals"))]
+pub fn opening() -> Vec<u8> {
+    let mut signature = [0; RECORD_BYTES];
+    for (number, field) in FIELDS.iter().enumerate() {
+        signature[field.range()].iter_mut().zip(pattern(number)).for_each(|(to, byte)| *to = byte);
+    }
+    [HEADER, &signature, TRAILER].concat()
+}
+
+/// Reads the opening, and fails unless it is that of layout 6.4dev. An empty stream has none, and
+/// passes: it is what rocBLAS's generator writes for no tests.
+pub fn check(source: &mut impl Read) -> Result<(), Flaw> {
+    let mut opening = Vec::new();
+    source.take(OPENING_BYTES as u64).read_to_end(&mut opening)?;
+    if opening.is_empty() {
+        return Ok(());
+    } else if !opening.starts_with(HEADER) {
+        return Err(Flaw::new(
+            "the header is not \"rocBLAS\": this is no binary Arguments stream, \
+             such as rocblas_gentest.py makes from YAML",
+        ));
+    }
+    let fault = match opening[HEADER.len()..].split_at_checked(RECORD_BYTES) {
+        Some((signature, TRAILER)) => match first_mismatch(signature) {
+            Some(name) => format!("the signature of field {name} does not match layout 6.4dev"),
+            None => return Ok(()),
+        },
+        _ if opening.len() < OPENING_BYTES => format!(
+            "the stream ends after {} bytes, short of the trailer of layout 6.4dev",
+            opening.len()
+        ),
+        _ => {
+            // What cannot be read only goes without a guess at its version.
+            _ = source.take(SEARCHED_BYTES).read_to_end(&mut opening);
+            "the trailer \"ROCblas\" is not where layout 6.4dev has it".into()
+        }
+    };
+    Err(Flaw::new(match other_layout(&opening[HEADER.len()..]) {
+        Some(layout) => format!("{fault}; the stream seems to come from {layout}"),
+        None => fault,
+    }))
+}
+
+fn first_mismatch(signature: &[u8]) -> Option<&'static str> {
+    FIELDS.iter().enumerate().find_map(|(number, field)| {
+        let bytes = &signature[field.range()];
+        (fitting_len(bytes, number) < bytes.len()).then_some(field.name)
+    })
+}
+
+fn fitting_len(bytes: &[u8], field: usize) -> usize {
+    bytes.iter().zip(pattern(field)).take_while(|&(&byte, wanted)| byte == wanted).count()
+}
+
+/// Describes a sound signature that is not ours.
+fn other_layout(after_header: &[u8]) -> Option<String> {
+    let bytes = ALIGNMENT * after_header.chunks(ALIGNMENT).position(|word| word == TRAILER)?;
+    let sizes = field_sizes(&after_header[..bytes])?;
+    let shape = (bytes, sizes.len());
+    let version = match LAYOUTS.iter().find(|&&(bytes, fields, _)| (bytes, fields) == shape) {
+        Some((.., version)) => format!("ROCm {version}"),
+        None if shape == (RECORD_BYTES, FIELDS.len()) && sizes[SCAN_2] == 8 => "ROCm 7.x".into(),
+        None if shape == (RECORD_BYTES, FIELDS.len()) => return None,
+        None => "a version that gemmx does not know".into(),
+    };
+    Some(format!("{version} ({} fields in {bytes} bytes)", sizes.len()))
+}
+
+fn field_sizes(mut signature: &[u8]) -> Option<Vec<usize>> {
+    let mut sizes = Vec::new();
+    while !signature.is_empty() {
+        let len @ 1.. = fitting_len(signature, sizes.len()) else { return None };
+        sizes.push(len);
+        let padding = signature[len..].iter().take_while(|&&byte| byte == 0).count();
+        signature = &signature[len + padding..];
+    }
+    Some(sizes)
+}

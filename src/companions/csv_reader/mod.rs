@@ -1,0 +1,115 @@
+//! Tables as people save them: any line end, a byte-order mark, commas, semicolons or tabs, blank
+//! rows, and blanks around names.
+
+mod lines;
+mod row;
+#[cfg(test)]
+mod tests;
+
+use std::io::Read;
+
+use ahash::AHashMap;
+pub use lines::Lines;
+pub use row::{Row, write_row};
+
+use super::error::{Flaw, quoted};
+
+/// A table with a header, read row by row.
+pub struct Sheet<R> {
+    pub header: Header,
+    lines: Lines<R>,
+    separator: u8,
+    row: Row,
+}
+
+#[derive(Clone)]
+pub struct Header {
+    pub line: u64,
+    /// A name may be empty, as that of pandas's index is, but not the last.
+    pub names: Vec<Vec<u8>>,
+}
+
+impl<R: Read> Sheet<R> {
+    pub fn open(source: R) -> Result<Self, Flaw> {
+        let (mut lines, mut row, mut declared) = (Lines::new(source), Row::default(), None);
+        while lines.advance()? {
+            if let Some(separator) = lines.declared_separator() {
+                declared = Some(separator);
+                continue;
+            }
+            let separator = declared.unwrap_or_else(|| commonest_separator(lines.text()));
+            row.read(&mut lines, separator)?;
+            if let width @ 1.. = row.filled_width() {
+                let names = row.values().take(width).map(Vec::from).collect();
+                return Ok(Self {
+                    header: Header { line: row.line, names },
+                    lines,
+                    separator,
+                    row,
+                });
+            }
+        }
+        Err(Flaw::new("the table is empty: it has no header"))
+    }
+
+    /// The next row, which has a cell for every name. Blank rows are passed over, and so is the
+    /// header where `cat` has repeated it.
+    pub fn next_row(&mut self) -> Result<Option<&Row>, Flaw> {
+        let Self { header, lines, separator, row } = self;
+        let width = header.names.len();
+        while lines.advance()? {
+            row.read(lines, *separator)?;
+            let filled = row.filled_width();
+            if filled == 0 || row.values().take(filled).eq(&header.names) {
+                continue;
+            } else if filled <= width && width <= row.width() {
+                return Ok(Some(row));
+            }
+            let cells = if filled > width { filled } else { row.width() };
+            let hint = if width == 1 { "; remove any title above the table" } else { "" };
+            return Err(Flaw::on_line(
+                row.line,
+                format_args!(
+                    "the row ends at column {cells}, and the header on line {} at column {width}{hint}",
+                    header.line
+                ),
+            ));
+        }
+        Ok(None)
+    }
+
+    /// Whether the next row may have to be waited for.
+    pub fn is_drained(&self) -> bool {
+        self.lines.is_drained()
+    }
+}
+
+impl Header {
+    /// The header with each name converted. Fails if two columns then have one name.
+    pub fn renamed(&self, convert: impl Fn(&[u8]) -> Vec<u8>) -> Result<Self, Flaw> {
+        let names: Vec<_> = self.names.iter().map(|name| convert(name)).collect();
+        let mut columns = AHashMap::new();
+        for (column, name) in (1..).zip(&names).filter(|(_, name)| !name.is_empty()) {
+            if let Some(first) = columns.insert(name, column) {
+                let name = quoted(name);
+                return Err(self.flaw(format!("columns {first} and {column} are both {name}")));
+            }
+        }
+        Ok(Self { line: self.line, names })
+    }
+
+    pub fn find(&self, name: &[u8]) -> Option<usize> {
+        self.names.iter().position(|known| known == name)
+    }
+
+    pub fn flaw(&self, reason: String) -> Flaw {
+        Flaw::on_line(self.line, reason)
+    }
+}
+
+/// A tie goes to the comma, and then to the semicolon.
+fn commonest_separator(header: &[u8]) -> u8 {
+    let unquoted = || header.split(|&byte| byte == b'"').step_by(2).flatten();
+    let count = |separator: &u8| unquoted().filter(|&byte| byte == separator).count();
+    b"\t;,".iter().copied().max_by_key(count).unwrap_or(b',')
+}

@@ -1,0 +1,120 @@
+//! The kernels of a GEMM table, which are row-major, and the sizes that each takes.
+
+use super::table::{Fields, MAX_MULTIPLE, UNPADDED};
+use crate::companions::csv_reader::Header;
+use crate::companions::error::Flaw;
+use crate::gemm::Word;
+use crate::parse;
+
+const COLUMNS: [&str; 11] = [
+    "dtype", "layout", "tile_m", "tile_n", "tile_k", "vec_a", "vec_b", "vec_c", "pad_m", "pad_n",
+    "pad_k",
+];
+
+/// Places in every triple of sizes.
+const M: usize = 0;
+const N: usize = 1;
+const K: usize = 2;
+/// The rows and the columns of A, B and C.
+const MATRICES: [(usize, usize); 3] = [(M, K), (K, N), (M, N)];
+
+/// For each of A, B and C, `r` if it is row-major and `c` if it is column-major.
+pub type Layout = [u8; 3];
+
+pub struct GemmKernel {
+    pub data_type: Word,
+    /// The type as the table has it: letters, digits and `_`.
+    pub spelling: Word,
+    pub layout: Layout,
+    pub tiles: [u32; 3],
+    /// The vector widths of A, B and C.
+    pub widths: [u32; 3],
+    pub pads: [u32; 3],
+    /// What M, N and K must be multiples of, by the tile rule and the vector rule together.
+    pub multiples: [u32; 3],
+}
+
+/// Where each of [`COLUMNS`] stands.
+pub struct GemmColumns([usize; COLUMNS.len()]);
+
+impl GemmColumns {
+    pub fn find(header: &Header) -> Result<Self, String> {
+        let places = COLUMNS.map(|name| header.find(name.as_bytes()));
+        let missing = COLUMNS.iter().zip(places).filter(|(_, place)| place.is_none());
+        match &missing.map(|(name, _)| *name).collect::<Vec<_>>()[..] {
+            [] => Ok(Self(places.map(Option::unwrap_or_default))),
+            missing => Err(format!("this is no GEMM table: it lacks {}", missing.join(", "))),
+        }
+    }
+
+    pub fn has(&self, column: usize) -> bool {
+        self.0.contains(&column)
+    }
+
+    pub fn read(&self, fields: &Fields) -> Result<GemmKernel, Flaw> {
+        let [dtype, layout, tile_m, tile_n, tile_k, vec_a, vec_b, vec_c, pad_m, pad_n, pad_k] =
+            self.0;
+        let spelling = fields.row.value(dtype);
+        let (spelling, data_type) = Word::new(spelling)
+            .zip(data_type(spelling))
+            .ok_or_else(|| fields.bad(dtype, "the name of a type, such as fp16 or bf16_r"))?;
+        let layout = Layout::try_from(fields.row.value(layout).to_ascii_lowercase())
+            .ok()
+            .filter(|letters| letters.iter().all(|letter| b"rc".contains(letter)))
+            .ok_or_else(|| fields.bad(layout, "r or c for each of A, B and C, such as rcr"))?;
+        let tiles = [fields.size(tile_m)?, fields.size(tile_n)?, fields.size(tile_k)?];
+        let widths = [fields.size(vec_a)?, fields.size(vec_b)?, fields.size(vec_c)?];
+        let pads = [fields.pad(pad_m)?, fields.pad(pad_n)?, fields.pad(pad_k)?];
+
+        let mut multiples =
+            [M, N, K].map(|size| if pads[size] == UNPADDED { tiles[size] } else { pads[size] });
+        for (((rows, columns), order), width) in MATRICES.into_iter().zip(layout).zip(widths) {
+            let contiguous = if order == b'r' { columns } else { rows };
+            multiples[contiguous] = lcm(multiples[contiguous], width).ok_or_else(|| {
+                let size = ["M", "N", "K"][contiguous];
+                let reason = format!("the kernel takes no {size} up to {MAX_MULTIPLE}");
+                Flaw::on_line(fields.row.line, reason + "; check its tile and vector widths")
+            })?;
+        }
+        Ok(GemmKernel { data_type, spelling, layout, tiles, widths, pads, multiples })
+    }
+}
+
+impl GemmKernel {
+    pub fn takes(&self, sizes: [u64; 3]) -> bool {
+        sizes.into_iter().zip(self.multiples).all(|(size, of)| size.is_multiple_of(of.into()))
+    }
+
+    /// The part of the tiles' work that lies outside the problem, from 0 to 1.
+    pub fn waste(&self, sizes: [u64; 3]) -> f64 {
+        // Adding up each size's loss keeps the digits that 1 - useful / padded would cancel.
+        sizes.into_iter().zip(self.tiles).fold(0.0, |waste, (size, tile)| {
+            let padded = size.next_multiple_of(tile.into());
+            waste + (1.0 - waste) * (padded - size) as f64 / padded as f64
+        })
+    }
+}
+
+/// Takes Composable Kernel's names as well as those of the logs.
+fn data_type(name: &[u8]) -> Option<Word> {
+    Some(match &name.to_ascii_lowercase()[..] {
+        b"fp64" | b"f64" => Word::F64_R,
+        b"fp32" | b"f32" => Word::F32_R,
+        b"fp16" | b"f16" => Word::F16_R,
+        b"bf16" => Word::BF16_R,
+        b"fp8" | b"f8" => Word::F8_R,
+        b"bf8" => Word::BF8_R,
+        b"int8" => Word::I8_R,
+        lower if Word::new(lower).is_some_and(Word::is_known) => return Word::new(lower),
+        _ => return parse::data_type(name),
+    })
+}
+
+/// Fails beyond [`MAX_MULTIPLE`]. Neither number is 0.
+fn lcm(a: u32, b: u32) -> Option<u32> {
+    let (mut divisor, mut rest) = (a, b);
+    while rest != 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    (a / divisor).checked_mul(b).filter(|&multiple| multiple <= MAX_MULTIPLE)
+}

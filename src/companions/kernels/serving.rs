@@ -1,0 +1,101 @@
+//! Which kernel serves each problem of a log.
+
+use ahash::AHashMap;
+
+use super::gemm::{GemmKernel, Layout};
+use super::table::KernelTable;
+use crate::companions::csv_reader::write_row;
+use crate::companions::error::Flaw;
+use crate::gemm::{Cell, Column, Word};
+
+/// The `shape` columns, and two tallies.
+const PROBLEM_COLUMNS: [&str; 9] =
+    ["TransA", "TransB", "M", "N", "B", "K", "a_type", "count", "total_flops"];
+
+/// What a GEMM table has made of the problems so far.
+pub struct Coverage<'a> {
+    table: &'a KernelTable,
+    gemms: &'a [GemmKernel],
+    /// The kernels of each type and layout, in order.
+    candidates: AHashMap<(Word, Layout), Vec<usize>>,
+    has_served: Vec<bool>,
+    pub all: Amount,
+    pub unserved: Amount,
+}
+
+#[derive(Default)]
+pub struct Amount {
+    pub problems: u64,
+    pub flops: f64,
+}
+
+impl<'a> Coverage<'a> {
+    pub fn new(table: &'a KernelTable) -> Result<Self, Flaw> {
+        let (gemms, mut candidates) = (table.gemms()?, AHashMap::<_, Vec<_>>::new());
+        for (row, gemm) in gemms.iter().enumerate() {
+            candidates.entry((gemm.data_type, gemm.layout)).or_default().push(row);
+        }
+        let (all, unserved) = Default::default();
+        Ok(Self { table, gemms, candidates, has_served: vec![false; gemms.len()], all, unserved })
+    }
+
+    /// The columns in which problems are to be given.
+    pub fn columns() -> Vec<&'static Column> {
+        PROBLEM_COLUMNS.into_iter().filter_map(Column::find).collect()
+    }
+
+    pub fn write_header(text: &mut Vec<u8>) {
+        write_row(PROBLEM_COLUMNS.into_iter().chain(["kernel", "padding_waste"]), text);
+    }
+
+    /// Appends the problem's row, with its kernel and the percentage that padding wastes.
+    pub fn write_problem(&mut self, problem: &[Cell], text: &mut Vec<u8>) {
+        let flops = if let [.., Cell::Big(flops)] = problem { flops.get() as f64 } else { 0.0 };
+        self.all.add(flops);
+        let (mut name, mut waste) = (String::new(), Cell::Empty);
+        match self.serve(problem) {
+            Some((row, part)) => {
+                self.has_served[row] = true;
+                (name, waste) = (self.table.kernels[row].label(), Cell::ratio(100.0 * part, 1.0));
+            }
+            None => self.unserved.add(flops),
+        }
+        // A spreadsheet would run such a name.
+        if name.starts_with(['=', '+', '-', '@']) {
+            name.insert(0, '\'');
+        }
+        write_row(problem.iter().map(Cell::to_string).chain([name, waste.to_string()]), text);
+    }
+
+    /// The first kernel that takes a problem, and the part of its work that is wasted.
+    fn serve(&self, problem: &[Cell]) -> Option<(usize, f64)> {
+        let &[trans_a, trans_b, m, n, _, k, Cell::Word(data_type), ..] = problem else {
+            return None;
+        };
+        let order = |transpose| match transpose {
+            Cell::Word(Word::N) => Some(b'r'),
+            Cell::Word(Word::T | Word::C) => Some(b'c'),
+            _ => None,
+        };
+        let size = |size| if let Cell::Int(size @ 1..) = size { Some(size as u64) } else { None };
+        // Read row-major, a column-major C = A B is C' = B' A': the operands change places.
+        let layout = [order(trans_b)?, order(trans_a)?, b'r'];
+        let sizes = [size(n)?, size(m)?, size(k)?];
+        let candidates = self.candidates.get(&(data_type, layout))?;
+        let &row = candidates.iter().find(|&&row| self.gemms[row].takes(sizes))?;
+        Some((row, self.gemms[row].waste(sizes)))
+    }
+
+    /// The kernels that have served no problem.
+    pub fn idle_kernels(&self) -> Vec<String> {
+        let kernels = self.table.kernels.iter().zip(&self.has_served);
+        kernels.filter(|&(_, &has_served)| !has_served).map(|(kernel, _)| kernel.label()).collect()
+    }
+}
+
+impl Amount {
+    fn add(&mut self, flops: f64) {
+        self.problems += 1;
+        self.flops += flops;
+    }
+}

@@ -1,0 +1,72 @@
+//! Which columns of the wide table fill which of the long one.
+
+use ahash::AHashMap;
+
+use crate::companions::csv_reader::Header;
+use crate::companions::error::{Flaw, quoted};
+
+pub const TAG_COLUMN: &[u8] = b"tag";
+
+pub struct Shape {
+    /// The columns without a tag, which every row repeats.
+    pub kept: Vec<usize>,
+    pub metrics: Vec<Vec<u8>>,
+    /// The tags that have a column.
+    pub stages: Vec<Stage>,
+}
+
+pub struct Stage {
+    pub tag: Vec<u8>,
+    /// The column of each metric, where this tag has one.
+    pub columns: Vec<Option<usize>>,
+}
+
+impl Shape {
+    pub fn new(header: &Header, tags: &[Vec<u8>]) -> Result<Self, Flaw> {
+        let splits: Vec<_> = header.names.iter().map(|name| split(name, tags)).collect();
+        let kept: Vec<_> = (0..splits.len()).filter(|&column| splits[column].is_none()).collect();
+        let mut tagged: Vec<_> =
+            (0..).zip(splits).filter_map(|(column, split)| Some((split?, column))).collect();
+        tagged.sort_by_key(|&((tag, _), column)| (tag, column));
+
+        let (mut metrics, mut places, mut stages) = (Vec::new(), AHashMap::new(), Vec::new());
+        for of_one_tag in tagged.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
+            let mut columns = Vec::new();
+            for &((_, metric), column) in of_one_tag {
+                let name = || quoted(&header.names[column]);
+                if metric.is_empty() {
+                    return Err(header.flaw(format!("column {} names no metric", name())));
+                } else if metric == TAG_COLUMN {
+                    return Err(header.flaw(format!("column {} would be a second \"tag\"", name())));
+                }
+                let place = *places.entry(metric).or_insert_with(|| {
+                    metrics.push(metric.to_vec());
+                    metrics.len() - 1
+                });
+                columns.resize(metrics.len(), None);
+                columns[place] = Some(column);
+            }
+            let ((tag, _), _) = of_one_tag[0];
+            stages.push(Stage { tag: tags[tag].clone(), columns });
+        }
+        stages.iter_mut().for_each(|stage| stage.columns.resize(metrics.len(), None));
+
+        for name in kept.iter().map(|&column| &header.names[column][..]) {
+            let rival = match name {
+                TAG_COLUMN if !stages.is_empty() => "the column of tags",
+                _ if places.contains_key(name) => "the metric of that name",
+                _ => continue,
+            };
+            let name = quoted(name);
+            return Err(header.flaw(format!("column {name} clashes with {rival}; rename it")));
+        }
+        Ok(Self { kept, metrics, stages })
+    }
+}
+
+/// The number of the longest tag that ends a name, and the metric before it.
+fn split<'a>(name: &'a [u8], tags: &[Vec<u8>]) -> Option<(usize, &'a [u8])> {
+    let metric = |tag: &[u8]| name.strip_suffix(tag)?.strip_suffix(b"_");
+    let splits = tags.iter().enumerate().filter_map(|(number, tag)| Some((number, metric(tag)?)));
+    splits.min_by_key(|(_, metric)| metric.len())
+}

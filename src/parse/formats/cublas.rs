@@ -1,0 +1,150 @@
+//! The classic cuBLAS log (`CUBLAS_LOGINFO_DBG=1`): a line that names the function, one for each
+//! argument, and a trailer.
+
+use bstr::ByteSlice;
+
+use crate::gemm::{Dim, Int, Source, Word};
+use crate::parse::cursor::{Cursor, is_in_line, is_in_name, is_in_value};
+use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::slot::Slot;
+use crate::parse::stats::Kind;
+use crate::parse::syntax::arguments::{Arguments, Field, field_named, is_ex};
+use crate::parse::syntax::value;
+
+const OPENING: &str = "cuBLAS (v";
+
+pub const FORMAT: Format = Format {
+    openings: &[OPENING],
+    parse,
+    goes_on_after: |line| {
+        line.contains_str(OPENING) || line.contains_str("i!  ") || line.contains_str("i! Time")
+    },
+    ..Format::CHANGING_LINE
+};
+
+/// Longer than any line of a record. It keeps the time linear on a line of nothing but openings.
+const MAX_LINE_BYTES: usize = 2048;
+
+fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
+    let mut cursor = Cursor::new(text);
+    cursor.at = OPENING.len();
+    cursor.span(is_in_value);
+    let is_call = cursor.eat(b") function cublasStatus_t cublas");
+    let name = cursor.take(is_in_name);
+    let outcome = match Function::find(name) {
+        Some(function) if is_call => function.read(&mut cursor),
+        None if is_call && name.contains_str("emmGrouped") => Err(Damage::HiddenSizes),
+        None if is_call && name.to_ascii_lowercase().contains_str("gemm") => {
+            Err(Damage::UnknownFunction(Excerpt::new(name)))
+        }
+        _ => Ok(Outcome::Other(if is_call { Kind::OTHER_CALL } else { Kind::TEXT })),
+    };
+    // Another record may stand on any of the lines.
+    cursor.at = OPENING.len();
+    cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(Source::Cublas, damage)))
+}
+
+struct Function {
+    api: Word,
+    precision: Option<Word>,
+}
+
+impl Function {
+    /// Takes a name such as `SgemmStridedBatched_64`.
+    fn find(name: &[u8]) -> Option<Self> {
+        let (precision, rest) = match name {
+            [b'G', b'e', b'm', b'm', rest @ ..] => (None, rest),
+            [letter @ (b'H' | b'S' | b'D' | b'C' | b'Z'), b'g', b'e', b'm', b'm', rest @ ..] => {
+                (value::data_type(&[letter.to_ascii_lowercase()]), rest)
+            }
+            _ => return None,
+        };
+        let api = match rest.strip_prefix(b"3m").unwrap_or(rest).split_str("_").next()? {
+            b"" => Word::GEMM,
+            b"Batched" => Word::GEMM_BATCHED,
+            b"StridedBatched" => Word::GEMM_STRIDED_BATCHED,
+            b"Ex" => Word::GEMM_EX,
+            b"BatchedEx" => Word::GEMM_BATCHED_EX,
+            b"StridedBatchedEx" => Word::GEMM_STRIDED_BATCHED_EX,
+            _ => return None,
+        };
+        Some(Self { api, precision })
+    }
+
+    fn read(self, cursor: &mut Cursor<'_>) -> Result<Outcome, Damage> {
+        let mut arguments = Arguments::with_precision(self.precision);
+        let mut line = peek_line(cursor);
+        let mut uses_tf32 = false;
+        // A line with a second opening in it has been cut.
+        while !line.contains_str(OPENING) && !cursor.is_too_long() {
+            cursor.at += line.len();
+            let has_next = cursor.eat_line_end();
+            line = if has_next { peek_line(cursor) } else { b"" };
+            if let Some((_, trailer)) = line.split_once_str("i!Process") {
+                uses_tf32 = trailer.contains_str("TF32");
+                break;
+            } else if let Some((_, argument)) = line.split_once_str("i!  ") {
+                read_argument(argument, &mut arguments)?;
+                if cursor.peek(line.len()).is_none() {
+                    cursor.at += line.len();
+                    return Err(cursor.cut_short("its trailer"));
+                }
+            } else if !line.contains_str("i! Time") {
+                break;
+            }
+        }
+        self.check_whole(&arguments).map_err(|missing| cursor.cut_short(missing))?;
+
+        let is_ex = is_ex(self.api);
+        arguments.types[3] = arguments.types[2];
+        arguments.compute_type = arguments.compute_type.or(self.precision.filter(|_| is_ex));
+        // D is C, and the _ex functions have a stride for each.
+        if is_ex {
+            arguments.dims[Dim::StrideD] = arguments.dims[Dim::StrideC];
+        }
+        let mut gemm = arguments.gemm(Source::Cublas, self.api);
+        if uses_tf32
+            && gemm.types[0] == Some(Word::F32_R)
+            && gemm.compute_type.is_none_or(|name| name == Word::F32_R)
+        {
+            gemm.compute_type = Some(Word::XF32_R);
+        }
+        Ok(Outcome::call(gemm))
+    }
+
+    fn check_whole(&self, arguments: &Arguments) -> Result<(), &'static str> {
+        let api = self.api.as_str();
+        let has = |dim| arguments.dims[dim] != Int::ABSENT;
+        let checks = [
+            ("transb", arguments.transposes.iter().all(Option::is_some)),
+            ("k", arguments.check_sizes().is_ok()),
+            ("ldc", Dim::LDS[..3].iter().copied().all(has)),
+            ("strideC", !api.contains("strided") || Dim::STRIDES[..3].iter().copied().all(has)),
+            ("batchCount", !api.contains("batched") || has(Dim::Batch)),
+            ("Ctype", !is_ex(self.api) || arguments.types[..3].iter().all(Option::is_some)),
+            ("computeType", self.precision.is_some() || arguments.compute_type.is_some()),
+        ];
+        checks.into_iter().find(|(_, holds)| !holds).map_or(Ok(()), |(name, _)| Err(name))
+    }
+}
+
+fn peek_line<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
+    let len = cursor.run_len(0, MAX_LINE_BYTES, is_in_line);
+    &cursor.text[cursor.at..][..len]
+}
+
+/// Takes a line such as `transa: type=cublasOperation_t; val=CUBLAS_OP_T(1)`.
+fn read_argument(line: &[u8], arguments: &mut Arguments) -> Result<(), Damage> {
+    let (name, rest) = line.split_once_str(":").unwrap_or((line, b""));
+    // Alpha and beta are only pointers.
+    let Some((_, shown)) =
+        field_named(name).filter(|(field, _)| !matches!(field, Field::Scalar(_)))
+    else {
+        return Ok(());
+    };
+    let (_, text) = rest.split_once_str("; val=").ok_or(Damage::NoValue(shown))?;
+    let text =
+        value::before_colour(text).split(|byte| b"(\\".contains(byte)).next().unwrap_or(text);
+    arguments.set_named(name, text.trim_ascii_end()).map(|_| ())
+}

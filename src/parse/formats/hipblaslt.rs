@@ -1,0 +1,171 @@
+//! The hipBLASLt bench log (`HIPBLASLT_LOG_MASK=32`): one hipblaslt-bench command a call.
+
+use crate::gemm::{Dim, Gemm, Int, Source, Word};
+use crate::parse::damage::Damage;
+use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::slot::Slot;
+use crate::parse::stats::Kind;
+use crate::parse::syntax::arguments::{Arguments, Field, field_named};
+use crate::parse::syntax::command::{Command, Ending};
+
+const PROGRAM: &str = "hipblaslt-bench";
+const SOURCE: Source = Source::HipblasltBench;
+
+pub const FORMAT: Format =
+    Format { openings: &[PROGRAM], parse, is_command: true, ..Format::REPEATING_LINE };
+
+/// What every version logs, in order.
+const LOGGED: [&str; 17] = [
+    "M",
+    "N",
+    "K",
+    "lda",
+    "ldb",
+    "ldc",
+    "ldd",
+    "alpha",
+    "beta",
+    "transA",
+    "transB",
+    "batch_count",
+    "a_type",
+    "b_type",
+    "c_type",
+    "d_type",
+    "compute_type",
+];
+
+#[derive(Default)]
+struct Reading {
+    arguments: Arguments,
+    given: Vec<&'static str>,
+    /// Every size in order, since a grouped call repeats them.
+    sizes: Vec<(Dim, Int)>,
+    is_grouped: bool,
+    repeated: Option<&'static str>,
+    last: Option<(Field, &'static str)>,
+    fault: Option<Damage>,
+}
+
+fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
+    let mut command = Command::new(text);
+    command.cursor.at = PROGRAM.len();
+    command.cursor.eat(b".exe");
+    // A path with blanks in it is quoted.
+    _ = command.cursor.eat(b"\" ") || command.cursor.eat(b"' ");
+    let mut reading = Reading::default();
+    let ending = reading.read(&mut command, slots);
+    if reading.given.is_empty() {
+        // Even the name's last letter may belong to the next record.
+        command.cursor.at = 1;
+    }
+    let touches = command.may_have_cut_value(ending);
+    if touches || reading.repeated.is_some() {
+        slots.clear();
+    }
+    let outcome =
+        reading.judge(ending, touches).unwrap_or_else(|damage| Outcome::Damaged(SOURCE, damage));
+    command.cursor.finish(outcome)
+}
+
+impl Reading {
+    fn read(&mut self, command: &mut Command<'_>, slots: &mut Vec<Slot>) -> Ending {
+        loop {
+            let option = match command.option() {
+                Ok(option) => &option[option.iter().take_while(|&&byte| byte == b'-').count()..],
+                Err(ending) => return ending,
+            };
+            self.last = field_named(option);
+            let Some((field, name)) = self.last else {
+                self.is_grouped |= option == b"grouped_gemm";
+                if command
+                    .skip_unknown_option()
+                    .is_none_or(|value| option == b"f" && value != b"matmul")
+                {
+                    command.leave_option();
+                    return Ending::OtherText;
+                }
+                continue;
+            };
+            let span = match field {
+                Field::Extra(extra) if extra.is_switch() => None,
+                _ => command.value(),
+            };
+            let set = match (field, span) {
+                (_, Some(span)) => {
+                    slots.extend(
+                        Slot::of(field, span.clone()).filter(|_| command.any_number_fits()),
+                    );
+                    self.arguments.set(field, name, &command.cursor.text[span])
+                }
+                // Early versions log a scale without its mode.
+                (Field::Extra(extra), None) if extra.is_switch() || extra.is_scale() => {
+                    self.arguments.set(field, name, b"1")
+                }
+                (_, None) => Err(Damage::NoValue(name)),
+            };
+            self.fault = self.fault.take().or(set.err());
+            if let Field::Dim(dim) = field {
+                self.sizes.push((dim, self.arguments.dims[dim]));
+                self.repeated = self.repeated.or(self.given.contains(&name).then_some(name));
+            }
+            if !self.given.contains(&name) {
+                self.given.push(name);
+            }
+        }
+    }
+
+    fn judge(mut self, ending: Ending, touches: bool) -> Result<Outcome, Damage> {
+        if !LOGGED[..3].iter().any(|size| self.given.contains(size)) {
+            return Ok(Outcome::Other(Kind::TEXT));
+        }
+        let mut lacking = LOGGED.into_iter().filter(|name| !self.given.contains(name));
+        let cut = ending.damage(lacking.clone().next());
+        let repeat = self.repeated.filter(|_| !self.is_grouped).map(Damage::Repeated);
+        if let Some(damage) = self.fault.take().or(repeat).or(cut) {
+            return Err(damage);
+        }
+        self.arguments.check_sizes()?;
+        let is_hand_written = lacking.any(|name| !matches!(name, "alpha" | "beta"));
+        let doubt =
+            self.last.filter(|&(field, _)| touches && self.looks_cut(field)).map(|(_, name)| name);
+        if let Some(name) = doubt.filter(|_| ending == Ending::OtherText || self.repeated.is_some())
+        {
+            return Err(Damage::ValueMayBeCut(name));
+        }
+        self.arguments.take_defaults(Word::F16_R);
+        self.arguments.compute_type.get_or_insert(Word::F32_R);
+        let gemm = self.arguments.gemm(SOURCE, Word::MATMUL);
+        if self.repeated.is_some() {
+            return Ok(Outcome::Calls(self.groups(gemm), None));
+        }
+        let kind = if is_hand_written { Kind::hand_written(SOURCE) } else { Kind::logged(SOURCE) };
+        Ok(Outcome::Call { gemm, kind, doubt })
+    }
+
+    fn looks_cut(&self, last: Field) -> bool {
+        match last {
+            Field::Dim(dim) => self.arguments.looks_cut(dim),
+            Field::ComputeType => {
+                !self.arguments.compute_type.is_some_and(|name| name.as_str().ends_with("_r"))
+            }
+            Field::Extra(extra) => {
+                self.arguments.options[extra].is_some_and(|value| !value.is_known())
+            }
+            _ => false,
+        }
+    }
+
+    /// As in hipblaslt-bench, a size with fewer values than there are groups gives its last to all.
+    fn groups(&self, last: Gemm) -> Vec<Gemm> {
+        let mut lists: [Vec<Int>; Dim::COUNT] = Default::default();
+        self.sizes.iter().for_each(|&(dim, size)| lists[dim as usize].push(size));
+        let mut groups = vec![last; lists.iter().map(Vec::len).max().unwrap_or(1)];
+        for (dim, list) in lists.iter().enumerate() {
+            if list.len() == groups.len() {
+                groups.iter_mut().zip(list).for_each(|(gemm, &size)| gemm.dims.0[dim] = size);
+            }
+        }
+        groups
+    }
+}

@@ -1,0 +1,174 @@
+//! `MKL_VERBOSE=1`: a function's name, its arguments in order, and the time that it took.
+
+use bstr::ByteSlice;
+
+use crate::gemm::{Dim, Gemm, Int, Source, Word};
+use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
+use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::slot::{Role, Slot};
+use crate::parse::stats::Kind;
+use crate::parse::syntax::arguments::Arguments;
+use crate::parse::syntax::{positional, value};
+
+const OPENING: &str = "MKL_VERBOSE";
+
+pub const FORMAT: Format = Format { openings: &[OPENING], parse, ..Format::CHANGING_LINE };
+
+const PLAIN: &str = "transA transB M N K * * lda * ldb * * ldc";
+const WITH_OFFSETS: &str = "transA transB offsetc M N K * * lda * * ldb * * * ldc *";
+const STRIDED: &str =
+    "transA transB M N K * * lda stride_a * ldb stride_b * * ldc stride_c batch_count";
+const GROUPED: &str = "transA transB M N K * * lda * ldb * * ldc group_count batch_count";
+const PACKED: &str = "transA transB M N K * lda * ldb * * ldc";
+
+/// The types of A, B and C, by the part of a name that gives them.
+const TYPES: [(&str, [Word; 3]); 13] = [
+    ("SGEMM", [Word::F32_R; 3]),
+    ("DGEMM", [Word::F64_R; 3]),
+    ("CGEMM", [Word::F32_C; 3]),
+    ("ZGEMM", [Word::F64_C; 3]),
+    ("HGEMM", [Word::F16_R; 3]),
+    ("SCGEMM", [Word::F32_R, Word::F32_C, Word::F32_C]),
+    ("DZGEMM", [Word::F64_R, Word::F64_C, Word::F64_C]),
+    ("GEMM_BF16BF16F32", [Word::BF16_R, Word::BF16_R, Word::F32_R]),
+    ("GEMM_F16F16F32", [Word::F16_R, Word::F16_R, Word::F32_R]),
+    ("GEMM_E5M2E5M2F32", [Word::BF8_R, Word::BF8_R, Word::F32_R]),
+    ("GEMM_E4M3E4M3F32", [Word::F8_R, Word::F8_R, Word::F32_R]),
+    ("GEMM_S8U8S32", [Word::I8_R, Word::U8_R, Word::I32_R]),
+    ("GEMM_S16S16S32", [Word::I16_R, Word::I16_R, Word::I32_R]),
+];
+
+fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
+    const MAX_NAME_BYTES: usize = 96;
+    let mut cursor = Cursor::new(text);
+    cursor.at = OPENING.len();
+    cursor.span(is_blank);
+    let len = cursor.run_len(0, MAX_NAME_BYTES, |byte| is_in_name(byte) || byte == b':');
+    let name = &cursor.text[cursor.at..][..len];
+    let multiplies_nothing =
+        ["GEMMT", "gemmt", "_PACK", "_JIT_"].iter().any(|part| name.contains_str(part));
+    let outcome = match Function::find(name) {
+        Some(function) => {
+            cursor.at += len;
+            function.read(&mut cursor, slots).inspect_err(|_| cursor.at = OPENING.len())
+        }
+        None if name.to_ascii_uppercase().contains_str("GEMM") && !multiplies_nothing => {
+            Err(Damage::UnknownFunction(Excerpt::new(name)))
+        }
+        None => Ok(Outcome::Other(if name.is_empty() { Kind::TEXT } else { Kind::OTHER_CALL })),
+    };
+    cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(Source::Mkl, damage)))
+}
+
+struct Function {
+    api: Word,
+    names: &'static str,
+    types: [Word; 3],
+}
+
+impl Function {
+    fn find(name: &[u8]) -> Option<Self> {
+        let name = name.strip_suffix(b"_64").unwrap_or(name);
+        let (rest, types) = TYPES
+            .iter()
+            .find_map(|&(head, types)| Some((name.strip_prefix(head.as_bytes())?, types)))?;
+        let is_mixed = name.starts_with(b"GEMM_");
+        let (api, names) = match rest.strip_prefix(b"3M").unwrap_or(rest) {
+            b"" | b"_COMPUTE" if types[2] == Word::I32_R => (Word::GEMM_EX, WITH_OFFSETS),
+            b"" | b"_COMPUTE" if is_mixed => (Word::GEMM_EX, PLAIN),
+            _ if is_mixed => return None,
+            b"" => (Word::GEMM, PLAIN),
+            b"_COMPUTE" => (Word::GEMM, PACKED),
+            b"_BATCH" => (Word::GEMM_BATCHED, GROUPED),
+            b"_BATCH_STRIDED" => (Word::GEMM_STRIDED_BATCHED, STRIDED),
+            _ => return None,
+        };
+        Some(Self { api, names, types })
+    }
+
+    fn read(&self, cursor: &mut Cursor<'_>, slots: &mut Vec<Slot>) -> Result<Outcome, Damage> {
+        if !cursor.eat(b"(") {
+            return Err(cursor.cut_short("its arguments"));
+        }
+        if self.names == GROUPED && cursor.is_at(b"{") {
+            return self.read_groups(cursor);
+        } else if self.names == GROUPED && cursor.peek(5) == Some(b'x') {
+            // Up to 2024.2 every size is an address.
+            return Err(Damage::HiddenSizes);
+        }
+        let mut arguments = Arguments::default();
+        positional::read(cursor, self.names, &mut arguments, slots)?;
+        let mut gemm = self.gemm(arguments);
+        for (letter, ld) in [(gemm.trans_a, Dim::Lda), (gemm.trans_b, Dim::Ldb)] {
+            if letter.is_none() {
+                // A packed operand's ld means nothing.
+                gemm.dims[ld] = Int::UNKNOWN;
+                slots.retain(|slot| slot.role != Role::Dim(ld));
+            }
+        }
+        gemm.nanoseconds = read_time(cursor, slots)?;
+        Ok(Outcome::call(gemm))
+    }
+
+    /// Each group is a batch. The line's time covers them all, and so belongs to none.
+    fn read_groups(&self, cursor: &mut Cursor<'_>) -> Result<Outcome, Damage> {
+        const MAX_LIST_BYTES: usize = 256;
+        let mut groups: Vec<Arguments> = Vec::new();
+        let mut hides_some = false;
+        for (place, name) in GROUPED.split(' ').enumerate() {
+            let is_there = place == 0 || cursor.eat(b",");
+            let is_list = is_there && cursor.eat(b"{");
+            let start = cursor.at;
+            cursor.at += cursor
+                .run_len(0, MAX_LIST_BYTES, |byte| is_in_value(byte) || (is_list && byte == b','));
+            let list = &cursor.text[start..cursor.at];
+            if !is_there || (is_list && !cursor.eat(b"}")) {
+                return Err(cursor.cut_short("its time"));
+            } else if is_list {
+                hides_some |= list.ends_with(b",...");
+                let values = list.split_str(",").filter(|&value| value != b"...");
+                groups.resize(groups.len().max(values.clone().count()), Arguments::default());
+                for (group, value) in groups.iter_mut().zip(values) {
+                    group.set_named(name.as_bytes(), value)?;
+                }
+            }
+        }
+        read_time(cursor, &mut Vec::new())?;
+        // An lp64 process prints the 64-bit lists of a `_64` call in halves. No real ld is 0.
+        if groups.get(1).is_some_and(|second| second.dims[Dim::Ldc].get() == Some(0)) {
+            groups.truncate(1);
+            hides_some = true;
+        }
+        groups.iter().try_for_each(Arguments::check_sizes)?;
+        let calls = groups.into_iter().map(|group| self.gemm(group)).collect();
+        Ok(Outcome::Calls(calls, hides_some.then_some(Damage::HiddenGroups)))
+    }
+
+    fn gemm(&self, mut arguments: Arguments) -> Gemm {
+        let [a, b, c] = self.types;
+        arguments.types = [a, b, c, c].map(Some);
+        arguments.compute_type = (self.api == Word::GEMM_EX).then_some(c);
+        arguments.gemm(Source::Mkl, self.api)
+    }
+}
+
+/// Reads the closing bracket, and a time such as `11.68ms`.
+fn read_time(cursor: &mut Cursor<'_>, slots: &mut Vec<Slot>) -> Result<Int, Damage> {
+    let is_closed = cursor.eat(b")") && !cursor.span(is_blank).is_empty();
+    let whole = cursor.span(|byte| byte.is_ascii_digit());
+    cursor.eat(b".");
+    let fraction = cursor.span(|byte| byte.is_ascii_digit());
+    let units = [("ns", 1), ("us", 1_000), ("ms", 1_000_000), ("s", 1_000_000_000_u32)];
+    let unit = units.into_iter().find(|(unit, _)| is_closed && cursor.eat(unit.as_bytes()));
+    let Some((_, scale)) = unit else { return Err(cursor.cut_short("its time")) };
+    let time =
+        value::nanoseconds(&cursor.text[whole.start..fraction.end], scale.into(), "the time")?;
+    let last_digit = 10_u32.checked_pow(fraction.len() as u32).map_or(0, |tens| scale / tens);
+    // These lengths keep the sum exact.
+    if whole.len() <= 6 && last_digit > 0 {
+        slots.push(Slot { span: whole, role: Role::Nanoseconds(scale) });
+        slots.push(Slot { span: fraction, role: Role::Nanoseconds(last_digit) });
+    }
+    Ok(time)
+}

@@ -1,0 +1,26 @@
+//! The parser of each format, grouped by the library that writes it.
+
+mod cublas;
+mod hipblaslt;
+mod mkl;
+mod rocblas;
+mod shared;
+pub mod table;
+#[cfg(test)]
+mod tests;
+mod tunableop;
+
+use super::format::Format;
+
+/// Every format that is recognised record by record. Tables are known by their header instead.
+pub const FORMATS: &[Format] = &[
+    rocblas::bench::FORMAT,
+    rocblas::trace::FORMAT,
+    hipblaslt::FORMAT,
+    shared::profile::FORMAT,
+    shared::results::FORMAT,
+    shared::lt_trace::FORMAT,
+    cublas::FORMAT,
+    mkl::FORMAT,
+    tunableop::FORMAT,
+];

@@ -1,0 +1,190 @@
+//! The rocBLAS bench log (`ROCBLAS_LAYER=2`): one rocblas-bench command a call.
+//!
+//! The program's name may be anything, so a command opens at its first option.
+
+use super::bench_options::{self, Function, Opt, Opts};
+use crate::gemm::{Dim, Source, Word};
+use crate::parse::damage::{Cutter, Damage, Excerpt};
+use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::slot::Slot;
+use crate::parse::stats::Kind;
+use crate::parse::syntax::arguments::{Arguments, Field};
+use crate::parse::syntax::command::{self, Command, Ending};
+
+pub const FORMAT: Format = Format {
+    openings: &["--", "-f", "-r", "-m", "-n", "-k"],
+    opens_inside_words: false,
+    parse,
+    repeats: true,
+    is_command: true,
+    goes_on_after: command::is_continued,
+};
+
+fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
+    let mut reading = Reading::new(text, slots);
+    let ending = reading.read_to_end();
+    // Layer 16 repeats a call with the kernel that ran it.
+    let is_kernel = reading.command.cursor.at > 0
+        && text[reading.command.cursor.at - 1] == b' '
+        && reading.command.cursor.is_at(b"# source=");
+    let source = if is_kernel { Source::RocblasKernel } else { Source::RocblasBench };
+    let outcome =
+        reading.judge(ending, source).unwrap_or_else(|damage| Outcome::Damaged(source, damage));
+    reading.command.cursor.finish(outcome)
+}
+
+/// One command as far as it has been read.
+struct Reading<'a> {
+    text: &'a [u8],
+    command: Command<'a>,
+    slots: &'a mut Vec<Slot>,
+    function_name: &'a [u8],
+    arguments: Arguments,
+    given: Opts,
+    repeats: u32,
+    /// The last option, by name where it is not one that the log writes.
+    last: Result<Opt, &'a [u8]>,
+    first_fault: Option<Damage>,
+}
+
+impl<'a> Reading<'a> {
+    fn new(text: &'a [u8], slots: &'a mut Vec<Slot>) -> Self {
+        Self {
+            text,
+            command: Command::new(text),
+            slots,
+            function_name: b"",
+            arguments: Arguments::default(),
+            given: Opts::default(),
+            repeats: 0,
+            last: Err(b""),
+            first_fault: None,
+        }
+    }
+
+    fn read_to_end(&mut self) -> Ending {
+        loop {
+            let name = match self.command.option() {
+                Ok(name) => name,
+                Err(ending) => return ending,
+            };
+            let opt = Opt::find(name);
+            if opt == Some(Opt::Function) && self.given.has(Opt::Function) {
+                self.command.leave_option();
+                return Ending::OtherText;
+            }
+            match opt {
+                Some(opt) => self.read_value(opt),
+                None if bench_options::is_switch(name) => {}
+                None if self.command.skip_unknown_option().is_some() => {}
+                None => {
+                    self.command.leave_option();
+                    return Ending::OtherText;
+                }
+            }
+            self.last = opt.ok_or(name);
+        }
+    }
+
+    fn read_value(&mut self, opt: Opt) {
+        if self.given.has(opt) {
+            self.note_repeat(opt);
+        }
+        self.given = self.given.with(opt);
+        if opt == Opt::CompositeType {
+            self.given = self.given.with(Opt::ComputeType);
+        }
+        let Some(span) = self.command.value() else {
+            // Versions 2.10 to 5.7 log a batched call's `--ldc` without its value.
+            if opt != Opt::Ldc || !self.command.at_option() {
+                self.fault(Damage::NoValue(opt.name()));
+            }
+            return;
+        };
+        let text = &self.text[span.clone()];
+        if let Err(damage) = self.arguments.set(opt.field(), opt.name(), text) {
+            self.fault(damage);
+        }
+        if opt == Opt::Function {
+            self.function_name = text.strip_prefix(b"testing_").unwrap_or(text);
+        }
+        self.slots.extend(Slot::of(opt.field(), span).filter(|_| self.command.any_number_fits()));
+    }
+
+    /// The last repeat wins, as in rocblas-bench. But a repeated size, or options that start over
+    /// before the record is whole, are the mark of two records run together.
+    fn note_repeat(&mut self, opt: Opt) {
+        self.repeats += 1;
+        let unfinished = Function::find(self.function_name)
+            .is_some_and(|function| function.logged.without(self.given).first().is_some());
+        if Opts::SIZES.has(opt) || (self.repeats > 1 && unfinished) {
+            self.fault(Damage::Repeated(opt.name()));
+        }
+    }
+
+    fn fault(&mut self, damage: Damage) {
+        self.first_fault.get_or_insert(damage);
+    }
+
+    fn judge(&mut self, ending: Ending, source: Source) -> Result<Outcome, Damage> {
+        let Some(function) = Function::find(self.function_name) else {
+            return self.judge_other_function();
+        };
+        if ending == Ending::TooLong {
+            return Err(Damage::TooLong);
+        } else if !self.given.has_any(Opts::SIZES) {
+            return Ok(Outcome::Other(Kind::TEXT));
+        }
+        let lacking = function.logged.without(self.given);
+        if let Some(damage) = self.first_fault.take().or_else(|| self.cut(ending, lacking)) {
+            return Err(damage);
+        }
+        let touching = self.last_size().filter(|_| self.command.may_have_cut_value(ending));
+        if touching.is_some() || self.repeats > 0 || function.api == Word::GEMM_EXT2 {
+            // Here other numbers could give another verdict, or land in other fields.
+            self.slots.clear();
+        }
+        let doubt =
+            touching.filter(|&(dim, _)| self.arguments.looks_cut(dim)).map(|(_, name)| name);
+        if let (Some(field), Ending::OtherText) = (doubt, ending) {
+            return Err(Damage::ValueMayBeCut(field));
+        }
+        self.arguments.take_defaults(Word::F32_R);
+        let is_hand_written = lacking.without(Opts::INCIDENTAL).first().is_some();
+        let kind = if is_hand_written { Kind::hand_written(source) } else { Kind::logged(source) };
+        Ok(Outcome::Call { gemm: self.arguments.rocblas_gemm(source, function.api), kind, doubt })
+    }
+
+    fn judge_other_function(&self) -> Result<Outcome, Damage> {
+        let name = self.function_name;
+        if name.starts_with(b"gemm_grouped") {
+            Err(Damage::HiddenSizes)
+        } else if !self.given.has_any(Opts::SIZES) || name.is_empty() {
+            Ok(Outcome::Other(Kind::TEXT))
+        } else if name.starts_with(b"gemm") && !name.starts_with(b"gemmt") {
+            Err(Damage::UnknownFunction(Excerpt::new(name)))
+        } else {
+            Ok(Outcome::Other(Kind::OTHER_CALL))
+        }
+    }
+
+    /// The damage of a command that lacks options which the log always writes, unless it was
+    /// written that way on purpose.
+    fn cut(&self, ending: Ending, lacking: Opts) -> Option<Damage> {
+        let before = lacking.first()?.name();
+        match ending {
+            Ending::Intended if self.last.is_err_and(bench_options::is_cut_option) => {
+                Some(Damage::CutShort { by: Cutter::EndOfLine, before })
+            }
+            Ending::Intended => {
+                Opts::SIZES.without(self.given).first().map(|size| Damage::Missing(size.name()))
+            }
+            _ => ending.damage(Some(before)),
+        }
+    }
+
+    fn last_size(&self) -> Option<(Dim, &'static str)> {
+        let last = self.last.ok()?;
+        if let Field::Dim(dim) = last.field() { Some((dim, last.name())) } else { None }
+    }
+}

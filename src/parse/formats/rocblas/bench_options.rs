@@ -1,0 +1,175 @@
+//! The options and GEMM functions of rocblas-bench, in every version.
+
+use crate::gemm::{Dim, Extra, Word};
+use crate::parse::syntax::arguments::Field;
+
+macro_rules! options {
+    ($($option:ident $name:literal $(| $alias:literal)* => $field:expr,)*) => {
+        /// An option that the log writes, in the order in which it writes them.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Opt { $($option,)* }
+
+        const ALL: &[Opt] = &[$(Opt::$option,)*];
+
+        impl Opt {
+            pub fn find(name: &[u8]) -> Option<Self> {
+                match str::from_utf8(name).ok()? {
+                    $($name $(| $alias)* => Some(Self::$option),)*
+                    _ => None,
+                }
+            }
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$option => $name,)* }
+            }
+
+            pub fn field(self) -> Field {
+                match self { $(Self::$option => $field,)* }
+            }
+        }
+    };
+}
+
+options! {
+    Function "-f" | "--function" => Field::Function,
+    Precision "-r" | "--precision" => Field::Precision,
+    TransA "--transposeA" => Field::Transpose(0),
+    TransB "--transposeB" => Field::Transpose(1),
+    M "-m" | "--sizem" => Field::Dim(Dim::M),
+    N "-n" | "--sizen" => Field::Dim(Dim::N),
+    K "-k" | "--sizek" => Field::Dim(Dim::K),
+    Alpha "--alpha" => Field::Scalar(0),
+    AlphaImaginary "--alphai" => Field::Imaginary(0),
+    TypeA "--a_type" => Field::Type(0),
+    Lda "--lda" => Field::Dim(Dim::Lda),
+    StrideA "--stride_a" | "--bsa" => Field::Dim(Dim::StrideA),
+    RowStrideA "--row_stride_a" => Field::RowStride(0),
+    ColumnStrideA "--col_stride_a" => Field::ColumnStride(0),
+    TypeB "--b_type" => Field::Type(1),
+    Ldb "--ldb" => Field::Dim(Dim::Ldb),
+    StrideB "--stride_b" | "--bsb" => Field::Dim(Dim::StrideB),
+    RowStrideB "--row_stride_b" => Field::RowStride(1),
+    ColumnStrideB "--col_stride_b" => Field::ColumnStride(1),
+    Beta "--beta" => Field::Scalar(1),
+    BetaImaginary "--betai" => Field::Imaginary(1),
+    TypeC "--c_type" => Field::Type(2),
+    Ldc "--ldc" => Field::Dim(Dim::Ldc),
+    StrideC "--stride_c" | "--bsc" => Field::Dim(Dim::StrideC),
+    RowStrideC "--row_stride_c" => Field::RowStride(2),
+    ColumnStrideC "--col_stride_c" => Field::ColumnStride(2),
+    TypeD "--d_type" => Field::Type(3),
+    Ldd "--ldd" => Field::Dim(Dim::Ldd),
+    StrideD "--stride_d" => Field::Dim(Dim::StrideD),
+    RowStrideD "--row_stride_d" => Field::RowStride(3),
+    ColumnStrideD "--col_stride_d" => Field::ColumnStride(3),
+    Batch "--batch_count" | "--batch" => Field::Dim(Dim::Batch),
+    ComputeType "--compute_type" => Field::ComputeType,
+    CompositeType "--composite_compute_type" => Field::CompositeType,
+    Algo "--algo" => Field::Kernel,
+    SolutionIndex "--solution_index" => Field::Kernel,
+    Flags "--flags" => Field::Extra(Extra::Flags),
+}
+
+/// Whether `name` is the beginning of a logged option, as a line that was cut ends with.
+pub fn is_cut_option(name: &[u8]) -> bool {
+    name.starts_with(b"--") && ALL.iter().any(|opt| opt.name().as_bytes().starts_with(name))
+}
+
+/// Whether `name` takes no value. Any other option that is not an [`Opt`] may have one.
+pub fn is_switch(name: &[u8]) -> bool {
+    matches!(
+        name,
+        b"--atomics_allowed"
+            | b"--atomics_not_allowed"
+            | b"--any_stride"
+            | b"--outofplace"
+            | b"--c_noalias_d"
+            | b"--fortran"
+            | b"--HMM"
+            | b"--log_function_name"
+            | b"--log_datatype"
+            | b"-z"
+    )
+}
+
+/// A set of options.
+#[derive(Clone, Copy, Default)]
+pub struct Opts(u64);
+
+impl Opts {
+    pub const SIZES: Self = Self::of(&[Opt::M, Opt::N, Opt::K]);
+    /// The options that a command can leave out without leaving its sizes or types in doubt.
+    pub const INCIDENTAL: Self =
+        Self::of(&[Opt::Alpha, Opt::Beta, Opt::Algo, Opt::SolutionIndex, Opt::Flags]);
+
+    const fn of(opts: &[Opt]) -> Self {
+        match opts {
+            [] => Self(0),
+            [opt, rest @ ..] => Self::of(rest).with(*opt),
+        }
+    }
+
+    pub const fn with(self, opt: Opt) -> Self {
+        Self(self.0 | 1 << opt as u32)
+    }
+
+    const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    pub fn has(self, opt: Opt) -> bool {
+        self.0 & 1 << opt as u32 != 0
+    }
+
+    pub fn has_any(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn first(self) -> Option<Opt> {
+        ALL.get(self.0.trailing_zeros() as usize).copied()
+    }
+}
+
+/// A GEMM function, and the options that rocBLAS always logs for it.
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub api: Word,
+    pub logged: Opts,
+}
+
+impl Function {
+    pub fn find(name: &[u8]) -> Option<Self> {
+        use Opt::*;
+        const EVERY: Opts = Opts::SIZES.with(Alpha).with(Beta);
+        const LEADING: Opts = Opts::of(&[TransA, TransB, Lda, Ldb, Ldc]);
+        const TYPED: Opts =
+            Opts::of(&[TypeA, TypeB, TypeC, TypeD, ComputeType, Algo, SolutionIndex, Flags]);
+        const PLAIN: Opts = EVERY.and(LEADING).with(Precision);
+        const EX: Opts = EVERY.and(LEADING).and(TYPED).with(Ldd);
+        const STRIDED: Opts = Opts::of(&[StrideA, StrideB, StrideC, Batch]);
+        const STRIDED_EX: Opts = EX.and(STRIDED).with(StrideD);
+        const EXT2: Opts = EVERY
+            .and(TYPED)
+            .and(Opts::of(&[RowStrideA, RowStrideB, RowStrideC, RowStrideD]))
+            .and(Opts::of(&[ColumnStrideA, ColumnStrideB, ColumnStrideC, ColumnStrideD]));
+
+        let (api, logged) = match name {
+            b"gemm" => (Word::GEMM, PLAIN),
+            b"gemm_batched" => (Word::GEMM_BATCHED, PLAIN.with(Batch)),
+            b"gemm_strided_batched" => (Word::GEMM_STRIDED_BATCHED, PLAIN.and(STRIDED)),
+            b"gemm_ex" => (Word::GEMM_EX, EX),
+            b"gemm_batched_ex" => (Word::GEMM_BATCHED_EX, EX.with(Batch)),
+            b"gemm_strided_batched_ex" => (Word::GEMM_STRIDED_BATCHED_EX, STRIDED_EX),
+            b"gemm_ex3" => (Word::GEMM_EX3, EX),
+            b"gemm_batched_ex3" => (Word::GEMM_BATCHED_EX3, EX.with(Batch)),
+            b"gemm_strided_batched_ex3" => (Word::GEMM_STRIDED_BATCHED_EX3, STRIDED_EX),
+            b"gemm_ext2" => (Word::GEMM_EXT2, EXT2),
+            _ => return None,
+        };
+        Some(Self { api, logged })
+    }
+}

@@ -1,0 +1,7 @@
+//! rocBLAS's bench and trace logs. Its profile and its results are [shared](super::shared) formats.
+
+pub mod bench;
+mod bench_options;
+#[cfg(test)]
+mod tests;
+pub mod trace;

@@ -1,0 +1,121 @@
+//! The rocBLAS trace log (`ROCBLAS_LAYER=1`): a function's name, and its arguments in order.
+
+use super::bench_options::Function;
+use crate::gemm::{Dim, Source, Word};
+use crate::parse::cursor::{Cursor, is_in_name};
+use crate::parse::damage::Damage;
+use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::slot::Slot;
+use crate::parse::stats::Kind;
+use crate::parse::syntax::arguments::Arguments;
+use crate::parse::syntax::{positional, value};
+
+pub const FORMAT: Format = Format {
+    openings: &[
+        "rocblas_gemm",
+        "rocblas_hgemm",
+        "rocblas_sgemm",
+        "rocblas_dgemm",
+        "rocblas_cgemm",
+        "rocblas_zgemm",
+        "rocblas_create_handle",
+    ],
+    parse,
+    ..Format::CHANGING_LINE
+};
+
+/// The function and element type that a name such as `rocblas_sgemm_batched_64` stands for.
+pub fn function_named(name: &[u8]) -> Option<(Word, Option<Word>)> {
+    let name = name.strip_prefix(b"rocblas_").unwrap_or(name);
+    let name = name.strip_suffix(b"_64").unwrap_or(name);
+    let (precision, name) = match name {
+        [letter @ (b'h' | b's' | b'd' | b'c' | b'z'), rest @ ..] => {
+            (value::data_type(&[*letter]), rest)
+        }
+        _ => (None, name),
+    };
+    Some((Function::find(name)?.api, precision))
+}
+
+/// The arguments of a function, and its last if that is a size.
+fn arguments_of(api: Word) -> (&'static str, Option<(Dim, &'static str)>) {
+    let batch = Some((Dim::Batch, "batch_count"));
+    let names = match api {
+        Word::GEMM => {
+            return ("transA transB M N K alpha * lda * ldb beta * ldc", Some((Dim::Ldc, "ldc")));
+        }
+        Word::GEMM_BATCHED => {
+            return ("transA transB M N K alpha * lda * ldb beta * ldc batch_count", batch);
+        }
+        Word::GEMM_STRIDED_BATCHED => {
+            let names = "transA transB M N K alpha * lda stride_a * ldb stride_b beta * ldc stride_c batch_count";
+            return (names, batch);
+        }
+        Word::GEMM_EX | Word::GEMM_EX3 => {
+            "transA transB M N K alpha * a_type lda * b_type ldb beta * c_type ldc * d_type ldd \
+             compute_type algo solution_index flags"
+        }
+        Word::GEMM_BATCHED_EX | Word::GEMM_BATCHED_EX3 => {
+            "transA transB M N K alpha * a_type lda * b_type ldb beta * c_type ldc * d_type ldd \
+             batch_count compute_type algo solution_index flags"
+        }
+        Word::GEMM_EXT2 => {
+            "M N K alpha * a_type row_stride_a col_stride_a * b_type row_stride_b col_stride_b beta \
+             * c_type row_stride_c col_stride_c * d_type row_stride_d col_stride_d \
+             compute_type algo solution_index flags"
+        }
+        _ => {
+            "transA transB M N K alpha * a_type lda stride_a * b_type ldb stride_b beta \
+             * c_type ldc stride_c * d_type ldd stride_d batch_count \
+             compute_type algo solution_index flags"
+        }
+    };
+    (names, None)
+}
+
+fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
+    const MAX_NAME_BYTES: usize = 48;
+    let mut cursor = Cursor::new(text);
+    let name = &text[..cursor.run_len(0, MAX_NAME_BYTES, is_in_name)];
+    // Prose may name a function too, but puts a blank and a word after its comma.
+    let is_call = cursor.peek(name.len()) == Some(b',')
+        && (cursor.peek(name.len() + 1) != Some(b' ') || cursor.peek(name.len() + 2) == Some(b','));
+    let outcome = match function_named(name) {
+        _ if !is_call => Outcome::Other(Kind::TEXT),
+        Some((api, precision)) => {
+            cursor.at = name.len() + 1;
+            let arguments = Arguments::with_precision(precision);
+            read_call(&mut cursor, api, arguments, slots).unwrap_or_else(damaged)
+        }
+        None if name.windows(12).any(|part| part == b"gemm_grouped") => {
+            damaged(Damage::HiddenSizes)
+        }
+        None if name.ends_with(b"_backend") => Outcome::Other(Kind::TEXT),
+        None => Outcome::Other(Kind::OTHER_CALL),
+    };
+    cursor.finish(outcome)
+}
+
+fn damaged(damage: Damage) -> Outcome {
+    Outcome::Damaged(Source::RocblasTrace, damage)
+}
+
+fn read_call(
+    cursor: &mut Cursor<'_>,
+    api: Word,
+    mut arguments: Arguments,
+    slots: &mut Vec<Slot>,
+) -> Result<Outcome, Damage> {
+    let (names, last_size) = arguments_of(api);
+    positional::read(cursor, names, &mut arguments, slots)?;
+    let gemm = arguments.rocblas_gemm(Source::RocblasTrace, api);
+    let is_whole = cursor.eat(b",") || cursor.is_at_end();
+    if !is_whole || api == Word::GEMM_EXT2 {
+        slots.clear();
+    }
+    let suspect = match last_size {
+        Some((dim, name)) => arguments.looks_cut(dim).then_some(name),
+        None => gemm.options.map(|_| "flags"),
+    };
+    Outcome::unless_cut(gemm, suspect.filter(|_| !is_whole), cursor)
+}

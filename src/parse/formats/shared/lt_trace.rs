@@ -1,0 +1,236 @@
+//! The trace lines of cuBLASLt (`CUBLASLT_LOG_LEVEL=2`) and hipBLASLt (`HIPBLASLT_LOG_MASK=2`), which
+//! describe each matrix as it is stored.
+
+use std::ops::Range;
+
+use crate::gemm::{Dim, Extra, Fp8, Int, Source, Word};
+use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
+use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::openings::Openings;
+use crate::parse::slot::{Role, Slot};
+use crate::parse::stats::Kind;
+use crate::parse::syntax::arguments::{Arguments, Field};
+use crate::parse::syntax::value;
+
+const HIPBLASLT: &str = "[Trace][rocblaslt_matmul]";
+const CUBLASLT: &str = "[Trace][cublasLt";
+
+pub const FORMAT: Format =
+    Format { openings: &[HIPBLASLT, CUBLASLT], parse, ..Format::CHANGING_LINE };
+
+const DESCRIPTORS: [&str; 4] = ["Adesc", "Bdesc", "Cdesc", "Ddesc"];
+const NUMBERS: [&str; 5] = ["rows", "cols", "ld", "a batch count", "a batch stride"];
+const ROWS: usize = 0;
+const COLUMNS: usize = 1;
+const LD: usize = 2;
+const BATCH: usize = 3;
+const STRIDE: usize = 4;
+
+#[derive(Clone, Default)]
+struct Matrix {
+    data_type: Option<Word>,
+    /// Each of [`NUMBERS`], with its place among the slots.
+    numbers: [Option<(Int, usize)>; NUMBERS.len()],
+    is_row_major: bool,
+    is_pointer_array: bool,
+}
+
+struct Reading<'a> {
+    cursor: Cursor<'a>,
+    slots: &'a mut Vec<Slot>,
+    matrices: [Matrix; 4],
+    arguments: Arguments,
+    has_compute_descriptor: bool,
+}
+
+fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
+    let mut cursor = Cursor::new(text);
+    let source = if cursor.eat(HIPBLASLT.as_bytes()) {
+        Source::HipblasltTrace
+    } else {
+        cursor.at = CUBLASLT.len();
+        match (cursor.take(is_in_name), cursor.eat(b"]")) {
+            (b"Matmul", true) => Source::CublasltDirect,
+            ([_, _, _, b'M', b'a', b't', b'm', b'u', b'l'], true) => Source::Cublaslt,
+            _ => {
+                cursor.at = 1;
+                return cursor.finish(Outcome::Other(Kind::OTHER_CALL));
+            }
+        }
+    };
+    let (matrices, arguments) = Default::default();
+    let mut reading = Reading { cursor, slots, matrices, arguments, has_compute_descriptor: false };
+    let outcome = reading.read().and_then(|()| reading.call(source));
+    reading.cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(source, damage)))
+}
+
+impl Reading<'_> {
+    /// After a fault the cursor is left at the start of the pair.
+    fn read(&mut self) -> Result<(), Damage> {
+        let mut group: Option<&[u8]> = None;
+        loop {
+            self.cursor.span(is_blank);
+            if group.is_some() && self.cursor.eat(b"]") {
+                self.has_compute_descriptor |= group.take() == Some(b"computeDesc");
+                continue;
+            }
+            let start = self.cursor.at;
+            let key = self.cursor.take(is_in_name);
+            if key.is_empty() || !self.cursor.eat(b"=") || self.cursor.is_too_long() {
+                let is_at_line_end = matches!(self.cursor.peek(0), Some(b'\n' | b'\\'))
+                    || self.cursor.is_at(b"\r\n");
+                if key.is_empty()
+                    && is_at_line_end
+                    && self.has_compute_descriptor
+                    && group.is_none()
+                {
+                    return Ok(());
+                }
+                let damage = self.cursor.cut_short(if self.has_compute_descriptor {
+                    "stream"
+                } else {
+                    "computeDesc"
+                });
+                self.cursor.at = start;
+                return Err(damage);
+            }
+            if group.is_none() && self.cursor.eat(b"[") {
+                group = Some(key);
+                continue;
+            }
+            let span = self.cursor.span(|byte| is_in_value(byte) || b"?(),".contains(&byte));
+            let intruder = Openings::shared().intruder(&self.cursor.text[span.clone()]);
+            self.cursor.at = intruder.map_or(span.end, |len| span.start + len);
+            self.set(group, key, span.start..self.cursor.at)
+                .inspect_err(|_| self.cursor.at = start)?;
+            if key == b"stream" && group.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn set(&mut self, group: Option<&[u8]>, key: &[u8], span: Range<usize>) -> Result<(), Damage> {
+        let text = &self.cursor.text[span.clone()];
+        let bad = |field, wanted| Damage::BadValue { field, value: Excerpt::new(text), wanted };
+        let matrix = DESCRIPTORS.iter().position(|name| Some(name.as_bytes()) == group);
+        let number = match key {
+            b"rows" => Some(ROWS),
+            b"cols" => Some(COLUMNS),
+            b"ld" => Some(LD),
+            b"batchCount" | b"batch_count" => Some(BATCH),
+            b"stridedBatchOffset" | b"batch_stride" => Some(STRIDE),
+            _ => None,
+        };
+        let options = &mut self.arguments.options;
+        match (matrix.map(|matrix| &mut self.matrices[matrix]), number, key) {
+            (Some(matrix), Some(number), _) => {
+                let size = value::size(text)
+                    .ok_or_else(|| bad(NUMBERS[number], "a 64-bit whole number"))?;
+                if matrix.numbers[number].replace((size, self.slots.len())).is_some() {
+                    return Err(Damage::Repeated(NUMBERS[number]));
+                }
+                self.slots.push(Slot { span, role: Role::Unused });
+            }
+            (Some(matrix), _, b"type") if text != b"Invalid" => {
+                matrix.data_type =
+                    Some(value::data_type(text).ok_or_else(|| bad("type", "the name of a type"))?);
+            }
+            (Some(matrix), _, b"order") => matrix.is_row_major = text == b"ORDER_ROW",
+            (Some(matrix), _, b"batchMode" | b"batch_mode") => {
+                matrix.is_pointer_array = matches!(text, b"POINTER_ARRAY" | b"1")
+            }
+            (None, _, b"computeType") => {
+                self.arguments.set(Field::ComputeType, "computeType", text)?
+            }
+            (None, _, b"transa" | b"transA") => {
+                self.arguments.set(Field::Transpose(0), "transa", text)?
+            }
+            (None, _, b"transb" | b"transB") => {
+                self.arguments.set(Field::Transpose(1), "transb", text)?
+            }
+            (None, _, b"alpha" | b"beta") if text != b"?" && !value::is_address(text) => {
+                self.arguments.set_named(key, text)?;
+            }
+            (None, _, b"epilogue") => {
+                options.set_epilogue(text).ok_or_else(|| bad("epilogue", "a name"))?
+            }
+            (None, _, b"biasType" | b"biasDataType") => _ = options.set(Extra::BiasType, text),
+            (None, _, [matrix @ b'a'..=b'd', rest @ ..]) if rest == b"ScaleMode" => {
+                _ = options.set(SCALES[usize::from(matrix - b'a')], scale_code(text));
+            }
+            _ => {
+                // Told by its length, a null pointer stays null whatever its digits become.
+                let is_set = value::is_address(text) && text.len() > 3;
+                match key {
+                    b"alphaVector" => options.turn_on(Extra::AlphaVector),
+                    [matrix @ b'a'..=b'd', rest @ ..] if rest == b"ScalePointer" && is_set => {
+                        options.turn_on(SCALES[usize::from(matrix - b'a')]);
+                    }
+                    _ => {}
+                }
+                self.slots.extend(Slot::unused(text, span.start));
+            }
+        }
+        Ok(())
+    }
+
+    /// The column-major call. A row-major product is that of the transposes, in the other order.
+    fn call(&mut self, source: Source) -> Result<Outcome, Damage> {
+        let is_described = |matrix: &Matrix| matrix.numbers[..=LD].iter().all(Option::is_some);
+        if let Some(missing) = self.matrices.iter().position(|matrix| !is_described(matrix)) {
+            return Err(Damage::Missing(DESCRIPTORS[missing]));
+        } else if !self.has_compute_descriptor {
+            return Err(Damage::Missing("computeDesc"));
+        }
+        let mut transposes = self.arguments.transposes.map(|letter| letter.unwrap_or(Word::N));
+        self.assign(Dim::K, 0, if transposes[0] == Word::N { COLUMNS } else { ROWS });
+        let is_row_major = self.matrices[3].is_row_major;
+        if is_row_major {
+            self.matrices.swap(0, 1);
+            transposes.swap(0, 1);
+            self.arguments.options.swap_inputs();
+        }
+        self.assign(Dim::M, 3, if is_row_major { COLUMNS } else { ROWS });
+        self.assign(Dim::N, 3, if is_row_major { ROWS } else { COLUMNS });
+        self.assign(Dim::Batch, 3, BATCH);
+        for (i, (ld, stride)) in Dim::LDS.into_iter().zip(Dim::STRIDES).enumerate() {
+            let Matrix { data_type, numbers, is_pointer_array, .. } = self.matrices[i];
+            self.arguments.types[i] = data_type;
+            if numbers[BATCH].is_some() && !is_pointer_array {
+                // A stride of 0 is left out of the line.
+                self.arguments.dims[stride] = Int::from_bits(0);
+                self.assign(stride, i, STRIDE);
+            }
+            self.assign(ld, i, LD);
+        }
+        self.arguments.transposes = std::array::from_fn(|i| match transposes[i] {
+            letter if self.matrices[i].is_row_major == is_row_major => Some(letter),
+            Word::N => Some(Word::T),
+            _ => Some(Word::N),
+        });
+        let has_fp8 =
+            self.arguments.types.iter().any(|name| matches!(*name, Some(Word::F8_R | Word::BF8_R)));
+        self.arguments.fp8 = (has_fp8 && source != Source::HipblasltTrace).then_some(Fp8::Ocp);
+        Ok(Outcome::call(self.arguments.gemm(source, Word::MATMUL)))
+    }
+
+    fn assign(&mut self, dim: Dim, matrix: usize, number: usize) {
+        if let Some((size, slot)) = self.matrices[matrix].numbers[number] {
+            self.arguments.dims[dim] = size;
+            self.slots[slot].role = Role::Dim(dim);
+        }
+    }
+}
+
+const SCALES: [Extra; 4] = [Extra::ScaleA, Extra::ScaleB, Extra::ScaleC, Extra::ScaleD];
+
+/// hipBLASLt's code for a scale mode of cuBLASLt, where it has one.
+fn scale_code(mode: &[u8]) -> &[u8] {
+    let codes =
+        [("SCALAR_32F", "1"), ("OUTER_VEC_32F", "2"), ("VEC32_UE8M0", "3"), ("VEC16_UE4M3", "6")];
+    codes
+        .iter()
+        .find(|(name, _)| mode.ends_with(name.as_bytes()))
+        .map_or(mode, |(_, code)| code.as_bytes())
+}

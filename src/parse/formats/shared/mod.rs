@@ -1,0 +1,5 @@
+//! The formats that hipBLASLt has in common with cuBLASLt or with rocBLAS.
+
+pub mod lt_trace;
+pub mod profile;
+pub mod results;

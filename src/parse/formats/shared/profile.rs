@@ -1,0 +1,150 @@
+//! The profile logs of rocBLAS (`ROCBLAS_LAYER=4`) and hipBLASLt (`HIPBLASLT_LOG_MASK=64`): one YAML
+//! flow mapping for each distinct call, with its `call_count`. They are not always valid YAML.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use crate::gemm::{Scalar, Source, Word};
+use crate::parse::cursor::{Cursor, is_blank, is_in_value};
+use crate::parse::damage::Damage;
+use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::formats::rocblas::trace;
+use crate::parse::slot::Slot;
+use crate::parse::stats::Kind;
+use crate::parse::syntax::arguments::Arguments;
+
+pub const FORMAT: Format = Format {
+    // A record that has cut into another may have lost its brace.
+    openings: &["- {", "rocblas_function:", "function: "],
+    parse,
+    ..Format::REPEATING_LINE
+};
+
+/// A rocBLAS profile has only classes of scalars, and this stands for any but 0, 1 and -1.
+const OTHER_SCALAR: f64 = 2.0;
+
+#[derive(Default)]
+struct Mapping<'a> {
+    function: &'a [u8],
+    function_start: Option<usize>,
+    arguments: Arguments,
+    fault: Option<Damage>,
+}
+
+fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
+    let mut cursor = Cursor::new(text);
+    let has_brace = cursor.eat(b"- {");
+    let (mut mapping, start) = (Mapping::default(), cursor.at);
+    let end = mapping.read(&mut cursor, slots);
+    if end.is_err() {
+        // Another record may open in any pair, but this one's own key must not be found again.
+        cursor.at = mapping.function_start.unwrap_or(start);
+    }
+    let outcome = mapping.judge(end, has_brace || text.starts_with(b"rocblas"));
+    if !matches!(outcome, Outcome::Call { gemm, .. } if gemm.api != Some(Word::GEMM_EXT2)) {
+        slots.clear();
+    }
+    cursor.finish(outcome)
+}
+
+impl<'a> Mapping<'a> {
+    fn read(&mut self, cursor: &mut Cursor<'a>, slots: &mut Vec<Slot>) -> Result<(), Damage> {
+        loop {
+            cursor.span(is_blank);
+            let (key, value) = read_pair(cursor)?;
+            let text = &cursor.text[value.clone()];
+            let is_function = key.ends_with(b"function");
+            if is_function && self.function_start.is_some() {
+                return Err(cursor.cut_short("its closing brace"));
+            } else if is_function {
+                (self.function, self.function_start) = (text, Some(value.start));
+            } else if text.contains_str("..") {
+                return Err(Damage::Suite);
+            } else {
+                match self.arguments.set_named(key, text) {
+                    Ok(field) => {
+                        slots.extend(field.and_then(|field| Slot::of(field, value.clone())))
+                    }
+                    Err(damage) => _ = self.fault.get_or_insert(damage),
+                }
+            }
+            cursor.span(is_blank);
+            let has_comma = cursor.eat(b",");
+            cursor.span(is_blank);
+            if cursor.is_too_long() {
+                return Err(Damage::TooLong);
+            } else if cursor.eat(b"}") {
+                return Ok(());
+            } else if !has_comma {
+                return Err(cursor.cut_short("its closing brace"));
+            }
+        }
+    }
+
+    fn judge(self, end: Result<(), Damage>, is_flow: bool) -> Outcome {
+        let rocblas = trace::function_named(self.function.trim_end_with(|end| end == '-'));
+        let source = match rocblas {
+            Some(_) => Source::RocblasProfile,
+            None if self.function == b"matmul" => Source::HipblasltProfile,
+            None if self.function.contains_str("gemm_grouped") => {
+                return Outcome::Damaged(Source::RocblasProfile, Damage::HiddenSizes);
+            }
+            None if self.function.starts_with(b"rocblas_") => {
+                return Outcome::Other(Kind::OTHER_CALL);
+            }
+            None => return Outcome::Other(Kind::TEXT),
+        };
+        if end.is_err() && !is_flow && !self.arguments.has_any_size() {
+            // A key on a line of its own, as in a suite's list of tests.
+            return Outcome::Other(Kind::SUITE);
+        }
+        let mut arguments = self.arguments;
+        if let Err(damage) = end.and(self.fault.map_or(Ok(()), Err)).and(arguments.check_sizes()) {
+            return Outcome::Damaged(source, damage);
+        }
+        let Some((api, precision)) = rocblas else {
+            arguments.compute_type.get_or_insert(Word::UNKNOWN);
+            return Outcome::call(arguments.gemm(source, Word::MATMUL));
+        };
+        arguments.precision = precision.or(arguments.precision);
+        let mut gemm = arguments.rocblas_gemm(source, api);
+        for scalar in [&mut gemm.alpha, &mut gemm.beta] {
+            if *scalar == Scalar::new(OTHER_SCALAR, 0.0) {
+                *scalar = Scalar::OTHER;
+            }
+        }
+        Outcome::call(gemm)
+    }
+}
+
+/// A key, and where its value is. Some builds of hipBLASLt write pairs in which both are empty.
+fn read_pair<'a>(cursor: &mut Cursor<'a>) -> Result<(&'a [u8], Range<usize>), Damage> {
+    let key = read_scalar(cursor)?;
+    if !cursor.eat(b":") {
+        return Err(if cursor.is_at(b"<<") {
+            Damage::Suite
+        } else {
+            cursor.cut_short("its closing brace")
+        });
+    }
+    cursor.span(is_blank);
+    Ok((&cursor.text[key], read_scalar(cursor)?))
+}
+
+fn read_scalar(cursor: &mut Cursor<'_>) -> Result<Range<usize>, Damage> {
+    // Inside a JSON string a quote has a backslash before it.
+    let eat_quote =
+        |cursor: &mut Cursor<'_>| cursor.eat(b"\\\"") || cursor.eat(b"\"") || cursor.eat(b"'");
+    let is_quoted = eat_quote(cursor);
+    let is_reference =
+        matches!(cursor.peek(0), Some(b'*' | b'&')) && cursor.peek(1).is_some_and(is_in_value);
+    if is_reference || cursor.is_at(b"[") {
+        return Err(Damage::Suite);
+    }
+    let span = cursor.span(is_in_value);
+    if is_quoted {
+        eat_quote(cursor);
+    }
+    Ok(span)
+}

@@ -1,0 +1,193 @@
+//! What rocblas-bench and hipblaslt-bench print: a header line, then a line of values.
+
+use bstr::ByteSlice;
+
+use crate::gemm::{Dim, Gemm, Int, Source, Word};
+use crate::parse::cursor::{Cursor, is_in_line, is_in_value};
+use crate::parse::damage::Damage;
+use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::formats::rocblas::trace;
+use crate::parse::slot::Slot;
+use crate::parse::stats::Kind;
+use crate::parse::syntax::arguments::{Arguments, Field, field_named, is_ex};
+use crate::parse::syntax::value;
+
+pub const FORMAT: Format = Format {
+    openings: &["function,", "a_type,b_type,", "transA,transB,"],
+    parse,
+    goes_on_after: |line| {
+        line.array_windows::<7>().any(|word| word.eq_ignore_ascii_case(b"-Gflops"))
+    },
+    ..Format::CHANGING_LINE
+};
+
+/// More than any header has. It keeps the time linear on a line of nothing but openings.
+const MAX_HEADER_BYTES: usize = 4096;
+
+fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
+    let mut cursor = Cursor::new(text);
+    cursor.at =
+        cursor.run_len(0, MAX_HEADER_BYTES, |byte| is_in_value(byte) || b",/".contains(&byte));
+    let names: Vec<_> = text[..cursor.at].split_str(",").collect();
+    let has = |name: &str| names.iter().any(|known| known.eq_ignore_ascii_case(name.as_bytes()));
+    let source = match (has("rocblas-Gflops"), has("hipblaslt-Gflops")) {
+        (true, _) => Source::RocblasResult,
+        (_, true) => Source::HipblasltResult,
+        _ => return cursor.finish(Outcome::Other(Kind::TEXT)),
+    };
+    if !["transA", "transB", "M", "N", "K"].into_iter().all(has) {
+        return cursor.finish(Outcome::Other(Kind::OTHER_CALL));
+    }
+    let header_end = cursor.at;
+    let mut starts = text[..header_end].find_iter("transA,transB,");
+    if let (Some(first), Some(last)) = (starts.next(), starts.last()) {
+        // One header has cut into another.
+        cursor.at = text[first..last].rfind("function,").map_or(last, |at| first + at);
+        return cursor.finish(Outcome::Damaged(source, Damage::Repeated("transA")));
+    }
+    let outcome = read_values(&mut cursor, &names, source).unwrap_or_else(|damage| {
+        cursor.at = header_end;
+        Outcome::Damaged(source, damage)
+    });
+    cursor.finish(outcome)
+}
+
+fn read_values(
+    cursor: &mut Cursor<'_>,
+    names: &[&[u8]],
+    source: Source,
+) -> Result<Outcome, Damage> {
+    const MAX_LINE_BYTES: usize = 16 << 10;
+    cursor.at += cursor.run_len(0, MAX_HEADER_BYTES, is_in_line);
+    let has_line = cursor.eat_line_end();
+    let start = cursor.at;
+    cursor.at += if has_line { cursor.run_len(0, MAX_LINE_BYTES, is_in_line) } else { 0 };
+    let line = &cursor.text[start..cursor.at];
+    // A JSON string or a colour may end before the line does.
+    let cells =
+        split_cells(line.split_str("\\n").next().unwrap_or(line).trim_end_with(|end| end == ' '));
+
+    // A launcher's prefix may hold commas too, so the transposes say where the values begin.
+    let trans_a = names.iter().position(|name| name.eq_ignore_ascii_case(b"transA")).unwrap_or(0);
+    let begins_values = |cells: &&[&[u8]]| {
+        let letters =
+            [last_word(cells[trans_a]), cells.get(trans_a + 1).copied().unwrap_or_default()];
+        letters.iter().all(|letter| letter.len() == 1 && value::transpose(letter).is_some())
+    };
+    let Some(cells) = cells.windows(names.len()).find(begins_values) else {
+        return Err(cursor.cut_short("its line of values"));
+    };
+    let row = Row { names, cells, source };
+    let Some(api) = row.api() else { return Ok(Outcome::Other(Kind::OTHER_CALL)) };
+    let groups = cells
+        .iter()
+        .zip(names)
+        .filter(|(_, name)| is_dim(name))
+        .map(|(cell, _)| list(cell).count());
+    match groups.max().unwrap_or(1) {
+        1 => {
+            let time = row
+                .cell("us")
+                .map(|us| value::nanoseconds(value::before_colour(us), 1e3, "us"))
+                .transpose()?;
+            let gemm = Gemm { nanoseconds: time.unwrap_or(Int::UNKNOWN), ..row.gemm(api, 0)? };
+            Outcome::unless_cut(gemm, cursor.peek(0).is_none().then_some("its last column"), cursor)
+        }
+        // One time covers all the groups, and so belongs to none.
+        groups => Ok(Outcome::Calls(
+            (0..groups).map(|group| row.gemm(api, group)).collect::<Result<_, _>>()?,
+            None,
+        )),
+    }
+}
+
+struct Row<'a> {
+    names: &'a [&'a [u8]],
+    cells: &'a [&'a [u8]],
+    source: Source,
+}
+
+impl Row<'_> {
+    fn pairs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        let cells = self
+            .cells
+            .iter()
+            .enumerate()
+            .map(|(i, &cell)| if i == 0 { last_word(cell) } else { cell });
+        self.names.iter().copied().zip(cells)
+    }
+
+    fn cell(&self, name: &str) -> Option<&[u8]> {
+        self.pairs()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name.as_bytes()))
+            .map(|(_, cell)| cell)
+    }
+
+    /// rocblas-bench names its function only on request; otherwise the columns tell.
+    fn api(&self) -> Option<Word> {
+        if self.source == Source::HipblasltResult {
+            return Some(Word::MATMUL);
+        } else if let Some(name) = self.cell("function") {
+            return trace::function_named(name).map(|(api, _)| api);
+        }
+        let batch = self.cell("batch_count");
+        Some(match (self.cell("ldd").is_some(), self.cell("stride_a").is_some()) {
+            (true, true) => Word::GEMM_STRIDED_BATCHED_EX,
+            (true, false) if batch.is_some_and(|count| count != b"1") => Word::GEMM_BATCHED_EX,
+            (true, false) => Word::GEMM_EX,
+            (false, true) => Word::GEMM_STRIDED_BATCHED,
+            (false, false) if batch.is_some() => Word::GEMM_BATCHED,
+            (false, false) => Word::GEMM,
+        })
+    }
+
+    fn gemm(&self, api: Word, group: usize) -> Result<Gemm, Damage> {
+        let mut arguments = Arguments::default();
+        for (name, cell) in self.pairs() {
+            let cell =
+                if is_dim(name) { list(cell).take(group + 1).last().unwrap_or(cell) } else { cell };
+            arguments.set_named(name, cell)?;
+        }
+        arguments.check_sizes()?;
+        if api == Word::MATMUL {
+            arguments.compute_type.get_or_insert(Word::UNKNOWN);
+            return Ok(arguments.gemm(self.source, api));
+        }
+        if !is_ex(api) {
+            arguments.compute_type = None;
+        }
+        let mut gemm = arguments.rocblas_gemm(self.source, api);
+        if matches!(api, Word::GEMM_EX | Word::GEMM_EX3) {
+            gemm.dims[Dim::Batch] = Int::ABSENT;
+        }
+        Ok(gemm)
+    }
+}
+
+fn is_dim(name: &[u8]) -> bool {
+    matches!(field_named(name), Some((Field::Dim(_), _)))
+}
+
+/// The values of a grouped run, written `(64,64,128)`, or else the one value.
+fn list(cell: &[u8]) -> impl Iterator<Item = &[u8]> {
+    cell.trim_with(|end| "()".contains(end)).split_str(",")
+}
+
+/// Splits at the commas that are not in brackets.
+fn split_cells(line: &[u8]) -> Vec<&[u8]> {
+    let mut is_inside = false;
+    let cells = line.split(|&byte| {
+        is_inside = (is_inside || byte == b'(') && byte != b')';
+        byte == b',' && !is_inside
+    });
+    cells.map(<[u8]>::trim_ascii).collect()
+}
+
+fn last_word(cell: &[u8]) -> &[u8] {
+    // The `m` that ends a colour code would pass for part of the word.
+    let cell = cell
+        .rfind_byte(0x1b)
+        .and_then(|code| cell[code..].split_once_str("m"))
+        .map_or(cell, |(_, rest)| rest);
+    cell.rsplit(|&byte| !is_in_value(byte)).next().unwrap_or(cell)
+}

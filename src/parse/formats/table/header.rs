@@ -1,0 +1,199 @@
+//! A table's header, and the rows that it gives meaning to.
+
+use bstr::ByteSlice;
+
+use crate::gemm::{Column, Dim, Gemm, Int, Source, Word};
+use crate::parse::damage::{Cutter, Damage, Excerpt};
+use crate::parse::format::MAX_RECORD_BYTES;
+use crate::parse::syntax::arguments::{Arguments, Field, field_named};
+use crate::parse::syntax::value;
+
+/// UTF-8's, and what is left of UTF-16's.
+const BYTE_ORDER_MARKS: [&[u8]; 2] = [b"\xef\xbb\xbf", b"\xff"];
+
+pub struct Header {
+    splitter: Splitter,
+    meanings: Vec<Option<(Meaning, &'static str)>>,
+    /// Whether it names none but gemmx's own columns.
+    pub is_own: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Meaning {
+    Field(Field),
+    Api,
+    Options,
+    Label,
+    Time,
+}
+
+impl Header {
+    pub fn find(line: &[u8]) -> Option<Self> {
+        let line =
+            BYTE_ORDER_MARKS.iter().find_map(|&mark| line.strip_prefix(mark)).unwrap_or(line);
+        // Most lines are ruled out here, before a reader is built for them.
+        let has_word = |letter: &[u8]| {
+            line.split(|byte| b",;\t\"".contains(byte))
+                .any(|word| word.trim_ascii().eq_ignore_ascii_case(letter))
+        };
+        if line.len() > MAX_RECORD_BYTES
+            || ![b"K", b"M", b"N"].into_iter().all(|letter| has_word(letter))
+            || line.contains_str("-Gflops")
+        {
+            return None;
+        }
+        b",;\t".iter().find_map(|&delimiter| {
+            let mut splitter = Splitter::new(delimiter);
+            let names: Vec<_> = splitter
+                .split(line)
+                .map(|name| name.to_str_lossy().to_lowercase().replace([' ', '-'], "_"))
+                .collect();
+            let meanings: Vec<_> = names.iter().map(|name| meaning_of(name)).collect();
+            let has = |dim| {
+                meanings
+                    .iter()
+                    .flatten()
+                    .any(|&(meaning, _)| meaning == Meaning::Field(Field::Dim(dim)))
+            };
+            let is_own = names.iter().all(|name| name.is_empty() || Column::find(name).is_some());
+            [Dim::M, Dim::N, Dim::K].into_iter().all(has).then_some(Self {
+                splitter,
+                meanings,
+                is_own,
+            })
+        })
+    }
+
+    /// Gives no call for an empty row or a total, nor for another header, which takes this one's place.
+    pub fn read_row(&mut self, line: &[u8]) -> Result<Option<Gemm>, Damage> {
+        if let Some(header) = Self::find(line) {
+            *self = header;
+            return Ok(None);
+        } else if line.len() > MAX_RECORD_BYTES {
+            return Err(Damage::TooLong);
+        }
+        let has_decimal_commas = self.splitter.delimiter != b',';
+        let cells: Vec<_> = self.splitter.split(line).collect();
+        let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let is_total = cells.first().is_some_and(|first| first.eq_ignore_ascii_case(b"total"));
+        if filled == 0 || is_total {
+            return Ok(None);
+        } else if filled > self.meanings.len() {
+            return Err(Damage::SurplusCells);
+        } else if let Some((_, before)) = self.meanings.iter().skip(cells.len()).flatten().next() {
+            return Err(Damage::CutShort { by: Cutter::EndOfLine, before });
+        }
+        let mut row =
+            Row { arguments: Arguments::default(), api: None, label: None, time: Int::UNKNOWN };
+        for (&(meaning, name), cell) in
+            self.meanings.iter().zip(cells).filter_map(|(a, b)| Some((a.as_ref()?, b)))
+        {
+            let is_real = matches!(meaning, Meaning::Time | Meaning::Field(Field::Scalar(_)));
+            row.set(
+                meaning,
+                name,
+                &if is_real && has_decimal_commas { cell.replace(",", ".") } else { cell.into() },
+            )?;
+        }
+        row.arguments.check_sizes()?;
+        let gemm = row.arguments.gemm(Source::Csv, Word::GEMM);
+        Ok(Some(Gemm {
+            api: row.api,
+            label: row.label.unwrap_or(gemm.label),
+            nanoseconds: row.time,
+            ..gemm
+        }))
+    }
+}
+
+/// Takes a name in lower case, with `_` between its words.
+fn meaning_of(name: &str) -> Option<(Meaning, &'static str)> {
+    let field = |name: &str| {
+        field_named(name.as_bytes()).map(|(field, name)| (Meaning::Field(field), name))
+    };
+    match name {
+        "api_type" => Some((Meaning::Api, "api_type")),
+        "options" => Some((Meaning::Options, "options")),
+        "source" => Some((Meaning::Label, "source")),
+        "time_us" => Some((Meaning::Time, "time_us")),
+        "count" | "counts" => Some((Meaning::Field(Field::Count), "count")),
+        "b" => field("batch_count"),
+        "input_type" => field("precision"),
+        "output_type" => field("c_type"),
+        "r" | "solution_index" => None,
+        _ => {
+            let joined = name.replace('_', "");
+            field(name).or_else(|| field(&joined)).or_else(|| field(Column::find(&joined)?.name))
+        }
+    }
+}
+
+struct Row {
+    arguments: Arguments,
+    api: Option<Word>,
+    label: Option<Word>,
+    time: Int,
+}
+
+impl Row {
+    fn set(&mut self, meaning: Meaning, name: &'static str, cell: &[u8]) -> Result<(), Damage> {
+        let bad = |wanted| Damage::BadValue { field: name, value: Excerpt::new(cell), wanted };
+        match (meaning, cell) {
+            (Meaning::Field(Field::Dim(dim)), b"") => self.arguments.dims[dim] = Int::UNKNOWN,
+            (Meaning::Field(Field::ComputeType), b"") => {
+                self.arguments.compute_type = Some(Word::UNKNOWN)
+            }
+            (Meaning::Field(Field::Count), b"") => return Err(Damage::NoValue(name)),
+            // Stand-ins read back as absent.
+            (_, b"") | (Meaning::Field(Field::ComputeType), b"none") => {}
+            (Meaning::Field(Field::Dim(dim)), b"1") if Dim::STRIDES.contains(&dim) => {}
+            // pandas writes whole numbers so in a column that has a gap.
+            (Meaning::Field(field @ (Field::Dim(_) | Field::Count)), [whole @ .., b'.', b'0']) => {
+                self.arguments.set(field, name, whole)?;
+            }
+            (Meaning::Field(Field::Transpose(_)), [_, _, ..]) => return Err(bad("N, T or C")),
+            (Meaning::Field(field), _) => self.arguments.set(field, name, cell)?,
+            (Meaning::Api, _) => {
+                self.api = Some(Word::new(&cell.to_ascii_lowercase()).ok_or_else(|| bad("a name"))?)
+            }
+            (Meaning::Options, _) => {
+                self.arguments.options.set_words(cell).ok_or_else(|| bad("name=value words"))?
+            }
+            (Meaning::Time, _) => self.time = value::nanoseconds(cell, 1e3, name)?,
+            (Meaning::Label, _) => {
+                self.label = Some(value::label(cell).ok_or_else(|| bad("a name"))?)
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Splits one line into its cells, without their quotes and the blanks around them.
+struct Splitter {
+    delimiter: u8,
+    reader: csv_core::Reader,
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Splitter {
+    fn new(delimiter: u8) -> Self {
+        let reader = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
+        Self { delimiter, reader, bytes: Vec::new(), ends: Vec::new() }
+    }
+
+    fn split(&mut self, line: &[u8]) -> impl Iterator<Item = &[u8]> {
+        self.bytes.resize(line.len() + 1, 0);
+        self.ends.resize(line.len() + 2, 0);
+        self.reader.reset();
+        let line = line.trim_end_with(|end| matches!(end, '\r' | '\n'));
+        let (_, _, _, mut cells) = self.reader.read_record(line, &mut self.bytes, &mut self.ends);
+        // Empty input ends the last cell.
+        cells += self.reader.read_record(b"", &mut [], &mut self.ends[cells..]).3;
+        let (bytes, ends) = (&self.bytes, &self.ends[..cells]);
+        std::iter::once(&0)
+            .chain(ends)
+            .zip(ends)
+            .map(|(&start, &end)| bytes[start..end].trim_ascii())
+    }
+}

@@ -1,0 +1,120 @@
+//! gemmx's own CSV or TSV, or a table like it, also after a spreadsheet has saved it.
+//!
+//! Its rows mean nothing without its header, so a table's chunks are read in order.
+
+mod header;
+
+use std::ops::Range;
+
+use header::Header;
+
+use crate::gemm::Source;
+use crate::parse::format::Outcome;
+use crate::parse::openings::Openings;
+use crate::parse::scanner::{Rules, Scanner, Sink};
+use crate::parse::shortcut::count_line_feeds;
+use crate::parse::stats::{Findings, Kind};
+
+/// A header must start within this much of an input, and before any record of a log.
+const SEARCH_BYTES: usize = 64 << 10;
+
+/// What the chunks so far have shown one input to be.
+pub enum Nature {
+    /// Nothing yet, after this many bytes.
+    Unknown(usize),
+    Log,
+    LogAfterTable,
+    Table(Box<Header>),
+}
+
+impl Default for Nature {
+    fn default() -> Self {
+        Self::Unknown(0)
+    }
+}
+
+impl Nature {
+    /// Takes the input's next chunk, and reads it if it is part of a table.
+    pub fn read(
+        &mut self,
+        text: &[u8],
+        range: Range<usize>,
+        rules: Rules,
+        sink: &mut impl Sink,
+    ) -> Option<Findings> {
+        let start = match *self {
+            Self::Unknown(searched) => self.search(text, range.clone(), searched)?,
+            _ => range.start,
+        };
+        let Self::Table(header) = self else { return None };
+        let mut findings = Findings::default();
+        findings.line_feeds = count_line_feeds(&text[range.start..start]);
+        let mut at = start;
+        for line in lines(&text[start..range.end]) {
+            match header.read_row(line) {
+                Ok(None) => {}
+                // A log follows the table, or a program's own text only looked like a header.
+                Err(_) if first_record(text, at..at + line.len()).is_some() => {
+                    *self = Self::LogAfterTable;
+                    return Some(Scanner::new(rules).scan_on(findings, text, at..range.end, sink));
+                }
+                _ if !rules.sources.has(Source::Csv) => findings.saw(Kind::EXCLUDED),
+                Ok(Some(gemm)) => {
+                    findings.saw(Kind::logged(Source::Csv));
+                    sink.call(&gemm, findings.line_feeds);
+                }
+                Err(damage) => findings.saw_damage(at, Some(Source::Csv), damage),
+            }
+            findings.line_feeds += u64::from(line.ends_with(b"\n"));
+            at += line.len();
+        }
+        Some(findings)
+    }
+
+    pub fn has_had_no_table(&self) -> bool {
+        matches!(self, Self::Unknown(_) | Self::Log)
+    }
+
+    /// Whether this is a table with none but gemmx's own columns.
+    pub fn is_own_output(&self) -> bool {
+        matches!(self, Self::Table(header) if header.is_own)
+    }
+
+    /// Where the header starts, if it is in this chunk.
+    fn search(&mut self, text: &[u8], range: Range<usize>, searched: usize) -> Option<usize> {
+        let end = range.end.min(range.start + SEARCH_BYTES - searched);
+        let first_record = first_record(text, range.start..end);
+        let mut at = range.start;
+        for line in lines(&text[range.clone()]) {
+            if at >= end || first_record.is_some_and(|record| record < at + line.len()) {
+                break;
+            } else if let Some(header) = Header::find(line) {
+                *self = Self::Table(Box::new(header));
+                return Some(at);
+            }
+            at += line.len();
+        }
+        let searched = searched + range.len();
+        *self = if first_record.is_none() && searched < SEARCH_BYTES {
+            Self::Unknown(searched)
+        } else {
+            Self::Log
+        };
+        None
+    }
+}
+
+fn first_record(text: &[u8], mut range: Range<usize>) -> Option<usize> {
+    loop {
+        let (start, format) = Openings::shared().find(text, range.clone())?;
+        let parsed = format.read(&text[start..], &mut Vec::new());
+        if !matches!(parsed.outcome, Outcome::Other(Kind::TEXT)) {
+            return Some(start);
+        }
+        range.start = start + parsed.len.get();
+    }
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|&byte| byte == b'\n' || byte == b'\r')
+}

@@ -1,0 +1,191 @@
+//! PyTorch's TunableOp files: `OP,PARAMS` for a call, with `,KERNEL,MILLISECONDS` for a result.
+
+use bstr::ByteSlice;
+
+use crate::gemm::{Dim, Extra, Fp8, Int, Source, Word};
+use crate::parse::cursor::{Cursor, is_in_line, is_in_value};
+use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::openings::Openings;
+use crate::parse::slot::Slot;
+use crate::parse::stats::Kind;
+use crate::parse::syntax::arguments::Arguments;
+use crate::parse::syntax::value;
+
+const OPENINGS: [&str; 4] = [
+    "GemmTunableOp_",
+    "GemmAndBiasTunableOp_",
+    "GemmStridedBatchedTunableOp_",
+    "ScaledGemmTunableOp_",
+];
+
+pub const FORMAT: Format = Format { openings: &OPENINGS, parse, ..Format::REPEATING_LINE };
+
+/// Longer than any field. It keeps the time linear on a line of nothing but openings.
+const MAX_FIELD_BYTES: usize = 256;
+
+/// Some names hold an underscore, and some start others: the longest come first.
+const TYPES: [(&str, Word); 12] = [
+    ("Float8_e4m3fnuz", Word::F8_R),
+    ("Float8_e5m2fnuz", Word::BF8_R),
+    ("Float8_e4m3fn", Word::F8_R),
+    ("Float8_e5m2", Word::BF8_R),
+    ("Float4_e2m1fn_x2", Word::F4_R),
+    ("c10::complex<float>", Word::F32_C),
+    ("c10::complex<double>", Word::F64_C),
+    ("BFloat16", Word::BF16_R),
+    ("Half", Word::F16_R),
+    ("float", Word::F32_R),
+    ("double", Word::F64_R),
+    ("tf32", Word::F32_R),
+];
+
+fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
+    let mut cursor = Cursor::new(text);
+    let op =
+        OPENINGS.into_iter().find(|opening| cursor.eat(opening.as_bytes())).unwrap_or_default();
+    let len =
+        cursor.run_len(0, MAX_FIELD_BYTES, |byte| is_in_value(byte) || b":<>".contains(&byte));
+    let signature = &text[cursor.at..][..len];
+    let letters = &text[cursor.at + len..][..cursor.run_len(len, ",nn_".len(), is_in_line)];
+    // Other projects borrow the names, without the transposes. PyTorch's own messages have no comma.
+    let is_op = matches!(signature, [.., b'_', b'N' | b'T' | b'C', b'N' | b'T' | b'C'])
+        && Openings::shared().intruder(signature).is_none()
+        && letters.iter().take(2).any(|byte| b",;\t".contains(byte));
+    if !is_op {
+        return cursor.finish(Outcome::Other(Kind::TEXT));
+    } else if !matches!(letters, [b',', b'n' | b't' | b'c', b'n' | b't' | b'c', b'_']) {
+        let damage = Damage::BadValue {
+            field: "the operator",
+            value: Excerpt::new(letters),
+            wanted: "a comma and its sizes",
+        };
+        return cursor.finish(Outcome::Damaged(Source::Tunableop, damage));
+    }
+    cursor.at += len + 3;
+    let mut arguments = Arguments::default();
+    for (transpose, letter) in arguments.transposes.iter_mut().zip(&letters[1..]) {
+        *transpose = value::transpose(&[*letter]);
+    }
+    let outcome = read_types(signature, &mut arguments)
+        .and_then(|()| read_call(&mut cursor, op, arguments, slots));
+    let outcome = outcome.inspect_err(|_| cursor.at = op.len());
+    cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(Source::Tunableop, damage)))
+}
+
+fn read_types(signature: &[u8], arguments: &mut Arguments) -> Result<(), Damage> {
+    let bad = || Damage::BadValue {
+        field: "the operator",
+        value: Excerpt::new(signature),
+        wanted: "its types",
+    };
+    let mut rest = signature.get(..signature.len().saturating_sub("TN".len())).unwrap_or_default();
+    let mut types = Vec::new();
+    while !rest.is_empty() {
+        let known = TYPES.iter().find_map(|&(name, word)| {
+            Some((rest.strip_prefix(name.as_bytes())?.strip_prefix(b"_")?, word))
+        });
+        let unknown = || Some((&b""[..], Word::new(rest.strip_suffix(b"_")?)?));
+        let (after, word) = known.or_else(unknown).ok_or_else(bad)?;
+        types.push(word);
+        rest = after;
+    }
+    arguments.types = match types[..] {
+        [all] => [all; 4].map(Some),
+        [a, b, c] => [a, b, c, c].map(Some),
+        _ => return Err(bad()),
+    };
+    let flavour = if signature.contains_str("fnuz") { Fp8::Fnuz } else { Fp8::Ocp };
+    arguments.fp8 = signature.contains_str("Float8").then_some(flavour);
+    arguments.compute_type =
+        Some(if signature.starts_with(b"tf32_") { Word::XF32_R } else { Word::UNKNOWN });
+    Ok(())
+}
+
+fn read_call(
+    cursor: &mut Cursor<'_>,
+    op: &str,
+    mut arguments: Arguments,
+    slots: &mut Vec<Slot>,
+) -> Result<Outcome, Damage> {
+    let [_, with_bias, batched, scaled] = OPENINGS.map(|opening| opening == op);
+    let mut read = |cursor: &mut Cursor<'_>, names: &[&'static str]| {
+        names.iter().try_fold("", |_, &name| {
+            let span =
+                if cursor.eat(b"_") { cursor.span(|byte| byte.is_ascii_digit()) } else { 0..0 };
+            if span.is_empty() {
+                return Err(cursor.cut_short(name));
+            }
+            let field = arguments.set_named(name.as_bytes(), &cursor.text[span.clone()])?;
+            slots.extend(field.and_then(|field| Slot::of(field, span)));
+            Ok(name)
+        })
+    };
+    let mut last = read(cursor, &["M", "N", "K"])?;
+    if batched {
+        cursor.eat(b"_B");
+        last = read(cursor, &["batch_count"])?;
+    }
+    if cursor.eat(b"_ld") {
+        last = read(cursor, &["lda", "ldb", "ldc"])?;
+    }
+    if batched {
+        Dim::STRIDES.into_iter().for_each(|stride| arguments.dims[stride] = Int::UNKNOWN);
+    }
+    if with_bias {
+        arguments.options.turn_on(Extra::Bias);
+    }
+    if scaled {
+        read_scaling(cursor, &mut arguments)?;
+    }
+
+    let is_result = !cursor.is_at(b",BLAS_PARAMS") && cursor.eat(b",");
+    let mut gemm = arguments
+        .gemm(if is_result { Source::TunableopResult } else { Source::Tunableop }, Word::MATMUL);
+    let mut suspect = (last != "ldc" || scaled || arguments.looks_cut(Dim::Ldc)).then_some(last);
+    if is_result {
+        slots.clear();
+        let kernel = cursor.run_len(0, MAX_FIELD_BYTES, is_in_value);
+        if Openings::shared().intruder(&cursor.text[cursor.at..][..kernel]).is_some() {
+            return Err(cursor.cut_short("its time"));
+        }
+        cursor.at += kernel;
+        suspect = None;
+        // A problem that no kernel could run has the time `inf`.
+        if !cursor.is_at(b",BLAS_PARAMS") && !cursor.eat(b",inf") && cursor.eat(b",") {
+            let time = cursor.take(|byte| byte.is_ascii_digit() || b".eE+-".contains(&byte));
+            (gemm.nanoseconds, suspect) = (
+                value::nanoseconds(time, 1e6, "the time")?,
+                Some("the time").filter(|_| !cursor.is_at(b",")),
+            );
+        }
+    }
+    // The tail looks like a hipBLASLt profile record, but is this same call.
+    if cursor.eat(b",BLAS_PARAMS") {
+        cursor.at +=
+            cursor.run_len(0, 8 * MAX_FIELD_BYTES, |byte| is_in_line(byte) && byte != b'}');
+    } else if cursor.is_at(b"_") {
+        return Err(cursor.cut_short("its end"));
+    } else if !cursor.is_at_end() {
+        slots.clear();
+        return Outcome::unless_cut(gemm, suspect, cursor);
+    }
+    Ok(Outcome::call(gemm))
+}
+
+fn read_scaling(cursor: &mut Cursor<'_>, arguments: &mut Arguments) -> Result<(), Damage> {
+    let is_row_wise = !cursor.eat(b"_rw_0") && cursor.eat(b"_rw_1");
+    for scale in [Extra::ScaleA, Extra::ScaleB] {
+        arguments.options.set(scale, if is_row_wise { b"v" } else { b"s" });
+    }
+    if cursor.eat(b"_bias_") && !cursor.eat(b"None") {
+        let named = TYPES
+            .into_iter()
+            .chain([("Float", Word::F32_R)])
+            .find(|(name, _)| cursor.eat(name.as_bytes()));
+        let (_, bias_type) = named.ok_or_else(|| cursor.cut_short("the type of its bias"))?;
+        arguments.options.turn_on(Extra::Bias);
+        arguments.options.set(Extra::BiasType, bias_type.as_str().as_bytes());
+    }
+    Ok(())
+}

@@ -1,0 +1,254 @@
+//! Splits a logged or hand-written command line into options and values, and finds where it ends.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use crate::parse::cursor::{Cursor, is_blank, is_in_line, is_in_name};
+use crate::parse::damage::{Cutter, Damage};
+use crate::parse::openings::Openings;
+
+/// How far ahead the text is searched for a program's name. It keeps the time linear.
+const PROGRAM_NAME_BYTES: usize = 256;
+
+/// Pasted commands often have stray blanks between a `\` and the end of its line.
+const MAX_BLANKS_AFTER_BACKSLASH: usize = 16;
+
+/// Shell operators, comments, quotes and the escape that starts a colour code.
+const CLOSERS: &[u8] = b";|&<>)#`'\"\x1b";
+
+const COLOUR_RESETS: [&[u8]; 4] = [b"\x1b[0m", b"\x1b[m", b"\x1b[00m", b"\x1b[39m"];
+
+/// What ended a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Its writer did: a newline, shell operator, comment, colour code or closing quote.
+    Intended,
+    BareCarriageReturn,
+    /// Another record, or any other text that is no part of the command.
+    OtherText,
+    EndOfInput,
+    TooLong,
+}
+
+impl Ending {
+    /// The damage of a command that ended so. `lacking` is the first option that its library
+    /// always logs, but that it does not have.
+    pub fn damage(self, lacking: Option<&'static str>) -> Option<Damage> {
+        let by = match self {
+            Self::TooLong => return Some(Damage::TooLong),
+            Self::Intended => return None,
+            Self::BareCarriageReturn => Cutter::CarriageReturn,
+            Self::EndOfInput => Cutter::EndOfInput,
+            Self::OtherText => Cutter::OtherText,
+        };
+        Some(Damage::CutShort { by, before: lacking? })
+    }
+}
+
+pub struct Command<'a> {
+    pub cursor: Cursor<'a>,
+    option_start: usize,
+    value_end: usize,
+    /// Whether the last option has its value attached, as in `--lda=8` and `-m8`.
+    attached: bool,
+}
+
+impl<'a> Command<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        Self { cursor: Cursor::new(text), option_start: 0, value_end: 0, attached: false }
+    }
+
+    /// Whether the text that ended the command touches its last value, and so may have cut it.
+    pub fn may_have_cut_value(&self, ending: Ending) -> bool {
+        matches!(ending, Ending::OtherText | Ending::EndOfInput) && self.value_end == self.cursor.at
+    }
+
+    /// Whether another number in the place of the value just read would be split off alike.
+    /// Before `>` it might not, since `2>` is an operator.
+    pub fn any_number_fits(&mut self) -> bool {
+        self.cursor.peek(0).is_some_and(|byte| byte != b'>' && !is_word_byte(byte))
+    }
+
+    /// The next option with its dashes, or what ended the command.
+    pub fn option(&mut self) -> Result<&'a [u8], Ending> {
+        self.skip_blanks();
+        if self.cursor.is_too_long() {
+            return Err(Ending::TooLong);
+        } else if !self.at_option() {
+            return Err(self.ending());
+        }
+        let cursor = &mut self.cursor;
+        self.option_start = cursor.at;
+        self.attached = matches!(cursor.peek(1), Some(b'm' | b'n' | b'k'))
+            && cursor.peek(2).is_some_and(|byte| byte.is_ascii_digit());
+        if self.attached {
+            cursor.at += 2;
+            return Ok(&cursor.text[self.option_start..cursor.at]);
+        }
+        let name = cursor.take(|byte| is_in_name(byte) || byte == b'-');
+        self.attached = cursor.eat(b"=");
+        if !self.attached && (cursor.peek(0).is_some_and(is_word_byte) || name.ends_with(b"-bench"))
+        {
+            // A cut option has run into something else, which may open a record.
+            cursor.at = self.option_start + 1;
+            return Err(Ending::OtherText);
+        }
+        Ok(name)
+    }
+
+    /// Hands the last option back, since it belongs to the next record.
+    pub fn leave_option(&mut self) {
+        self.cursor.at = self.option_start.max(1);
+    }
+
+    /// Passes over the last option and gives any value that it has, unless the option is really a
+    /// cut one with another record glued to it.
+    pub fn skip_unknown_option(&mut self) -> Option<&'a [u8]> {
+        let is_glued = Openings::shared()
+            .intruder(&self.cursor.text[self.option_start..self.cursor.at])
+            .is_some();
+        (!is_glued).then(|| self.value().map_or(&b""[..], |span| &self.cursor.text[span]))
+    }
+
+    /// Where the value of the last option stands, if one follows it.
+    pub fn value(&mut self) -> Option<Range<usize>> {
+        if !std::mem::take(&mut self.attached) {
+            self.skip_blanks();
+        }
+        if self.at_redirection() || (self.at_option() && !self.at_signed_special()) {
+            return None;
+        }
+        let value = self.quoted_word().or_else(|| self.bare_word())?;
+        self.value_end = self.cursor.at;
+        Some(value)
+    }
+
+    fn quoted_word(&mut self) -> Option<Range<usize>> {
+        let cursor = &mut self.cursor;
+        let quote = cursor.peek(0).filter(|byte| matches!(byte, b'"' | b'\''))?;
+        let len = cursor.run_len(1, PROGRAM_NAME_BYTES, is_word_byte);
+        if len == 0 || cursor.peek(1 + len) != Some(quote) {
+            return None;
+        }
+        let start = cursor.at + 1;
+        cursor.at += len + 2;
+        Some(start..start + len)
+    }
+
+    /// Stops short of a program's name, where the next record has been glued to a value.
+    fn bare_word(&mut self) -> Option<Range<usize>> {
+        let cursor = &mut self.cursor;
+        let (start, len) = (cursor.at, cursor.run_len(0, PROGRAM_NAME_BYTES, is_word_byte));
+        match next_record_in(&cursor.text[start..start + len]) {
+            Some(value_len) => cursor.at += value_len,
+            None => {
+                cursor.at += len;
+                cursor.span(is_word_byte);
+            }
+        }
+        (cursor.at > start).then_some(start..cursor.at)
+    }
+
+    fn ending(&mut self) -> Ending {
+        let Some(byte) = self.cursor.peek(0) else { return Ending::EndOfInput };
+        match byte {
+            b'\n' | b'\r' if self.cursor.eat(b"\n") || self.cursor.eat(b"\r\n") => {}
+            b'\r' => return Ending::BareCarriageReturn,
+            // Inside a JSON string, line ends, colour codes and `>` are escaped.
+            b'\\' if matches!(self.cursor.peek(1), Some(b'n' | b'r' | b'u' | b'"')) => {}
+            _ if self.at_next_records_prefix() => return Ending::OtherText,
+            _ if CLOSERS.contains(&byte) || self.at_redirection() => {}
+            _ => return Ending::OtherText,
+        }
+        Ending::Intended
+    }
+
+    /// Whether what would close the command is rather the start of the next record's prefix: a new
+    /// colour, a `<`, or a `#` glued to the last value, with a bench program later on the line.
+    fn at_next_records_prefix(&mut self) -> bool {
+        let cursor = &mut self.cursor;
+        let may_open = match cursor.peek(0) {
+            Some(b'<') => true,
+            Some(b'#') => self.value_end == cursor.at,
+            Some(0x1b) => !COLOUR_RESETS.iter().any(|reset| cursor.is_at(reset)),
+            _ => false,
+        };
+        may_open && {
+            let len = cursor.run_len(0, PROGRAM_NAME_BYTES, is_in_line);
+            let rest = &cursor.text[cursor.at..][..len];
+            rest.contains_str("bench")
+                || (rest[0] != b'#' && Openings::shared().intruder(rest).is_some())
+        }
+    }
+
+    pub fn at_option(&mut self) -> bool {
+        let dashes = self.cursor.run_len(0, 2, |byte| byte == b'-');
+        dashes > 0 && self.cursor.peek(dashes).is_some_and(|byte| byte.is_ascii_alphabetic())
+    }
+
+    fn at_signed_special(&mut self) -> bool {
+        let letters =
+            [1, 2, 3].map(|ahead| self.cursor.peek(ahead).unwrap_or(0).to_ascii_lowercase());
+        matches!(&letters, b"inf" | b"nan")
+    }
+
+    fn at_redirection(&mut self) -> bool {
+        matches!(self.cursor.peek(0), Some(b'1' | b'2')) && self.cursor.peek(1) == Some(b'>')
+    }
+
+    /// Passes over blanks, line continuations, and the tabs of a JSON string.
+    fn skip_blanks(&mut self) {
+        let cursor = &mut self.cursor;
+        loop {
+            cursor.span(is_blank);
+            if cursor.peek(0) != Some(b'\\') {
+                return;
+            } else if !cursor.eat(b"\\t") {
+                let len = 1 + cursor.run_len(1, MAX_BLANKS_AFTER_BACKSLASH, is_blank);
+                if cursor.peek(len).is_none_or(is_in_line) {
+                    return;
+                }
+                cursor.at += len;
+                cursor.eat_line_end();
+            }
+        }
+    }
+}
+
+/// Whether a command on `line`, which is given without its line end, may go on in the next.
+pub fn is_continued(line: &[u8]) -> bool {
+    let mut tail = line.iter().rev().take(MAX_BLANKS_AFTER_BACKSLASH + 1);
+    tail.find(|&&byte| !is_blank(byte)) == Some(&b'\\')
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    const IS_WORD_BYTE: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut i = 0;
+        while i < table.len() {
+            table[i] = (i as u8).is_ascii_graphic() && i as u8 != b'\\';
+            i += 1;
+        }
+        i = 0;
+        while i < CLOSERS.len() {
+            table[CLOSERS[i] as usize] = false;
+            i += 1;
+        }
+        table
+    };
+    IS_WORD_BYTE[usize::from(byte)]
+}
+
+/// Where a program's name, or the opening of another record, begins inside `word`.
+fn next_record_in(word: &[u8]) -> Option<usize> {
+    const STARTS: [&str; 6] = ["./", "/", "$", "rocblas", "ROCBLAS", "hipblaslt"];
+    if word.starts_with(b"./") || word.starts_with(b"/") {
+        return Some(0);
+    }
+    let holds = |part: &[u8]| word.windows(part.len()).any(|at| at.eq_ignore_ascii_case(part));
+    if holds(b"bench") || holds(b"rocblas_") {
+        return Some(STARTS.iter().filter_map(|start| word.find(start)).min().unwrap_or(0));
+    }
+    Openings::shared().intruder(word)
+}

@@ -1,0 +1,77 @@
+//! Reads the comma-separated arguments of a call, which are known by their order.
+
+use super::arguments::{Arguments, Field, field_named};
+use super::value;
+use crate::parse::cursor::{Cursor, is_in_value};
+use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::openings::Openings;
+use crate::parse::slot::{Role, Slot};
+
+/// In a list of names, an address. Any other name that is no field is passed over.
+pub const ADDRESS: &str = "*";
+
+/// Reads one value for each of the blank-separated `names`. After a fault the cursor is left where
+/// it was, since any of the values may hold the opening of another record.
+pub fn read(
+    cursor: &mut Cursor<'_>,
+    names: &'static str,
+    arguments: &mut Arguments,
+    slots: &mut Vec<Slot>,
+) -> Result<(), Damage> {
+    let start = cursor.at;
+    let read = names.split_ascii_whitespace().enumerate().try_for_each(|(place, name)| {
+        let shown = if name == ADDRESS { "an address" } else { name };
+        if place > 0 && !cursor.eat(b",") {
+            return Err(cursor.cut_short(shown));
+        }
+        read_value(cursor, name, shown, arguments, slots)
+    });
+    read.inspect_err(|_| cursor.at = start)
+}
+
+fn read_value(
+    cursor: &mut Cursor<'_>,
+    name: &'static str,
+    shown: &'static str,
+    arguments: &mut Arguments,
+    slots: &mut Vec<Slot>,
+) -> Result<(), Damage> {
+    const MAX_VALUE_BYTES: usize = 64;
+    let field = field_named(name.as_bytes()).map(|(field, _)| field);
+    let start = cursor.at;
+    cursor.at += match (field, cursor.peek(0)) {
+        (Some(Field::Scalar(_)), Some(b'(')) => {
+            let len = cursor.run_len(1, MAX_VALUE_BYTES, |byte| is_in_value(byte) || byte == b',');
+            1 + len + usize::from(cursor.peek(1 + len) == Some(b')'))
+        }
+        // The next record may be glued to the last number.
+        (Some(Field::Dim(_)), _) => {
+            let sign = usize::from(cursor.peek(0) == Some(b'-'));
+            sign + cursor.run_len(sign, MAX_VALUE_BYTES, |byte| byte.is_ascii_digit())
+        }
+        _ => cursor.run_len(0, MAX_VALUE_BYTES, is_in_value),
+    };
+    let value_end = Openings::shared().intruder(&cursor.text[start..cursor.at]);
+    cursor.at = value_end.map_or(cursor.at, |len| start + len);
+    let (span, text) = (start..cursor.at, &cursor.text[start..cursor.at]);
+    match field {
+        _ if text.is_empty() => Err(cursor.cut_short(shown)),
+        // In device pointer mode, early versions of rocBLAS log a scalar's address.
+        None | Some(Field::Scalar(_)) if value::is_address(text) => {
+            slots.push(Slot { span: start + 2..span.end, role: Role::Address });
+            Ok(())
+        }
+        None if name == ADDRESS && !matches!(text, b"0" | b"NULL") => Err(Damage::BadValue {
+            field: "a pointer",
+            value: Excerpt::new(text),
+            wanted: "an address",
+        }),
+        None => Ok(()),
+        // MKL's mark for a packed operand, which has no transpose.
+        Some(Field::Transpose(_)) if text.eq_ignore_ascii_case(b"P") => Ok(()),
+        Some(field) => {
+            slots.extend(Slot::of(field, span));
+            arguments.set(field, name, text)
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The spellings of numbers, transposes and types that the log formats share.
+
+use std::str::FromStr;
+
+use bstr::ByteSlice;
+
+use crate::gemm::{Int, Word};
+use crate::parse::damage::{Damage, Excerpt};
+
+pub fn parsed<T: FromStr>(text: &[u8]) -> Option<T> {
+    str::from_utf8(text).ok()?.parse().ok()
+}
+
+pub fn size(text: &[u8]) -> Option<Int> {
+    parsed(text).and_then(Int::new)
+}
+
+/// A number as C's `%g` prints it, `inf` and `-nan` included, or as YAML's `.inf` and `.nan`.
+pub fn real(text: &[u8]) -> Option<f64> {
+    parsed(text)
+        .or_else(|| parsed(&text.replacen(".", "", 1)).filter(|real: &f64| !real.is_finite()))
+}
+
+/// A real number, or a complex one written `(1,-0.5)`, `(1: -0.5)` or `1-0.5i`.
+pub fn complex(text: &[u8]) -> Option<(f64, Option<f64>)> {
+    let (real_part, imaginary) = match text {
+        [b'(', pair @ .., b')'] => pair.split_once_str(",").or_else(|| pair.split_once_str(":"))?,
+        [sum @ .., b'i'] => {
+            let is_sign = |&at: &usize| {
+                matches!(sum[at], b'+' | b'-') && !sum[at - 1].eq_ignore_ascii_case(&b'e')
+            };
+            sum.split_at((1..sum.len()).rfind(is_sign)?)
+        }
+        _ => return Some((real(text)?, None)),
+    };
+    Some((real(real_part)?, Some(real(imaginary.trim_ascii())?)))
+}
+
+/// A time in units of `scale` nanoseconds, to the nearest nanosecond.
+pub fn nanoseconds(text: &[u8], scale: f64, field: &'static str) -> Result<Int, Damage> {
+    let time = parsed(text)
+        .map(|time: f64| (time * scale).round())
+        .filter(|time| (0.0..9e18).contains(time));
+    let bad =
+        || Damage::BadValue { field, value: Excerpt::new(text), wanted: "a number of at least 0" };
+    time.and_then(|time| Int::new(time as i64)).ok_or_else(bad)
+}
+
+pub fn is_address(text: &[u8]) -> bool {
+    matches!(text, [b'0', b'x' | b'X', digits @ ..] if !digits.is_empty() && digits.iter().all(u8::is_ascii_hexdigit))
+}
+
+/// The text before any colour code.
+pub fn before_colour(text: &[u8]) -> &[u8] {
+    text.split_once_str("\x1b").map_or(text, |(before, _)| before)
+}
+
+/// The name of a source, as an earlier run wrote it.
+pub fn label(text: &[u8]) -> Option<Word> {
+    let is_name = !text.starts_with(b"-") && Word::is_name(&text.replace("-", "_"));
+    Word::of_text(str::from_utf8(text).ok().filter(|_| is_name)?)
+}
+
+/// BLAS goes by the first letter, in either case.
+pub fn transpose(text: &[u8]) -> Option<Word> {
+    let text = text.strip_prefix(b"CUBLAS_").unwrap_or(text);
+    let text = text.strip_prefix(b"OP_").unwrap_or(text);
+    if !text.iter().all(u8::is_ascii_alphabetic) {
+        return None;
+    }
+    match text.first()?.to_ascii_uppercase() {
+        b'N' => Some(Word::N),
+        b'T' => Some(Word::T),
+        b'C' => Some(Word::C),
+        _ => None,
+    }
+}
+
+/// A type of any library, under the name that rocBLAS gives it. An unknown name passes through.
+pub fn data_type(text: &[u8]) -> Option<Word> {
+    let bare =
+        [&b"CUDA_"[..], b"CUBLAS_", b"HIP_"].iter().find_map(|library| text.strip_prefix(*library));
+    let bare = bare.unwrap_or(text);
+    Some(match bare.strip_suffix(b"_PEDANTIC").unwrap_or(bare) {
+        b"h" | b"R_16F" | b"COMPUTE_16F" | b"c_f16_r" => Word::F16_R,
+        b"s" | b"R_32F" | b"COMPUTE_32F" | b"c_f32_r" => Word::F32_R,
+        b"d" | b"R_64F" | b"COMPUTE_64F" | b"c_f64_r" => Word::F64_R,
+        b"k" | b"f16_k" | b"C_16F" => Word::F16_C,
+        b"c" | b"C_32F" => Word::F32_C,
+        b"z" | b"C_64F" => Word::F64_C,
+        b"R_16BF" => Word::BF16_R,
+        b"C_16BF" => Word::BF16_C,
+        b"i8r" | b"i8" | b"R_8I" => Word::I8_R,
+        b"u8r" | b"R_8U" => Word::U8_R,
+        b"i" | b"i32r" | b"i_r32" | b"R_32I" | b"COMPUTE_32I" | b"c_i32_r" => Word::I32_R,
+        b"u32r" | b"R_32U" => Word::U32_R,
+        b"i8c" | b"C_8I" => Word::I8_C,
+        b"u8c" | b"C_8U" => Word::U8_C,
+        b"i32c" | b"C_32I" => Word::I32_C,
+        b"u32c" | b"C_32U" => Word::U32_C,
+        // The bench logs have one name for both flavours of FP8.
+        b"R_8F_E4M3" | b"R_8F_E4M3_FNUZ" => Word::F8_R,
+        b"R_8F_E5M2" | b"R_8F_E5M2_FNUZ" => Word::BF8_R,
+        b"R_6F_E2M3" => Word::F6_R,
+        b"R_6F_E3M2" => Word::BF6_R,
+        b"R_4F_E2M1" => Word::F4_R,
+        b"R_4I" => Word::I4_R,
+        b"x" | b"c_xf32_r" | b"COMPUTE_32XF" | b"COMPUTE_32F_FAST_TF32" => Word::XF32_R,
+        b"c_f32_fast_f16_r" | b"COMPUTE_32F_16F" | b"COMPUTE_32F_FAST_16F" => Word::F32_F16_R,
+        b"c_f32_fast_bf16_r" | b"COMPUTE_32F_16BF" | b"COMPUTE_32F_FAST_16BF" => Word::F32_BF16_R,
+        _ => return Word::new(text),
+    })
+}
