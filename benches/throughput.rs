@@ -31,8 +31,8 @@ impl Destination for Discard {
         Ok(())
     }
 
-    fn notice(&mut self, notice: Notice) {
-        panic!("a generated log is clean: {notice:?}");
+    fn warning(&mut self, warning: Warning) {
+        panic!("a generated log is clean: {warning:?}");
     }
 }
 
@@ -50,7 +50,7 @@ fn main() -> io::Result<()> {
         let chunk = 0..last_cut(&log[..CHUNK_BYTES], 0, 0).unwrap_or(0);
         group.throughput(Throughput::BytesDecimal(chunk.len() as u64));
         for (name, mut scanner) in
-            [("plain-parser", Scanner::plain()), ("parser", Scanner::new(Rules::default()))]
+            [("plain-parser", Scanner::plain()), ("parser", Scanner::new(ParseOptions::default()))]
         {
             group.bench_function(name, |bencher| {
                 bencher.iter(|| scanner.scan(&log, chunk.clone(), &mut Discard::default()));
@@ -60,8 +60,12 @@ fn main() -> io::Result<()> {
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, &log)?;
         let query = Query::distinct(Column::classic());
-        let settings =
-            Settings::new(std::thread::available_parallelism()?, true, query, Rules::default());
+        let settings = Settings::new(
+            std::thread::available_parallelism()?,
+            true,
+            query,
+            ParseOptions::default(),
+        );
         group.throughput(Throughput::BytesDecimal(log.len() as u64));
         group.bench_function("pipeline", |bencher| {
             let origins = vec![Origin::Path(file.path().into()).into()];

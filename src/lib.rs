@@ -47,8 +47,8 @@ pub mod internals {
     pub use crate::companions::kernels::KernelTable;
     pub use crate::gemm::{Column, Gemm};
     pub use crate::input::Origin;
-    pub use crate::parse::{Rules, Scanner, Sink, last_cut};
-    pub use crate::pipeline::{Destination, Notice, Settings, run};
+    pub use crate::parse::{ParseOptions, Scanner, Sink, last_cut};
+    pub use crate::pipeline::{Destination, Settings, Warning, run};
     pub use crate::tally::Query;
 
     pub mod fuzzing {

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use ahash::AHashMap;
 
-use crate::gemm::{Cell, Column, Word};
-use crate::output::{Format, Rows};
+use crate::gemm::{Cell, Column, Symbol};
+use crate::output::{RowWriter, TableFormat};
 use crate::tally::{Query, Table};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl Diff {
                 });
                 let side = &mut problems[place].1[which];
                 side.calls =
-                    if has_calls { side.calls.saturating_add(sums.amount.calls) } else { 1 };
+                    if has_calls { side.calls.saturating_add(sums.counts.calls) } else { 1 };
                 let time = sums.best.map(|best| best.nanoseconds);
                 side.nanoseconds = side.nanoseconds.into_iter().chain(time).min();
             }
@@ -108,7 +108,7 @@ impl Diff {
 
     pub fn write(
         &self,
-        format: Format,
+        format: TableFormat,
         has_header: bool,
         output: &mut impl Write,
     ) -> io::Result<()> {
@@ -122,15 +122,15 @@ impl Diff {
         names.extend(["time_us_before", "time_us_after", "speedup"].iter().filter(|_| has_times));
         let mut text = if has_header { format.header(&names).into_bytes() } else { Vec::new() };
         let (mut rows, mut output) =
-            (Rows::new(format, &names), io::BufWriter::with_capacity(256 << 10, output));
+            (RowWriter::new(format, &names), io::BufWriter::with_capacity(256 << 10, output));
         for (key, sides) in &self.problems {
             let [before, after] = sides.map(|side| side.nanoseconds);
             let time =
                 |time: Option<u64>| time.map_or(Cell::Empty, |time| Cell::micros(time.into()));
             let speedup =
                 before.zip(after).map_or(Cell::Empty, |(a, b)| Cell::ratio(a as f64, b as f64));
-            let [calls_before, calls_after] = sides.map(|side| Cell::big(side.calls));
-            let status = Word::of_text(change_of(sides).name()).into();
+            let [calls_before, calls_after] = sides.map(|side| Cell::wide(side.calls));
+            let status = Symbol::of_text(change_of(sides).name()).into();
             let own = [status, calls_before, calls_after, time(before), time(after), speedup];
             let mut line = rows.start_row(&mut text);
             key.iter().chain(&own).take(names.len()).for_each(|&cell| line.push(cell));

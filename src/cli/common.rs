@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::messages::Messages;
 
 #[derive(clap::Args)]
-pub struct Common {
+pub struct CommonArgs {
     /// Replace FILE atomically, and only if its content changes
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -15,7 +15,7 @@ pub struct Common {
     quiet: bool,
 }
 
-impl Common {
+impl CommonArgs {
     /// The file to write, unless it is standard output.
     pub fn output(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| path.as_os_str() != "-")

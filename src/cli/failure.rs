@@ -4,8 +4,8 @@ use std::io;
 
 use super::{Status, messages};
 use crate::gemm::Overflow;
-use crate::pipeline::Halt;
-use crate::tally::Full;
+use crate::pipeline::RunError;
+use crate::tally::TallyError;
 
 pub enum Failure {
     Error(String),
@@ -53,18 +53,20 @@ impl From<io::Error> for Failure {
 
 impl From<Overflow> for Failure {
     fn from(overflow: Overflow) -> Self {
-        Halt::Full(overflow.into()).into()
+        RunError::TallyError(overflow.into()).into()
     }
 }
 
-impl From<Halt> for Failure {
-    fn from(halt: Halt) -> Self {
+impl From<RunError> for Failure {
+    fn from(halt: RunError) -> Self {
         let remedy = match halt {
-            Halt::Write(error) => return error.into(),
-            Halt::Threads(_) => "; lower -j",
-            Halt::Full(Full::MaxRows(_)) => "; raise --max-rows, or choose fewer --columns",
-            Halt::Full(Full::Overflow) => "; --where can leave the call out",
-            Halt::Full(Full::Memory(_)) | Halt::Parts(_) => "",
+            RunError::Write(error) => return error.into(),
+            RunError::Threads(_) => "; lower -j",
+            RunError::TallyError(TallyError::MaxRows(_)) => {
+                "; raise --max-rows, or choose fewer --columns"
+            }
+            RunError::TallyError(TallyError::Overflow) => "; --where can leave the call out",
+            RunError::TallyError(TallyError::Memory(_)) | RunError::Parts(_) => "",
         };
         format!("{halt}{remedy}").into()
     }

@@ -9,7 +9,7 @@ use clap::CommandFactory;
 
 use super::messages::{self, Messages};
 use super::{Cli, Failure};
-use crate::input::{self, FileId, Found, Input, Origin};
+use crate::input::{self, FileId, FoundFile, Input, Origin};
 use crate::pipeline::{self, Guise};
 
 pub fn is_standard(name: &Path) -> bool {
@@ -37,12 +37,12 @@ pub fn refuse_overwriting(inputs: &[PathBuf], path: &Path, flag: &str) -> Result
     let Some(replaced) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
         return Ok(());
     };
-    let is_replaced = |found: &Found| {
+    let is_replaced = |found: &FoundFile| {
         found.metadata.as_ref().is_ok_and(|input| FileId::from(input) == FileId::from(&replaced))
             && (!found.is_in_directory || pipeline::holds_records(&found.origin))
     };
     match inputs.iter().flat_map(|name| input::expand(name)).find(is_replaced) {
-        Some(Found { origin, .. }) => {
+        Some(FoundFile { origin, .. }) => {
             Err(format!("{origin} is an input, and {flag} would overwrite it").into())
         }
         None => Ok(()),
@@ -95,7 +95,7 @@ pub fn list(
     let mut listing = Listing { files: Vec::new(), is_incomplete: false };
     for name in names {
         let mut found = Vec::new();
-        for Found { origin, is_in_directory, metadata } in input::expand(name) {
+        for FoundFile { origin, is_in_directory, metadata } in input::expand(name) {
             let metadata = match metadata {
                 Ok(metadata) => metadata,
                 Err(error) => {

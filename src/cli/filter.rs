@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::common::Common;
+use super::common::CommonArgs;
 use super::files;
-use super::form::Form;
+use super::form::OutputArgs;
 use super::generate::Generated;
 use super::output::Output;
-use super::query::{Layout, Selection};
-use super::reading::Reading;
-use super::timings::Results;
+use super::query::{ColumnArgs, SelectionArgs};
+use super::reading::ReadArgs;
+use super::timings::TimingsArgs;
 use super::{Failure, Status, shard};
 use crate::gemm::RowValue;
 use crate::input::{Origin, Shard};
@@ -39,31 +39,31 @@ pub struct Args {
     files: Vec<PathBuf>,
 
     #[command(flatten)]
-    form: Form,
+    form: OutputArgs,
 
     /// Read only range I (from 0) of N, and write a partial result; gemmx merges those when given all N
-    #[arg(long, value_name = "I/N", conflicts_with_all = ["Form", "Layout", "Selection", "Results", "from"])]
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["OutputArgs", "ColumnArgs", "SelectionArgs", "TimingsArgs", "from"])]
     shard: Option<Shard>,
 
     /// Print a shell's completions or the man page, and read no log
     #[arg(long, value_name = "KIND")]
-    #[arg(conflicts_with_all = ["files", "Form", "shard", "Layout", "Selection", "Results", "Reading"])]
+    #[arg(conflicts_with_all = ["files", "OutputArgs", "shard", "ColumnArgs", "SelectionArgs", "TimingsArgs", "ReadArgs"])]
     generate: Option<Generated>,
 
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
 
     #[command(flatten)]
-    layout: Layout,
+    layout: ColumnArgs,
 
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
 
     #[command(flatten)]
-    results: Results,
+    results: TimingsArgs,
 
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {

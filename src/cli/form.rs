@@ -1,13 +1,13 @@
 //! The flags that choose the form of the filter's output: a table, or the input of another tool.
 
 use super::messages::Messages;
-use super::query::{Layout, Selection};
+use super::query::{ColumnArgs, SelectionArgs};
 use crate::gemm::{Column, Fp8};
-use crate::output::{Export, Format, Printer, Rows, Target};
+use crate::output::{Export, Printer, RowWriter, TableFormat, Target};
 use crate::tally::Query;
 
 #[derive(clap::Args)]
-pub struct Form {
+pub struct OutputArgs {
     /// The format of the output
     #[arg(long, value_name = "FORMAT", value_enum, ignore_case = true, default_value = "csv")]
     to: To,
@@ -42,16 +42,16 @@ enum To {
 }
 
 enum Kind {
-    Table(Format),
+    Table(TableFormat),
     Export(Target),
 }
 
-impl Form {
+impl OutputArgs {
     fn kind(&self) -> Kind {
         match self.to {
-            To::Csv => Kind::Table(Format::Csv),
-            To::Tsv => Kind::Table(Format::Tsv),
-            To::Jsonl => Kind::Table(Format::Jsonl),
+            To::Csv => Kind::Table(TableFormat::Csv),
+            To::Tsv => Kind::Table(TableFormat::Tsv),
+            To::Jsonl => Kind::Table(TableFormat::Jsonl),
             To::RocblasBench => Kind::Export(Target::RocblasBench),
             To::RocblasYaml => Kind::Export(Target::RocblasYaml),
             To::HipblasltBench => Kind::Export(Target::HipblasltBench),
@@ -64,8 +64,8 @@ impl Form {
     /// Fails for flags that do not go together.
     pub fn plan(
         &self,
-        layout: &Layout,
-        selection: &Selection,
+        layout: &ColumnArgs,
+        selection: &SelectionArgs,
         messages: Messages,
     ) -> Result<(Query, Printer), String> {
         match self.kind() {
@@ -74,7 +74,7 @@ impl Form {
                     messages.note("--fp8 changes only exports");
                 }
                 let query = Query { absent: format.absent(), ..layout.query(selection)? };
-                let printer = Printer::Table(Rows::new(format, &query.column_names()));
+                let printer = Printer::Table(RowWriter::new(format, &query.column_names()));
                 Ok((query, printer))
             }
             Kind::Export(_) if !layout.columns.is_empty() => {
@@ -85,9 +85,10 @@ impl Form {
                     messages.note("PyTorch's file has no place for --count");
                 }
                 let export = Export { target, fp8: self.fp8, shows_counts: layout.count };
-                let columns = if export.waits() { Column::list("count") } else { Vec::new() };
-                let (identity, keeps_repeats) = (export.identity(), layout.all);
-                let query = Query { identity, keeps_repeats, ..Query::distinct(columns) };
+                let columns =
+                    if export.needs_end_of_input() { Column::list("count") } else { Vec::new() };
+                let (identity, all_records) = (export.identity(), layout.all);
+                let query = Query { identity, all_records, ..Query::distinct(columns) };
                 Ok((selection.narrow(query)?, Printer::Export(export)))
             }
         }

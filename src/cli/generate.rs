@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::common::Common;
+use super::common::CommonArgs;
 use super::output::Output;
 use super::{Failure, Status, completions, man_page};
 
@@ -15,7 +15,7 @@ pub enum Generated {
 }
 
 impl Generated {
-    pub fn write(self, common: &Common) -> Result<Status, Failure> {
+    pub fn write(self, common: &CommonArgs) -> Result<Status, Failure> {
         let text = match self {
             Self::Bash => completions::bash(),
             Self::Zsh => completions::zsh(),

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::pipeline::Notice;
+use crate::pipeline::Warning;
 
 #[derive(Clone, Copy)]
 pub struct Messages {
@@ -11,8 +11,8 @@ pub struct Messages {
 }
 
 impl Messages {
-    pub fn notice(self, notice: &Notice) {
-        if matches!(notice, Notice::Unreadable(..)) { error(notice) } else { self.warn(notice) }
+    pub fn warning(self, warning: &Warning) {
+        if matches!(warning, Warning::Unreadable(..)) { error(warning) } else { self.warn(warning) }
     }
 
     pub fn warn(self, message: impl Display) {

@@ -36,10 +36,10 @@ impl Output {
             .map_or_else(|| io::stdout().is_terminal(), |(file, _)| file.is_terminal())
     }
 
-    /// Writes the header now, or if it `waits` with the first rows, or at the end.
-    pub fn start_with(&mut self, header: String, waits: bool) -> io::Result<()> {
+    /// Writes the header now, or if it `needs_end_of_input` with the first rows, or at the end.
+    pub fn start_with(&mut self, header: String, needs_end_of_input: bool) -> io::Result<()> {
         self.header = header;
-        if waits { Ok(()) } else { self.flush() }
+        if needs_end_of_input { Ok(()) } else { self.flush() }
     }
 
     /// Puts the file in its place, unless the command ends in trouble.

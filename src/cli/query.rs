@@ -2,14 +2,14 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use crate::gemm::{COLUMNS, Cell, Column, RowValue, Scalar, Source, Values, Word};
+use crate::gemm::{COLUMNS, Cell, Column, RowValue, Scalar, Source, Symbol, ValueType};
 use crate::parse;
-use crate::tally::{Condition, Portion, Query, Ranking};
+use crate::tally::{Condition, Percentage, Query, Ranking};
 
 /// What a row is, for the commands that print their rows as they are.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing rows")]
-pub struct Layout {
+pub struct ColumnArgs {
     /// Show these columns and presets; rows are distinct on them [default: classic]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = columns)]
     pub columns: Vec<Columns>,
@@ -26,7 +26,7 @@ pub struct Layout {
 /// Which rows to keep, and their order.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing rows")]
-pub struct Selection {
+pub struct SelectionArgs {
     /// Keep what matches, such as 'M>=1024' or 'a_type=f16_r,bf16_r'; repeat to require several
     #[arg(long = "where", value_name = "CONDITION", value_parser = condition)]
     conditions: Vec<Condition>,
@@ -41,7 +41,7 @@ pub struct Selection {
 
     /// Keep the fewest rows that hold this share of the sort column
     #[arg(long, value_name = "PERCENT", value_parser = portion)]
-    cover: Option<Portion>,
+    cover: Option<Percentage>,
 }
 
 /// One column, or a preset's.
@@ -61,17 +61,17 @@ impl Columns {
     }
 }
 
-impl Layout {
+impl ColumnArgs {
     /// Fails for flags that do not go together.
-    pub fn query(&self, selection: &Selection) -> Result<Query, String> {
+    pub fn query(&self, selection: &SelectionArgs) -> Result<Query, String> {
         let mut columns = Columns::flatten(&self.columns, "classic");
         let count = Column::find("count").filter(|count| self.count && !columns.contains(count));
         columns.extend(count);
-        selection.narrow(Query { keeps_repeats: self.all, ..Query::distinct(columns) })
+        selection.narrow(Query { all_records: self.all, ..Query::distinct(columns) })
     }
 }
 
-impl Selection {
+impl SelectionArgs {
     /// Adds the conditions and the order. Fails for flags that do not go together.
     pub fn narrow(&self, query: Query) -> Result<Query, String> {
         let by_default =
@@ -100,7 +100,7 @@ impl Selection {
 }
 
 pub fn check(query: &Query) -> Result<(), String> {
-    if query.uses(&[RowValue::Line]) && !query.keeps_repeats {
+    if query.uses(&[RowValue::Line]) && !query.all_records {
         return Err("the line column needs --all, since a distinct row has many lines".into());
     }
     Ok(())
@@ -148,9 +148,11 @@ fn unknown(what: &str, name: &str, known: impl Iterator<Item = &'static str>) ->
     format!("no {what} is named '{name}'; did you mean '{nearest}'? --help lists them all")
 }
 
-fn portion(text: &str) -> Result<Portion, &'static str> {
+fn portion(text: &str) -> Result<Percentage, &'static str> {
     let percent = text.trim_end_matches('%').parse().ok();
-    percent.and_then(Portion::from_percent).ok_or("expected a percentage above 0 and at most 100")
+    percent
+        .and_then(Percentage::from_percent)
+        .ok_or("expected a percentage above 0 and at most 100")
 }
 
 pub fn condition(text: &str) -> Result<Condition, String> {
@@ -174,7 +176,7 @@ pub fn condition(text: &str) -> Result<Condition, String> {
     let column = column(name)?;
     let values: Vec<_> =
         values.split(',').map(|text| value(column, text.trim())).collect::<Result<_, _>>()?;
-    if orders != [Equal] && column.values != Values::Numbers {
+    if orders != [Equal] && column.values != ValueType::Numbers {
         return Err(format!("{} holds text, which takes only = and !=", column.name));
     } else if orders != [Equal] && values.len() > 1 {
         return Err("only = and != take a list of values".into());
@@ -184,25 +186,25 @@ pub fn condition(text: &str) -> Result<Condition, String> {
 
 /// A value as the column's cells would hold it.
 fn value(column: &Column, text: &str) -> Result<Cell, String> {
-    let word = |word: Option<Word>| word.filter(|_| !text.is_empty()).map(Cell::Word);
+    let word = |word: Option<Symbol>| word.filter(|_| !text.is_empty()).map(Cell::Symbol);
     let cell = match column.values {
-        Values::Numbers => (text.parse().ok().map(Cell::Int))
-            .or_else(|| text.parse().ok().map(Cell::big))
+        ValueType::Numbers => (text.parse().ok().map(Cell::Int))
+            .or_else(|| text.parse().ok().map(Cell::wide))
             .or_else(|| {
                 parse::complex(text.as_bytes())
                     .map(|(real, imaginary)| Scalar::new(real, imaginary.unwrap_or(0.0)).into())
             }),
-        Values::Transposes => word(parse::transpose(text.as_bytes())),
-        Values::Types => {
+        ValueType::Transposes => word(parse::transpose(text.as_bytes())),
+        ValueType::Types => {
             let lower_case =
                 parse::data_type(text.to_lowercase().as_bytes()).filter(|name| name.is_known());
             word(lower_case.or_else(|| parse::data_type(text.as_bytes())))
         }
-        Values::Sources => word(Word::of_text(source(text)?)),
-        Values::Text => word(
-            Word::of_text(&text.to_lowercase())
+        ValueType::Sources => word(Symbol::of_text(source(text)?)),
+        ValueType::Text => word(
+            Symbol::of_text(&text.to_lowercase())
                 .filter(|name| name.is_known())
-                .or_else(|| Word::of_text(text)),
+                .or_else(|| Symbol::of_text(text)),
         ),
     };
     cell.ok_or_else(|| format!("'{text}' is no value of {}", column.name))

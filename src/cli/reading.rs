@@ -7,20 +7,20 @@ use std::time::Instant;
 
 use indicatif::ProgressBar;
 
-use super::common::Common;
+use super::common::CommonArgs;
 use super::files::{self, Logs};
 use super::messages::Messages;
 use super::output::Output;
 use super::progress::Progress;
 use super::{Failure, Status, query, summary};
 use crate::gemm::Source;
-use crate::parse::Rules;
-use crate::pipeline::{self, Destination, Notice, Settings, Totals};
+use crate::parse::ParseOptions;
+use crate::pipeline::{self, Destination, RunTotals, Settings, Warning};
 use crate::tally::{Query, Table};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading logs")]
-pub struct Reading {
+pub struct ReadArgs {
     /// Read only these sources
     #[arg(long, value_name = "SOURCE,...", value_delimiter = ',', value_parser = query::source)]
     from: Vec<&'static str>,
@@ -54,24 +54,27 @@ pub struct Reading {
 pub struct Read<'a> {
     /// The rows that had to wait for the end.
     pub table: Table,
-    pub totals: Totals,
+    pub totals: RunTotals,
     is_complete: bool,
     is_shard: bool,
     started: Instant,
-    reading: &'a Reading,
+    reading: &'a ReadArgs,
     messages: Messages,
 }
 
-impl Reading {
+impl ReadArgs {
     pub fn settings(&self, query: Query) -> Settings {
         let is_read = |source: &Source| self.from.is_empty() || self.from.contains(&source.name());
-        let rules = Rules {
+        let parse_options = ParseOptions {
             sources: Source::ALL.into_iter().filter(is_read).collect(),
             reads_leading_counts: !self.no_leading_counts,
         };
         let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         let threads = self.threads.unwrap_or_else(cores);
-        Settings { max_rows: self.max_rows, ..Settings::new(threads, !self.no_mmap, query, rules) }
+        Settings {
+            max_rows: self.max_rows,
+            ..Settings::new(threads, !self.no_mmap, query, parse_options)
+        }
     }
 
     /// Reads the logs that `names` stand for into a table. The query must be one that waits.
@@ -79,7 +82,7 @@ impl Reading {
         &self,
         names: &[PathBuf],
         query: Query,
-        common: &Common,
+        common: &CommonArgs,
     ) -> Result<Read<'_>, Failure> {
         let logs = files::list(names, common.output(), common.messages())?.into();
         Ok(self.stream(logs, self.settings(query), Output::open(None)?, common.messages())?.0)
@@ -112,7 +115,7 @@ impl Reading {
 impl Read<'_> {
     /// Says what could only be said at the end, and gives the status that the input calls for.
     pub fn conclude(&self) -> Status {
-        summary::tell_damage(&self.totals.findings, self.messages);
+        summary::tell_damage(&self.totals.stats, self.messages);
         // The rest is true only of the whole input.
         if !self.is_shard {
             summary::tell(&self.totals, &self.table, self.is_complete, self.messages);
@@ -125,7 +128,7 @@ impl Read<'_> {
 
     pub fn status(&self) -> Status {
         match self.is_complete {
-            true if self.reading.strict && self.totals.findings.damaged > 0 => Status::CheckFailed,
+            true if self.reading.strict && self.totals.stats.damaged > 0 => Status::CheckFailed,
             true => Status::Done,
             false => Status::Trouble,
         }
@@ -147,10 +150,10 @@ impl Destination for Console {
         }
     }
 
-    fn notice(&mut self, notice: Notice) {
+    fn warning(&mut self, warning: Warning) {
         match &self.bar {
-            Some(bar) => bar.suspend(|| self.messages.notice(&notice)),
-            None => self.messages.notice(&notice),
+            Some(bar) => bar.suspend(|| self.messages.warning(&warning)),
+            None => self.messages.warning(&warning),
         }
     }
 }

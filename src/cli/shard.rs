@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::common::Common;
+use super::common::CommonArgs;
 use super::files::{self, Logs};
 use super::output::Output;
-use super::reading::Reading;
+use super::reading::ReadArgs;
 use super::{Failure, Status};
 use crate::input::{Origin, Shard};
 use crate::part;
@@ -15,8 +15,8 @@ use crate::tally::Query;
 pub fn run(
     shard: Shard,
     names: &[PathBuf],
-    reading: &Reading,
-    common: &Common,
+    reading: &ReadArgs,
+    common: &CommonArgs,
 ) -> Result<Status, Failure> {
     let messages = common.messages();
     let listing = files::list(names, common.output(), messages)?;
@@ -30,8 +30,8 @@ pub fn run(
     if listing.is_incomplete {
         return Ok(Status::Trouble);
     }
-    let share = shard.share(&files, &pipeline::SEAMS)?;
-    if let Some(origin) = &share.undivided {
+    let assigned = shard.assigned(&files, &pipeline::SPLIT_RULES)?;
+    if let Some(origin) = &assigned.undivided {
         messages.note(format_args!(
             "{origin} is compressed, UTF-16 or a table, and cannot be split: one shard reads it \
              all, which leaves others idle"
@@ -39,18 +39,19 @@ pub fn run(
     }
     let output = Output::open(common.output())?;
     let settings = Settings { is_shard: true, ..reading.settings(Query::records()) };
-    let reads_leading_counts = settings.rules.reads_leading_counts;
-    let logs = Logs { inputs: share.inputs, total_bytes: Some(share.bytes), is_incomplete: false };
+    let reads_leading_counts = settings.parse_options.reads_leading_counts;
+    let logs =
+        Logs { inputs: assigned.inputs, total_bytes: Some(assigned.bytes), is_incomplete: false };
     let (read, mut output) = reading.stream(logs, settings, output, messages)?;
     let status = read.conclude();
     if status != Status::Trouble {
-        let summary = part::Summary {
+        let summary = part::PartSummary {
             shard,
             fingerprint: part::fingerprint(&files),
             reads_leading_counts,
             bytes: read.totals.bytes,
-            findings: read.totals.findings,
-            remarks: read.totals.told,
+            stats: read.totals.stats,
+            warnings: read.totals.saved_warnings,
         };
         part::write(&summary, &read.table, &mut output)?;
     }

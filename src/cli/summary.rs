@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::messages::{self, Messages, counted};
 use crate::gemm::{Column, Source};
-use crate::output::{Caveat, Gravity};
-use crate::parse::{Findings, Kind};
-use crate::pipeline::Totals;
-use crate::tally::{Matches, Query, Table};
+use crate::output::{Caveat, Severity};
+use crate::parse::{ParseStats, RecordKind};
+use crate::pipeline::RunTotals;
+use crate::tally::{Query, Table, TimingMatches};
 
 const HOW_TO_LOG: &str = "To log each call, run the job with:
     rocBLAS     ROCBLAS_LAYER=2 ROCBLAS_LOG_BENCH_PATH=app.log
@@ -18,55 +18,55 @@ const HOW_TO_LOG: &str = "To log each call, run the job with:
 
 const DAMAGED: &str = "damaged record";
 
-pub fn tell_damage(findings: &Findings, messages: Messages) {
-    if findings.damaged > 0 {
-        let shown = match findings.damaged > Findings::FIRST_SHOWN + 1 {
-            true => format!(" (the first {} and the last are shown)", Findings::FIRST_SHOWN),
+pub fn tell_damage(stats: &ParseStats, messages: Messages) {
+    if stats.damaged > 0 {
+        let shown = match stats.damaged > ParseStats::FIRST_SHOWN + 1 {
+            true => format!(" (the first {} and the last are shown)", ParseStats::FIRST_SHOWN),
             false => String::new(),
         };
-        messages.warn(format_args!("skipped {}{shown}", counted(findings.damaged, DAMAGED)));
+        messages.warn(format_args!("skipped {}{shown}", counted(stats.damaged, DAMAGED)));
     }
 }
 
 /// `is_complete` says that every input could be read.
-pub fn tell(totals: &Totals, table: &Table, is_complete: bool, messages: Messages) {
-    let (findings, query) = (&totals.findings, table.query());
-    if let count @ 1.. = findings.count(Kind::SUITE) {
+pub fn tell(totals: &RunTotals, table: &Table, is_complete: bool, messages: Messages) {
+    let (stats, query) = (&totals.stats, table.query());
+    if let count @ 1.. = stats.count(RecordKind::SUITE) {
         messages.warn(format_args!(
             "skipped {} of a benchmark suite: YAML with anchors and ranges is not a log; \
              run the suite, and give gemmx its output",
             counted(count, "test")
         ));
     }
-    if findings.records() == 0 && is_complete {
+    if stats.records() == 0 && is_complete {
         messages.warn(format_args!("no GEMM found: {}\n  {HOW_TO_LOG}", seen_instead(totals)));
     }
     if let Some(ranking) = query.ranking.filter(|_| table.lacks_ranks) {
         messages.warn(format_args!("no row has a {} to rank it by", ranking.column.name));
     }
-    for (rows, gravity, words) in Caveat::counted(&totals.remarks.marked_rows) {
-        let problems = counted(rows, if query.keeps_repeats { "record" } else { "problem" });
-        match gravity {
-            Gravity::LeftOut => messages.warn(format_args!("left out {problems}: {words}")),
-            Gravity::Changed => messages.warn(format_args!("wrote {problems} {words}")),
-            Gravity::Incomplete => messages.note(format_args!("wrote {problems} {words}")),
+    for (rows, severity, words) in Caveat::counted(&totals.tally_stats.caveat_rows) {
+        let problems = counted(rows, if query.all_records { "record" } else { "problem" });
+        match severity {
+            Severity::LeftOut => messages.warn(format_args!("left out {problems}: {words}")),
+            Severity::Changed => messages.warn(format_args!("wrote {problems} {words}")),
+            Severity::Incomplete => messages.note(format_args!("wrote {problems} {words}")),
         }
     }
     notes(totals, query).into_iter().flatten().for_each(|note| messages.note(note));
 }
 
-fn notes(totals: &Totals, query: &Query) -> [Option<String>; 5] {
-    let findings = &totals.findings;
+fn notes(totals: &RunTotals, query: &Query) -> [Option<String>; 5] {
+    let stats = &totals.stats;
     let hand_written: u128 = Source::ALL
         .into_iter()
-        .map(|source| u128::from(findings.count(Kind::hand_written(source))))
+        .map(|source| u128::from(stats.count(RecordKind::hand_written(source))))
         .sum();
-    let set_aside = per_source(|source| totals.remarks.set_aside[source as usize]);
+    let set_aside = per_source(|source| totals.tally_stats.set_aside[source as usize]);
     let set_aside: Vec<_> =
         set_aside.map(|(name, count)| counted(count, &format!("{name} record"))).collect();
     let shows_classic = Column::classic().iter().all(|column| query.columns.contains(column));
     [
-        imperfect_matches(totals.remarks.matches),
+        imperfect_matches(totals.tally_stats.matches),
         (hand_written > 0).then(|| {
             format!(
                 "read {}: missing transposes and types are the bench program's defaults, and no \
@@ -74,10 +74,10 @@ fn notes(totals: &Totals, query: &Query) -> [Option<String>; 5] {
                 counted(hand_written, "hand-written command")
             )
         }),
-        (findings.leading_counts > 0 && query.waits()).then(|| {
+        (stats.leading_counts > 0 && query.needs_end_of_input()).then(|| {
             format!(
                 "took the number before {} for a count of calls; --no-leading-counts ignores it",
-                counted(findings.leading_counts, "command")
+                counted(stats.leading_counts, "command")
             )
         }),
         (!set_aside.is_empty()).then(|| {
@@ -86,13 +86,15 @@ fn notes(totals: &Totals, query: &Query) -> [Option<String>; 5] {
                 set_aside.join(" and ")
             )
         }),
-        (totals.remarks.merged_types && shows_classic).then(|| {
+        (totals.tally_stats.merged_types && shows_classic).then(|| {
             "some rows merge calls of different types; --columns full tells them apart".into()
         }),
     ]
 }
 
-fn imperfect_matches(Matches { rows, loose, partial, untimed }: Matches) -> Option<String> {
+fn imperfect_matches(
+    TimingMatches { rows, loose, partial, untimed }: TimingMatches,
+) -> Option<String> {
     let kinds = [
         (loose, "matched loosely, by shape"),
         (partial, "timed by only some of their calls"),
@@ -107,13 +109,13 @@ fn imperfect_matches(Matches { rows, loose, partial, untimed }: Matches) -> Opti
         .then(|| format!("--timings: of {}, {}", counted(rows, "row"), told.join("; ")))
 }
 
-fn seen_instead(totals: &Totals) -> String {
-    let findings = &totals.findings;
+fn seen_instead(totals: &RunTotals) -> String {
+    let stats = &totals.stats;
     let sightings = [
-        (findings.count(Kind::OTHER_CALL), "non-GEMM call", ""),
-        (findings.count(Kind::EXCLUDED), "record", " that --from leaves out"),
-        (findings.count(Kind::SUITE), "test", " of a suite"),
-        (findings.damaged, DAMAGED, ""),
+        (stats.count(RecordKind::OTHER_CALL), "non-GEMM call", ""),
+        (stats.count(RecordKind::EXCLUDED), "record", " that --from leaves out"),
+        (stats.count(RecordKind::SUITE), "test", " of a suite"),
+        (stats.damaged, DAMAGED, ""),
     ];
     let seen: Vec<_> = sightings
         .into_iter()
@@ -127,17 +129,17 @@ fn seen_instead(totals: &Totals) -> String {
     }
 }
 
-pub fn print_stats(totals: &Totals, elapsed: Duration) {
+pub fn print_stats(totals: &RunTotals, elapsed: Duration) {
     let seconds = elapsed.as_secs_f64();
-    let sources = per_source(|source| totals.findings.records_of(source));
+    let sources = per_source(|source| totals.stats.records_of(source));
     messages::print(format_args!(
         "bytes: {}\nrecords: {}\n{}damaged: {}\nset aside: {}\nrows: {}\nseconds: {seconds:.3}\n\
          rate: {:.1} MB/s",
         totals.bytes,
-        totals.findings.records(),
+        totals.stats.records(),
         sources.map(|(name, count)| format!("  {name}: {count}\n")).collect::<String>(),
-        totals.findings.damaged,
-        totals.remarks.set_aside.into_iter().fold(0, u64::saturating_add),
+        totals.stats.damaged,
+        totals.tally_stats.set_aside.into_iter().fold(0, u64::saturating_add),
         totals.rows,
         totals.bytes as f64 / 1e6 / seconds,
     ));

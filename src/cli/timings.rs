@@ -3,32 +3,32 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::common::Common;
+use super::common::CommonArgs;
 use super::files;
 use super::output::Output;
-use super::reading::Reading;
+use super::reading::ReadArgs;
 use super::{Failure, Status, summary};
 use crate::input::Origin;
-use crate::parse::Rules;
+use crate::parse::ParseOptions;
 use crate::pipeline::Settings;
 use crate::tally::{Query, Timings};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing rows")]
-pub struct Results {
+pub struct TimingsArgs {
     /// Fill time_us, gflops and total_us from benchmark results, or a CSV with time_us; may be repeated
     #[arg(long, value_name = "FILE")]
     pub timings: Vec<PathBuf>,
 }
 
-impl Results {
+impl TimingsArgs {
     /// Gives the status that the results call for. `logs` are the names that are read next.
     pub fn join_to(
         &self,
         query: &mut Query,
         logs: &[PathBuf],
-        reading: &Reading,
-        common: &Common,
+        reading: &ReadArgs,
+        common: &CommonArgs,
     ) -> Result<Status, Failure> {
         let Some(first) = self.timings.first() else { return Ok(Status::Done) };
         if [logs, &self.timings].into_iter().all(files::has_standard_input) {
@@ -38,12 +38,12 @@ impl Results {
         let listing = files::list(&self.timings, common.output(), messages)?;
         // `--from` and `--max-rows` are about the logs.
         let settings = Settings {
-            rules: Rules::default(),
+            parse_options: ParseOptions::default(),
             max_rows: u64::MAX,
             ..reading.settings(Query::records())
         };
         let (read, _) = reading.stream(listing.into(), settings, Output::open(None)?, messages)?;
-        summary::tell_damage(&read.totals.findings, messages);
+        summary::tell_damage(&read.totals.stats, messages);
         let timings = Timings::new(&read.table);
         if read.status() == Status::Trouble {
             return Err(Failure::Reported);

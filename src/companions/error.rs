@@ -4,12 +4,12 @@ use std::fmt::{self, Display, Write};
 use std::io;
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Flaw {
+pub struct InputError {
     pub line: Option<u64>,
     pub reason: String,
 }
 
-impl Flaw {
+impl InputError {
     pub fn new(reason: impl Display) -> Self {
         Self { line: None, reason: reason.to_string() }
     }
@@ -19,13 +19,13 @@ impl Flaw {
     }
 }
 
-impl From<io::Error> for Flaw {
+impl From<io::Error> for InputError {
     fn from(error: io::Error) -> Self {
         Self::new(error)
     }
 }
 
-impl Display for Flaw {
+impl Display for InputError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.line {
             Some(line) => write!(f, "line {line}: {}", self.reason),

@@ -4,24 +4,24 @@ use std::fmt::Debug;
 use std::ops::Range;
 
 use crate::gemm::Gemm;
-use crate::parse::{Findings, Sink, Spot, last_cut};
+use crate::parse::{ChunkPosition, ParseStats, Sink, last_cut};
 
 /// All that was found in a text, with lines and bytes counted from its start.
 #[derive(Debug, Default, PartialEq)]
-pub struct Reading {
+pub struct ScanResult {
     pub calls: Vec<Gemm>,
     lines: Vec<u64>,
-    findings: Findings,
+    stats: ParseStats,
 }
 
-impl Reading {
+impl ScanResult {
     pub fn whole(
         text: &[u8],
-        read: impl FnOnce(&[u8], Range<usize>, &mut Self) -> Findings,
+        read: impl FnOnce(&[u8], Range<usize>, &mut Self) -> ParseStats,
     ) -> Self {
-        let mut reading = Self::default();
-        reading.findings = read(text, 0..text.len(), &mut reading);
-        reading
+        let mut result = Self::default();
+        result.stats = read(text, 0..text.len(), &mut result);
+        result
     }
 
     /// Cuts the text as if it came down a pipe, `step` bytes at a time. A chunk sees no more than
@@ -29,7 +29,7 @@ impl Reading {
     pub fn in_chunks(
         text: &[u8],
         step: usize,
-        mut read: impl FnMut(&[u8], Range<usize>, &mut Self) -> Findings,
+        mut read: impl FnMut(&[u8], Range<usize>, &mut Self) -> ParseStats,
     ) -> Self {
         let (mut all, mut start) = (Self::default(), 0_usize);
         for fresh in (0..text.len()).step_by(step).chain([text.len()]) {
@@ -51,28 +51,31 @@ impl Reading {
 
     /// All of it that a user can see.
     pub fn as_shown(&self) -> impl PartialEq + Debug {
-        let Findings { line_feeds, damage, doubt, .. } = &self.findings;
-        let counts: Vec<_> = self.findings.named_counts().collect();
-        (&self.calls, &self.lines, counts, line_feeds, damage, doubt)
+        let ParseStats { line_feeds, damage, maybe_cut, .. } = &self.stats;
+        let counts: Vec<_> = self.stats.named_counts().collect();
+        (&self.calls, &self.lines, counts, line_feeds, damage, maybe_cut)
     }
 
     fn append(&mut self, chunk: Self, first_byte: u64) {
-        let first_line = self.findings.line_feeds;
-        let moved = |Spot { line, byte }| Spot { line: first_line + line, byte: first_byte + byte };
+        let first_line = self.stats.line_feeds;
+        let moved = |ChunkPosition { line, byte }| ChunkPosition {
+            line: first_line + line,
+            byte: first_byte + byte,
+        };
         self.calls.extend(chunk.calls);
         self.lines.extend(chunk.lines.iter().map(|line| first_line + line));
-        self.findings.add_counts(&chunk.findings);
-        for (spot, damage) in chunk.findings.damage {
-            self.findings.damage.truncate(Findings::FIRST_SHOWN as usize);
-            self.findings.damage.push((moved(spot), damage));
+        self.stats.add_counts(&chunk.stats);
+        for (position, damage) in chunk.stats.damage {
+            self.stats.damage.truncate(ParseStats::FIRST_SHOWN as usize);
+            self.stats.damage.push((moved(position), damage));
         }
-        if let Some((spot, field)) = chunk.findings.doubt {
-            self.findings.doubt = Some((moved(spot), field));
+        if let Some((position, field)) = chunk.stats.maybe_cut {
+            self.stats.maybe_cut = Some((moved(position), field));
         }
     }
 }
 
-impl Sink for Reading {
+impl Sink for ScanResult {
     fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm) {
         self.lines.push(line);
         self.calls.call(gemm, line)

@@ -2,12 +2,12 @@
 
 use std::io::{self, Read};
 
-use crate::companions::arguments::Records;
-use crate::companions::efficiency::Measure;
-use crate::companions::error::Flaw;
-use crate::companions::kernels::{Chain, Coverage, KernelTable};
-use crate::companions::tidy::{Options, Tidy};
-use crate::gemm::{Cell, Word};
+use crate::companions::arguments::ArgumentsReader;
+use crate::companions::efficiency::Efficiency;
+use crate::companions::error::InputError;
+use crate::companions::kernels::{Coverage, DispatchSource, KernelTable};
+use crate::companions::tidy::{Tidy, TidyOptions};
+use crate::gemm::{Cell, Symbol};
 
 /// Reads the input as a stream, and then as the records after a sound opening.
 pub fn arguments(input: &[u8]) {
@@ -19,22 +19,22 @@ pub fn arguments(input: &[u8]) {
 pub fn tables(input: &[u8]) {
     check(input, check_kernels);
     for (best, is_per_resource) in [(None, false), (None, true), (Some(600.0), true)] {
-        let measure = Measure { work: 3000.0, best, is_per_resource };
-        check(input, |source| measure_runs(source, &measure));
+        let efficiency = Efficiency { work: 3000.0, best, is_per_resource };
+        check(input, |source| measure_runs(source, &efficiency));
     }
-    let measure = Measure { work: 3000.0, best: Some(600.0), is_per_resource: false };
-    check(input, |source| Ok(format!("{:?}", measure.per_gpu_files(source)?).into()));
+    let efficiency = Efficiency { work: 3000.0, best: Some(600.0), is_per_resource: false };
+    check(input, |source| Ok(format!("{:?}", efficiency.per_gpu_files(source)?).into()));
 
-    let plain = Options { tags: vec!["cold".into(), "warm".into()], ..Options::default() };
+    let plain = TidyOptions { tags: vec!["cold".into(), "warm".into()], ..TidyOptions::default() };
     check(input, |source| lengthen(source, &plain));
     let [policy, workload] = ["policy", "workload"].map(|name| Some(name.into()));
-    let cleaning = Options { snake_case: true, policy, workload, ..plain };
+    let cleaning = TidyOptions { snake_case: true, policy, workload, ..plain };
     check(input, |source| lengthen(source, &cleaning));
 }
 
 /// A command's outcome must not depend on how its input arrives.
-fn check(input: &[u8], command: impl Fn(&mut dyn Read) -> Result<Vec<u8>, Flaw>) {
-    let outcome = |source: &mut dyn Read| command(source).map_err(|flaw| flaw.to_string());
+fn check(input: &[u8], command: impl Fn(&mut dyn Read) -> Result<Vec<u8>, InputError>) {
+    let outcome = |source: &mut dyn Read| command(source).map_err(|error| error.to_string());
     let whole = outcome(&mut &input[..]);
     let step = super::chunks::step_for(input);
     assert_eq!(outcome(&mut Trickle { rest: input, step }), whole);
@@ -54,8 +54,8 @@ impl Read for Trickle<'_> {
     }
 }
 
-fn print_records(source: &mut dyn Read) -> Result<Vec<u8>, Flaw> {
-    let (mut records, mut text) = (Records::open(source)?, Vec::new());
+fn print_records(source: &mut dyn Read) -> Result<Vec<u8>, InputError> {
+    let (mut records, mut text) = (ArgumentsReader::open(source)?, Vec::new());
     while let Some(record) = records.next_record()? {
         let line = record.to_string();
         assert!(!line.contains(char::is_control), "{line:?}");
@@ -64,26 +64,26 @@ fn print_records(source: &mut dyn Read) -> Result<Vec<u8>, Flaw> {
     Ok(text)
 }
 
-fn check_kernels(source: &mut dyn Read) -> Result<Vec<u8>, Flaw> {
+fn check_kernels(source: &mut dyn Read) -> Result<Vec<u8>, InputError> {
     let table = KernelTable::read(source)?;
     let findings = table.check();
     assert!(findings.len() < table.kernel_count().max(1), "nothing can hide the first kernel");
     let mut text: Vec<u8> =
         findings.iter().flat_map(|found| found.to_string().into_bytes()).collect();
     // Only a GEMM table has these.
-    let (chain, mut coverage) = (Chain::new(&table)?, Coverage::new(&table)?);
+    let (chain, mut coverage) = (DispatchSource::new(&table)?, Coverage::new(&table)?);
     text.extend(chain.to_string().bytes());
     for size in [1, 4096, i64::MAX].map(Cell::Int) {
-        let [t, n, data_type] = [Word::T, Word::N, Word::F16_R].map(Cell::Word);
+        let [t, n, data_type] = [Symbol::T, Symbol::N, Symbol::F16_R].map(Cell::Symbol);
         coverage.write_problem(&[t, n, size, size, size, size, data_type], &mut text);
     }
     Ok(text)
 }
 
-fn measure_runs(source: &mut dyn Read, measure: &Measure) -> Result<Vec<u8>, Flaw> {
-    let (mut runs, mut text) = (measure.runs(source), Vec::new());
+fn measure_runs(source: &mut dyn Read, efficiency: &Efficiency) -> Result<Vec<u8>, InputError> {
+    let (mut runs, mut text) = (efficiency.runs(source), Vec::new());
     while let Some(run) = runs.next_run()? {
-        let line = measure.line(&run)?;
+        let line = efficiency.line(&run)?;
         let is_number = |field: &str| field.parse().is_ok_and(f64::is_finite);
         assert!(line.split_whitespace().all(is_number), "{line:?}");
         text.extend(line.bytes());
@@ -91,7 +91,7 @@ fn measure_runs(source: &mut dyn Read, measure: &Measure) -> Result<Vec<u8>, Fla
     Ok(text)
 }
 
-fn lengthen(source: &mut dyn Read, options: &Options) -> Result<Vec<u8>, Flaw> {
+fn lengthen(source: &mut dyn Read, options: &TidyOptions) -> Result<Vec<u8>, InputError> {
     let (mut tidy, mut text) = (Tidy::open(source, options)?, Vec::new());
     tidy.write_header(&mut text);
     while tidy.write_next(&mut text)? {}

@@ -4,36 +4,36 @@ use bstr::ByteSlice;
 
 use super::{checksum, writing};
 use crate::gemm::{Column, Sources};
-use crate::output::{Format, Printer, Rows};
-use crate::parse::Rules;
-use crate::part::{Entry, Merge};
-use crate::tally::{self, Bin, Calls, Full, Gate, Plan, Query, Ranking};
+use crate::output::{Printer, RowWriter, TableFormat};
+use crate::parse::ParseOptions;
+use crate::part::{Merge, PartRow};
+use crate::tally::{self, ChunkCalls, Partition, Plan, Query, Ranking, RowLimit, TallyError};
 
 pub fn part(input: &[u8]) {
     merge(input);
-    let Some(entries) = merge(&with_true_checksums(input)) else { return };
-    writing::check_calls(&entries.iter().map(|entry| entry.call).collect::<Vec<_>>());
+    let Some(rows) = merge(&with_true_checksums(input)) else { return };
+    writing::check_calls(&rows.iter().map(|row| row.call).collect::<Vec<_>>());
 
     let ranking = Ranking { column: Column::list("total_us")[0], cover: None, top: Some(2) };
     let all = "full,flops,bytes,intensity,count,total_flops,share,time_us,gflops,total_us";
     for (names, ranking) in [("classic", None), (all, None), ("M,count", Some(ranking))] {
-        match tabulate(&entries, Query { ranking, ..Query::distinct(Column::list(names)) }) {
-            Ok(text) => assert!(text.lines().count() <= entries.len(), "{}", text.as_bstr()),
-            Err(full) => assert!(matches!(full, Full::Overflow), "{full:?}"),
+        match tabulate(&rows, Query { ranking, ..Query::distinct(Column::list(names)) }) {
+            Ok(text) => assert!(text.lines().count() <= rows.len(), "{}", text.as_bstr()),
+            Err(error) => assert!(matches!(error, TallyError::Overflow), "{error:?}"),
         }
     }
 }
 
-fn merge(text: &[u8]) -> Option<Vec<Entry>> {
-    let mut merge = Merge::new(Rules::default());
+fn merge(text: &[u8]) -> Option<Vec<PartRow>> {
+    let mut merge = Merge::new(ParseOptions::default());
     merge.start_input("parts".into());
     merge.read(text);
-    let merged = merge.finish(None).inspect_err(|faults| {
-        for message in faults.iter().map(ToString::to_string) {
+    let merged = merge.finish(None).inspect_err(|errors| {
+        for message in errors.iter().map(ToString::to_string) {
             assert!(!message.contains(char::is_control), "{message:?}");
         }
     });
-    merged.ok().map(|merged| merged.entries)
+    merged.ok().map(|merged| merged.rows)
 }
 
 /// No fuzzer would find the checksum that ends a part.
@@ -50,19 +50,21 @@ fn with_true_checksums(input: &[u8]) -> Vec<u8> {
     text
 }
 
-fn tabulate(entries: &[Entry], query: Query) -> Result<Vec<u8>, Full> {
-    let mut printer = Printer::Table(Rows::new(Format::Csv, &query.column_names()));
+fn tabulate(rows: &[PartRow], query: Query) -> Result<Vec<u8>, TallyError> {
+    let mut printer = Printer::Table(RowWriter::new(TableFormat::Csv, &query.column_names()));
     let plan = Plan::new(query, Sources::ALL, 8);
-    let (mut calls, mut bins) = (Calls::default(), Bin::all(&plan)?);
-    entries.iter().for_each(|entry| calls.add_summed(&entry.call, entry.amount, &plan));
+    let (mut calls, mut partitions) = (ChunkCalls::default(), Partition::all(&plan)?);
+    rows.iter().for_each(|row| calls.add_summed(&row.call, row.counts, &plan));
     calls.pack(&plan);
-    bins.iter_mut().for_each(|bin| _ = bin.add(&mut calls, 1, &plan));
-    Gate::new(u64::MAX).pass(&mut calls)?;
+    partitions.iter_mut().for_each(|partition| _ = partition.add(&mut calls, 1, &plan));
+    RowLimit::new(u64::MAX).check(&mut calls)?;
 
     let mut text = Vec::new();
     for &(handle, line) in calls.rows() {
         printer.write(calls.row(handle, line, &plan), &mut text);
     }
-    printer.write_table(&tally::finish(bins, &plan)?.0, &mut text).expect("memory takes any write");
+    printer
+        .write_table(&tally::finish(partitions, &plan)?.0, &mut text)
+        .expect("memory takes any write");
     Ok(text)
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::chunks::{Reading, step_for};
+use super::chunks::{ScanResult, step_for};
 use super::{checksum, writing};
-use crate::parse::{Nature, Rules, Scanner};
+use crate::parse::{Nature, ParseOptions, Scanner};
 
 /// The shortcuts, and any cuts, change nothing of what the plain parser finds.
 pub fn logs(input: &[u8]) {
@@ -13,12 +13,13 @@ pub fn logs(input: &[u8]) {
     let is_swapped = checksum(input).is_multiple_of(2);
     let (taught, tried) = if is_swapped { (&other[..], input) } else { (input, &other[..]) };
     let log = [taught, taught, taught, tried, taught].concat();
-    let plain = Reading::whole(&log, |text, range, sink| Scanner::plain().scan(text, range, sink));
+    let plain =
+        ScanResult::whole(&log, |text, range, sink| Scanner::plain().scan(text, range, sink));
 
-    let mut scanner = Scanner::new(Rules::default());
-    let quick = Reading::whole(&log, |text, range, sink| scanner.scan(text, range, sink));
+    let mut scanner = Scanner::new(ParseOptions::default());
+    let quick = ScanResult::whole(&log, |text, range, sink| scanner.scan(text, range, sink));
     assert_eq!(quick, plain, "with shortcuts");
-    let chunked = Reading::in_chunks(&log, step_for(input), |text, range, sink| {
+    let chunked = ScanResult::in_chunks(&log, step_for(input), |text, range, sink| {
         scanner.scan(text, range, sink)
     });
     assert_eq!(chunked, plain, "in chunks");
@@ -29,13 +30,13 @@ pub fn logs(input: &[u8]) {
 pub fn csv(input: &[u8]) {
     let reader = || {
         let (mut nature, mut scanner) = (Nature::default(), Scanner::plain());
-        move |text: &[u8], range: Range<usize>, sink: &mut Reading| {
-            let table = nature.read(text, range.clone(), Rules::default(), sink);
+        move |text: &[u8], range: Range<usize>, sink: &mut ScanResult| {
+            let table = nature.read(text, range.clone(), ParseOptions::default(), sink);
             table.unwrap_or_else(|| scanner.scan(text, range, sink))
         }
     };
-    let whole = Reading::whole(input, reader());
-    let chunked = Reading::in_chunks(input, step_for(input), reader());
+    let whole = ScanResult::whole(input, reader());
+    let chunked = ScanResult::in_chunks(input, step_for(input), reader());
     // Only a chunk before the header's is scanned, and so has its stray openings counted.
     assert_eq!(chunked.as_shown(), whole.as_shown());
     writing::check_calls(&whole.calls);

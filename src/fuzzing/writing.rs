@@ -4,8 +4,8 @@ use ahash::AHashSet;
 
 use crate::gemm::{Fp8, Gemm};
 use crate::output::{Export, Target};
-use crate::part::{Entry, read_call, read_sums};
-use crate::tally::{Amount, Identity};
+use crate::part::{PartRow, read_call, read_sums};
+use crate::tally::{CallCounts, RowIdentity};
 
 pub fn check_calls(calls: &[Gemm]) {
     let mut seen = AHashSet::new();
@@ -19,18 +19,18 @@ pub fn check_calls(calls: &[Gemm]) {
 }
 
 fn check_row_of_part(call: Gemm) {
-    let amount = Amount { records: 1, calls: call.count.into(), ..Amount::default() };
+    let counts = CallCounts { records: 1, calls: call.count.into(), ..CallCounts::default() };
     let mut text = Vec::new();
-    Entry { call, amount }.write(&mut text);
+    PartRow { call, counts }.write(&mut text);
     let row = str::from_utf8(&text[1..]).expect("a part is UTF-8");
-    let again = read_sums(row).and_then(|(amount, nanoseconds, rest)| {
-        Some(Gemm { count: amount.calls.try_into().ok()?, nanoseconds, ..read_call(rest)? })
+    let again = read_sums(row).and_then(|(counts, nanoseconds, rest)| {
+        Some(Gemm { count: counts.calls.try_into().ok()?, nanoseconds, ..read_call(rest)? })
     });
     assert_eq!(again, Some(call), "{row}");
 }
 
 fn check_export(export: Export, calls: &[Gemm]) {
-    let Identity::Fitted(fit) = export.identity() else { panic!("an export fits its calls") };
+    let RowIdentity::Fitted(fit) = export.identity() else { panic!("an export fits its calls") };
     let rows = calls.iter().map(|call| (fit(call).0, call.count.into()));
     if export.write_all(rows.clone()).is_some() {
         return;

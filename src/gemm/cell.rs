@@ -3,25 +3,25 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use super::{Int, Scalar, Word};
+use super::{Int, Scalar, Symbol};
 
 /// Equal cells are spelt alike, and unequal ones differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cell {
     Empty,
     Int(i64),
-    Word(Word),
-    Big(Big),
+    Symbol(Symbol),
+    Wide(Wide),
     /// A time in nanoseconds, shown in microseconds.
-    Micros(Big),
+    Micros(Wide),
     Scalar(Scalar),
 }
 
 /// A `u128` that does not double the size of a cell by its alignment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Big([u8; 16]);
+pub struct Wide([u8; 16]);
 
-impl Big {
+impl Wide {
     pub fn new(value: u128) -> Self {
         Self(value.to_ne_bytes())
     }
@@ -32,12 +32,12 @@ impl Big {
 }
 
 impl Cell {
-    pub fn big(value: u128) -> Self {
-        Self::Big(Big::new(value))
+    pub fn wide(value: u128) -> Self {
+        Self::Wide(Wide::new(value))
     }
 
     pub fn micros(nanoseconds: u128) -> Self {
-        Self::Micros(Big::new(nanoseconds))
+        Self::Micros(Wide::new(nanoseconds))
     }
 
     /// A quotient to six significant digits, or nothing if there is none.
@@ -52,13 +52,13 @@ impl Cell {
     pub fn compare(self, other: Self) -> Option<Ordering> {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => Some(a.cmp(&b)),
-            (Self::Big(a), Self::Big(b)) | (Self::Micros(a), Self::Micros(b)) => {
+            (Self::Wide(a), Self::Wide(b)) | (Self::Micros(a), Self::Micros(b)) => {
                 Some(a.get().cmp(&b.get()))
             }
-            (Self::Big(a), Self::Int(b)) => {
+            (Self::Wide(a), Self::Int(b)) => {
                 Some(u128::try_from(b).map_or(Ordering::Greater, |b| a.get().cmp(&b)))
             }
-            (Self::Word(a), Self::Word(b)) => Some(a.as_str().cmp(b.as_str())),
+            (Self::Symbol(a), Self::Symbol(b)) => Some(a.as_str().cmp(b.as_str())),
             _ => self.parts()?.partial_cmp(&other.parts()?),
         }
     }
@@ -66,7 +66,7 @@ impl Cell {
     /// A total order for sorting, in which NaN and then an empty cell are the least.
     #[inline]
     pub fn rank(self, other: Self) -> Ordering {
-        if let (Self::Big(a), Self::Big(b)) = (self, other) {
+        if let (Self::Wide(a), Self::Wide(b)) = (self, other) {
             return a.get().cmp(&b.get());
         }
         let standing = |cell: Self| (cell != Self::Empty, cell.compare(cell).is_some());
@@ -78,12 +78,12 @@ impl Cell {
     pub fn parts(self) -> Option<(f64, f64)> {
         match self {
             Self::Int(int) => Some((int as f64, 0.0)),
-            Self::Big(big) => Some((big.get() as f64, 0.0)),
+            Self::Wide(wide) => Some((wide.get() as f64, 0.0)),
             Self::Micros(nanoseconds) => Some((nanoseconds.get() as f64 / 1e3, 0.0)),
             Self::Scalar(scalar) => {
                 Some(scalar.parts()).filter(|(_, imaginary)| !imaginary.is_nan())
             }
-            Self::Empty | Self::Word(_) => None,
+            Self::Empty | Self::Symbol(_) => None,
         }
     }
 }
@@ -93,8 +93,8 @@ impl fmt::Display for Cell {
         match *self {
             Self::Empty => Ok(()),
             Self::Int(int) => f.write_str(itoa::Buffer::new().format(int)),
-            Self::Word(word) => f.write_str(word.as_str()),
-            Self::Big(big) => f.write_str(itoa::Buffer::new().format(big.get())),
+            Self::Symbol(word) => f.write_str(word.as_str()),
+            Self::Wide(wide) => f.write_str(itoa::Buffer::new().format(wide.get())),
             Self::Micros(nanoseconds) => {
                 let text = format!("{}.{:03}", nanoseconds.get() / 1000, nanoseconds.get() % 1000);
                 f.write_str(text.trim_end_matches('0').trim_end_matches('.'))
@@ -123,9 +123,9 @@ impl From<Int> for Cell {
     }
 }
 
-impl From<Option<Word>> for Cell {
-    fn from(word: Option<Word>) -> Self {
-        word.filter(|&word| word != Word::UNKNOWN).map_or(Self::Empty, Self::Word)
+impl From<Option<Symbol>> for Cell {
+    fn from(word: Option<Symbol>) -> Self {
+        word.filter(|&word| word != Symbol::UNKNOWN).map_or(Self::Empty, Self::Symbol)
     }
 }
 

@@ -1,12 +1,12 @@
 //! The columns, each defined once. Help, flags, filters and writers all follow from this table.
 
-use super::{Cell, Dim, Dims, Gemm, Int, Overflow, Word};
+use super::{Cell, Dim, Dims, Gemm, Int, Overflow, Symbol};
 
 pub struct Column {
     pub name: &'static str,
     pub about: &'static str,
     pub content: Content,
-    pub values: Values,
+    pub values: ValueType,
 }
 
 /// Where a column's cells come from.
@@ -46,7 +46,7 @@ pub enum RowValue {
 
 /// What a column can be compared with.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Values {
+pub enum ValueType {
     Numbers,
     Transposes,
     Types,
@@ -56,7 +56,7 @@ pub enum Values {
 
 /// How to show what a call does not have.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Absent {
+pub enum AbsentStyle {
     /// A batch count or stride of 1, ldc as ldd, and `none` as the compute type.
     AsStandIn,
     /// The same, but with empty strides and compute type.
@@ -66,7 +66,7 @@ pub enum Absent {
 const fn column(
     name: &'static str,
     about: &'static str,
-    values: Values,
+    values: ValueType,
     content: Content,
 ) -> Column {
     Column { name, about, content, values }
@@ -78,7 +78,7 @@ const FULL_COLUMNS: usize = 24;
 /// The `classic` columns come first, and then the others of `full`.
 #[rustfmt::skip]
 pub static COLUMNS: [Column; 35] = {
-    use {Content as C, Values::*};
+    use {Content as C, ValueType::*};
     [
         column("TransA", "A's transpose: N, T or C", Transposes, C::Name(Name::TransA)),
         column("TransB", "B's transpose", Transposes, C::Name(Name::TransB)),
@@ -103,8 +103,8 @@ pub static COLUMNS: [Column; 35] = {
         column("alpha", "The product's factor", Numbers, C::Call(|g| g.alpha.into())),
         column("beta", "C's factor", Numbers, C::Call(|g| g.beta.into())),
         column("options", "What else changes the work", Text, C::Call(|g| g.options.into())),
-        column("source", "The kind of record", Sources, C::Call(|g| Cell::Word(g.label))),
-        column("flops", "Operations in one call", Numbers, C::Work(|g| g.flops().map(Cell::big))),
+        column("source", "The kind of record", Sources, C::Call(|g| Cell::Symbol(g.label))),
+        column("flops", "Operations in one call", Numbers, C::Work(|g| g.flops().map(Cell::wide))),
         column("bytes", "Memory that one call moves", Numbers, C::Work(bytes)),
         column("intensity", "flops over bytes", Numbers, C::Work(intensity)),
         column("file", "The input's name", Text, C::File),
@@ -119,7 +119,7 @@ pub static COLUMNS: [Column; 35] = {
 };
 
 fn bytes(gemm: &Gemm) -> Result<Cell, Overflow> {
-    Ok(gemm.bytes()?.map_or(Cell::Empty, Cell::big))
+    Ok(gemm.bytes()?.map_or(Cell::Empty, Cell::wide))
 }
 
 fn intensity(gemm: &Gemm) -> Result<Cell, Overflow> {
@@ -166,10 +166,10 @@ impl Column {
     }
 
     /// The cell of one call, as CSV shows it. A call alone has none for a [`RowValue`].
-    pub fn cell(&self, gemm: &Gemm, file: Option<Word>) -> Result<Cell, Overflow> {
+    pub fn cell(&self, gemm: &Gemm, file: Option<Symbol>) -> Result<Cell, Overflow> {
         Ok(match self.content {
-            Content::Dim(dim) => gemm.dims.shown(Absent::AsStandIn)[dim].into(),
-            Content::Name(name) => gemm.names(Absent::AsStandIn)[name as usize].into(),
+            Content::Dim(dim) => gemm.dims.shown(AbsentStyle::AsStandIn)[dim].into(),
+            Content::Name(name) => gemm.names(AbsentStyle::AsStandIn)[name as usize].into(),
             Content::Call(cell) => cell(gemm),
             Content::Work(cell) => cell(gemm)?,
             Content::File => file.into(),
@@ -191,8 +191,8 @@ impl Name {
 impl Gemm {
     /// The word that the columns show for each [`Name`].
     #[inline(always)]
-    pub fn names(&self, absent: Absent) -> [Option<Word>; Name::COUNT] {
-        let no_type = if absent == Absent::AsStandIn { Word::NONE } else { Word::UNKNOWN };
+    pub fn names(&self, absent: AbsentStyle) -> [Option<Symbol>; Name::COUNT] {
+        let no_type = if absent == AbsentStyle::AsStandIn { Symbol::NONE } else { Symbol::UNKNOWN };
         [self.trans_a, self.trans_b, self.api, self.compute_type.or(Some(no_type))]
     }
 }
@@ -201,7 +201,7 @@ impl Dims {
     /// The values that the columns show. Whatever is empty is unknown, so that equal cells are
     /// equal values.
     #[inline(always)]
-    pub fn shown(&self, absent: Absent) -> Self {
+    pub fn shown(&self, absent: AbsentStyle) -> Self {
         const fn stand_ins(stride: Int) -> [Int; Dim::COUNT] {
             let mut stand_ins = [stride; Dim::COUNT];
             let mut dim = 0;
@@ -213,7 +213,7 @@ impl Dims {
         }
         static STAND_INS: [[Int; Dim::COUNT]; 2] = [stand_ins(Int::ONE), stand_ins(Int::UNKNOWN)];
 
-        let stand_ins = &STAND_INS[usize::from(absent == Absent::AsEmpty)];
+        let stand_ins = &STAND_INS[usize::from(absent == AbsentStyle::AsEmpty)];
         let mut shown = Self(std::array::from_fn(|i| {
             if self.0[i] == Int::ABSENT { stand_ins[i] } else { self.0[i] }
         }));

@@ -9,34 +9,34 @@ mod work;
 
 use std::ops::{Index, IndexMut};
 
-pub use cell::{Big, Cell};
-pub use column::{Absent, COLUMNS, Column, Content, Name, RowValue, Values};
-pub use options::{Extra, Options};
+pub use cell::{Cell, Wide};
+pub use column::{AbsentStyle, COLUMNS, Column, Content, Name, RowValue, ValueType};
+pub use options::{OptionKey, Options};
 pub use source::{Library, Source, Sources};
-pub use symbol::Word;
+pub use symbol::Symbol;
 pub use work::Overflow;
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Gemm {
     /// The function, by the name that rocblas-bench's `-f` gives it.
-    pub api: Option<Word>,
-    pub trans_a: Option<Word>,
-    pub trans_b: Option<Word>,
+    pub api: Option<Symbol>,
+    pub trans_a: Option<Symbol>,
+    pub trans_b: Option<Symbol>,
     pub dims: Dims,
     /// The element types of A, B, C and D.
-    pub types: [Option<Word>; 4],
+    pub types: [Option<Symbol>; 4],
     /// The flavour of its FP8 types, for the few logs that tell. No column shows it.
     pub fp8: Option<Fp8>,
     /// Absent for a function that has none.
-    pub compute_type: Option<Word>,
+    pub compute_type: Option<Symbol>,
     pub alpha: Scalar,
     pub beta: Scalar,
     /// What else changes the work, as sorted `name=value` words.
-    pub options: Option<Word>,
+    pub options: Option<Symbol>,
     pub source: Source,
     /// The source's name, unless a table has kept that of an earlier one.
-    pub label: Word,
+    pub label: Symbol,
     /// How many calls the record stands for.
     pub count: u64,
     /// The time of one call.

@@ -2,11 +2,11 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::Word;
+use super::Symbol;
 
 /// The closed list of options, in the order of their names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extra {
+pub enum OptionKey {
     Activation,
     AlphaVector,
     Aux,
@@ -23,30 +23,30 @@ pub enum Extra {
     SwizzleB,
 }
 
-const EXTRAS: [(Extra, &str); 14] = [
-    (Extra::Activation, "activation"),
-    (Extra::AlphaVector, "alpha_vector"),
-    (Extra::Aux, "aux"),
-    (Extra::Bias, "bias"),
-    (Extra::BiasSource, "bias_source"),
-    (Extra::BiasType, "bias_type"),
-    (Extra::Flags, "flags"),
-    (Extra::Gradient, "gradient"),
-    (Extra::ScaleA, "scale_a"),
-    (Extra::ScaleB, "scale_b"),
-    (Extra::ScaleC, "scale_c"),
-    (Extra::ScaleD, "scale_d"),
-    (Extra::SwizzleA, "swizzle_a"),
-    (Extra::SwizzleB, "swizzle_b"),
+const OPTION_NAMES: [(OptionKey, &str); 14] = [
+    (OptionKey::Activation, "activation"),
+    (OptionKey::AlphaVector, "alpha_vector"),
+    (OptionKey::Aux, "aux"),
+    (OptionKey::Bias, "bias"),
+    (OptionKey::BiasSource, "bias_source"),
+    (OptionKey::BiasType, "bias_type"),
+    (OptionKey::Flags, "flags"),
+    (OptionKey::Gradient, "gradient"),
+    (OptionKey::ScaleA, "scale_a"),
+    (OptionKey::ScaleB, "scale_b"),
+    (OptionKey::ScaleC, "scale_c"),
+    (OptionKey::ScaleD, "scale_d"),
+    (OptionKey::SwizzleA, "swizzle_a"),
+    (OptionKey::SwizzleB, "swizzle_b"),
 ];
 
-impl Extra {
+impl OptionKey {
     pub fn all() -> impl Iterator<Item = Self> {
-        EXTRAS.into_iter().map(|(extra, _)| extra)
+        OPTION_NAMES.into_iter().map(|(key, _)| key)
     }
 
     pub fn find(name: &str) -> Option<Self> {
-        EXTRAS.into_iter().find(|&(_, known)| known == name).map(|(extra, _)| extra)
+        OPTION_NAMES.into_iter().find(|&(_, known)| known == name).map(|(key, _)| key)
     }
 
     pub fn is_scale(self) -> bool {
@@ -55,18 +55,18 @@ impl Extra {
 
     /// Whether it is only ever on or off.
     pub fn is_switch(self) -> bool {
-        use Extra::*;
+        use OptionKey::*;
         matches!(self, AlphaVector | Aux | Bias | Gradient | SwizzleA | SwizzleB)
     }
 }
 
 /// The value of each option that is not at its default.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Options([Option<Word>; EXTRAS.len()]);
+pub struct Options([Option<Symbol>; OPTION_NAMES.len()]);
 
 impl Options {
     /// The reverse of [`Options::word`].
-    pub fn of(word: Option<Word>) -> Self {
+    pub fn of(word: Option<Symbol>) -> Self {
         word.map_or_else(Self::default, |word| Self::of_words(word.as_str()))
     }
 
@@ -74,48 +74,49 @@ impl Options {
     pub fn of_words(text: &str) -> Self {
         let mut options = Self::default();
         for (name, value) in text.split(' ').filter_map(|word| word.split_once('=')) {
-            if let Some(extra) = Extra::find(name) {
-                options[extra] = Word::new(value.as_bytes());
+            if let Some(key) = OptionKey::find(name) {
+                options[key] = Symbol::new(value.as_bytes());
             }
         }
         options
     }
 
-    pub fn has(&self, extra: Extra) -> bool {
-        self[extra].is_some()
+    pub fn has(&self, key: OptionKey) -> bool {
+        self[key].is_some()
     }
 
-    pub fn turn_on(&mut self, extra: Extra) {
-        self[extra].get_or_insert(Word::ONE);
+    pub fn turn_on(&mut self, key: OptionKey) {
+        self[key].get_or_insert(Symbol::ONE);
     }
 
     /// For a row-major call, whose A and B trade places.
     pub fn swap_inputs(&mut self) {
-        self.0.swap(Extra::ScaleA as usize, Extra::ScaleB as usize);
+        self.0.swap(OptionKey::ScaleA as usize, OptionKey::ScaleB as usize);
     }
 
-    pub fn word(mut self) -> Option<Word> {
+    pub fn word(mut self) -> Option<Symbol> {
         // hipBLASLt logs these two even without a bias.
-        if !self.has(Extra::Bias) {
-            (self[Extra::BiasSource], self[Extra::BiasType]) = (None, None);
+        if !self.has(OptionKey::Bias) {
+            (self[OptionKey::BiasSource], self[OptionKey::BiasType]) = (None, None);
         }
-        let given = EXTRAS.iter().zip(self.0).filter_map(|((_, name), value)| Some((name, value?)));
+        let given =
+            OPTION_NAMES.iter().zip(self.0).filter_map(|((_, name), value)| Some((name, value?)));
         let words: Vec<_> =
             given.map(|(name, value)| format!("{name}={}", value.as_str())).collect();
-        (!words.is_empty()).then(|| Word::of_text(&words.join(" "))).flatten()
+        (!words.is_empty()).then(|| Symbol::of_text(&words.join(" "))).flatten()
     }
 }
 
-impl Index<Extra> for Options {
-    type Output = Option<Word>;
+impl Index<OptionKey> for Options {
+    type Output = Option<Symbol>;
 
-    fn index(&self, extra: Extra) -> &Option<Word> {
-        &self.0[extra as usize]
+    fn index(&self, key: OptionKey) -> &Option<Symbol> {
+        &self.0[key as usize]
     }
 }
 
-impl IndexMut<Extra> for Options {
-    fn index_mut(&mut self, extra: Extra) -> &mut Option<Word> {
-        &mut self.0[extra as usize]
+impl IndexMut<OptionKey> for Options {
+    fn index_mut(&mut self, key: OptionKey) -> &mut Option<Symbol> {
+        &mut self.0[key as usize]
     }
 }

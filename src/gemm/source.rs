@@ -1,6 +1,6 @@
 //! The kinds of record that a call can come from, and how each counts.
 
-use super::Word;
+use super::Symbol;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -59,23 +59,23 @@ impl Source {
         ]
     };
 
-    pub fn word(self) -> Word {
+    pub fn word(self) -> Symbol {
         match self {
-            Self::RocblasBench => Word::ROCBLAS_BENCH,
-            Self::RocblasTrace => Word::ROCBLAS_TRACE,
-            Self::RocblasProfile => Word::ROCBLAS_PROFILE,
-            Self::RocblasKernel => Word::ROCBLAS_KERNEL,
-            Self::RocblasResult => Word::ROCBLAS_RESULT,
-            Self::HipblasltBench => Word::HIPBLASLT_BENCH,
-            Self::HipblasltTrace => Word::HIPBLASLT_TRACE,
-            Self::HipblasltProfile => Word::HIPBLASLT_PROFILE,
-            Self::HipblasltResult => Word::HIPBLASLT_RESULT,
-            Self::Cublas => Word::CUBLAS,
-            Self::Cublaslt | Self::CublasltDirect => Word::CUBLASLT,
-            Self::Mkl => Word::MKL,
-            Self::Tunableop => Word::TUNABLEOP,
-            Self::TunableopResult => Word::TUNABLEOP_RESULT,
-            Self::Csv => Word::CSV,
+            Self::RocblasBench => Symbol::ROCBLAS_BENCH,
+            Self::RocblasTrace => Symbol::ROCBLAS_TRACE,
+            Self::RocblasProfile => Symbol::ROCBLAS_PROFILE,
+            Self::RocblasKernel => Symbol::ROCBLAS_KERNEL,
+            Self::RocblasResult => Symbol::ROCBLAS_RESULT,
+            Self::HipblasltBench => Symbol::HIPBLASLT_BENCH,
+            Self::HipblasltTrace => Symbol::HIPBLASLT_TRACE,
+            Self::HipblasltProfile => Symbol::HIPBLASLT_PROFILE,
+            Self::HipblasltResult => Symbol::HIPBLASLT_RESULT,
+            Self::Cublas => Symbol::CUBLAS,
+            Self::Cublaslt | Self::CublasltDirect => Symbol::CUBLASLT,
+            Self::Mkl => Symbol::MKL,
+            Self::Tunableop => Symbol::TUNABLEOP,
+            Self::TunableopResult => Symbol::TUNABLEOP_RESULT,
+            Self::Csv => Symbol::CSV,
         }
     }
 

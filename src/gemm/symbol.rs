@@ -8,9 +8,9 @@ use ahash::AHashMap;
 use super::Fp8;
 
 /// A short text without control codes, such as the name of a type. Equal texts are equal words.
-/// [`Word::UNKNOWN`] stands for a name that the call has, but that its log does not give.
+/// [`Symbol::UNKNOWN`] stands for a name that the call has, but that its log does not give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Word(NonZeroU32);
+pub struct Symbol(NonZeroU32);
 
 macro_rules! known_words {
     ($($name:ident = $text:literal,)*) => {
@@ -20,13 +20,13 @@ macro_rules! known_words {
         const KNOWN: &[&str] = &[$($text,)*];
 
         #[allow(dead_code, reason = "some words are only ever looked up by their text")]
-        impl Word {
+        impl Symbol {
             $(pub const $name: Self = Self::from_index(Known::$name as u32);)*
         }
 
-        fn find_known(text: &str) -> Option<Word> {
+        fn find_known(text: &str) -> Option<Symbol> {
             match text {
-                $($text => Some(Word::$name),)*
+                $($text => Some(Symbol::$name),)*
                 _ => None,
             }
         }
@@ -118,12 +118,12 @@ known_words! {
 #[derive(Default)]
 struct Learned {
     texts: Vec<&'static str>,
-    words: AHashMap<&'static str, Word>,
+    words: AHashMap<&'static str, Symbol>,
 }
 
 static LEARNED: LazyLock<RwLock<Learned>> = LazyLock::new(RwLock::default);
 
-impl Word {
+impl Symbol {
     /// Takes a name from a log, and fails unless it [is one](Word::is_name).
     pub fn new(text: &[u8]) -> Option<Self> {
         Self::of_text(str::from_utf8(text).ok().filter(|_| Self::is_name(text))?)
@@ -194,7 +194,7 @@ impl Word {
         self.0.get()
     }
 
-    /// The reverse of [`Word::id`].
+    /// The reverse of [`Symbol::id`].
     pub fn from_id(id: u32) -> Option<Self> {
         NonZeroU32::new(id).map(Self)
     }
@@ -217,16 +217,16 @@ mod tests {
 
     #[test]
     fn equal_names_are_equal_words() {
-        assert_eq!(Word::new(b"bf16_r"), Some(Word::BF16_R));
-        assert_eq!(Word::new(b"e3m4_r"), Word::new(b"e3m4_r"));
-        assert_ne!(Word::new(b"e3m4_r"), Word::new(b"e3m4_c"));
-        assert_eq!(Word::new(b"e3m4_c").unwrap().as_str(), "e3m4_c");
+        assert_eq!(Symbol::new(b"bf16_r"), Some(Symbol::BF16_R));
+        assert_eq!(Symbol::new(b"e3m4_r"), Symbol::new(b"e3m4_r"));
+        assert_ne!(Symbol::new(b"e3m4_r"), Symbol::new(b"e3m4_c"));
+        assert_eq!(Symbol::new(b"e3m4_c").unwrap().as_str(), "e3m4_c");
     }
 
     #[test]
     fn text_that_would_need_quoting_is_no_word() {
         for text in ["", "a,b", "=1+1", "-x", "a b", "\"", "é"] {
-            assert_eq!(Word::new(text.as_bytes()), None, "{text}");
+            assert_eq!(Symbol::new(text.as_bytes()), None, "{text}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! How much arithmetic a call does, and how much memory it moves.
 
-use super::{Dim, Gemm, Int, Scalar, Word};
+use super::{Dim, Gemm, Int, Scalar, Symbol};
 
 /// A figure that does not fit in 128 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +57,7 @@ fn product<const N: usize>(factors: [u128; N]) -> Result<u128, Overflow> {
 }
 
 /// The size of an element, from a name such as `bf16_r`, `f64_c` or `f8_fnuz_r`.
-fn bits(name: Word) -> Option<u128> {
+fn bits(name: Symbol) -> Option<u128> {
     let (kind, rest) = name.as_str().split_once('_')?;
     let bits: u8 = ["bf", "f", "i", "u"]
         .iter()

@@ -73,13 +73,13 @@ impl<R: Read> Archive<R> {
         Self { compression, input, member: None, is_drained: true }
     }
 
-    fn refuse(&self, fault: Fault) -> io::Error {
+    fn describe(&self, error: DecodeError) -> io::Error {
         let name = self.compression.name();
-        io::Error::other(match fault {
-            Fault::Corrupt(cause) => {
+        io::Error::other(match error {
+            DecodeError::Corrupt(cause) => {
                 format!("the {name} archive is corrupt ({cause}); its last rows may be wrong")
             }
-            Fault::Greedy => format!(
+            DecodeError::MemoryLimit => format!(
                 "the {name} archive asks for more than the limit of {} MiB of memory; \
                  decode it with {name} and pipe the text in",
                 MAX_DECODER_BYTES >> 20
@@ -105,7 +105,7 @@ impl<R: Read> Read for Archive<R> {
             if is_at_end {
                 return Err(io::Error::other(CutArchive(self.compression)));
             }
-            let step = decoder.step(input, output).map_err(|fault| self.refuse(fault))?;
+            let step = decoder.step(input, output).map_err(|error| self.describe(error))?;
             self.input.consume(step.read);
             self.is_drained = step.ended || step.written == 0;
             if step.ended {
@@ -126,15 +126,15 @@ enum Decoder {
     Bzip2(bzip2::Decompress),
 }
 
-struct Step {
+struct DecodeStep {
     read: usize,
     written: usize,
     ended: bool,
 }
 
-enum Fault {
+enum DecodeError {
     Corrupt(String),
-    Greedy,
+    MemoryLimit,
 }
 
 impl Decoder {
@@ -154,9 +154,9 @@ impl Decoder {
         })
     }
 
-    fn step(&mut self, input: &[u8], output: &mut [u8]) -> Result<Step, Fault> {
-        fn corrupt(cause: impl fmt::Display) -> Fault {
-            Fault::Corrupt(cause.to_string())
+    fn step(&mut self, input: &[u8], output: &mut [u8]) -> Result<DecodeStep, DecodeError> {
+        fn corrupt(cause: impl fmt::Display) -> DecodeError {
+            DecodeError::Corrupt(cause.to_string())
         }
         /// Three of the decoders report their progress as running totals.
         macro_rules! by_totals {
@@ -164,7 +164,7 @@ impl Decoder {
                 let (read, written) = ($decoder.total_in(), $decoder.total_out());
                 let ended = $ended;
                 let read = ($decoder.total_in() - read) as usize;
-                Step { read, written: ($decoder.total_out() - written) as usize, ended }
+                DecodeStep { read, written: ($decoder.total_out() - written) as usize, ended }
             }};
         }
         let step = match self {
@@ -174,7 +174,7 @@ impl Decoder {
             }),
             Self::Xz(xz) => by_totals!(xz, {
                 match xz.process(input, output, liblzma::stream::Action::Run) {
-                    Err(liblzma::stream::Error::MemLimit) => return Err(Fault::Greedy),
+                    Err(liblzma::stream::Error::MemLimit) => return Err(DecodeError::MemoryLimit),
                     status => status.map_err(corrupt)? == liblzma::stream::Status::StreamEnd,
                 }
             }),
@@ -182,14 +182,14 @@ impl Decoder {
                 bzip2.decompress(input, output).map_err(corrupt)? == bzip2::Status::StreamEnd
             }),
             Self::Zstd(zstd) => match zstd.run_on_buffers(input, output) {
-                Ok(status) => Step {
+                Ok(status) => DecodeStep {
                     read: status.bytes_read,
                     written: status.bytes_written,
                     ended: status.remaining == 0,
                 },
                 // The library gives its errors as text only.
                 Err(error) if error.to_string().contains("too much memory") => {
-                    return Err(Fault::Greedy);
+                    return Err(DecodeError::MemoryLimit);
                 }
                 Err(error) => return Err(corrupt(error)),
             },

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use super::archive::{Archive, Compression};
 use super::utf16::{ByteOrder, Utf16};
 
-pub type Source = Box<dyn Read + Send>;
+pub type ByteSource = Box<dyn Read + Send>;
 
 /// Shorter than any record, so that waiting for this much holds up no row of a live log.
 const HEAD_BYTES: u64 = 12;
@@ -23,7 +23,7 @@ pub fn is_plain(head: &[u8]) -> bool {
 }
 
 /// The text of an input whose `head` has been read from it already.
-pub fn decoded(head: Vec<u8>, rest: Source) -> io::Result<Source> {
+pub fn decoded(head: Vec<u8>, rest: ByteSource) -> io::Result<ByteSource> {
     Ok(match unpacked(head, rest)? {
         (Some(order), source) => Box::new(Utf16::new(order, source)),
         (None, source) => source,
@@ -31,7 +31,10 @@ pub fn decoded(head: Vec<u8>, rest: Source) -> io::Result<Source> {
 }
 
 /// What lies within any archives, and its byte order if it is UTF-16.
-pub fn unpacked(mut head: Vec<u8>, mut rest: Source) -> io::Result<(Option<ByteOrder>, Source)> {
+pub fn unpacked(
+    mut head: Vec<u8>,
+    mut rest: ByteSource,
+) -> io::Result<(Option<ByteOrder>, ByteSource)> {
     for _ in 0..=MAX_NESTED_ARCHIVES {
         let (compression, order) = (Compression::recognise(&head), ByteOrder::recognise(&head));
         let whole = Cursor::new(head).chain(rest);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use memmap2::{Mmap, MmapOptions};
 
-use super::raw::{self, Raw};
+use super::raw::{self, RawInput};
 use super::{Chunk, FindCut, Stream, Text, bus_error};
 
 /// A window's cut is sought first in a copy of so much of its end. That spares the ordered stage a
@@ -17,14 +17,14 @@ use super::{Chunk, FindCut, Stream, Text, bus_error};
 const TAIL_BYTES: usize = 2048;
 
 pub struct Mapped {
-    raw: Raw,
+    raw: RawInput,
     window_bytes: u64,
     /// The last byte of the chunk before.
     behind: Option<u8>,
 }
 
 impl Mapped {
-    pub fn new(raw: Raw, window_bytes: usize) -> Self {
+    pub fn new(raw: RawInput, window_bytes: usize) -> Self {
         Self { raw, window_bytes: window_bytes as u64, behind: None }
     }
 

@@ -22,10 +22,10 @@ pub use archive::CutArchive;
 use bstr::ByteSlice;
 use mapped::{Mapped, Window};
 pub use raw::BytesRead;
-use raw::Raw;
-pub use shard::{Seams, Shard};
+use raw::RawInput;
+pub use shard::{Shard, SplitRules};
 use stream::Stream;
-pub use walk::{FileId, Found, expand, stream_metadata};
+pub use walk::{FileId, FoundFile, expand, stream_metadata};
 pub use whole::open;
 
 /// Where a log comes from.
@@ -117,7 +117,7 @@ impl Chunk<'_> {
 }
 
 /// The next thing that an input has to give.
-pub struct Piece<'a> {
+pub struct InputChunk<'a> {
     pub origin: Arc<Origin>,
     /// Where it starts in the input's text.
     pub offset: u64,
@@ -127,7 +127,7 @@ pub struct Piece<'a> {
 /// The inputs of a run, opened one at a time.
 pub struct Inputs {
     waiting: std::vec::IntoIter<Input>,
-    open: Option<(Arc<Origin>, u64, Reader)>,
+    open: Option<(Arc<Origin>, u64, OpenInput)>,
     chunking: Chunking,
     bytes_read: BytesRead,
 }
@@ -138,14 +138,14 @@ impl Inputs {
     }
 
     /// Blocks only until some whole line has arrived. An error ends its own input, not the others.
-    pub fn next_piece<'a>(&mut self, buffer: &'a mut Buffer) -> Option<Piece<'a>> {
+    pub fn next_chunk<'a>(&mut self, buffer: &'a mut Buffer) -> Option<InputChunk<'a>> {
         let (origin, offset, reader) = match self.open.take() {
             Some((origin, offset, reader)) => (origin, offset, Ok(reader)),
             None => {
                 let Input { origin, span } = self.waiting.next()?;
                 let offset = span.as_ref().map_or(0, |span| span.start);
-                let reader = Raw::open(&origin, self.bytes_read.clone())
-                    .and_then(|raw| Reader::new(raw, span, &self.chunking));
+                let reader = RawInput::open(&origin, self.bytes_read.clone())
+                    .and_then(|raw| OpenInput::new(raw, span, &self.chunking));
                 (Arc::new(origin), offset, reader)
             }
         };
@@ -155,19 +155,19 @@ impl Inputs {
                 rest.map(|reader| (Arc::clone(&origin), offset + chunk.len() as u64, reader));
             chunk
         });
-        Some(Piece { origin, offset, content })
+        Some(InputChunk { origin, offset, content })
     }
 }
 
 /// A file is mapped for as long as whole windows remain. The rest is read, as is all that cannot
 /// be mapped.
-enum Reader {
+enum OpenInput {
     Mapped(Mapped),
     Stream(Stream),
 }
 
-impl Reader {
-    fn new(mut raw: Raw, span: Option<Range<u64>>, chunking: &Chunking) -> io::Result<Self> {
+impl OpenInput {
+    fn new(mut raw: RawInput, span: Option<Range<u64>>, chunking: &Chunking) -> io::Result<Self> {
         let is_whole = span.is_none();
         span.map_or(Ok(()), |span| raw.confine(span))?;
         let start = raw.position();

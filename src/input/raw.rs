@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Origin;
 
-pub struct Raw {
+pub struct RawInput {
     pub file: Arc<File>,
     position: u64,
     /// The size of a regular file when it was opened.
@@ -31,7 +31,7 @@ impl BytesRead {
     }
 }
 
-impl Raw {
+impl RawInput {
     pub fn open(origin: &Origin, bytes_read: BytesRead) -> io::Result<Self> {
         let mut file = match origin {
             // A copy has no buffer of the standard library's, and shares the original's offset.
@@ -102,7 +102,7 @@ impl Raw {
     }
 }
 
-impl Read for Raw {
+impl Read for RawInput {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Some(size) = self.size else { return self.read_file(buffer) };
         if self.position < size {
@@ -147,7 +147,7 @@ mod tests {
     fn read_after(text: &str, change: impl FnOnce(&File)) -> io::Result<String> {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(text.as_bytes()).unwrap();
-        let raw = Raw::open(&Origin::Path(file.path().into()), BytesRead::default()).unwrap();
+        let raw = RawInput::open(&Origin::Path(file.path().into()), BytesRead::default()).unwrap();
         change(file.as_file());
         io::read_to_string(raw)
     }

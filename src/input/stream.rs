@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::decode::Source;
+use super::decode::ByteSource;
 use super::{Buffer, Chunk, Chunking, Text};
 
 /// Reads land on a page boundary. On AMD Zen the kernel's copy runs at half speed when the
@@ -10,7 +10,7 @@ use super::{Buffer, Chunk, Chunking, Text};
 const READ_ALIGNMENT: usize = 4096;
 
 pub struct Stream {
-    source: Source,
+    source: ByteSource,
     /// The text after the last cut, from `start` on; before it, the last byte of that chunk.
     carried: Vec<u8>,
     start: usize,
@@ -25,7 +25,7 @@ enum State {
 }
 
 impl Stream {
-    pub fn new(source: Source, behind: Option<u8>) -> Self {
+    pub fn new(source: ByteSource, behind: Option<u8>) -> Self {
         let carried = Vec::from_iter(behind);
         Self { source, start: carried.len(), carried, state: State::Open }
     }

@@ -9,7 +9,7 @@ const INPUT_BYTES: usize = 512 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ByteOrder {
     Little,
-    Big,
+    Wide,
 }
 
 impl ByteOrder {
@@ -19,12 +19,12 @@ impl ByteOrder {
             |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace() || byte == 0x1b;
         match head.as_chunks().0 {
             [[0xff, 0xfe], ..] => Some(Self::Little),
-            [[0xfe, 0xff], ..] => Some(Self::Big),
+            [[0xfe, 0xff], ..] => Some(Self::Wide),
             units if units.len() < 4 => None,
             units if units.iter().all(|&[low, high]| is_text(low) && high == 0) => {
                 Some(Self::Little)
             }
-            units if units.iter().all(|&[high, low]| is_text(low) && high == 0) => Some(Self::Big),
+            units if units.iter().all(|&[high, low]| is_text(low) && high == 0) => Some(Self::Wide),
             _ => None,
         }
     }
@@ -54,7 +54,7 @@ impl<R: Read> Read for Utf16<R> {
             }
         }
         let units = self.input[..self.held].as_chunks().0;
-        let swaps = self.order == ByteOrder::Big;
+        let swaps = self.order == ByteOrder::Wide;
         for (byte, &unit) in output.iter_mut().zip(units) {
             let unit = if swaps { u16::from_be_bytes(unit) } else { u16::from_le_bytes(unit) };
             *byte = if unit < 0x80 { unit as u8 } else { NOT_ASCII };

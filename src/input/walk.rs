@@ -12,7 +12,7 @@ use ahash::AHashSet;
 use super::Origin;
 
 /// What a name on the command line leads to.
-pub struct Found {
+pub struct FoundFile {
     pub origin: Origin,
     pub is_in_directory: bool,
     pub metadata: io::Result<Metadata>,
@@ -33,7 +33,7 @@ pub fn stream_metadata(stream: impl AsFd) -> io::Result<Metadata> {
 }
 
 /// What `name` stands for: standard input, a file, or all that is below a directory.
-pub fn expand(name: &Path) -> Vec<Found> {
+pub fn expand(name: &Path) -> Vec<FoundFile> {
     let origin = Origin::from(name);
     let metadata = match &origin {
         Origin::StandardInput => stream_metadata(io::stdin()),
@@ -41,13 +41,13 @@ pub fn expand(name: &Path) -> Vec<Found> {
     };
     match origin {
         Origin::Path(path) if metadata.as_ref().is_ok_and(Metadata::is_dir) => walk(path),
-        _ => vec![Found { origin, is_in_directory: false, metadata }],
+        _ => vec![FoundFile { origin, is_in_directory: false, metadata }],
     }
 }
 
 /// Links are followed, but what they lead to is taken once: `latest.log` counts nothing twice, and
 /// a loop ends. Hard links are separate files, since tools make them of the equal logs of two ranks.
-fn walk(root: PathBuf) -> Vec<Found> {
+fn walk(root: PathBuf) -> Vec<FoundFile> {
     let (mut found, mut visited) = (Vec::new(), AHashSet::new());
     let mut waiting = vec![(root, None)];
     while let Some((path, real_path)) = waiting.pop() {
@@ -64,7 +64,7 @@ fn walk(root: PathBuf) -> Vec<Found> {
             Ok(None)
         };
         if let Some(metadata) = { visit }().transpose() {
-            found.push(Found { origin: Origin::Path(path), is_in_directory: true, metadata });
+            found.push(FoundFile { origin: Origin::Path(path), is_in_directory: true, metadata });
         }
     }
     found

@@ -2,14 +2,14 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use super::decode::{self, Source};
-use super::raw::Raw;
+use super::decode::{self, ByteSource};
+use super::raw::RawInput;
 use super::utf16::ByteOrder;
 use super::{BytesRead, Origin};
 
 /// Undoes compression, and turns UTF-16 into UTF-8.
-pub fn open(origin: &Origin) -> io::Result<Source> {
-    let mut raw = Raw::open(origin, BytesRead::default())?;
+pub fn open(origin: &Origin) -> io::Result<ByteSource> {
+    let mut raw = RawInput::open(origin, BytesRead::default())?;
     Ok(match decode::unpacked(decode::read_head(&mut raw)?, Box::new(raw))? {
         (Some(order), source) => Box::new(Transcoded::new(order, source)),
         (None, source) => source,
@@ -42,7 +42,7 @@ impl<R: Read> Transcoded<R> {
         }
         let unit = |&pair: &[u8; 2]| match self.order {
             ByteOrder::Little => u16::from_le_bytes(pair),
-            ByteOrder::Big => u16::from_be_bytes(pair),
+            ByteOrder::Wide => u16::from_be_bytes(pair),
         };
         let mut units: Vec<_> = self.held.as_chunks().0.iter().map(unit).collect();
         // The first of a surrogate pair waits for the second.
@@ -70,10 +70,10 @@ mod tests {
         let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
         for at in 0..bytes.len() {
             let parts = bytes[..at].chain(&bytes[at..]);
-            assert_eq!(io::read_to_string(Transcoded::new(ByteOrder::Big, parts)).unwrap(), text);
+            assert_eq!(io::read_to_string(Transcoded::new(ByteOrder::Wide, parts)).unwrap(), text);
         }
         for cut in 1..4 {
-            let cut = Transcoded::new(ByteOrder::Big, &bytes[..bytes.len() - cut]);
+            let cut = Transcoded::new(ByteOrder::Wide, &bytes[..bytes.len() - cut]);
             assert!(io::read_to_string(cut).unwrap_err().to_string().contains("half"));
         }
     }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use super::{Damage, Value};
-use crate::gemm::{Cell, Column, Gemm, RowValue, Word};
-use crate::input::{Buffer, BytesRead, Chunking, Inputs, Origin, Piece};
-use crate::parse::{self, Findings, Nature, Rules, Scanner, Sink};
+use crate::gemm::{Cell, Column, Gemm, RowValue, Symbol};
+use crate::input::{Buffer, BytesRead, Chunking, InputChunk, Inputs, Origin};
+use crate::parse::{self, Nature, ParseOptions, ParseStats, Scanner, Sink};
 use crate::part;
-use crate::pipeline::{self, Notice, Place, Position};
+use crate::pipeline::{self, Location, Position, Warning};
 
 /// Opens a log or a table, which may be compressed, to go through its records in order.
 ///
@@ -22,14 +22,14 @@ pub fn records(path: impl AsRef<Path>) -> io::Result<Records> {
         Chunking { window_bytes: None, read_bytes: 256 << 10, find_cut: parse::last_cut };
     let mut records = Records {
         pending: Pending {
-            file: Word::of_text(&origin.to_string()),
+            file: Symbol::of_text(&origin.to_string()),
             first_line: 1,
             records: Vec::new(),
         },
         inputs: Some(Inputs::new(vec![origin.into()], chunking, BytesRead::default())),
         buffer: Buffer::default(),
         nature: Nature::default(),
-        scanner: Scanner::new(Rules::default()),
+        scanner: Scanner::new(ParseOptions::default()),
         ready: VecDeque::new(),
         damage: Damage::default(),
     };
@@ -51,7 +51,7 @@ pub struct Records {
 #[derive(Clone, Debug)]
 pub struct Record {
     gemm: Gemm,
-    file: Option<Word>,
+    file: Option<Symbol>,
     line: u64,
 }
 
@@ -61,8 +61,8 @@ impl Record {
     pub fn get(&self, column: &str) -> Option<Value> {
         let column = Column::find(column)?;
         Value::of(match column.row_value() {
-            Some(RowValue::Line) => Cell::big(self.line.into()),
-            Some(RowValue::Count) => Cell::big(self.gemm.count.into()),
+            Some(RowValue::Line) => Cell::wide(self.line.into()),
+            Some(RowValue::Count) => Cell::wide(self.gemm.count.into()),
             Some(RowValue::Time) => Cell::micros(self.gemm.nanoseconds.get()?.try_into().ok()?),
             _ => column.cell(&self.gemm, self.file).ok()?,
         })
@@ -77,37 +77,41 @@ impl Records {
 
     /// Says whether there was a chunk.
     fn read_chunk(&mut self) -> io::Result<bool> {
-        let piece = self.inputs.as_mut().and_then(|inputs| inputs.next_piece(&mut self.buffer));
-        let Some(Piece { origin, offset, content }) = piece else { return Ok(false) };
+        let piece = self.inputs.as_mut().and_then(|inputs| inputs.next_chunk(&mut self.buffer));
+        let Some(InputChunk { origin, offset, content }) = piece else { return Ok(false) };
         let read = content.and_then(|chunk| {
             chunk.read(|text, range| {
                 if offset == 0 && part::starts_part(text) {
                     return Err(io::Error::other("a partial result has rows, but no records"));
                 }
-                let in_table =
-                    self.nature.read(text, range.clone(), Rules::default(), &mut self.pending);
+                let in_table = self.nature.read(
+                    text,
+                    range.clone(),
+                    ParseOptions::default(),
+                    &mut self.pending,
+                );
                 Ok(in_table.unwrap_or_else(|| self.scanner.scan(text, range, &mut self.pending)))
             })?
         });
-        let findings = read.or_else(pipeline::cut_input).map_err(|cause| {
+        let stats = read.or_else(pipeline::cut_input).map_err(|cause| {
             self.inputs = None;
             io::Error::new(cause.kind(), format!("{origin}: {cause}"))
         })?;
-        let place = |line| Place {
+        let place = |line| Location {
             origin: Arc::clone(&origin),
             position: Position::Line(self.pending.first_line + line),
         };
-        let room = Findings::FIRST_SHOWN.saturating_sub(self.damage.count) as usize;
-        let damaged = findings
+        let room = ParseStats::FIRST_SHOWN.saturating_sub(self.damage.count) as usize;
+        let damaged = stats
             .damage
             .into_iter()
             .take(room)
-            .map(|(spot, damage)| Notice::Damaged(place(spot.line), damage));
+            .map(|(spot, damage)| Warning::Damaged(place(spot.line), damage));
         let doubtful =
-            findings.doubt.map(|(spot, field)| Notice::Doubtful(place(spot.line), field.into()));
-        self.damage.messages.extend(damaged.chain(doubtful).map(|notice| notice.to_string()));
-        self.damage.count += findings.damaged;
-        self.pending.first_line += findings.line_feeds;
+            stats.maybe_cut.map(|(spot, field)| Warning::MayBeCut(place(spot.line), field.into()));
+        self.damage.messages.extend(damaged.chain(doubtful).map(|warning| warning.to_string()));
+        self.damage.count += stats.damaged;
+        self.pending.first_line += stats.line_feeds;
         self.ready.extend(self.pending.records.drain(..));
         Ok(true)
     }
@@ -136,7 +140,7 @@ impl fmt::Debug for Records {
 
 /// The records of the chunk being read.
 struct Pending {
-    file: Option<Word>,
+    file: Option<Symbol>,
     first_line: u64,
     records: Vec<Record>,
 }

@@ -7,8 +7,8 @@ use std::{fmt, io, thread};
 use super::{Damage, Value};
 use crate::gemm::{Cell, Column, RowValue};
 use crate::input::Origin;
-use crate::parse::Rules;
-use crate::pipeline::{self, Destination, Notice, Settings};
+use crate::parse::ParseOptions;
+use crate::pipeline::{self, Destination, Settings, Warning};
 use crate::tally::{Query, Table};
 
 /// Reads files as one log, on all cores, into the rows that `gemmx --columns COLUMNS` prints.
@@ -30,17 +30,17 @@ pub fn rows(paths: impl IntoIterator<Item = impl AsRef<Path>>, columns: &str) ->
     shown.extend(Column::find("count"));
     let threads = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
     // Mapping would take over the program's handling of SIGBUS.
-    let settings = Settings::new(threads, false, Query::distinct(shown), Rules::default());
+    let settings = Settings::new(threads, false, Query::distinct(shown), ParseOptions::default());
     let inputs = paths.into_iter().map(|path| Origin::Path(path.as_ref().into()).into());
-    let (Notices(notices), table, totals) =
+    let (Notices(warnings), table, totals) =
         pipeline::run(inputs.collect(), settings, Notices(Vec::new()))
             .map_err(|halt| io::Error::other(halt.to_string()))?;
-    let messages = notices.into_iter().map(|notice| match &notice {
-        Notice::Unreadable(_, cause) => Err(io::Error::new(cause.kind(), notice.to_string())),
-        _ => Ok(notice.to_string()),
+    let messages = warnings.into_iter().map(|warning| match &warning {
+        Warning::Unreadable(_, cause) => Err(io::Error::new(cause.kind(), warning.to_string())),
+        _ => Ok(warning.to_string()),
     });
     let damage =
-        Damage { count: totals.findings.damaged, messages: messages.collect::<io::Result<_>>()? };
+        Damage { count: totals.stats.damaged, messages: messages.collect::<io::Result<_>>()? };
     Ok(Rows { table, asked, damage })
 }
 
@@ -84,10 +84,10 @@ impl Row {
     }
 }
 
-struct Notices(Vec<Notice>);
+struct Notices(Vec<Warning>);
 
 impl Destination for Notices {
-    fn notice(&mut self, notice: Notice) {
-        self.0.push(notice);
+    fn warning(&mut self, warning: Warning) {
+        self.0.push(warning);
     }
 }

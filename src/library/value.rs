@@ -17,7 +17,7 @@ impl Value {
     pub fn as_integer(&self) -> Option<i128> {
         match self.0 {
             Cell::Int(int) => Some(int.into()),
-            Cell::Big(big) => big.get().try_into().ok(),
+            Cell::Wide(wide) => wide.get().try_into().ok(),
             _ => None,
         }
     }
@@ -29,7 +29,7 @@ impl Value {
 
     /// A name, such as a transpose, a type or a source.
     pub fn as_str(&self) -> Option<&str> {
-        if let Cell::Word(word) = self.0 { Some(word.as_str()) } else { None }
+        if let Cell::Symbol(word) = self.0 { Some(word.as_str()) } else { None }
     }
 }
 

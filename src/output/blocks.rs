@@ -2,12 +2,12 @@
 
 use std::{io, thread};
 
-use crate::tally::{Row, Table};
+use crate::tally::{Table, TallyRow};
 
 const BLOCK_ROWS: usize = 8192;
 
 /// `new_writer` makes what appends one row's text.
-pub fn write_rows<W: FnMut(Row<'_>, &mut Vec<u8>)>(
+pub fn write_rows<W: FnMut(TallyRow<'_>, &mut Vec<u8>)>(
     table: &Table,
     new_writer: impl Fn() -> W + Sync,
     mut take: impl FnMut(&[u8]) -> io::Result<()>,

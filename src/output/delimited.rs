@@ -5,20 +5,21 @@ use crate::gemm::Cell;
 
 pub fn syntax(names: &[&str], separator: u8) -> Syntax {
     // A lone empty cell would be a blank line, which readers skip.
-    let spell_alone =
-        |cell, separator| if cell == Cell::Empty { "\"\"".into() } else { spell(cell, separator) };
+    let format_only_cell = |cell, separator| {
+        if cell == Cell::Empty { "\"\"".into() } else { format_cell(cell, separator) }
+    };
     Syntax {
-        openings: Vec::new(),
+        keys: Vec::new(),
         separator,
         row_end: "\n",
-        spell: if names.len() == 1 { spell_alone } else { spell },
+        format_cell: if names.len() == 1 { format_only_cell } else { format_cell },
     }
 }
 
-fn spell(cell: Cell, separator: u8) -> String {
+fn format_cell(cell: Cell, separator: u8) -> String {
     let mut text = cell.to_string();
     // Only a file's name can start so. A spreadsheet would run it, but it is the same file after `./`.
-    if matches!(cell, Cell::Word(_)) && text.starts_with(['=', '+', '-', '@', ' ']) {
+    if matches!(cell, Cell::Symbol(_)) && text.starts_with(['=', '+', '-', '@', ' ']) {
         text.insert_str(0, "./");
     }
     if text.contains([char::from(separator), '"', ';']) {

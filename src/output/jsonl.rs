@@ -6,18 +6,18 @@ use crate::gemm::Cell;
 pub fn syntax(names: &[&str]) -> Syntax {
     let opening = |(i, name)| format!("{}\"{name}\":", if i == 0 { "{" } else { "" });
     Syntax {
-        openings: names.iter().enumerate().map(opening).collect(),
+        keys: names.iter().enumerate().map(opening).collect(),
         separator: b',',
         row_end: "}\n",
-        spell,
+        format_cell,
     }
 }
 
-fn spell(cell: Cell, _: u8) -> String {
+fn format_cell(cell: Cell, _: u8) -> String {
     match cell {
         Cell::Empty => "null".into(),
         // No word holds a control code.
-        Cell::Word(word) => {
+        Cell::Symbol(word) => {
             format!("\"{}\"", word.as_str().replace('\\', "\\\\").replace('"', "\\\""))
         }
         // JSON has no such numbers.

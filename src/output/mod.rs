@@ -10,16 +10,16 @@ mod rows;
 use std::io::{self, Write};
 
 pub use blocks::write_rows;
-pub use export::{Caveat, Export, Gravity, Target};
+pub use export::{Caveat, Export, Severity, Target};
 pub use file::OutputFile;
-pub use rows::Rows;
+pub use rows::RowWriter;
 
-use crate::gemm::{Absent, Cell};
-use crate::tally::{Row, Table};
+use crate::gemm::{AbsentStyle, Cell};
+use crate::tally::{Table, TallyRow};
 
 /// The ways to write a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum TableFormat {
     Csv,
     Tsv,
     Jsonl,
@@ -29,15 +29,15 @@ pub enum Format {
 /// the last separator the row's end.
 #[derive(Clone)]
 struct Syntax {
-    openings: Vec<String>,
+    keys: Vec<String>,
     separator: u8,
     row_end: &'static str,
-    spell: fn(Cell, u8) -> String,
+    format_cell: fn(Cell, u8) -> String,
 }
 
-impl Format {
-    pub fn absent(self) -> Absent {
-        if self == Self::Jsonl { Absent::AsEmpty } else { Absent::AsStandIn }
+impl TableFormat {
+    pub fn absent(self) -> AbsentStyle {
+        if self == Self::Jsonl { AbsentStyle::AsEmpty } else { AbsentStyle::AsStandIn }
     }
 
     pub fn header(self, names: &[&str]) -> String {
@@ -60,13 +60,13 @@ impl Format {
 /// Writes rows as a table or as an export.
 #[derive(Clone)]
 pub enum Printer {
-    Table(Rows),
+    Table(RowWriter),
     Export(Export),
 }
 
 impl Printer {
     #[inline(always)]
-    pub fn write(&mut self, row: Row<'_>, text: &mut Vec<u8>) {
+    pub fn write(&mut self, row: TallyRow<'_>, text: &mut Vec<u8>) {
         match self {
             Self::Table(rows) => {
                 let mut line = rows.start_row(text);
@@ -90,7 +90,7 @@ impl Printer {
         }
         let new_writer = || {
             let mut printer = self.clone();
-            move |row: Row<'_>, text: &mut Vec<u8>| printer.write(row, text)
+            move |row: TallyRow<'_>, text: &mut Vec<u8>| printer.write(row, text)
         };
         write_rows(table, new_writer, |text| output.write_all(text))
     }

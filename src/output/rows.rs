@@ -1,6 +1,6 @@
 //! Writes rows. Even distinct rows share most of their cells, so the text of recent ones is kept.
 
-use super::{Format, Syntax};
+use super::{Syntax, TableFormat};
 use crate::gemm::Cell;
 
 const RECENT_NUMBERS: usize = 256;
@@ -11,32 +11,32 @@ const SHORT_BYTES: usize = 32;
 const LINE_BYTES: usize = 4096;
 
 #[derive(Clone)]
-pub struct Rows {
+pub struct RowWriter {
     syntax: Syntax,
-    recent: Box<[Spelt; RECENT_NUMBERS + RECENT_WORDS]>,
+    recent: Box<[CachedCell; RECENT_NUMBERS + RECENT_WORDS]>,
     line: Box<[u8; LINE_BYTES + SHORT_BYTES]>,
 }
 
 /// A cell's text with its separator, padded so that it is copied without a loop.
 #[derive(Clone, Copy)]
-struct Spelt {
+struct CachedCell {
     /// No cell has the identity 0.
-    identity: u64,
+    cache_key: u64,
     text: [u8; SHORT_BYTES],
     len: usize,
 }
 
 /// A row that is being written. Its length stays in a register, as that of a `Vec` would not.
-pub struct Line<'a> {
-    rows: &'a mut Rows,
+pub struct RowBuffer<'a> {
+    rows: &'a mut RowWriter,
     text: &'a mut Vec<u8>,
     len: usize,
     column: usize,
 }
 
-impl Rows {
-    pub fn new(format: Format, names: &[&str]) -> Self {
-        let nothing = Spelt { identity: 0, text: [0; SHORT_BYTES], len: 0 };
+impl RowWriter {
+    pub fn new(format: TableFormat, names: &[&str]) -> Self {
+        let nothing = CachedCell { cache_key: 0, text: [0; SHORT_BYTES], len: 0 };
         let (recent, line) = (
             Box::new([nothing; RECENT_NUMBERS + RECENT_WORDS]),
             Box::new([0; LINE_BYTES + SHORT_BYTES]),
@@ -45,62 +45,62 @@ impl Rows {
     }
 
     #[inline(always)]
-    pub fn start_row<'a>(&'a mut self, text: &'a mut Vec<u8>) -> Line<'a> {
-        Line { rows: self, text, len: 0, column: 0 }
+    pub fn start_row<'a>(&'a mut self, text: &'a mut Vec<u8>) -> RowBuffer<'a> {
+        RowBuffer { rows: self, text, len: 0, column: 0 }
     }
 
     /// Spells a cell and remembers it, or else appends it to `text` after the line so far. Gives the
     /// line's new length.
     #[inline(never)]
-    fn spell(&mut self, cell: Cell, place: usize, len: usize, text: &mut Vec<u8>) -> usize {
+    fn format_cell(&mut self, cell: Cell, slot: usize, len: usize, text: &mut Vec<u8>) -> usize {
         let (mut digits, owned);
-        let spelling = match cell {
+        let formatted = match cell {
             Cell::Int(int) => {
                 digits = itoa::Buffer::new();
                 digits.format(int)
             }
-            Cell::Big(big) if let Ok(small) = u64::try_from(big.get()) => {
+            Cell::Wide(wide) if let Ok(small) = u64::try_from(wide.get()) => {
                 digits = itoa::Buffer::new();
                 digits.format(small)
             }
             _ => {
-                owned = (self.syntax.spell)(cell, self.syntax.separator);
+                owned = (self.syntax.format_cell)(cell, self.syntax.separator);
                 &owned
             }
         };
-        if spelling.len() >= SHORT_BYTES {
-            for part in [&self.line[..len], spelling.as_bytes(), &[self.syntax.separator]] {
+        if formatted.len() >= SHORT_BYTES {
+            for part in [&self.line[..len], formatted.as_bytes(), &[self.syntax.separator]] {
                 text.extend_from_slice(part);
             }
             return 0;
         }
-        let spelt = &mut self.recent[place];
-        *spelt = Spelt {
-            identity: identity(cell),
+        let cached = &mut self.recent[slot];
+        *cached = CachedCell {
+            cache_key: cache_key(cell),
             text: [self.syntax.separator; SHORT_BYTES],
-            len: spelling.len() + 1,
+            len: formatted.len() + 1,
         };
-        spelt.text[..spelling.len()].copy_from_slice(spelling.as_bytes());
-        self.line[len..][..SHORT_BYTES].copy_from_slice(&spelt.text);
-        len + spelt.len
+        cached.text[..formatted.len()].copy_from_slice(formatted.as_bytes());
+        self.line[len..][..SHORT_BYTES].copy_from_slice(&cached.text);
+        len + cached.len
     }
 }
 
-impl Line<'_> {
+impl RowBuffer<'_> {
     #[inline(always)]
     pub fn push(&mut self, cell: Cell) {
         let rows = &mut *self.rows;
-        if let Some(opening) = rows.syntax.openings.get(self.column) {
+        if let Some(opening) = rows.syntax.keys.get(self.column) {
             rows.line[self.len..][..opening.len()].copy_from_slice(opening.as_bytes());
             (self.len, self.column) = (self.len + opening.len(), self.column + 1);
         }
-        let (identity, place) = (identity(cell), place(cell));
-        let spelt = &rows.recent[place];
-        if spelt.identity == identity && identity != 0 {
-            rows.line[self.len % LINE_BYTES..][..SHORT_BYTES].copy_from_slice(&spelt.text);
-            self.len += spelt.len;
+        let (cache_key, slot) = (cache_key(cell), slot(cell));
+        let cached = &rows.recent[slot];
+        if cached.cache_key == cache_key && cache_key != 0 {
+            rows.line[self.len % LINE_BYTES..][..SHORT_BYTES].copy_from_slice(&cached.text);
+            self.len += cached.len;
         } else {
-            self.len = rows.spell(cell, place, self.len, self.text);
+            self.len = rows.format_cell(cell, slot, self.len, self.text);
         }
     }
 
@@ -113,13 +113,13 @@ impl Line<'_> {
 }
 
 #[inline(always)]
-fn place(cell: Cell) -> usize {
+fn slot(cell: Cell) -> usize {
     match cell {
-        Cell::Word(word) => RECENT_NUMBERS + word.id() as usize % RECENT_WORDS,
+        Cell::Symbol(word) => RECENT_NUMBERS + word.id() as usize % RECENT_WORDS,
         Cell::Empty => RECENT_NUMBERS,
         // Sizes are often powers of two, which only a product's high bits tell apart.
         _ => {
-            (identity(cell).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_NUMBERS.ilog2()))
+            (cache_key(cell).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_NUMBERS.ilog2()))
                 as usize
         }
     }
@@ -127,10 +127,10 @@ fn place(cell: Cell) -> usize {
 
 /// A number that no other cell has, or 0 for the cells that are not worth keeping.
 #[inline(always)]
-fn identity(cell: Cell) -> u64 {
+fn cache_key(cell: Cell) -> u64 {
     match cell {
         Cell::Int(int @ 0..) => int as u64 + 2,
-        Cell::Word(word) => !u64::from(word.id()),
+        Cell::Symbol(word) => !u64::from(word.id()),
         Cell::Empty => 1,
         _ => 0,
     }

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use super::damage::{Cutter, Damage};
+use super::damage::{CutCause, Damage};
 use super::format::{MAX_RECORD_BYTES, Outcome, Parsed};
 
 /// How far past the longest record a parser may look, to see what follows it.
@@ -87,10 +87,10 @@ impl<'a> Cursor<'a> {
     pub fn cut_short(&mut self, before: &'static str) -> Damage {
         let by = match self.peek(0) {
             _ if self.is_too_long() => return Damage::TooLong,
-            None => Cutter::EndOfInput,
-            Some(b'\r') if self.peek(1) != Some(b'\n') => Cutter::CarriageReturn,
-            Some(b'\n' | b'\r') => Cutter::EndOfLine,
-            Some(_) => Cutter::OtherText,
+            None => CutCause::EndOfInput,
+            Some(b'\r') if self.peek(1) != Some(b'\n') => CutCause::CarriageReturn,
+            Some(b'\n' | b'\r') => CutCause::EndOfLine,
+            Some(_) => CutCause::OtherText,
         };
         Damage::CutShort { by, before }
     }

@@ -50,7 +50,7 @@ fn ends_record(text: &[u8], start: usize, end: usize) -> bool {
 fn goes_on(text: &[u8]) -> bool {
     let text = &text[text.len().saturating_sub(LOOKAHEAD_BYTES)..];
     let line = memchr::memrchr2(b'\n', b'\r', text).map_or(text, |end| &text[end + 1..]);
-    FORMATS.iter().any(|format| (format.goes_on_after)(line))
+    FORMATS.iter().any(|format| (format.continues_on_next_line)(line))
 }
 
 /// Only parsing can tell where a record ends in mid-line.

@@ -22,18 +22,18 @@ pub enum Damage {
     SurplusCells,
     TooLong,
     CutShort {
-        by: Cutter,
+        by: CutCause,
         before: &'static str,
     },
     /// The record's last value touches the text after it, and may have lost digits.
     ValueMayBeCut(&'static str),
     /// In the words of the input itself: a cut archive, or a partial result.
-    Told(String),
+    Verbatim(String),
 }
 
 /// What cut a record short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cutter {
+pub enum CutCause {
     OtherText,
     CarriageReturn,
     EndOfInput,
@@ -50,7 +50,7 @@ impl fmt::Display for Damage {
                 write!(f, "{field} takes {wanted}, not {value}")
             }
             Self::UnknownFunction(name) => write!(f, "{name} is no GEMM function that gemmx knows"),
-            Self::Told(reason) => f.write_str(reason),
+            Self::Verbatim(reason) => f.write_str(reason),
             Self::HiddenSizes => f.write_str("a grouped call does not log its sizes"),
             Self::HiddenGroups => {
                 f.write_str("a grouped call does not log the sizes of all its groups")
@@ -62,10 +62,10 @@ impl fmt::Display for Damage {
             Self::TooLong => write!(f, "the record is longer than {} KiB", MAX_RECORD_BYTES >> 10),
             Self::CutShort { by, before } => {
                 let cutter = match by {
-                    Cutter::OtherText => "another record or other text",
-                    Cutter::CarriageReturn => "a carriage return",
-                    Cutter::EndOfInput => "the end of the input, with no newline,",
-                    Cutter::EndOfLine => "the end of the line",
+                    CutCause::OtherText => "another record or other text",
+                    CutCause::CarriageReturn => "a carriage return",
+                    CutCause::EndOfInput => "the end of the input, with no newline,",
+                    CutCause::EndOfLine => "the end of the line",
                 };
                 write!(f, "{cutter} cuts the record short of {before}")
             }

@@ -6,14 +6,14 @@ use super::cursor::Cursor;
 use super::damage::Damage;
 use super::openings::Openings;
 use super::slot::Slot;
-use super::stats::Kind;
+use super::stats::RecordKind;
 use crate::gemm::{Gemm, Source};
 
 /// A longer record is damage. The limit bounds both memory and the time spent on one opening.
 pub const MAX_RECORD_BYTES: usize = 64 << 10;
 
 /// One kind of record.
-pub struct Format {
+pub struct LogFormat {
     /// Every record starts with one of these, but not everything that does is a record. None holds
     /// a digit.
     pub openings: &'static [&'static str],
@@ -27,17 +27,17 @@ pub struct Format {
     /// Whether a number before the record is a count of calls.
     pub is_command: bool,
     /// Whether a record may go on after this line, which is given without its end.
-    pub goes_on_after: fn(&[u8]) -> bool,
+    pub continues_on_next_line: fn(&[u8]) -> bool,
 }
 
-impl Format {
+impl LogFormat {
     pub const REPEATING_LINE: Self = Self {
         openings: &[],
         opens_inside_words: true,
-        parse: |text, _| Cursor::new(text).finish(Outcome::Other(Kind::TEXT)),
+        parse: |text, _| Cursor::new(text).finish(Outcome::Other(RecordKind::TEXT)),
         repeats: true,
         is_command: false,
-        goes_on_after: |_| false,
+        continues_on_next_line: |_| false,
     };
 
     /// A line with addresses or times in it.
@@ -78,32 +78,32 @@ pub struct Parsed {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Outcome {
-    /// `doubt` names a last value that the end of the input may have cut.
+    /// `maybe_cut` names a last value that the end of the input may have cut.
     Call {
         gemm: Gemm,
-        kind: Kind,
-        doubt: Option<&'static str>,
+        kind: RecordKind,
+        maybe_cut: Option<&'static str>,
     },
     /// The groups of one call, and why some are missing.
     Calls(Vec<Gemm>, Option<Damage>),
     Damaged(Source, Damage),
-    Other(Kind),
+    Other(RecordKind),
 }
 
 impl Outcome {
     pub fn call(gemm: Gemm) -> Self {
-        Self::Call { gemm, kind: Kind::logged(gemm.source), doubt: None }
+        Self::Call { gemm, kind: RecordKind::logged(gemm.source), maybe_cut: None }
     }
 
     /// A `suspect` last value is damage if other text touches it, and a doubt if the input ends.
-    pub fn unless_cut(
+    pub fn call_unless_cut(
         gemm: Gemm,
         suspect: Option<&'static str>,
         cursor: &mut Cursor<'_>,
     ) -> Result<Self, Damage> {
         match suspect {
             Some(field) if cursor.peek(0).is_some() => Err(Damage::ValueMayBeCut(field)),
-            doubt => Ok(Self::Call { gemm, kind: Kind::logged(gemm.source), doubt }),
+            maybe_cut => Ok(Self::Call { gemm, kind: RecordKind::logged(gemm.source), maybe_cut }),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Bytes in, records or damage out. Nothing here knows of files, threads or output.
 //!
-//! Each [`Format`] names the strings that its records open with, and has one plain parser. The
+//! Each [`LogFormat`] names the strings that its records open with, and has one plain parser. The
 //! [`Scanner`] finds the openings, and asks its shortcuts before it asks the parser.
 
 mod cursor;
@@ -21,6 +21,6 @@ mod tests;
 pub use cut::{LOOKBEHIND_BYTES, first_cut, last_cut};
 pub use damage::Damage;
 pub use formats::table::Nature;
-pub use scanner::{Rules, Scanner, Sink};
-pub use stats::{Findings, Kind, Spot};
+pub use scanner::{ParseOptions, Scanner, Sink};
+pub use stats::{ChunkPosition, ParseStats, RecordKind};
 pub use syntax::value::{complex, data_type, label, transpose};

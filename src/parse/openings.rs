@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind, packed};
 
-use super::format::Format;
+use super::format::LogFormat;
 use super::formats::FORMATS;
 
 /// The search filters by so many bytes, or by as many as its shortest pattern has. Shorter openings
@@ -23,7 +23,7 @@ struct Group {
     searcher: Searcher,
     patterns: Vec<&'static str>,
     /// The format of each pattern.
-    formats: Vec<&'static Format>,
+    formats: Vec<&'static LogFormat>,
 }
 
 enum Searcher {
@@ -53,19 +53,19 @@ impl Openings {
 
     /// How many bytes of `text` decide that its first opening is the one at `start`.
     pub fn decided_by(&self, text: &[u8], start: usize) -> usize {
-        let places = start.saturating_sub(self.longest)..=start;
+        let starts = start.saturating_sub(self.longest)..=start;
         let patterns = self.groups.iter().flat_map(|group| &group.patterns);
-        let looks = places.flat_map(|at| patterns.clone().map(move |pattern| (at, pattern)));
-        let last_looked_at = |(at, pattern): (usize, &&str)| {
+        let attempts = starts.flat_map(|at| patterns.clone().map(move |pattern| (at, pattern)));
+        let bytes_compared = |(at, pattern): (usize, &&str)| {
             let agreeing = pattern.bytes().zip(&text[at..]).take_while(|&(a, &b)| a == b).count();
             at + pattern.len().min(agreeing + 1)
         };
-        looks.map(last_looked_at).max().unwrap_or(start)
+        attempts.map(bytes_compared).max().unwrap_or(start)
     }
 
     /// Where another record opens inside what should be one word of a record.
     #[inline]
-    pub fn intruder(&self, word: &[u8]) -> Option<usize> {
+    pub fn opening_inside(&self, word: &[u8]) -> Option<usize> {
         /// Shorter openings hold a blank or a comma, and most words are shorter still.
         const SHORTEST: usize = "MKL_VERBOSE".len();
         let mut from = 0;
@@ -80,7 +80,7 @@ impl Openings {
 
     /// The first opening that starts within `range`.
     #[inline]
-    pub fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static Format)> {
+    pub fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static LogFormat)> {
         let (mut from, mut step) = (range.start, FIRST_STEP);
         while from < range.end {
             let (mut end, mut first) = (range.end.min(from + step), None);
@@ -101,7 +101,7 @@ impl Openings {
 }
 
 impl Group {
-    fn new(openings: impl Iterator<Item = (&'static str, &'static Format)>) -> Self {
+    fn new(openings: impl Iterator<Item = (&'static str, &'static LogFormat)>) -> Self {
         let (patterns, formats): (Vec<_>, _) = openings.unzip();
         let searcher =
             packed::Searcher::new(&patterns).map(Searcher::Vector).unwrap_or_else(|| {
@@ -113,7 +113,7 @@ impl Group {
     }
 
     #[inline]
-    fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static Format)> {
+    fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static LogFormat)> {
         let mut from = range.start;
         while from < range.end {
             let found = match &self.searcher {

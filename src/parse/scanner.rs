@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::format::{Format, Outcome, Parsed};
+use super::format::{LogFormat, Outcome, Parsed};
 use super::openings::Openings;
-use super::shortcut::{Known, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
+use super::shortcut::{CachedParse, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
 use super::slot::Slot;
-use super::{Findings, Kind, leading_count};
+use super::{ParseStats, RecordKind, leading_count};
 use crate::gemm::{Gemm, Sources};
 use crate::vector;
 
@@ -21,12 +21,12 @@ pub trait Sink {
 
 /// What to read.
 #[derive(Clone, Copy)]
-pub struct Rules {
+pub struct ParseOptions {
     pub sources: Sources,
     pub reads_leading_counts: bool,
 }
 
-impl Default for Rules {
+impl Default for ParseOptions {
     fn default() -> Self {
         Self { sources: Sources::ALL, reads_leading_counts: true }
     }
@@ -34,7 +34,7 @@ impl Default for Rules {
 
 /// One thread's parser. What it has learned changes its speed, never its results.
 pub struct Scanner {
-    rules: Rules,
+    parse_options: ParseOptions,
     openings: &'static Openings,
     leads: Leads,
     memo: Memo,
@@ -44,66 +44,74 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(rules: Rules) -> Self {
+    pub fn new(parse_options: ParseOptions) -> Self {
         let (leads, memo, layouts, slots) = Default::default();
-        Self { rules, openings: Openings::shared(), leads, memo, layouts, learns: true, slots }
+        Self {
+            parse_options,
+            openings: Openings::shared(),
+            leads,
+            memo,
+            layouts,
+            learns: true,
+            slots,
+        }
     }
 
     /// A scanner that gives every record to the plain parser: the shortcuts' reference.
     #[cfg(any(test, feature = "internals"))]
     pub fn plain() -> Self {
-        Self { learns: false, ..Self::new(Rules::default()) }
+        Self { learns: false, ..Self::new(ParseOptions::default()) }
     }
 
     /// Reads the records that open within `range`. The end of `text` is the end of the input,
     /// unless `range` ends at a cut from [`last_cut`](super::last_cut).
-    pub fn scan(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> Findings {
-        self.scan_on(Findings::default(), text, range, sink)
+    pub fn scan(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> ParseStats {
+        self.scan_more(ParseStats::default(), text, range, sink)
     }
 
     /// The same, for the rest of a chunk in which this much has been found.
-    pub fn scan_on(
+    pub fn scan_more(
         &mut self,
-        findings: Findings,
+        stats: ParseStats,
         text: &[u8],
         range: Range<usize>,
         sink: &mut impl Sink,
-    ) -> Findings {
+    ) -> ParseStats {
         vector::widest(
             #[inline(always)]
-            || self.walk(findings, text, range, sink),
+            || self.walk(stats, text, range, sink),
         )
     }
 
     #[inline(always)]
     fn walk(
         &mut self,
-        mut findings: Findings,
+        mut stats: ParseStats,
         text: &[u8],
         range: Range<usize>,
         sink: &mut impl Sink,
-    ) -> Findings {
+    ) -> ParseStats {
         self.memo.start_chunk();
         let mut at = range.start;
         loop {
-            at = self.memo.follow_guesses(text, at..range.end, &mut findings, sink);
+            at = self.memo.follow_guesses(text, at..range.end, &mut stats, sink);
             let (start, format, calls) = match self.leads.find(text, at..range.end) {
                 Some((start, format, line_feeds)) => {
-                    findings.line_feeds += line_feeds;
+                    stats.line_feeds += line_feeds;
                     (start, format, None)
                 }
                 None => {
                     let Some((start, format)) = self.openings.find(text, at..range.end) else {
                         break;
                     };
-                    findings.line_feeds += count_line_feeds(&text[at..start]);
+                    stats.line_feeds += count_line_feeds(&text[at..start]);
                     (start, format, self.read_lead(text, at..start, format))
                 }
             };
-            at = start + self.read_record(text, at..start, format, calls, &mut findings, sink);
+            at = start + self.read_record(text, at..start, format, calls, &mut stats, sink);
         }
-        findings.line_feeds += count_line_feeds(&text[at..range.end]);
-        findings
+        stats.line_feeds += count_line_feeds(&text[at..range.end]);
+        stats
     }
 
     /// Takes a lead that had to be searched through, and gives any count of calls in it.
@@ -111,13 +119,13 @@ impl Scanner {
         &mut self,
         text: &[u8],
         lead: Range<usize>,
-        format: &'static Format,
+        format: &'static LogFormat,
     ) -> Option<u64> {
         if self.learns {
             self.leads.offer(text, lead.clone(), format);
         }
         let starts_line = matches!(text[..lead.start].last(), None | Some(b'\n' | b'\r'));
-        (format.is_command && self.rules.reads_leading_counts)
+        (format.is_command && self.parse_options.reads_leading_counts)
             .then(|| leading_count::before(&text[lead], starts_line))?
     }
 
@@ -127,62 +135,62 @@ impl Scanner {
         &mut self,
         text: &[u8],
         lead: Range<usize>,
-        format: &Format,
+        format: &LogFormat,
         calls: Option<u64>,
-        findings: &mut Findings,
+        stats: &mut ParseStats,
         sink: &mut impl Sink,
     ) -> usize {
         let record = &text[lead.end..];
         prefetch_after(record);
         let mut vacancy = None;
         if format.repeats && calls.is_none() {
-            match self.memo.recall(record, findings, sink) {
+            match self.memo.recall(record, stats, sink) {
                 Ok(len) => return len,
-                Err(place) => vacancy = place,
+                Err(vacant) => vacancy = vacant,
             }
         }
-        let (parsed_known, layout);
-        let known = match self.layouts.find(record) {
+        let (fresh, layout);
+        let cached = match self.layouts.find(record) {
             Ok(found) => {
                 layout = Some(found);
-                &found.known
+                &found.cached
             }
-            Err(outline) => {
+            Err(hash) => {
                 let parsed = self.parse(record, format);
-                let Some(known) = Known::new(record, &parsed).filter(|_| self.learns) else {
-                    return report(parsed, text, lead.end, calls, findings, sink);
+                let Some(cached) = CachedParse::new(record, &parsed).filter(|_| self.learns) else {
+                    return report(parsed, text, lead.end, calls, stats, sink);
                 };
-                self.layouts.learn(outline, record, &self.slots, known);
-                (parsed_known, layout) = (known, None);
-                &parsed_known
+                self.layouts.learn(hash, record, &self.slots, cached);
+                (fresh, layout) = (cached, None);
+                &fresh
             }
         };
         let mut call = None;
-        if let Some(gemm) = &known.gemm {
-            let (handle, gemm) = sink.call(gemm, findings.line_feeds);
+        if let Some(gemm) = &cached.gemm {
+            let (handle, gemm) = sink.call(gemm, stats.line_feeds);
             if let Some(layout) = layout {
                 layout.read_numbers(record, gemm);
             }
-            apply_count(calls, gemm, findings);
+            apply_count(calls, gemm, stats);
             call = Some((handle, &*gemm));
         }
-        findings.saw(known.kind);
-        findings.line_feeds += u64::from(known.line_feeds);
+        stats.record(cached.kind);
+        stats.line_feeds += u64::from(cached.line_feeds);
         if let Some(vacancy) = vacancy {
-            self.memo.remember(vacancy, text, lead, known, call);
+            self.memo.remember(vacancy, text, lead, cached, call);
         }
-        known.len as usize
+        cached.len as usize
     }
 
     #[inline(never)]
-    fn parse(&mut self, record: &[u8], format: &Format) -> Parsed {
+    fn parse(&mut self, record: &[u8], format: &LogFormat) -> Parsed {
         self.slots.clear();
         let mut parsed = format.read(record, &mut self.slots);
-        if parsed.outcome.source().is_some_and(|source| !self.rules.sources.has(source)) {
+        if parsed.outcome.source().is_some_and(|source| !self.parse_options.sources.has(source)) {
             if !matches!(parsed.outcome, Outcome::Call { .. }) {
                 self.slots.clear();
             }
-            parsed.outcome = Outcome::Other(Kind::EXCLUDED);
+            parsed.outcome = Outcome::Other(RecordKind::EXCLUDED);
         }
         parsed
     }
@@ -195,35 +203,35 @@ fn report(
     text: &[u8],
     start: usize,
     calls: Option<u64>,
-    findings: &mut Findings,
+    stats: &mut ParseStats,
     sink: &mut impl Sink,
 ) -> usize {
     let source = parsed.outcome.source();
-    let mut deliver = |gemm: &Gemm, kind, findings: &mut Findings| {
-        findings.saw(kind);
-        apply_count(calls, sink.call(gemm, findings.line_feeds).1, findings);
+    let mut deliver = |gemm: &Gemm, kind, stats: &mut ParseStats| {
+        stats.record(kind);
+        apply_count(calls, sink.call(gemm, stats.line_feeds).1, stats);
     };
     match parsed.outcome {
-        Outcome::Call { gemm, kind, doubt } => {
-            findings.doubt = doubt.map(|field| (findings.spot(start), field));
-            deliver(&gemm, kind, findings);
+        Outcome::Call { gemm, kind, maybe_cut } => {
+            stats.maybe_cut = maybe_cut.map(|field| (stats.position(start), field));
+            deliver(&gemm, kind, stats);
         }
         Outcome::Calls(groups, damage) => {
-            groups.iter().for_each(|gemm| deliver(gemm, Kind::logged(gemm.source), findings));
-            damage.into_iter().for_each(|damage| findings.saw_damage(start, source, damage));
+            groups.iter().for_each(|gemm| deliver(gemm, RecordKind::logged(gemm.source), stats));
+            damage.into_iter().for_each(|damage| stats.record_damage(start, source, damage));
         }
-        Outcome::Damaged(_, damage) => findings.saw_damage(start, source, damage),
-        Outcome::Other(kind) => findings.saw(kind),
+        Outcome::Damaged(_, damage) => stats.record_damage(start, source, damage),
+        Outcome::Other(kind) => stats.record(kind),
     }
-    findings.line_feeds += count_line_feeds(&text[start..][..parsed.len.get()]);
+    stats.line_feeds += count_line_feeds(&text[start..][..parsed.len.get()]);
     parsed.len.get()
 }
 
 #[inline(always)]
-fn apply_count(calls: Option<u64>, gemm: &mut Gemm, findings: &mut Findings) {
+fn apply_count(calls: Option<u64>, gemm: &mut Gemm, stats: &mut ParseStats) {
     if let Some(calls) = calls {
         gemm.count = calls;
-        findings.leading_counts += 1;
+        stats.leading_counts += 1;
     }
 }
 

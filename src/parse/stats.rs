@@ -5,9 +5,9 @@ use crate::gemm::{Source, Sources};
 
 /// What the text at an opening turned out to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Kind(u8);
+pub struct RecordKind(u8);
 
-impl Kind {
+impl RecordKind {
     const SOURCES: u8 = Source::ALL.len() as u8;
     /// A call of a function that is no GEMM.
     pub const OTHER_CALL: Self = Self(3 * Self::SOURCES);
@@ -60,11 +60,11 @@ impl Kind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Counts([u64; Kind::COUNT]);
+struct Counts([u64; RecordKind::COUNT]);
 
 impl Default for Counts {
     fn default() -> Self {
-        Self([0; Kind::COUNT])
+        Self([0; RecordKind::COUNT])
     }
 }
 
@@ -73,7 +73,7 @@ const FIRST_SHOWN: usize = 5;
 
 /// Lines count from 0 at the start of the stretch, and bytes at the start of the text that holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Spot {
+pub struct ChunkPosition {
     pub line: u64,
     pub byte: u64,
 }
@@ -81,27 +81,28 @@ pub struct Spot {
 const LEADING_COUNTS: &str = "leading-count";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Findings {
+pub struct ParseStats {
     pub line_feeds: u64,
     counts: Counts,
     /// The commands with a count of calls before them.
     pub leading_counts: u64,
     pub damaged: u64,
     /// The first few damaged records and the last.
-    pub damage: Vec<(Spot, Damage)>,
+    pub damage: Vec<(ChunkPosition, Damage)>,
     /// The name of a value that the end of the input may have cut.
-    pub doubt: Option<(Spot, &'static str)>,
+    pub maybe_cut: Option<(ChunkPosition, &'static str)>,
 }
 
-impl Findings {
+impl ParseStats {
     pub const FIRST_SHOWN: u64 = FIRST_SHOWN as u64;
 
-    pub fn count(&self, kind: Kind) -> u64 {
+    pub fn count(&self, kind: RecordKind) -> u64 {
         self.counts.0[usize::from(kind.0)]
     }
 
     pub fn records_of(&self, source: Source) -> u64 {
-        self.count(Kind::logged(source)).saturating_add(self.count(Kind::hand_written(source)))
+        self.count(RecordKind::logged(source))
+            .saturating_add(self.count(RecordKind::hand_written(source)))
     }
 
     /// The number of GEMM records.
@@ -111,7 +112,7 @@ impl Findings {
 
     /// Whether nothing that a library logs was seen.
     pub fn is_only_text(&self) -> bool {
-        self.counts.0[..usize::from(Kind::TEXT.0)].iter().all(|&count| count == 0)
+        self.counts.0[..usize::from(RecordKind::TEXT.0)].iter().all(|&count| count == 0)
     }
 
     /// Adds the numbers of another stretch, but not its messages.
@@ -129,19 +130,22 @@ impl Findings {
 
     /// The numbers that are not 0, as a partial result keeps them.
     pub fn named_counts(&self) -> impl Iterator<Item = (String, u64)> {
-        let kinds = Kind::named().map(|(name, kind, _)| (name, self.count(kind)));
+        let kinds = RecordKind::named().map(|(name, kind, _)| (name, self.count(kind)));
         kinds.chain([(LEADING_COUNTS.into(), self.leading_counts)]).filter(|&(_, count)| count > 0)
     }
 
-    /// The reverse of [`Findings::named_counts`], for a run that reads only these sources.
+    /// The reverse of [`ParseStats::named_counts`], for a run that reads only these sources.
     pub fn add_named(&mut self, name: &str, count: u64, sources: Sources) -> Option<()> {
         let mut added = Self::default();
         if name == LEADING_COUNTS {
             added.leading_counts = count;
         } else {
-            let (_, kind, source) = Kind::named().find(|(known, ..)| known == name)?;
-            let kind =
-                if source.is_none_or(|source| sources.has(source)) { kind } else { Kind::EXCLUDED };
+            let (_, kind, source) = RecordKind::named().find(|(known, ..)| known == name)?;
+            let kind = if source.is_none_or(|source| sources.has(source)) {
+                kind
+            } else {
+                RecordKind::EXCLUDED
+            };
             added.counts.0[usize::from(kind.0)] = count;
             added.damaged = if kind.is_damage() { count } else { 0 };
         }
@@ -150,20 +154,20 @@ impl Findings {
     }
 
     #[inline]
-    pub(super) fn saw(&mut self, kind: Kind) {
+    pub(super) fn record(&mut self, kind: RecordKind) {
         self.counts.0[usize::from(kind.0)] += 1;
     }
 
     /// The place of this byte, which is on the line that has been reached.
-    pub(super) fn spot(&self, byte: usize) -> Spot {
-        Spot { line: self.line_feeds, byte: byte as u64 }
+    pub(super) fn position(&self, byte: usize) -> ChunkPosition {
+        ChunkPosition { line: self.line_feeds, byte: byte as u64 }
     }
 
     /// A cut input has no source.
-    pub fn saw_damage(&mut self, byte: usize, source: Option<Source>, damage: Damage) {
-        self.saw(source.map_or(Kind::CUT_INPUT, Kind::damaged));
+    pub fn record_damage(&mut self, byte: usize, source: Option<Source>, damage: Damage) {
+        self.record(source.map_or(RecordKind::CUT_INPUT, RecordKind::damaged));
         self.damaged += 1;
         self.damage.truncate(FIRST_SHOWN);
-        self.damage.push((self.spot(byte), damage));
+        self.damage.push((self.position(byte), damage));
     }
 }

@@ -6,8 +6,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::formats::FORMATS;
-use super::{Rules, Scanner};
-use crate::gemm::{Dim, Gemm, Int, Source, Sources, Word};
+use super::{ParseOptions, Scanner};
+use crate::gemm::{Dim, Gemm, Int, Source, Sources, Symbol};
 use crate::testing::{LOGGED, PREFIXES, RECORDS, SUFFIXES, fill, scan, scanner, seeded};
 
 fn filled(templates: &'static [&'static str]) -> impl Strategy<Value = String> {
@@ -32,7 +32,7 @@ fn is_one_of(gemm: Gemm, whole: &[Gemm]) -> bool {
     // A result that has lost its kernel is a well-formed call.
     let problem = |gemm: Gemm| Gemm {
         source: Source::Csv,
-        label: Word::CSV,
+        label: Symbol::CSV,
         count: 1,
         nanoseconds: Int::UNKNOWN,
         ..gemm
@@ -41,7 +41,7 @@ fn is_one_of(gemm: Gemm, whole: &[Gemm]) -> bool {
     whole.contains(&problem(gemm)) || has_plausible_ldc(problem(gemm), &whole)
 }
 
-const UNCOUNTED: Rules = Rules { sources: Sources::ALL, reads_leading_counts: false };
+const UNCOUNTED: ParseOptions = ParseOptions { sources: Sources::ALL, reads_leading_counts: false };
 
 const WRAPPINGS: [(&str, &str); 5] = [
     ("[1,3]<stderr>:", "\n"),
@@ -64,8 +64,8 @@ proptest! {
             format!("{prefix}{}{suffix}", command.replace(' ', blank))
         };
         let decorated: String = lines.iter().map(decorate).collect();
-        let (got, findings) = scan(&mut Scanner::new(UNCOUNTED), decorated.as_bytes());
-        prop_assert_eq!((got, findings.damage), (calls(bare), vec![]));
+        let (got, stats) = scan(&mut Scanner::new(UNCOUNTED), decorated.as_bytes());
+        prop_assert_eq!((got, stats.damage), (calls(bare), vec![]));
     }
 
     #[test]
@@ -77,9 +77,9 @@ proptest! {
         let (prefix, suffix) = wrapping;
         let escape = |line: &str| line.replace('"', if prefix.starts_with('{') { "\\\"" } else { "\"" });
         let wrapped: String = bare.lines().map(|line| format!("{prefix}{}{suffix}", escape(line))).collect();
-        let (got, findings) = scan(&mut scanner(), wrapped.as_bytes());
+        let (got, stats) = scan(&mut scanner(), wrapped.as_bytes());
         let (expected, clean) = scan(&mut scanner(), bare.as_bytes());
-        prop_assert_eq!((got, findings.damaged), (expected, clean.damaged));
+        prop_assert_eq!((got, stats.damaged), (expected, clean.damaged));
     }
 
     #[test]
@@ -88,12 +88,12 @@ proptest! {
         second in filled(RECORDS),
     ) {
         let second = format!("{second}\n");
-        let (whole, intruder) = (calls(format!("{first}\n")), calls(&second));
+        let (whole, second_calls) = (calls(format!("{first}\n")), calls(&second));
         for len in 0..first.len() {
             let log = format!("{}{second}", &first[..len]);
             let mut got = calls(&log);
-            prop_assert!(got.ends_with(&intruder), "{log}");
-            got.truncate(got.len() - intruder.len());
+            prop_assert!(got.ends_with(&second_calls), "{log}");
+            got.truncate(got.len() - second_calls.len());
             prop_assert!(got.iter().all(|&gemm| is_one_of(gemm, &whole)), "{log}");
         }
     }
@@ -102,9 +102,9 @@ proptest! {
     fn any_record_cut_by_the_end_invents_no_row(record in filled(RECORDS)) {
         let whole = calls(format!("{record}\n"));
         for len in 0..=record.len() {
-            let (got, findings) = scan(&mut scanner(), &record.as_bytes()[..len]);
+            let (got, stats) = scan(&mut scanner(), &record.as_bytes()[..len]);
             let is_sound = got.iter().all(|&gemm| is_one_of(gemm, &whole));
-            prop_assert!(is_sound || findings.doubt.is_some(), "{}", &record[..len]);
+            prop_assert!(is_sound || stats.maybe_cut.is_some(), "{}", &record[..len]);
         }
     }
 
@@ -113,9 +113,9 @@ proptest! {
         let line = format!("{prefix}{command}\n");
         let whole = calls(&line);
         for len in 0..line.len() {
-            let (got, findings) = scan(&mut scanner(), &line.as_bytes()[..len]);
+            let (got, stats) = scan(&mut scanner(), &line.as_bytes()[..len]);
             for gemm in got.into_iter().filter(|gemm| !whole.contains(gemm)) {
-                prop_assert!(findings.doubt.is_some() || has_plausible_ldc(gemm, &whole), "{len}");
+                prop_assert!(stats.maybe_cut.is_some() || has_plausible_ldc(gemm, &whole), "{len}");
             }
         }
     }
@@ -130,14 +130,14 @@ proptest! {
         let second = format!("{}{second}\n", prefix.rsplit('\n').next().unwrap().trim_start());
         // Nor can digits that are glued to a number be told from its own.
         prop_assume!(!second.starts_with(|first: char| first.is_ascii_digit()));
-        let (whole, intruder) = (calls(format!("{first}\n")), calls(&second));
+        let (whole, second_calls) = (calls(format!("{first}\n")), calls(&second));
         for len in 0..first.len() {
             let (head, tail) = first.split_at(len);
             let mut got = calls(format!("./rocblas-bench {head}{second}{tail}\n"));
-            if let Some(intruder) = intruder.first() {
-                let place = got.iter().position(|gemm| gemm == intruder);
-                prop_assert!(place.is_some(), "{head}{second}");
-                got.remove(place.unwrap());
+            if let Some(second_calls) = second_calls.first() {
+                let index = got.iter().position(|gemm| gemm == second_calls);
+                prop_assert!(index.is_some(), "{head}{second}");
+                got.remove(index.unwrap());
             }
             for gemm in got {
                 prop_assert!(whole.contains(&gemm) || has_plausible_ldc(gemm, &whole), "{head}{second}");

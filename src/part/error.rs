@@ -7,11 +7,11 @@ use crate::input::Shard;
 
 /// Files are given by their names as they are shown.
 #[derive(Debug)]
-pub enum Fault {
+pub enum MergeError {
     Broken {
         file: String,
         line: u64,
-        flaw: Flaw,
+        cause: PartError,
     },
     Repeated {
         shard: Shard,
@@ -28,7 +28,7 @@ pub enum Fault {
 }
 
 #[derive(Debug)]
-pub enum Flaw {
+pub enum PartError {
     Cut,
     Version(String),
     BadLine,
@@ -36,11 +36,11 @@ pub enum Flaw {
     TextAfterEnd,
 }
 
-impl Fault {
+impl MergeError {
     /// One a line. A thousand parts can share one fault, so only the first few and the last are told.
-    pub fn list(faults: &[Self]) -> String {
+    pub fn list(errors: &[Self]) -> String {
         const SHOWN: usize = 20;
-        let mut lines: Vec<_> = faults.iter().map(ToString::to_string).collect();
+        let mut lines: Vec<_> = errors.iter().map(ToString::to_string).collect();
         if let hidden @ 2.. = lines.len().saturating_sub(SHOWN) {
             lines.splice(SHOWN - 1..lines.len() - 1, [format!("{hidden} more faults")]);
         }
@@ -48,10 +48,10 @@ impl Fault {
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for MergeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Broken { file, line, flaw } => write!(f, "{file}:{line}: {flaw}"),
+            Self::Broken { file, line, cause } => write!(f, "{file}:{line}: {cause}"),
             Self::Repeated { shard, files: [first, second] } => {
                 write!(f, "part {shard} is repeated, in {first} and in {second}")
             }
@@ -84,7 +84,7 @@ impl fmt::Display for Fault {
     }
 }
 
-impl fmt::Display for Flaw {
+impl fmt::Display for PartError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Cut => f.write_str("the part is cut short of its end mark; run its shard again"),

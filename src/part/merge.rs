@@ -4,19 +4,19 @@ use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
-use super::error::{Fault, Flaw};
-use super::read::{PartReader, Step};
-use super::{Entry, Remark, Summary, row, without_byte_order_mark};
+use super::error::{MergeError, PartError};
+use super::read::{PartLine, PartReader};
+use super::{PartRow, PartSummary, SavedWarning, row, without_byte_order_mark};
 use crate::input::Shard;
-use crate::parse::{Findings, Rules};
+use crate::parse::{ParseOptions, ParseStats};
 
 pub struct Merge {
-    rules: Rules,
+    parse_options: ParseOptions,
     /// Each distinct record, with the shard and the line on which it first appears.
-    entries: Vec<((u64, u64), Entry)>,
+    rows: Vec<((u64, u64), PartRow)>,
     places: AHashMap<Box<str>, usize>,
-    whole: Vec<(String, Summary)>,
-    faults: Vec<Fault>,
+    whole: Vec<(String, PartSummary)>,
+    errors: Vec<MergeError>,
     /// The shards of broken parts, which need not be called missing too.
     broken: Vec<Shard>,
     file: String,
@@ -33,21 +33,21 @@ enum State {
 
 /// The whole run, as if it had been one shard.
 pub struct Merged {
-    pub entries: Vec<Entry>,
+    pub rows: Vec<PartRow>,
     pub bytes: u64,
-    pub findings: Findings,
-    pub remarks: Vec<Remark>,
+    pub stats: ParseStats,
+    pub warnings: Vec<SavedWarning>,
 }
 
 impl Merge {
-    pub fn new(rules: Rules) -> Self {
-        let (entries, places, whole, faults, broken, file) = Default::default();
+    pub fn new(parse_options: ParseOptions) -> Self {
+        let (rows, places, whole, errors, broken, file) = Default::default();
         Self {
-            rules,
-            entries,
+            parse_options,
+            rows,
             places,
             whole,
-            faults,
+            errors,
             broken,
             file,
             line: 0,
@@ -68,14 +68,14 @@ impl Merge {
                 return;
             }
             self.line += 1;
-            let line = line.strip_suffix(b"\n").ok_or(Flaw::Cut);
-            if let Err(flaw) = line.and_then(|line| self.read_line(line.trim_ascii_end())) {
-                self.fail(flaw);
+            let line = line.strip_suffix(b"\n").ok_or(PartError::Cut);
+            if let Err(cause) = line.and_then(|line| self.read_line(line.trim_ascii_end())) {
+                self.fail(cause);
             }
         }
     }
 
-    fn read_line(&mut self, line: &[u8]) -> Result<(), Flaw> {
+    fn read_line(&mut self, line: &[u8]) -> Result<(), PartError> {
         let State::InPart(reader) = &mut self.state else {
             if !line.is_empty() {
                 self.state =
@@ -83,13 +83,13 @@ impl Merge {
             }
             return Ok(());
         };
-        match reader.read(line, self.rules.sources)? {
-            Step::Summary => {}
-            Step::Row(row) => {
+        match reader.read(line, self.parse_options.sources)? {
+            PartLine::Summary => {}
+            PartLine::Row(row) => {
                 let position = (reader.summary.shard.index, self.line);
-                self.add_row(row, position).ok_or(Flaw::BadLine)?;
+                self.add_row(row, position).ok_or(PartError::BadLine)?;
             }
-            Step::End => {
+            PartLine::End => {
                 self.whole.push((self.file.clone(), std::mem::take(&mut reader.summary)));
                 self.state = State::BetweenParts;
             }
@@ -98,63 +98,63 @@ impl Merge {
     }
 
     fn add_row(&mut self, row: &str, position: (u64, u64)) -> Option<()> {
-        let (amount, time, text) = row::read_sums(row)?;
+        let (counts, time, text) = row::read_sums(row)?;
         let place = match self.places.get(text) {
             Some(&place) => place,
             None => {
-                let entry = Entry { call: row::read_call(text)?, amount: Default::default() };
-                self.entries.push((position, entry));
-                *self.places.entry(text.into()).or_insert(self.entries.len() - 1)
+                let row = PartRow { call: row::read_call(text)?, counts: Default::default() };
+                self.rows.push((position, row));
+                *self.places.entry(text.into()).or_insert(self.rows.len() - 1)
             }
         };
-        let (first, Entry { call, amount: total }) = &mut self.entries[place];
+        let (first, PartRow { call, counts: total }) = &mut self.rows[place];
         *first = position.min(*first);
         if time.get().is_some_and(|time| call.nanoseconds.get().is_none_or(|best| time < best)) {
             call.nanoseconds = time;
         }
-        total.add(amount).ok()
+        total.add(counts).ok()
     }
 
     fn end_input(&mut self) {
         if matches!(self.state, State::InPart(_)) {
-            self.fail(Flaw::Cut);
+            self.fail(PartError::Cut);
         }
     }
 
-    fn fail(&mut self, flaw: Flaw) {
+    fn fail(&mut self, cause: PartError) {
         if let State::InPart(reader) = std::mem::replace(&mut self.state, State::Failed) {
             self.broken.extend(reader.shard);
         }
-        self.faults.push(Fault::Broken { file: self.file.clone(), line: self.line, flaw });
+        self.errors.push(MergeError::Broken { file: self.file.clone(), line: self.line, cause });
     }
 
     /// `empty` names an input that held nothing.
-    pub fn finish(mut self, empty: Option<String>) -> Result<Merged, Vec<Fault>> {
+    pub fn finish(mut self, empty: Option<String>) -> Result<Merged, Vec<MergeError>> {
         self.end_input();
         self.set_foreign_parts_aside();
         self.whole.sort_by_key(|(_, summary)| summary.shard.index);
         self.check_shards(empty);
-        if !self.faults.is_empty() {
-            return Err(self.faults);
+        if !self.errors.is_empty() {
+            return Err(self.errors);
         }
-        self.entries.retain(|(_, entry)| self.rules.sources.has(entry.call.source));
-        self.entries.sort_by_cached_key(|&(first, _)| first);
-        let entries = self.entries.into_iter().map(|(_, entry)| entry).collect();
+        self.rows.retain(|(_, row)| self.parse_options.sources.has(row.call.source));
+        self.rows.sort_by_cached_key(|&(first, _)| first);
+        let rows = self.rows.into_iter().map(|(_, row)| row).collect();
         let mut merged =
-            Merged { entries, bytes: 0, findings: Findings::default(), remarks: Vec::new() };
+            Merged { rows, bytes: 0, stats: ParseStats::default(), warnings: Vec::new() };
         for (_, summary) in self.whole {
             merged.bytes = merged.bytes.saturating_add(summary.bytes);
-            merged.findings.add_counts(&summary.findings);
+            merged.stats.add_counts(&summary.stats);
             // `--from` may have left out all the damage.
-            let is_told = |remark: &Remark| !remark.is_damage || summary.findings.damaged > 0;
-            merged.remarks.extend(summary.remarks.into_iter().filter(is_told));
+            let is_told = |remark: &SavedWarning| !remark.is_damage || summary.stats.damaged > 0;
+            merged.warnings.extend(summary.warnings.into_iter().filter(is_told));
         }
         Ok(merged)
     }
 
     /// The run that has the most parts is taken for the one that was meant.
     fn set_foreign_parts_aside(&mut self) {
-        let describe = |summary: &Summary| {
+        let describe = |summary: &PartSummary| {
             let flag = if summary.reads_leading_counts { "" } else { " --no-leading-counts" };
             format!("shards={} {}{flag}", summary.shard.count, summary.fingerprint)
         };
@@ -167,21 +167,25 @@ impl Merge {
             return;
         };
         for (file, summary) in self.whole.extract_if(.., |(_, summary)| describe(summary) != run) {
-            self.faults
-                .push(Fault::Foreign([(file, describe(&summary)), (usual.clone(), run.clone())]));
+            self.errors.push(MergeError::Foreign([
+                (file, describe(&summary)),
+                (usual.clone(), run.clone()),
+            ]));
         }
     }
 
     fn check_shards(&mut self, empty: Option<String>) {
         let Some((file, first)) = self.whole.first() else { return };
-        if first.reads_leading_counts && !self.rules.reads_leading_counts {
+        if first.reads_leading_counts && !self.parse_options.reads_leading_counts {
             let what = "--no-leading-counts, which its shard was not given,";
-            self.faults.push(Fault::NeedsLogs(file.clone(), what));
+            self.errors.push(MergeError::NeedsLogs(file.clone(), what));
         }
         for [(a, earlier), (b, later)] in self.whole.array_windows() {
             if earlier.shard == later.shard {
-                self.faults
-                    .push(Fault::Repeated { shard: later.shard, files: [a.clone(), b.clone()] });
+                self.errors.push(MergeError::Repeated {
+                    shard: later.shard,
+                    files: [a.clone(), b.clone()],
+                });
             }
         }
         let count = first.shard.count;
@@ -193,7 +197,7 @@ impl Merge {
         let gaps = starts.zip(seen.iter().chain([&count])).map(|(start, &end)| start..end);
         let gaps: Vec<_> = gaps.filter(|gap| !gap.is_empty()).collect();
         if !gaps.is_empty() {
-            self.faults.push(Fault::Missing(gaps, count, empty));
+            self.errors.push(MergeError::Missing(gaps, count, empty));
         }
     }
 }

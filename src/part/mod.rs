@@ -15,15 +15,15 @@ mod write;
 
 use std::path::Component;
 
-pub use error::Fault;
+pub use error::MergeError;
 pub use merge::{Merge, Merged};
-pub use row::Entry;
+pub use row::PartRow;
 #[cfg(any(test, feature = "internals"))]
 pub use row::{read_call, read_sums};
 pub use write::write;
 
 use crate::input::{Origin, Shard};
-use crate::parse::Findings;
+use crate::parse::ParseStats;
 
 const MAGIC: &str = "gemmx-part ";
 const VERSION: &str = "1";
@@ -44,19 +44,19 @@ fn without_byte_order_mark(text: &[u8]) -> &[u8] {
 
 /// All of a part but its rows.
 #[derive(Clone, Debug, Default)]
-pub struct Summary {
+pub struct PartSummary {
     pub shard: Shard,
     /// Equal for the shards of one list of files.
     pub fingerprint: String,
     pub reads_leading_counts: bool,
     pub bytes: u64,
-    pub findings: Findings,
-    pub remarks: Vec<Remark>,
+    pub stats: ParseStats,
+    pub warnings: Vec<SavedWarning>,
 }
 
 /// A damaged record or a doubtful value, for the merge to tell again.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Remark {
+pub struct SavedWarning {
     pub is_damage: bool,
     pub file: String,
     pub byte: u64,

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use crate::gemm::{Cell, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Word};
+use crate::gemm::{Cell, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol};
 use crate::parse;
-use crate::tally::Amount;
+use crate::tally::CallCounts;
 
 /// The options come last, since they hold blanks.
 pub const COLUMNS: &str = "records count timed_calls own_ns best_ns kind source api_type TransA \
@@ -17,15 +17,15 @@ const FLAVOURS: [(Option<Fp8>, &str); 3] =
     [(None, ABSENT), (Some(Fp8::Ocp), "ocp"), (Some(Fp8::Fnuz), "fnuz")];
 
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct PartRow {
     /// With the best time of all its records.
     pub call: Gemm,
-    pub amount: Amount,
+    pub counts: CallCounts,
 }
 
-impl Entry {
+impl PartRow {
     pub fn write(&self, text: &mut Vec<u8>) {
-        let Amount { records, calls, timed_calls, own_nanoseconds } = self.amount;
+        let CallCounts { records, calls, timed_calls, own_nanoseconds } = self.counts;
         for sum in [records.into(), calls, timed_calls, own_nanoseconds] {
             push(itoa::Buffer::new().format(sum), text);
         }
@@ -65,22 +65,23 @@ fn push_int(int: Int, text: &mut Vec<u8>) {
     }
 }
 
-fn push_word(word: Option<Word>, text: &mut Vec<u8>) {
+fn push_word(word: Option<Symbol>, text: &mut Vec<u8>) {
     push(
-        word.map_or(ABSENT, |word| if word == Word::UNKNOWN { UNKNOWN } else { word.as_str() }),
+        word.map_or(ABSENT, |word| if word == Symbol::UNKNOWN { UNKNOWN } else { word.as_str() }),
         text,
     );
 }
 
 /// Gives a row's sums, its best time, and the text of its call, which most parts have in common.
-pub fn read_sums(row: &str) -> Option<(Amount, Int, &str)> {
+pub fn read_sums(row: &str) -> Option<(CallCounts, Int, &str)> {
     let mut fields = row.splitn(6, ' ');
     let records = fields.next()?.parse().ok()?;
     let mut sum = || fields.next()?.parse().ok();
-    let amount = Amount { records, calls: sum()?, timed_calls: sum()?, own_nanoseconds: sum()? };
+    let counts =
+        CallCounts { records, calls: sum()?, timed_calls: sum()?, own_nanoseconds: sum()? };
     let best = read_int(fields.next()?).filter(|time| time.get().is_none_or(|time| time >= 0))?;
-    let most_timed = if best.get().is_some() { amount.calls } else { 0 };
-    (amount.timed_calls <= most_timed).then_some((amount, best, fields.next()?))
+    let most_timed = if best.get().is_some() { counts.calls } else { 0 };
+    (counts.timed_calls <= most_timed).then_some((counts, best, fields.next()?))
 }
 
 /// Takes only what `write` could have written.
@@ -131,11 +132,11 @@ fn read_int(field: &str) -> Option<Int> {
     }
 }
 
-fn read_word(field: &str) -> Option<Option<Word>> {
+fn read_word(field: &str) -> Option<Option<Symbol>> {
     match field {
         ABSENT => Some(None),
-        UNKNOWN => Some(Some(Word::UNKNOWN)),
-        _ => Word::new(field.as_bytes()).map(Some),
+        UNKNOWN => Some(Some(Symbol::UNKNOWN)),
+        _ => Symbol::new(field.as_bytes()).map(Some),
     }
 }
 

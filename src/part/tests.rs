@@ -11,8 +11,8 @@ use super::*;
 use crate::gemm::{Column, Fp8, Source, Sources};
 use crate::input::Input;
 use crate::output::{Export, Printer, Target};
-use crate::parse::Rules;
-use crate::pipeline::{self, SEAMS, Settings};
+use crate::parse::ParseOptions;
+use crate::pipeline::{self, SPLIT_RULES, Settings};
 use crate::tally::{Query, Ranking};
 use crate::testing::{Captured, run_on, seeded, settings_for, unruly_log};
 
@@ -42,15 +42,15 @@ fn part_of(shard: Shard, files: &[(Origin, u64)]) -> Vec<u8> {
         ..settings_for(1 + 7 * usize::from(shard.index == 1), Query::records())
     };
     settings.chunking.window_bytes = Some(4096);
-    let inputs = shard.share(files, &SEAMS).unwrap().inputs;
+    let inputs = shard.assigned(files, &SPLIT_RULES).unwrap().inputs;
     let (_, table, totals) = pipeline::run(inputs, settings, Captured::default()).unwrap();
-    let summary = Summary {
+    let summary = PartSummary {
         shard,
         fingerprint: fingerprint(files),
         reads_leading_counts: true,
         bytes: totals.bytes,
-        findings: totals.findings,
-        remarks: totals.told,
+        stats: totals.stats,
+        warnings: totals.saved_warnings,
     };
     let mut part = Vec::new();
     write(&summary, &table, &mut part).unwrap();
@@ -70,7 +70,7 @@ fn requests() -> Vec<Settings> {
             NonZeroUsize::MIN,
             true,
             plain("shape,count"),
-            Rules { sources, ..Rules::default() },
+            ParseOptions { sources, ..ParseOptions::default() },
         ),
         Settings {
             printer: Printer::Export(export),
@@ -98,8 +98,8 @@ proptest! {
         for settings in requests() {
             let outcome = |inputs| {
                 let (captured, totals) = run_on(inputs, settings.clone());
-                let findings = totals.findings;
-                (captured.rows, totals.bytes, totals.remarks, findings.records(), findings.damaged)
+                let stats = totals.stats;
+                (captured.rows, totals.bytes, totals.tally_stats, stats.records(), stats.damaged)
             };
             prop_assert_eq!(outcome(vec![parts.clone()]), outcome(whole.clone()));
         }
@@ -112,9 +112,9 @@ fn a_part_that_is_cut_or_changed_anywhere_is_refused() {
     let log = b"-f gemm -m 1 -n 2 -k 3\n-f gemm -m x -n 2 -k 3\n";
     let part = part_of(Shard { index: 0, count: 1 }, &[store(directory.path(), 0, log)]);
     let merge = |text: &[u8]| {
-        let mut merge = Merge::new(Rules::default());
+        let mut merge = Merge::new(ParseOptions::default());
         merge.read(text);
-        merge.finish(None).map(|merged| merged.entries.len()).ok()
+        merge.finish(None).map(|merged| merged.rows.len()).ok()
     };
     assert_eq!(merge(&part), Some(1));
     for at in 1..part.len() {

@@ -2,21 +2,21 @@
 
 use std::io::{self, Write};
 
-use super::{Entry, MAGIC, Remark, Summary, VERSION, row};
+use super::{MAGIC, PartRow, PartSummary, SavedWarning, VERSION, row};
 use crate::output;
-use crate::tally::{Row, Table};
+use crate::tally::{Table, TallyRow};
 
 /// The table must be of [records](crate::tally::Query::records).
-pub fn write(summary: &Summary, table: &Table, output: &mut impl Write) -> io::Result<()> {
+pub fn write(summary: &PartSummary, table: &Table, output: &mut impl Write) -> io::Result<()> {
     let (mut text, mut checksum) = (Vec::new(), flate2::Crc::new());
     writeln!(text, "{MAGIC}{VERSION}\nshard {}", summary.shard)?;
     writeln!(text, "fingerprint {}", summary.fingerprint)?;
     writeln!(text, "leading-counts {}", summary.reads_leading_counts)?;
     writeln!(text, "bytes {}", summary.bytes)?;
-    for (name, count) in summary.findings.named_counts() {
+    for (name, count) in summary.stats.named_counts() {
         writeln!(text, "seen {name} {count}")?;
     }
-    for Remark { is_damage, file, byte, words } in &summary.remarks {
+    for SavedWarning { is_damage, file, byte, words } in &summary.warnings {
         writeln!(text, "{} {byte} {file}\t{words}", if *is_damage { "damage" } else { "doubt" })?;
     }
     writeln!(text, "columns {}", row::COLUMNS)?;
@@ -29,9 +29,9 @@ pub fn write(summary: &Summary, table: &Table, output: &mut impl Write) -> io::R
     output.write_all(format!("end {:08x}\n", checksum.sum()).as_bytes())
 }
 
-fn write_row(row: Row<'_>, text: &mut Vec<u8>) {
+fn write_row(row: TallyRow<'_>, text: &mut Vec<u8>) {
     text.extend_from_slice(b"row");
-    Entry { call: row.call(), amount: row.sums().map(|sums| sums.amount).unwrap_or_default() }
+    PartRow { call: row.call(), counts: row.sums().map(|sums| sums.counts).unwrap_or_default() }
         .write(text);
     text.push(b'\n');
 }

@@ -4,12 +4,12 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Halt, Notice, Place, Position};
-use crate::gemm::{Gemm, RowValue, Word};
+use super::{Location, Position, RunError, Warning};
+use crate::gemm::{Gemm, RowValue, Symbol};
 use crate::input::{Chunk, CutArchive, Origin};
 use crate::output::Printer;
-use crate::parse::{Damage, Findings, Sink, Spot};
-use crate::tally::{Bin, Calls, Plan, Remarks, Table};
+use crate::parse::{ChunkPosition, Damage, ParseStats, Sink};
+use crate::tally::{ChunkCalls, Partition, Plan, Table, TallyStats};
 
 /// Batches are reused, with all their buffers.
 #[derive(Default)]
@@ -20,26 +20,26 @@ pub struct Batch {
     pub first_line: u64,
     /// Where the text that was scanned starts in its input.
     pub first_byte: u64,
-    pub notices: Vec<Notice>,
+    pub warnings: Vec<Warning>,
     pub error: Option<io::Error>,
     /// The run ends after this batch's rows.
-    pub halt: Option<Halt>,
+    pub run_error: Option<RunError>,
     /// The batch after the last input collects the bins, and brings the rows that have waited.
-    pub bins: Vec<Bin>,
-    pub table: Option<Box<(Table, Remarks)>>,
+    pub partitions: Vec<Partition>,
+    pub table: Option<Box<(Table, TallyStats)>>,
     pub bytes: u64,
-    pub findings: Findings,
-    pub calls: Calls,
+    pub stats: ParseStats,
+    pub calls: ChunkCalls,
     pub text: Vec<u8>,
     /// Where each call's row stands in `text`, so that a repeat is copied.
     row_spans: Vec<Range<usize>>,
 }
 
 impl Batch {
-    pub fn reset(&mut self, origin: Option<Arc<Origin>>, file: Option<Word>) {
+    pub fn reset(&mut self, origin: Option<Arc<Origin>>, file: Option<Symbol>) {
         self.calls.reset(file);
         (self.origin, self.error, self.bytes) = (origin, None, 0);
-        self.findings = Findings::default();
+        self.stats = ParseStats::default();
     }
 
     /// Has `parse` read the chunk, and says whether it did. It fails if the text changed under it.
@@ -47,13 +47,13 @@ impl Batch {
         &mut self,
         chunk: &Chunk<'_>,
         plan: &Plan,
-        parse: impl FnOnce(&[u8], Range<usize>, &mut PlannedSink<'_>) -> Option<Findings>,
+        parse: impl FnOnce(&[u8], Range<usize>, &mut PlannedSink<'_>) -> Option<ParseStats>,
     ) -> io::Result<bool> {
         let mut sink = PlannedSink { calls: &mut self.calls, plan };
-        let Some(findings) = chunk.read(|text, range| parse(text, range, &mut sink))? else {
+        let Some(stats) = chunk.read(|text, range| parse(text, range, &mut sink))? else {
             return Ok(false);
         };
-        (self.findings, self.bytes) = (findings, chunk.len() as u64);
+        (self.stats, self.bytes) = (stats, chunk.len() as u64);
         self.first_byte -= chunk.start() as u64;
         self.calls.pack(plan);
         Ok(true)
@@ -63,7 +63,7 @@ impl Batch {
     pub fn fail(&mut self, error: io::Error) {
         self.calls.reset(None);
         match cut_input(error) {
-            Ok(findings) => self.findings = findings,
+            Ok(stats) => self.stats = stats,
             Err(error) => self.error = Some(error),
         }
     }
@@ -71,24 +71,27 @@ impl Batch {
     /// Makes notices of the findings, once the first line is known. A shard cannot know it.
     pub fn locate_findings(&mut self, by_byte: bool) {
         let Some(origin) = &self.origin else { return };
-        let place = |Spot { line, byte }| Place {
+        let place = |ChunkPosition { line, byte }| Location {
             origin: Arc::clone(origin),
             position: match by_byte {
                 true => Position::Byte(self.first_byte + byte),
                 false => Position::Line(self.first_line + line),
             },
         };
-        let damage = self.findings.damage.drain(..);
-        self.notices.extend(damage.map(|(spot, damage)| Notice::Damaged(place(spot), damage)));
-        let doubt = self.findings.doubt.take();
-        self.notices.extend(doubt.map(|(spot, field)| Notice::Doubtful(place(spot), field.into())));
+        let damage = self.stats.damage.drain(..);
+        self.warnings
+            .extend(damage.map(|(position, damage)| Warning::Damaged(place(position), damage)));
+        let maybe_cut = self.stats.maybe_cut.take();
+        self.warnings.extend(
+            maybe_cut.map(|(position, field)| Warning::MayBeCut(place(position), field.into())),
+        );
     }
 
     pub fn render(&mut self, printer: &mut Printer, plan: &Plan) {
         self.text.clear();
         self.row_spans.clear();
         self.calls.order_rows();
-        let copies_repeats = plan.query.keeps_repeats && !plan.query.uses(&[RowValue::Line]);
+        let copies_repeats = plan.query.all_records && !plan.query.uses(&[RowValue::Line]);
         for &(handle, line) in self.calls.rows() {
             if let Some(span) = self.row_spans.get(handle as usize).filter(|span| !span.is_empty())
             {
@@ -106,17 +109,17 @@ impl Batch {
 }
 
 /// An archive that is cut short is damage, and not an error.
-pub fn cut_input(error: io::Error) -> io::Result<Findings> {
+pub fn cut_input(error: io::Error) -> io::Result<ParseStats> {
     if !error.get_ref().is_some_and(|cause| cause.is::<CutArchive>()) {
         return Err(error);
     }
-    let mut findings = Findings::default();
-    findings.saw_damage(0, None, Damage::Told(error.to_string()));
-    Ok(findings)
+    let mut stats = ParseStats::default();
+    stats.record_damage(0, None, Damage::Verbatim(error.to_string()));
+    Ok(stats)
 }
 
 pub struct PlannedSink<'a> {
-    calls: &'a mut Calls,
+    calls: &'a mut ChunkCalls,
     plan: &'a Plan,
 }
 

@@ -22,20 +22,20 @@ use std::{fmt, io};
 
 use batch::Batch;
 pub use batch::cut_input;
-pub use probe::{Guise, SEAMS, guise, holds_records};
-use reader::Reader;
+pub use probe::{Guise, SPLIT_RULES, guise, holds_records};
+use reader::ReadStage;
 use schedule::Schedule;
-pub use warning::{Notice, Place, Position};
-use worker::{Counter, Worker};
-use writer::Writer;
-pub use writer::{Destination, Totals};
+pub use warning::{Location, Position, Warning};
+use worker::{TallyStage, Worker};
+use writer::WriteStage;
+pub use writer::{Destination, RunTotals};
 
 use crate::gemm::Overflow;
 use crate::input::{BytesRead, Chunking, Input, Inputs};
-use crate::output::{Format, Printer, Rows};
-use crate::parse::{self, Rules};
-use crate::part::Fault;
-use crate::tally::{Bin, Full, Plan, Query, Table};
+use crate::output::{Printer, RowWriter, TableFormat};
+use crate::parse::{self, ParseOptions};
+use crate::part::MergeError;
+use crate::tally::{Partition, Plan, Query, Table, TallyError};
 
 /// More workers than any machine can keep busy would only cost memory.
 const MAX_THREADS: usize = 256;
@@ -44,7 +44,7 @@ const MAX_THREADS: usize = 256;
 pub struct Settings {
     pub threads: usize,
     pub chunking: Chunking,
-    pub rules: Rules,
+    pub parse_options: ParseOptions,
     pub plan: Plan,
     pub printer: Printer,
     /// The most rows to hold.
@@ -55,7 +55,12 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn new(threads: NonZeroUsize, maps_files: bool, query: Query, rules: Rules) -> Self {
+    pub fn new(
+        threads: NonZeroUsize,
+        maps_files: bool,
+        query: Query,
+        parse_options: ParseOptions,
+    ) -> Self {
         let threads = threads.get().min(MAX_THREADS);
         // Large windows take fewer system calls, but every worker has one resident.
         let window_bytes = ((32 << 20) / threads.next_power_of_two()).clamp(512 << 10, 4 << 20);
@@ -67,9 +72,9 @@ impl Settings {
         Self {
             threads,
             chunking,
-            rules,
-            printer: Printer::Table(Rows::new(Format::Csv, &query.column_names())),
-            plan: Plan::new(query, rules.sources, threads),
+            parse_options,
+            printer: Printer::Table(RowWriter::new(TableFormat::Csv, &query.column_names())),
+            plan: Plan::new(query, parse_options.sources, threads),
             max_rows: u64::MAX,
             is_shard: false,
             bytes_read: BytesRead::default(),
@@ -79,21 +84,25 @@ impl Settings {
 
 /// Why a run ended before its inputs did.
 #[derive(Debug)]
-pub enum Halt {
+pub enum RunError {
     Threads(rayon::ThreadPoolBuildError),
-    Full(Full),
-    Parts(Vec<Fault>),
+    TallyError(TallyError),
+    Parts(Vec<MergeError>),
     Write(io::Error),
 }
 
-impl fmt::Display for Halt {
+impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Threads(cause) => write!(f, "cannot start the workers ({cause})"),
-            Self::Full(Full::MaxRows(limit)) => write!(f, "stopped at the limit of {limit} rows"),
-            Self::Full(Full::Memory(cause)) => write!(f, "cannot hold more rows: {cause}"),
-            Self::Full(Full::Overflow) => Overflow.fmt(f),
-            Self::Parts(faults) => Fault::list(faults).fmt(f),
+            Self::TallyError(TallyError::MaxRows(limit)) => {
+                write!(f, "stopped at the limit of {limit} rows")
+            }
+            Self::TallyError(TallyError::Memory(cause)) => {
+                write!(f, "cannot hold more rows: {cause}")
+            }
+            Self::TallyError(TallyError::Overflow) => Overflow.fmt(f),
+            Self::Parts(errors) => MergeError::list(errors).fmt(f),
             Self::Write(error) => error.fmt(f),
         }
     }
@@ -106,14 +115,17 @@ pub fn run<D: Destination>(
     inputs: Vec<Input>,
     settings: Settings,
     destination: D,
-) -> Result<(D, Table, Totals), Halt> {
+) -> Result<(D, Table, RunTotals), RunError> {
     let threads = settings.threads;
     let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Halt::Threads)?;
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(RunError::Threads)?;
     let stages = Arc::new(Schedule::new(
-        Reader::new(Inputs::new(inputs, settings.chunking, settings.bytes_read.clone())),
-        Counter::all(Bin::all(&settings.plan).map_err(Halt::Full)?, settings.max_rows),
-        Writer::new(destination),
+        ReadStage::new(Inputs::new(inputs, settings.chunking, settings.bytes_read.clone())),
+        TallyStage::all(
+            Partition::all(&settings.plan).map_err(RunError::TallyError)?,
+            settings.max_rows,
+        ),
+        WriteStage::new(destination),
         (0..2 * threads + 2).map(|_| Batch::default()).collect(),
     ));
     let (finish, finished) = mpsc::channel();
@@ -130,5 +142,5 @@ pub fn run<D: Destination>(
     let ordered = stages.stop();
     let (destination, table, totals) =
         end.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
-    Ok((destination, table, Totals { ordered, ..totals }))
+    Ok((destination, table, RunTotals { ordered, ..totals }))
 }

@@ -3,18 +3,18 @@
 
 use std::num::NonZeroUsize;
 
-use super::{Destination, Notice, Settings, run};
+use super::{Destination, Settings, Warning, run};
 use crate::gemm::Column;
-use crate::input::{Buffer, BytesRead, Chunking, Inputs, Origin, Seams};
-use crate::parse::{self, Nature, Rules};
+use crate::input::{Buffer, BytesRead, Chunking, Inputs, Origin, SplitRules};
+use crate::parse::{self, Nature, ParseOptions};
 use crate::part;
 use crate::tally::Query;
 
 /// More than the longest header.
 const HEAD_BYTES: usize = 1024;
 
-pub const SEAMS: Seams =
-    Seams { is_log, first_cut: parse::first_cut, lookbehind: parse::LOOKBEHIND_BYTES as u64 };
+pub const SPLIT_RULES: SplitRules =
+    SplitRules { is_log, first_cut: parse::first_cut, lookbehind: parse::LOOKBEHIND_BYTES as u64 };
 
 /// What a file seems to be, by its first lines.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,9 +57,9 @@ fn look(origin: &Origin, mut wants_more: impl FnMut(&[u8], &Nature) -> bool) {
         Chunking { window_bytes: None, read_bytes: HEAD_BYTES, find_cut: parse::last_cut };
     let mut inputs = Inputs::new(vec![origin.clone().into()], chunking, BytesRead::default());
     let (mut buffer, mut nature) = (Buffer::default(), Nature::default());
-    while let Some(Ok(chunk)) = inputs.next_piece(&mut buffer).map(|piece| piece.content) {
+    while let Some(Ok(chunk)) = inputs.next_chunk(&mut buffer).map(|piece| piece.content) {
         let goes_on = chunk.read(|text, range| {
-            nature.read(text, range.clone(), Rules::default(), &mut Vec::new());
+            nature.read(text, range.clone(), ParseOptions::default(), &mut Vec::new());
             wants_more(&text[range], &nature)
         });
         if !goes_on.unwrap_or(false) {
@@ -72,14 +72,14 @@ fn look(origin: &Origin, mut wants_more: impl FnMut(&[u8], &Nature) -> bool) {
 pub fn holds_records(origin: &Origin) -> bool {
     struct Nowhere;
     impl Destination for Nowhere {
-        fn notice(&mut self, _: Notice) {}
+        fn warning(&mut self, _: Warning) {}
     }
     let settings = Settings::new(
         NonZeroUsize::MIN,
         true,
         Query::distinct(Column::classic()),
-        Rules::default(),
+        ParseOptions::default(),
     );
     let run = run(vec![origin.clone().into()], settings, Nowhere);
-    !run.is_ok_and(|(.., totals)| totals.unreadable == 0 && totals.findings.is_only_text())
+    !run.is_ok_and(|(.., totals)| totals.unreadable == 0 && totals.stats.is_only_text())
 }

@@ -5,16 +5,16 @@ use std::io;
 use std::sync::Arc;
 
 use super::batch::Batch;
-use super::{Halt, Notice, Place, Position, Settings};
-use crate::gemm::{Content, RowValue, Word};
+use super::{Location, Position, RunError, Settings, Warning};
+use crate::gemm::{Content, RowValue, Symbol};
 use crate::input::{Buffer, Chunk, Inputs, Origin};
 use crate::parse::{Damage, Nature};
-use crate::part::{self, Entry, Fault, Merge, Merged, Remark};
+use crate::part::{self, Merge, MergeError, Merged, PartRow, SavedWarning};
 
 /// The rows of merged parts are handed on this many at a time.
-const ENTRIES_PER_BATCH: usize = 4096;
+const ROWS_PER_BATCH: usize = 4096;
 
-pub struct Reader {
+pub struct ReadStage {
     inputs: Inputs,
     current: Option<Current>,
     /// The first input that held other text than parts, and the first that held nothing.
@@ -25,7 +25,7 @@ pub struct Reader {
 
 struct Current {
     origin: Arc<Origin>,
-    name: Option<Word>,
+    name: Option<Symbol>,
     /// None for partial results.
     nature: Option<Nature>,
 }
@@ -34,10 +34,10 @@ struct Current {
 enum Parts {
     None,
     Merging(Arc<Origin>, Box<Merge>),
-    Merged(Arc<Origin>, std::vec::IntoIter<Entry>),
+    Merged(Arc<Origin>, std::vec::IntoIter<PartRow>),
 }
 
-impl Reader {
+impl ReadStage {
     pub fn new(inputs: Inputs) -> Self {
         Self { inputs, current: None, first_text: None, first_empty: None, parts: Parts::None }
     }
@@ -50,7 +50,7 @@ impl Reader {
         batch: &mut Batch,
         settings: &Settings,
     ) -> io::Result<Option<Chunk<'a>>> {
-        let Some(piece) = self.inputs.next_piece(buffer) else {
+        let Some(piece) = self.inputs.next_chunk(buffer) else {
             self.hand_on_parts(batch, settings);
             return Ok(None);
         };
@@ -66,13 +66,13 @@ impl Reader {
             None => {
                 let holds_parts =
                     piece.offset == 0 && chunk.read(|text, _| part::starts_part(text))?;
-                if let Err(fault) =
+                if let Err(error) =
                     self.admit(&piece.origin, holds_parts, chunk.len() == 0, settings)
                 {
-                    batch.halt = Some(Halt::Parts(vec![fault]));
+                    batch.run_error = Some(RunError::Parts(vec![error]));
                     return Ok(None);
                 }
-                let name = Word::of_text(&piece.origin.to_string());
+                let name = Symbol::of_text(&piece.origin.to_string());
                 batch.calls.reset(name);
                 // Only a log is ever divided among shards.
                 let nature = if piece.offset == 0 { Nature::default() } else { Nature::Log };
@@ -86,7 +86,7 @@ impl Reader {
         let is_read = match (&mut current.nature, &mut self.parts) {
             (Some(Nature::Log | Nature::LogAfterTable), _) => false,
             (Some(nature), _) => batch.parse(&chunk, &settings.plan, |text, range, sink| {
-                nature.read(text, range, settings.rules, sink)
+                nature.read(text, range, settings.parse_options, sink)
             })?,
             (None, Parts::Merging(_, merge)) => {
                 chunk.read(|text, range| merge.read(&text[range])).map(|()| true)?
@@ -103,18 +103,19 @@ impl Reader {
         holds_parts: bool,
         is_empty: bool,
         settings: &Settings,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), MergeError> {
         if !holds_parts {
             let first = if is_empty { &mut self.first_empty } else { &mut self.first_text };
             first.get_or_insert_with(|| Arc::clone(origin));
         } else if let Some(what) = needs_logs(settings) {
-            return Err(Fault::NeedsLogs(origin.to_string(), what));
+            return Err(MergeError::NeedsLogs(origin.to_string(), what));
         } else if matches!(self.parts, Parts::None) {
-            self.parts = Parts::Merging(Arc::clone(origin), Box::new(Merge::new(settings.rules)));
+            self.parts =
+                Parts::Merging(Arc::clone(origin), Box::new(Merge::new(settings.parse_options)));
         }
         match (&mut self.parts, &self.first_text) {
             (Parts::Merging(part, _), Some(other)) => {
-                return Err(Fault::Mixed([other.to_string(), part.to_string()]));
+                return Err(MergeError::Mixed([other.to_string(), part.to_string()]));
             }
             (Parts::Merging(_, merge), None) => merge.start_input(origin.to_string()),
             _ => {}
@@ -129,23 +130,23 @@ impl Reader {
             Parts::None => {}
             Parts::Merging(origin, merge) => {
                 match merge.finish(self.first_empty.as_ref().map(ToString::to_string)) {
-                    Ok(Merged { entries, bytes, findings, remarks }) => {
+                    Ok(Merged { rows, bytes, stats, warnings }) => {
                         batch.origin = Some(Arc::clone(&origin));
-                        (batch.bytes, batch.findings) = (bytes, findings);
-                        batch.notices.extend(remarks.into_iter().map(notice));
-                        self.parts = Parts::Merged(origin, entries.into_iter());
+                        (batch.bytes, batch.stats) = (bytes, stats);
+                        batch.warnings.extend(warnings.into_iter().map(warning));
+                        self.parts = Parts::Merged(origin, rows.into_iter());
                     }
-                    Err(faults) => batch.halt = Some(Halt::Parts(faults)),
+                    Err(errors) => batch.run_error = Some(RunError::Parts(errors)),
                 }
             }
-            Parts::Merged(origin, mut entries) => {
-                for Entry { call, amount } in entries.by_ref().take(ENTRIES_PER_BATCH) {
-                    batch.calls.add_summed(&call, amount, &settings.plan);
+            Parts::Merged(origin, mut rows) => {
+                for PartRow { call, counts } in rows.by_ref().take(ROWS_PER_BATCH) {
+                    batch.calls.add_summed(&call, counts, &settings.plan);
                 }
                 batch.calls.pack(&settings.plan);
                 batch.origin = Some(Arc::clone(&origin));
-                if entries.len() > 0 {
-                    self.parts = Parts::Merged(origin, entries);
+                if rows.len() > 0 {
+                    self.parts = Parts::Merged(origin, rows);
                 }
             }
         }
@@ -158,18 +159,18 @@ fn needs_logs(settings: &Settings) -> Option<&'static str> {
     let needs = [
         (settings.is_shard, "--shard"),
         (query.uses(&[RowValue::Line]), "the line column"),
-        (query.keeps_repeats, "--all"),
+        (query.all_records, "--all"),
         (uses_file, "the file column"),
     ];
     needs.into_iter().find_map(|(is_asked, what)| is_asked.then_some(what))
 }
 
-fn notice(Remark { is_damage, file, byte, words }: Remark) -> Notice {
+fn warning(SavedWarning { is_damage, file, byte, words }: SavedWarning) -> Warning {
     let place =
-        Place { origin: Arc::new(Origin::Path(file.into())), position: Position::Byte(byte) };
+        Location { origin: Arc::new(Origin::Path(file.into())), position: Position::Byte(byte) };
     if is_damage {
-        Notice::Damaged(place, Damage::Told(words))
+        Warning::Damaged(place, Damage::Verbatim(words))
     } else {
-        Notice::Doubtful(place, words)
+        Warning::MayBeCut(place, words)
     }
 }

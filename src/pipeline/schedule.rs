@@ -9,7 +9,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// A turn at one stage, for the batch with this number.
-pub enum Turn<R, T, W, B> {
+pub enum Task<R, T, W, B> {
     Read(R, u64, B),
     Tally(usize, T, u64, B),
     Write(W, B),
@@ -77,26 +77,26 @@ impl<S, B> Queue<S, B> {
 }
 
 impl<R, T, W, B> State<R, T, W, B> {
-    fn has_turn(&self) -> bool {
+    fn has_task(&self) -> bool {
         self.writer.is_due()
             || self.tallies.iter().any(Queue::is_due)
             || (self.reader.idle.is_some() && !self.spare.is_empty())
     }
 
     /// Later stages come first, so that rows leave before more is read.
-    fn take_turn(&mut self) -> Option<Turn<R, T, W, B>> {
+    fn take_task(&mut self) -> Option<Task<R, T, W, B>> {
         if let Some((writer, _, batch)) = self.writer.take() {
-            return Some(Turn::Write(writer, batch));
+            return Some(Task::Write(writer, batch));
         }
         for (place, queue) in self.tallies.iter_mut().enumerate().rev() {
             if let Some((tally, number, batch)) = queue.take() {
-                return Some(Turn::Tally(place, tally, number, batch));
+                return Some(Task::Tally(place, tally, number, batch));
             }
         }
         self.reader.idle.as_ref()?;
         let (batch, number) = (self.spare.pop()?, self.next_read);
         self.next_read += 1;
-        Some(Turn::Read(self.reader.take()?, number, batch))
+        Some(Task::Read(self.reader.take()?, number, batch))
     }
 }
 
@@ -115,12 +115,12 @@ impl<R, T, W, B> Schedule<R, T, W, B> {
     }
 
     /// Waits for a turn, and gives none once the run has been stopped.
-    pub fn next_turn(&self) -> Option<Turn<R, T, W, B>> {
+    pub fn next_task(&self) -> Option<Task<R, T, W, B>> {
         let mut state = self.lock();
         while !state.stopped {
-            if let Some(turn) = state.take_turn() {
+            if let Some(task) = state.take_task() {
                 self.wake_if_due(state);
-                return Some(turn);
+                return Some(task);
             }
             state.sleepers += 1;
             state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
@@ -166,7 +166,7 @@ impl<R, T, W, B> Schedule<R, T, W, B> {
     }
 
     fn wake_if_due(&self, state: MutexGuard<'_, State<R, T, W, B>>) {
-        let wanted = state.sleepers > 0 && state.has_turn();
+        let wanted = state.sleepers > 0 && state.has_task();
         drop(state);
         if wanted {
             self.changed.notify_one();

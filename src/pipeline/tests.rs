@@ -17,7 +17,7 @@ fn in_chunks(bytes: usize, mapped: bool, mut settings: Settings) -> Settings {
     settings
 }
 
-fn run_on_pipe(log: &[u8], settings: Settings) -> (Captured, Totals) {
+fn run_on_pipe(log: &[u8], settings: Settings) -> (Captured, RunTotals) {
     use std::io::Write;
     use std::os::fd::AsRawFd;
 
@@ -62,7 +62,7 @@ proptest! {
     #[test]
     fn ownership_does_not_depend_on_the_columns(log in unruly_log()) {
         let [lazy, eager] = ["classic", "M"].map(|names| {
-            run_on_file(&log, settings_for(1, Query::distinct(Column::list(names)))).1.remarks.set_aside
+            run_on_file(&log, settings_for(1, Query::distinct(Column::list(names)))).1.tally_stats.set_aside
         });
         prop_assert_eq!(lazy, eager);
     }
@@ -71,16 +71,16 @@ proptest! {
     fn a_csv_read_back_gives_the_same_csv(
         log in unruly_log(),
         names in prop::sample::select(&["classic", "full,count,time_us", "shape,count"][..]),
-        format in prop::sample::select(&[Format::Csv, Format::Tsv][..]),
+        format in prop::sample::select(&[TableFormat::Csv, TableFormat::Tsv][..]),
         bytes in 1..3000_usize,
     ) {
         let query = Query::distinct(Column::list(names));
-        let printer = Printer::Table(Rows::new(format, &query.column_names()));
+        let printer = Printer::Table(RowWriter::new(format, &query.column_names()));
         let settings = || Settings { printer: printer.clone(), ..settings_for(2, query.clone()) };
         let rows = run_on_file(&log, settings()).0.rows;
         let table = format.header(&query.column_names()) + &rows;
         let again = run_on_file(table.as_bytes(), in_chunks(bytes, true, settings())).0;
-        prop_assert_eq!(again, Captured { rows, notices: Vec::new() });
+        prop_assert_eq!(again, Captured { rows, warnings: Vec::new() });
     }
 
     #[test]
@@ -130,7 +130,7 @@ fn a_limit_ends_the_rows_at_the_same_place_with_any_number_of_bins() {
         fn write_rows(&mut self, text: &[u8]) -> io::Result<()> {
             self.0.send(text.into()).map_err(io::Error::other)
         }
-        fn notice(&mut self, _: Notice) {}
+        fn warning(&mut self, _: Warning) {}
     }
     let line = |m: u64| format!("-f gemm_batched -m {m} -n {m} -k {m}\n");
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -142,10 +142,13 @@ fn a_limit_ends_the_rows_at_the_same_place_with_any_number_of_bins() {
         let settings = settings_for(threads, Query::distinct(Column::list("M,N,K,flops")));
         let (send, texts) = mpsc::channel();
         let inputs = vec![Origin::Path(file.path().into()).into()];
-        let halt =
+        let run_error =
             run(inputs, in_chunks(2000, true, Settings { max_rows, ..settings }), Shared(send))
                 .err();
-        assert_eq!(matches!(halt, Some(Halt::Full(Full::Overflow))), printed == 90);
+        assert_eq!(
+            matches!(run_error, Some(RunError::TallyError(TallyError::Overflow))),
+            printed == 90
+        );
         let rows: String =
             (1..=printed).map(|m| format!("{m},{m},{m},{}\n", 2 * m * m * m)).collect();
         assert_eq!(texts.try_iter().flatten().collect::<Vec<_>>(), rows.as_bytes());
@@ -154,16 +157,18 @@ fn a_limit_ends_the_rows_at_the_same_place_with_any_number_of_bins() {
 
 #[test]
 fn a_failed_write_halts_the_run() {
-    struct Full;
-    impl Destination for Full {
+    struct TallyError;
+    impl Destination for TallyError {
         fn write_rows(&mut self, _: &[u8]) -> io::Result<()> {
             Err(io::ErrorKind::StorageFull.into())
         }
-        fn notice(&mut self, _: Notice) {}
+        fn warning(&mut self, _: Warning) {}
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, fill("-f gemm -m # -n # -k #\n", 1, 1).repeat(1000)).unwrap();
     let origins = vec![Origin::Path(file.path().into()).into()];
-    let halt = run(origins, in_chunks(64, true, settings(4, true)), Full).err().unwrap();
-    assert!(matches!(halt, Halt::Write(error) if error.kind() == io::ErrorKind::StorageFull));
+    let run_error = run(origins, in_chunks(64, true, settings(4, true)), TallyError).err().unwrap();
+    assert!(
+        matches!(run_error, RunError::Write(error) if error.kind() == io::ErrorKind::StorageFull)
+    );
 }

@@ -7,16 +7,16 @@ use crate::input::Origin;
 use crate::parse::Damage;
 
 #[derive(Debug)]
-pub enum Notice {
+pub enum Warning {
     /// One of the first few damaged records, or the last.
-    Damaged(Place, Damage),
+    Damaged(Location, Damage),
     /// The input ends in this field's value, which was accepted but may be cut.
-    Doubtful(Place, String),
+    MayBeCut(Location, String),
     Unreadable(Arc<Origin>, io::Error),
 }
 
 #[derive(Debug)]
-pub struct Place {
+pub struct Location {
     pub origin: Arc<Origin>,
     pub position: Position,
 }
@@ -29,11 +29,11 @@ pub enum Position {
     Byte(u64),
 }
 
-impl fmt::Display for Notice {
+impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Damaged(place, damage) => write!(f, "{place}: {damage}"),
-            Self::Doubtful(place, field) => write!(
+            Self::MayBeCut(place, field) => write!(
                 f,
                 "{place}: the input ends in {field} with no newline; its value was kept but may be cut"
             ),
@@ -42,7 +42,7 @@ impl fmt::Display for Notice {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.position {
             Position::Line(line) => write!(f, "{}:{line}", self.origin),

@@ -3,35 +3,35 @@
 use std::sync::Arc;
 
 use super::batch::Batch;
-use super::reader::Reader;
-use super::schedule::{Schedule, Turn};
-use super::writer::Writer;
-use super::{Destination, Halt, Settings, Totals};
+use super::reader::ReadStage;
+use super::schedule::{Schedule, Task};
+use super::writer::WriteStage;
+use super::{Destination, RunError, RunTotals, Settings};
 use crate::input::{Buffer, Origin};
 use crate::output::Printer;
 use crate::parse::Scanner;
-use crate::tally::{self, Bin, Gate, Table};
+use crate::tally::{self, Partition, RowLimit, Table};
 
-pub type Stages<D> = Schedule<Reader, Counter, Writer<D>, Batch>;
+pub type Stages<D> = Schedule<ReadStage, TallyStage, WriteStage<D>, Batch>;
 
 /// One of the ordered stages between the reader and the writer.
-pub struct Counter {
-    bin: Bin,
+pub struct TallyStage {
+    partition: Partition,
     /// The last has it.
-    gate: Option<Gate>,
+    row_limit: Option<RowLimit>,
     /// The last chunk's input, and the line on which its next chunk starts.
     next: Option<(Arc<Origin>, u64)>,
 }
 
-impl Counter {
-    pub fn all(bins: Vec<Bin>, max_rows: u64) -> Vec<Self> {
-        let count = bins.len();
-        let new = |(number, bin)| Self {
-            bin,
-            gate: (number == count).then(|| Gate::new(max_rows)),
+impl TallyStage {
+    pub fn all(partitions: Vec<Partition>, max_rows: u64) -> Vec<Self> {
+        let count = partitions.len();
+        let new = |(number, partition)| Self {
+            partition,
+            row_limit: (number == count).then(|| RowLimit::new(max_rows)),
             next: None,
         };
-        (1..).zip(bins).map(new).collect()
+        (1..).zip(partitions).map(new).collect()
     }
 }
 
@@ -48,32 +48,32 @@ impl<'a, D: Destination> Worker<'a, D> {
         Self {
             stages,
             settings,
-            scanner: Scanner::new(settings.rules),
+            scanner: Scanner::new(settings.parse_options),
             buffer: Buffer::default(),
             printer: settings.printer.clone(),
         }
     }
 
     /// Takes turns until the run is over. The worker that ends it returns how it ended.
-    pub fn work(mut self) -> Option<Result<(D, Table, Totals), Halt>> {
+    pub fn work(mut self) -> Option<Result<(D, Table, RunTotals), RunError>> {
         loop {
-            match self.stages.next_turn()? {
-                Turn::Read(reader, number, mut batch) => {
+            match self.stages.next_task()? {
+                Task::Read(reader, number, mut batch) => {
                     self.read(reader, &mut batch);
                     self.stages.queue_for_tally(0, number, batch);
                 }
-                Turn::Tally(place, counter, number, mut batch) if counter.gate.is_none() => {
-                    self.count(place, counter, &mut batch);
+                Task::Tally(place, stage, number, mut batch) if stage.row_limit.is_none() => {
+                    self.count(place, stage, &mut batch);
                     self.stages.queue_for_tally(place + 1, number, batch);
                 }
-                Turn::Tally(place, counter, number, mut batch) => {
-                    self.count(place, counter, &mut batch);
+                Task::Tally(place, stage, number, mut batch) => {
+                    self.count(place, stage, &mut batch);
                     batch.render(&mut self.printer, &self.settings.plan);
                     self.stages.queue_for_writer(number, batch);
                 }
-                Turn::Write(mut writer, mut batch) => {
-                    if let Err(halt) = writer.write(&mut batch) {
-                        return Some(Err(halt));
+                Task::Write(mut writer, mut batch) => {
+                    if let Err(run_error) = writer.write(&mut batch) {
+                        return Some(Err(run_error));
                     } else if let Some(end) = batch.table.take() {
                         return Some(Ok(writer.finish(*end)));
                     }
@@ -84,10 +84,10 @@ impl<'a, D: Destination> Worker<'a, D> {
     }
 
     /// A log's chunk is scanned after the turn.
-    fn read(&mut self, mut reader: Reader, batch: &mut Batch) {
-        let Settings { plan, rules, .. } = self.settings;
+    fn read(&mut self, mut reader: ReadStage, batch: &mut Batch) {
+        let Settings { plan, parse_options, .. } = self.settings;
         let unread = reader.read(&mut self.buffer, batch, self.settings);
-        if batch.origin.is_some() && batch.halt.is_none() {
+        if batch.origin.is_some() && batch.run_error.is_none() {
             self.stages.return_reader(reader);
         }
         let read = unread.and_then(|chunk| {
@@ -96,7 +96,7 @@ impl<'a, D: Destination> Worker<'a, D> {
                 Some(self.scanner.scan(text, range, sink))
             });
             // If the text changed under the scanner, what it learned may be false.
-            read.inspect_err(|_| self.scanner = Scanner::new(*rules))
+            read.inspect_err(|_| self.scanner = Scanner::new(*parse_options))
         });
         if let Err(error) = read {
             batch.fail(error);
@@ -104,28 +104,28 @@ impl<'a, D: Destination> Worker<'a, D> {
     }
 
     /// A stage that has failed or ended is not given back.
-    fn count(&self, place: usize, mut counter: Counter, batch: &mut Batch) {
+    fn count(&self, place: usize, mut stage: TallyStage, batch: &mut Batch) {
         let plan = &self.settings.plan;
         let Some(origin) = batch.origin.clone() else {
-            batch.bins.push(counter.bin);
-            if counter.gate.is_some() && batch.halt.is_none() {
-                match tally::finish(std::mem::take(&mut batch.bins), plan) {
+            batch.partitions.push(stage.partition);
+            if stage.row_limit.is_some() && batch.run_error.is_none() {
+                match tally::finish(std::mem::take(&mut batch.partitions), plan) {
                     Ok(end) => batch.table = Some(Box::new(end)),
-                    Err(overflow) => batch.halt = Some(Halt::Full(overflow.into())),
+                    Err(overflow) => batch.run_error = Some(RunError::TallyError(overflow.into())),
                 }
             }
             return;
         };
         if place == 0 {
-            let same_input = counter.next.take().filter(|(last, _)| Arc::ptr_eq(last, &origin));
+            let same_input = stage.next.take().filter(|(last, _)| Arc::ptr_eq(last, &origin));
             batch.first_line = same_input.map_or(1, |(_, line)| line);
-            counter.next = Some((origin, batch.first_line + batch.findings.line_feeds));
+            stage.next = Some((origin, batch.first_line + batch.stats.line_feeds));
             batch.locate_findings(self.settings.is_shard);
         }
-        let goes_on = counter.bin.add(&mut batch.calls, batch.first_line, plan);
-        match counter.gate.as_mut().map(|gate| gate.pass(&mut batch.calls)) {
-            Some(Err(full)) => batch.halt = Some(Halt::Full(full)),
-            _ if goes_on => self.stages.return_tally(place, counter),
+        let goes_on = stage.partition.add(&mut batch.calls, batch.first_line, plan);
+        match stage.row_limit.as_mut().map(|row_limit| row_limit.check(&mut batch.calls)) {
+            Some(Err(error)) => batch.run_error = Some(RunError::TallyError(error)),
+            _ if goes_on => self.stages.return_tally(place, stage),
             _ => {}
         }
     }

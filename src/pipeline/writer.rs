@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::batch::Batch;
-use super::{Halt, Notice, Place, Position};
+use super::{Location, Position, RunError, Warning};
 use crate::input::Origin;
-use crate::parse::Findings;
-use crate::part::Remark;
-use crate::tally::{Remarks, Table};
+use crate::parse::ParseStats;
+use crate::part::SavedWarning;
+use crate::tally::{Table, TallyStats};
 
 /// Where a run's rows and notices go, in input order.
 pub trait Destination: Send + 'static {
@@ -18,56 +18,56 @@ pub trait Destination: Send + 'static {
         Ok(())
     }
 
-    fn notice(&mut self, notice: Notice);
+    fn warning(&mut self, warning: Warning);
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Totals {
+pub struct RunTotals {
     pub bytes: u64,
-    pub findings: Findings,
+    pub stats: ParseStats,
     pub rows: u64,
     pub unreadable: u64,
-    pub remarks: Remarks,
+    pub tally_stats: TallyStats,
     /// The notices of a shard, for its part to keep.
-    pub told: Vec<Remark>,
+    pub saved_warnings: Vec<SavedWarning>,
     /// The time spent in each ordered stage. The longest bounds what more cores can gain.
     pub ordered: Vec<Duration>,
 }
 
-pub struct Writer<D> {
+pub struct WriteStage<D> {
     destination: D,
-    totals: Totals,
+    totals: RunTotals,
     damage_seen: u64,
-    last_damage: Option<Notice>,
+    last_damage: Option<Warning>,
     failed: Option<Arc<Origin>>,
 }
 
-impl<D: Destination> Writer<D> {
+impl<D: Destination> WriteStage<D> {
     pub fn new(destination: D) -> Self {
         Self {
             destination,
-            totals: Totals::default(),
+            totals: RunTotals::default(),
             damage_seen: 0,
             last_damage: None,
             failed: None,
         }
     }
 
-    pub fn write(&mut self, batch: &mut Batch) -> Result<(), Halt> {
+    pub fn write(&mut self, batch: &mut Batch) -> Result<(), RunError> {
         if !batch.text.is_empty() {
-            self.destination.write_rows(&batch.text).map_err(Halt::Write)?;
+            self.destination.write_rows(&batch.text).map_err(RunError::Write)?;
         }
-        if let Some(halt) = batch.halt.take() {
-            return Err(halt);
+        if let Some(run_error) = batch.run_error.take() {
+            return Err(run_error);
         }
         let Some(origin) = batch.origin.take() else { return Ok(()) };
-        for notice in batch.notices.drain(..) {
-            self.damage_seen += u64::from(matches!(notice, Notice::Damaged(..)));
-            match notice {
-                Notice::Damaged(..) if self.damage_seen > Findings::FIRST_SHOWN => {
-                    self.last_damage = Some(notice)
+        for warning in batch.warnings.drain(..) {
+            self.damage_seen += u64::from(matches!(warning, Warning::Damaged(..)));
+            match warning {
+                Warning::Damaged(..) if self.damage_seen > ParseStats::FIRST_SHOWN => {
+                    self.last_damage = Some(warning)
                 }
-                _ => self.tell(notice),
+                _ => self.tell(warning),
             }
         }
         // Every chunk in flight fails when a mapped file is truncated.
@@ -75,34 +75,34 @@ impl<D: Destination> Writer<D> {
         if let Some(error) = batch.error.take().filter(|_| !is_told) {
             self.totals.unreadable += 1;
             self.failed = Some(Arc::clone(&origin));
-            self.destination.notice(Notice::Unreadable(origin, error));
+            self.destination.warning(Warning::Unreadable(origin, error));
         }
         self.totals.bytes = self.totals.bytes.saturating_add(batch.bytes);
         self.totals.rows += batch.calls.rows().len() as u64;
-        self.totals.findings.add_counts(&batch.findings);
+        self.totals.stats.add_counts(&batch.stats);
         Ok(())
     }
 
-    fn tell(&mut self, notice: Notice) {
-        let remark = |place: &Place, is_damage, words| match place.position {
+    fn tell(&mut self, warning: Warning) {
+        let remark = |place: &Location, is_damage, words| match place.position {
             Position::Byte(byte) => {
-                Some(Remark { is_damage, file: place.origin.to_string(), byte, words })
+                Some(SavedWarning { is_damage, file: place.origin.to_string(), byte, words })
             }
             Position::Line(_) => None,
         };
-        self.totals.told.extend(match &notice {
-            Notice::Damaged(place, damage) => remark(place, true, damage.to_string()),
-            Notice::Doubtful(place, field) => remark(place, false, field.clone()),
-            Notice::Unreadable(..) => None,
+        self.totals.saved_warnings.extend(match &warning {
+            Warning::Damaged(place, damage) => remark(place, true, damage.to_string()),
+            Warning::MayBeCut(place, field) => remark(place, false, field.clone()),
+            Warning::Unreadable(..) => None,
         });
-        self.destination.notice(notice);
+        self.destination.warning(warning);
     }
 
-    pub fn finish(mut self, (table, remarks): (Table, Remarks)) -> (D, Table, Totals) {
-        if let Some(notice) = self.last_damage.take() {
-            self.tell(notice);
+    pub fn finish(mut self, (table, tally_stats): (Table, TallyStats)) -> (D, Table, RunTotals) {
+        if let Some(warning) = self.last_damage.take() {
+            self.tell(warning);
         }
         self.totals.rows += table.len() as u64;
-        (self.destination, table, Totals { remarks, ..self.totals })
+        (self.destination, table, RunTotals { tally_stats, ..self.totals })
     }
 }

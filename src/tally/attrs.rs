@@ -3,22 +3,22 @@
 
 use ahash::AHashMap;
 
-use super::{Marks, Plan};
-use crate::gemm::{Gemm, Source, Word};
+use super::{CaveatSet, Plan};
+use crate::gemm::{Gemm, Source, Symbol};
 
-const RECENT_LOOKS: usize = 64;
+const RECENT_ATTRS: usize = 64;
 
 /// What may differ between the calls of one row without showing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Variant {
+pub struct HiddenAttrs {
     pub source: Source,
-    pub types: [Option<Word>; 4],
-    pub marks: Marks,
+    pub types: [Option<Symbol>; 4],
+    pub caveats: CaveatSet,
 }
 
-impl Variant {
-    pub fn of(call: &Gemm, marks: Marks) -> Self {
-        Self { source: call.source, types: call.types, marks }
+impl HiddenAttrs {
+    pub fn of(call: &Gemm, caveats: CaveatSet) -> Self {
+        Self { source: call.source, types: call.types, caveats }
     }
 }
 
@@ -27,8 +27,8 @@ pub type Fields = [u64; 8];
 
 #[inline(always)]
 pub fn fields(call: &Gemm) -> Fields {
-    let pair = |words: [Option<Word>; 2]| {
-        let [low, high] = words.map(|word| u64::from(word.map_or(0, Word::id)));
+    let pair = |words: [Option<Symbol>; 2]| {
+        let [low, high] = words.map(|word| u64::from(word.map_or(0, Symbol::id)));
         high << 32 | low
     };
     let [a, b, c, d] = call.types;
@@ -39,29 +39,29 @@ pub fn fields(call: &Gemm) -> Fields {
     [pair([a, b]), pair([c, d]), p, q, r, s, pair([call.options, Some(call.label)]), origin]
 }
 
-pub struct Look {
+pub struct ChunkAttrsEntry {
     fields: Fields,
-    pub variant: Variant,
+    pub hidden: HiddenAttrs,
     /// Its part of a key, and the hash of that.
     pub packed: Box<[u8]>,
     pub hash: u32,
 }
 
 /// The looks of one chunk.
-pub struct ChunkLooks {
-    pub list: Vec<Look>,
-    numbers: AHashMap<(Fields, Variant), u32>,
+pub struct ChunkAttrs {
+    pub list: Vec<ChunkAttrsEntry>,
+    numbers: AHashMap<(Fields, HiddenAttrs), u32>,
     /// Guesses, which may be stale.
-    recent: [u32; RECENT_LOOKS],
+    recent: [u32; RECENT_ATTRS],
 }
 
-impl Default for ChunkLooks {
+impl Default for ChunkAttrs {
     fn default() -> Self {
-        Self { list: Vec::new(), numbers: AHashMap::new(), recent: [0; RECENT_LOOKS] }
+        Self { list: Vec::new(), numbers: AHashMap::new(), recent: [0; RECENT_ATTRS] }
     }
 }
 
-impl ChunkLooks {
+impl ChunkAttrs {
     pub fn clear(&mut self) {
         self.list.clear();
         self.numbers.clear();
@@ -74,12 +74,14 @@ impl ChunkLooks {
         let [a, c, alpha, _, beta, _, options, _] = fields;
         let mixed = (a ^ c << 6 ^ options << 12 ^ alpha >> 9 ^ beta >> 20)
             .wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let place = (mixed >> (64 - RECENT_LOOKS.ilog2())) as usize;
+        let place = (mixed >> (64 - RECENT_ATTRS.ilog2())) as usize;
         // Spelt out, since `==` on this many bytes would be a call.
-        let is_it =
-            |look: &Look| look.fields.iter().zip(fields).fold(0, |any, (a, b)| any | (a ^ b)) == 0;
+        let is_it = |attrs_id: &ChunkAttrsEntry| {
+            attrs_id.fields.iter().zip(fields).fold(0, |any, (a, b)| any | (a ^ b)) == 0
+        };
         if !self.list.get(self.recent[place] as usize).is_some_and(is_it) {
-            self.recent[place] = self.number_as(call, Variant::of(call, Marks::NONE), pack, plan);
+            self.recent[place] =
+                self.number_as(call, HiddenAttrs::of(call, CaveatSet::NONE), pack, plan);
         }
         self.recent[place]
     }
@@ -89,14 +91,14 @@ impl ChunkLooks {
     pub fn number_as(
         &mut self,
         call: &Gemm,
-        variant: Variant,
+        hidden: HiddenAttrs,
         pack: impl FnOnce() -> Vec<u8>,
         plan: &Plan,
     ) -> u32 {
-        *self.numbers.entry((fields(call), variant)).or_insert_with_key(|&(fields, _)| {
+        *self.numbers.entry((fields(call), hidden)).or_insert_with_key(|&(fields, _)| {
             let packed = pack().into_boxed_slice();
             let hash = plan.hasher.hash_one(&packed) as u32;
-            self.list.push(Look { fields, variant, packed, hash });
+            self.list.push(ChunkAttrsEntry { fields, hidden, packed, hash });
             self.list.len() as u32 - 1
         })
     }
@@ -104,38 +106,39 @@ impl ChunkLooks {
 
 /// The looks of a tally's rows.
 #[derive(Default)]
-pub struct RowLooks {
+pub struct AttrsTable {
     /// Each with the number of its packed part.
-    list: Vec<(Variant, usize)>,
-    numbers: AHashMap<(Variant, usize), u32>,
+    list: Vec<(HiddenAttrs, usize)>,
+    numbers: AHashMap<(HiddenAttrs, usize), u32>,
     packed: Vec<Box<[u8]>>,
     packed_numbers: AHashMap<Box<[u8]>, usize>,
     /// The number here of each of the current chunk's looks, once it has been needed.
     of_chunk: Vec<Option<u32>>,
 }
 
-impl RowLooks {
-    pub fn start_chunk(&mut self, chunk: &ChunkLooks) {
+impl AttrsTable {
+    pub fn start_chunk(&mut self, chunk: &ChunkAttrs) {
         self.of_chunk.clear();
         self.of_chunk.resize(chunk.list.len(), None);
     }
 
     #[inline(always)]
-    pub fn adopt(&mut self, chunk: &ChunkLooks, number: u32) -> u32 {
+    pub fn adopt(&mut self, chunk: &ChunkAttrs, number: u32) -> u32 {
         let number = number as usize;
         self.of_chunk[number].unwrap_or_else(|| self.learn(&chunk.list[number], number))
     }
 
     #[inline(never)]
-    fn learn(&mut self, look: &Look, number_in_chunk: usize) -> u32 {
-        let packed = *self.packed_numbers.entry(look.packed.clone()).or_insert_with(|| {
-            self.packed.push(look.packed.clone());
+    fn learn(&mut self, attrs_id: &ChunkAttrsEntry, number_in_chunk: usize) -> u32 {
+        let packed = *self.packed_numbers.entry(attrs_id.packed.clone()).or_insert_with(|| {
+            self.packed.push(attrs_id.packed.clone());
             self.packed.len() - 1
         });
-        let number = *self.numbers.entry((look.variant, packed)).or_insert_with_key(|&look| {
-            self.list.push(look);
-            self.list.len() as u32 - 1
-        });
+        let number =
+            *self.numbers.entry((attrs_id.hidden, packed)).or_insert_with_key(|&attrs_id| {
+                self.list.push(attrs_id);
+                self.list.len() as u32 - 1
+            });
         *self.of_chunk[number_in_chunk].insert(number)
     }
 
@@ -145,7 +148,7 @@ impl RowLooks {
         a == b || self.list[a as usize].1 == self.list[b as usize].1
     }
 
-    pub fn variant(&self, number: u32) -> Variant {
+    pub fn hidden(&self, number: u32) -> HiddenAttrs {
         self.list[number as usize].0
     }
 

@@ -3,9 +3,9 @@
 use std::ops::BitOrAssign;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Marks(u16);
+pub struct CaveatSet(u16);
 
-impl Marks {
+impl CaveatSet {
     pub const COUNT: usize = u16::BITS as usize;
     pub const NONE: Self = Self(0);
 
@@ -21,7 +21,7 @@ impl Marks {
     }
 }
 
-impl BitOrAssign for Marks {
+impl BitOrAssign for CaveatSet {
     fn bitor_assign(&mut self, other: Self) {
         self.0 |= other.0;
     }

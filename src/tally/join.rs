@@ -4,13 +4,13 @@
 use ahash::{AHashMap, AHashSet};
 
 use super::owners::Shape;
-use super::sums::Timed;
-use super::timings::{Closeness, Nature, Timings};
-use super::totals::Ledger;
+use super::sums::TimedCall;
+use super::timings::{MatchQuality, Timings, TypesAndTransposes};
+use super::totals::RowTotals;
 use crate::gemm::{Gemm, Int, Overflow};
 
 #[derive(Default)]
-pub struct Join {
+pub struct TimingJoin {
     /// Each distinct call whose sizes some result has, and its number.
     calls: AHashMap<Gemm, usize>,
     /// The number of each of the current chunk's calls.
@@ -21,7 +21,7 @@ pub struct Join {
 
 /// How many rows were timed, and how well.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Matches {
+pub struct TimingMatches {
     pub rows: u64,
     pub loose: u64,
     /// Some of their calls have a result, and some none.
@@ -30,13 +30,13 @@ pub struct Matches {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Outcome {
-    best: Option<Timed>,
+struct RowMatch {
+    best: Option<TimedCall>,
     is_loose: bool,
     has_untimed: bool,
 }
 
-impl Join {
+impl TimingJoin {
     /// Takes all of a chunk's calls that are `own`, since even those that give no row show their types.
     pub fn start_chunk(&mut self, calls: &[Option<Gemm>], own: impl Iterator<Item = usize>) {
         self.numbers.resize(calls.len(), None);
@@ -56,36 +56,36 @@ impl Join {
     pub fn finish(
         self,
         timings: &Timings,
-        ledger: &mut Ledger,
-        matches: &mut Matches,
+        totals: &mut RowTotals,
+        matches: &mut TimingMatches,
     ) -> Result<(), Overflow> {
         let mut logged: AHashMap<_, AHashSet<_>> = AHashMap::new();
         for call in self.calls.keys() {
-            logged.entry(Shape::of(call).sizes).or_default().insert(Nature::of(call));
+            logged.entry(Shape::of(call).sizes).or_default().insert(TypesAndTransposes::of(call));
         }
         let mut times = vec![None; self.calls.len()];
         for (call, number) in self.calls {
             let time = timings.time(&call, &logged[&Shape::of(&call).sizes]);
-            times[number] = time.map(|(closeness, time)| (closeness, time, call.flops()));
+            times[number] = time.map(|(match_quality, time)| (match_quality, time, call.flops()));
         }
-        let mut outcomes = vec![Outcome::default(); ledger.len()];
+        let mut outcomes = vec![RowMatch::default(); totals.len()];
         for (row, number) in self.members {
             let outcome = &mut outcomes[row];
             match number.and_then(|number| times[number]) {
-                Some((closeness, time, flops)) => {
-                    outcome.is_loose |= closeness > Closeness::SameAsFarAsKnown;
-                    Timed::new(time, flops?)
+                Some((match_quality, time, flops)) => {
+                    outcome.is_loose |= match_quality > MatchQuality::SameAsFarAsKnown;
+                    TimedCall::new(time, flops?)
                         .into_iter()
                         .for_each(|timed| timed.offer_to(&mut outcome.best));
                 }
                 None => outcome.has_untimed = true,
             }
         }
-        matches.rows += ledger.len() as u64;
+        matches.rows += totals.len() as u64;
         for (row, outcome) in outcomes.into_iter().enumerate() {
             match outcome.best {
-                Some(best) => ledger.set_best(row, best),
-                None => matches.untimed += u64::from(ledger.sums(row).best.is_none()),
+                Some(best) => totals.set_best(row, best),
+                None => matches.untimed += u64::from(totals.sums(row).best.is_none()),
             }
             matches.loose += u64::from(outcome.is_loose);
             matches.partial += u64::from(outcome.best.is_some() && outcome.has_untimed);

@@ -6,7 +6,8 @@
 
 use super::owners::Shape;
 use crate::gemm::{
-    Absent, Big, Cell, Column, Content, Dim, Gemm, Int, Name, Overflow, RowValue, Scalar, Word,
+    AbsentStyle, Cell, Column, Content, Dim, Gemm, Int, Name, Overflow, RowValue, Scalar, Symbol,
+    Wide,
 };
 
 pub const HEAD_BYTES: usize = 4 * LANES;
@@ -40,13 +41,13 @@ impl Key<'_> {
     }
 
     #[inline(always)]
-    fn name(self, name: Name) -> Option<Word> {
-        Word::from_id(lane(self.head, Dim::COUNT + name as usize) & !WIDE)
+    fn name(self, name: Name) -> Option<Symbol> {
+        Symbol::from_id(lane(self.head, Dim::COUNT + name as usize) & !WIDE)
     }
 
     /// Only for a packing that [holds shapes](Packing::holds_shapes).
     #[inline(always)]
-    pub fn shape(self, a_type: Option<Word>) -> Shape {
+    pub fn shape(self, a_type: Option<Symbol>) -> Shape {
         Shape {
             sizes: Shape::SIZES.map(|dim| self.dim(dim)),
             words: [self.name(Name::TransA), self.name(Name::TransB), a_type],
@@ -63,7 +64,7 @@ pub fn lane(bytes: &[u8], i: usize) -> u32 {
 pub trait Pack {
     fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT];
     fn names(&self, call: &Gemm) -> [u32; Name::COUNT];
-    fn look(&self, call: &Gemm, file: Option<Word>) -> Vec<u8>;
+    fn attrs_id(&self, call: &Gemm, file: Option<Symbol>) -> Vec<u8>;
 
     fn has_figures(&self) -> bool {
         false
@@ -136,26 +137,26 @@ pub struct Packing {
     shown_dims: [u64; Dim::COUNT],
     shown_names: [u32; Name::COUNT],
     in_tail: Vec<&'static Column>,
-    in_look: Vec<&'static Column>,
+    in_attrs: Vec<&'static Column>,
     contents: Vec<Content>,
-    absent: Absent,
+    absent: AbsentStyle,
 }
 
 impl Packing {
-    pub fn new(columns: &[&'static Column], absent: Absent) -> Self {
-        let (mut shown_dims, mut shown_names, mut in_tail, mut in_look) =
+    pub fn new(columns: &[&'static Column], absent: AbsentStyle) -> Self {
+        let (mut shown_dims, mut shown_names, mut in_tail, mut in_attrs) =
             ([0; Dim::COUNT], [0; Name::COUNT], Vec::new(), Vec::new());
         for &column in columns {
             match column.content {
                 Content::Dim(dim) => shown_dims[dim as usize] = u64::MAX,
                 Content::Name(name) => shown_names[name as usize] = u32::MAX,
                 Content::Work(_) => in_tail.push(column),
-                Content::Call(_) | Content::File => in_look.push(column),
+                Content::Call(_) | Content::File => in_attrs.push(column),
                 Content::Row(_) => {}
             }
         }
         let contents = columns.iter().map(|column| column.content).collect();
-        Self { shown_dims, shown_names, in_tail, in_look, contents, absent }
+        Self { shown_dims, shown_names, in_tail, in_attrs, contents, absent }
     }
 
     pub fn holds_sizes(&self) -> bool {
@@ -175,7 +176,7 @@ impl Packing {
     pub fn unpack(
         &self,
         key: Key<'_>,
-        mut look: &[u8],
+        mut attrs_id: &[u8],
         row_cell: impl Fn(RowValue) -> Cell,
         mut take: impl FnMut(Cell),
     ) {
@@ -190,7 +191,7 @@ impl Packing {
                 Content::Name(name) => take(key.name(name).into()),
                 Content::Work(_) => take(take_cell(&mut rest).unwrap_or(Cell::Empty)),
                 Content::Call(_) | Content::File => {
-                    take(take_cell(&mut look).unwrap_or(Cell::Empty))
+                    take(take_cell(&mut attrs_id).unwrap_or(Cell::Empty))
                 }
                 Content::Row(value) => take(row_cell(value)),
             }
@@ -208,14 +209,14 @@ impl Pack for Packing {
     #[inline(always)]
     fn names(&self, call: &Gemm) -> [u32; Name::COUNT] {
         let names = call.names(self.absent);
-        std::array::from_fn(|i| names[i].map_or(0, Word::id) & self.shown_names[i])
+        std::array::from_fn(|i| names[i].map_or(0, Symbol::id) & self.shown_names[i])
     }
 
-    fn look(&self, call: &Gemm, file: Option<Word>) -> Vec<u8> {
-        let mut look = Vec::new();
-        let cells = self.in_look.iter().flat_map(|column| column.cell(call, file));
-        cells.for_each(|cell| push_cell(cell, &mut look));
-        look
+    fn attrs_id(&self, call: &Gemm, file: Option<Symbol>) -> Vec<u8> {
+        let mut attrs_id = Vec::new();
+        let cells = self.in_attrs.iter().flat_map(|column| column.cell(call, file));
+        cells.for_each(|cell| push_cell(cell, &mut attrs_id));
+        attrs_id
     }
 
     fn has_figures(&self) -> bool {
@@ -238,9 +239,9 @@ fn push_cell(cell: Cell, tail: &mut Vec<u8>) {
     match cell {
         Cell::Empty => push(b'e', &[]),
         Cell::Int(int) => push(b'i', &int.to_ne_bytes()),
-        Cell::Word(word) => push(b'w', &word.id().to_ne_bytes()),
-        Cell::Big(big) => push(b'b', &big.get().to_ne_bytes()),
-        Cell::Micros(big) => push(b'm', &big.get().to_ne_bytes()),
+        Cell::Symbol(word) => push(b'w', &word.id().to_ne_bytes()),
+        Cell::Wide(wide) => push(b'b', &wide.get().to_ne_bytes()),
+        Cell::Micros(wide) => push(b'm', &wide.get().to_ne_bytes()),
         Cell::Scalar(scalar) => {
             push(b's', <[f64; 2]>::from(scalar.parts()).map(f64::to_ne_bytes).as_flattened())
         }
@@ -253,9 +254,9 @@ fn take_cell(tail: &mut &[u8]) -> Option<Cell> {
     }
     Some(match take(tail)? {
         [b'i'] => Cell::Int(i64::from_ne_bytes(take(tail)?)),
-        [b'w'] => Word::from_id(u32::from_ne_bytes(take(tail)?)).into(),
-        [b'b'] => Cell::Big(Big::new(u128::from_ne_bytes(take(tail)?))),
-        [b'm'] => Cell::Micros(Big::new(u128::from_ne_bytes(take(tail)?))),
+        [b'w'] => Symbol::from_id(u32::from_ne_bytes(take(tail)?)).into(),
+        [b'b'] => Cell::Wide(Wide::new(u128::from_ne_bytes(take(tail)?))),
+        [b'm'] => Cell::Micros(Wide::new(u128::from_ne_bytes(take(tail)?))),
         [b's'] => Cell::Scalar(Scalar::new(
             f64::from_ne_bytes(take(tail)?),
             f64::from_ne_bytes(take(tail)?),

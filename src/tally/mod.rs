@@ -1,7 +1,7 @@
 //! Records in, rows out: which calls are the same problem, which count, and in what order.
 //!
-//! Workers turn a chunk into [`Calls`]. Each [`Bin`] then takes those whose sizes are its own, in
-//! input order, and the [`Gate`] lets the new rows through. At the end the bins make a [`Table`].
+//! Workers turn a chunk into [`ChunkCalls`]. Each [`Partition`] then takes those whose sizes are its own, in
+//! input order, and the [`RowLimit`] lets the new rows through. At the end the bins make a [`Table`].
 
 mod attrs;
 mod calls;
@@ -22,14 +22,14 @@ mod whole;
 
 use std::io;
 
-pub use calls::Calls;
-pub use caveats::Marks;
-pub use join::Matches;
-pub use partition::Bin;
-pub use plan::{Condition, Identity, Plan, Portion, Query, Ranking};
-pub use row::Row;
-pub use row_limit::Gate;
-pub use sums::{Amount, Timed};
+pub use calls::ChunkCalls;
+pub use caveats::CaveatSet;
+pub use join::TimingMatches;
+pub use partition::Partition;
+pub use plan::{Condition, Percentage, Plan, Query, Ranking, RowIdentity};
+pub use row::TallyRow;
+pub use row_limit::RowLimit;
+pub use sums::{CallCounts, TimedCall};
 pub use table::{Table, rows_to_cover};
 pub use timings::Timings;
 
@@ -37,38 +37,38 @@ use crate::gemm::{Overflow, Source};
 
 /// What a tally did that its rows do not show.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Remarks {
+pub struct TallyStats {
     /// Whether any record was a call, and not a result.
     pub has_calls: bool,
-    pub matches: Matches,
+    pub matches: TimingMatches,
     /// For each source, the records of calls that another source had logged first.
     pub set_aside: [u64; Source::ALL.len()],
     /// Whether some row holds calls of different types.
     pub merged_types: bool,
     /// For each mark, the rows that bear it, of those that were kept.
-    pub marked_rows: [u64; Marks::COUNT],
+    pub caveat_rows: [u64; CaveatSet::COUNT],
 }
 
 /// Why a tally cannot go on.
 #[derive(Debug)]
-pub enum Full {
+pub enum TallyError {
     MaxRows(u64),
     Memory(io::Error),
     Overflow,
 }
 
-impl From<Overflow> for Full {
+impl From<Overflow> for TallyError {
     fn from(_: Overflow) -> Self {
         Self::Overflow
     }
 }
 
 /// Gives the rows that have waited for the end of the input.
-pub fn finish(bins: Vec<Bin>, plan: &Plan) -> Result<(Table, Remarks), Overflow> {
-    let has_calls = bins.iter().any(|bin| bin.remarks.has_calls);
-    let mut remarks = Remarks { has_calls, ..Remarks::default() };
-    let shelves = bins.into_iter().map(|bin| bin.finish(&mut remarks, plan));
-    let table = Table::new(shelves.collect::<Result<_, _>>()?, plan)?;
-    table.marks().for_each(|marks| marks.count_into(&mut remarks.marked_rows));
-    Ok((table, remarks))
+pub fn finish(partitions: Vec<Partition>, plan: &Plan) -> Result<(Table, TallyStats), Overflow> {
+    let has_calls = partitions.iter().any(|partition| partition.stats.has_calls);
+    let mut stats = TallyStats { has_calls, ..TallyStats::default() };
+    let stores = partitions.into_iter().map(|partition| partition.finish(&mut stats, plan));
+    let table = Table::new(stores.collect::<Result<_, _>>()?, plan)?;
+    table.caveats().for_each(|caveats| caveats.count_into(&mut stats.caveat_rows));
+    Ok((table, stats))
 }

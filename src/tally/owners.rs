@@ -7,21 +7,21 @@ use std::hash::{Hash, Hasher};
 
 use ahash::AHashMap;
 
-use crate::gemm::{Absent, Dim, Gemm, Int, Library, Source, Word};
+use crate::gemm::{AbsentStyle, Dim, Gemm, Int, Library, Source, Symbol};
 
 /// The columns of the `shape` preset.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Shape {
     pub sizes: [Int; 4],
     /// The two transposes, and A's type.
-    pub words: [Option<Word>; 3],
+    pub words: [Option<Symbol>; 3],
 }
 
 impl Shape {
     pub const SIZES: [Dim; 4] = [Dim::M, Dim::N, Dim::Batch, Dim::K];
 
     pub fn of(gemm: &Gemm) -> Self {
-        let dims = gemm.dims.shown(Absent::AsStandIn);
+        let dims = gemm.dims.shown(AbsentStyle::AsStandIn);
         Self {
             sizes: Self::SIZES.map(|dim| dims[dim]),
             words: [gemm.trans_a, gemm.trans_b, gemm.types[0]],
@@ -37,7 +37,9 @@ impl Hash for Shape {
         hasher.write_u128(m << 64 | n);
         hasher.write_u128(batch << 64 | k);
         hasher.write_u128(
-            self.words.iter().fold(0, |all, word| all << 32 | u128::from(word.map_or(0, Word::id))),
+            self.words
+                .iter()
+                .fold(0, |all, word| all << 32 | u128::from(word.map_or(0, Symbol::id))),
         );
     }
 }

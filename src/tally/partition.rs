@@ -3,81 +3,83 @@
 
 use ahash::AHashSet;
 
-use super::attrs::{RowLooks, Variant};
-use super::calls::Facts;
-use super::join::Join;
+use super::attrs::{AttrsTable, HiddenAttrs};
+use super::calls::CallInfo;
+use super::join::TimingJoin;
 use super::owners::Owners;
 use super::set::KeySet;
-use super::totals::Ledger;
-use super::{Amount, Calls, Full, Identity, Marks, Plan, Remarks};
+use super::totals::RowTotals;
+use super::{CallCounts, CaveatSet, ChunkCalls, Plan, RowIdentity, TallyError, TallyStats};
 use crate::gemm::{Cell, Overflow};
 use crate::vector;
 
 /// It must see the chunks in input order.
-pub struct Bin {
+pub struct Partition {
     number: usize,
-    shelf: Shelf,
-    join: Option<Join>,
+    store: RowStore,
+    join: Option<TimingJoin>,
     /// The looks of each row besides its first, until `owners` has been told of all shapes.
-    later_looks: AHashSet<(usize, u32)>,
+    merged_attrs: AHashSet<(usize, u32)>,
     owners: Owners,
     /// While each library has one source, the rows tell the shapes, and `owners` is left empty.
     knows_shapes: bool,
     /// How many calls, for any bin, came before the current chunk.
     calls_before: u64,
-    pub(super) remarks: Remarks,
+    pub(super) stats: TallyStats,
 }
 
 /// A bin's rows.
-pub struct Shelf {
+pub struct RowStore {
     pub keys: KeySet,
-    pub looks: RowLooks,
+    pub attrs: AttrsTable,
     /// For each row, the look of its first call.
-    pub first_looks: Vec<u32>,
+    pub row_attrs: Vec<u32>,
     /// Empty unless rows wait for the end.
-    pub ledger: Ledger,
+    pub totals: RowTotals,
     /// For each row that waits, the number of its first call, if other bins have rows too.
     pub first_calls: Vec<u64>,
     /// For each row, if calls are fitted.
-    pub marks: Vec<Marks>,
+    pub caveats: Vec<CaveatSet>,
 }
 
-impl Bin {
-    pub fn all(plan: &Plan) -> Result<Vec<Self>, Full> {
+impl Partition {
+    pub fn all(plan: &Plan) -> Result<Vec<Self>, TallyError> {
         let new = |number| {
-            let (looks, first_looks, ledger, first_calls, marks) = Default::default();
-            let keys = KeySet::new().map_err(Full::Memory)?;
+            let (attrs, row_attrs, totals, first_calls, caveats) = Default::default();
+            let keys = KeySet::new().map_err(TallyError::Memory)?;
             Ok(Self {
                 number,
-                shelf: Shelf { keys, looks, first_looks, ledger, first_calls, marks },
-                join: plan.timings().map(|_| Join::default()),
-                later_looks: AHashSet::new(),
+                store: RowStore { keys, attrs, row_attrs, totals, first_calls, caveats },
+                join: plan.timings().map(|_| TimingJoin::default()),
+                merged_attrs: AHashSet::new(),
                 owners: Owners::default(),
                 knows_shapes: plan.lists_shapes || !plan.needs_owners,
                 calls_before: 0,
-                remarks: Remarks::default(),
+                stats: TallyStats::default(),
             })
         };
-        (0..plan.bins).map(new).collect()
+        (0..plan.partitions).map(new).collect()
     }
 
     /// Takes its calls of a chunk that starts on `first_line`, and marks the rows that can be
     /// printed now. It says whether it can go on; the chunk keeps any failure.
-    pub fn add(&mut self, calls: &mut Calls, first_line: u64, plan: &Plan) -> bool {
-        let own = calls.by_bin.get_mut(self.number).map(std::mem::take).unwrap_or_default();
-        self.shelf.looks.start_chunk(&calls.looks);
+    pub fn add(&mut self, calls: &mut ChunkCalls, first_line: u64, plan: &Plan) -> bool {
+        let own = calls.by_partition.get_mut(self.number).map(std::mem::take).unwrap_or_default();
+        self.store.attrs.start_chunk(&calls.attrs);
         if let Some(join) = &mut self.join {
             join.start_chunk(&calls.timeable, own.iter().map(|&(handle, _)| handle as usize));
         }
-        let outcome = match plan.query.keeps_repeats {
-            true => self.add_every_record(calls, first_line, plan).map_err(|full| (u32::MAX, full)),
+        let outcome = match plan.query.all_records {
+            true => {
+                self.add_every_record(calls, first_line, plan).map_err(|error| (u32::MAX, error))
+            }
             false => vector::widest(
                 #[inline(always)]
                 || self.add_distinct(&own, calls, plan),
             ),
         };
-        self.calls_before += calls.facts.len() as u64;
-        if let Some(place) = calls.by_bin.get_mut(self.number) {
+        self.calls_before += calls.info.len() as u64;
+        if let Some(place) = calls.by_partition.get_mut(self.number) {
             *place = own;
         }
         let Err(failure) = outcome else { return true };
@@ -87,43 +89,47 @@ impl Bin {
     }
 
     /// Adds this bin's remarks to those of all, which must already tell whether any has calls.
-    pub(super) fn finish(mut self, all: &mut Remarks, plan: &Plan) -> Result<Shelf, Overflow> {
-        if !all.has_calls && !matches!(plan.query.identity, Identity::Record) {
-            self.shelf.ledger.count_each_once();
+    pub(super) fn finish(
+        mut self,
+        all: &mut TallyStats,
+        plan: &Plan,
+    ) -> Result<RowStore, Overflow> {
+        if !all.has_calls && !matches!(plan.query.identity, RowIdentity::Record) {
+            self.store.totals.count_each_once();
         }
         if let Some((join, timings)) = self.join.zip(plan.timings()) {
-            join.finish(timings, &mut self.shelf.ledger, &mut all.matches)?;
+            join.finish(timings, &mut self.store.totals, &mut all.matches)?;
         }
-        all.merged_types |= self.remarks.merged_types;
-        let own = self.remarks.set_aside.into_iter().chain(self.remarks.marked_rows);
-        for (total, count) in all.set_aside.iter_mut().chain(&mut all.marked_rows).zip(own) {
+        all.merged_types |= self.stats.merged_types;
+        let own = self.stats.set_aside.into_iter().chain(self.stats.caveat_rows);
+        for (total, count) in all.set_aside.iter_mut().chain(&mut all.caveat_rows).zip(own) {
             *total = total.saturating_add(count);
         }
-        if !plan.waits {
-            self.shelf.marks.iter().for_each(|marks| marks.count_into(&mut all.marked_rows));
+        if !plan.needs_end_of_input {
+            self.store.caveats.iter().for_each(|caveats| caveats.count_into(&mut all.caveat_rows));
         }
-        Ok(self.shelf)
+        Ok(self.store)
     }
 
     #[inline(always)]
     fn add_distinct(
         &mut self,
         own: &[(u32, u32)],
-        calls: &mut Calls,
+        calls: &mut ChunkCalls,
         plan: &Plan,
-    ) -> Result<(), (u32, Full)> {
+    ) -> Result<(), (u32, TallyError)> {
         /// How many lookups it takes for a load from memory to arrive.
         const AHEAD: usize = 12;
         for (place, &(handle, hash)) in own.iter().enumerate() {
             if let Some(&(_, later)) = own.get(place + 2 * AHEAD) {
-                self.shelf.keys.prefetch_slot(later);
-                let likely_row = self.shelf.keys.prefetch_key(own[place + AHEAD].1);
-                vector::prefetch(&self.shelf.first_looks, likely_row);
-                if plan.waits {
-                    self.shelf.ledger.prefetch(likely_row);
+                self.store.keys.prefetch_slot(later);
+                let likely_row = self.store.keys.prefetch_key(own[place + AHEAD].1);
+                vector::prefetch(&self.store.row_attrs, likely_row);
+                if plan.needs_end_of_input {
+                    self.store.totals.prefetch(likely_row);
                 }
             }
-            self.add_call(calls, handle as usize, hash, plan).map_err(|full| (handle, full))?;
+            self.add_call(calls, handle as usize, hash, plan).map_err(|error| (handle, error))?;
         }
         Ok(())
     }
@@ -131,62 +137,62 @@ impl Bin {
     #[inline(always)]
     fn add_call(
         &mut self,
-        calls: &mut Calls,
+        calls: &mut ChunkCalls,
         handle: usize,
         hash: u32,
         plan: &Plan,
-    ) -> Result<(), Full> {
-        let Facts { look, is_kept } = calls.facts[handle];
+    ) -> Result<(), TallyError> {
+        let CallInfo { attrs_id, is_kept } = calls.info[handle];
         if is_kept != Ok(true) {
             // It may still own its shape.
-            return Ok(self.admits(calls, handle, plan).map(|_| ())?);
+            return Ok(self.keeps(calls, handle, plan).map(|_| ())?);
         }
-        let look = self.shelf.looks.adopt(&calls.looks, look);
-        let Shelf { keys, looks, first_looks, .. } = &self.shelf;
+        let attrs_id = self.store.attrs.adopt(&calls.attrs, attrs_id);
+        let RowStore { keys, attrs, row_attrs, .. } = &self.store;
         let row = match keys
-            .find(hash, calls.key(handle), |row| looks.are_alike(first_looks[row], look))
+            .find(hash, calls.key(handle), |row| attrs.are_alike(row_attrs[row], attrs_id))
         {
             // A call like its row's first has that call's shape and owner.
-            Ok(row) if !plan.lists_shapes && first_looks[row] == look => row,
-            _ if !self.admits(calls, handle, plan)? => return Ok(()),
-            Ok(row) => self.merge(row, look),
+            Ok(row) if !plan.lists_shapes && row_attrs[row] == attrs_id => row,
+            _ if !self.keeps(calls, handle, plan)? => return Ok(()),
+            Ok(row) => self.merge(row, attrs_id),
             Err(vacancy) => {
-                self.shelf.keys.insert(vacancy, calls.key(handle)).map_err(Full::Memory)?;
-                self.start_row(calls, handle, look, None, plan)
+                self.store.keys.insert(vacancy, calls.key(handle)).map_err(TallyError::Memory)?;
+                self.start_row(calls, handle, attrs_id, None, plan)
             }
         };
-        if plan.waits {
-            self.add_to_row(row, calls, handle, calls.amount(handle)?)?;
+        if plan.needs_end_of_input {
+            self.add_to_row(row, calls, handle, calls.counts(handle)?)?;
         }
         Ok(())
     }
 
     fn add_every_record(
         &mut self,
-        calls: &mut Calls,
+        calls: &mut ChunkCalls,
         first_line: u64,
         plan: &Plan,
-    ) -> Result<(), Full> {
+    ) -> Result<(), TallyError> {
         let admitted: Vec<_> =
-            (0..calls.facts.len()).map(|handle| self.admits(calls, handle, plan)).collect();
+            (0..calls.info.len()).map(|handle| self.keeps(calls, handle, plan)).collect();
         for place in 0..calls.in_order.len() {
             let (handle, line) = calls.in_order[place];
             let (handle, line) = (handle as usize, first_line + u64::from(line));
             if !admitted[handle]? {
                 continue;
-            } else if plan.waits {
-                self.shelf.keys.push(calls.key(handle)).map_err(Full::Memory)?;
-                let look = self.shelf.looks.adopt(&calls.looks, calls.facts[handle].look);
-                let row = self.start_row(calls, handle, look, Some(line), plan);
-                self.add_to_row(row, calls, handle, calls.weights[handle].times(1)?)?;
+            } else if plan.needs_end_of_input {
+                self.store.keys.push(calls.key(handle)).map_err(TallyError::Memory)?;
+                let attrs_id = self.store.attrs.adopt(&calls.attrs, calls.info[handle].attrs_id);
+                let row = self.start_row(calls, handle, attrs_id, Some(line), plan);
+                self.add_to_row(row, calls, handle, calls.costs[handle].times(1)?)?;
             } else if plan
                 .row_conditions
                 .iter()
-                .all(|condition| condition.holds_for(Cell::big(line.into())))
+                .all(|condition| condition.holds_for(Cell::wide(line.into())))
             {
                 calls.rows.push((handle as u32, line));
-                if plan.fits() {
-                    calls.variant(handle).marks.count_into(&mut self.remarks.marked_rows);
+                if plan.is_export() {
+                    calls.hidden(handle).caveats.count_into(&mut self.stats.caveat_rows);
                 }
             }
         }
@@ -195,9 +201,9 @@ impl Bin {
 
     /// Whether a call owns its shape and meets the conditions on calls, which are tested second.
     #[inline(always)]
-    fn admits(&mut self, calls: &Calls, handle: usize, plan: &Plan) -> Result<bool, Overflow> {
-        let Variant { source, types, .. } = calls.variant(handle);
-        self.remarks.has_calls |= !source.is_result();
+    fn keeps(&mut self, calls: &ChunkCalls, handle: usize, plan: &Plan) -> Result<bool, Overflow> {
+        let HiddenAttrs { source, types, .. } = calls.hidden(handle);
+        self.stats.has_calls |= !source.is_result();
         if plan.needs_owners && (self.knows_shapes || !self.owners.is_alone(source)) {
             if !self.knows_shapes {
                 self.learn_shapes();
@@ -207,20 +213,20 @@ impl Bin {
                 .owners
                 .claim(source, listed.unwrap_or_else(|| calls.key(handle).shape(types[0])))
             {
-                let set_aside = &mut self.remarks.set_aside[source as usize];
+                let set_aside = &mut self.stats.set_aside[source as usize];
                 *set_aside = set_aside.saturating_add(calls.records(handle));
                 return Ok(false);
             }
         }
-        calls.facts[handle].is_kept
+        calls.info[handle].is_kept
     }
 
     #[cold]
     fn learn_shapes(&mut self) {
-        let firsts = self.shelf.first_looks.iter().copied().enumerate();
-        for (row, look) in firsts.chain(std::mem::take(&mut self.later_looks)) {
-            let Variant { source, types, .. } = self.shelf.looks.variant(look);
-            self.owners.claim(source, self.shelf.keys.get(row).shape(types[0]));
+        let firsts = self.store.row_attrs.iter().copied().enumerate();
+        for (row, attrs_id) in firsts.chain(std::mem::take(&mut self.merged_attrs)) {
+            let HiddenAttrs { source, types, .. } = self.store.attrs.hidden(attrs_id);
+            self.owners.claim(source, self.store.keys.get(row).shape(types[0]));
         }
         self.knows_shapes = true;
     }
@@ -229,37 +235,39 @@ impl Bin {
     #[inline(always)]
     fn start_row(
         &mut self,
-        calls: &mut Calls,
+        calls: &mut ChunkCalls,
         handle: usize,
-        look: u32,
+        attrs_id: u32,
         line: Option<u64>,
         plan: &Plan,
     ) -> usize {
-        let shelf = &mut self.shelf;
-        shelf.first_looks.push(look);
-        if plan.fits() {
-            shelf.marks.push(shelf.looks.variant(look).marks);
+        let store = &mut self.store;
+        store.row_attrs.push(attrs_id);
+        if plan.is_export() {
+            store.caveats.push(store.attrs.hidden(attrs_id).caveats);
         }
-        if plan.waits {
-            shelf.ledger.start_row(&calls.weights[handle], line, self.remarks.has_calls);
-            shelf.first_calls.extend((plan.bins > 1).then_some(self.calls_before + handle as u64));
+        if plan.needs_end_of_input {
+            store.totals.start_row(&calls.costs[handle], line, self.stats.has_calls);
+            store
+                .first_calls
+                .extend((plan.partitions > 1).then_some(self.calls_before + handle as u64));
         } else {
             calls.rows.push((handle as u32, 0));
         }
         calls.held_rows += 1;
-        shelf.first_looks.len() - 1
+        store.row_attrs.len() - 1
     }
 
-    fn merge(&mut self, row: usize, look: u32) -> usize {
+    fn merge(&mut self, row: usize, attrs_id: u32) -> usize {
         let [first, later] =
-            [self.shelf.first_looks[row], look].map(|look| self.shelf.looks.variant(look));
+            [self.store.row_attrs[row], attrs_id].map(|attrs_id| self.store.attrs.hidden(attrs_id));
         let mut pairs = first.types.into_iter().zip(later.types);
-        self.remarks.merged_types |= pairs.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
-        if let Some(marks) = self.shelf.marks.get_mut(row) {
-            *marks |= later.marks;
+        self.stats.merged_types |= pairs.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
+        if let Some(caveats) = self.store.caveats.get_mut(row) {
+            *caveats |= later.caveats;
         }
         if !self.knows_shapes {
-            self.later_looks.insert((row, look));
+            self.merged_attrs.insert((row, attrs_id));
         }
         row
     }
@@ -268,16 +276,16 @@ impl Bin {
     fn add_to_row(
         &mut self,
         row: usize,
-        calls: &Calls,
+        calls: &ChunkCalls,
         handle: usize,
-        amount: Amount,
+        counts: CallCounts,
     ) -> Result<(), Overflow> {
         if let Some(&cell) = calls.ranks.get(handle) {
-            self.shelf.ledger.offer_rank(row, cell);
+            self.store.totals.offer_rank(row, cell);
         }
         if let Some(join) = &mut self.join {
             join.add(row, handle);
         }
-        self.shelf.ledger.add(row, &calls.weights[handle], amount)
+        self.store.totals.add(row, &calls.costs[handle], counts)
     }
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use ahash::RandomState;
 
 use super::key::Packing;
-use super::{Marks, Timings};
-use crate::gemm::{Absent, Cell, Column, Gemm, RowValue, Source, Sources};
+use super::{CaveatSet, Timings};
+use crate::gemm::{AbsentStyle, Cell, Column, Gemm, RowValue, Source, Sources};
 
 /// What makes two calls the same row.
 #[derive(Clone)]
-pub enum Identity {
+pub enum RowIdentity {
     /// Their cells in the query's columns.
     Cells,
     /// Every argument, and the source. No record is set aside, and a result never counts as a call.
@@ -20,15 +20,15 @@ pub enum Identity {
     Fitted(Arc<Fit>),
 }
 
-pub type Fit = dyn Fn(&Gemm) -> (Gemm, Marks) + Send + Sync;
+pub type Fit = dyn Fn(&Gemm) -> (Gemm, CaveatSet) + Send + Sync;
 
 #[derive(Clone)]
 pub struct Query {
-    pub identity: Identity,
+    pub identity: RowIdentity,
     pub columns: Vec<&'static Column>,
-    pub absent: Absent,
+    pub absent: AbsentStyle,
     /// Whether every record gives a row.
-    pub keeps_repeats: bool,
+    pub all_records: bool,
     pub conditions: Vec<Condition>,
     pub ranking: Option<Ranking>,
     pub timings: Option<Arc<Timings>>,
@@ -40,10 +40,10 @@ impl Query {
     /// The distinct rows of these columns, in input order.
     pub fn distinct(columns: Vec<&'static Column>) -> Self {
         Self {
-            identity: Identity::Cells,
+            identity: RowIdentity::Cells,
             columns,
-            absent: Absent::AsStandIn,
-            keeps_repeats: false,
+            absent: AbsentStyle::AsStandIn,
+            all_records: false,
             conditions: Vec::new(),
             ranking: None,
             timings: None,
@@ -53,7 +53,7 @@ impl Query {
 
     /// The sums of each distinct record, with nothing yet chosen or merged.
     pub fn records() -> Self {
-        Self { identity: Identity::Record, ..Self::distinct(Column::list("count")) }
+        Self { identity: RowIdentity::Record, ..Self::distinct(Column::list("count")) }
     }
 
     pub fn column_names(&self) -> Vec<&'static str> {
@@ -71,7 +71,7 @@ impl Query {
     }
 
     /// Whether no row is known before the end of the input.
-    pub fn waits(&self) -> bool {
+    pub fn needs_end_of_input(&self) -> bool {
         let is_tally =
             |column: &Column| column.row_value().is_some_and(|value| value != RowValue::Line);
         self.ranking.is_some() || self.used_columns().any(is_tally)
@@ -100,15 +100,15 @@ impl Condition {
 #[derive(Clone, Copy)]
 pub struct Ranking {
     pub column: &'static Column,
-    pub cover: Option<Portion>,
+    pub cover: Option<Percentage>,
     pub top: Option<usize>,
 }
 
 /// A part of a whole, held exactly, so that a row on the border falls on the right side of it.
 #[derive(Clone, Copy)]
-pub struct Portion(u64);
+pub struct Percentage(u64);
 
-impl Portion {
+impl Percentage {
     const WHOLE: u128 = 1_000_000_000_000;
 
     /// Fails unless the percentage is above 0 and at most 100.
@@ -129,11 +129,11 @@ impl Portion {
 pub struct Plan {
     pub query: Query,
     pub(super) threads: usize,
-    pub(super) bins: usize,
+    pub(super) partitions: usize,
     pub(super) packing: Packing,
     pub(super) call_conditions: Vec<Condition>,
     pub(super) row_conditions: Vec<Condition>,
-    pub(super) waits: bool,
+    pub(super) needs_end_of_input: bool,
     pub(super) needs_flops: bool,
     /// Whether two of the sources read could log the same call.
     pub(super) needs_owners: bool,
@@ -144,8 +144,8 @@ pub struct Plan {
 }
 
 /// One bin keeps up with so many workers on the most demanding log. More bins cost more turns.
-const THREADS_PER_BIN: usize = 4;
-const MAX_BINS: usize = 8;
+const THREADS_PER_PARTITION: usize = 4;
+const MAX_PARTITIONS: usize = 8;
 
 impl Plan {
     pub fn new(query: Query, sources: Sources, threads: usize) -> Self {
@@ -158,20 +158,24 @@ impl Plan {
         let read = Source::ALL.into_iter().filter(|&source| sources.has(source));
         let libraries: Vec<_> = read.filter_map(Source::shared_with).collect();
         let needs_owners = libraries.windows(2).any(|pair| pair[0] == pair[1])
-            && !matches!(query.identity, Identity::Record);
-        let rows_hold_shapes = matches!(query.identity, Identity::Cells)
+            && !matches!(query.identity, RowIdentity::Record);
+        let rows_hold_shapes = matches!(query.identity, RowIdentity::Cells)
             && packing.holds_shapes()
             && call_conditions.is_empty()
-            && !query.keeps_repeats;
-        let holds_sizes = packing.holds_sizes() || !matches!(query.identity, Identity::Cells);
-        let divides = holds_sizes && !query.keeps_repeats;
+            && !query.all_records;
+        let holds_sizes = packing.holds_sizes() || !matches!(query.identity, RowIdentity::Cells);
+        let divides = holds_sizes && !query.all_records;
         Self {
             threads,
-            bins: if divides { (threads / THREADS_PER_BIN).clamp(1, MAX_BINS) } else { 1 },
+            partitions: if divides {
+                (threads / THREADS_PER_PARTITION).clamp(1, MAX_PARTITIONS)
+            } else {
+                1
+            },
             packing,
             call_conditions,
             row_conditions,
-            waits: query.waits(),
+            needs_end_of_input: query.needs_end_of_input(),
             needs_flops: query.uses(&[RowValue::TotalFlops, RowValue::Share, RowValue::Gflops]),
             needs_owners,
             lists_shapes: needs_owners && !rows_hold_shapes,
@@ -182,10 +186,10 @@ impl Plan {
 
     /// The results to take times from, unless rows leave before they could.
     pub(super) fn timings(&self) -> Option<&Timings> {
-        self.query.timings.as_deref().filter(|_| self.waits)
+        self.query.timings.as_deref().filter(|_| self.needs_end_of_input)
     }
 
-    pub(super) fn fits(&self) -> bool {
-        matches!(self.query.identity, Identity::Fitted(_))
+    pub(super) fn is_export(&self) -> bool {
+        matches!(self.query.identity, RowIdentity::Fitted(_))
     }
 }

@@ -1,28 +1,28 @@
 //! Keeps the limit on rows for all bins together, and ends a failed chunk where one bin would have.
 
-use super::{Calls, Full};
+use super::{ChunkCalls, TallyError};
 
-pub struct Gate {
+pub struct RowLimit {
     max_rows: u64,
     rows: u64,
 }
 
-impl Gate {
+impl RowLimit {
     pub fn new(max_rows: u64) -> Self {
         Self { max_rows, rows: 0 }
     }
 
     /// Takes each chunk after all bins have. The rows before a failure can still be printed.
-    pub fn pass(&mut self, calls: &mut Calls) -> Result<(), Full> {
+    pub fn check(&mut self, calls: &mut ChunkCalls) -> Result<(), TallyError> {
         let room = self.max_rows - self.rows;
-        let mut failure = calls.failure.take().map(|(handle, full)| {
+        let mut failure = calls.failure.take().map(|(handle, error)| {
             calls.rows.retain(|&(row, _)| row < handle);
-            full
+            error
         });
         if calls.held_rows > room && (failure.is_none() || calls.rows.len() as u64 > room) {
             calls.order_rows();
             calls.rows.truncate(room as usize);
-            failure = Some(Full::MaxRows(self.max_rows));
+            failure = Some(TallyError::MaxRows(self.max_rows));
         }
         self.rows += calls.held_rows.min(room);
         failure.map_or(Ok(()), Err)

@@ -25,14 +25,14 @@ pub struct KeySet {
 
 /// A hash in the high half, and in the low half one more than its key's number.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Slot(u64);
+struct HashSlot(u64);
 
 pub struct Vacancy {
     at: usize,
     hash: u32,
 }
 
-impl Slot {
+impl HashSlot {
     const VACANT: Self = Self(0);
 
     fn hash(self) -> u32 {
@@ -46,7 +46,7 @@ impl Slot {
 
 impl KeySet {
     pub fn new() -> io::Result<Self> {
-        let slots = pages(FIRST_SLOTS * size_of::<Slot>())?;
+        let slots = pages(FIRST_SLOTS * size_of::<HashSlot>())?;
         Ok(Self { slots, len: 0, head_blocks: Vec::new(), tails: Tails::default() })
     }
 
@@ -66,7 +66,7 @@ impl KeySet {
         // Most keys are at home or next door. A branch on which would be mispredicted.
         let home = self.home(hash);
         let [first, second] = [home, self.after(home)].map(|at| self.slot(at));
-        let slot = select_unpredictable(second.hash() == hash, second, Slot::VACANT);
+        let slot = select_unpredictable(second.hash() == hash, second, HashSlot::VACANT);
         let row = select_unpredictable(first.hash() == hash, first, slot).row();
         if let Some(block) = self.head_blocks.get(row / BLOCK_KEYS) {
             vector::prefetch(block, row % BLOCK_KEYS * HEAD_BYTES);
@@ -87,7 +87,7 @@ impl KeySet {
             #[inline(always)]
             |slot| slot.hash() == hash && self.holds(slot.row(), key) && is_alike(slot.row()),
         );
-        if self.slot(at) == Slot::VACANT {
+        if self.slot(at) == HashSlot::VACANT {
             Err(Vacancy { at, hash })
         } else {
             Ok(self.slot(at).row())
@@ -98,7 +98,7 @@ impl KeySet {
     #[inline(always)]
     pub fn insert(&mut self, Vacancy { at, hash }: Vacancy, key: Key<'_>) -> io::Result<usize> {
         self.push(key)?;
-        self.set_slot(at, Slot(u64::from(hash) << 32 | self.len as u64));
+        self.set_slot(at, HashSlot(u64::from(hash) << 32 | self.len as u64));
         if self.len > self.slots().len() / 2 {
             self.grow()?;
         }
@@ -140,8 +140,8 @@ impl KeySet {
     fn grow(&mut self) -> io::Result<()> {
         let doubled = pages(2 * self.slots.len())?;
         let old = std::mem::replace(&mut self.slots, doubled);
-        let slots = old.as_chunks().0.iter().map(|&bytes| Slot(u64::from_ne_bytes(bytes)));
-        for slot in slots.filter(|&slot| slot != Slot::VACANT) {
+        let slots = old.as_chunks().0.iter().map(|&bytes| HashSlot(u64::from_ne_bytes(bytes)));
+        for slot in slots.filter(|&slot| slot != HashSlot::VACANT) {
             self.set_slot(self.probe(slot.hash(), |_| false), slot);
         }
         Ok(())
@@ -149,9 +149,9 @@ impl KeySet {
 
     /// The first slot from the hash's home on that is vacant or wanted.
     #[inline(always)]
-    fn probe(&self, hash: u32, wanted: impl Fn(Slot) -> bool) -> usize {
+    fn probe(&self, hash: u32, wanted: impl Fn(HashSlot) -> bool) -> usize {
         let mut at = self.home(hash);
-        while self.slot(at) != Slot::VACANT && !wanted(self.slot(at)) {
+        while self.slot(at) != HashSlot::VACANT && !wanted(self.slot(at)) {
             at = self.after(at);
         }
         at
@@ -169,11 +169,11 @@ impl KeySet {
         self.slots.as_chunks().0
     }
 
-    fn slot(&self, at: usize) -> Slot {
-        Slot(u64::from_ne_bytes(self.slots()[at]))
+    fn slot(&self, at: usize) -> HashSlot {
+        HashSlot(u64::from_ne_bytes(self.slots()[at]))
     }
 
-    fn set_slot(&mut self, at: usize, slot: Slot) {
+    fn set_slot(&mut self, at: usize, slot: HashSlot) {
         self.slots.as_chunks_mut().0[at] = slot.0.to_ne_bytes();
     }
 }

@@ -4,7 +4,7 @@ use crate::gemm::{Cell, Int, Overflow, RowValue};
 
 /// What some records come to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Amount {
+pub struct CallCounts {
     pub records: u64,
     pub calls: u128,
     /// The calls that were timed as they ran, and not by a measurement of one like them.
@@ -12,7 +12,7 @@ pub struct Amount {
     pub own_nanoseconds: u128,
 }
 
-impl Amount {
+impl CallCounts {
     pub fn add(&mut self, other: Self) -> Result<(), Overflow> {
         let sum = |a: u128, b| a.checked_add(b).ok_or(Overflow);
         *self = Self {
@@ -27,12 +27,12 @@ impl Amount {
 
 /// The time of one call, and that call's operations.
 #[derive(Clone, Copy)]
-pub struct Timed {
+pub struct TimedCall {
     pub nanoseconds: u64,
     pub flops: u128,
 }
 
-impl Timed {
+impl TimedCall {
     pub fn new(time: Int, flops: u128) -> Option<Self> {
         time.get().map(|time| Self { nanoseconds: time.unsigned_abs(), flops })
     }
@@ -48,20 +48,20 @@ impl Timed {
 
 /// Operations and bytes are 0 unless the query needs them.
 #[derive(Clone, Copy)]
-pub struct Sums {
-    pub amount: Amount,
+pub struct RowSums {
+    pub counts: CallCounts,
     pub flops: u128,
-    pub best: Option<Timed>,
+    pub best: Option<TimedCall>,
     /// What the row's first call moves, roughly.
     pub bytes: f32,
     pub(super) line: u64,
 }
 
-impl Sums {
+impl RowSums {
     /// In nanoseconds.
     pub fn total_time(&self) -> Result<Option<u128>, Overflow> {
-        let Amount { calls, timed_calls, own_nanoseconds, .. } = self.amount;
-        let total = |best: Timed| {
+        let CallCounts { calls, timed_calls, own_nanoseconds, .. } = self.counts;
+        let total = |best: TimedCall| {
             add_product(own_nanoseconds, best.nanoseconds.into(), calls - timed_calls)
         };
         self.best.map(total).transpose()
@@ -69,11 +69,11 @@ impl Sums {
 
     /// `all_flops` is what the shares are of.
     pub(super) fn cell(&self, value: RowValue, all_flops: u128) -> Cell {
-        let with_time = |cell: fn(Timed) -> Cell| self.best.map_or(Cell::Empty, cell);
+        let with_time = |cell: fn(TimedCall) -> Cell| self.best.map_or(Cell::Empty, cell);
         match value {
-            RowValue::Line => Cell::big(self.line.into()),
-            RowValue::Count => Cell::big(self.amount.calls),
-            RowValue::TotalFlops => Cell::big(self.flops),
+            RowValue::Line => Cell::wide(self.line.into()),
+            RowValue::Count => Cell::wide(self.counts.calls),
+            RowValue::TotalFlops => Cell::wide(self.flops),
             RowValue::Share => Cell::ratio(100.0 * self.flops as f64, all_flops as f64),
             RowValue::Time => with_time(|best| Cell::micros(best.nanoseconds.into())),
             RowValue::Gflops => {

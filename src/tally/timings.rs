@@ -4,7 +4,7 @@ use ahash::{AHashMap, AHashSet};
 
 use super::Table;
 use super::owners::Shape;
-use crate::gemm::{Dim, Extra, Gemm, Int, Options, Source, Word};
+use crate::gemm::{Dim, Gemm, Int, OptionKey, Options, Source, Symbol};
 
 /// M, N, B and K.
 pub type Sizes = [Int; 4];
@@ -13,7 +13,7 @@ pub struct Timings(AHashMap<Sizes, Vec<Gemm>>);
 
 /// How well a result fits a call, the best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Closeness {
+pub enum MatchQuality {
     Same,
     /// One of them has options that the other's source cannot tell.
     SameAsFarAsKnown,
@@ -23,14 +23,14 @@ pub enum Closeness {
 
 /// What a time must never cross: the transposes, and the types of the four matrices.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Nature([Option<Word>; 6]);
+pub struct TypesAndTransposes([Option<Symbol>; 6]);
 
-impl Nature {
+impl TypesAndTransposes {
     pub fn of(call: &Gemm) -> Self {
         let [a, b, c, d] = call.types.map(|name| known(name).map(|name| name.without_flavour().0));
         let [trans_a, trans_b] = [call.trans_a, call.trans_b].map(|letter| {
             letter.map(
-                |letter| if letter == Word::C && !call.is_complex() { Word::T } else { letter },
+                |letter| if letter == Symbol::C && !call.is_complex() { Symbol::T } else { letter },
             )
         });
         Self([a, b, c, d, trans_a, trans_b])
@@ -68,22 +68,28 @@ impl Timings {
     }
 
     /// The best time among the closest results. `logged` is all that the log has of these sizes.
-    pub fn time(&self, call: &Gemm, logged: &AHashSet<Nature>) -> Option<(Closeness, Int)> {
-        let (results, nature) = (self.0.get(&Shape::of(call).sizes)?, Nature::of(call));
-        if nature.is_ambiguous(results.iter().map(Nature::of)) {
+    pub fn time(
+        &self,
+        call: &Gemm,
+        logged: &AHashSet<TypesAndTransposes>,
+    ) -> Option<(MatchQuality, Int)> {
+        let (results, nature) = (self.0.get(&Shape::of(call).sizes)?, TypesAndTransposes::of(call));
+        if nature.is_ambiguous(results.iter().map(TypesAndTransposes::of)) {
             return None;
         }
-        let fits = |result: &&Gemm| {
-            let its = Nature::of(result);
+        let is_export = |result: &&Gemm| {
+            let its = TypesAndTransposes::of(result);
             its.agrees(nature) && !its.is_ambiguous(logged.iter().copied())
         };
-        let times =
-            results.iter().filter(fits).map(|result| (closeness(call, result), result.nanoseconds));
-        times.min_by_key(|&(closeness, time)| (closeness, time.get()))
+        let times = results
+            .iter()
+            .filter(is_export)
+            .map(|result| (match_quality(call, result), result.nanoseconds));
+        times.min_by_key(|&(match_quality, time)| (match_quality, time.get()))
     }
 }
 
-fn closeness(call: &Gemm, result: &Gemm) -> Closeness {
+fn match_quality(call: &Gemm, result: &Gemm) -> MatchQuality {
     // One product has no strides, whatever is logged for them.
     let is_batch = call.dims[Dim::Batch].get().is_some_and(|batch| batch > 1);
     let mut dims = Dim::LDS.into_iter().chain(Dim::STRIDES.into_iter().filter(|_| is_batch));
@@ -93,41 +99,41 @@ fn closeness(call: &Gemm, result: &Gemm) -> Closeness {
         && agree(known(call.compute_type), known(result.compute_type))
         && options_agree(call, result);
     match agree(call.api, result.api) {
-        _ if !agrees => Closeness::SameShape,
-        false => Closeness::OtherFunction,
-        true if call.options == result.options => Closeness::Same,
-        true => Closeness::SameAsFarAsKnown,
+        _ if !agrees => MatchQuality::SameShape,
+        false => MatchQuality::OtherFunction,
+        true if call.options == result.options => MatchQuality::Same,
+        true => MatchQuality::SameAsFarAsKnown,
     }
 }
 
 fn options_agree(a: &Gemm, b: &Gemm) -> bool {
     let options = [a, b].map(|call| Options::of(call.options));
-    Extra::all().all(|extra| match options.map(|options| options[extra]) {
+    OptionKey::all().all(|key| match options.map(|options| options[key]) {
         [Some(a), Some(b)] => a == b,
-        [Some(_), None] => !would_tell(b, extra),
-        [None, Some(_)] => !would_tell(a, extra),
+        [Some(_), None] => !logs_option(b, key),
+        [None, Some(_)] => !logs_option(a, key),
         [None, None] => true,
     })
 }
 
 /// Whether the lack of an option in a record says that it was off.
-fn would_tell(call: &Gemm, extra: Extra) -> bool {
-    let is_input_scale = matches!(extra, Extra::ScaleA | Extra::ScaleB);
+fn logs_option(call: &Gemm, key: OptionKey) -> bool {
+    let is_input_scale = matches!(key, OptionKey::ScaleA | OptionKey::ScaleB);
     match call.source {
-        _ if extra == Extra::BiasType => false,
-        Source::RocblasResult => extra != Extra::Flags,
-        Source::Tunableop | Source::TunableopResult => is_input_scale || extra == Extra::Bias,
+        _ if key == OptionKey::BiasType => false,
+        Source::RocblasResult => key != OptionKey::Flags,
+        Source::Tunableop | Source::TunableopResult => is_input_scale || key == OptionKey::Bias,
         Source::HipblasltResult => {
-            extra.is_scale() || matches!(extra, Extra::Activation | Extra::Bias)
+            key.is_scale() || matches!(key, OptionKey::Activation | OptionKey::Bias)
         }
-        Source::HipblasltTrace => !extra.is_scale(),
+        Source::HipblasltTrace => !key.is_scale(),
         Source::Csv => call.options.is_some(),
         _ => true,
     }
 }
 
-fn known(word: Option<Word>) -> Option<Word> {
-    word.filter(|&word| word != Word::UNKNOWN)
+fn known(word: Option<Symbol>) -> Option<Symbol> {
+    word.filter(|&word| word != Symbol::UNKNOWN)
 }
 
 /// Whether two values are equal, if there are two.

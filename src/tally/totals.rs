@@ -4,13 +4,13 @@
 use ahash::AHashMap;
 
 use super::Plan;
-use super::sums::{Amount, Sums, Timed, add_product};
+use super::sums::{CallCounts, RowSums, TimedCall, add_product};
 use crate::gemm::{Cell, Gemm, Int, Overflow, Source};
 use crate::vector;
 
 /// What a row needs to know of one record.
 #[derive(Clone, Copy)]
-pub struct Weight {
+pub struct RecordCost {
     count: u64,
     flops: u128,
     bytes: f32,
@@ -18,7 +18,7 @@ pub struct Weight {
     is_own_time: bool,
 }
 
-impl Weight {
+impl RecordCost {
     pub const NONE: Self =
         Self { count: 0, flops: 0, bytes: 0.0, nanoseconds: Int::UNKNOWN, is_own_time: false };
 
@@ -35,21 +35,21 @@ impl Weight {
     }
 
     #[inline(always)]
-    pub fn times(&self, records: u32) -> Result<Amount, Overflow> {
+    pub fn times(&self, records: u32) -> Result<CallCounts, Overflow> {
         let calls = u128::from(self.count) * u128::from(records);
-        let mut amount = Amount { records: records.into(), calls, ..Amount::default() };
-        if let Some(timed) = Timed::new(self.nanoseconds, 0).filter(|_| self.is_own_time) {
-            amount.timed_calls = calls;
-            amount.own_nanoseconds = add_product(0, timed.nanoseconds.into(), calls)?;
+        let mut counts = CallCounts { records: records.into(), calls, ..CallCounts::default() };
+        if let Some(timed) = TimedCall::new(self.nanoseconds, 0).filter(|_| self.is_own_time) {
+            counts.timed_calls = calls;
+            counts.own_nanoseconds = add_product(0, timed.nanoseconds.into(), calls)?;
         }
-        Ok(amount)
+        Ok(counts)
     }
 }
 
 #[derive(Default)]
-pub struct Ledger {
-    counts: Vec<Counts>,
-    times: AHashMap<usize, Times>,
+pub struct RowTotals {
+    counts: Vec<RowCounts>,
+    times: AHashMap<usize, RowTimes>,
     /// For each row, with `--all`.
     lines: Vec<u64>,
     /// For each row, the largest of its calls' cells, if rows are sorted by a column of the call.
@@ -59,7 +59,7 @@ pub struct Ledger {
 }
 
 #[derive(Clone, Copy)]
-struct Counts {
+struct RowCounts {
     calls: u128,
     flops: u128,
     records: u64,
@@ -67,20 +67,20 @@ struct Counts {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Times {
-    best: Option<Timed>,
+struct RowTimes {
+    best: Option<TimedCall>,
     timed_calls: u128,
     own_nanoseconds: u128,
 }
 
-impl Ledger {
+impl RowTotals {
     pub fn len(&self) -> usize {
         self.counts.len()
     }
 
     #[inline(always)]
-    pub fn start_row(&mut self, first: &Weight, line: Option<u64>, has_calls: bool) {
-        self.counts.push(Counts { calls: 0, flops: 0, records: 0, bytes: first.bytes });
+    pub fn start_row(&mut self, first: &RecordCost, line: Option<u64>, has_calls: bool) {
+        self.counts.push(RowCounts { calls: 0, flops: 0, records: 0, bytes: first.bytes });
         self.lines.extend(line);
         self.measured_flops.extend((!has_calls).then_some(first.flops));
     }
@@ -91,32 +91,42 @@ impl Ledger {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, row: usize, weight: &Weight, amount: Amount) -> Result<(), Overflow> {
-        let counts = &mut self.counts[row];
-        counts.calls = counts.calls.checked_add(amount.calls).ok_or(Overflow)?;
-        counts.records = counts.records.saturating_add(amount.records);
-        if weight.flops > 0 {
-            counts.flops = add_product(counts.flops, weight.flops, amount.calls)?;
+    pub fn add(
+        &mut self,
+        row: usize,
+        cost: &RecordCost,
+        counts: CallCounts,
+    ) -> Result<(), Overflow> {
+        let total = &mut self.counts[row];
+        total.calls = total.calls.checked_add(counts.calls).ok_or(Overflow)?;
+        total.records = total.records.saturating_add(counts.records);
+        if cost.flops > 0 {
+            total.flops = add_product(total.flops, cost.flops, counts.calls)?;
         }
-        Timed::new(weight.nanoseconds, weight.flops)
-            .map_or(Ok(()), |timed| self.add_time(row, timed, amount))
+        TimedCall::new(cost.nanoseconds, cost.flops)
+            .map_or(Ok(()), |timed| self.add_time(row, timed, counts))
     }
 
     #[inline(never)]
-    fn add_time(&mut self, row: usize, timed: Timed, amount: Amount) -> Result<(), Overflow> {
+    fn add_time(
+        &mut self,
+        row: usize,
+        timed: TimedCall,
+        counts: CallCounts,
+    ) -> Result<(), Overflow> {
         let times = self.times.entry(row).or_default();
         timed.offer_to(&mut times.best);
-        times.timed_calls += amount.timed_calls;
-        times.own_nanoseconds = add_product(times.own_nanoseconds, amount.own_nanoseconds, 1)?;
+        times.timed_calls += counts.timed_calls;
+        times.own_nanoseconds = add_product(times.own_nanoseconds, counts.own_nanoseconds, 1)?;
         Ok(())
     }
 
     /// Replaces any time that the row's own records gave for one call.
-    pub fn set_best(&mut self, row: usize, best: Timed) {
+    pub fn set_best(&mut self, row: usize, best: TimedCall) {
         self.times.entry(row).or_default().best = Some(best);
     }
 
-    /// The row's first cell comes straight after [`Ledger::start_row`].
+    /// The row's first cell comes straight after [`RowTotals::start_row`].
     pub fn offer_rank(&mut self, row: usize, cell: Cell) {
         match self.ranks.get_mut(row) {
             Some(rank) if cell != *rank && cell.rank(*rank).is_gt() => *rank = cell,
@@ -139,11 +149,11 @@ impl Ledger {
     }
 
     #[inline]
-    pub fn sums(&self, row: usize) -> Sums {
-        let Counts { calls, flops, records, bytes } = self.counts[row];
-        let Times { best, timed_calls, own_nanoseconds } =
+    pub fn sums(&self, row: usize) -> RowSums {
+        let RowCounts { calls, flops, records, bytes } = self.counts[row];
+        let RowTimes { best, timed_calls, own_nanoseconds } =
             self.times.get(&row).copied().unwrap_or_default();
-        let amount = Amount { records, calls, timed_calls, own_nanoseconds };
-        Sums { amount, flops, best, bytes, line: self.lines.get(row).copied().unwrap_or(0) }
+        let counts = CallCounts { records, calls, timed_calls, own_nanoseconds };
+        RowSums { counts, flops, best, bytes, line: self.lines.get(row).copied().unwrap_or(0) }
     }
 }

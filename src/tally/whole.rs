@@ -3,11 +3,11 @@
 
 use super::attrs;
 use super::key::{Key, Pack, WIDE, lane};
-use crate::gemm::{Dim, Dims, Fp8, Gemm, Int, Name, Scalar, Source, Word};
+use crate::gemm::{Dim, Dims, Fp8, Gemm, Int, Name, Scalar, Source, Symbol};
 
-pub struct Whole;
+pub struct WholeCall;
 
-impl Pack for Whole {
+impl Pack for WholeCall {
     /// The marks of absent and unknown values become small numbers, so that they need no high half.
     #[inline(always)]
     fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT] {
@@ -17,20 +17,20 @@ impl Pack for Whole {
     #[inline(always)]
     fn names(&self, call: &Gemm) -> [u32; Name::COUNT] {
         [call.trans_a, call.trans_b, call.api, call.compute_type]
-            .map(|word| word.map_or(0, Word::id))
+            .map(|word| word.map_or(0, Symbol::id))
     }
 
-    fn look(&self, call: &Gemm, _: Option<Word>) -> Vec<u8> {
+    fn attrs_id(&self, call: &Gemm, _: Option<Symbol>) -> Vec<u8> {
         attrs::fields(call).map(u64::to_le_bytes).concat()
     }
 }
 
-pub fn unpack(key: Key<'_>, look: &[u8]) -> Gemm {
-    let word = |i: usize| Word::from_id(u32::from_le_bytes(look.as_chunks().0[i]));
-    let scalar = |i: usize| Scalar::from_bits(u128::from_le_bytes(look.as_chunks().0[1 + i]));
+pub fn unpack(key: Key<'_>, attrs_id: &[u8]) -> Gemm {
+    let word = |i: usize| Symbol::from_id(u32::from_le_bytes(attrs_id.as_chunks().0[i]));
+    let scalar = |i: usize| Scalar::from_bits(u128::from_le_bytes(attrs_id.as_chunks().0[1 + i]));
     let [trans_a, trans_b, api, compute_type] =
-        std::array::from_fn(|i| Word::from_id(lane(key.head, Dim::COUNT + i) & !WIDE));
-    let [source, flavour] = [look[56], look[57]].map(usize::from);
+        std::array::from_fn(|i| Symbol::from_id(lane(key.head, Dim::COUNT + i) & !WIDE));
+    let [source, flavour] = [attrs_id[56], attrs_id[57]].map(usize::from);
     Gemm {
         api,
         trans_a,
@@ -43,7 +43,7 @@ pub fn unpack(key: Key<'_>, look: &[u8]) -> Gemm {
         beta: scalar(1),
         options: word(12),
         source: Source::ALL[source],
-        label: word(13).unwrap_or(Word::UNKNOWN),
+        label: word(13).unwrap_or(Symbol::UNKNOWN),
         count: 1,
         nanoseconds: Int::UNKNOWN,
     }

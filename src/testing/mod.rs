@@ -11,8 +11,8 @@ use proptest::test_runner::RngSeed;
 
 use crate::gemm::{Column, Gemm};
 use crate::input::{Input, Origin};
-use crate::parse::{Findings, Rules, Scanner};
-use crate::pipeline::{self, Destination, Notice, Place, Position, Settings, Totals};
+use crate::parse::{ParseOptions, ParseStats, Scanner};
+use crate::pipeline::{self, Destination, Location, Position, RunTotals, Settings, Warning};
 use crate::tally::Query;
 
 /// The same cases on every run.
@@ -27,17 +27,17 @@ pub fn seeded(cases: u32) -> ProptestConfig {
     }
 }
 
-pub fn scan(scanner: &mut Scanner, log: &[u8]) -> (Vec<Gemm>, Findings) {
+pub fn scan(scanner: &mut Scanner, log: &[u8]) -> (Vec<Gemm>, ParseStats) {
     let mut calls = Vec::new();
-    let findings = scanner.scan(log, 0..log.len(), &mut calls);
-    (calls, findings)
+    let stats = scanner.scan(log, 0..log.len(), &mut calls);
+    (calls, stats)
 }
 
 /// All that a run gave.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Captured {
     pub rows: String,
-    pub notices: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Destination for Captured {
@@ -46,39 +46,39 @@ impl Destination for Captured {
         Ok(())
     }
 
-    fn notice(&mut self, notice: Notice) {
-        self.notices.push(match notice {
-            Notice::Damaged(place, damage) => format!("{}: {damage}", number(&place)),
-            Notice::Doubtful(place, field) => format!("{}: {field} may be cut", number(&place)),
-            Notice::Unreadable(_, error) => error.to_string(),
+    fn warning(&mut self, warning: Warning) {
+        self.warnings.push(match warning {
+            Warning::Damaged(place, damage) => format!("{}: {damage}", number(&place)),
+            Warning::MayBeCut(place, field) => format!("{}: {field} may be cut", number(&place)),
+            Warning::Unreadable(_, error) => error.to_string(),
         });
     }
 }
 
-fn number(place: &Place) -> u64 {
+fn number(place: &Location) -> u64 {
     let (Position::Line(number) | Position::Byte(number)) = place.position;
     number
 }
 
-pub fn settings(threads: usize, keeps_repeats: bool) -> Settings {
-    settings_for(threads, Query { keeps_repeats, ..Query::distinct(Column::classic()) })
+pub fn settings(threads: usize, all_records: bool) -> Settings {
+    settings_for(threads, Query { all_records, ..Query::distinct(Column::classic()) })
 }
 
 pub fn settings_for(threads: usize, query: Query) -> Settings {
-    Settings::new(NonZeroUsize::new(threads).unwrap(), true, query, Rules::default())
+    Settings::new(NonZeroUsize::new(threads).unwrap(), true, query, ParseOptions::default())
 }
 
 pub fn scanner() -> Scanner {
-    Scanner::new(Rules::default())
+    Scanner::new(ParseOptions::default())
 }
 
-pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, Totals) {
+pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, RunTotals) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, log).unwrap();
     run_on(vec![Origin::Path(file.path().into()).into()], settings)
 }
 
-pub fn run_on(inputs: Vec<Input>, settings: Settings) -> (Captured, Totals) {
+pub fn run_on(inputs: Vec<Input>, settings: Settings) -> (Captured, RunTotals) {
     let printer = settings.printer.clone();
     let (mut captured, table, mut totals) =
         pipeline::run(inputs, settings, Captured::default()).unwrap();
@@ -91,10 +91,10 @@ pub fn run_on(inputs: Vec<Input>, settings: Settings) -> (Captured, Totals) {
 
 /// Checks a log's rows, in these columns and with repeats, and all that is said of it.
 #[track_caller]
-pub fn check_columns(names: &str, log: impl AsRef<[u8]>, rows: &str, notices: &[&str]) {
-    let query = Query { keeps_repeats: true, ..Query::distinct(Column::list(names)) };
+pub fn check_columns(names: &str, log: impl AsRef<[u8]>, rows: &str, warnings: &[&str]) {
+    let query = Query { all_records: true, ..Query::distinct(Column::list(names)) };
     let got = run_on_file(log.as_ref(), settings_for(1, query)).0;
     let shown = log.as_ref()[..log.as_ref().len().min(900)].escape_ascii();
-    let notices = notices.iter().map(|&notice| notice.into()).collect();
-    assert_eq!(got, Captured { rows: rows.into(), notices }, "{shown}");
+    let warnings = warnings.iter().map(|&warning| warning.into()).collect();
+    assert_eq!(got, Captured { rows: rows.into(), warnings }, "{shown}");
 }

@@ -8,16 +8,16 @@ use crate::gemm::Cell;
 pub struct Grid {
     pub headings: Vec<&'static str>,
     /// Each with the share that its bar shows.
-    pub rows: Vec<(Vec<Entry>, f64)>,
+    pub rows: Vec<(Vec<GridCell>, f64)>,
 }
 
-pub struct Entry {
+pub struct GridCell {
     pub text: String,
-    pub kind: Kind,
+    pub kind: GridValue,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum GridValue {
     Name,
     /// A number that the text gives in full.
     Exact(f64),
@@ -27,18 +27,18 @@ pub enum Kind {
 
 /// The groups of columns that a list of problems has after their shapes and calls.
 #[derive(Clone, Copy)]
-pub struct Parts {
+pub struct ColumnGroups {
     pub work: bool,
     pub times: bool,
 }
 
-type Cells = Vec<(&'static str, Entry)>;
+type Cells = Vec<(&'static str, GridCell)>;
 
 impl Grid {
     fn push(&mut self, cells: Cells, share: f64) {
-        let entries;
-        (self.headings, entries) = cells.into_iter().unzip();
-        self.rows.push((entries, if share.is_finite() { share } else { 0.0 }));
+        let cells_of_row;
+        (self.headings, cells_of_row) = cells.into_iter().unzip();
+        self.rows.push((cells_of_row, if share.is_finite() { share } else { 0.0 }));
     }
 }
 
@@ -47,7 +47,7 @@ impl Report {
     pub(super) fn list<'a>(
         &self,
         problems: impl Iterator<Item = &'a Problem>,
-        parts: Parts,
+        parts: ColumnGroups,
         measure: impl Fn(Work) -> f64,
     ) -> Grid {
         let (mut grid, mut running, whole) =
@@ -98,30 +98,31 @@ impl Report {
     }
 }
 
-fn name(text: String) -> Entry {
-    Entry { text, kind: Kind::Name }
+fn name(text: String) -> GridCell {
+    GridCell { text, kind: GridValue::Name }
 }
 
-fn size(cell: Cell) -> Entry {
-    let kind = if let Cell::Int(size) = cell { Kind::Exact(size as f64) } else { Kind::Unknown };
-    Entry { text: or_unknown(cell), kind }
+fn size(cell: Cell) -> GridCell {
+    let kind =
+        if let Cell::Int(size) = cell { GridValue::Exact(size as f64) } else { GridValue::Unknown };
+    GridCell { text: or_unknown(cell), kind }
 }
 
-fn count(number: u128) -> Entry {
-    Entry { text: grouped(number), kind: Kind::Exact(number as f64) }
+fn count(number: u128) -> GridCell {
+    GridCell { text: grouped(number), kind: GridValue::Exact(number as f64) }
 }
 
-fn flops(work: Work) -> Entry {
+fn flops(work: Work) -> GridCell {
     rounded(Some(work.flops as f64), |flops| scaled(flops, "FLOP"))
 }
 
-fn share(part: f64, whole: f64) -> Entry {
+fn share(part: f64, whole: f64) -> GridCell {
     rounded(Some(part), |part| percent(part, whole))
 }
 
-fn rounded(value: Option<f64>, spell: impl Fn(f64) -> String) -> Entry {
-    Entry {
+fn rounded(value: Option<f64>, spell: impl Fn(f64) -> String) -> GridCell {
+    GridCell {
         text: value.map_or("-".into(), spell),
-        kind: value.map_or(Kind::Unknown, Kind::Rounded),
+        kind: value.map_or(GridValue::Unknown, GridValue::Rounded),
     }
 }

@@ -12,7 +12,7 @@ use ahash::AHashMap;
 
 use super::units::{duration, grouped, many, percent, scaled};
 use crate::gemm::{Cell, Column, Overflow, RowValue};
-use crate::tally::{Portion, Query, Ranking, Row, Table, Timed, rows_to_cover};
+use crate::tally::{Percentage, Query, Ranking, Table, TallyRow, TimedCall, rows_to_cover};
 
 /// The shares of the work for which the fewest problems are counted.
 const COVERS: [f64; 3] = [50.0, 90.0, 99.0];
@@ -38,7 +38,7 @@ struct Problem {
     sizes: [Cell; 4],
     a_type: Cell,
     work: Work,
-    best: Option<Timed>,
+    best: Option<TimedCall>,
     bytes: f32,
 }
 
@@ -73,7 +73,7 @@ impl Report {
         problems.iter().for_each(|problem| total.add(problem.work));
         let mut flops: Vec<_> = problems.iter().map(|problem| problem.work.flops).collect();
         flops.sort_unstable_by_key(|&flops| Reverse(flops));
-        let portions = COVERS.into_iter().filter_map(Portion::from_percent);
+        let portions = COVERS.into_iter().filter_map(Percentage::from_percent);
         let covers = portions.map(|portion| rows_to_cover(portion, flops.iter().copied()));
         let ranking = table.query().ranking.or(Self::query(false).ranking).ok_or(Overflow)?;
         Ok(Self {
@@ -182,13 +182,13 @@ impl Report {
 }
 
 impl Problem {
-    fn of(row: Row<'_>) -> Option<Result<Self, Overflow>> {
+    fn of(row: TallyRow<'_>) -> Option<Result<Self, Overflow>> {
         let (&[trans_a, trans_b, m, n, batch, k, a_type, ..], sums) =
             (&row.cells()[..], row.sums()?)
         else {
             return None;
         };
-        let (calls, flops) = (sums.amount.calls, sums.flops);
+        let (calls, flops) = (sums.counts.calls, sums.flops);
         Some(sums.total_time().map(|nanoseconds| {
             let (timed_calls, timed_flops) = nanoseconds.map_or((0, 0), |_| (calls, flops));
             Self {

@@ -2,7 +2,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::grid::{Grid, Kind, Parts};
+use super::grid::{ColumnGroups, Grid, GridValue};
 use super::{Report, Work};
 use crate::analysis::units::{grouped, many, percent};
 
@@ -56,7 +56,7 @@ impl Report {
         let (shown, others) = self
             .problems
             .split_at(self.cut.unwrap_or(usize::MAX).min(MOST_ROWS).min(self.problems.len()));
-        let parts = Parts { work: true, times: self.has_times() };
+        let parts = ColumnGroups { work: true, times: self.has_times() };
         let mut left_out = Work::default();
         others.iter().for_each(|problem| left_out.add(problem.work));
         html! {
@@ -83,21 +83,21 @@ impl Report {
 /// A cell whose text is rounded carries the number to sort it by.
 fn table(grid: &Grid) -> Markup {
     let longest = grid.rows.iter().map(|&(_, share)| share).fold(f64::MIN_POSITIVE, f64::max);
-    let kinds = grid.rows.first().map(|(entries, _)| &entries[..]).unwrap_or_default();
+    let kinds = grid.rows.first().map(|(cells_of_row, _)| &cells_of_row[..]).unwrap_or_default();
     html! {
         .scroller { table {
             thead { tr {
                 @for (heading, entry) in grid.headings.iter().zip(kinds) {
-                    th.name[entry.kind == Kind::Name] { button { (heading) } }
+                    th.name[entry.kind == GridValue::Name] { button { (heading) } }
                 }
                 th.bar {}
             } }
             tbody {
-                @for (entries, share) in &grid.rows {
+                @for (cells_of_row, share) in &grid.rows {
                     tr {
-                        @for entry in entries {
-                            @let value = if let Kind::Rounded(value) = entry.kind { Some(format!("{value:.6e}")) } else { None };
-                            td.name[entry.kind == Kind::Name] data-value=[value] { (entry.text) }
+                        @for entry in cells_of_row {
+                            @let value = if let GridValue::Rounded(value) = entry.kind { Some(format!("{value:.6e}")) } else { None };
+                            td.name[entry.kind == GridValue::Name] data-value=[value] { (entry.text) }
                         }
                         td.bar { i style={ "width:" ((100.0 * share / longest).round()) "%" } {} }
                     }

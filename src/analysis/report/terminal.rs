@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::Report;
-use super::grid::{Entry, Grid, Kind, Parts};
+use super::grid::{ColumnGroups, Grid, GridCell, GridValue};
 use crate::analysis::units::{grouped, scaled};
 
 const WIDTH: usize = 100;
@@ -37,13 +37,13 @@ impl Report {
             true => format!("{words} ({} of {})", grouped(rows as u64), grouped(all as u64)),
             false => words.into(),
         };
-        let parts = Parts { work: true, times: false };
+        let parts = ColumnGroups { work: true, times: false };
         let list = self.list(self.problems.iter().take(rows), parts, |work| self.measure(work));
         let words = format!("Heaviest problems, {}", self.order_in_words());
         screen.grid(&heading(&words, self.problems.len()), list);
 
         let timed = self.heaviest(|work| work.nanoseconds);
-        let parts = Parts { work: false, times: true };
+        let parts = ColumnGroups { work: false, times: true };
         let list = self.list(timed.iter().copied().take(rows), parts, |work| {
             work.nanoseconds.unwrap_or(0) as f64
         });
@@ -95,21 +95,21 @@ impl Screen {
 
 /// The headings and rows as lines of one length. Only if it `rounds` are long numbers cut short.
 fn align(grid: &Grid, gap: usize, rounds: bool) -> Vec<String> {
-    let spell = |Entry { text, kind }: &Entry| match *kind {
-        Kind::Name => clipped(text, LONGEST_NAME),
-        Kind::Exact(number) if rounds && text.len() > 6 => scaled(number, ""),
+    let spell = |GridCell { text, kind }: &GridCell| match *kind {
+        GridValue::Name => clipped(text, LONGEST_NAME),
+        GridValue::Exact(number) if rounds && text.len() > 6 => scaled(number, ""),
         _ => text.clone(),
     };
     let mut rows =
         vec![grid.headings.iter().map(|&heading| heading.to_owned()).collect::<Vec<_>>()];
-    rows.extend(grid.rows.iter().map(|(entries, _)| entries.iter().map(spell).collect()));
+    rows.extend(grid.rows.iter().map(|(cells_of_row, _)| cells_of_row.iter().map(spell).collect()));
     let mut lines = vec![String::new(); rows.len()];
     for (column, entry) in grid.rows[0].0.iter().enumerate() {
         let width = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
         let gap = " ".repeat(if column == 0 { 0 } else { gap });
         for (line, row) in lines.iter_mut().zip(&rows) {
             _ = match entry.kind {
-                Kind::Name => write!(line, "{gap}{:<width$}", row[column]),
+                GridValue::Name => write!(line, "{gap}{:<width$}", row[column]),
                 _ => write!(line, "{gap}{:>width$}", row[column]),
             };
         }

@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::companion::{Input, Step};
-use crate::cli::common::Common;
+use super::companion::{CompanionInput, Step};
+use crate::cli::common::CommonArgs;
 use crate::cli::messages::counted;
 use crate::cli::output::Output;
 use crate::cli::{Failure, Status};
-use crate::companions::arguments::Records;
+use crate::companions::arguments::ArgumentsReader;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,7 +30,7 @@ pub struct Args {
     arch: Option<String>,
 
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
 }
 
 fn after_gfx(name: &str) -> Result<String, &'static str> {
@@ -41,11 +41,11 @@ fn after_gfx(name: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    let input = Input::new(&args.file, "arguments", &args.common)?;
+    let input = CompanionInput::new(&args.file, "arguments", &args.common)?;
     let mut output = Output::open(args.common.output())?;
-    let mut records = input.check(Records::open(input.open()?))?;
+    let mut records = input.check(ArgumentsReader::open(input.open()?))?;
     let mut left_out = 0_u64;
-    input.pump(Vec::new(), &mut output, |text| {
+    input.write_steps(Vec::new(), &mut output, |text| {
         let Some(record) = records.next_record()? else { return Ok(Step::End) };
         match args.arch.as_ref().is_none_or(|device| record.is_for(device)) {
             true => writeln!(text, "{record}")?,

@@ -4,19 +4,19 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use crate::cli::Failure;
-use crate::cli::common::Common;
+use crate::cli::common::CommonArgs;
 use crate::cli::files;
 use crate::cli::output::Output;
-use crate::companions::error::{Flaw, printable};
+use crate::companions::error::{InputError, printable};
 use crate::input::{self, Origin};
 
-pub struct Input {
+pub struct CompanionInput {
     pub origin: Origin,
 }
 
-impl Input {
+impl CompanionInput {
     /// Fails if the input is the keyboard, or if `-o` would overwrite it.
-    pub fn new(name: &Path, command: &str, common: &Common) -> Result<Self, Failure> {
+    pub fn new(name: &Path, command: &str, common: &CommonArgs) -> Result<Self, Failure> {
         let names = [name.into()];
         files::refuse_terminal(&names, Some(command))?;
         common.output().map_or(Ok(()), |path| files::refuse_overwriting(&names, path, "-o"))?;
@@ -24,21 +24,21 @@ impl Input {
     }
 
     pub fn open(&self) -> Result<impl Read + use<>, Failure> {
-        self.check(input::open(&self.origin).map_err(Flaw::from))
+        self.check(input::open(&self.origin).map_err(InputError::from))
     }
 
     /// Puts the input's name to a flaw in it.
-    pub fn check<T>(&self, result: Result<T, Flaw>) -> Result<T, Failure> {
-        result.map_err(|flaw| format!("{}: {flaw}", self.origin).into())
+    pub fn check<T>(&self, result: Result<T, InputError>) -> Result<T, Failure> {
+        result.map_err(|error| format!("{}: {error}", self.origin).into())
     }
 
     /// Writes all the text that `step` appends, up to its end or a flaw, and none late: whatever has
     /// been made leaves before more input is waited for.
-    pub fn pump(
+    pub fn write_steps(
         &self,
         mut text: Vec<u8>,
         output: &mut Output,
-        mut step: impl FnMut(&mut Vec<u8>) -> Result<Step, Flaw>,
+        mut step: impl FnMut(&mut Vec<u8>) -> Result<Step, InputError>,
     ) -> Result<(), Failure> {
         loop {
             let step = step(&mut text);

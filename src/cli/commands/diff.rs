@@ -5,15 +5,15 @@ use std::slice;
 
 use crate::analysis::diff::{Change, Diff};
 use crate::analysis::units::{duration, grouped, many, three_digits};
-use crate::cli::common::Common;
+use crate::cli::common::CommonArgs;
 use crate::cli::files;
 use crate::cli::messages::Messages;
 use crate::cli::output::Output;
 use crate::cli::query::{self, Columns};
-use crate::cli::reading::Reading;
+use crate::cli::reading::ReadArgs;
 use crate::cli::{Failure, Status};
 use crate::gemm::Column;
-use crate::output::Format;
+use crate::output::TableFormat;
 use crate::tally::{Condition, Query};
 
 const EXAMPLES: &str = "\
@@ -50,17 +50,17 @@ pub struct Args {
 
     /// The format of the output
     #[arg(long, value_name = "FORMAT", value_enum, ignore_case = true, default_value = "csv")]
-    to: Format,
+    to: TableFormat,
 
     /// Leave out the header line
     #[arg(long)]
     no_header: bool,
 
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
 
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
@@ -91,7 +91,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         }
     };
     let sides = [read(&args.before)?, read(&args.after)?];
-    let tables = sides.each_ref().map(|(read, _)| (&read.table, read.totals.remarks.has_calls));
+    let tables = sides.each_ref().map(|(read, _)| (&read.table, read.totals.tally_stats.has_calls));
     let diff = Diff::new(tables, &keys, !args.columns.is_empty());
     let differs = [Change::Added, Change::Removed, Change::Changed]
         .iter()

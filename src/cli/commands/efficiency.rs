@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, slice};
 
-use super::companion::{Input, Step};
-use crate::cli::common::Common;
+use super::companion::{CompanionInput, Step};
+use crate::cli::common::CommonArgs;
 use crate::cli::files;
 use crate::cli::output::Output;
 use crate::cli::{Failure, Status};
-use crate::companions::efficiency::Measure;
+use crate::companions::efficiency::Efficiency;
 use crate::input::{self, FileId, Origin};
 
 const EXAMPLES: &str = "\
@@ -55,7 +55,7 @@ pub struct Args {
     per_resource: bool,
 
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {
@@ -64,11 +64,12 @@ fn positive(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    let measure = Measure { work: args.work, best: args.best, is_per_resource: args.per_resource };
-    let input = Input::new(&args.file, "efficiency", &args.common)?;
-    match args.common.output().filter(|path| measure.is_per_gpu() && is_stem(path)) {
-        Some(stem) => write_per_gpu(args, &measure, &input, stem),
-        None => write_lines(args, &measure, &input),
+    let efficiency =
+        Efficiency { work: args.work, best: args.best, is_per_resource: args.per_resource };
+    let input = CompanionInput::new(&args.file, "efficiency", &args.common)?;
+    match args.common.output().filter(|path| efficiency.is_per_gpu() && is_stem(path)) {
+        Some(stem) => write_per_gpu(args, &efficiency, &input, stem),
+        None => write_lines(args, &efficiency, &input),
     }
 }
 
@@ -80,12 +81,16 @@ fn is_stem(path: &Path) -> bool {
     old.is_file() && !input::stream_metadata(io::stdout()).is_ok_and(is_same)
 }
 
-fn write_lines(args: &Args, measure: &Measure, input: &Input) -> Result<Status, Failure> {
+fn write_lines(
+    args: &Args,
+    efficiency: &Efficiency,
+    input: &CompanionInput,
+) -> Result<Status, Failure> {
     let mut output = Output::open(args.common.output())?;
-    let (mut runs, mut is_empty) = (measure.runs(input.open()?), true);
-    input.pump(Vec::new(), &mut output, |text| {
+    let (mut runs, mut is_empty) = (efficiency.runs(input.open()?), true);
+    input.write_steps(Vec::new(), &mut output, |text| {
         let Some(run) = runs.next_run()? else { return Ok(Step::End) };
-        text.extend(measure.line(&run)?.as_bytes());
+        text.extend(efficiency.line(&run)?.as_bytes());
         is_empty = false;
         Ok(Step::next(runs.is_drained()))
     })?;
@@ -107,13 +112,13 @@ fn write_lines(args: &Args, measure: &Measure, input: &Input) -> Result<Status, 
 
 fn write_per_gpu(
     args: &Args,
-    measure: &Measure,
-    input: &Input,
+    efficiency: &Efficiency,
+    input: &CompanionInput,
     stem: &Path,
 ) -> Result<Status, Failure> {
     // No file is replaced until all have been written.
     let (mut drafts, mut names) = (Vec::new(), Vec::new());
-    for (suffix, text) in input.check(measure.per_gpu_files(input.open()?))? {
+    for (suffix, text) in input.check(efficiency.per_gpu_files(input.open()?))? {
         let mut path = PathBuf::from(stem);
         path.as_mut_os_string().push(suffix);
         files::refuse_overwriting(slice::from_ref(&args.file), &path, "-o")?;
@@ -130,6 +135,6 @@ fn write_per_gpu(
     Ok(Status::Done)
 }
 
-fn warn_of_no_runs(args: &Args, input: &Input) {
+fn warn_of_no_runs(args: &Args, input: &CompanionInput) {
     args.common.messages().warn(format_args!("{} holds no run", input.origin));
 }

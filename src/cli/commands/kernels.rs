@@ -3,15 +3,15 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::companion::{BLOCK_BYTES, Input};
-use crate::cli::common::Common;
+use super::companion::{BLOCK_BYTES, CompanionInput};
+use crate::cli::common::CommonArgs;
 use crate::cli::files::{self, is_standard};
 use crate::cli::messages::{self, Messages, counted};
 use crate::cli::output::Output;
-use crate::cli::reading::Reading;
+use crate::cli::reading::ReadArgs;
 use crate::cli::{Failure, Status};
 use crate::companions::error::some_of;
-use crate::companions::kernels::{Chain, Coverage, KernelTable};
+use crate::companions::kernels::{Coverage, DispatchSource, KernelTable};
 use crate::gemm::Cell;
 use crate::tally::{Query, Table};
 
@@ -47,21 +47,21 @@ pub struct Args {
     dispatch: Option<PathBuf>,
 
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
 
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    let input = Input::new(&args.table, "kernels", &args.common)?;
+    let input = CompanionInput::new(&args.table, "kernels", &args.common)?;
     refuse_shared_files(args)?;
     let table = input.check(KernelTable::read(input.open()?))?;
     let coverage = (!args.logs.is_empty()).then(|| Coverage::new(&table));
     let coverage = input.check(coverage.transpose())?;
     let mut draft = None;
     if let Some(path) = &args.dispatch {
-        let source = input.check(Chain::new(&table))?.to_string();
+        let source = input.check(DispatchSource::new(&table))?.to_string();
         let file = Some(path.as_path()).filter(|path| !is_standard(path));
         draft.insert(Output::open(file)?).write_all(source.as_bytes())?;
     }
@@ -93,7 +93,7 @@ fn refuse_shared_files(args: &Args) -> Result<(), Failure> {
 
 fn report(
     args: &Args,
-    input: &Input,
+    input: &CompanionInput,
     table: &KernelTable,
     coverage: Option<Coverage>,
 ) -> Result<Status, Failure> {

@@ -4,12 +4,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::analysis::report::Report;
-use crate::cli::common::Common;
+use crate::cli::common::CommonArgs;
 use crate::cli::files;
 use crate::cli::output::Output;
-use crate::cli::query::Selection;
-use crate::cli::reading::Reading;
-use crate::cli::timings::Results;
+use crate::cli::query::SelectionArgs;
+use crate::cli::reading::ReadArgs;
+use crate::cli::timings::TimingsArgs;
 use crate::cli::{Failure, Status};
 use crate::input::Origin;
 
@@ -40,16 +40,16 @@ pub struct Args {
     peak: Option<f64>,
 
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
 
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
 
     #[command(flatten)]
-    results: Results,
+    results: TimingsArgs,
 
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadArgs,
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 
-use super::companion::{Input, Step};
-use crate::cli::common::Common;
+use super::companion::{CompanionInput, Step};
+use crate::cli::common::CommonArgs;
 use crate::cli::messages::counted;
 use crate::cli::output::Output;
 use crate::cli::{Failure, Status};
-use crate::companions::tidy::{DEFAULT_TAGS, Options, Tidy};
+use crate::companions::tidy::{DEFAULT_TAGS, Tidy, TidyOptions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,22 +45,22 @@ pub struct Args {
     workload: Option<String>,
 
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    let options = Options {
+    let options = TidyOptions {
         tags: args.tags.clone(),
         snake_case: args.snake_case,
         policy: args.policy.clone(),
         workload: args.workload.clone(),
     };
-    let input = Input::new(&args.file, "tidy", &args.common)?;
+    let input = CompanionInput::new(&args.file, "tidy", &args.common)?;
     let mut output = Output::open(args.common.output())?;
     let mut tidy = input.check(Tidy::open(input.open()?, &options))?;
     let mut header = Vec::new();
     tidy.write_header(&mut header);
-    input.pump(header, &mut output, |text| {
+    input.write_steps(header, &mut output, |text| {
         Ok(if tidy.write_next(text)? { Step::next(tidy.is_drained()) } else { Step::End })
     })?;
     if tidy.unknown.rows > 0 {

@@ -3,14 +3,14 @@
 
 use std::ops::Range;
 
-use Kind::*;
+use FieldType::*;
 
 /// In `scan`, that there is no scan; in a size, that the scan's value belongs there.
 pub const SCAN_MARK: i64 = -999;
 
 /// How a field is stored, and last its default.
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum FieldType {
     /// Printed whatever it holds, so its default does not matter.
     Text(usize),
     Letter(u8),
@@ -25,13 +25,13 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy)]
-pub struct Field {
+pub struct StructField {
     pub name: &'static str,
-    pub kind: Kind,
+    pub kind: FieldType,
     offset: usize,
 }
 
-pub const FIELDS: &[Field] = &laid_out([
+pub const FIELDS: &[StructField] = &laid_out([
     ("function", Text(64)),
     ("name", Text(64)),
     ("category", Text(64)),
@@ -109,7 +109,7 @@ pub const FIELDS: &[Field] = &laid_out([
 pub const ALIGNMENT: usize = 8;
 pub const RECORD_BYTES: usize = FIELDS[FIELDS.len() - 1].range().end.next_multiple_of(ALIGNMENT);
 
-impl Field {
+impl StructField {
     pub fn named(name: &str) -> Option<&'static Self> {
         FIELDS.iter().find(|field| field.name == name)
     }
@@ -126,14 +126,14 @@ impl Field {
 }
 
 /// Places the fields as a C compiler does: each number at a multiple of its size.
-const fn laid_out<const N: usize>(rows: [(&'static str, Kind); N]) -> [Field; N] {
-    let mut fields = [Field { name: "", kind: Text(0), offset: 0 }; N];
+const fn laid_out<const N: usize>(rows: [(&'static str, FieldType); N]) -> [StructField; N] {
+    let mut fields = [StructField { name: "", kind: Text(0), offset: 0 }; N];
     let (mut number, mut end) = (0, 0_usize);
     while number < N {
         let (name, kind) = rows[number];
-        let at_zero = Field { name, kind, offset: 0 };
+        let at_zero = StructField { name, kind, offset: 0 };
         let alignment = if matches!(kind, Text(_)) { 1 } else { at_zero.range().end };
-        fields[number] = Field { offset: end.next_multiple_of(alignment), ..at_zero };
+        fields[number] = StructField { offset: end.next_multiple_of(alignment), ..at_zero };
         end = fields[number].range().end;
         number += 1;
     }

@@ -9,27 +9,27 @@ mod tests;
 use std::io::{BufReader, Read};
 
 use fields::RECORD_BYTES;
-pub use record::Record;
+pub use record::ArgumentsRecord;
 #[cfg(any(test, feature = "internals"))]
 pub use signature::opening;
 
-use super::error::Flaw;
+use super::error::InputError;
 
-pub struct Records<R> {
+pub struct ArgumentsReader<R> {
     source: BufReader<R>,
     /// How many have been read.
     pub count: u64,
 }
 
-impl<R: Read> Records<R> {
+impl<R: Read> ArgumentsReader<R> {
     /// Fails unless the stream has layout 6.4dev.
-    pub fn open(source: R) -> Result<Self, Flaw> {
+    pub fn open(source: R) -> Result<Self, InputError> {
         let mut source = BufReader::with_capacity(128 * RECORD_BYTES, source);
         signature::check(&mut source)?;
         Ok(Self { source, count: 0 })
     }
 
-    pub fn next_record(&mut self) -> Result<Option<Record>, Flaw> {
+    pub fn next_record(&mut self) -> Result<Option<ArgumentsRecord>, InputError> {
         let mut bytes = Vec::with_capacity(RECORD_BYTES);
         let len = (&mut self.source).take(RECORD_BYTES as u64).read_to_end(&mut bytes)?;
         if len == 0 {
@@ -38,9 +38,11 @@ impl<R: Read> Records<R> {
         self.count += 1;
         let bytes = bytes.try_into().map_err(|_| {
             let number = self.count;
-            Flaw::new(format!("record {number} is cut short: {len} of its {RECORD_BYTES} bytes"))
+            InputError::new(format!(
+                "record {number} is cut short: {len} of its {RECORD_BYTES} bytes"
+            ))
         })?;
-        Ok(Some(Record::new(bytes)))
+        Ok(Some(ArgumentsRecord::new(bytes)))
     }
 
     /// Whether the next record may have to be waited for.

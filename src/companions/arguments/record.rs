@@ -4,17 +4,17 @@ use std::fmt;
 
 use bstr::ByteSlice;
 
-use super::fields::{FIELDS, Field, Kind, RECORD_BYTES, SCAN_MARK};
+use super::fields::{FIELDS, FieldType, RECORD_BYTES, SCAN_MARK, StructField};
 use crate::companions::error::printable;
 
-pub struct Record([u8; RECORD_BYTES]);
+pub struct ArgumentsRecord([u8; RECORD_BYTES]);
 
-impl Record {
+impl ArgumentsRecord {
     /// Gives the scan's value to each size that asks for it.
     pub fn new(bytes: [u8; RECORD_BYTES]) -> Self {
         let mut record = Self(bytes);
         let scan = signed(record.get("scan"));
-        for field in FIELDS.iter().filter(|field| matches!(field.kind, Kind::Size(_))) {
+        for field in FIELDS.iter().filter(|field| matches!(field.kind, FieldType::Size(_))) {
             let size = &mut record.0[field.range()];
             if signed(size) == SCAN_MARK {
                 size.copy_from_slice(&scan.to_le_bytes());
@@ -31,12 +31,12 @@ impl Record {
     }
 
     fn get(&self, name: &str) -> &[u8] {
-        Field::named(name).map_or(&[], |field| &self.0[field.range()])
+        StructField::named(name).map_or(&[], |field| &self.0[field.range()])
     }
 }
 
 /// The fields that do not hold their default, as one YAML mapping.
-impl fmt::Display for Record {
+impl fmt::Display for ArgumentsRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut opening = "{";
         for field in FIELDS {
@@ -49,20 +49,20 @@ impl fmt::Display for Record {
     }
 }
 
-fn unless_default(kind: Kind, bytes: &[u8]) -> Option<String> {
+fn unless_default(kind: FieldType, bytes: &[u8]) -> Option<String> {
     fn unless<T: PartialEq>(value: T, default: T) -> Option<T> {
         (value != default).then_some(value)
     }
     Some(match kind {
-        Kind::Text(_) => in_quotes(bytes, "\""),
-        Kind::Letter(default) => in_quotes(unless(bytes, &[default])?, "'"),
-        Kind::Real(default) => real(unless(f64::from_bits(unsigned(bytes)), default)?),
-        Kind::Signed(_, default) | Kind::Size(default) => {
+        FieldType::Text(_) => in_quotes(bytes, "\""),
+        FieldType::Letter(default) => in_quotes(unless(bytes, &[default])?, "'"),
+        FieldType::Real(default) => real(unless(f64::from_bits(unsigned(bytes)), default)?),
+        FieldType::Signed(_, default) | FieldType::Size(default) => {
             unless(signed(bytes), default)?.to_string()
         }
-        Kind::Unsigned(_, default) => unless(unsigned(bytes), default)?.to_string(),
-        Kind::Flag(default) => unless(unsigned(bytes) != 0, default)?.to_string(),
-        Kind::Named(name, default) => name(unless(unsigned(bytes), default)?).into(),
+        FieldType::Unsigned(_, default) => unless(unsigned(bytes), default)?.to_string(),
+        FieldType::Flag(default) => unless(unsigned(bytes) != 0, default)?.to_string(),
+        FieldType::Named(name, default) => name(unless(unsigned(bytes), default)?).into(),
     })
 }
 

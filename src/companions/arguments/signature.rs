@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::fields::{ALIGNMENT, FIELDS, RECORD_BYTES};
-use crate::companions::error::Flaw;
+use crate::companions::error::InputError;
 
 pub const HEADER: &[u8] = b"rocBLAS\0";
 pub const TRAILER: &[u8] = b"ROCblas\0";
@@ -53,18 +53,18 @@ pub fn opening() -> Vec<u8> {
 
 /// Reads the opening, and fails unless it is that of layout 6.4dev. An empty stream has none, and
 /// passes: it is what rocBLAS's generator writes for no tests.
-pub fn check(source: &mut impl Read) -> Result<(), Flaw> {
+pub fn check(source: &mut impl Read) -> Result<(), InputError> {
     let mut opening = Vec::new();
     source.take(OPENING_BYTES as u64).read_to_end(&mut opening)?;
     if opening.is_empty() {
         return Ok(());
     } else if !opening.starts_with(HEADER) {
-        return Err(Flaw::new(
+        return Err(InputError::new(
             "the header is not \"rocBLAS\": this is no binary Arguments stream, \
              such as rocblas_gentest.py makes from YAML",
         ));
     }
-    let fault = match opening[HEADER.len()..].split_at_checked(RECORD_BYTES) {
+    let problem = match opening[HEADER.len()..].split_at_checked(RECORD_BYTES) {
         Some((signature, TRAILER)) => match first_mismatch(signature) {
             Some(name) => format!("the signature of field {name} does not match layout 6.4dev"),
             None => return Ok(()),
@@ -79,9 +79,9 @@ pub fn check(source: &mut impl Read) -> Result<(), Flaw> {
             "the trailer \"ROCblas\" is not where layout 6.4dev has it".into()
         }
     };
-    Err(Flaw::new(match other_layout(&opening[HEADER.len()..]) {
-        Some(layout) => format!("{fault}; the stream seems to come from {layout}"),
-        None => fault,
+    Err(InputError::new(match other_layout(&opening[HEADER.len()..]) {
+        Some(layout) => format!("{problem}; the stream seems to come from {layout}"),
+        None => problem,
     }))
 }
 

@@ -1,4 +1,4 @@
-use super::fields::{FIELDS, Field, Kind};
+use super::fields::{FIELDS, FieldType, StructField};
 use super::signature::{HEADER, TRAILER, pattern};
 use super::*;
 
@@ -21,34 +21,34 @@ fn sizes() -> Vec<usize> {
 }
 
 fn refusal(stream: &[u8]) -> String {
-    Records::open(stream).err().unwrap().to_string()
+    ArgumentsReader::open(stream).err().unwrap().to_string()
 }
 
 /// A record of defaults, but for these fields.
-fn record(changes: &[(&str, &[u8])]) -> Record {
+fn record(changes: &[(&str, &[u8])]) -> ArgumentsRecord {
     let mut bytes = [0; RECORD_BYTES];
     for field in FIELDS {
         let default = match field.kind {
-            Kind::Text(_) => continue,
-            Kind::Letter(letter) => letter.into(),
-            Kind::Real(real) => real.to_bits(),
-            Kind::Signed(_, int) | Kind::Size(int) => int as u64,
-            Kind::Unsigned(_, int) | Kind::Named(_, int) => int,
-            Kind::Flag(flag) => flag.into(),
+            FieldType::Text(_) => continue,
+            FieldType::Letter(letter) => letter.into(),
+            FieldType::Real(real) => real.to_bits(),
+            FieldType::Signed(_, int) | FieldType::Size(int) => int as u64,
+            FieldType::Unsigned(_, int) | FieldType::Named(_, int) => int,
+            FieldType::Flag(flag) => flag.into(),
         };
         bytes[field.range()].copy_from_slice(&default.to_le_bytes()[..field.range().len()]);
     }
     for (name, value) in changes {
-        bytes[Field::named(name).unwrap().range()][..value.len()].copy_from_slice(value);
+        bytes[StructField::named(name).unwrap().range()][..value.len()].copy_from_slice(value);
     }
-    Record::new(bytes)
+    ArgumentsRecord::new(bytes)
 }
 
 #[test]
 fn the_table_gives_rocblas_offsets() {
     assert_eq!((FIELDS.len(), RECORD_BYTES), (71, 576));
     let names = ["M", "a_type", "gpu_arch", "flush_batch_count", "transA", "use_hipblaslt"];
-    let offsets = names.map(|name| Field::named(name).unwrap().range().start);
+    let offsets = names.map(|name| StructField::named(name).unwrap().range().start);
     assert_eq!(offsets, [344, 472, 508, 528, 553, 568]);
 }
 
@@ -64,7 +64,7 @@ fn every_byte_of_the_opening_but_padding_is_checked() {
             (584.., _) => "the trailer".into(),
             (_, Some(field)) => format!("field {} ", field.name),
             (_, None) => {
-                assert!(Records::open(&stream[..]).is_ok(), "{at}");
+                assert!(ArgumentsReader::open(&stream[..]).is_ok(), "{at}");
                 continue;
             }
         };
@@ -77,7 +77,7 @@ fn every_byte_of_the_opening_but_padding_is_checked() {
 fn a_cut_anywhere_but_between_records_is_reported() {
     let stream = [opening(sizes()), vec![0; 2 * RECORD_BYTES]].concat();
     for len in 0..=stream.len() {
-        let count = Records::open(&stream[..len]).and_then(|mut records| {
+        let count = ArgumentsReader::open(&stream[..len]).and_then(|mut records| {
             while records.next_record()?.is_some() {}
             Ok(records.count)
         });

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use crate::companions::error::Flaw;
+use crate::companions::error::InputError;
 
 /// Bounds the memory that a file without line ends, or an unclosed quote, can take.
 pub const MAX_ROW_BYTES: usize = 16 << 20;
@@ -21,7 +21,7 @@ impl<R: Read> Lines<R> {
     }
 
     /// Moves to the next line, if there is one.
-    pub fn advance(&mut self) -> Result<bool, Flaw> {
+    pub fn advance(&mut self) -> Result<bool, InputError> {
         self.text.clear();
         self.number += 1;
         while !matches!(self.text.last(), Some(b'\n' | b'\r')) {
@@ -30,7 +30,7 @@ impl<R: Read> Lines<R> {
             self.text.extend(&waiting[..len]);
             self.source.consume(len);
             if self.text.len() > MAX_ROW_BYTES {
-                return Err(self.flaw(format!("the line is over {} MiB", MAX_ROW_BYTES >> 20)));
+                return Err(self.error(format!("the line is over {} MiB", MAX_ROW_BYTES >> 20)));
             }
         }
         if self.text.ends_with(b"\r") && self.source.fill_buf()?.starts_with(b"\n") {
@@ -38,7 +38,9 @@ impl<R: Read> Lines<R> {
             self.source.consume(1);
         }
         if self.number == 1 && self.text.starts_with(b"PK\x03\x04") {
-            return Err(Flaw::new("this is a workbook or a zip archive; save the table as CSV"));
+            return Err(InputError::new(
+                "this is a workbook or a zip archive; save the table as CSV",
+            ));
         }
         Ok(!self.text.is_empty())
     }
@@ -65,7 +67,7 @@ impl<R: Read> Lines<R> {
         self.source.buffer().is_empty()
     }
 
-    pub fn flaw(&self, reason: String) -> Flaw {
-        Flaw::on_line(self.number, reason)
+    pub fn error(&self, reason: String) -> InputError {
+        InputError::on_line(self.number, reason)
     }
 }

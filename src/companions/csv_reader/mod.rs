@@ -10,28 +10,28 @@ use std::io::Read;
 
 use ahash::AHashMap;
 pub use lines::Lines;
-pub use row::{Row, write_row};
+pub use row::{CsvRow, write_row};
 
-use super::error::{Flaw, quoted};
+use super::error::{InputError, quoted};
 
 /// A table with a header, read row by row.
-pub struct Sheet<R> {
-    pub header: Header,
+pub struct CsvReader<R> {
+    pub header: CsvHeader,
     lines: Lines<R>,
     separator: u8,
-    row: Row,
+    row: CsvRow,
 }
 
 #[derive(Clone)]
-pub struct Header {
+pub struct CsvHeader {
     pub line: u64,
     /// A name may be empty, as that of pandas's index is, but not the last.
     pub names: Vec<Vec<u8>>,
 }
 
-impl<R: Read> Sheet<R> {
-    pub fn open(source: R) -> Result<Self, Flaw> {
-        let (mut lines, mut row, mut declared) = (Lines::new(source), Row::default(), None);
+impl<R: Read> CsvReader<R> {
+    pub fn open(source: R) -> Result<Self, InputError> {
+        let (mut lines, mut row, mut declared) = (Lines::new(source), CsvRow::default(), None);
         while lines.advance()? {
             if let Some(separator) = lines.declared_separator() {
                 declared = Some(separator);
@@ -42,19 +42,19 @@ impl<R: Read> Sheet<R> {
             if let width @ 1.. = row.filled_width() {
                 let names = row.values().take(width).map(Vec::from).collect();
                 return Ok(Self {
-                    header: Header { line: row.line, names },
+                    header: CsvHeader { line: row.line, names },
                     lines,
                     separator,
                     row,
                 });
             }
         }
-        Err(Flaw::new("the table is empty: it has no header"))
+        Err(InputError::new("the table is empty: it has no header"))
     }
 
     /// The next row, which has a cell for every name. Blank rows are passed over, and so is the
     /// header where `cat` has repeated it.
-    pub fn next_row(&mut self) -> Result<Option<&Row>, Flaw> {
+    pub fn next_row(&mut self) -> Result<Option<&CsvRow>, InputError> {
         let Self { header, lines, separator, row } = self;
         let width = header.names.len();
         while lines.advance()? {
@@ -67,7 +67,7 @@ impl<R: Read> Sheet<R> {
             }
             let cells = if filled > width { filled } else { row.width() };
             let hint = if width == 1 { "; remove any title above the table" } else { "" };
-            return Err(Flaw::on_line(
+            return Err(InputError::on_line(
                 row.line,
                 format_args!(
                     "the row ends at column {cells}, and the header on line {} at column {width}{hint}",
@@ -84,15 +84,15 @@ impl<R: Read> Sheet<R> {
     }
 }
 
-impl Header {
+impl CsvHeader {
     /// The header with each name converted. Fails if two columns then have one name.
-    pub fn renamed(&self, convert: impl Fn(&[u8]) -> Vec<u8>) -> Result<Self, Flaw> {
+    pub fn renamed(&self, convert: impl Fn(&[u8]) -> Vec<u8>) -> Result<Self, InputError> {
         let names: Vec<_> = self.names.iter().map(|name| convert(name)).collect();
         let mut columns = AHashMap::new();
         for (column, name) in (1..).zip(&names).filter(|(_, name)| !name.is_empty()) {
             if let Some(first) = columns.insert(name, column) {
                 let name = quoted(name);
-                return Err(self.flaw(format!("columns {first} and {column} are both {name}")));
+                return Err(self.error(format!("columns {first} and {column} are both {name}")));
             }
         }
         Ok(Self { line: self.line, names })
@@ -102,8 +102,8 @@ impl Header {
         self.names.iter().position(|known| known == name)
     }
 
-    pub fn flaw(&self, reason: String) -> Flaw {
-        Flaw::on_line(self.line, reason)
+    pub fn error(&self, reason: String) -> InputError {
+        InputError::on_line(self.line, reason)
     }
 }
 

@@ -6,19 +6,19 @@
 use std::io::Read;
 
 use super::lines::{Lines, MAX_ROW_BYTES};
-use crate::companions::error::Flaw;
+use crate::companions::error::InputError;
 
 #[derive(Clone, Default)]
-pub struct Row {
+pub struct CsvRow {
     /// Where the row starts.
     pub line: u64,
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
 
-impl Row {
+impl CsvRow {
     /// Takes the current line, and as many more as a quoted cell runs over.
-    pub fn read(&mut self, lines: &mut Lines<impl Read>, separator: u8) -> Result<(), Flaw> {
+    pub fn read(&mut self, lines: &mut Lines<impl Read>, separator: u8) -> Result<(), InputError> {
         self.line = lines.number();
         self.bytes.clear();
         self.ends.clear();
@@ -32,7 +32,7 @@ impl Row {
                 at = self.read_quoted(lines, at + indent + 1)?;
                 at += spaces(&lines.text()[at..]);
                 if !lines.text().get(at).is_none_or(ends_cell) {
-                    return Err(self.quote_flaw("has text after its closing quote"));
+                    return Err(self.quote_error("has text after its closing quote"));
                 }
             } else {
                 let len = rest.iter().position(ends_cell).unwrap_or(rest.len());
@@ -48,7 +48,11 @@ impl Row {
     }
 
     /// Gives the place after the closing quote, in what is then the current line.
-    fn read_quoted(&mut self, lines: &mut Lines<impl Read>, mut at: usize) -> Result<usize, Flaw> {
+    fn read_quoted(
+        &mut self,
+        lines: &mut Lines<impl Read>,
+        mut at: usize,
+    ) -> Result<usize, InputError> {
         loop {
             let rest = &lines.text()[at..];
             match memchr::memchr(b'"', rest) {
@@ -64,15 +68,15 @@ impl Row {
                     self.bytes.extend(rest);
                     at = 0;
                     if self.bytes.len() > MAX_ROW_BYTES || !lines.advance()? {
-                        return Err(self.quote_flaw("opens a quote that is never closed"));
+                        return Err(self.quote_error("opens a quote that is never closed"));
                     }
                 }
             }
         }
     }
 
-    fn quote_flaw(&self, fault: &str) -> Flaw {
-        Flaw::on_line(self.line, format_args!("column {} {fault}", self.ends.len() + 1))
+    fn quote_error(&self, fault: &str) -> InputError {
+        InputError::on_line(self.line, format_args!("column {} {fault}", self.ends.len() + 1))
     }
 
     pub fn width(&self) -> usize {

@@ -2,10 +2,10 @@ use super::lines::MAX_ROW_BYTES;
 use super::*;
 
 /// The header and the rows.
-fn read(text: impl Read) -> Result<Vec<Vec<Vec<u8>>>, Flaw> {
-    let mut sheet = Sheet::open(text)?;
-    let mut rows = vec![sheet.header.names.clone()];
-    while let Some(row) = sheet.next_row()? {
+fn read(text: impl Read) -> Result<Vec<Vec<Vec<u8>>>, InputError> {
+    let mut reader = CsvReader::open(text)?;
+    let mut rows = vec![reader.header.names.clone()];
+    while let Some(row) = reader.next_row()? {
         rows.push((0..rows[0].len()).map(|column| row.cell(column).into()).collect());
     }
     Ok(rows)
@@ -39,7 +39,7 @@ fn a_separator_in_quotes_does_not_count() {
 }
 
 #[test]
-fn a_flaw_names_its_line() {
+fn an_error_names_its_line() {
     for (text, said) in [
         ("", "the table is empty"),
         (

@@ -10,14 +10,14 @@ use std::io::Read;
 
 pub use runs::{Run, Runs};
 
-use super::error::Flaw;
+use super::error::InputError;
 
 /// Where `gpu1` and `ncpus1` stand among the counts of a run with contexts. Their twins follow them.
 const GPU1: usize = 1;
 const NCPUS1: usize = 3;
 
 #[derive(Clone, Copy)]
-pub struct Measure {
+pub struct Efficiency {
     /// The work of both runs together.
     pub work: f64,
     /// Given for runs with contexts: the best throughput without them.
@@ -25,25 +25,28 @@ pub struct Measure {
     pub is_per_resource: bool,
 }
 
-impl Measure {
+impl Efficiency {
     pub fn runs<R: Read>(&self, source: R) -> Runs<R> {
         Runs::new(source, self.best.is_some())
     }
 
     /// The line of output for one run.
-    pub fn line(&self, run: &Run) -> Result<String, Flaw> {
+    pub fn line(&self, run: &Run) -> Result<String, InputError> {
         if self.is_per_resource && run.resources == 0.0 {
             let name = if self.best.is_some() { "the sum of the GPUs and CPUs" } else { "nres" };
-            return Err(Flaw::on_line(run.line, format!("{name} is 0, so it cannot divide")));
+            return Err(InputError::on_line(run.line, format!("{name} is 0, so it cannot divide")));
         }
         let throughput = self.work / run.seconds;
         let per_resource = self.is_per_resource.then(|| throughput / run.resources);
-        let efficiency = self.best.map(|best| throughput / best);
+        let of_best = self.best.map(|best| throughput / best);
         let first_count = if self.is_per_resource && self.best.is_some() { NCPUS1 } else { 0 };
         let mut line = run.counts[first_count..].join(" ");
-        for figure in [Some(throughput), per_resource, efficiency].into_iter().flatten() {
+        for figure in [Some(throughput), per_resource, of_best].into_iter().flatten() {
             if !figure.is_finite() {
-                return Err(Flaw::on_line(run.line, "the result is too large for a 64-bit float"));
+                return Err(InputError::on_line(
+                    run.line,
+                    "the result is too large for a 64-bit float",
+                ));
             }
             line += &format!(" {figure:.2}");
         }
@@ -56,7 +59,7 @@ impl Measure {
     }
 
     /// The text of each such file, by the end of its name: `gpu1` and `gpu2`, run together.
-    pub fn per_gpu_files(&self, source: impl Read) -> Result<BTreeMap<String, String>, Flaw> {
+    pub fn per_gpu_files(&self, source: impl Read) -> Result<BTreeMap<String, String>, InputError> {
         let (mut runs, mut files) = (Runs::new(source, true), BTreeMap::new());
         let gpus = |run: &Run| [GPU1, GPU1 + 1].map(|at| run.counts[at].clone());
         while let Some(run) = runs.next_run()? {
@@ -66,7 +69,7 @@ impl Measure {
                 .or_insert_with(|| (split.clone(), run.line, String::new()));
             if *first_split != split {
                 let (here, there) = (split.join(" and "), first_split.join(" and "));
-                return Err(Flaw::on_line(
+                return Err(InputError::on_line(
                     run.line,
                     format!(
                         "gpu1 and gpu2 are {here} here, and {there} on line {first_line}: both \

@@ -4,8 +4,8 @@ use std::io::Read;
 
 use bstr::ByteSlice;
 
-use crate::companions::csv_reader::{Lines, Row};
-use crate::companions::error::{Flaw, quoted};
+use crate::companions::csv_reader::{CsvRow, Lines};
+use crate::companions::error::{InputError, quoted};
 
 /// Both forms are counts of workers, two rates that are not used, and the two times.
 const SHARED: &[&str] = &["nres", "gflops1", "gflops2", "t1", "t2"];
@@ -26,7 +26,7 @@ pub struct Run {
 pub struct Runs<R> {
     lines: Lines<R>,
     names: &'static [&'static str],
-    row: Row,
+    row: CsvRow,
     /// The first line that was read as a run without contexts, but looks like one with them.
     pub first_like_contexts: Option<u64>,
 }
@@ -34,10 +34,10 @@ pub struct Runs<R> {
 impl<R: Read> Runs<R> {
     pub fn new(source: R, has_contexts: bool) -> Self {
         let names = if has_contexts { SPLIT } else { SHARED };
-        Self { lines: Lines::new(source), names, row: Row::default(), first_like_contexts: None }
+        Self { lines: Lines::new(source), names, row: CsvRow::default(), first_like_contexts: None }
     }
 
-    pub fn next_run(&mut self) -> Result<Option<Run>, Flaw> {
+    pub fn next_run(&mut self) -> Result<Option<Run>, InputError> {
         while self.lines.advance()? {
             let text = self.lines.text().trim_ascii_start();
             if text.starts_with(b"#") || self.lines.declared_separator().is_some() {
@@ -59,7 +59,7 @@ impl<R: Read> Runs<R> {
                     self.first_like_contexts.get_or_insert(line);
                 }
                 let run = parse(line, &cells, self.names, separator == Some(b';'));
-                return run.map(Some).map_err(|reason| Flaw::on_line(line, reason));
+                return run.map(Some).map_err(|reason| InputError::on_line(line, reason));
             }
         }
         Ok(None)

@@ -1,13 +1,13 @@
 use super::*;
 
-const PLAIN: Measure = Measure { work: 3000.0, best: None, is_per_resource: false };
-const PER_RESOURCE: Measure = Measure { is_per_resource: true, ..PLAIN };
-const CONTEXTS: Measure = Measure { best: Some(600.0), ..PLAIN };
+const PLAIN: Efficiency = Efficiency { work: 3000.0, best: None, is_per_resource: false };
+const PER_RESOURCE: Efficiency = Efficiency { is_per_resource: true, ..PLAIN };
+const CONTEXTS: Efficiency = Efficiency { best: Some(600.0), ..PLAIN };
 
-fn lines(measure: Measure, text: &str) -> Result<String, Flaw> {
-    let (mut runs, mut lines) = (measure.runs(text.as_bytes()), String::new());
+fn lines(efficiency: Efficiency, text: &str) -> Result<String, InputError> {
+    let (mut runs, mut lines) = (efficiency.runs(text.as_bytes()), String::new());
     while let Some(run) = runs.next_run()? {
-        lines += &measure.line(&run)?;
+        lines += &efficiency.line(&run)?;
     }
     Ok(lines)
 }
@@ -18,7 +18,7 @@ fn each_mode_has_its_own_line() {
     assert_eq!(lines(PLAIN, shared).unwrap(), "04 300.00\n");
     assert_eq!(lines(PER_RESOURCE, shared).unwrap(), "04 300.00 75.00\n");
     assert_eq!(lines(CONTEXTS, split).unwrap(), "1 0 2 3 6 300.00 0.50\n");
-    let both = Measure { is_per_resource: true, ..CONTEXTS };
+    let both = Efficiency { is_per_resource: true, ..CONTEXTS };
     assert_eq!(lines(both, split).unwrap(), "3 6 300.00 25.00 0.50\n");
 }
 
@@ -50,8 +50,8 @@ fn a_bad_line_is_named_with_its_field() {
         ("0 1 1 2 2", "nres is 0"),
         ("1 1 1 1e-320 0", "the result is too large"),
     ] {
-        let flaw = lines(PER_RESOURCE, &format!("1 1 1 1 1\n\n{text}\n")).unwrap_err();
-        assert!(flaw.to_string().starts_with(&format!("line 3: {said}")), "{flaw}");
+        let error = lines(PER_RESOURCE, &format!("1 1 1 1 1\n\n{text}\n")).unwrap_err();
+        assert!(error.to_string().starts_with(&format!("line 3: {said}")), "{error}");
     }
     assert_eq!(lines(PLAIN, "0 1 1 2 2").unwrap(), "0 1500.00\n");
 }
@@ -62,6 +62,6 @@ fn two_splits_may_not_share_a_file() {
     let files = CONTEXTS.per_gpu_files(text.as_bytes()).unwrap();
     assert_eq!(files.keys().collect::<Vec<_>>(), ["112", "21"]);
     assert_eq!(files["112"], "0 1 12 4 4 600.00 1.00\n0 1 12 2 6 300.00 0.50\n");
-    let flaw = CONTEXTS.per_gpu_files(format!("{text}0 11 2 4 4 1 1 5 5").as_bytes()).unwrap_err();
-    assert!(flaw.to_string().starts_with("line 4: gpu1 and gpu2 are 11 and 2 here, and 1 and 12"));
+    let error = CONTEXTS.per_gpu_files(format!("{text}0 11 2 4 4 1 1 5 5").as_bytes()).unwrap_err();
+    assert!(error.to_string().starts_with("line 4: gpu1 and gpu2 are 11 and 2 here, and 1 and 12"));
 }

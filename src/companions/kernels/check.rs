@@ -7,7 +7,7 @@ use ahash::AHashMap;
 use super::divisors::first_divisors;
 use super::table::{Kernel, KernelTable};
 
-pub struct Finding<'a> {
+pub struct DeadKernel<'a> {
     later: &'a Kernel,
     earlier: &'a Kernel,
     is_duplicate: bool,
@@ -15,7 +15,7 @@ pub struct Finding<'a> {
 
 impl KernelTable {
     /// One finding for each such kernel, in the table's order.
-    pub fn check(&self) -> Vec<Finding<'_>> {
+    pub fn check(&self) -> Vec<DeadKernel<'_>> {
         let mut kernels: Vec<_> = self.kernels.iter().collect();
         kernels.sort_by_key(|kernel| kernel.family);
         let families = kernels.chunk_by(|a, b| a.family == b.family);
@@ -26,19 +26,19 @@ impl KernelTable {
     }
 }
 
-fn check_family<'a>(family: &[&'a Kernel]) -> Vec<Finding<'a>> {
+fn check_family<'a>(family: &[&'a Kernel]) -> Vec<DeadKernel<'a>> {
     let multiples: Vec<_> = family.iter().map(|kernel| &kernel.multiples[..]).collect();
     let mut firsts = AHashMap::new();
     let finding = |(&later, hider): (&&'a Kernel, Option<usize>)| {
         let first = *firsts.entry((&later.multiples, &later.sources)).or_insert(later);
         let is_duplicate = first.line != later.line;
         let earlier = if is_duplicate { first } else { family[hider?] };
-        Some(Finding { later, earlier, is_duplicate })
+        Some(DeadKernel { later, earlier, is_duplicate })
     };
     family.iter().zip(first_divisors(&multiples)).filter_map(finding).collect()
 }
 
-impl fmt::Display for Finding<'_> {
+impl fmt::Display for DeadKernel<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = |kernel: &Kernel| match &kernel.name[..] {
             "" => format!("line {}", kernel.line),

@@ -7,7 +7,7 @@ use ahash::AHashMap;
 
 use super::gemm::GemmKernel;
 use super::table::KernelTable;
-use crate::companions::error::Flaw;
+use crate::companions::error::InputError;
 
 const OPENING: &str = "\
 // Written by `gemmx kernels --dispatch`. Edit the table of kernels, not this file.
@@ -24,13 +24,13 @@ int gemm_dispatch(std::string_view dtype, std::string_view layout, int64_t m, in
 const INDENT: &str = "    ";
 
 /// Shown as the whole source file.
-pub struct Chain<'a> {
+pub struct DispatchSource<'a> {
     table: &'a KernelTable,
     gemms: &'a [GemmKernel],
 }
 
-impl<'a> Chain<'a> {
-    pub fn new(table: &'a KernelTable) -> Result<Self, Flaw> {
+impl<'a> DispatchSource<'a> {
+    pub fn new(table: &'a KernelTable) -> Result<Self, InputError> {
         Ok(Self { table, gemms: table.gemms()? })
     }
 
@@ -59,7 +59,7 @@ impl<'a> Chain<'a> {
     }
 }
 
-impl fmt::Display for Chain<'_> {
+impl fmt::Display for DispatchSource<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(OPENING)?;
         let rows: Vec<_> = (0..self.gemms.len()).collect();

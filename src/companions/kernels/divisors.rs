@@ -16,7 +16,7 @@ const NO_ROWS: Mask = [0; MASK_WORDS];
 pub fn first_divisors(rows: &[&[u32]]) -> Vec<Option<usize>> {
     let width = rows.first().map_or(0, |row| row.len());
     let mut columns: Vec<_> =
-        (0..width).map(|at| Column::new(rows.iter().map(|row| row[at]))).collect();
+        (0..width).map(|at| ValueColumn::new(rows.iter().map(|row| row[at]))).collect();
     columns.retain(|column| column.multiples.len() > 1);
     let mut firsts = vec![None; rows.len()];
     for start in (0..rows.len()).step_by(BLOCK_ROWS) {
@@ -31,7 +31,7 @@ pub fn first_divisors(rows: &[&[u32]]) -> Vec<Option<usize>> {
     firsts
 }
 
-fn first_in_block(columns: &[Column], row: usize) -> Option<usize> {
+fn first_in_block(columns: &[ValueColumn], row: usize) -> Option<usize> {
     let mut left = [u64::MAX; MASK_WORDS];
     // Testing a mask costs as much as intersecting it, so that is not done after every column.
     for some in columns.chunks(8) {
@@ -48,7 +48,7 @@ fn first_in_block(columns: &[Column], row: usize) -> Option<usize> {
 }
 
 /// Its distinct values go by their ranks.
-struct Column {
+struct ValueColumn {
     /// The value of each row.
     ranks: Vec<u32>,
     /// For each value, those that it divides.
@@ -57,7 +57,7 @@ struct Column {
     masks: Vec<Mask>,
 }
 
-impl Column {
+impl ValueColumn {
     fn new(cells: impl Iterator<Item = u32> + Clone) -> Self {
         let mut values: Vec<_> = cells.clone().collect();
         values.sort_unstable();

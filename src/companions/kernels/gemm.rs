@@ -1,9 +1,9 @@
 //! The kernels of a GEMM table, which are row-major, and the sizes that each takes.
 
-use super::table::{Fields, MAX_MULTIPLE, UNPADDED};
-use crate::companions::csv_reader::Header;
-use crate::companions::error::Flaw;
-use crate::gemm::Word;
+use super::table::{KernelRow, MAX_MULTIPLE, UNPADDED};
+use crate::companions::csv_reader::CsvHeader;
+use crate::companions::error::InputError;
+use crate::gemm::Symbol;
 use crate::parse;
 
 const COLUMNS: [&str; 11] = [
@@ -22,9 +22,9 @@ const MATRICES: [(usize, usize); 3] = [(M, K), (K, N), (M, N)];
 pub type Layout = [u8; 3];
 
 pub struct GemmKernel {
-    pub data_type: Word,
+    pub data_type: Symbol,
     /// The type as the table has it: letters, digits and `_`.
-    pub spelling: Word,
+    pub spelling: Symbol,
     pub layout: Layout,
     pub tiles: [u32; 3],
     /// The vector widths of A, B and C.
@@ -38,7 +38,7 @@ pub struct GemmKernel {
 pub struct GemmColumns([usize; COLUMNS.len()]);
 
 impl GemmColumns {
-    pub fn find(header: &Header) -> Result<Self, String> {
+    pub fn find(header: &CsvHeader) -> Result<Self, String> {
         let places = COLUMNS.map(|name| header.find(name.as_bytes()));
         let missing = COLUMNS.iter().zip(places).filter(|(_, place)| place.is_none());
         match &missing.map(|(name, _)| *name).collect::<Vec<_>>()[..] {
@@ -51,11 +51,11 @@ impl GemmColumns {
         self.0.contains(&column)
     }
 
-    pub fn read(&self, fields: &Fields) -> Result<GemmKernel, Flaw> {
+    pub fn read(&self, fields: &KernelRow) -> Result<GemmKernel, InputError> {
         let [dtype, layout, tile_m, tile_n, tile_k, vec_a, vec_b, vec_c, pad_m, pad_n, pad_k] =
             self.0;
         let spelling = fields.row.value(dtype);
-        let (spelling, data_type) = Word::new(spelling)
+        let (spelling, data_type) = Symbol::new(spelling)
             .zip(data_type(spelling))
             .ok_or_else(|| fields.bad(dtype, "the name of a type, such as fp16 or bf16_r"))?;
         let layout = Layout::try_from(fields.row.value(layout).to_ascii_lowercase())
@@ -73,7 +73,7 @@ impl GemmColumns {
             multiples[contiguous] = lcm(multiples[contiguous], width).ok_or_else(|| {
                 let size = ["M", "N", "K"][contiguous];
                 let reason = format!("the kernel takes no {size} up to {MAX_MULTIPLE}");
-                Flaw::on_line(fields.row.line, reason + "; check its tile and vector widths")
+                InputError::on_line(fields.row.line, reason + "; check its tile and vector widths")
             })?;
         }
         Ok(GemmKernel { data_type, spelling, layout, tiles, widths, pads, multiples })
@@ -96,16 +96,16 @@ impl GemmKernel {
 }
 
 /// Takes Composable Kernel's names as well as those of the logs.
-fn data_type(name: &[u8]) -> Option<Word> {
+fn data_type(name: &[u8]) -> Option<Symbol> {
     Some(match &name.to_ascii_lowercase()[..] {
-        b"fp64" | b"f64" => Word::F64_R,
-        b"fp32" | b"f32" => Word::F32_R,
-        b"fp16" | b"f16" => Word::F16_R,
-        b"bf16" => Word::BF16_R,
-        b"fp8" | b"f8" => Word::F8_R,
-        b"bf8" => Word::BF8_R,
-        b"int8" => Word::I8_R,
-        lower if Word::new(lower).is_some_and(Word::is_known) => return Word::new(lower),
+        b"fp64" | b"f64" => Symbol::F64_R,
+        b"fp32" | b"f32" => Symbol::F32_R,
+        b"fp16" | b"f16" => Symbol::F16_R,
+        b"bf16" => Symbol::BF16_R,
+        b"fp8" | b"f8" => Symbol::F8_R,
+        b"bf8" => Symbol::BF8_R,
+        b"int8" => Symbol::I8_R,
+        lower if Symbol::new(lower).is_some_and(Symbol::is_known) => return Symbol::new(lower),
         _ => return parse::data_type(name),
     })
 }

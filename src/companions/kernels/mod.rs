@@ -10,6 +10,6 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use dispatch::Chain;
+pub use dispatch::DispatchSource;
 pub use serving::Coverage;
 pub use table::KernelTable;

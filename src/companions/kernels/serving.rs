@@ -5,8 +5,8 @@ use ahash::AHashMap;
 use super::gemm::{GemmKernel, Layout};
 use super::table::KernelTable;
 use crate::companions::csv_reader::write_row;
-use crate::companions::error::Flaw;
-use crate::gemm::{Cell, Column, Word};
+use crate::companions::error::InputError;
+use crate::gemm::{Cell, Column, Symbol};
 
 /// The `shape` columns, and two tallies.
 const PROBLEM_COLUMNS: [&str; 9] =
@@ -17,20 +17,20 @@ pub struct Coverage<'a> {
     table: &'a KernelTable,
     gemms: &'a [GemmKernel],
     /// The kernels of each type and layout, in order.
-    candidates: AHashMap<(Word, Layout), Vec<usize>>,
+    candidates: AHashMap<(Symbol, Layout), Vec<usize>>,
     has_served: Vec<bool>,
-    pub all: Amount,
-    pub unserved: Amount,
+    pub all: ProblemTotal,
+    pub unserved: ProblemTotal,
 }
 
 #[derive(Default)]
-pub struct Amount {
+pub struct ProblemTotal {
     pub problems: u64,
     pub flops: f64,
 }
 
 impl<'a> Coverage<'a> {
-    pub fn new(table: &'a KernelTable) -> Result<Self, Flaw> {
+    pub fn new(table: &'a KernelTable) -> Result<Self, InputError> {
         let (gemms, mut candidates) = (table.gemms()?, AHashMap::<_, Vec<_>>::new());
         for (row, gemm) in gemms.iter().enumerate() {
             candidates.entry((gemm.data_type, gemm.layout)).or_default().push(row);
@@ -50,7 +50,7 @@ impl<'a> Coverage<'a> {
 
     /// Appends the problem's row, with its kernel and the percentage that padding wastes.
     pub fn write_problem(&mut self, problem: &[Cell], text: &mut Vec<u8>) {
-        let flops = if let [.., Cell::Big(flops)] = problem { flops.get() as f64 } else { 0.0 };
+        let flops = if let [.., Cell::Wide(flops)] = problem { flops.get() as f64 } else { 0.0 };
         self.all.add(flops);
         let (mut name, mut waste) = (String::new(), Cell::Empty);
         match self.serve(problem) {
@@ -69,12 +69,12 @@ impl<'a> Coverage<'a> {
 
     /// The first kernel that takes a problem, and the part of its work that is wasted.
     fn serve(&self, problem: &[Cell]) -> Option<(usize, f64)> {
-        let &[trans_a, trans_b, m, n, _, k, Cell::Word(data_type), ..] = problem else {
+        let &[trans_a, trans_b, m, n, _, k, Cell::Symbol(data_type), ..] = problem else {
             return None;
         };
         let order = |transpose| match transpose {
-            Cell::Word(Word::N) => Some(b'r'),
-            Cell::Word(Word::T | Word::C) => Some(b'c'),
+            Cell::Symbol(Symbol::N) => Some(b'r'),
+            Cell::Symbol(Symbol::T | Symbol::C) => Some(b'c'),
             _ => None,
         };
         let size = |size| if let Cell::Int(size @ 1..) = size { Some(size as u64) } else { None };
@@ -93,7 +93,7 @@ impl<'a> Coverage<'a> {
     }
 }
 
-impl Amount {
+impl ProblemTotal {
     fn add(&mut self, flops: f64) {
         self.problems += 1;
         self.flops += flops;

@@ -6,8 +6,8 @@ use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::gemm::{GemmColumns, GemmKernel};
-use crate::companions::csv_reader::{Header, Row, Sheet};
-use crate::companions::error::{Flaw, printable, quoted};
+use crate::companions::csv_reader::{CsvHeader, CsvReader, CsvRow};
+use crate::companions::error::{InputError, printable, quoted};
 
 /// Far beyond any tile. It bounds the time that finding a value's divisors can take.
 pub const MAX_MULTIPLE: u32 = 1 << 24;
@@ -37,9 +37,9 @@ pub(super) struct Kernel {
 }
 
 impl KernelTable {
-    pub fn read(source: impl Read) -> Result<Self, Flaw> {
-        let mut sheet = Sheet::open(source)?;
-        let header = sheet
+    pub fn read(source: impl Read) -> Result<Self, InputError> {
+        let mut reader = CsvReader::open(source)?;
+        let header = reader
             .header
             .renamed(|name| name.to_ascii_lowercase().replace(" ", "_").replace("-", "_"))?;
         let (name, gemm_columns) = (header.find(b"name"), GemmColumns::find(&header));
@@ -51,8 +51,8 @@ impl KernelTable {
 
         let (mut kernels, mut gemms, mut families) = (Vec::new(), Vec::new(), AHashMap::new());
         let (mut first_row, mut varies) = (None, vec![false; header.names.len()]);
-        while let Some(row) = sheet.next_row()? {
-            let fields = Fields { header: &header, row };
+        while let Some(row) = reader.next_row()? {
+            let fields = KernelRow { header: &header, row };
             let mut multiples: Vec<_> =
                 pads.iter().map(|&column| fields.pad(column)).collect::<Result<_, _>>()?;
             let (mut kind, mut sources) = (None, Vec::new());
@@ -62,7 +62,7 @@ impl KernelTable {
                 sources.extend(gemm.tiles.iter().chain(&gemm.widths).chain(&gemm.pads));
                 kind = Some((gemm.data_type, gemm.layout));
                 gemms.push(gemm);
-                let first: &Row = first_row.get_or_insert_with(|| row.clone());
+                let first: &CsvRow = first_row.get_or_insert_with(|| row.clone());
                 others.iter().for_each(|&at| varies[at] |= row.value(at) != first.value(at));
             }
             let count = families.len();
@@ -87,8 +87,8 @@ impl KernelTable {
         self.kernels.len()
     }
 
-    pub(super) fn gemms(&self) -> Result<&[GemmKernel], Flaw> {
-        self.gemms.as_deref().map_err(|reason| Flaw::on_line(self.header_line, reason))
+    pub(super) fn gemms(&self) -> Result<&[GemmKernel], InputError> {
+        self.gemms.as_deref().map_err(|reason| InputError::on_line(self.header_line, reason))
     }
 }
 
@@ -99,14 +99,14 @@ impl Kernel {
 }
 
 /// A row's cells, by what they mean.
-pub(super) struct Fields<'a> {
-    header: &'a Header,
-    pub row: &'a Row,
+pub(super) struct KernelRow<'a> {
+    header: &'a CsvHeader,
+    pub row: &'a CsvRow,
 }
 
-impl Fields<'_> {
+impl KernelRow<'_> {
     /// What a size must be a multiple of, or [`UNPADDED`].
-    pub fn pad(&self, column: usize) -> Result<u32, Flaw> {
+    pub fn pad(&self, column: usize) -> Result<u32, InputError> {
         let text = self.row.value(column);
         let is_any = |words: [&[u8]; 2]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
         match text {
@@ -118,20 +118,20 @@ impl Fields<'_> {
         }
     }
 
-    pub fn size(&self, column: usize) -> Result<u32, Flaw> {
+    pub fn size(&self, column: usize) -> Result<u32, InputError> {
         let size = number(self.row.value(column)).filter(|&size| size > 0);
         size.ok_or_else(|| self.bad(column, &format!("a whole number from 1 to {MAX_MULTIPLE}")))
     }
 
     /// A key that is equal for rows that agree in these columns.
-    fn joined(&self, columns: &[usize]) -> Result<Vec<u8>, Flaw> {
+    fn joined(&self, columns: &[usize]) -> Result<Vec<u8>, InputError> {
         let mut key = Vec::new();
         for &column in columns {
             let value = self.row.value(column);
             // Such as an index, which would make every kernel unlike every other.
             if self.header.names[column].is_empty() && !value.is_empty() {
                 let reason = format!("column {} has values but no name", column + 1);
-                return Err(self.header.flaw(reason + "; name it or remove it"));
+                return Err(self.header.error(reason + "; name it or remove it"));
             }
             key.extend((value.len() as u32).to_le_bytes());
             key.extend(value);
@@ -139,9 +139,9 @@ impl Fields<'_> {
         Ok(key)
     }
 
-    pub fn bad(&self, column: usize, wanted: &str) -> Flaw {
+    pub fn bad(&self, column: usize, wanted: &str) -> InputError {
         let (name, value) = (quoted(&self.header.names[column]), quoted(self.row.value(column)));
-        Flaw::on_line(self.row.line, format!("column {name} takes {wanted}, not {value}"))
+        InputError::on_line(self.row.line, format!("column {name} takes {wanted}, not {value}"))
     }
 }
 

@@ -89,9 +89,9 @@ fn a_bad_cell_is_named() {
         ("a\"||true||\"b,rcr,64,64,64,8,8,8,f,f,f", "column \"dtype\" takes the name of a type"),
         ("fp16,rcr,64,64,65536,65537,8,8,f,f,f", "the kernel takes no K"),
     ] {
-        let flaw = KernelTable::read(format!("{GEMM_HEADER}\n{row}").as_bytes()).err().unwrap();
-        assert!(flaw.to_string().starts_with(&format!("line 2: {said}")), "{flaw}");
+        let error = KernelTable::read(format!("{GEMM_HEADER}\n{row}").as_bytes()).err().unwrap();
+        assert!(error.to_string().starts_with(&format!("line 2: {said}")), "{error}");
     }
-    let flaw = KernelTable::read(&b",pad\n0,t\n1,t\n"[..]).err().unwrap();
-    assert!(flaw.to_string().starts_with("line 1: column 1 has values but no name"), "{flaw}");
+    let error = KernelTable::read(&b",pad\n0,t\n1,t\n"[..]).err().unwrap();
+    assert!(error.to_string().starts_with("line 1: column 1 has values but no name"), "{error}");
 }

@@ -1,16 +1,16 @@
 //! A wide table, with a column for each metric and tag, becomes a long one with a row for each tag.
 
+mod columns;
 mod names;
-mod shape;
 #[cfg(test)]
 mod tests;
 
 use std::io::Read;
 
-use shape::{Shape, TAG_COLUMN};
+use columns::{ColumnMap, TAG_COLUMN};
 
-use super::csv_reader::{Header, Sheet, write_row};
-use super::error::{Flaw, quoted, some_of};
+use super::csv_reader::{CsvHeader, CsvReader, write_row};
+use super::error::{InputError, quoted, some_of};
 
 /// The stages that the FGD simulator measures.
 pub const DEFAULT_TAGS: [&str; 5] = [
@@ -24,7 +24,7 @@ const GPUS_COLUMN: &[u8] = b"total_gpus";
 const MAX_NAMED_WORKLOADS: usize = 20;
 
 #[derive(Default)]
-pub struct Options {
+pub struct TidyOptions {
     pub tags: Vec<String>,
     pub snake_case: bool,
     /// The name of the column of policies.
@@ -34,9 +34,9 @@ pub struct Options {
 }
 
 pub struct Tidy<R> {
-    sheet: Sheet<R>,
-    header: Header,
-    shape: Shape,
+    reader: CsvReader<R>,
+    header: CsvHeader,
+    map: ColumnMap,
     policy: Option<usize>,
     /// Set if a column of GPUs is to be added.
     workload: Option<usize>,
@@ -52,61 +52,61 @@ pub struct UnknownWorkloads {
 }
 
 impl<R: Read> Tidy<R> {
-    pub fn open(source: R, options: &Options) -> Result<Self, Flaw> {
-        let sheet = Sheet::open(source)?;
+    pub fn open(source: R, options: &TidyOptions) -> Result<Self, InputError> {
+        let reader = CsvReader::open(source)?;
         // Tags and the columns that flags name may be spelt in the old way or the new.
         let convert = |name: &[u8]| match options.snake_case {
             true => names::snake_case(name.trim_ascii()),
             false => name.trim_ascii().into(),
         };
-        let header = sheet.header.renamed(convert)?;
+        let header = reader.header.renamed(convert)?;
         let tags: Vec<_> = options.tags.iter().map(|tag| convert(tag.as_bytes())).collect();
-        let shape = Shape::new(&header, &tags)?;
+        let map = ColumnMap::new(&header, &tags)?;
         let list = |names: &[Vec<u8>]| some_of(names.iter().map(|name| quoted(name)));
         let find = |name: &String| {
             header.find(&convert(name.as_bytes())).ok_or_else(|| {
                 let (name, known) = (quoted(name.as_bytes()), list(&header.names));
-                header.flaw(format!("there is no column {name}; the header has {known}"))
+                header.error(format!("there is no column {name}; the header has {known}"))
             })
         };
         let policy = options.policy.as_ref().map(find).transpose()?;
         let workload = options.workload.as_ref().map(find).transpose()?;
-        if shape.stages.is_empty() && !options.snake_case && policy.or(workload).is_none() {
-            return Err(header.flaw(format!(
+        if map.stages.is_empty() && !options.snake_case && policy.or(workload).is_none() {
+            return Err(header.error(format!(
                 "no column's name ends in _ and a tag. The header has {}, and the tags are {}; \
                  --tags gives others, and --snake-case converts names",
                 list(&header.names),
                 list(&tags)
             )));
         }
-        let has_gpus = header.names.iter().chain(&shape.metrics).any(|name| name == GPUS_COLUMN);
+        let has_gpus = header.names.iter().chain(&map.metrics).any(|name| name == GPUS_COLUMN);
         let workload = workload.filter(|_| !has_gpus);
-        Ok(Self { sheet, header, shape, policy, workload, unknown: UnknownWorkloads::default() })
+        Ok(Self { reader, header, map, policy, workload, unknown: UnknownWorkloads::default() })
     }
 
     pub fn write_header(&self, text: &mut Vec<u8>) {
-        let tag = self.shape.stages.first().map(|_| TAG_COLUMN);
-        let kept = self.shape.kept.iter().map(|&column| &self.header.names[column][..]);
+        let tag = self.map.stages.first().map(|_| TAG_COLUMN);
+        let kept = self.map.kept.iter().map(|&column| &self.header.names[column][..]);
         let gpus = self.workload.map(|_| GPUS_COLUMN);
-        let metrics = self.shape.metrics.iter().map(Vec::as_slice);
+        let metrics = self.map.metrics.iter().map(Vec::as_slice);
         write_row(tag.into_iter().chain(kept).chain(gpus).chain(metrics), text);
     }
 
     /// Appends the rows that the next row of input becomes, if there is one.
-    pub fn write_next(&mut self, text: &mut Vec<u8>) -> Result<bool, Flaw> {
-        let Some(row) = self.sheet.next_row()? else { return Ok(false) };
+    pub fn write_next(&mut self, text: &mut Vec<u8>) -> Result<bool, InputError> {
+        let Some(row) = self.reader.next_row()? else { return Ok(false) };
         let policy = self.policy.and_then(|column| names::short_policy(row.value(column)));
         let cell = |column: usize| match &policy {
             Some(policy) if self.policy == Some(column) => &policy[..],
             _ => row.cell(column),
         };
         let gpus = self.workload.map(|column| self.unknown.gpus_or_note(row.value(column)));
-        let kept = || self.shape.kept.iter().map(|&column| cell(column)).chain(gpus);
-        for stage in &self.shape.stages {
+        let kept = || self.map.kept.iter().map(|&column| cell(column)).chain(gpus);
+        for stage in &self.map.stages {
             let metrics = stage.columns.iter().map(|column| column.map_or(&[][..], cell));
             write_row([&stage.tag[..]].into_iter().chain(kept()).chain(metrics), text);
         }
-        if self.shape.stages.is_empty() {
+        if self.map.stages.is_empty() {
             write_row(kept(), text);
         }
         Ok(true)
@@ -114,7 +114,7 @@ impl<R: Read> Tidy<R> {
 
     /// Whether the next row may have to be waited for.
     pub fn is_drained(&self) -> bool {
-        self.sheet.is_drained()
+        self.reader.is_drained()
     }
 }
 

@@ -1,10 +1,10 @@
 use super::*;
 
-fn tags(tags: &[&str]) -> Options {
-    Options { tags: tags.iter().map(|&tag| tag.into()).collect(), ..Options::default() }
+fn tags(tags: &[&str]) -> TidyOptions {
+    TidyOptions { tags: tags.iter().map(|&tag| tag.into()).collect(), ..TidyOptions::default() }
 }
 
-fn tidy(text: &str, options: &Options) -> Result<String, Flaw> {
+fn tidy(text: &str, options: &TidyOptions) -> Result<String, InputError> {
     let (mut tidy, mut long) = (Tidy::open(text.as_bytes(), options)?, Vec::new());
     tidy.write_header(&mut long);
     while tidy.write_next(&mut long)? {}
@@ -33,22 +33,22 @@ fn names_that_clash_are_refused() {
         ("ms_a,id, ms_a", "columns 1 and 3 are both \"ms_a\""),
         ("id,ms", "no column's name ends in _ and a tag"),
     ] {
-        let flaw = tidy(header, &tags(&["a"])).unwrap_err().to_string();
-        assert!(flaw.starts_with(&format!("line 1: {said}")), "{flaw}");
+        let error = tidy(header, &tags(&["a"])).unwrap_err().to_string();
+        assert!(error.starts_with(&format!("line 1: {said}")), "{error}");
     }
 }
 
 #[test]
 fn flags_may_spell_names_as_the_input_does() {
     let policy = Some("ScPolicy".into());
-    let options = Options { snake_case: true, policy, ..tags(&["WarmUp"]) };
+    let options = TidyOptions { snake_case: true, policy, ..tags(&["WarmUp"]) };
     let long = tidy("ScPolicy,GPUTimeWarmUp\n06-FGD,1\n", &options);
     assert_eq!(long.unwrap(), "tag,sc_policy,gpu_time\nwarm_up,FGD,1\n");
 }
 
 #[test]
 fn gpus_are_added_unless_the_table_has_them() {
-    let options = Options { workload: Some("w".into()), ..tags(&["a"]) };
+    let options = TidyOptions { workload: Some("w".into()), ..tags(&["a"]) };
     let long = tidy("w,ms_a,tags\nopenb_x,1,y\nopenbx,2,z\n", &options);
     assert_eq!(long.unwrap(), "tag,w,tags,total_gpus,ms\na,openb_x,y,6212,1\na,openbx,z,,2\n");
     let unchanged = "total_gpus,tag,w\n8,mine,openb\n";

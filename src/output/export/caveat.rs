@@ -1,6 +1,6 @@
 //! The ways in which an export can fall short of a log, each with its words for the user.
 
-use crate::tally::Marks;
+use crate::tally::CaveatSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Caveat {
@@ -22,7 +22,7 @@ pub enum Caveat {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gravity {
+pub enum Severity {
     LeftOut,
     /// The problem is written, but will not run just as it was logged.
     Changed,
@@ -32,8 +32,8 @@ pub enum Gravity {
 
 impl Caveat {
     #[rustfmt::skip]
-    const ALL: [(Self, Gravity, &str); 15] = {
-        use {Caveat::*, Gravity::*};
+    const ALL: [(Self, Severity, &str); 15] = {
+        use {Caveat::*, Severity::*};
         [
             (NoType, LeftOut, "no type in the input (in a CSV, --columns full keeps it)"),
             (NoLayout, LeftOut, "no transposes or batch count in the input"),
@@ -58,14 +58,14 @@ impl Caveat {
         ]
     };
 
-    pub fn mark(self) -> Marks {
-        Marks::one(self as usize)
+    pub fn flag(self) -> CaveatSet {
+        CaveatSet::one(self as usize)
     }
 
     /// Those that any row has, each with its number of rows and its words.
-    pub fn counted(rows: &[u64]) -> impl Iterator<Item = (u64, Gravity, &'static str)> {
+    pub fn counted(rows: &[u64]) -> impl Iterator<Item = (u64, Severity, &'static str)> {
         let count =
-            |(caveat, gravity, words): (Self, _, _)| (rows[caveat as usize], gravity, words);
+            |(caveat, severity, words): (Self, _, _)| (rows[caveat as usize], severity, words);
         Self::ALL.into_iter().map(count).filter(|&(rows, ..)| rows > 0)
     }
 }

@@ -1,21 +1,22 @@
 //! hipblaslt-bench: commands in the order in which hipBLASLt logs them, which some tuners' patterns
 //! need, and the list that `--yaml` takes.
 
-use super::problem::{self, Problem, is_code, is_fp8, is_narrow_float, overlaps, size};
-use super::{Caveat, Line, Style};
-use crate::gemm::{Dim, Extra, Fp8, Gemm, Options, Word};
+use super::problem::{self, ExportProblem, is_code, is_fp8, is_narrow_float, overlaps, size};
+use super::{BenchLine, Caveat, Style};
+use crate::gemm::{Dim, Fp8, Gemm, OptionKey, Options, Symbol};
 
-const ACTIVATIONS: [Word; 5] = [Word::RELU, Word::GELU, Word::SWISH, Word::CLAMP, Word::SIGMOID];
+const ACTIVATIONS: [Symbol; 5] =
+    [Symbol::RELU, Symbol::GELU, Symbol::SWISH, Symbol::CLAMP, Symbol::SIGMOID];
 
-pub fn fit(problem: &mut Problem, style: Style) -> Result<(), Caveat> {
+pub fn fit(problem: &mut ExportProblem, style: Style) -> Result<(), Caveat> {
     let [a, b, c, d] = problem::types(&problem.call);
-    let is_half = |name| matches!(name, Word::F16_R | Word::BF16_R);
+    let is_half = |name| matches!(name, Symbol::F16_R | Symbol::BF16_R);
     let is_low = |name| is_half(name) || is_narrow_float(name);
-    let is_output = |name| is_half(name) || is_fp8(name) || name == Word::F32_R;
+    let is_output = |name| is_half(name) || is_fp8(name) || name == Symbol::F32_R;
     let is_taken = match a {
-        Word::F32_R | Word::F64_R | Word::F32_C | Word::F64_C => [b, c, d] == [a; 3],
-        Word::I8_R => b == a && c == d && matches!(c, Word::I8_R | Word::I32_R),
-        _ if is_half(a) && is_half(b) => a == b && c == d && (c == a || c == Word::F32_R),
+        Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => [b, c, d] == [a; 3],
+        Symbol::I8_R => b == a && c == d && matches!(c, Symbol::I8_R | Symbol::I32_R),
+        _ if is_half(a) && is_half(b) => a == b && c == d && (c == a || c == Symbol::F32_R),
         _ => is_low(a) && is_low(b) && is_output(c) && is_output(d),
     };
     if !is_taken {
@@ -23,16 +24,16 @@ pub fn fit(problem: &mut Problem, style: Style) -> Result<(), Caveat> {
     }
     // The library runs f16 arithmetic as f32, and its bench program rejects the name.
     problem.limit_compute_type(match a {
-        Word::F32_R => &[Word::XF32_R, Word::F32_F16_R, Word::F32_BF16_R],
-        _ if is_low(a) => &[Word::F32_F16_R, Word::F32_BF16_R],
+        Symbol::F32_R => &[Symbol::XF32_R, Symbol::F32_F16_R, Symbol::F32_BF16_R],
+        _ if is_low(a) => &[Symbol::F32_F16_R, Symbol::F32_BF16_R],
         _ => &[],
     });
-    problem.limit_options(|extra, value| match extra {
-        Extra::Flags => false,
-        Extra::Activation => ACTIVATIONS.contains(&value),
-        Extra::BiasSource => matches!(value.as_str(), "a" | "b"),
-        Extra::BiasType => {
-            is_half(value) || matches!(value, Word::F32_R | Word::F64_R | Word::I32_R)
+    problem.limit_options(|option, value| match option {
+        OptionKey::Flags => false,
+        OptionKey::Activation => ACTIVATIONS.contains(&value),
+        OptionKey::BiasSource => matches!(value.as_str(), "a" | "b"),
+        OptionKey::BiasType => {
+            is_half(value) || matches!(value, Symbol::F32_R | Symbol::F64_R | Symbol::I32_R)
         }
         _ => is_code(value),
     });
@@ -45,13 +46,13 @@ pub fn fit(problem: &mut Problem, style: Style) -> Result<(), Caveat> {
         }
     }
     problem.complete_strides();
-    problem.mark(Caveat::AnyStride, style == Style::Yaml && overlaps(&problem.call, 0..4));
-    problem.call.api = Some(Word::MATMUL);
+    problem.flag(Caveat::AnyStride, style == Style::Yaml && overlaps(&problem.call, 0..4));
+    problem.call.api = Some(Symbol::MATMUL);
     problem.call.fp8.take_if(|&mut flavour| flavour == Fp8::Ocp);
     Ok(())
 }
 
-pub fn write(call: &Gemm, mut line: Line<'_>) {
+pub fn write(call: &Gemm, mut line: BenchLine<'_>) {
     const MATRICES: [&str; 4] = ["a", "b", "c", "d"];
     let options = Options::of(call.options);
     line.start("hipblaslt-bench --api_method c", "function: matmul");
@@ -65,52 +66,52 @@ pub fn write(call: &Gemm, mut line: Line<'_>) {
     line.scalar("beta", call.beta);
     line.transposes("trans", [call.trans_a, call.trans_b]);
     line.int("batch_count", call.dims[Dim::Batch]);
-    line.value("scaleA", options[Extra::ScaleA].map_or("0", Word::as_str));
-    line.value("scaleB", options[Extra::ScaleB].map_or("0", Word::as_str));
-    line.word("scaleC", options[Extra::ScaleC]);
-    line.word("scaleD", options[Extra::ScaleD]);
-    for (key, extra) in [
-        ("swizzleA", Extra::SwizzleA),
-        ("swizzleB", Extra::SwizzleB),
-        ("scaleAlpha_vector", Extra::AlphaVector),
-        ("gradient", Extra::Gradient),
-        ("use_e", Extra::Aux),
-        ("bias_vector", Extra::Bias),
+    line.value("scaleA", options[OptionKey::ScaleA].map_or("0", Symbol::as_str));
+    line.value("scaleB", options[OptionKey::ScaleB].map_or("0", Symbol::as_str));
+    line.word("scaleC", options[OptionKey::ScaleC]);
+    line.word("scaleD", options[OptionKey::ScaleD]);
+    for (name, option) in [
+        ("swizzleA", OptionKey::SwizzleA),
+        ("swizzleB", OptionKey::SwizzleB),
+        ("scaleAlpha_vector", OptionKey::AlphaVector),
+        ("gradient", OptionKey::Gradient),
+        ("use_e", OptionKey::Aux),
+        ("bias_vector", OptionKey::Bias),
     ] {
-        line.switch(key, options.has(extra));
+        line.switch(name, options.has(option));
     }
-    if options.has(Extra::Bias) {
-        line.value("bias_source", options[Extra::BiasSource].map_or("d", Word::as_str));
+    if options.has(OptionKey::Bias) {
+        line.value("bias_source", options[OptionKey::BiasSource].map_or("d", Symbol::as_str));
     }
     for (matrix, name) in MATRICES.into_iter().zip(problem::types(call)) {
         line.value(&format!("{matrix}_type"), type_name(name, call.fp8));
     }
     line.word("scale_type", scale_type(call));
-    line.word("bias_type", options[Extra::BiasType]);
-    match (line.style, call.compute_type.unwrap_or(Word::F32_R)) {
+    line.word("bias_type", options[OptionKey::BiasType]);
+    match (line.style, call.compute_type.unwrap_or(Symbol::F32_R)) {
         (Style::Command, name) => line.value("compute_type", name.as_str()),
-        (Style::Yaml, Word::F32_F16_R) => line.value("compute_type", "c_f32_fast_f16_r"),
-        (Style::Yaml, Word::F32_BF16_R) => line.value("compute_type", "c_f32_fast_bf16_r"),
+        (Style::Yaml, Symbol::F32_F16_R) => line.value("compute_type", "c_f32_fast_f16_r"),
+        (Style::Yaml, Symbol::F32_BF16_R) => line.value("compute_type", "c_f32_fast_bf16_r"),
         (Style::Yaml, name) => line.value("compute_type", format_args!("c_{}", name.as_str())),
     }
-    line.word("activation_type", options[Extra::Activation].or(Some(Word::NONE)));
+    line.word("activation_type", options[OptionKey::Activation].or(Some(Symbol::NONE)));
     line.switch("any_stride", overlaps(call, 0..4));
     line.end();
 }
 
-fn type_name(name: Word, flavour: Option<Fp8>) -> &'static str {
+fn type_name(name: Symbol, flavour: Option<Fp8>) -> &'static str {
     match (name, flavour) {
-        (Word::F8_R, Some(Fp8::Fnuz)) => "f8_fnuz_r",
-        (Word::BF8_R, Some(Fp8::Fnuz)) => "bf8_fnuz_r",
+        (Symbol::F8_R, Some(Fp8::Fnuz)) => "f8_fnuz_r",
+        (Symbol::BF8_R, Some(Fp8::Fnuz)) => "bf8_fnuz_r",
         _ => name.as_str(),
     }
 }
 
 /// The type of alpha and beta.
-fn scale_type(call: &Gemm) -> Option<Word> {
+fn scale_type(call: &Gemm) -> Option<Symbol> {
     match call.compute_type {
         _ if problem::is_complex(call) => call.types[0],
-        Some(Word::F64_R | Word::I32_R) => call.compute_type,
-        _ => Some(Word::F32_R),
+        Some(Symbol::F64_R | Symbol::I32_R) => call.compute_type,
+        _ => Some(Symbol::F32_R),
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use crate::gemm::{Int, Scalar, Word};
+use crate::gemm::{Int, Scalar, Symbol};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -11,13 +11,13 @@ pub enum Style {
     Yaml,
 }
 
-pub struct Line<'a> {
+pub struct BenchLine<'a> {
     pub style: Style,
     count: Option<u128>,
     text: &'a mut Vec<u8>,
 }
 
-impl<'a> Line<'a> {
+impl<'a> BenchLine<'a> {
     pub fn new(style: Style, count: Option<u128>, text: &'a mut Vec<u8>) -> Self {
         Self { style, count, text }
     }
@@ -57,7 +57,7 @@ impl<'a> Line<'a> {
         }
     }
 
-    pub fn word(&mut self, key: &str, word: Option<Word>) {
+    pub fn word(&mut self, key: &str, word: Option<Symbol>) {
         if let Some(word) = word {
             self.value(key, word.as_str());
         }
@@ -79,8 +79,8 @@ impl<'a> Line<'a> {
     }
 
     /// `option` is a command's name for them, less the matrix.
-    pub fn transposes(&mut self, option: &str, letters: [Option<Word>; 2]) {
-        let [a, b] = letters.map(|letter| letter.unwrap_or(Word::N).as_str());
+    pub fn transposes(&mut self, option: &str, letters: [Option<Symbol>; 2]) {
+        let [a, b] = letters.map(|letter| letter.unwrap_or(Symbol::N).as_str());
         _ = match self.style {
             Style::Command => write!(self.text, " --{option}A {a} --{option}B {b}"),
             // To some YAML readers a bare N is false.
@@ -90,15 +90,15 @@ impl<'a> Line<'a> {
 
     pub fn scalar(&mut self, key: &str, scalar: Scalar) {
         let (real, imaginary) = scalar.parts();
-        self.value(key, spell_real(real, self.style));
+        self.value(key, format_real(real, self.style));
         if imaginary != 0.0 {
-            self.value(&format!("{key}i"), spell_real(imaginary, self.style));
+            self.value(&format!("{key}i"), format_real(imaginary, self.style));
         }
     }
 }
 
 /// YAML 1.1 takes `1e+20` and `1.0e20` for text: a number needs its point and its exponent's sign.
-fn spell_real(real: f64, style: Style) -> String {
+fn format_real(real: f64, style: Style) -> String {
     let with_point = |digits: &str| match digits.contains('.') || style == Style::Command {
         true => digits.to_owned(),
         false => format!("{digits}.0"),

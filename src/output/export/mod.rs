@@ -16,12 +16,12 @@ mod tunableop;
 
 use std::sync::Arc;
 
-pub use caveat::{Caveat, Gravity};
-use line::{Line, Style};
-use problem::Problem;
+pub use caveat::{Caveat, Severity};
+use line::{BenchLine, Style};
+use problem::ExportProblem;
 
-use crate::gemm::{Fp8, Gemm, Word};
-use crate::tally::{Identity, Marks};
+use crate::gemm::{Fp8, Gemm, Symbol};
+use crate::tally::{CaveatSet, RowIdentity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -54,15 +54,15 @@ pub struct Export {
 }
 
 /// The label of a call that the target cannot take. It is still a row, to be ranked and counted.
-const REFUSED: Word = Word::INVALID;
+const REFUSED: Symbol = Symbol::INVALID;
 
 impl Export {
-    pub fn identity(self) -> Identity {
-        Identity::Fitted(Arc::new(move |call| self.fit(call)))
+    pub fn identity(self) -> RowIdentity {
+        RowIdentity::Fitted(Arc::new(move |call| self.fit(call)))
     }
 
     /// Whether it cannot be written before the calls are counted.
-    pub fn waits(self) -> bool {
+    pub fn needs_end_of_input(self) -> bool {
         match self.target {
             Target::RocblasBench | Target::HipblasltBench => self.shows_counts,
             Target::RocblasYaml | Target::HipblasltYaml | Target::Tensile => true,
@@ -70,8 +70,8 @@ impl Export {
         }
     }
 
-    fn fit(self, call: &Gemm) -> (Gemm, Marks) {
-        let fitted = Problem::of(call, self.fp8).and_then(|mut problem| {
+    fn fit(self, call: &Gemm) -> (Gemm, CaveatSet) {
+        let fitted = ExportProblem::of(call, self.fp8).and_then(|mut problem| {
             match self.target {
                 Target::RocblasBench => rocblas::fit(&mut problem, Style::Command),
                 Target::RocblasYaml => rocblas::fit(&mut problem, Style::Yaml),
@@ -82,14 +82,14 @@ impl Export {
             }?;
             Ok(problem.finish())
         });
-        fitted.unwrap_or_else(|refusal| (Gemm { label: REFUSED, ..*call }, refusal.mark()))
+        fitted.unwrap_or_else(|refusal| (Gemm { label: REFUSED, ..*call }, refusal.flag()))
     }
 
     /// Writes the line of a fitted call. Tensile has none: it [lists them all](Export::write_all).
     pub fn write(self, call: &Gemm, count: Option<u128>, text: &mut Vec<u8>) {
         let line = |style, text| {
             let is_counted = self.shows_counts || style == Style::Yaml;
-            Line::new(style, count.filter(|_| is_counted), text)
+            BenchLine::new(style, count.filter(|_| is_counted), text)
         };
         match self.target {
             _ if call.label == REFUSED => {}

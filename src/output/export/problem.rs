@@ -1,56 +1,57 @@
 //! A call on its way to a target: what every target needs of it, and the steps that they share.
 
 use super::Caveat;
-use crate::gemm::{Dim, Extra, Fp8, Gemm, Int, Options, Scalar, Source, Word};
-use crate::tally::Marks;
+use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Options, Scalar, Source, Symbol};
+use crate::tally::CaveatSet;
 
-pub struct Problem {
+pub struct ExportProblem {
     /// Its transposes, sizes, leading dimensions, types and compute type are all there.
     pub call: Gemm,
     pub options: Options,
-    marks: Marks,
+    caveats: CaveatSet,
 }
 
-impl Problem {
+impl ExportProblem {
     /// Fails for a call that no target can take. Of FP8 it keeps the flavour given, or else the one
     /// in a type's name.
     pub fn of(logged: &Gemm, fp8: Option<Fp8>) -> Result<Self, Caveat> {
-        let call = Gemm { source: Source::Csv, label: Word::CSV, fp8, ..*logged };
-        let mut problem = Self { call, options: Options::of(call.options), marks: Marks::NONE };
+        let call = Gemm { source: Source::Csv, label: Symbol::CSV, fp8, ..*logged };
+        let mut problem =
+            Self { call, options: Options::of(call.options), caveats: CaveatSet::NONE };
         problem.complete_types()?;
         problem.complete_sizes()?;
         Ok(problem)
     }
 
-    pub fn finish(self) -> (Gemm, Marks) {
-        (Gemm { options: self.options.word(), ..self.call }, self.marks)
+    pub fn finish(self) -> (Gemm, CaveatSet) {
+        (Gemm { options: self.options.word(), ..self.call }, self.caveats)
     }
 
-    pub fn mark(&mut self, caveat: Caveat, applies: bool) {
+    pub fn flag(&mut self, caveat: Caveat, applies: bool) {
         if applies {
-            self.marks |= caveat.mark();
+            self.caveats |= caveat.flag();
         }
     }
 
     fn complete_types(&mut self) -> Result<(), Caveat> {
-        let logged = self.call.types.map(|name| name.filter(|&name| name != Word::UNKNOWN));
+        let logged = self.call.types.map(|name| name.filter(|&name| name != Symbol::UNKNOWN));
         let a = logged[0].ok_or(Caveat::NoType)?;
         let usual_output = match a.without_flavour().0 {
-            Word::I8_R => Some(Word::I32_R),
+            Symbol::I8_R => Some(Symbol::I32_R),
             name => Some(name).filter(|&name| !is_narrow_float(name)),
         };
         let c = logged[2].or(logged[3]).or(usual_output).ok_or(Caveat::NoType)?;
         let types =
-            [a, logged[1].unwrap_or(a), c, logged[3].unwrap_or(c)].map(Word::without_flavour);
-        self.mark(Caveat::Assumed, logged.contains(&None));
+            [a, logged[1].unwrap_or(a), c, logged[3].unwrap_or(c)].map(Symbol::without_flavour);
+        self.flag(Caveat::Assumed, logged.contains(&None));
         self.call.types = types.map(|(name, _)| Some(name));
         let flavour = self.call.fp8.or(types.iter().find_map(|&(_, flavour)| flavour));
         self.call.fp8 = flavour.filter(|_| types.iter().any(|&(name, _)| is_fp8(name)));
         // A function without a compute type computes in its own.
-        let own = Some(a).filter(|_| is_plain(self.call.api)).unwrap_or(Word::UNKNOWN);
+        let own = Some(a).filter(|_| is_plain(self.call.api)).unwrap_or(Symbol::UNKNOWN);
         self.call.compute_type = Some(match self.call.compute_type.unwrap_or(own) {
-            Word::F32_C => Word::F32_R,
-            Word::F64_C => Word::F64_R,
+            Symbol::F32_C => Symbol::F32_R,
+            Symbol::F64_C => Symbol::F64_R,
             name => name,
         });
         Ok(())
@@ -71,9 +72,9 @@ impl Problem {
         }
         for (matrix, ld) in Dim::LDS.into_iter().enumerate() {
             let (logged, (rows, columns)) = (self.call.dims[ld].get(), stored(&self.call, matrix));
-            self.mark(Caveat::Assumed, logged.is_none());
+            self.flag(Caveat::Assumed, logged.is_none());
             // The tools raise one that is too small by themselves.
-            self.mark(Caveat::Invalid, logged.is_some_and(|ld| ld < rows));
+            self.flag(Caveat::Invalid, logged.is_some_and(|ld| ld < rows));
             self.set(ld, logged.filter(|&ld| ld > 0).unwrap_or(rows));
             size(&self.call, ld).max(rows).checked_mul(columns).ok_or(Caveat::TooLarge)?;
         }
@@ -88,31 +89,31 @@ impl Problem {
     pub fn drop_real_conjugates(&mut self) {
         if !is_complex(&self.call) {
             for letter in [&mut self.call.trans_a, &mut self.call.trans_b] {
-                *letter = letter.map(|letter| if letter == Word::C { Word::T } else { letter });
+                *letter = letter.map(|letter| if letter == Symbol::C { Symbol::T } else { letter });
             }
         }
     }
 
     /// Keeps the compute type if it is the usual one for A's type, or one of these `others`.
-    pub fn limit_compute_type(&mut self, others: &[Word]) {
+    pub fn limit_compute_type(&mut self, others: &[Symbol]) {
         let usual = match types(&self.call)[0] {
-            Word::F64_R | Word::F64_C => Word::F64_R,
-            Word::I8_R => Word::I32_R,
-            _ => Word::F32_R,
+            Symbol::F64_R | Symbol::F64_C => Symbol::F64_R,
+            Symbol::I8_R => Symbol::I32_R,
+            _ => Symbol::F32_R,
         };
         match self.call.compute_type {
             Some(name) if others.contains(&name) => return,
-            None | Some(Word::UNKNOWN) => self.mark(Caveat::Assumed, true),
-            Some(name) => self.mark(Caveat::ComputeType, name != usual && name != Word::F32),
+            None | Some(Symbol::UNKNOWN) => self.flag(Caveat::Assumed, true),
+            Some(name) => self.flag(Caveat::ComputeType, name != usual && name != Symbol::F32),
         }
         self.call.compute_type = Some(usual);
     }
 
     /// Keeps each option that the target `takes` with that value.
-    pub fn limit_options(&mut self, takes: impl Fn(Extra, Word) -> bool) {
-        for extra in Extra::all() {
-            let dropped = self.options[extra].take_if(|&mut value| !takes(extra, value));
-            self.mark(Caveat::Options, dropped.is_some());
+    pub fn limit_options(&mut self, takes: impl Fn(OptionKey, Symbol) -> bool) {
+        for key in OptionKey::all() {
+            let dropped = self.options[key].take_if(|&mut value| !takes(key, value));
+            self.flag(Caveat::Options, dropped.is_some());
         }
     }
 
@@ -123,7 +124,7 @@ impl Problem {
                 let (real, imaginary) = scalar.parts();
                 let is_valid =
                     real.is_finite() && imaginary.is_finite() && (is_complex || imaginary == 0.0);
-                self.mark(
+                self.flag(
                     if scalar.is_known() { Caveat::Invalid } else { Caveat::Assumed },
                     !is_valid,
                 );
@@ -145,8 +146,8 @@ impl Problem {
         let is_batch = size(&self.call, Dim::Batch) > 1;
         for (matrix, stride) in Dim::STRIDES.into_iter().enumerate() {
             let logged = self.call.dims[stride].get();
-            self.mark(Caveat::Assumed, is_batch && logged.is_none());
-            self.mark(Caveat::Invalid, is_batch && logged.is_some_and(|stride| stride < 0));
+            self.flag(Caveat::Assumed, is_batch && logged.is_none());
+            self.flag(Caveat::Invalid, is_batch && logged.is_some_and(|stride| stride < 0));
             let dense = dense_stride(&self.call, matrix);
             self.set(stride, logged.filter(|&stride| stride >= 0).unwrap_or(dense));
         }
@@ -164,8 +165,8 @@ impl Problem {
             let stride = call.dims[Dim::STRIDES[matrix]].get();
             stride.is_some_and(|stride| stride != dense_stride(&call, matrix))
         };
-        self.mark(Caveat::Unsaid, !is_usual(call.alpha, 1.0) || !is_usual(call.beta, 0.0));
-        self.mark(Caveat::Unsaid, size(&call, Dim::Batch) > 1 && (0..4).any(is_sparse));
+        self.flag(Caveat::Unsaid, !is_usual(call.alpha, 1.0) || !is_usual(call.beta, 0.0));
+        self.flag(Caveat::Unsaid, size(&call, Dim::Batch) > 1 && (0..4).any(is_sparse));
         (self.call.alpha, self.call.beta) = (Scalar::UNKNOWN, Scalar::UNKNOWN);
         self.drop_strides();
     }
@@ -175,17 +176,17 @@ pub fn size(call: &Gemm, dim: Dim) -> i64 {
     call.dims[dim].get().unwrap_or(0)
 }
 
-pub fn types(call: &Gemm) -> [Word; 4] {
-    call.types.map(|name| name.unwrap_or(Word::UNKNOWN))
+pub fn types(call: &Gemm) -> [Symbol; 4] {
+    call.types.map(|name| name.unwrap_or(Symbol::UNKNOWN))
 }
 
 /// The rows and columns of matrix A, B, C or D as it is stored.
 pub fn stored(call: &Gemm, matrix: usize) -> (i64, i64) {
     let [m, n, k] = [Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim));
     match matrix {
-        0 if call.trans_a == Some(Word::N) => (m, k),
+        0 if call.trans_a == Some(Symbol::N) => (m, k),
         0 => (k, m),
-        1 if call.trans_b == Some(Word::N) => (k, n),
+        1 if call.trans_b == Some(Symbol::N) => (k, n),
         1 => (n, k),
         _ => (m, n),
     }
@@ -206,23 +207,23 @@ pub fn overlaps(call: &Gemm, mut matrices: std::ops::Range<usize>) -> bool {
 }
 
 /// Whether a function takes one type for everything.
-pub fn is_plain(api: Option<Word>) -> bool {
-    matches!(api, Some(Word::GEMM | Word::GEMM_BATCHED | Word::GEMM_STRIDED_BATCHED))
+pub fn is_plain(api: Option<Symbol>) -> bool {
+    matches!(api, Some(Symbol::GEMM | Symbol::GEMM_BATCHED | Symbol::GEMM_STRIDED_BATCHED))
 }
 
 pub fn is_complex(call: &Gemm) -> bool {
-    matches!(types(call)[0], Word::F32_C | Word::F64_C)
+    matches!(types(call)[0], Symbol::F32_C | Symbol::F64_C)
 }
 
-pub fn is_fp8(name: Word) -> bool {
-    matches!(name, Word::F8_R | Word::BF8_R)
+pub fn is_fp8(name: Symbol) -> bool {
+    matches!(name, Symbol::F8_R | Symbol::BF8_R)
 }
 
-pub fn is_narrow_float(name: Word) -> bool {
-    is_fp8(name) || matches!(name, Word::F6_R | Word::BF6_R | Word::F4_R)
+pub fn is_narrow_float(name: Symbol) -> bool {
+    is_fp8(name) || matches!(name, Symbol::F6_R | Symbol::BF6_R | Symbol::F4_R)
 }
 
 /// Whether an option's value is a number that any tool's `int` holds.
-pub fn is_code(value: Word) -> bool {
+pub fn is_code(value: Symbol) -> bool {
     value.as_str().parse::<i32>().is_ok_and(|code| code.to_string() == value.as_str())
 }

@@ -1,28 +1,28 @@
 //! rocblas-bench: commands as rocBLAS logs them, and the list that `--yaml` takes.
 
-use super::problem::{self, Problem, is_fp8, is_plain, overlaps, size};
-use super::{Caveat, Line, Style};
-use crate::gemm::{Dim, Extra, Fp8, Gemm, Int, Options, Word};
+use super::problem::{self, ExportProblem, is_fp8, is_plain, overlaps, size};
+use super::{BenchLine, Caveat, Style};
+use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Options, Symbol};
 
 /// The types that have a function of their own, and its letter.
-const PRECISIONS: [(Word, char); 5] = [
-    (Word::F16_R, 'h'),
-    (Word::F32_R, 's'),
-    (Word::F64_R, 'd'),
-    (Word::F32_C, 'c'),
-    (Word::F64_C, 'z'),
+const PRECISIONS: [(Symbol, char); 5] = [
+    (Symbol::F16_R, 'h'),
+    (Symbol::F32_R, 's'),
+    (Symbol::F64_R, 'd'),
+    (Symbol::F32_C, 'c'),
+    (Symbol::F64_C, 'z'),
 ];
 
 /// The plain, `_ex` and `_ex3` functions, each for one product, a batch and a strided batch.
-const FUNCTIONS: [[Word; 3]; 3] = [
-    [Word::GEMM, Word::GEMM_BATCHED, Word::GEMM_STRIDED_BATCHED],
-    [Word::GEMM_EX, Word::GEMM_BATCHED_EX, Word::GEMM_STRIDED_BATCHED_EX],
-    [Word::GEMM_EX3, Word::GEMM_BATCHED_EX3, Word::GEMM_STRIDED_BATCHED_EX3],
+const FUNCTIONS: [[Symbol; 3]; 3] = [
+    [Symbol::GEMM, Symbol::GEMM_BATCHED, Symbol::GEMM_STRIDED_BATCHED],
+    [Symbol::GEMM_EX, Symbol::GEMM_BATCHED_EX, Symbol::GEMM_STRIDED_BATCHED_EX],
+    [Symbol::GEMM_EX3, Symbol::GEMM_BATCHED_EX3, Symbol::GEMM_STRIDED_BATCHED_EX3],
 ];
 const STRIDED: usize = 2;
 
-pub fn fit(problem: &mut Problem, style: Style) -> Result<(), Caveat> {
-    problem.limit_options(|extra, value| extra == Extra::Flags && problem::is_code(value));
+pub fn fit(problem: &mut ExportProblem, style: Style) -> Result<(), Caveat> {
+    problem.limit_options(|option, value| option == OptionKey::Flags && problem::is_code(value));
     problem.complete_scalars();
     let api = problem.call.api;
     let logged = FUNCTIONS.iter().find_map(|row| row.iter().position(|&known| Some(known) == api));
@@ -36,7 +36,7 @@ pub fn fit(problem: &mut Problem, style: Style) -> Result<(), Caveat> {
     } else {
         problem.drop_strides();
     }
-    problem.mark(Caveat::AnyStride, style == Style::Yaml && overlaps(&problem.call, 2..4));
+    problem.flag(Caveat::AnyStride, style == Style::Yaml && overlaps(&problem.call, 2..4));
     problem.call.api = Some(family(problem)?[batching]);
     if is_plain(problem.call.api) {
         (problem.call.dims[Dim::Ldd], problem.call.dims[Dim::StrideD]) = (Int::ABSENT, Int::ABSENT);
@@ -45,52 +45,52 @@ pub fn fit(problem: &mut Problem, style: Style) -> Result<(), Caveat> {
 }
 
 /// The functions that can run the call's types, which is the logged kind if it can.
-fn family(problem: &mut Problem) -> Result<[Word; 3], Caveat> {
+fn family(problem: &mut ExportProblem) -> Result<[Symbol; 3], Caveat> {
     let [plain, ex, ex3] = FUNCTIONS;
     let call = problem.call;
     let types @ [a, b, c, d] = problem::types(&call);
-    let is_composite = call.compute_type.is_some_and(Word::is_composite_type);
+    let is_composite = call.compute_type.is_some_and(Symbol::is_composite_type);
     problem.call.fp8 = None;
     if is_composite || types.into_iter().any(is_fp8) {
         let is_taken =
-            |name| is_fp8(name) || matches!(name, Word::F16_R | Word::BF16_R | Word::F32_R);
+            |name| is_fp8(name) || matches!(name, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R);
         if c != d || !types.into_iter().all(is_taken) {
             return Err(Caveat::Types);
         } else if !is_composite && call.fp8 != Some(Fp8::Fnuz) {
             return Err(Caveat::NoFlavour);
         } else if !is_composite {
             problem.limit_compute_type(&[]);
-            problem.call.compute_type = Some(Word::F32);
+            problem.call.compute_type = Some(Symbol::F32);
         }
         return Ok(ex3);
     }
     let has_precision = a == c && PRECISIONS.iter().any(|&(name, _)| name == a);
     let is_mixed = matches!(
         (a, c),
-        (Word::BF16_R, Word::BF16_R | Word::F32_R)
-            | (Word::F16_R, Word::F32_R)
-            | (Word::I8_R, Word::I32_R)
+        (Symbol::BF16_R, Symbol::BF16_R | Symbol::F32_R)
+            | (Symbol::F16_R, Symbol::F32_R)
+            | (Symbol::I8_R, Symbol::I32_R)
     );
     if a != b || c != d || !(has_precision || is_mixed) {
         return Err(Caveat::Types);
     }
     problem.limit_compute_type(match (a, c) {
-        (Word::F16_R, Word::F16_R) => &[Word::F16_R],
-        (Word::F32_R, _) => &[Word::XF32_R],
+        (Symbol::F16_R, Symbol::F16_R) => &[Symbol::F16_R],
+        (Symbol::F32_R, _) => &[Symbol::XF32_R],
         _ => &[],
     });
     let stays_plain = is_plain(call.api)
         && has_precision
-        && (a != Word::F16_R || problem.call.compute_type == Some(a))
-        && !problem.options.has(Extra::Flags)
+        && (a != Symbol::F16_R || problem.call.compute_type == Some(a))
+        && !problem.options.has(OptionKey::Flags)
         && call.dims[Dim::Ldd] == call.dims[Dim::Ldc]
         && call.dims[Dim::StrideD] == call.dims[Dim::StrideC];
     Ok(if stays_plain { plain } else { ex })
 }
 
-pub fn write(call: &Gemm, mut line: Line<'_>) {
+pub fn write(call: &Gemm, mut line: BenchLine<'_>) {
     let (is_command, is_ex) = (line.style == Style::Command, !is_plain(call.api));
-    let api = call.api.unwrap_or(Word::GEMM).as_str();
+    let api = call.api.unwrap_or(Symbol::GEMM).as_str();
     let a_type = problem::types(call)[0];
     let precision = PRECISIONS.into_iter().find(|&(name, _)| name == a_type && !is_ex);
     let is_wide = call.dims.0[..Dim::StrideA as usize]
@@ -125,7 +125,7 @@ pub fn write(call: &Gemm, mut line: Line<'_>) {
     if is_ex {
         write_computation(call, &mut line);
     }
-    if call.compute_type == Some(Word::XF32_R) {
+    if call.compute_type == Some(Symbol::XF32_R) {
         line.value("math_mode", 1);
     }
     line.switch("any_stride", is_command && overlaps(call, 2..4));
@@ -133,12 +133,12 @@ pub fn write(call: &Gemm, mut line: Line<'_>) {
     line.end();
 }
 
-fn write_computation(call: &Gemm, line: &mut Line<'_>) {
+fn write_computation(call: &Gemm, line: &mut BenchLine<'_>) {
     let composite = call.compute_type.filter(|name| name.is_composite_type());
     if composite.is_none() || line.style == Style::Yaml {
         let name = match call.compute_type {
             _ if problem::is_complex(call) => call.types[0],
-            name if name == composite || name == Some(Word::XF32_R) => Some(Word::F32_R),
+            name if name == composite || name == Some(Symbol::XF32_R) => Some(Symbol::F32_R),
             name => name,
         };
         line.word("compute_type", name);
@@ -146,5 +146,5 @@ fn write_computation(call: &Gemm, line: &mut Line<'_>) {
     line.word("composite_compute_type", composite);
     line.value("algo", 0);
     line.value("solution_index", 0);
-    line.value("flags", Options::of(call.options)[Extra::Flags].map_or("0", Word::as_str));
+    line.value("flags", Options::of(call.options)[OptionKey::Flags].map_or("0", Symbol::as_str));
 }

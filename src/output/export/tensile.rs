@@ -6,34 +6,35 @@ use std::fmt::Write;
 use ahash::AHashMap;
 
 use super::Caveat;
-use super::problem::{self, Problem, is_fp8, size};
-use crate::gemm::{Dim, Dims, Extra, Fp8, Gemm, Options, Word};
+use super::problem::{self, ExportProblem, is_fp8, size};
+use crate::gemm::{Dim, Dims, Fp8, Gemm, OptionKey, Options, Symbol};
 
 /// Tensile's order, with the batch before K and the output before the inputs.
 const EXACT: [Dim; 8] =
     [Dim::M, Dim::N, Dim::Batch, Dim::K, Dim::Ldd, Dim::Ldc, Dim::Lda, Dim::Ldb];
 
-const LETTERS: [(Word, &str); 10] = [
-    (Word::F32_R, "S"),
-    (Word::F64_R, "D"),
-    (Word::F32_C, "C"),
-    (Word::F64_C, "Z"),
-    (Word::F16_R, "H"),
-    (Word::BF16_R, "B"),
-    (Word::I8_R, "I8"),
-    (Word::I32_R, "I"),
-    (Word::F8_R, "F8"),
-    (Word::BF8_R, "B8"),
+const LETTERS: [(Symbol, &str); 10] = [
+    (Symbol::F32_R, "S"),
+    (Symbol::F64_R, "D"),
+    (Symbol::F32_C, "C"),
+    (Symbol::F64_C, "Z"),
+    (Symbol::F16_R, "H"),
+    (Symbol::BF16_R, "B"),
+    (Symbol::I8_R, "I8"),
+    (Symbol::I32_R, "I"),
+    (Symbol::F8_R, "F8"),
+    (Symbol::BF8_R, "B8"),
 ];
 
-pub fn fit(problem: &mut Problem) -> Result<(), Caveat> {
+pub fn fit(problem: &mut ExportProblem) -> Result<(), Caveat> {
     let [a, b, c, d] = problem::types(&problem.call);
     let is_taken = match a {
-        Word::F32_R | Word::F64_R | Word::F32_C | Word::F64_C => b == a && c == a,
-        Word::F16_R | Word::BF16_R => b == a && (c == a || c == Word::F32_R),
-        Word::I8_R => b == a && matches!(c, Word::I8_R | Word::I32_R),
+        Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => b == a && c == a,
+        Symbol::F16_R | Symbol::BF16_R => b == a && (c == a || c == Symbol::F32_R),
+        Symbol::I8_R => b == a && matches!(c, Symbol::I8_R | Symbol::I32_R),
         _ => {
-            let is_output = is_fp8(c) || matches!(c, Word::F16_R | Word::BF16_R | Word::F32_R);
+            let is_output =
+                is_fp8(c) || matches!(c, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R);
             is_fp8(a) && is_fp8(b) && is_output
         }
     };
@@ -41,26 +42,30 @@ pub fn fit(problem: &mut Problem) -> Result<(), Caveat> {
         return Err(Caveat::Types);
     }
     problem.limit_compute_type(match (a, c) {
-        (Word::F16_R, Word::F16_R) => &[Word::F16_R],
-        (Word::F32_R, _) => &[Word::XF32_R],
+        (Symbol::F16_R, Symbol::F16_R) => &[Symbol::F16_R],
+        (Symbol::F32_R, _) => &[Symbol::XF32_R],
         _ => &[],
     });
     let options = problem.options;
-    problem.limit_options(|extra, value| match extra {
-        Extra::Activation | Extra::AlphaVector => !options.has(Extra::Gradient),
-        Extra::Bias => !options.has(Extra::Gradient) && !options.has(Extra::BiasSource),
-        Extra::BiasType => matches!(value, Word::F16_R | Word::BF16_R | Word::F32_R | Word::I32_R),
-        Extra::ScaleA | Extra::ScaleB => {
-            options[Extra::ScaleA] == options[Extra::ScaleB] && matches!(value.as_str(), "1" | "2")
+    problem.limit_options(|key, value| match key {
+        OptionKey::Activation | OptionKey::AlphaVector => !options.has(OptionKey::Gradient),
+        OptionKey::Bias => !options.has(OptionKey::Gradient) && !options.has(OptionKey::BiasSource),
+        OptionKey::BiasType => {
+            matches!(value, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R | Symbol::I32_R)
+        }
+        OptionKey::ScaleA | OptionKey::ScaleB => {
+            options[OptionKey::ScaleA] == options[OptionKey::ScaleB]
+                && matches!(value.as_str(), "1" | "2")
         }
         _ => false,
     });
     // One kernel serves every activation, and a kernel with scales has the alpha vector.
-    problem.options[Extra::Activation] = problem.options[Extra::Activation].and(Some(Word::ONE));
-    if problem.options.has(Extra::ScaleA) {
-        problem.options.turn_on(Extra::AlphaVector);
+    problem.options[OptionKey::Activation] =
+        problem.options[OptionKey::Activation].and(Some(Symbol::ONE));
+    if problem.options.has(OptionKey::ScaleA) {
+        problem.options.turn_on(OptionKey::AlphaVector);
     }
-    problem.options[Extra::BiasType].get_or_insert(if is_fp8(c) { Word::F16_R } else { c });
+    problem.options[OptionKey::BiasType].get_or_insert(if is_fp8(c) { Symbol::F16_R } else { c });
     problem.drop_real_conjugates();
     problem.drop_scalars_and_strides();
     problem.call.api = None;
@@ -87,7 +92,7 @@ pub fn write(rows: impl Iterator<Item = (Gemm, u128)>, shows_counts: bool) -> St
             _ = writeln!(text, "      {key}: {value}");
         }
         _ = write!(text, "    - BenchmarkFinalParameters:\n        - ProblemSizes:\n{list}");
-        if let Some(bias_type) = Options::of(call.options)[Extra::BiasType] {
+        if let Some(bias_type) = Options::of(call.options)[OptionKey::BiasType] {
             _ = writeln!(text, "        - BiasTypeArgs: [{}]", letters(&[bias_type], None));
         }
     }
@@ -98,33 +103,34 @@ fn problem_type(call: &Gemm) -> Vec<(&'static str, String)> {
     let ([a, b, c, _], options) = (problem::types(call), Options::of(call.options));
     let compute_type = match call.compute_type {
         _ if problem::is_complex(call) => a,
-        Some(Word::XF32_R) | None => Word::F32_R,
+        Some(Symbol::XF32_R) | None => Symbol::F32_R,
         Some(name) => name,
     };
     let truth = |holds: bool| Some(if holds { "True" } else { "False" }.to_owned());
     let given = |holds: bool, value: &str| holds.then(|| value.to_owned());
-    let bias_types = options[Extra::BiasType].map(|name| format!("[{}]", letters(&[name], None)));
-    let scales =
-        options[Extra::ScaleA].map(|code| if code == Word::ONE { "Scalar" } else { "Vector" });
+    let bias_types =
+        options[OptionKey::BiasType].map(|name| format!("[{}]", letters(&[name], None)));
+    let scales = options[OptionKey::ScaleA]
+        .map(|code| if code == Symbol::ONE { "Scalar" } else { "Vector" });
     [
         ("DataType", Some(letters(&[a, b][..1 + usize::from(a != b)], call.fp8))),
         ("DestDataType", Some(letters(&[c], call.fp8))),
         ("ComputeDataType", Some(letters(&[compute_type], None))),
         ("HighPrecisionAccumulate", truth(compute_type != a)),
-        ("F32XdlMathOp", given(call.compute_type == Some(Word::XF32_R), "x")),
-        ("TransposeA", truth(call.trans_a != Some(Word::N))),
-        ("TransposeB", truth(call.trans_b != Some(Word::N))),
-        ("ComplexConjugateA", given(call.trans_a == Some(Word::C), "True")),
-        ("ComplexConjugateB", given(call.trans_b == Some(Word::C), "True")),
+        ("F32XdlMathOp", given(call.compute_type == Some(Symbol::XF32_R), "x")),
+        ("TransposeA", truth(call.trans_a != Some(Symbol::N))),
+        ("TransposeB", truth(call.trans_b != Some(Symbol::N))),
+        ("ComplexConjugateA", given(call.trans_a == Some(Symbol::C), "True")),
+        ("ComplexConjugateB", given(call.trans_b == Some(Symbol::C), "True")),
         ("UseBeta", truth(true)),
         ("Batched", truth(true)),
-        ("UseBias", given(options.has(Extra::Bias), "1")),
-        ("BiasSrc", given(options.has(Extra::Bias), "D")),
+        ("UseBias", given(options.has(OptionKey::Bias), "1")),
+        ("BiasSrc", given(options.has(OptionKey::Bias), "D")),
         ("BiasDataTypeList", bias_types),
-        ("Activation", given(options.has(Extra::Activation), "True")),
-        ("ActivationType", given(options.has(Extra::Activation), "hipblaslt_all")),
+        ("Activation", given(options.has(OptionKey::Activation), "True")),
+        ("ActivationType", given(options.has(OptionKey::Activation), "hipblaslt_all")),
         ("UseScaleAB", scales.map(String::from)),
-        ("UseScaleAlphaVec", given(options.has(Extra::AlphaVector), "1")),
+        ("UseScaleAlphaVec", given(options.has(OptionKey::AlphaVector), "1")),
     ]
     .into_iter()
     .filter_map(|(key, value)| Some((key, value?)))
@@ -132,7 +138,7 @@ fn problem_type(call: &Gemm) -> Vec<(&'static str, String)> {
 }
 
 /// One type, or the two FP8 types of A and B.
-fn letters(names: &[Word], flavour: Option<Fp8>) -> String {
+fn letters(names: &[Symbol], flavour: Option<Fp8>) -> String {
     let known = names.iter().filter_map(|name| LETTERS.iter().find(|(known, _)| known == name));
     let is_fnuz = is_fp8(names[0]) && flavour == Some(Fp8::Fnuz);
     known.map(|&(_, letters)| letters).chain(is_fnuz.then_some("N")).collect()

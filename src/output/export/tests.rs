@@ -7,13 +7,13 @@ use proptest::prelude::*;
 use super::*;
 use crate::gemm::Column;
 use crate::output::Printer;
-use crate::pipeline::{Settings, Totals};
+use crate::pipeline::{RunTotals, Settings};
 use crate::tally::Query;
 use crate::testing::{run_on_file, seeded, settings_for, unruly_log};
 
-fn export(log: &[u8], target: Target) -> (String, Totals) {
+fn export(log: &[u8], target: Target) -> (String, RunTotals) {
     let export = Export { target, fp8: Some(Fp8::Fnuz), shows_counts: false };
-    let columns = if export.waits() { Column::list("count") } else { Vec::new() };
+    let columns = if export.needs_end_of_input() { Column::list("count") } else { Vec::new() };
     let query = Query { identity: export.identity(), ..Query::distinct(columns) };
     let (got, totals) =
         run_on_file(log, Settings { printer: Printer::Export(export), ..settings_for(2, query) });
@@ -32,14 +32,14 @@ proptest! {
     fn every_row_is_written_or_counted_and_reads_back(log in unruly_log()) {
         for target in Target::ALL {
             let (text, totals) = export(&log, target);
-            let left_out: u64 = Caveat::counted(&totals.remarks.marked_rows)
-                .filter_map(|(rows, gravity, _)| (gravity == Gravity::LeftOut).then_some(rows))
+            let left_out: u64 = Caveat::counted(&totals.tally_stats.caveat_rows)
+                .filter_map(|(rows, severity, _)| (severity == Severity::LeftOut).then_some(rows))
                 .sum();
             let is_row = |line: &&str| target != Target::Tensile || line.contains("- Exact: [");
             prop_assert_eq!(text.lines().filter(is_row).count() as u64 + left_out, totals.rows);
             if target != Target::Tensile {
                 let (again, totals) = export(text.as_bytes(), target);
-                prop_assert_eq!(totals.findings.damaged, 0);
+                prop_assert_eq!(totals.stats.damaged, 0);
                 prop_assert_eq!(again.lines().count(), text.lines().count());
                 prop_assert!(sizes(text.as_bytes()).is_subset(&sizes(&log)));
             }

@@ -4,10 +4,10 @@
 use std::io::Write;
 
 use super::Caveat;
-use super::problem::{self, Problem, is_fp8, size, stored};
-use crate::gemm::{Dim, Extra, Fp8, Gemm, Int, Options, Source, Word};
+use super::problem::{self, ExportProblem, is_fp8, size, stored};
+use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Options, Source, Symbol};
 
-pub fn fit(problem: &mut Problem, logged: &Gemm) -> Result<(), Caveat> {
+pub fn fit(problem: &mut ExportProblem, logged: &Gemm) -> Result<(), Caveat> {
     problem.drop_real_conjugates();
     problem.drop_scalars_and_strides();
     // PyTorch looks a batch of one up under the batched operator, if that is what it recorded.
@@ -15,7 +15,7 @@ pub fn fit(problem: &mut Problem, logged: &Gemm) -> Result<(), Caveat> {
         || (logged.dims[Dim::Batch] != Int::ABSENT
             && matches!(logged.source, Source::Tunableop | Source::TunableopResult));
     let types @ [a, b, _, d] = problem::types(&problem.call);
-    if is_fp8(a) && is_fp8(b) && (is_fp8(d) || is_bias_type(d) || d == Word::F32_R) {
+    if is_fp8(a) && is_fp8(b) && (is_fp8(d) || is_bias_type(d) || d == Symbol::F32_R) {
         problem.call.fp8 = problem.call.fp8.or(logged.fp8);
         fit_scaled(problem, is_batched)?;
     } else if types == [a; 4] && !is_fp8(a) && type_name(a, &problem.call).is_some() {
@@ -23,10 +23,10 @@ pub fn fit(problem: &mut Problem, logged: &Gemm) -> Result<(), Caveat> {
     } else {
         return Err(Caveat::Types);
     }
-    problem.call.api = is_batched.then_some(Word::GEMM_STRIDED_BATCHED);
+    problem.call.api = is_batched.then_some(Symbol::GEMM_STRIDED_BATCHED);
     problem.call.dims[Dim::Ldc] = std::mem::replace(&mut problem.call.dims[Dim::Ldd], Int::ABSENT);
     let keeps_padding = !throws_for_padding(&problem.call);
-    problem.mark(Caveat::Rebuilt, !is_rebuilt_as_logged(&problem.call) || !keeps_padding);
+    problem.flag(Caveat::Rebuilt, !is_rebuilt_as_logged(&problem.call) || !keeps_padding);
     for (matrix, ld) in Dim::LDS.into_iter().enumerate().take(3) {
         let logged = if keeps_padding { size(&problem.call, ld) } else { 0 };
         problem.set(ld, logged.max(stored(&problem.call, matrix).0));
@@ -34,82 +34,84 @@ pub fn fit(problem: &mut Problem, logged: &Gemm) -> Result<(), Caveat> {
     Ok(())
 }
 
-fn fit_unscaled(problem: &mut Problem, is_batched: bool) -> Result<(), Caveat> {
+fn fit_unscaled(problem: &mut ExportProblem, is_batched: bool) -> Result<(), Caveat> {
     let (call, options) = (problem.call, problem.options);
     let (letters, a_type) = ([call.trans_a, call.trans_b], problem::types(&call)[0]);
-    if letters.contains(&Some(Word::C)) {
+    if letters.contains(&Some(Symbol::C)) {
         return Err(Caveat::Throws);
     }
-    limit_compute_type(problem, if a_type == Word::F32_R { &[Word::XF32_R] } else { &[] });
+    limit_compute_type(problem, if a_type == Symbol::F32_R { &[Symbol::XF32_R] } else { &[] });
     let takes_bias = !is_batched
         && !problem::is_complex(&call)
         && letters[0] != letters[1]
         && has_plain_bias(problem);
-    problem.limit_options(|extra, value| match extra {
-        Extra::Bias => takes_bias,
-        Extra::BiasType => value == a_type,
+    problem.limit_options(|key, value| match key {
+        OptionKey::Bias => takes_bias,
+        OptionKey::BiasType => value == a_type,
         _ => false,
     });
-    problem.options[Extra::BiasType] = None;
+    problem.options[OptionKey::BiasType] = None;
     let [m, n, k] = [Dim::M, Dim::N, Dim::K].map(|dim| size(&call, dim));
-    let is_skipped = match letters.map(|letter| letter == Some(Word::N)) {
+    let is_skipped = match letters.map(|letter| letter == Some(Symbol::N)) {
         _ if is_batched => true,
-        _ if takes_bias && options.has(Extra::Bias) => false,
+        _ if takes_bias && options.has(OptionKey::Bias) => false,
         [true, true] => false,
         [_, is_b_plain] => is_b_plain || m != 1,
     };
-    problem.mark(Caveat::Skipped, is_skipped && [m, n, k].contains(&1));
+    problem.flag(Caveat::Skipped, is_skipped && [m, n, k].contains(&1));
     Ok(())
 }
 
-fn fit_scaled(problem: &mut Problem, is_batched: bool) -> Result<(), Caveat> {
+fn fit_scaled(problem: &mut ExportProblem, is_batched: bool) -> Result<(), Caveat> {
     let (call, options) = (problem.call, problem.options);
     let [a, b, _, d] = problem::types(&call);
     let is_aligned = [Dim::M, Dim::K].iter().all(|&dim| size(&call, dim) % 16 == 0);
-    if a == b && (a == Word::BF8_R || d == Word::BF8_R) {
+    if a == b && (a == Symbol::BF8_R || d == Symbol::BF8_R) {
         return Err(Caveat::Types);
     } else if is_batched
         || !is_aligned
-        || [call.trans_a, call.trans_b] != [Word::T, Word::N].map(Some)
+        || [call.trans_a, call.trans_b] != [Symbol::T, Symbol::N].map(Some)
     {
         return Err(Caveat::Throws);
     } else if call.fp8.is_none() {
         return Err(Caveat::NoFlavour);
     }
     limit_compute_type(problem, &[]);
-    let is_vector = |extra| options[extra].is_some_and(|code: Word| code.as_str() == "2");
-    let is_row_wise = is_vector(Extra::ScaleA) && is_vector(Extra::ScaleB) && is_bias_type(d);
+    let is_vector = |key| options[key].is_some_and(|code: Symbol| code.as_str() == "2");
+    let is_row_wise =
+        is_vector(OptionKey::ScaleA) && is_vector(OptionKey::ScaleB) && is_bias_type(d);
     // A bias has the output's type, if that is one of the two that it can have.
-    let bias_type = if is_fp8(d) { options[Extra::BiasType].unwrap_or(Word::BF16_R) } else { d };
+    let bias_type =
+        if is_fp8(d) { options[OptionKey::BiasType].unwrap_or(Symbol::BF16_R) } else { d };
     let takes_bias = has_plain_bias(problem) && is_bias_type(bias_type);
-    problem.limit_options(|extra, value| match extra {
-        Extra::ScaleA | Extra::ScaleB => is_row_wise || value == Word::ONE,
-        Extra::Bias => takes_bias,
-        Extra::BiasType => value == bias_type,
+    problem.limit_options(|key, value| match key {
+        OptionKey::ScaleA | OptionKey::ScaleB => is_row_wise || value == Symbol::ONE,
+        OptionKey::Bias => takes_bias,
+        OptionKey::BiasType => value == bias_type,
         _ => false,
     });
-    problem.options.turn_on(Extra::ScaleA);
-    problem.options.turn_on(Extra::ScaleB);
-    problem.options[Extra::BiasType] = Some(bias_type);
+    problem.options.turn_on(OptionKey::ScaleA);
+    problem.options.turn_on(OptionKey::ScaleB);
+    problem.options[OptionKey::BiasType] = Some(bias_type);
     problem.call.types[2] = Some(d);
     Ok(())
 }
 
 /// The format has no compute type but TF32, so nothing is assumed where the log has none.
-fn limit_compute_type(problem: &mut Problem, others: &[Word]) {
-    problem.call.compute_type.take_if(|&mut name| name == Word::UNKNOWN);
+fn limit_compute_type(problem: &mut ExportProblem, others: &[Symbol]) {
+    problem.call.compute_type.take_if(|&mut name| name == Symbol::UNKNOWN);
     if problem.call.compute_type.is_some() {
         problem.limit_compute_type(others);
     }
-    problem.call.compute_type.take_if(|&mut name| name != Word::XF32_R);
+    problem.call.compute_type.take_if(|&mut name| name != Symbol::XF32_R);
 }
 
-fn has_plain_bias(problem: &Problem) -> bool {
-    !problem.options.has(Extra::Gradient) && !problem.options.has(Extra::BiasSource)
+fn has_plain_bias(problem: &ExportProblem) -> bool {
+    !problem.options.has(OptionKey::Gradient) && !problem.options.has(OptionKey::BiasSource)
 }
 
-fn is_bias_type(name: Word) -> bool {
-    matches!(name, Word::F16_R | Word::BF16_R)
+fn is_bias_type(name: Symbol) -> bool {
+    matches!(name, Symbol::F16_R | Symbol::BF16_R)
 }
 
 /// The reader makes dense matrices if each leading dimension equals some size. Otherwise it cuts A
@@ -139,21 +141,21 @@ pub fn write(call: &Gemm, text: &mut Vec<u8>) {
     let name = |name| type_name(name, call).unwrap_or_default();
     let [a, b, c, _] = problem::types(call).map(name);
     let letters =
-        [call.trans_a, call.trans_b].map(|letter| letter.map_or("", Word::as_str)).concat();
+        [call.trans_a, call.trans_b].map(|letter| letter.map_or("", Symbol::as_str)).concat();
     let [m, n, k, batch, lda, ldb, ldc] =
         [Dim::M, Dim::N, Dim::K, Dim::Batch, Dim::Lda, Dim::Ldb, Dim::Ldc]
             .map(|dim| size(call, dim));
-    let (operator, batch, scaling) = match options[Extra::ScaleA] {
+    let (operator, batch, scaling) = match options[OptionKey::ScaleA] {
         Some(code) => {
-            let bias = options[Extra::BiasType].map_or("None", name);
-            let scaling = format!("_rw_{}_bias_{bias}", u8::from(code != Word::ONE));
+            let bias = options[OptionKey::BiasType].map_or("None", name);
+            let scaling = format!("_rw_{}_bias_{bias}", u8::from(code != Symbol::ONE));
             (format!("ScaledGemmTunableOp_{a}_{b}_{c}"), String::new(), scaling)
         }
         None if call.api.is_some() => {
             (format!("GemmStridedBatchedTunableOp_{a}"), format!("_B_{batch}"), String::new())
         }
         None => {
-            let bias = if options.has(Extra::Bias) { "AndBias" } else { "" };
+            let bias = if options.has(OptionKey::Bias) { "AndBias" } else { "" };
             (format!("Gemm{bias}TunableOp_{a}"), String::new(), String::new())
         }
     };
@@ -164,20 +166,20 @@ pub fn write(call: &Gemm, text: &mut Vec<u8>) {
     );
 }
 
-fn type_name(name: Word, call: &Gemm) -> Option<&'static str> {
+fn type_name(name: Symbol, call: &Gemm) -> Option<&'static str> {
     let is_fnuz = call.fp8 == Some(Fp8::Fnuz);
     Some(match name {
-        Word::F32_R if call.compute_type == Some(Word::XF32_R) => "tf32",
-        Word::F32_R => "float",
-        Word::F64_R => "double",
-        Word::F16_R => "Half",
-        Word::BF16_R => "BFloat16",
-        Word::F32_C => "c10::complex<float>",
-        Word::F64_C => "c10::complex<double>",
-        Word::F8_R if is_fnuz => "Float8_e4m3fnuz",
-        Word::F8_R => "Float8_e4m3fn",
-        Word::BF8_R if is_fnuz => "Float8_e5m2fnuz",
-        Word::BF8_R => "Float8_e5m2",
+        Symbol::F32_R if call.compute_type == Some(Symbol::XF32_R) => "tf32",
+        Symbol::F32_R => "float",
+        Symbol::F64_R => "double",
+        Symbol::F16_R => "Half",
+        Symbol::BF16_R => "BFloat16",
+        Symbol::F32_C => "c10::complex<float>",
+        Symbol::F64_C => "c10::complex<double>",
+        Symbol::F8_R if is_fnuz => "Float8_e4m3fnuz",
+        Symbol::F8_R => "Float8_e4m3fn",
+        Symbol::BF8_R if is_fnuz => "Float8_e5m2fnuz",
+        Symbol::BF8_R => "Float8_e5m2",
         _ => return None,
     })
 }

@@ -3,24 +3,24 @@
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Dim, Int, Source, Word};
+use crate::gemm::{Dim, Int, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_line, is_in_name, is_in_value};
 use crate::parse::damage::{Damage, Excerpt};
-use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::stats::Kind;
+use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::{Arguments, Field, field_named, is_ex};
 use crate::parse::syntax::value;
 
 const OPENING: &str = "cuBLAS (v";
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     openings: &[OPENING],
     parse,
-    goes_on_after: |line| {
+    continues_on_next_line: |line| {
         line.contains_str(OPENING) || line.contains_str("i!  ") || line.contains_str("i! Time")
     },
-    ..Format::CHANGING_LINE
+    ..LogFormat::CHANGING_LINE
 };
 
 /// Longer than any line of a record. It keeps the time linear on a line of nothing but openings.
@@ -32,25 +32,25 @@ fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
     cursor.span(is_in_value);
     let is_call = cursor.eat(b") function cublasStatus_t cublas");
     let name = cursor.take(is_in_name);
-    let outcome = match Function::find(name) {
+    let outcome = match CublasFunction::find(name) {
         Some(function) if is_call => function.read(&mut cursor),
         None if is_call && name.contains_str("emmGrouped") => Err(Damage::HiddenSizes),
         None if is_call && name.to_ascii_lowercase().contains_str("gemm") => {
             Err(Damage::UnknownFunction(Excerpt::new(name)))
         }
-        _ => Ok(Outcome::Other(if is_call { Kind::OTHER_CALL } else { Kind::TEXT })),
+        _ => Ok(Outcome::Other(if is_call { RecordKind::OTHER_CALL } else { RecordKind::TEXT })),
     };
     // Another record may stand on any of the lines.
     cursor.at = OPENING.len();
     cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(Source::Cublas, damage)))
 }
 
-struct Function {
-    api: Word,
-    precision: Option<Word>,
+struct CublasFunction {
+    api: Symbol,
+    precision: Option<Symbol>,
 }
 
-impl Function {
+impl CublasFunction {
     /// Takes a name such as `SgemmStridedBatched_64`.
     fn find(name: &[u8]) -> Option<Self> {
         let (precision, rest) = match name {
@@ -61,12 +61,12 @@ impl Function {
             _ => return None,
         };
         let api = match rest.strip_prefix(b"3m").unwrap_or(rest).split_str("_").next()? {
-            b"" => Word::GEMM,
-            b"Batched" => Word::GEMM_BATCHED,
-            b"StridedBatched" => Word::GEMM_STRIDED_BATCHED,
-            b"Ex" => Word::GEMM_EX,
-            b"BatchedEx" => Word::GEMM_BATCHED_EX,
-            b"StridedBatchedEx" => Word::GEMM_STRIDED_BATCHED_EX,
+            b"" => Symbol::GEMM,
+            b"Batched" => Symbol::GEMM_BATCHED,
+            b"StridedBatched" => Symbol::GEMM_STRIDED_BATCHED,
+            b"Ex" => Symbol::GEMM_EX,
+            b"BatchedEx" => Symbol::GEMM_BATCHED_EX,
+            b"StridedBatchedEx" => Symbol::GEMM_STRIDED_BATCHED_EX,
             _ => return None,
         };
         Some(Self { api, precision })
@@ -105,10 +105,10 @@ impl Function {
         }
         let mut gemm = arguments.gemm(Source::Cublas, self.api);
         if uses_tf32
-            && gemm.types[0] == Some(Word::F32_R)
-            && gemm.compute_type.is_none_or(|name| name == Word::F32_R)
+            && gemm.types[0] == Some(Symbol::F32_R)
+            && gemm.compute_type.is_none_or(|name| name == Symbol::F32_R)
         {
-            gemm.compute_type = Some(Word::XF32_R);
+            gemm.compute_type = Some(Symbol::XF32_R);
         }
         Ok(Outcome::call(gemm))
     }

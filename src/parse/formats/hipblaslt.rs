@@ -1,18 +1,18 @@
 //! The hipBLASLt bench log (`HIPBLASLT_LOG_MASK=32`): one hipblaslt-bench command a call.
 
-use crate::gemm::{Dim, Gemm, Int, Source, Word};
+use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
 use crate::parse::damage::Damage;
-use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::stats::Kind;
+use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::{Arguments, Field, field_named};
 use crate::parse::syntax::command::{Command, Ending};
 
 const PROGRAM: &str = "hipblaslt-bench";
 const SOURCE: Source = Source::HipblasltBench;
 
-pub const FORMAT: Format =
-    Format { openings: &[PROGRAM], parse, is_command: true, ..Format::REPEATING_LINE };
+pub const FORMAT: LogFormat =
+    LogFormat { openings: &[PROGRAM], parse, is_command: true, ..LogFormat::REPEATING_LINE };
 
 /// What every version logs, in order.
 const LOGGED: [&str; 17] = [
@@ -36,7 +36,7 @@ const LOGGED: [&str; 17] = [
 ];
 
 #[derive(Default)]
-struct Reading {
+struct HipblasltBenchParser {
     arguments: Arguments,
     given: Vec<&'static str>,
     /// Every size in order, since a grouped call repeats them.
@@ -44,7 +44,7 @@ struct Reading {
     is_grouped: bool,
     repeated: Option<&'static str>,
     last: Option<(Field, &'static str)>,
-    fault: Option<Damage>,
+    damage: Option<Damage>,
 }
 
 fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
@@ -53,22 +53,23 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     command.cursor.eat(b".exe");
     // A path with blanks in it is quoted.
     _ = command.cursor.eat(b"\" ") || command.cursor.eat(b"' ");
-    let mut reading = Reading::default();
-    let ending = reading.read(&mut command, slots);
-    if reading.given.is_empty() {
+    let mut parser = HipblasltBenchParser::default();
+    let ending = parser.read(&mut command, slots);
+    if parser.given.is_empty() {
         // Even the name's last letter may belong to the next record.
         command.cursor.at = 1;
     }
-    let touches = command.may_have_cut_value(ending);
-    if touches || reading.repeated.is_some() {
+    let touches_next_text = command.may_have_cut_value(ending);
+    if touches_next_text || parser.repeated.is_some() {
         slots.clear();
     }
-    let outcome =
-        reading.judge(ending, touches).unwrap_or_else(|damage| Outcome::Damaged(SOURCE, damage));
+    let outcome = parser
+        .finish(ending, touches_next_text)
+        .unwrap_or_else(|damage| Outcome::Damaged(SOURCE, damage));
     command.cursor.finish(outcome)
 }
 
-impl Reading {
+impl HipblasltBenchParser {
     fn read(&mut self, command: &mut Command<'_>, slots: &mut Vec<Slot>) -> Ending {
         loop {
             let option = match command.option() {
@@ -88,7 +89,7 @@ impl Reading {
                 continue;
             };
             let span = match field {
-                Field::Extra(extra) if extra.is_switch() => None,
+                Field::Option(key) if key.is_switch() => None,
                 _ => command.value(),
             };
             let set = match (field, span) {
@@ -99,12 +100,12 @@ impl Reading {
                     self.arguments.set(field, name, &command.cursor.text[span])
                 }
                 // Early versions log a scale without its mode.
-                (Field::Extra(extra), None) if extra.is_switch() || extra.is_scale() => {
+                (Field::Option(key), None) if key.is_switch() || key.is_scale() => {
                     self.arguments.set(field, name, b"1")
                 }
                 (_, None) => Err(Damage::NoValue(name)),
             };
-            self.fault = self.fault.take().or(set.err());
+            self.damage = self.damage.take().or(set.err());
             if let Field::Dim(dim) = field {
                 self.sizes.push((dim, self.arguments.dims[dim]));
                 self.repeated = self.repeated.or(self.given.contains(&name).then_some(name));
@@ -115,32 +116,39 @@ impl Reading {
         }
     }
 
-    fn judge(mut self, ending: Ending, touches: bool) -> Result<Outcome, Damage> {
+    fn finish(mut self, ending: Ending, touches_next_text: bool) -> Result<Outcome, Damage> {
         if !LOGGED[..3].iter().any(|size| self.given.contains(size)) {
-            return Ok(Outcome::Other(Kind::TEXT));
+            return Ok(Outcome::Other(RecordKind::TEXT));
         }
         let mut lacking = LOGGED.into_iter().filter(|name| !self.given.contains(name));
         let cut = ending.damage(lacking.clone().next());
         let repeat = self.repeated.filter(|_| !self.is_grouped).map(Damage::Repeated);
-        if let Some(damage) = self.fault.take().or(repeat).or(cut) {
+        if let Some(damage) = self.damage.take().or(repeat).or(cut) {
             return Err(damage);
         }
         self.arguments.check_sizes()?;
         let is_hand_written = lacking.any(|name| !matches!(name, "alpha" | "beta"));
-        let doubt =
-            self.last.filter(|&(field, _)| touches && self.looks_cut(field)).map(|(_, name)| name);
-        if let Some(name) = doubt.filter(|_| ending == Ending::OtherText || self.repeated.is_some())
+        let maybe_cut = self
+            .last
+            .filter(|&(field, _)| touches_next_text && self.looks_cut(field))
+            .map(|(_, name)| name);
+        if let Some(name) =
+            maybe_cut.filter(|_| ending == Ending::OtherText || self.repeated.is_some())
         {
             return Err(Damage::ValueMayBeCut(name));
         }
-        self.arguments.take_defaults(Word::F16_R);
-        self.arguments.compute_type.get_or_insert(Word::F32_R);
-        let gemm = self.arguments.gemm(SOURCE, Word::MATMUL);
+        self.arguments.take_defaults(Symbol::F16_R);
+        self.arguments.compute_type.get_or_insert(Symbol::F32_R);
+        let gemm = self.arguments.gemm(SOURCE, Symbol::MATMUL);
         if self.repeated.is_some() {
             return Ok(Outcome::Calls(self.groups(gemm), None));
         }
-        let kind = if is_hand_written { Kind::hand_written(SOURCE) } else { Kind::logged(SOURCE) };
-        Ok(Outcome::Call { gemm, kind, doubt })
+        let kind = if is_hand_written {
+            RecordKind::hand_written(SOURCE)
+        } else {
+            RecordKind::logged(SOURCE)
+        };
+        Ok(Outcome::Call { gemm, kind, maybe_cut })
     }
 
     fn looks_cut(&self, last: Field) -> bool {
@@ -149,8 +157,8 @@ impl Reading {
             Field::ComputeType => {
                 !self.arguments.compute_type.is_some_and(|name| name.as_str().ends_with("_r"))
             }
-            Field::Extra(extra) => {
-                self.arguments.options[extra].is_some_and(|value| !value.is_known())
+            Field::Option(key) => {
+                self.arguments.options[key].is_some_and(|value| !value.is_known())
             }
             _ => false,
         }

@@ -2,18 +2,18 @@
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Dim, Gemm, Int, Source, Word};
+use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
 use crate::parse::damage::{Damage, Excerpt};
-use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::slot::{Role, Slot};
-use crate::parse::stats::Kind;
+use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::Arguments;
 use crate::parse::syntax::{positional, value};
 
 const OPENING: &str = "MKL_VERBOSE";
 
-pub const FORMAT: Format = Format { openings: &[OPENING], parse, ..Format::CHANGING_LINE };
+pub const FORMAT: LogFormat = LogFormat { openings: &[OPENING], parse, ..LogFormat::CHANGING_LINE };
 
 const PLAIN: &str = "transA transB M N K * * lda * ldb * * ldc";
 const WITH_OFFSETS: &str = "transA transB offsetc M N K * * lda * * ldb * * * ldc *";
@@ -23,20 +23,20 @@ const GROUPED: &str = "transA transB M N K * * lda * ldb * * ldc group_count bat
 const PACKED: &str = "transA transB M N K * lda * ldb * * ldc";
 
 /// The types of A, B and C, by the part of a name that gives them.
-const TYPES: [(&str, [Word; 3]); 13] = [
-    ("SGEMM", [Word::F32_R; 3]),
-    ("DGEMM", [Word::F64_R; 3]),
-    ("CGEMM", [Word::F32_C; 3]),
-    ("ZGEMM", [Word::F64_C; 3]),
-    ("HGEMM", [Word::F16_R; 3]),
-    ("SCGEMM", [Word::F32_R, Word::F32_C, Word::F32_C]),
-    ("DZGEMM", [Word::F64_R, Word::F64_C, Word::F64_C]),
-    ("GEMM_BF16BF16F32", [Word::BF16_R, Word::BF16_R, Word::F32_R]),
-    ("GEMM_F16F16F32", [Word::F16_R, Word::F16_R, Word::F32_R]),
-    ("GEMM_E5M2E5M2F32", [Word::BF8_R, Word::BF8_R, Word::F32_R]),
-    ("GEMM_E4M3E4M3F32", [Word::F8_R, Word::F8_R, Word::F32_R]),
-    ("GEMM_S8U8S32", [Word::I8_R, Word::U8_R, Word::I32_R]),
-    ("GEMM_S16S16S32", [Word::I16_R, Word::I16_R, Word::I32_R]),
+const TYPES: [(&str, [Symbol; 3]); 13] = [
+    ("SGEMM", [Symbol::F32_R; 3]),
+    ("DGEMM", [Symbol::F64_R; 3]),
+    ("CGEMM", [Symbol::F32_C; 3]),
+    ("ZGEMM", [Symbol::F64_C; 3]),
+    ("HGEMM", [Symbol::F16_R; 3]),
+    ("SCGEMM", [Symbol::F32_R, Symbol::F32_C, Symbol::F32_C]),
+    ("DZGEMM", [Symbol::F64_R, Symbol::F64_C, Symbol::F64_C]),
+    ("GEMM_BF16BF16F32", [Symbol::BF16_R, Symbol::BF16_R, Symbol::F32_R]),
+    ("GEMM_F16F16F32", [Symbol::F16_R, Symbol::F16_R, Symbol::F32_R]),
+    ("GEMM_E5M2E5M2F32", [Symbol::BF8_R, Symbol::BF8_R, Symbol::F32_R]),
+    ("GEMM_E4M3E4M3F32", [Symbol::F8_R, Symbol::F8_R, Symbol::F32_R]),
+    ("GEMM_S8U8S32", [Symbol::I8_R, Symbol::U8_R, Symbol::I32_R]),
+    ("GEMM_S16S16S32", [Symbol::I16_R, Symbol::I16_R, Symbol::I32_R]),
 ];
 
 fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
@@ -48,7 +48,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let name = &cursor.text[cursor.at..][..len];
     let multiplies_nothing =
         ["GEMMT", "gemmt", "_PACK", "_JIT_"].iter().any(|part| name.contains_str(part));
-    let outcome = match Function::find(name) {
+    let outcome = match MklFunction::find(name) {
         Some(function) => {
             cursor.at += len;
             function.read(&mut cursor, slots).inspect_err(|_| cursor.at = OPENING.len())
@@ -56,18 +56,22 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
         None if name.to_ascii_uppercase().contains_str("GEMM") && !multiplies_nothing => {
             Err(Damage::UnknownFunction(Excerpt::new(name)))
         }
-        None => Ok(Outcome::Other(if name.is_empty() { Kind::TEXT } else { Kind::OTHER_CALL })),
+        None => Ok(Outcome::Other(if name.is_empty() {
+            RecordKind::TEXT
+        } else {
+            RecordKind::OTHER_CALL
+        })),
     };
     cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(Source::Mkl, damage)))
 }
 
-struct Function {
-    api: Word,
+struct MklFunction {
+    api: Symbol,
     names: &'static str,
-    types: [Word; 3],
+    types: [Symbol; 3],
 }
 
-impl Function {
+impl MklFunction {
     fn find(name: &[u8]) -> Option<Self> {
         let name = name.strip_suffix(b"_64").unwrap_or(name);
         let (rest, types) = TYPES
@@ -75,13 +79,13 @@ impl Function {
             .find_map(|&(head, types)| Some((name.strip_prefix(head.as_bytes())?, types)))?;
         let is_mixed = name.starts_with(b"GEMM_");
         let (api, names) = match rest.strip_prefix(b"3M").unwrap_or(rest) {
-            b"" | b"_COMPUTE" if types[2] == Word::I32_R => (Word::GEMM_EX, WITH_OFFSETS),
-            b"" | b"_COMPUTE" if is_mixed => (Word::GEMM_EX, PLAIN),
+            b"" | b"_COMPUTE" if types[2] == Symbol::I32_R => (Symbol::GEMM_EX, WITH_OFFSETS),
+            b"" | b"_COMPUTE" if is_mixed => (Symbol::GEMM_EX, PLAIN),
             _ if is_mixed => return None,
-            b"" => (Word::GEMM, PLAIN),
-            b"_COMPUTE" => (Word::GEMM, PACKED),
-            b"_BATCH" => (Word::GEMM_BATCHED, GROUPED),
-            b"_BATCH_STRIDED" => (Word::GEMM_STRIDED_BATCHED, STRIDED),
+            b"" => (Symbol::GEMM, PLAIN),
+            b"_COMPUTE" => (Symbol::GEMM, PACKED),
+            b"_BATCH" => (Symbol::GEMM_BATCHED, GROUPED),
+            b"_BATCH_STRIDED" => (Symbol::GEMM_STRIDED_BATCHED, STRIDED),
             _ => return None,
         };
         Some(Self { api, names, types })
@@ -116,8 +120,8 @@ impl Function {
         const MAX_LIST_BYTES: usize = 256;
         let mut groups: Vec<Arguments> = Vec::new();
         let mut hides_some = false;
-        for (place, name) in GROUPED.split(' ').enumerate() {
-            let is_there = place == 0 || cursor.eat(b",");
+        for (index, name) in GROUPED.split(' ').enumerate() {
+            let is_there = index == 0 || cursor.eat(b",");
             let is_list = is_there && cursor.eat(b"{");
             let start = cursor.at;
             cursor.at += cursor
@@ -148,7 +152,7 @@ impl Function {
     fn gemm(&self, mut arguments: Arguments) -> Gemm {
         let [a, b, c] = self.types;
         arguments.types = [a, b, c, c].map(Some);
-        arguments.compute_type = (self.api == Word::GEMM_EX).then_some(c);
+        arguments.compute_type = (self.api == Symbol::GEMM_EX).then_some(c);
         arguments.gemm(Source::Mkl, self.api)
     }
 }

@@ -10,10 +10,10 @@ pub mod table;
 mod tests;
 mod tunableop;
 
-use super::format::Format;
+use super::format::LogFormat;
 
 /// Every format that is recognised record by record. Tables are known by their header instead.
-pub const FORMATS: &[Format] = &[
+pub const FORMATS: &[LogFormat] = &[
     rocblas::bench::FORMAT,
     rocblas::trace::FORMAT,
     hipblaslt::FORMAT,

@@ -2,13 +2,13 @@
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Dim, Extra, Fp8, Int, Source, Word};
+use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_line, is_in_value};
 use crate::parse::damage::{Damage, Excerpt};
-use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::openings::Openings;
 use crate::parse::slot::Slot;
-use crate::parse::stats::Kind;
+use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::Arguments;
 use crate::parse::syntax::value;
 
@@ -19,25 +19,25 @@ const OPENINGS: [&str; 4] = [
     "ScaledGemmTunableOp_",
 ];
 
-pub const FORMAT: Format = Format { openings: &OPENINGS, parse, ..Format::REPEATING_LINE };
+pub const FORMAT: LogFormat = LogFormat { openings: &OPENINGS, parse, ..LogFormat::REPEATING_LINE };
 
 /// Longer than any field. It keeps the time linear on a line of nothing but openings.
 const MAX_FIELD_BYTES: usize = 256;
 
 /// Some names hold an underscore, and some start others: the longest come first.
-const TYPES: [(&str, Word); 12] = [
-    ("Float8_e4m3fnuz", Word::F8_R),
-    ("Float8_e5m2fnuz", Word::BF8_R),
-    ("Float8_e4m3fn", Word::F8_R),
-    ("Float8_e5m2", Word::BF8_R),
-    ("Float4_e2m1fn_x2", Word::F4_R),
-    ("c10::complex<float>", Word::F32_C),
-    ("c10::complex<double>", Word::F64_C),
-    ("BFloat16", Word::BF16_R),
-    ("Half", Word::F16_R),
-    ("float", Word::F32_R),
-    ("double", Word::F64_R),
-    ("tf32", Word::F32_R),
+const TYPES: [(&str, Symbol); 12] = [
+    ("Float8_e4m3fnuz", Symbol::F8_R),
+    ("Float8_e5m2fnuz", Symbol::BF8_R),
+    ("Float8_e4m3fn", Symbol::F8_R),
+    ("Float8_e5m2", Symbol::BF8_R),
+    ("Float4_e2m1fn_x2", Symbol::F4_R),
+    ("c10::complex<float>", Symbol::F32_C),
+    ("c10::complex<double>", Symbol::F64_C),
+    ("BFloat16", Symbol::BF16_R),
+    ("Half", Symbol::F16_R),
+    ("float", Symbol::F32_R),
+    ("double", Symbol::F64_R),
+    ("tf32", Symbol::F32_R),
 ];
 
 fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
@@ -50,10 +50,10 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let letters = &text[cursor.at + len..][..cursor.run_len(len, ",nn_".len(), is_in_line)];
     // Other projects borrow the names, without the transposes. PyTorch's own messages have no comma.
     let is_op = matches!(signature, [.., b'_', b'N' | b'T' | b'C', b'N' | b'T' | b'C'])
-        && Openings::shared().intruder(signature).is_none()
+        && Openings::shared().opening_inside(signature).is_none()
         && letters.iter().take(2).any(|byte| b",;\t".contains(byte));
     if !is_op {
-        return cursor.finish(Outcome::Other(Kind::TEXT));
+        return cursor.finish(Outcome::Other(RecordKind::TEXT));
     } else if !matches!(letters, [b',', b'n' | b't' | b'c', b'n' | b't' | b'c', b'_']) {
         let damage = Damage::BadValue {
             field: "the operator",
@@ -85,7 +85,7 @@ fn read_types(signature: &[u8], arguments: &mut Arguments) -> Result<(), Damage>
         let known = TYPES.iter().find_map(|&(name, word)| {
             Some((rest.strip_prefix(name.as_bytes())?.strip_prefix(b"_")?, word))
         });
-        let unknown = || Some((&b""[..], Word::new(rest.strip_suffix(b"_")?)?));
+        let unknown = || Some((&b""[..], Symbol::new(rest.strip_suffix(b"_")?)?));
         let (after, word) = known.or_else(unknown).ok_or_else(bad)?;
         types.push(word);
         rest = after;
@@ -98,7 +98,7 @@ fn read_types(signature: &[u8], arguments: &mut Arguments) -> Result<(), Damage>
     let flavour = if signature.contains_str("fnuz") { Fp8::Fnuz } else { Fp8::Ocp };
     arguments.fp8 = signature.contains_str("Float8").then_some(flavour);
     arguments.compute_type =
-        Some(if signature.starts_with(b"tf32_") { Word::XF32_R } else { Word::UNKNOWN });
+        Some(if signature.starts_with(b"tf32_") { Symbol::XF32_R } else { Symbol::UNKNOWN });
     Ok(())
 }
 
@@ -133,7 +133,7 @@ fn read_call(
         Dim::STRIDES.into_iter().for_each(|stride| arguments.dims[stride] = Int::UNKNOWN);
     }
     if with_bias {
-        arguments.options.turn_on(Extra::Bias);
+        arguments.options.turn_on(OptionKey::Bias);
     }
     if scaled {
         read_scaling(cursor, &mut arguments)?;
@@ -141,12 +141,12 @@ fn read_call(
 
     let is_result = !cursor.is_at(b",BLAS_PARAMS") && cursor.eat(b",");
     let mut gemm = arguments
-        .gemm(if is_result { Source::TunableopResult } else { Source::Tunableop }, Word::MATMUL);
+        .gemm(if is_result { Source::TunableopResult } else { Source::Tunableop }, Symbol::MATMUL);
     let mut suspect = (last != "ldc" || scaled || arguments.looks_cut(Dim::Ldc)).then_some(last);
     if is_result {
         slots.clear();
         let kernel = cursor.run_len(0, MAX_FIELD_BYTES, is_in_value);
-        if Openings::shared().intruder(&cursor.text[cursor.at..][..kernel]).is_some() {
+        if Openings::shared().opening_inside(&cursor.text[cursor.at..][..kernel]).is_some() {
             return Err(cursor.cut_short("its time"));
         }
         cursor.at += kernel;
@@ -168,24 +168,24 @@ fn read_call(
         return Err(cursor.cut_short("its end"));
     } else if !cursor.is_at_end() {
         slots.clear();
-        return Outcome::unless_cut(gemm, suspect, cursor);
+        return Outcome::call_unless_cut(gemm, suspect, cursor);
     }
     Ok(Outcome::call(gemm))
 }
 
 fn read_scaling(cursor: &mut Cursor<'_>, arguments: &mut Arguments) -> Result<(), Damage> {
     let is_row_wise = !cursor.eat(b"_rw_0") && cursor.eat(b"_rw_1");
-    for scale in [Extra::ScaleA, Extra::ScaleB] {
+    for scale in [OptionKey::ScaleA, OptionKey::ScaleB] {
         arguments.options.set(scale, if is_row_wise { b"v" } else { b"s" });
     }
     if cursor.eat(b"_bias_") && !cursor.eat(b"None") {
         let named = TYPES
             .into_iter()
-            .chain([("Float", Word::F32_R)])
+            .chain([("Float", Symbol::F32_R)])
             .find(|(name, _)| cursor.eat(name.as_bytes()));
         let (_, bias_type) = named.ok_or_else(|| cursor.cut_short("the type of its bias"))?;
-        arguments.options.turn_on(Extra::Bias);
-        arguments.options.set(Extra::BiasType, bias_type.as_str().as_bytes());
+        arguments.options.turn_on(OptionKey::Bias);
+        arguments.options.set(OptionKey::BiasType, bias_type.as_str().as_bytes());
     }
     Ok(())
 }

@@ -9,14 +9,14 @@ use ahash::RandomState;
 use hashbrown::HashTable;
 
 use super::stencil::Stencil;
-use super::{Known, hash_line};
+use super::{CachedParse, hash_line};
 use crate::gemm::{Dim, Gemm, Int};
 use crate::parse::slot::{Role, Slot};
 use crate::vector::{self, Alike, BLOCK_BYTES};
 
 const MAX_BYTES: usize = if cfg!(any(test, fuzzing)) { 16 << 10 } else { 3 << 20 };
 /// Layouts with one outline are tried in turn, so an ever-changing alpha must not pile them up.
-const MAX_PER_OUTLINE: usize = 16;
+const MAX_PER_HASH: usize = 16;
 /// How many layouts are turned away before all are forgotten, in case the log has changed.
 const MAX_REFUSALS: usize = MAX_BYTES / 256;
 
@@ -24,25 +24,25 @@ const WORD_DIGITS: usize = 8;
 
 #[derive(Default)]
 pub struct Layouts {
-    by_outline: HashTable<Entry>,
+    by_hash: HashTable<LayoutEntry>,
     hasher: RandomState,
     bytes: usize,
     refusals: usize,
 }
 
-struct Entry {
-    outline: Outline,
+struct LayoutEntry {
+    hash: LayoutHash,
     stencil: Stencil,
     layout: Box<Layout>,
 }
 
 /// The hash of a line with all its hexadecimal digits made the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Outline(u64);
+pub struct LayoutHash(u64);
 
 pub struct Layout {
     /// The numbers that the record's digits fill are 0 here.
-    pub known: Known,
+    pub cached: CachedParse,
     /// The last eight digits of each dim, as the word that ends with them.
     word_starts: [u16; Dim::COUNT],
     digit_masks: [u64; Dim::COUNT],
@@ -53,42 +53,42 @@ pub struct Layout {
 impl Layouts {
     /// The layout of the record that opens `text`, or else the outline under which to learn it.
     #[inline(always)]
-    pub fn find(&self, text: &[u8]) -> Result<&Layout, Outline> {
-        let outline = Outline(hash_line(text, Alike::HexDigits, &self.hasher));
-        for entry in self.by_outline.iter_hash(outline.0) {
-            if entry.stencil.opens(text) {
+    pub fn find(&self, text: &[u8]) -> Result<&Layout, LayoutHash> {
+        let hash = LayoutHash(hash_line(text, Alike::HexDigits, &self.hasher));
+        for entry in self.by_hash.iter_hash(hash.0) {
+            if entry.stencil.matches_prefix(text) {
                 return Ok(&entry.layout);
             }
         }
-        Err(outline)
+        Err(hash)
     }
 
     /// Learns from the record that opens `text`, which the plain parser has just read.
-    pub fn learn(&mut self, outline: Outline, text: &[u8], slots: &[Slot], known: Known) {
+    pub fn learn(&mut self, hash: LayoutHash, text: &[u8], slots: &[Slot], cached: CachedParse) {
         // Near the end of a text even a layout that is known does not fit.
-        if slots.is_empty() || text.len() < known.decided_by as usize + BLOCK_BYTES {
+        if slots.is_empty() || text.len() < cached.decided_by as usize + BLOCK_BYTES {
             return;
         }
-        let alike = self.by_outline.iter_hash(outline.0).filter(|entry| entry.outline == outline);
-        if self.bytes < MAX_BYTES && alike.count() < MAX_PER_OUTLINE {
-            let (stencil, layout) = Layout::new(text, slots, known);
+        let alike = self.by_hash.iter_hash(hash.0).filter(|entry| entry.hash == hash);
+        if self.bytes < MAX_BYTES && alike.count() < MAX_PER_HASH {
+            let (stencil, layout) = Layout::new(text, slots, cached);
             self.bytes += stencil.bytes() + size_of::<Layout>();
-            let entry = Entry { outline, stencil, layout: Box::new(layout) };
-            self.by_outline.insert_unique(outline.0, entry, |entry| entry.outline.0);
+            let entry = LayoutEntry { hash, stencil, layout: Box::new(layout) };
+            self.by_hash.insert_unique(hash.0, entry, |entry| entry.hash.0);
         } else if self.refusals < MAX_REFUSALS {
             self.refusals += 1;
         } else {
-            self.by_outline.clear();
+            self.by_hash.clear();
             (self.bytes, self.refusals) = (0, 0);
         }
     }
 }
 
 impl Layout {
-    fn new(text: &[u8], slots: &[Slot], known: Known) -> (Stencil, Self) {
-        let mut stencil = Stencil::new(&text[..known.decided_by as usize]);
+    fn new(text: &[u8], slots: &[Slot], cached: CachedParse) -> (Stencil, Self) {
+        let mut stencil = Stencil::new(&text[..cached.decided_by as usize]);
         let (word_starts, digit_masks) = Default::default();
-        let mut layout = Self { known, word_starts, digit_masks, terms: Vec::new() };
+        let mut layout = Self { cached, word_starts, digit_masks, terms: Vec::new() };
         for Slot { span, role } in slots.iter().filter(|slot| !slot.span.is_empty()) {
             match (role, words_of(span)) {
                 (Role::Address, _) => stencil.allow_hex_digits(span.clone()),
@@ -108,7 +108,7 @@ impl Layout {
     }
 
     fn add(&mut self, role: Role, (low, high): (DigitWord, Option<DigitWord>)) {
-        let Some(gemm) = &mut self.known.gemm else { return };
+        let Some(gemm) = &mut self.cached.gemm else { return };
         match role {
             Role::Dim(dim) => {
                 gemm.dims[dim] = Int::from_bits(0);
@@ -116,7 +116,7 @@ impl Layout {
             }
             Role::Count => {
                 // The last repeat wins.
-                self.terms.retain(|&(known, ..)| known != role);
+                self.terms.retain(|&(cached, ..)| cached != role);
                 gemm.count = 0;
                 self.terms.push((role, low, 1));
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::count_line_feeds;
 use super::stencil::Stencil;
-use crate::parse::format::Format;
+use crate::parse::format::LogFormat;
 use crate::parse::leading_count;
 use crate::parse::openings::{Openings, starts_word};
 
@@ -26,16 +26,20 @@ struct Lead {
     stencil: Stencil,
     len: usize,
     line_feeds: u64,
-    format: &'static Format,
+    format: &'static LogFormat,
 }
 
 impl Leads {
     /// The start and format of the first opening in `range`, and the line feeds before it.
     #[inline(always)]
-    pub fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static Format, u64)> {
+    pub fn find(
+        &self,
+        text: &[u8],
+        range: Range<usize>,
+    ) -> Option<(usize, &'static LogFormat, u64)> {
         for lead in &self.known {
             let start = range.start + lead.len;
-            if start < range.end && lead.stencil.opens(&text[range.start..]) {
+            if start < range.end && lead.stencil.matches_prefix(&text[range.start..]) {
                 return Some((start, lead.format, lead.line_feeds));
             }
         }
@@ -44,18 +48,18 @@ impl Leads {
 
     /// Offers the lead of an opening that had to be searched for.
     #[inline]
-    pub fn offer(&mut self, text: &[u8], lead: Range<usize>, format: &'static Format) {
+    pub fn offer(&mut self, text: &[u8], lead: Range<usize>, format: &'static LogFormat) {
         self.misses += 1;
         if self.misses >= MISSES_TO_LEARN
             && lead.len() <= MAX_LEAD_BYTES
-            && is_portable(text, &lead)
+            && is_context_free(text, &lead)
         {
             self.learn(&text[lead.start..], lead.len(), format);
         }
     }
 
     #[cold]
-    fn learn(&mut self, text: &[u8], len: usize, format: &'static Format) {
+    fn learn(&mut self, text: &[u8], len: usize, format: &'static LogFormat) {
         let Some(deciding) = text.get(..Openings::shared().decided_by(text, len)) else { return };
         let mut stencil = Stencil::new(deciding);
         for at in (0..deciding.len()).filter(|&at| deciding[at].is_ascii_digit()) {
@@ -71,7 +75,7 @@ impl Leads {
 
 /// Whether this lead would end at the first opening whatever byte came before it, and says nothing
 /// of the record.
-pub fn is_portable(text: &[u8], lead: &Range<usize>) -> bool {
+pub fn is_context_free(text: &[u8], lead: &Range<usize>) -> bool {
     (text[lead.start] != b'-' || (!lead.is_empty() && starts_word(text, lead.start)))
         && !leading_count::may_be_in(&text[lead.clone()])
 }

@@ -9,10 +9,10 @@ use std::ops::Range;
 use ahash::RandomState;
 use hashbrown::HashTable;
 
-use super::leads::is_portable;
-use super::{Known, count_line_feeds, hash_line, prefetch_after};
+use super::leads::is_context_free;
+use super::{CachedParse, count_line_feeds, hash_line, prefetch_after};
 use crate::gemm::Gemm;
-use crate::parse::{Findings, Kind, Sink};
+use crate::parse::{ParseStats, RecordKind, Sink};
 use crate::vector::Alike;
 
 const MAX_ENTRIES: usize = if cfg!(any(test, fuzzing)) { 24 } else { 4096 };
@@ -20,7 +20,7 @@ const MAX_TEXT_BYTES: usize = 512 * MAX_ENTRIES;
 /// The longest text before a record, such as a program's name, that is remembered with it.
 const MAX_LEAD_BYTES: usize = 96;
 /// How many records pass a memo by, once it has filled up without paying for itself.
-const REST_RECORDS: u32 = 64 * MAX_ENTRIES as u32;
+const BYPASS_RECORDS: u32 = 64 * MAX_ENTRIES as u32;
 
 /// The longest run of records that can be replayed.
 const HISTORY: usize = 1 << 16;
@@ -31,7 +31,7 @@ const MAX_CANDIDATES: usize = 8;
 type Id = u16;
 
 pub struct Memo {
-    entries: Vec<Entry>,
+    entries: Vec<MemoEntry>,
     /// Kept apart from the entries, since each is needed only once a chunk.
     gemms: Vec<Option<Gemm>>,
     text: Vec<u8>,
@@ -43,10 +43,10 @@ pub struct Memo {
     replayed: u16,
     chunk: u64,
     hits: usize,
-    rest: u32,
+    bypass: u32,
 }
 
-struct Entry {
+struct MemoEntry {
     /// A lead that is remembered may still be empty.
     has_lead: bool,
     /// The lead, the record and what else decided it stand together in [`Memo::text`].
@@ -56,7 +56,7 @@ struct Entry {
     len: u32,
     lead_line_feeds: u32,
     line_feeds: u32,
-    kind: Kind,
+    kind: RecordKind,
     /// The sink's handle for the call, which holds for one chunk.
     handle: Option<u32>,
     handle_chunk: u64,
@@ -65,7 +65,7 @@ struct Entry {
 }
 
 /// The place for a record that was not remembered: its line's hash.
-pub struct Vacancy(u64);
+pub struct MemoVacancy(u64);
 
 impl Default for Memo {
     fn default() -> Self {
@@ -80,7 +80,7 @@ impl Default for Memo {
             replayed: 0,
             chunk: 0,
             hits: 0,
-            rest: 0,
+            bypass: 0,
         }
     }
 }
@@ -97,7 +97,7 @@ impl Memo {
         &mut self,
         text: &[u8],
         range: Range<usize>,
-        findings: &mut Findings,
+        stats: &mut ParseStats,
         sink: &mut impl Sink,
     ) -> usize {
         let mut at = range.start;
@@ -108,8 +108,8 @@ impl Memo {
                 break;
             }
             prefetch_after(&text[at..]);
-            findings.line_feeds += u64::from(entry.lead_line_feeds);
-            at += lead + self.replay(self.guess(), findings, sink);
+            stats.line_feeds += u64::from(entry.lead_line_feeds);
+            at += lead + self.replay(self.guess(), stats, sink);
         }
         at
     }
@@ -119,52 +119,52 @@ impl Memo {
     pub fn recall(
         &mut self,
         text: &[u8],
-        findings: &mut Findings,
+        stats: &mut ParseStats,
         sink: &mut impl Sink,
-    ) -> Result<usize, Option<Vacancy>> {
-        if self.rest > 0 {
-            self.rest -= 1;
+    ) -> Result<usize, Option<MemoVacancy>> {
+        if self.bypass > 0 {
+            self.bypass -= 1;
             return Err(None);
         }
-        if self.opens(text, self.guess()) {
-            return Ok(self.replay(self.guess(), findings, sink));
+        if self.matches_prefix(text, self.guess()) {
+            return Ok(self.replay(self.guess(), stats, sink));
         }
         let hash = hash_line(text, Alike::Nothing, &self.hasher);
         let mut candidates = self.by_line.iter_hash(hash).take(MAX_CANDIDATES);
-        let found = candidates.find(|&&(other, id)| other == hash && self.opens(text, id));
-        let &(_, id) = found.ok_or(Some(Vacancy(hash)))?;
+        let found = candidates.find(|&&(other, id)| other == hash && self.matches_prefix(text, id));
+        let &(_, id) = found.ok_or(Some(MemoVacancy(hash)))?;
         self.replayed = self.entries[usize::from(id)].last_seen;
-        Ok(self.replay(id, findings, sink))
+        Ok(self.replay(id, stats, sink))
     }
 
     /// Remembers the record that follows `lead` in `text`, and its call as the sink has it.
     pub fn remember(
         &mut self,
-        Vacancy(hash): Vacancy,
+        MemoVacancy(hash): MemoVacancy,
         text: &[u8],
         mut lead: Range<usize>,
-        known: &Known,
+        cached: &CachedParse,
         call: Option<(u32, &Gemm)>,
     ) {
         if self.entries.len() == MAX_ENTRIES || self.text.len() > MAX_TEXT_BYTES {
-            return self.start_over();
+            return self.clear();
         }
-        let has_lead = lead.len() <= MAX_LEAD_BYTES && is_portable(text, &lead);
+        let has_lead = lead.len() <= MAX_LEAD_BYTES && is_context_free(text, &lead);
         if !has_lead {
             lead.start = lead.end;
         }
         let id = self.entries.len() as Id;
         let lead_start = self.text.len() as u32;
-        self.text.extend_from_slice(&text[lead.start..lead.end + known.decided_by as usize]);
-        self.entries.push(Entry {
+        self.text.extend_from_slice(&text[lead.start..lead.end + cached.decided_by as usize]);
+        self.entries.push(MemoEntry {
             has_lead,
             lead_start,
             start: lead_start + lead.len() as u32,
             end: self.text.len() as u32,
-            len: known.len,
+            len: cached.len,
             lead_line_feeds: count_line_feeds(&text[lead]) as u32,
-            line_feeds: known.line_feeds,
-            kind: known.kind,
+            line_feeds: cached.line_feeds,
+            kind: cached.kind,
             handle: call.map(|(handle, _)| handle),
             handle_chunk: self.chunk,
             last_seen: self.now,
@@ -174,9 +174,9 @@ impl Memo {
         self.record_in_history(id);
     }
 
-    fn start_over(&mut self) {
+    fn clear(&mut self) {
         if self.hits < 2 * self.entries.len() {
-            self.rest = REST_RECORDS;
+            self.bypass = BYPASS_RECORDS;
         }
         self.entries.clear();
         self.gemms.clear();
@@ -186,8 +186,8 @@ impl Memo {
     }
 
     #[inline(always)]
-    fn opens(&self, text: &[u8], id: Id) -> bool {
-        let expected = |entry: &Entry| &self.text[entry.start as usize..entry.end as usize];
+    fn matches_prefix(&self, text: &[u8], id: Id) -> bool {
+        let expected = |entry: &MemoEntry| &self.text[entry.start as usize..entry.end as usize];
         self.entries.get(usize::from(id)).is_some_and(|entry| text.starts_with(expected(entry)))
     }
 
@@ -204,11 +204,11 @@ impl Memo {
     }
 
     #[inline(always)]
-    fn replay(&mut self, id: Id, findings: &mut Findings, sink: &mut impl Sink) -> usize {
+    fn replay(&mut self, id: Id, stats: &mut ParseStats, sink: &mut impl Sink) -> usize {
         let entry = &mut self.entries[usize::from(id)];
-        findings.saw(entry.kind);
-        let line = findings.line_feeds;
-        findings.line_feeds += u64::from(entry.line_feeds);
+        stats.record(entry.kind);
+        let line = stats.line_feeds;
+        stats.line_feeds += u64::from(entry.line_feeds);
         if entry.handle_chunk != self.chunk {
             entry.handle_chunk = self.chunk;
             entry.handle = self.gemms[usize::from(id)].as_ref().map(|gemm| sink.call(gemm, line).0);

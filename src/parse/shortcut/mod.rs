@@ -13,30 +13,30 @@ pub use layouts::Layouts;
 pub use leads::Leads;
 pub use memo::Memo;
 
-use super::Kind;
+use super::RecordKind;
 use super::format::{Outcome, Parsed};
 use crate::gemm::Gemm;
 use crate::vector::{self, Alike};
 
 /// Longer records are left to the plain parser.
-const MAX_KNOWN_BYTES: usize = 4096;
+const MAX_CACHED_BYTES: usize = 4096;
 
 /// A parse that holds for any text with the same first `decided_by` bytes.
 #[derive(Clone, Copy)]
-pub struct Known {
+pub struct CachedParse {
     pub gemm: Option<Gemm>,
-    pub kind: Kind,
+    pub kind: RecordKind,
     pub len: u32,
     pub decided_by: u32,
     pub line_feeds: u32,
 }
 
-impl Known {
+impl CachedParse {
     /// Fails for anything that has to be reported, since a shortcut reports nothing.
     pub fn new(text: &[u8], parsed: &Parsed) -> Option<Self> {
-        let decided_by = parsed.decided_by.filter(|&len| len <= MAX_KNOWN_BYTES)?;
+        let decided_by = parsed.decided_by.filter(|&len| len <= MAX_CACHED_BYTES)?;
         let (gemm, kind) = match parsed.outcome {
-            Outcome::Call { gemm, kind, doubt: None } => (Some(gemm), kind),
+            Outcome::Call { gemm, kind, maybe_cut: None } => (Some(gemm), kind),
             Outcome::Other(kind) => (None, kind),
             _ => return None,
         };

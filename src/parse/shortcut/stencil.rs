@@ -43,7 +43,7 @@ impl Stencil {
 
     /// Whether `text` starts with a fit. It must reach to the end of the last block.
     #[inline(always)]
-    pub fn opens(&self, text: &[u8]) -> bool {
+    pub fn matches_prefix(&self, text: &[u8]) -> bool {
         let blocks = text.as_chunks().0.get(..self.bounds.len());
         blocks.is_some_and(|blocks| vector::are_within(blocks, &self.bounds, self.has_hex))
     }

@@ -3,7 +3,7 @@
 
 use proptest::prelude::*;
 
-use super::{Known, Layouts};
+use super::{CachedParse, Layouts};
 use crate::gemm::Gemm;
 use crate::parse::formats::FORMATS;
 use crate::parse::openings::Openings;
@@ -48,15 +48,15 @@ fn a_learned_layout_reads_other_numbers() {
         let [taught, other] = [1, 2].map(|digits| fill(GEMM, lengths, digits) + &padding);
         let (mut layouts, mut slots) = (Layouts::default(), Vec::new());
         let parsed = FORMATS[0].read(taught.as_bytes(), &mut slots);
-        let known = Known::new(taught.as_bytes(), &parsed).unwrap();
-        let outline = layouts.find(taught.as_bytes()).err().unwrap();
-        layouts.learn(outline, taught.as_bytes(), &slots, known);
+        let cached = CachedParse::new(taught.as_bytes(), &parsed).unwrap();
+        let hash = layouts.find(taught.as_bytes()).err().unwrap();
+        layouts.learn(hash, taught.as_bytes(), &slots, cached);
 
         let Ok(layout) = layouts.find(other.as_bytes()) else {
             assert!(slots.iter().any(|slot| slot.span.len() > 16), "{other}");
             continue;
         };
-        let mut gemm = layout.known.gemm.unwrap();
+        let mut gemm = layout.cached.gemm.unwrap();
         layout.read_numbers(other.as_bytes(), &mut gemm);
         assert_eq!(vec![gemm], scan(&mut Scanner::plain(), other.as_bytes()).0);
         read += 1;

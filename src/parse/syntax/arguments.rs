@@ -1,7 +1,7 @@
 //! The values of one record, set field by field, and the call that they stand for.
 
 use super::value;
-use crate::gemm::{Dim, Dims, Extra, Fp8, Gemm, Int, Options, Scalar, Source, Word};
+use crate::gemm::{Dim, Dims, Fp8, Gemm, Int, OptionKey, Options, Scalar, Source, Symbol};
 use crate::parse::damage::{Damage, Excerpt};
 
 /// Early versions of rocBLAS print a half-precision 1 as its bit pattern, 0x3C00.
@@ -24,7 +24,7 @@ pub enum Field {
     ColumnStride(usize),
     /// The choice of kernel, which is logged but is no part of the problem.
     Kernel,
-    Extra(Extra),
+    Option(OptionKey),
     Count,
 }
 
@@ -75,37 +75,37 @@ named_fields! {
     "col_stride_c" => Field::ColumnStride(2),
     "col_stride_d" => Field::ColumnStride(3),
     "solution_index" => Field::Kernel,
-    "flags" => Field::Extra(Extra::Flags),
-    "activation_type" => Field::Extra(Extra::Activation),
-    "scaleAlpha_vector" => Field::Extra(Extra::AlphaVector),
-    "use_e" => Field::Extra(Extra::Aux),
-    "bias_vector" => Field::Extra(Extra::Bias),
-    "bias_source" => Field::Extra(Extra::BiasSource),
-    "bias_type" => Field::Extra(Extra::BiasType),
-    "gradient" => Field::Extra(Extra::Gradient),
-    "scaleA" => Field::Extra(Extra::ScaleA),
-    "scaleB" => Field::Extra(Extra::ScaleB),
-    "scaleC" => Field::Extra(Extra::ScaleC),
-    "scaleD" => Field::Extra(Extra::ScaleD),
-    "swizzleA" | "swizzle_a" => Field::Extra(Extra::SwizzleA),
-    "swizzleB" | "swizzle_b" => Field::Extra(Extra::SwizzleB),
+    "flags" => Field::Option(OptionKey::Flags),
+    "activation_type" => Field::Option(OptionKey::Activation),
+    "scaleAlpha_vector" => Field::Option(OptionKey::AlphaVector),
+    "use_e" => Field::Option(OptionKey::Aux),
+    "bias_vector" => Field::Option(OptionKey::Bias),
+    "bias_source" => Field::Option(OptionKey::BiasSource),
+    "bias_type" => Field::Option(OptionKey::BiasType),
+    "gradient" => Field::Option(OptionKey::Gradient),
+    "scaleA" => Field::Option(OptionKey::ScaleA),
+    "scaleB" => Field::Option(OptionKey::ScaleB),
+    "scaleC" => Field::Option(OptionKey::ScaleC),
+    "scaleD" => Field::Option(OptionKey::ScaleD),
+    "swizzleA" | "swizzle_a" => Field::Option(OptionKey::SwizzleA),
+    "swizzleB" | "swizzle_b" => Field::Option(OptionKey::SwizzleB),
     "call_count" => Field::Count,
 }
 
 /// Whether a function takes a type for each matrix, and one to compute in.
-pub fn is_ex(api: Word) -> bool {
+pub fn is_ex(api: Symbol) -> bool {
     api.as_str().contains("_ex")
 }
 
 #[derive(Clone, Default)]
 pub struct Arguments {
     pub dims: Dims,
-    pub precision: Option<Word>,
-    pub transposes: [Option<Word>; 2],
-    pub types: [Option<Word>; 4],
+    pub precision: Option<Symbol>,
+    pub transposes: [Option<Symbol>; 2],
+    pub types: [Option<Symbol>; 4],
     pub fp8: Option<Fp8>,
-    pub compute_type: Option<Word>,
-    composite_type: Option<Word>,
+    pub compute_type: Option<Symbol>,
+    composite_type: Option<Symbol>,
     /// The real and imaginary parts of alpha and of beta.
     pub scalars: [(Option<f64>, f64); 2],
     row_strides: [Option<Int>; 4],
@@ -115,7 +115,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn with_precision(precision: Option<Word>) -> Self {
+    pub fn with_precision(precision: Option<Symbol>) -> Self {
         Self { precision, ..Self::default() }
     }
 
@@ -138,7 +138,8 @@ impl Arguments {
             Field::Type(matrix) => self.types[matrix] = Some(data_type(text)?),
             Field::ComputeType => self.compute_type = Some(data_type(text)?),
             Field::CompositeType => {
-                self.composite_type = Some(data_type(text)?).filter(|&name| name != Word::INVALID);
+                self.composite_type =
+                    Some(data_type(text)?).filter(|&name| name != Symbol::INVALID);
             }
             Field::Scalar(which) => {
                 let (real, imaginary) = value::complex(text).ok_or_else(|| bad("a number"))?;
@@ -147,8 +148,8 @@ impl Arguments {
             Field::Imaginary(which) => {
                 self.scalars[which].1 = value::real(text).ok_or_else(|| bad("a number"))?
             }
-            Field::Extra(extra) => {
-                self.options.set(extra, text).ok_or_else(|| bad("a known setting"))?
+            Field::Option(key) => {
+                self.options.set(key, text).ok_or_else(|| bad("a known setting"))?
             }
             Field::Count => {
                 self.count = Some(value::parsed(text).ok_or_else(|| bad("a number of calls"))?)
@@ -168,9 +169,9 @@ impl Arguments {
     }
 
     /// Fills in what a bench program assumes of a command: no transposes, and this precision.
-    pub fn take_defaults(&mut self, precision: Word) {
+    pub fn take_defaults(&mut self, precision: Symbol) {
         self.precision.get_or_insert(precision);
-        self.transposes = self.transposes.map(|letter| letter.or(Some(Word::N)));
+        self.transposes = self.transposes.map(|letter| letter.or(Some(Symbol::N)));
     }
 
     /// Fails unless M, N and K are all there.
@@ -192,7 +193,7 @@ impl Arguments {
     }
 
     /// The call as it stands, with the precision for each type that is not given.
-    pub fn gemm(&self, source: Source, api: Word) -> Gemm {
+    pub fn gemm(&self, source: Source, api: Symbol) -> Gemm {
         let [alpha, beta] = self.scalars.map(|(real, imaginary)| {
             real.map_or(Scalar::UNKNOWN, |real| Scalar::new(real, imaginary))
         });
@@ -215,15 +216,15 @@ impl Arguments {
     }
 
     /// The call of a rocBLAS function, with that library's logging quirks undone.
-    pub fn rocblas_gemm(&self, source: Source, api: Word) -> Gemm {
+    pub fn rocblas_gemm(&self, source: Source, api: Symbol) -> Gemm {
         let mut gemm = self.gemm(source, api);
         let is_ex = is_ex(api);
         if is_ex {
-            gemm.compute_type = gemm.compute_type.or(self.precision).or(Some(Word::UNKNOWN));
+            gemm.compute_type = gemm.compute_type.or(self.precision).or(Some(Symbol::UNKNOWN));
         } else {
             gemm.types = [gemm.types[0]; 4];
         }
-        if (if is_ex { gemm.compute_type } else { gemm.types[0] }) == Some(Word::F16_R) {
+        if (if is_ex { gemm.compute_type } else { gemm.types[0] }) == Some(Symbol::F16_R) {
             for scalar in [&mut gemm.alpha, &mut gemm.beta] {
                 if *scalar == Scalar::new(F16_ONE_AS_BITS, 0.0) {
                     *scalar = Scalar::new(1.0, 0.0);
@@ -232,14 +233,14 @@ impl Arguments {
         }
         match api {
             // Some versions swap the names of these two, so the type decides.
-            Word::GEMM_BATCHED_EX | Word::GEMM_BATCHED_EX3 => {
+            Symbol::GEMM_BATCHED_EX | Symbol::GEMM_BATCHED_EX3 => {
                 // The trace and the profile have it in the place of the compute type.
                 let is_ex3 = self.composite_type.is_some()
-                    || gemm.compute_type.is_some_and(Word::is_composite_type);
+                    || gemm.compute_type.is_some_and(Symbol::is_composite_type);
                 gemm.api =
-                    Some(if is_ex3 { Word::GEMM_BATCHED_EX3 } else { Word::GEMM_BATCHED_EX });
+                    Some(if is_ex3 { Symbol::GEMM_BATCHED_EX3 } else { Symbol::GEMM_BATCHED_EX });
             }
-            Word::GEMM_EXT2 => self.undo_element_strides(&mut gemm),
+            Symbol::GEMM_EXT2 => self.undo_element_strides(&mut gemm),
             _ => {}
         }
         gemm
@@ -256,8 +257,8 @@ impl Arguments {
             }
             let transpose;
             (transpose, gemm.dims[ld]) = match strides.map(|int| int.unwrap_or(Int::UNKNOWN)) {
-                [row, column] if is_unit(row) => (Some(Word::N), column),
-                [row, column] if is_unit(column) => (Some(Word::T), row),
+                [row, column] if is_unit(row) => (Some(Symbol::N), column),
+                [row, column] if is_unit(column) => (Some(Symbol::T), row),
                 _ => (None, Int::UNKNOWN),
             };
             match ld {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use crate::parse::cursor::{Cursor, is_blank, is_in_line, is_in_name};
-use crate::parse::damage::{Cutter, Damage};
+use crate::parse::damage::{CutCause, Damage};
 use crate::parse::openings::Openings;
 
 /// How far ahead the text is searched for a program's name. It keeps the time linear.
@@ -38,9 +38,9 @@ impl Ending {
         let by = match self {
             Self::TooLong => return Some(Damage::TooLong),
             Self::Intended => return None,
-            Self::BareCarriageReturn => Cutter::CarriageReturn,
-            Self::EndOfInput => Cutter::EndOfInput,
-            Self::OtherText => Cutter::OtherText,
+            Self::BareCarriageReturn => CutCause::CarriageReturn,
+            Self::EndOfInput => CutCause::EndOfInput,
+            Self::OtherText => CutCause::OtherText,
         };
         Some(Damage::CutShort { by, before: lacking? })
     }
@@ -106,7 +106,7 @@ impl<'a> Command<'a> {
     /// cut one with another record glued to it.
     pub fn skip_unknown_option(&mut self) -> Option<&'a [u8]> {
         let is_glued = Openings::shared()
-            .intruder(&self.cursor.text[self.option_start..self.cursor.at])
+            .opening_inside(&self.cursor.text[self.option_start..self.cursor.at])
             .is_some();
         (!is_glued).then(|| self.value().map_or(&b""[..], |span| &self.cursor.text[span]))
     }
@@ -178,7 +178,7 @@ impl<'a> Command<'a> {
             let len = cursor.run_len(0, PROGRAM_NAME_BYTES, is_in_line);
             let rest = &cursor.text[cursor.at..][..len];
             rest.contains_str("bench")
-                || (rest[0] != b'#' && Openings::shared().intruder(rest).is_some())
+                || (rest[0] != b'#' && Openings::shared().opening_inside(rest).is_some())
         }
     }
 
@@ -250,5 +250,5 @@ fn next_record_in(word: &[u8]) -> Option<usize> {
     if holds(b"bench") || holds(b"rocblas_") {
         return Some(STARTS.iter().filter_map(|start| word.find(start)).min().unwrap_or(0));
     }
-    Openings::shared().intruder(word)
+    Openings::shared().opening_inside(word)
 }

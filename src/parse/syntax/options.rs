@@ -1,24 +1,24 @@
 //! How the logs spell the options of a call.
 
 use super::value;
-use crate::gemm::{Extra, Options, Word};
+use crate::gemm::{OptionKey, Options, Symbol};
 
 impl Options {
     /// Takes a value as any log spells it.
-    pub fn set(&mut self, extra: Extra, text: &[u8]) -> Option<()> {
-        use Extra::*;
-        self[extra] = match (extra, text) {
+    pub fn set(&mut self, key: OptionKey, text: &[u8]) -> Option<()> {
+        use OptionKey::*;
+        self[key] = match (key, text) {
             (_, b"0" | b"false" | b"False" | b"none" | b"None") | (BiasSource, b"d" | b"D") => None,
             (BiasType, b"non-supported type" | b"Invalid" | b"default") => None,
-            (_, b"1" | b"true" | b"True") => Some(Word::ONE),
+            (_, b"1" | b"true" | b"True") => Some(Symbol::ONE),
             (BiasType, _) => Some(value::data_type(text)?),
             (Flags, _) if text.iter().any(u8::is_ascii_uppercase) => return None,
-            (Flags, _) => Some(Word::new(flag_mask(text))?),
-            (Activation | BiasSource, _) => Some(Word::new(&text.to_ascii_lowercase())?),
-            _ if extra.is_switch() => return None,
-            (_, b"s") => Some(Word::ONE),
-            (_, b"v") => Word::new(b"2"),
-            _ => Some(Word::new(text)?),
+            (Flags, _) => Some(Symbol::new(flag_mask(text))?),
+            (Activation | BiasSource, _) => Some(Symbol::new(&text.to_ascii_lowercase())?),
+            _ if key.is_switch() => return None,
+            (_, b"s") => Some(Symbol::ONE),
+            (_, b"v") => Symbol::new(b"2"),
+            _ => Some(Symbol::new(text)?),
         };
         Some(())
     }
@@ -27,25 +27,25 @@ impl Options {
     pub fn set_words(&mut self, text: &[u8]) -> Option<()> {
         for word in text.split(|&byte| byte == b' ').filter(|word| !word.is_empty()) {
             let (name, value) = str::from_utf8(word).ok()?.split_once('=')?;
-            self.set(Extra::find(name)?, value.as_bytes())?;
+            self.set(OptionKey::find(name)?, value.as_bytes())?;
         }
         Some(())
     }
 
     /// Takes an epilogue of cuBLASLt or hipBLASLt, such as `EPILOGUE_GELU_AUX_BIAS`.
     pub fn set_epilogue(&mut self, text: &[u8]) -> Option<()> {
-        use Extra::*;
+        use OptionKey::*;
         for part in text.split(|&byte| byte == b'_') {
             match part {
                 b"EPILOGUE" | b"DEFAULT" | b"EXT" => {}
                 b"BIAS" => self.turn_on(Bias),
                 b"AUX" => self.turn_on(Aux),
                 [b'B', b'G', b'R', b'A', b'D', source @ ..] => {
-                    [Bias, Gradient].into_iter().for_each(|extra| self.turn_on(extra));
+                    [Bias, Gradient].into_iter().for_each(|key| self.turn_on(key));
                     self.set(BiasSource, if source.is_empty() { b"d" } else { source })?;
                 }
                 b"DGELU" | b"DRELU" => {
-                    [Aux, Gradient].into_iter().for_each(|extra| self.turn_on(extra));
+                    [Aux, Gradient].into_iter().for_each(|key| self.turn_on(key));
                     self.set(Activation, &part[1..])?;
                 }
                 _ => self.set(Activation, part)?,

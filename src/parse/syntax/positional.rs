@@ -19,9 +19,9 @@ pub fn read(
     slots: &mut Vec<Slot>,
 ) -> Result<(), Damage> {
     let start = cursor.at;
-    let read = names.split_ascii_whitespace().enumerate().try_for_each(|(place, name)| {
+    let read = names.split_ascii_whitespace().enumerate().try_for_each(|(index, name)| {
         let shown = if name == ADDRESS { "an address" } else { name };
-        if place > 0 && !cursor.eat(b",") {
+        if index > 0 && !cursor.eat(b",") {
             return Err(cursor.cut_short(shown));
         }
         read_value(cursor, name, shown, arguments, slots)
@@ -51,7 +51,7 @@ fn read_value(
         }
         _ => cursor.run_len(0, MAX_VALUE_BYTES, is_in_value),
     };
-    let value_end = Openings::shared().intruder(&cursor.text[start..cursor.at]);
+    let value_end = Openings::shared().opening_inside(&cursor.text[start..cursor.at]);
     cursor.at = value_end.map_or(cursor.at, |len| start + len);
     let (span, text) = (start..cursor.at, &cursor.text[start..cursor.at]);
     match field {

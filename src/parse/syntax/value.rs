@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Int, Word};
+use crate::gemm::{Int, Symbol};
 use crate::parse::damage::{Damage, Excerpt};
 
 pub fn parsed<T: FromStr>(text: &[u8]) -> Option<T> {
@@ -56,58 +56,58 @@ pub fn before_colour(text: &[u8]) -> &[u8] {
 }
 
 /// The name of a source, as an earlier run wrote it.
-pub fn label(text: &[u8]) -> Option<Word> {
-    let is_name = !text.starts_with(b"-") && Word::is_name(&text.replace("-", "_"));
-    Word::of_text(str::from_utf8(text).ok().filter(|_| is_name)?)
+pub fn label(text: &[u8]) -> Option<Symbol> {
+    let is_name = !text.starts_with(b"-") && Symbol::is_name(&text.replace("-", "_"));
+    Symbol::of_text(str::from_utf8(text).ok().filter(|_| is_name)?)
 }
 
 /// BLAS goes by the first letter, in either case.
-pub fn transpose(text: &[u8]) -> Option<Word> {
+pub fn transpose(text: &[u8]) -> Option<Symbol> {
     let text = text.strip_prefix(b"CUBLAS_").unwrap_or(text);
     let text = text.strip_prefix(b"OP_").unwrap_or(text);
     if !text.iter().all(u8::is_ascii_alphabetic) {
         return None;
     }
     match text.first()?.to_ascii_uppercase() {
-        b'N' => Some(Word::N),
-        b'T' => Some(Word::T),
-        b'C' => Some(Word::C),
+        b'N' => Some(Symbol::N),
+        b'T' => Some(Symbol::T),
+        b'C' => Some(Symbol::C),
         _ => None,
     }
 }
 
 /// A type of any library, under the name that rocBLAS gives it. An unknown name passes through.
-pub fn data_type(text: &[u8]) -> Option<Word> {
+pub fn data_type(text: &[u8]) -> Option<Symbol> {
     let bare =
         [&b"CUDA_"[..], b"CUBLAS_", b"HIP_"].iter().find_map(|library| text.strip_prefix(*library));
     let bare = bare.unwrap_or(text);
     Some(match bare.strip_suffix(b"_PEDANTIC").unwrap_or(bare) {
-        b"h" | b"R_16F" | b"COMPUTE_16F" | b"c_f16_r" => Word::F16_R,
-        b"s" | b"R_32F" | b"COMPUTE_32F" | b"c_f32_r" => Word::F32_R,
-        b"d" | b"R_64F" | b"COMPUTE_64F" | b"c_f64_r" => Word::F64_R,
-        b"k" | b"f16_k" | b"C_16F" => Word::F16_C,
-        b"c" | b"C_32F" => Word::F32_C,
-        b"z" | b"C_64F" => Word::F64_C,
-        b"R_16BF" => Word::BF16_R,
-        b"C_16BF" => Word::BF16_C,
-        b"i8r" | b"i8" | b"R_8I" => Word::I8_R,
-        b"u8r" | b"R_8U" => Word::U8_R,
-        b"i" | b"i32r" | b"i_r32" | b"R_32I" | b"COMPUTE_32I" | b"c_i32_r" => Word::I32_R,
-        b"u32r" | b"R_32U" => Word::U32_R,
-        b"i8c" | b"C_8I" => Word::I8_C,
-        b"u8c" | b"C_8U" => Word::U8_C,
-        b"i32c" | b"C_32I" => Word::I32_C,
-        b"u32c" | b"C_32U" => Word::U32_C,
+        b"h" | b"R_16F" | b"COMPUTE_16F" | b"c_f16_r" => Symbol::F16_R,
+        b"s" | b"R_32F" | b"COMPUTE_32F" | b"c_f32_r" => Symbol::F32_R,
+        b"d" | b"R_64F" | b"COMPUTE_64F" | b"c_f64_r" => Symbol::F64_R,
+        b"k" | b"f16_k" | b"C_16F" => Symbol::F16_C,
+        b"c" | b"C_32F" => Symbol::F32_C,
+        b"z" | b"C_64F" => Symbol::F64_C,
+        b"R_16BF" => Symbol::BF16_R,
+        b"C_16BF" => Symbol::BF16_C,
+        b"i8r" | b"i8" | b"R_8I" => Symbol::I8_R,
+        b"u8r" | b"R_8U" => Symbol::U8_R,
+        b"i" | b"i32r" | b"i_r32" | b"R_32I" | b"COMPUTE_32I" | b"c_i32_r" => Symbol::I32_R,
+        b"u32r" | b"R_32U" => Symbol::U32_R,
+        b"i8c" | b"C_8I" => Symbol::I8_C,
+        b"u8c" | b"C_8U" => Symbol::U8_C,
+        b"i32c" | b"C_32I" => Symbol::I32_C,
+        b"u32c" | b"C_32U" => Symbol::U32_C,
         // The bench logs have one name for both flavours of FP8.
-        b"R_8F_E4M3" | b"R_8F_E4M3_FNUZ" => Word::F8_R,
-        b"R_8F_E5M2" | b"R_8F_E5M2_FNUZ" => Word::BF8_R,
-        b"R_6F_E2M3" => Word::F6_R,
-        b"R_6F_E3M2" => Word::BF6_R,
-        b"R_4F_E2M1" => Word::F4_R,
-        b"R_4I" => Word::I4_R,
-        b"x" | b"c_xf32_r" | b"COMPUTE_32XF" | b"COMPUTE_32F_FAST_TF32" => Word::XF32_R,
-        b"c_f32_fast_f16_r" | b"COMPUTE_32F_16F" | b"COMPUTE_32F_FAST_16F" => Word::F32_F16_R,
-        b"c_f32_fast_bf16_r" | b"COMPUTE_32F_16BF" | b"COMPUTE_32F_FAST_16BF" => Word::F32_BF16_R,
-        _ => return Word::new(text),
+        b"R_8F_E4M3" | b"R_8F_E4M3_FNUZ" => Symbol::F8_R,
+        b"R_8F_E5M2" | b"R_8F_E5M2_FNUZ" => Symbol::BF8_R,
+        b"R_6F_E2M3" => Symbol::F6_R,
+        b"R_6F_E3M2" => Symbol::BF6_R,
+        b"R_4F_E2M1" => Symbol::F4_R,
+        b"R_4I" => Symbol::I4_R,
+        b"x" | b"c_xf32_r" | b"COMPUTE_32XF" | b"COMPUTE_32F_FAST_TF32" => Symbol::XF32_R,
+        b"c_f32_fast_f16_r" | b"COMPUTE_32F_16F" | b"COMPUTE_32F_FAST_16F" => Symbol::F32_F16_R,
+        b"c_f32_fast_bf16_r" | b"COMPUTE_32F_16BF" | b"COMPUTE_32F_FAST_16BF" => Symbol::F32_BF16_R,
+        _ => return Symbol::new(text),
     })
 }

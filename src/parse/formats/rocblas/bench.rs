@@ -2,39 +2,39 @@
 //!
 //! The program's name may be anything, so a command opens at its first option.
 
-use super::bench_options::{self, Function, Opt, Opts};
-use crate::gemm::{Dim, Source, Word};
-use crate::parse::damage::{Cutter, Damage, Excerpt};
-use crate::parse::format::{Format, Outcome, Parsed};
+use super::bench_options::{self, Opt, Opts, RocblasFunction};
+use crate::gemm::{Dim, Source, Symbol};
+use crate::parse::damage::{CutCause, Damage, Excerpt};
+use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::stats::Kind;
+use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::{Arguments, Field};
 use crate::parse::syntax::command::{self, Command, Ending};
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     openings: &["--", "-f", "-r", "-m", "-n", "-k"],
     opens_inside_words: false,
     parse,
     repeats: true,
     is_command: true,
-    goes_on_after: command::is_continued,
+    continues_on_next_line: command::is_continued,
 };
 
 fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
-    let mut reading = Reading::new(text, slots);
-    let ending = reading.read_to_end();
+    let mut parser = RocblasBenchParser::new(text, slots);
+    let ending = parser.read_to_end();
     // Layer 16 repeats a call with the kernel that ran it.
-    let is_kernel = reading.command.cursor.at > 0
-        && text[reading.command.cursor.at - 1] == b' '
-        && reading.command.cursor.is_at(b"# source=");
+    let is_kernel = parser.command.cursor.at > 0
+        && text[parser.command.cursor.at - 1] == b' '
+        && parser.command.cursor.is_at(b"# source=");
     let source = if is_kernel { Source::RocblasKernel } else { Source::RocblasBench };
     let outcome =
-        reading.judge(ending, source).unwrap_or_else(|damage| Outcome::Damaged(source, damage));
-    reading.command.cursor.finish(outcome)
+        parser.finish(ending, source).unwrap_or_else(|damage| Outcome::Damaged(source, damage));
+    parser.command.cursor.finish(outcome)
 }
 
 /// One command as far as it has been read.
-struct Reading<'a> {
+struct RocblasBenchParser<'a> {
     text: &'a [u8],
     command: Command<'a>,
     slots: &'a mut Vec<Slot>,
@@ -44,10 +44,10 @@ struct Reading<'a> {
     repeats: u32,
     /// The last option, by name where it is not one that the log writes.
     last: Result<Opt, &'a [u8]>,
-    first_fault: Option<Damage>,
+    first_damage: Option<Damage>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> RocblasBenchParser<'a> {
     fn new(text: &'a [u8], slots: &'a mut Vec<Slot>) -> Self {
         Self {
             text,
@@ -58,7 +58,7 @@ impl<'a> Reading<'a> {
             given: Opts::default(),
             repeats: 0,
             last: Err(b""),
-            first_fault: None,
+            first_damage: None,
         }
     }
 
@@ -97,13 +97,13 @@ impl<'a> Reading<'a> {
         let Some(span) = self.command.value() else {
             // Versions 2.10 to 5.7 log a batched call's `--ldc` without its value.
             if opt != Opt::Ldc || !self.command.at_option() {
-                self.fault(Damage::NoValue(opt.name()));
+                self.damage(Damage::NoValue(opt.name()));
             }
             return;
         };
         let text = &self.text[span.clone()];
         if let Err(damage) = self.arguments.set(opt.field(), opt.name(), text) {
-            self.fault(damage);
+            self.damage(damage);
         }
         if opt == Opt::Function {
             self.function_name = text.strip_prefix(b"testing_").unwrap_or(text);
@@ -115,56 +115,64 @@ impl<'a> Reading<'a> {
     /// before the record is whole, are the mark of two records run together.
     fn note_repeat(&mut self, opt: Opt) {
         self.repeats += 1;
-        let unfinished = Function::find(self.function_name)
+        let unfinished = RocblasFunction::find(self.function_name)
             .is_some_and(|function| function.logged.without(self.given).first().is_some());
         if Opts::SIZES.has(opt) || (self.repeats > 1 && unfinished) {
-            self.fault(Damage::Repeated(opt.name()));
+            self.damage(Damage::Repeated(opt.name()));
         }
     }
 
-    fn fault(&mut self, damage: Damage) {
-        self.first_fault.get_or_insert(damage);
+    fn damage(&mut self, damage: Damage) {
+        self.first_damage.get_or_insert(damage);
     }
 
-    fn judge(&mut self, ending: Ending, source: Source) -> Result<Outcome, Damage> {
-        let Some(function) = Function::find(self.function_name) else {
-            return self.judge_other_function();
+    fn finish(&mut self, ending: Ending, source: Source) -> Result<Outcome, Damage> {
+        let Some(function) = RocblasFunction::find(self.function_name) else {
+            return self.finish_other_function();
         };
         if ending == Ending::TooLong {
             return Err(Damage::TooLong);
         } else if !self.given.has_any(Opts::SIZES) {
-            return Ok(Outcome::Other(Kind::TEXT));
+            return Ok(Outcome::Other(RecordKind::TEXT));
         }
         let lacking = function.logged.without(self.given);
-        if let Some(damage) = self.first_fault.take().or_else(|| self.cut(ending, lacking)) {
+        if let Some(damage) = self.first_damage.take().or_else(|| self.cut(ending, lacking)) {
             return Err(damage);
         }
         let touching = self.last_size().filter(|_| self.command.may_have_cut_value(ending));
-        if touching.is_some() || self.repeats > 0 || function.api == Word::GEMM_EXT2 {
+        if touching.is_some() || self.repeats > 0 || function.api == Symbol::GEMM_EXT2 {
             // Here other numbers could give another verdict, or land in other fields.
             self.slots.clear();
         }
-        let doubt =
+        let maybe_cut =
             touching.filter(|&(dim, _)| self.arguments.looks_cut(dim)).map(|(_, name)| name);
-        if let (Some(field), Ending::OtherText) = (doubt, ending) {
+        if let (Some(field), Ending::OtherText) = (maybe_cut, ending) {
             return Err(Damage::ValueMayBeCut(field));
         }
-        self.arguments.take_defaults(Word::F32_R);
+        self.arguments.take_defaults(Symbol::F32_R);
         let is_hand_written = lacking.without(Opts::INCIDENTAL).first().is_some();
-        let kind = if is_hand_written { Kind::hand_written(source) } else { Kind::logged(source) };
-        Ok(Outcome::Call { gemm: self.arguments.rocblas_gemm(source, function.api), kind, doubt })
+        let kind = if is_hand_written {
+            RecordKind::hand_written(source)
+        } else {
+            RecordKind::logged(source)
+        };
+        Ok(Outcome::Call {
+            gemm: self.arguments.rocblas_gemm(source, function.api),
+            kind,
+            maybe_cut,
+        })
     }
 
-    fn judge_other_function(&self) -> Result<Outcome, Damage> {
+    fn finish_other_function(&self) -> Result<Outcome, Damage> {
         let name = self.function_name;
         if name.starts_with(b"gemm_grouped") {
             Err(Damage::HiddenSizes)
         } else if !self.given.has_any(Opts::SIZES) || name.is_empty() {
-            Ok(Outcome::Other(Kind::TEXT))
+            Ok(Outcome::Other(RecordKind::TEXT))
         } else if name.starts_with(b"gemm") && !name.starts_with(b"gemmt") {
             Err(Damage::UnknownFunction(Excerpt::new(name)))
         } else {
-            Ok(Outcome::Other(Kind::OTHER_CALL))
+            Ok(Outcome::Other(RecordKind::OTHER_CALL))
         }
     }
 
@@ -174,7 +182,7 @@ impl<'a> Reading<'a> {
         let before = lacking.first()?.name();
         match ending {
             Ending::Intended if self.last.is_err_and(bench_options::is_cut_option) => {
-                Some(Damage::CutShort { by: Cutter::EndOfLine, before })
+                Some(Damage::CutShort { by: CutCause::EndOfLine, before })
             }
             Ending::Intended => {
                 Opts::SIZES.without(self.given).first().map(|size| Damage::Missing(size.name()))

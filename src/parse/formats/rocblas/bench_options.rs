@@ -1,6 +1,6 @@
 //! The options and GEMM functions of rocblas-bench, in every version.
 
-use crate::gemm::{Dim, Extra, Word};
+use crate::gemm::{Dim, OptionKey, Symbol};
 use crate::parse::syntax::arguments::Field;
 
 macro_rules! options {
@@ -67,7 +67,7 @@ options! {
     CompositeType "--composite_compute_type" => Field::CompositeType,
     Algo "--algo" => Field::Kernel,
     SolutionIndex "--solution_index" => Field::Kernel,
-    Flags "--flags" => Field::Extra(Extra::Flags),
+    Flags "--flags" => Field::Option(OptionKey::Flags),
 }
 
 /// Whether `name` is the beginning of a logged option, as a line that was cut ends with.
@@ -136,12 +136,12 @@ impl Opts {
 
 /// A GEMM function, and the options that rocBLAS always logs for it.
 #[derive(Clone, Copy)]
-pub struct Function {
-    pub api: Word,
+pub struct RocblasFunction {
+    pub api: Symbol,
     pub logged: Opts,
 }
 
-impl Function {
+impl RocblasFunction {
     pub fn find(name: &[u8]) -> Option<Self> {
         use Opt::*;
         const EVERY: Opts = Opts::SIZES.with(Alpha).with(Beta);
@@ -158,16 +158,16 @@ impl Function {
             .and(Opts::of(&[ColumnStrideA, ColumnStrideB, ColumnStrideC, ColumnStrideD]));
 
         let (api, logged) = match name {
-            b"gemm" => (Word::GEMM, PLAIN),
-            b"gemm_batched" => (Word::GEMM_BATCHED, PLAIN.with(Batch)),
-            b"gemm_strided_batched" => (Word::GEMM_STRIDED_BATCHED, PLAIN.and(STRIDED)),
-            b"gemm_ex" => (Word::GEMM_EX, EX),
-            b"gemm_batched_ex" => (Word::GEMM_BATCHED_EX, EX.with(Batch)),
-            b"gemm_strided_batched_ex" => (Word::GEMM_STRIDED_BATCHED_EX, STRIDED_EX),
-            b"gemm_ex3" => (Word::GEMM_EX3, EX),
-            b"gemm_batched_ex3" => (Word::GEMM_BATCHED_EX3, EX.with(Batch)),
-            b"gemm_strided_batched_ex3" => (Word::GEMM_STRIDED_BATCHED_EX3, STRIDED_EX),
-            b"gemm_ext2" => (Word::GEMM_EXT2, EXT2),
+            b"gemm" => (Symbol::GEMM, PLAIN),
+            b"gemm_batched" => (Symbol::GEMM_BATCHED, PLAIN.with(Batch)),
+            b"gemm_strided_batched" => (Symbol::GEMM_STRIDED_BATCHED, PLAIN.and(STRIDED)),
+            b"gemm_ex" => (Symbol::GEMM_EX, EX),
+            b"gemm_batched_ex" => (Symbol::GEMM_BATCHED_EX, EX.with(Batch)),
+            b"gemm_strided_batched_ex" => (Symbol::GEMM_STRIDED_BATCHED_EX, STRIDED_EX),
+            b"gemm_ex3" => (Symbol::GEMM_EX3, EX),
+            b"gemm_batched_ex3" => (Symbol::GEMM_BATCHED_EX3, EX.with(Batch)),
+            b"gemm_strided_batched_ex3" => (Symbol::GEMM_STRIDED_BATCHED_EX3, STRIDED_EX),
+            b"gemm_ext2" => (Symbol::GEMM_EXT2, EXT2),
             _ => return None,
         };
         Some(Self { api, logged })

@@ -1,5 +1,5 @@
-use crate::gemm::{Gemm, Scalar, Source, Word};
-use crate::parse::{Kind, Scanner};
+use crate::gemm::{Gemm, Scalar, Source, Symbol};
+use crate::parse::{RecordKind, Scanner};
 use crate::testing::{check_columns, scan};
 
 const NT: &str = "--transposeA N --transposeB T -m 8 -n 6 -k 4 --alpha 1";
@@ -9,8 +9,8 @@ const GEMM: &str = "./rocblas-bench -f gemm -r f32_r --transposeA N --transposeB
 const GEMM_ROW: &str = "N,T,gemm,8,6,1,4,10,10,9,7,none,1,1,1,1\n";
 
 #[track_caller]
-fn check(log: impl AsRef<[u8]>, rows: &str, notices: &[&str]) {
-    check_columns("classic", log, rows, notices);
+fn check(log: impl AsRef<[u8]>, rows: &str, warnings: &[&str]) {
+    check_columns("classic", log, rows, warnings);
 }
 
 #[track_caller]
@@ -288,15 +288,18 @@ mod commands {
     fn hand_written_commands_get_default_transposes_and_types_only() {
         check_row("-f gemm_ex -m 8 -n 6 -k 4", "N,N,gemm_ex,8,6,1,4,,,,,f32_r,1,1,1,1");
         let gemm = call("-f gemm_ex -r H --c_type f32_r -m 8 -n 6 -k 4");
-        assert_eq!(gemm.types, [Word::F16_R, Word::F16_R, Word::F32_R, Word::F16_R].map(Some));
-        assert_eq!(gemm.compute_type, Some(Word::F16_R));
-        assert_eq!(call("-f gemm --a_type d -m 8 -n 6 -k 4").types, [Some(Word::F64_R); 4]);
+        assert_eq!(
+            gemm.types,
+            [Symbol::F16_R, Symbol::F16_R, Symbol::F32_R, Symbol::F16_R].map(Some)
+        );
+        assert_eq!(gemm.compute_type, Some(Symbol::F16_R));
+        assert_eq!(call("-f gemm --a_type d -m 8 -n 6 -k 4").types, [Some(Symbol::F64_R); 4]);
 
         let log = format!("{GEMM}\n-f gemm -m 8 -n 6 -k 4\n");
-        let findings = scan(&mut Scanner::plain(), log.as_bytes()).1;
+        let stats = scan(&mut Scanner::plain(), log.as_bytes()).1;
         assert_eq!(
-            [Kind::logged, Kind::hand_written]
-                .map(|kind| findings.count(kind(Source::RocblasBench))),
+            [RecordKind::logged, RecordKind::hand_written]
+                .map(|kind| stats.count(kind(Source::RocblasBench))),
             [1, 1]
         );
     }
@@ -344,7 +347,7 @@ mod damage {
     #[test]
     fn a_cut_record_is_not_completed_by_the_next() {
         let cut = &GEMM[..GEMM.find(" --ldb").unwrap()];
-        let notice = "1: another record or other text cuts the record short of --ldb";
+        let warning = "1: another record or other text cuts the record short of --ldb";
         for program in [
             "./rocblas-bench ",
             "rocblas-bench --api 1 ",
@@ -356,13 +359,13 @@ mod damage {
             check(
                 format!("{cut}{}\n", GEMM.replace("./rocblas-bench ", program)),
                 GEMM_ROW,
-                &[notice],
+                &[warning],
             );
         }
-        let notice = "1: a carriage return cuts the record short of --ldb";
-        check(format!("{cut}\r{GEMM}\r"), GEMM_ROW, &[notice]);
-        let notice = "1: the end of the input, with no newline, cuts the record short of --ldb";
-        check(cut, "", &[notice]);
+        let warning = "1: a carriage return cuts the record short of --ldb";
+        check(format!("{cut}\r{GEMM}\r"), GEMM_ROW, &[warning]);
+        let warning = "1: the end of the input, with no newline, cuts the record short of --ldb";
+        check(cut, "", &[warning]);
     }
 
     #[test]
@@ -371,15 +374,15 @@ mod damage {
 
         let low_ldc = &GEMM[..GEMM.len() - 1];
         let low_row = GEMM_ROW.replace("10", "1");
-        let notice = "1: --ldc runs into the text after it and may have lost digits";
-        check(format!("{low_ldc}{GEMM}\n"), GEMM_ROW, &[notice]);
+        let warning = "1: --ldc runs into the text after it and may have lost digits";
+        check(format!("{low_ldc}{GEMM}\n"), GEMM_ROW, &[warning]);
         check(format!("{low_ldc} {GEMM}\n"), &format!("{low_row}{GEMM_ROW}"), &[]);
         check(low_ldc, &low_row, &["1: --ldc may be cut"]);
 
         let batched = GEMM.replace("gemm", "gemm_batched") + " --batch_count 32";
         let row = "N,T,gemm_batched,8,6,32,4,10,10,9,7,none,1,1,1,1\n";
-        let notice = "1: --batch_count runs into the text after it and may have lost digits";
-        check(batched.repeat(2), row, &[notice, "1: --batch_count may be cut"]);
+        let warning = "1: --batch_count runs into the text after it and may have lost digits";
+        check(batched.repeat(2), row, &[warning, "1: --batch_count may be cut"]);
         check(format!("{batched}\r{batched}\r"), &row.repeat(2), &[]);
     }
 
@@ -399,7 +402,7 @@ mod damage {
     #[test]
     fn the_first_five_and_the_last_are_told_with_their_lines() {
         let log = "-f gemm \\\n -m 1 -n 2\r\nprogress\rprogress\n".repeat(9);
-        let notices = [1, 4, 7, 10, 13, 25].map(|line| format!("{line}: -k is missing"));
-        check(log, "", &notices.each_ref().map(String::as_str));
+        let warnings = [1, 4, 7, 10, 13, 25].map(|line| format!("{line}: -k is missing"));
+        check(log, "", &warnings.each_ref().map(String::as_str));
     }
 }

@@ -1,16 +1,16 @@
 //! The rocBLAS trace log (`ROCBLAS_LAYER=1`): a function's name, and its arguments in order.
 
-use super::bench_options::Function;
-use crate::gemm::{Dim, Source, Word};
+use super::bench_options::RocblasFunction;
+use crate::gemm::{Dim, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_name};
 use crate::parse::damage::Damage;
-use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::stats::Kind;
+use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::Arguments;
 use crate::parse::syntax::{positional, value};
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     openings: &[
         "rocblas_gemm",
         "rocblas_hgemm",
@@ -21,11 +21,11 @@ pub const FORMAT: Format = Format {
         "rocblas_create_handle",
     ],
     parse,
-    ..Format::CHANGING_LINE
+    ..LogFormat::CHANGING_LINE
 };
 
 /// The function and element type that a name such as `rocblas_sgemm_batched_64` stands for.
-pub fn function_named(name: &[u8]) -> Option<(Word, Option<Word>)> {
+pub fn function_named(name: &[u8]) -> Option<(Symbol, Option<Symbol>)> {
     let name = name.strip_prefix(b"rocblas_").unwrap_or(name);
     let name = name.strip_suffix(b"_64").unwrap_or(name);
     let (precision, name) = match name {
@@ -34,32 +34,32 @@ pub fn function_named(name: &[u8]) -> Option<(Word, Option<Word>)> {
         }
         _ => (None, name),
     };
-    Some((Function::find(name)?.api, precision))
+    Some((RocblasFunction::find(name)?.api, precision))
 }
 
 /// The arguments of a function, and its last if that is a size.
-fn arguments_of(api: Word) -> (&'static str, Option<(Dim, &'static str)>) {
+fn arguments_of(api: Symbol) -> (&'static str, Option<(Dim, &'static str)>) {
     let batch = Some((Dim::Batch, "batch_count"));
     let names = match api {
-        Word::GEMM => {
+        Symbol::GEMM => {
             return ("transA transB M N K alpha * lda * ldb beta * ldc", Some((Dim::Ldc, "ldc")));
         }
-        Word::GEMM_BATCHED => {
+        Symbol::GEMM_BATCHED => {
             return ("transA transB M N K alpha * lda * ldb beta * ldc batch_count", batch);
         }
-        Word::GEMM_STRIDED_BATCHED => {
+        Symbol::GEMM_STRIDED_BATCHED => {
             let names = "transA transB M N K alpha * lda stride_a * ldb stride_b beta * ldc stride_c batch_count";
             return (names, batch);
         }
-        Word::GEMM_EX | Word::GEMM_EX3 => {
+        Symbol::GEMM_EX | Symbol::GEMM_EX3 => {
             "transA transB M N K alpha * a_type lda * b_type ldb beta * c_type ldc * d_type ldd \
              compute_type algo solution_index flags"
         }
-        Word::GEMM_BATCHED_EX | Word::GEMM_BATCHED_EX3 => {
+        Symbol::GEMM_BATCHED_EX | Symbol::GEMM_BATCHED_EX3 => {
             "transA transB M N K alpha * a_type lda * b_type ldb beta * c_type ldc * d_type ldd \
              batch_count compute_type algo solution_index flags"
         }
-        Word::GEMM_EXT2 => {
+        Symbol::GEMM_EXT2 => {
             "M N K alpha * a_type row_stride_a col_stride_a * b_type row_stride_b col_stride_b beta \
              * c_type row_stride_c col_stride_c * d_type row_stride_d col_stride_d \
              compute_type algo solution_index flags"
@@ -81,7 +81,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let is_call = cursor.peek(name.len()) == Some(b',')
         && (cursor.peek(name.len() + 1) != Some(b' ') || cursor.peek(name.len() + 2) == Some(b','));
     let outcome = match function_named(name) {
-        _ if !is_call => Outcome::Other(Kind::TEXT),
+        _ if !is_call => Outcome::Other(RecordKind::TEXT),
         Some((api, precision)) => {
             cursor.at = name.len() + 1;
             let arguments = Arguments::with_precision(precision);
@@ -90,8 +90,8 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
         None if name.windows(12).any(|part| part == b"gemm_grouped") => {
             damaged(Damage::HiddenSizes)
         }
-        None if name.ends_with(b"_backend") => Outcome::Other(Kind::TEXT),
-        None => Outcome::Other(Kind::OTHER_CALL),
+        None if name.ends_with(b"_backend") => Outcome::Other(RecordKind::TEXT),
+        None => Outcome::Other(RecordKind::OTHER_CALL),
     };
     cursor.finish(outcome)
 }
@@ -102,7 +102,7 @@ fn damaged(damage: Damage) -> Outcome {
 
 fn read_call(
     cursor: &mut Cursor<'_>,
-    api: Word,
+    api: Symbol,
     mut arguments: Arguments,
     slots: &mut Vec<Slot>,
 ) -> Result<Outcome, Damage> {
@@ -110,12 +110,12 @@ fn read_call(
     positional::read(cursor, names, &mut arguments, slots)?;
     let gemm = arguments.rocblas_gemm(Source::RocblasTrace, api);
     let is_whole = cursor.eat(b",") || cursor.is_at_end();
-    if !is_whole || api == Word::GEMM_EXT2 {
+    if !is_whole || api == Symbol::GEMM_EXT2 {
         slots.clear();
     }
     let suspect = match last_size {
         Some((dim, name)) => arguments.looks_cut(dim).then_some(name),
         None => gemm.options.map(|_| "flags"),
     };
-    Outcome::unless_cut(gemm, suspect.filter(|_| !is_whole), cursor)
+    Outcome::call_unless_cut(gemm, suspect.filter(|_| !is_whole), cursor)
 }

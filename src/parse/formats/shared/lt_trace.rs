@@ -3,21 +3,21 @@
 
 use std::ops::Range;
 
-use crate::gemm::{Dim, Extra, Fp8, Int, Source, Word};
+use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
 use crate::parse::damage::{Damage, Excerpt};
-use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::openings::Openings;
 use crate::parse::slot::{Role, Slot};
-use crate::parse::stats::Kind;
+use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::{Arguments, Field};
 use crate::parse::syntax::value;
 
 const HIPBLASLT: &str = "[Trace][rocblaslt_matmul]";
 const CUBLASLT: &str = "[Trace][cublasLt";
 
-pub const FORMAT: Format =
-    Format { openings: &[HIPBLASLT, CUBLASLT], parse, ..Format::CHANGING_LINE };
+pub const FORMAT: LogFormat =
+    LogFormat { openings: &[HIPBLASLT, CUBLASLT], parse, ..LogFormat::CHANGING_LINE };
 
 const DESCRIPTORS: [&str; 4] = ["Adesc", "Bdesc", "Cdesc", "Ddesc"];
 const NUMBERS: [&str; 5] = ["rows", "cols", "ld", "a batch count", "a batch stride"];
@@ -29,14 +29,14 @@ const STRIDE: usize = 4;
 
 #[derive(Clone, Default)]
 struct Matrix {
-    data_type: Option<Word>,
+    data_type: Option<Symbol>,
     /// Each of [`NUMBERS`], with its place among the slots.
     numbers: [Option<(Int, usize)>; NUMBERS.len()],
     is_row_major: bool,
     is_pointer_array: bool,
 }
 
-struct Reading<'a> {
+struct LtTraceParser<'a> {
     cursor: Cursor<'a>,
     slots: &'a mut Vec<Slot>,
     matrices: [Matrix; 4],
@@ -55,17 +55,18 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
             ([_, _, _, b'M', b'a', b't', b'm', b'u', b'l'], true) => Source::Cublaslt,
             _ => {
                 cursor.at = 1;
-                return cursor.finish(Outcome::Other(Kind::OTHER_CALL));
+                return cursor.finish(Outcome::Other(RecordKind::OTHER_CALL));
             }
         }
     };
     let (matrices, arguments) = Default::default();
-    let mut reading = Reading { cursor, slots, matrices, arguments, has_compute_descriptor: false };
-    let outcome = reading.read().and_then(|()| reading.call(source));
-    reading.cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(source, damage)))
+    let mut parser =
+        LtTraceParser { cursor, slots, matrices, arguments, has_compute_descriptor: false };
+    let outcome = parser.read().and_then(|()| parser.call(source));
+    parser.cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(source, damage)))
 }
 
-impl Reading<'_> {
+impl LtTraceParser<'_> {
     /// After a fault the cursor is left at the start of the pair.
     fn read(&mut self) -> Result<(), Damage> {
         let mut group: Option<&[u8]> = None;
@@ -100,8 +101,8 @@ impl Reading<'_> {
                 continue;
             }
             let span = self.cursor.span(|byte| is_in_value(byte) || b"?(),".contains(&byte));
-            let intruder = Openings::shared().intruder(&self.cursor.text[span.clone()]);
-            self.cursor.at = intruder.map_or(span.end, |len| span.start + len);
+            let opening_inside = Openings::shared().opening_inside(&self.cursor.text[span.clone()]);
+            self.cursor.at = opening_inside.map_or(span.end, |len| span.start + len);
             self.set(group, key, span.start..self.cursor.at)
                 .inspect_err(|_| self.cursor.at = start)?;
             if key == b"stream" && group.is_none() {
@@ -155,7 +156,7 @@ impl Reading<'_> {
             (None, _, b"epilogue") => {
                 options.set_epilogue(text).ok_or_else(|| bad("epilogue", "a name"))?
             }
-            (None, _, b"biasType" | b"biasDataType") => _ = options.set(Extra::BiasType, text),
+            (None, _, b"biasType" | b"biasDataType") => _ = options.set(OptionKey::BiasType, text),
             (None, _, [matrix @ b'a'..=b'd', rest @ ..]) if rest == b"ScaleMode" => {
                 _ = options.set(SCALES[usize::from(matrix - b'a')], scale_code(text));
             }
@@ -163,7 +164,7 @@ impl Reading<'_> {
                 // Told by its length, a null pointer stays null whatever its digits become.
                 let is_set = value::is_address(text) && text.len() > 3;
                 match key {
-                    b"alphaVector" => options.turn_on(Extra::AlphaVector),
+                    b"alphaVector" => options.turn_on(OptionKey::AlphaVector),
                     [matrix @ b'a'..=b'd', rest @ ..] if rest == b"ScalePointer" && is_set => {
                         options.turn_on(SCALES[usize::from(matrix - b'a')]);
                     }
@@ -183,8 +184,8 @@ impl Reading<'_> {
         } else if !self.has_compute_descriptor {
             return Err(Damage::Missing("computeDesc"));
         }
-        let mut transposes = self.arguments.transposes.map(|letter| letter.unwrap_or(Word::N));
-        self.assign(Dim::K, 0, if transposes[0] == Word::N { COLUMNS } else { ROWS });
+        let mut transposes = self.arguments.transposes.map(|letter| letter.unwrap_or(Symbol::N));
+        self.assign(Dim::K, 0, if transposes[0] == Symbol::N { COLUMNS } else { ROWS });
         let is_row_major = self.matrices[3].is_row_major;
         if is_row_major {
             self.matrices.swap(0, 1);
@@ -206,13 +207,16 @@ impl Reading<'_> {
         }
         self.arguments.transposes = std::array::from_fn(|i| match transposes[i] {
             letter if self.matrices[i].is_row_major == is_row_major => Some(letter),
-            Word::N => Some(Word::T),
-            _ => Some(Word::N),
+            Symbol::N => Some(Symbol::T),
+            _ => Some(Symbol::N),
         });
-        let has_fp8 =
-            self.arguments.types.iter().any(|name| matches!(*name, Some(Word::F8_R | Word::BF8_R)));
+        let has_fp8 = self
+            .arguments
+            .types
+            .iter()
+            .any(|name| matches!(*name, Some(Symbol::F8_R | Symbol::BF8_R)));
         self.arguments.fp8 = (has_fp8 && source != Source::HipblasltTrace).then_some(Fp8::Ocp);
-        Ok(Outcome::call(self.arguments.gemm(source, Word::MATMUL)))
+        Ok(Outcome::call(self.arguments.gemm(source, Symbol::MATMUL)))
     }
 
     fn assign(&mut self, dim: Dim, matrix: usize, number: usize) {
@@ -223,7 +227,8 @@ impl Reading<'_> {
     }
 }
 
-const SCALES: [Extra; 4] = [Extra::ScaleA, Extra::ScaleB, Extra::ScaleC, Extra::ScaleD];
+const SCALES: [OptionKey; 4] =
+    [OptionKey::ScaleA, OptionKey::ScaleB, OptionKey::ScaleC, OptionKey::ScaleD];
 
 /// hipBLASLt's code for a scale mode of cuBLASLt, where it has one.
 fn scale_code(mode: &[u8]) -> &[u8] {

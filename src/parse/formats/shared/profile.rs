@@ -5,20 +5,20 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Scalar, Source, Word};
+use crate::gemm::{Scalar, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_blank, is_in_value};
 use crate::parse::damage::Damage;
-use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::formats::rocblas::trace;
 use crate::parse::slot::Slot;
-use crate::parse::stats::Kind;
+use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::Arguments;
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     // A record that has cut into another may have lost its brace.
     openings: &["- {", "rocblas_function:", "function: "],
     parse,
-    ..Format::REPEATING_LINE
+    ..LogFormat::REPEATING_LINE
 };
 
 /// A rocBLAS profile has only classes of scalars, and this stands for any but 0, 1 and -1.
@@ -29,7 +29,7 @@ struct Mapping<'a> {
     function: &'a [u8],
     function_start: Option<usize>,
     arguments: Arguments,
-    fault: Option<Damage>,
+    damage: Option<Damage>,
 }
 
 fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
@@ -41,8 +41,8 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
         // Another record may open in any pair, but this one's own key must not be found again.
         cursor.at = mapping.function_start.unwrap_or(start);
     }
-    let outcome = mapping.judge(end, has_brace || text.starts_with(b"rocblas"));
-    if !matches!(outcome, Outcome::Call { gemm, .. } if gemm.api != Some(Word::GEMM_EXT2)) {
+    let outcome = mapping.finish(end, has_brace || text.starts_with(b"rocblas"));
+    if !matches!(outcome, Outcome::Call { gemm, .. } if gemm.api != Some(Symbol::GEMM_EXT2)) {
         slots.clear();
     }
     cursor.finish(outcome)
@@ -66,7 +66,7 @@ impl<'a> Mapping<'a> {
                     Ok(field) => {
                         slots.extend(field.and_then(|field| Slot::of(field, value.clone())))
                     }
-                    Err(damage) => _ = self.fault.get_or_insert(damage),
+                    Err(damage) => _ = self.damage.get_or_insert(damage),
                 }
             }
             cursor.span(is_blank);
@@ -82,7 +82,7 @@ impl<'a> Mapping<'a> {
         }
     }
 
-    fn judge(self, end: Result<(), Damage>, is_flow: bool) -> Outcome {
+    fn finish(self, end: Result<(), Damage>, is_flow: bool) -> Outcome {
         let rocblas = trace::function_named(self.function.trim_end_with(|end| end == '-'));
         let source = match rocblas {
             Some(_) => Source::RocblasProfile,
@@ -91,21 +91,21 @@ impl<'a> Mapping<'a> {
                 return Outcome::Damaged(Source::RocblasProfile, Damage::HiddenSizes);
             }
             None if self.function.starts_with(b"rocblas_") => {
-                return Outcome::Other(Kind::OTHER_CALL);
+                return Outcome::Other(RecordKind::OTHER_CALL);
             }
-            None => return Outcome::Other(Kind::TEXT),
+            None => return Outcome::Other(RecordKind::TEXT),
         };
         if end.is_err() && !is_flow && !self.arguments.has_any_size() {
             // A key on a line of its own, as in a suite's list of tests.
-            return Outcome::Other(Kind::SUITE);
+            return Outcome::Other(RecordKind::SUITE);
         }
         let mut arguments = self.arguments;
-        if let Err(damage) = end.and(self.fault.map_or(Ok(()), Err)).and(arguments.check_sizes()) {
+        if let Err(damage) = end.and(self.damage.map_or(Ok(()), Err)).and(arguments.check_sizes()) {
             return Outcome::Damaged(source, damage);
         }
         let Some((api, precision)) = rocblas else {
-            arguments.compute_type.get_or_insert(Word::UNKNOWN);
-            return Outcome::call(arguments.gemm(source, Word::MATMUL));
+            arguments.compute_type.get_or_insert(Symbol::UNKNOWN);
+            return Outcome::call(arguments.gemm(source, Symbol::MATMUL));
         };
         arguments.precision = precision.or(arguments.precision);
         let mut gemm = arguments.rocblas_gemm(source, api);

@@ -2,23 +2,23 @@
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Dim, Gemm, Int, Source, Word};
+use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_line, is_in_value};
 use crate::parse::damage::Damage;
-use crate::parse::format::{Format, Outcome, Parsed};
+use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::formats::rocblas::trace;
 use crate::parse::slot::Slot;
-use crate::parse::stats::Kind;
+use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::{Arguments, Field, field_named, is_ex};
 use crate::parse::syntax::value;
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     openings: &["function,", "a_type,b_type,", "transA,transB,"],
     parse,
-    goes_on_after: |line| {
+    continues_on_next_line: |line| {
         line.array_windows::<7>().any(|word| word.eq_ignore_ascii_case(b"-Gflops"))
     },
-    ..Format::CHANGING_LINE
+    ..LogFormat::CHANGING_LINE
 };
 
 /// More than any header has. It keeps the time linear on a line of nothing but openings.
@@ -33,10 +33,10 @@ fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
     let source = match (has("rocblas-Gflops"), has("hipblaslt-Gflops")) {
         (true, _) => Source::RocblasResult,
         (_, true) => Source::HipblasltResult,
-        _ => return cursor.finish(Outcome::Other(Kind::TEXT)),
+        _ => return cursor.finish(Outcome::Other(RecordKind::TEXT)),
     };
     if !["transA", "transB", "M", "N", "K"].into_iter().all(has) {
-        return cursor.finish(Outcome::Other(Kind::OTHER_CALL));
+        return cursor.finish(Outcome::Other(RecordKind::OTHER_CALL));
     }
     let header_end = cursor.at;
     let mut starts = text[..header_end].find_iter("transA,transB,");
@@ -77,8 +77,8 @@ fn read_values(
     let Some(cells) = cells.windows(names.len()).find(begins_values) else {
         return Err(cursor.cut_short("its line of values"));
     };
-    let row = Row { names, cells, source };
-    let Some(api) = row.api() else { return Ok(Outcome::Other(Kind::OTHER_CALL)) };
+    let row = ResultRow { names, cells, source };
+    let Some(api) = row.api() else { return Ok(Outcome::Other(RecordKind::OTHER_CALL)) };
     let groups = cells
         .iter()
         .zip(names)
@@ -91,7 +91,11 @@ fn read_values(
                 .map(|us| value::nanoseconds(value::before_colour(us), 1e3, "us"))
                 .transpose()?;
             let gemm = Gemm { nanoseconds: time.unwrap_or(Int::UNKNOWN), ..row.gemm(api, 0)? };
-            Outcome::unless_cut(gemm, cursor.peek(0).is_none().then_some("its last column"), cursor)
+            Outcome::call_unless_cut(
+                gemm,
+                cursor.peek(0).is_none().then_some("its last column"),
+                cursor,
+            )
         }
         // One time covers all the groups, and so belongs to none.
         groups => Ok(Outcome::Calls(
@@ -101,13 +105,13 @@ fn read_values(
     }
 }
 
-struct Row<'a> {
+struct ResultRow<'a> {
     names: &'a [&'a [u8]],
     cells: &'a [&'a [u8]],
     source: Source,
 }
 
-impl Row<'_> {
+impl ResultRow<'_> {
     fn pairs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
         let cells = self
             .cells
@@ -124,24 +128,24 @@ impl Row<'_> {
     }
 
     /// rocblas-bench names its function only on request; otherwise the columns tell.
-    fn api(&self) -> Option<Word> {
+    fn api(&self) -> Option<Symbol> {
         if self.source == Source::HipblasltResult {
-            return Some(Word::MATMUL);
+            return Some(Symbol::MATMUL);
         } else if let Some(name) = self.cell("function") {
             return trace::function_named(name).map(|(api, _)| api);
         }
         let batch = self.cell("batch_count");
         Some(match (self.cell("ldd").is_some(), self.cell("stride_a").is_some()) {
-            (true, true) => Word::GEMM_STRIDED_BATCHED_EX,
-            (true, false) if batch.is_some_and(|count| count != b"1") => Word::GEMM_BATCHED_EX,
-            (true, false) => Word::GEMM_EX,
-            (false, true) => Word::GEMM_STRIDED_BATCHED,
-            (false, false) if batch.is_some() => Word::GEMM_BATCHED,
-            (false, false) => Word::GEMM,
+            (true, true) => Symbol::GEMM_STRIDED_BATCHED_EX,
+            (true, false) if batch.is_some_and(|count| count != b"1") => Symbol::GEMM_BATCHED_EX,
+            (true, false) => Symbol::GEMM_EX,
+            (false, true) => Symbol::GEMM_STRIDED_BATCHED,
+            (false, false) if batch.is_some() => Symbol::GEMM_BATCHED,
+            (false, false) => Symbol::GEMM,
         })
     }
 
-    fn gemm(&self, api: Word, group: usize) -> Result<Gemm, Damage> {
+    fn gemm(&self, api: Symbol, group: usize) -> Result<Gemm, Damage> {
         let mut arguments = Arguments::default();
         for (name, cell) in self.pairs() {
             let cell =
@@ -149,15 +153,15 @@ impl Row<'_> {
             arguments.set_named(name, cell)?;
         }
         arguments.check_sizes()?;
-        if api == Word::MATMUL {
-            arguments.compute_type.get_or_insert(Word::UNKNOWN);
+        if api == Symbol::MATMUL {
+            arguments.compute_type.get_or_insert(Symbol::UNKNOWN);
             return Ok(arguments.gemm(self.source, api));
         }
         if !is_ex(api) {
             arguments.compute_type = None;
         }
         let mut gemm = arguments.rocblas_gemm(self.source, api);
-        if matches!(api, Word::GEMM_EX | Word::GEMM_EX3) {
+        if matches!(api, Symbol::GEMM_EX | Symbol::GEMM_EX3) {
             gemm.dims[Dim::Batch] = Int::ABSENT;
         }
         Ok(gemm)

@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Column, Dim, Gemm, Int, Source, Word};
-use crate::parse::damage::{Cutter, Damage, Excerpt};
+use crate::gemm::{Column, Dim, Gemm, Int, Source, Symbol};
+use crate::parse::damage::{CutCause, Damage, Excerpt};
 use crate::parse::format::MAX_RECORD_BYTES;
 use crate::parse::syntax::arguments::{Arguments, Field, field_named};
 use crate::parse::syntax::value;
@@ -11,15 +11,15 @@ use crate::parse::syntax::value;
 /// UTF-8's, and what is left of UTF-16's.
 const BYTE_ORDER_MARKS: [&[u8]; 2] = [b"\xef\xbb\xbf", b"\xff"];
 
-pub struct Header {
+pub struct TableHeader {
     splitter: Splitter,
-    meanings: Vec<Option<(Meaning, &'static str)>>,
+    roles: Vec<Option<(ColumnRole, &'static str)>>,
     /// Whether it names none but gemmx's own columns.
     pub is_own: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Meaning {
+enum ColumnRole {
     Field(Field),
     Api,
     Options,
@@ -27,7 +27,7 @@ enum Meaning {
     Time,
 }
 
-impl Header {
+impl TableHeader {
     pub fn find(line: &[u8]) -> Option<Self> {
         let line =
             BYTE_ORDER_MARKS.iter().find_map(|&mark| line.strip_prefix(mark)).unwrap_or(line);
@@ -48,17 +48,14 @@ impl Header {
                 .split(line)
                 .map(|name| name.to_str_lossy().to_lowercase().replace([' ', '-'], "_"))
                 .collect();
-            let meanings: Vec<_> = names.iter().map(|name| meaning_of(name)).collect();
+            let roles: Vec<_> = names.iter().map(|name| role_of(name)).collect();
             let has = |dim| {
-                meanings
-                    .iter()
-                    .flatten()
-                    .any(|&(meaning, _)| meaning == Meaning::Field(Field::Dim(dim)))
+                roles.iter().flatten().any(|&(role, _)| role == ColumnRole::Field(Field::Dim(dim)))
             };
             let is_own = names.iter().all(|name| name.is_empty() || Column::find(name).is_some());
             [Dim::M, Dim::N, Dim::K].into_iter().all(has).then_some(Self {
                 splitter,
-                meanings,
+                roles,
                 is_own,
             })
         })
@@ -78,25 +75,29 @@ impl Header {
         let is_total = cells.first().is_some_and(|first| first.eq_ignore_ascii_case(b"total"));
         if filled == 0 || is_total {
             return Ok(None);
-        } else if filled > self.meanings.len() {
+        } else if filled > self.roles.len() {
             return Err(Damage::SurplusCells);
-        } else if let Some((_, before)) = self.meanings.iter().skip(cells.len()).flatten().next() {
-            return Err(Damage::CutShort { by: Cutter::EndOfLine, before });
+        } else if let Some((_, before)) = self.roles.iter().skip(cells.len()).flatten().next() {
+            return Err(Damage::CutShort { by: CutCause::EndOfLine, before });
         }
-        let mut row =
-            Row { arguments: Arguments::default(), api: None, label: None, time: Int::UNKNOWN };
-        for (&(meaning, name), cell) in
-            self.meanings.iter().zip(cells).filter_map(|(a, b)| Some((a.as_ref()?, b)))
+        let mut row = TableRow {
+            arguments: Arguments::default(),
+            api: None,
+            label: None,
+            time: Int::UNKNOWN,
+        };
+        for (&(role, name), cell) in
+            self.roles.iter().zip(cells).filter_map(|(a, b)| Some((a.as_ref()?, b)))
         {
-            let is_real = matches!(meaning, Meaning::Time | Meaning::Field(Field::Scalar(_)));
+            let is_real = matches!(role, ColumnRole::Time | ColumnRole::Field(Field::Scalar(_)));
             row.set(
-                meaning,
+                role,
                 name,
                 &if is_real && has_decimal_commas { cell.replace(",", ".") } else { cell.into() },
             )?;
         }
         row.arguments.check_sizes()?;
-        let gemm = row.arguments.gemm(Source::Csv, Word::GEMM);
+        let gemm = row.arguments.gemm(Source::Csv, Symbol::GEMM);
         Ok(Some(Gemm {
             api: row.api,
             label: row.label.unwrap_or(gemm.label),
@@ -107,16 +108,16 @@ impl Header {
 }
 
 /// Takes a name in lower case, with `_` between its words.
-fn meaning_of(name: &str) -> Option<(Meaning, &'static str)> {
+fn role_of(name: &str) -> Option<(ColumnRole, &'static str)> {
     let field = |name: &str| {
-        field_named(name.as_bytes()).map(|(field, name)| (Meaning::Field(field), name))
+        field_named(name.as_bytes()).map(|(field, name)| (ColumnRole::Field(field), name))
     };
     match name {
-        "api_type" => Some((Meaning::Api, "api_type")),
-        "options" => Some((Meaning::Options, "options")),
-        "source" => Some((Meaning::Label, "source")),
-        "time_us" => Some((Meaning::Time, "time_us")),
-        "count" | "counts" => Some((Meaning::Field(Field::Count), "count")),
+        "api_type" => Some((ColumnRole::Api, "api_type")),
+        "options" => Some((ColumnRole::Options, "options")),
+        "source" => Some((ColumnRole::Label, "source")),
+        "time_us" => Some((ColumnRole::Time, "time_us")),
+        "count" | "counts" => Some((ColumnRole::Field(Field::Count), "count")),
         "b" => field("batch_count"),
         "input_type" => field("precision"),
         "output_type" => field("c_type"),
@@ -128,39 +129,43 @@ fn meaning_of(name: &str) -> Option<(Meaning, &'static str)> {
     }
 }
 
-struct Row {
+struct TableRow {
     arguments: Arguments,
-    api: Option<Word>,
-    label: Option<Word>,
+    api: Option<Symbol>,
+    label: Option<Symbol>,
     time: Int,
 }
 
-impl Row {
-    fn set(&mut self, meaning: Meaning, name: &'static str, cell: &[u8]) -> Result<(), Damage> {
+impl TableRow {
+    fn set(&mut self, role: ColumnRole, name: &'static str, cell: &[u8]) -> Result<(), Damage> {
         let bad = |wanted| Damage::BadValue { field: name, value: Excerpt::new(cell), wanted };
-        match (meaning, cell) {
-            (Meaning::Field(Field::Dim(dim)), b"") => self.arguments.dims[dim] = Int::UNKNOWN,
-            (Meaning::Field(Field::ComputeType), b"") => {
-                self.arguments.compute_type = Some(Word::UNKNOWN)
+        match (role, cell) {
+            (ColumnRole::Field(Field::Dim(dim)), b"") => self.arguments.dims[dim] = Int::UNKNOWN,
+            (ColumnRole::Field(Field::ComputeType), b"") => {
+                self.arguments.compute_type = Some(Symbol::UNKNOWN)
             }
-            (Meaning::Field(Field::Count), b"") => return Err(Damage::NoValue(name)),
+            (ColumnRole::Field(Field::Count), b"") => return Err(Damage::NoValue(name)),
             // Stand-ins read back as absent.
-            (_, b"") | (Meaning::Field(Field::ComputeType), b"none") => {}
-            (Meaning::Field(Field::Dim(dim)), b"1") if Dim::STRIDES.contains(&dim) => {}
+            (_, b"") | (ColumnRole::Field(Field::ComputeType), b"none") => {}
+            (ColumnRole::Field(Field::Dim(dim)), b"1") if Dim::STRIDES.contains(&dim) => {}
             // pandas writes whole numbers so in a column that has a gap.
-            (Meaning::Field(field @ (Field::Dim(_) | Field::Count)), [whole @ .., b'.', b'0']) => {
+            (
+                ColumnRole::Field(field @ (Field::Dim(_) | Field::Count)),
+                [whole @ .., b'.', b'0'],
+            ) => {
                 self.arguments.set(field, name, whole)?;
             }
-            (Meaning::Field(Field::Transpose(_)), [_, _, ..]) => return Err(bad("N, T or C")),
-            (Meaning::Field(field), _) => self.arguments.set(field, name, cell)?,
-            (Meaning::Api, _) => {
-                self.api = Some(Word::new(&cell.to_ascii_lowercase()).ok_or_else(|| bad("a name"))?)
+            (ColumnRole::Field(Field::Transpose(_)), [_, _, ..]) => return Err(bad("N, T or C")),
+            (ColumnRole::Field(field), _) => self.arguments.set(field, name, cell)?,
+            (ColumnRole::Api, _) => {
+                self.api =
+                    Some(Symbol::new(&cell.to_ascii_lowercase()).ok_or_else(|| bad("a name"))?)
             }
-            (Meaning::Options, _) => {
+            (ColumnRole::Options, _) => {
                 self.arguments.options.set_words(cell).ok_or_else(|| bad("name=value words"))?
             }
-            (Meaning::Time, _) => self.time = value::nanoseconds(cell, 1e3, name)?,
-            (Meaning::Label, _) => {
+            (ColumnRole::Time, _) => self.time = value::nanoseconds(cell, 1e3, name)?,
+            (ColumnRole::Label, _) => {
                 self.label = Some(value::label(cell).ok_or_else(|| bad("a name"))?)
             }
         }

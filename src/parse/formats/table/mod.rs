@@ -6,14 +6,14 @@ mod header;
 
 use std::ops::Range;
 
-use header::Header;
+use header::TableHeader;
 
 use crate::gemm::Source;
 use crate::parse::format::Outcome;
 use crate::parse::openings::Openings;
-use crate::parse::scanner::{Rules, Scanner, Sink};
+use crate::parse::scanner::{ParseOptions, Scanner, Sink};
 use crate::parse::shortcut::count_line_feeds;
-use crate::parse::stats::{Findings, Kind};
+use crate::parse::stats::{ParseStats, RecordKind};
 
 /// A header must start within this much of an input, and before any record of a log.
 const SEARCH_BYTES: usize = 64 << 10;
@@ -24,7 +24,7 @@ pub enum Nature {
     Unknown(usize),
     Log,
     LogAfterTable,
-    Table(Box<Header>),
+    Table(Box<TableHeader>),
 }
 
 impl Default for Nature {
@@ -39,16 +39,16 @@ impl Nature {
         &mut self,
         text: &[u8],
         range: Range<usize>,
-        rules: Rules,
+        parse_options: ParseOptions,
         sink: &mut impl Sink,
-    ) -> Option<Findings> {
+    ) -> Option<ParseStats> {
         let start = match *self {
             Self::Unknown(searched) => self.search(text, range.clone(), searched)?,
             _ => range.start,
         };
         let Self::Table(header) = self else { return None };
-        let mut findings = Findings::default();
-        findings.line_feeds = count_line_feeds(&text[range.start..start]);
+        let mut stats = ParseStats::default();
+        stats.line_feeds = count_line_feeds(&text[range.start..start]);
         let mut at = start;
         for line in lines(&text[start..range.end]) {
             match header.read_row(line) {
@@ -56,19 +56,24 @@ impl Nature {
                 // A log follows the table, or a program's own text only looked like a header.
                 Err(_) if first_record(text, at..at + line.len()).is_some() => {
                     *self = Self::LogAfterTable;
-                    return Some(Scanner::new(rules).scan_on(findings, text, at..range.end, sink));
+                    return Some(Scanner::new(parse_options).scan_more(
+                        stats,
+                        text,
+                        at..range.end,
+                        sink,
+                    ));
                 }
-                _ if !rules.sources.has(Source::Csv) => findings.saw(Kind::EXCLUDED),
+                _ if !parse_options.sources.has(Source::Csv) => stats.record(RecordKind::EXCLUDED),
                 Ok(Some(gemm)) => {
-                    findings.saw(Kind::logged(Source::Csv));
-                    sink.call(&gemm, findings.line_feeds);
+                    stats.record(RecordKind::logged(Source::Csv));
+                    sink.call(&gemm, stats.line_feeds);
                 }
-                Err(damage) => findings.saw_damage(at, Some(Source::Csv), damage),
+                Err(damage) => stats.record_damage(at, Some(Source::Csv), damage),
             }
-            findings.line_feeds += u64::from(line.ends_with(b"\n"));
+            stats.line_feeds += u64::from(line.ends_with(b"\n"));
             at += line.len();
         }
-        Some(findings)
+        Some(stats)
     }
 
     pub fn has_had_no_table(&self) -> bool {
@@ -88,7 +93,7 @@ impl Nature {
         for line in lines(&text[range.clone()]) {
             if at >= end || first_record.is_some_and(|record| record < at + line.len()) {
                 break;
-            } else if let Some(header) = Header::find(line) {
+            } else if let Some(header) = TableHeader::find(line) {
                 *self = Self::Table(Box::new(header));
                 return Some(at);
             }
@@ -108,7 +113,7 @@ fn first_record(text: &[u8], mut range: Range<usize>) -> Option<usize> {
     loop {
         let (start, format) = Openings::shared().find(text, range.clone())?;
         let parsed = format.read(&text[start..], &mut Vec::new());
-        if !matches!(parsed.outcome, Outcome::Other(Kind::TEXT)) {
+        if !matches!(parsed.outcome, Outcome::Other(RecordKind::TEXT)) {
             return Some(start);
         }
         range.start = start + parsed.len.get();

@@ -2,12 +2,12 @@
 
 use ahash::AHashMap;
 
-use crate::companions::csv_reader::Header;
-use crate::companions::error::{Flaw, quoted};
+use crate::companions::csv_reader::CsvHeader;
+use crate::companions::error::{InputError, quoted};
 
 pub const TAG_COLUMN: &[u8] = b"tag";
 
-pub struct Shape {
+pub struct ColumnMap {
     /// The columns without a tag, which every row repeats.
     pub kept: Vec<usize>,
     pub metrics: Vec<Vec<u8>>,
@@ -21,8 +21,8 @@ pub struct Stage {
     pub columns: Vec<Option<usize>>,
 }
 
-impl Shape {
-    pub fn new(header: &Header, tags: &[Vec<u8>]) -> Result<Self, Flaw> {
+impl ColumnMap {
+    pub fn new(header: &CsvHeader, tags: &[Vec<u8>]) -> Result<Self, InputError> {
         let splits: Vec<_> = header.names.iter().map(|name| split(name, tags)).collect();
         let kept: Vec<_> = (0..splits.len()).filter(|&column| splits[column].is_none()).collect();
         let mut tagged: Vec<_> =
@@ -35,9 +35,11 @@ impl Shape {
             for &((_, metric), column) in of_one_tag {
                 let name = || quoted(&header.names[column]);
                 if metric.is_empty() {
-                    return Err(header.flaw(format!("column {} names no metric", name())));
+                    return Err(header.error(format!("column {} names no metric", name())));
                 } else if metric == TAG_COLUMN {
-                    return Err(header.flaw(format!("column {} would be a second \"tag\"", name())));
+                    return Err(
+                        header.error(format!("column {} would be a second \"tag\"", name()))
+                    );
                 }
                 let place = *places.entry(metric).or_insert_with(|| {
                     metrics.push(metric.to_vec());
@@ -58,7 +60,7 @@ impl Shape {
                 _ => continue,
             };
             let name = quoted(name);
-            return Err(header.flaw(format!("column {name} clashes with {rival}; rename it")));
+            return Err(header.error(format!("column {name} clashes with {rival}; rename it")));
         }
         Ok(Self { kept, metrics, stages })
     }
