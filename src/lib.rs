@@ -35,6 +35,7 @@ mod pipeline;
 mod tally;
 #[cfg(test)]
 mod testing;
+mod text;
 mod vector;
 
 pub use cli::main;

@@ -7,12 +7,6 @@ pub fn grouped(number: impl Into<u128>) -> String {
     groups.join(",")
 }
 
-/// Such as `1,024 calls` or `1 call`.
-pub fn many(number: impl Into<u128>, noun: &str) -> String {
-    let number = number.into();
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
-}
-
 /// Three significant digits, and then the unit with its SI prefix.
 pub fn scaled(value: f64, unit: &str) -> String {
     let mut rest = value;

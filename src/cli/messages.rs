@@ -36,9 +36,3 @@ pub fn error(message: impl Display) {
 pub fn print(line: impl Display) {
     _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
-
-/// A number with its noun, such as `1 call` or `2 calls`.
-pub fn counted(count: impl Into<u128>, noun: &str) -> String {
-    let count = count.into();
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

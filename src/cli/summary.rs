@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use super::messages::{self, Messages, counted};
+use super::messages::{self, Messages};
 use crate::gemm::{Column, Source};
 use crate::output::{Caveat, Severity};
 use crate::parse::{ParseStats, RecordKind};
 use crate::pipeline::RunTotals;
 use crate::tally::{Query, Table, TimingMatches};
+use crate::text::counted;
 
 const HOW_TO_LOG: &str = "To log each call, run the job with:
     rocBLAS     ROCBLAS_LAYER=2 ROCBLAS_LOG_BENCH_PATH=app.log

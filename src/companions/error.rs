@@ -1,7 +1,9 @@
 //! What is wrong with a companion command's input, in words that are safe on a terminal.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 use std::io;
+
+use crate::text::excerpt;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct InputError {
@@ -34,26 +36,9 @@ impl Display for InputError {
     }
 }
 
-/// The text, with `\xNN` for each control code and each byte that is not UTF-8.
-pub fn printable(text: &[u8]) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for chunk in text.utf8_chunks() {
-        for letter in chunk.valid().chars() {
-            match letter.is_control() {
-                true => _ = write!(shown, "\\x{:02x}", u32::from(letter)),
-                false => shown.push(letter),
-            }
-        }
-        chunk.invalid().iter().for_each(|byte| _ = write!(shown, "\\x{byte:02x}"));
-    }
-    shown
-}
-
 /// The start of a name or a value, for a message.
 pub fn quoted(text: &[u8]) -> String {
-    const SHOWN_BYTES: usize = 80;
-    let (shown, rest) = text.split_at(text.len().min(SHOWN_BYTES));
-    format!("\"{}{}\"", printable(shown), if rest.is_empty() { "" } else { "..." })
+    excerpt(text, 80)
 }
 
 /// The first few of `items`, and how many more there are.
@@ -70,6 +55,7 @@ pub fn some_of(items: impl IntoIterator<Item = String>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::text::printable;
 
     #[test]
     fn only_control_codes_and_stray_bytes_are_escaped() {

@@ -9,9 +9,7 @@ mod shard;
 mod stream;
 #[cfg(test)]
 mod tests;
-mod utf16;
 mod walk;
-mod whole;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -19,14 +17,15 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 pub use archive::CutArchive;
-use bstr::ByteSlice;
+use decode::ByteSource;
 use mapped::{Mapped, Window};
 pub use raw::BytesRead;
 use raw::RawInput;
 pub use shard::{Shard, SplitRules};
 use stream::Stream;
 pub use walk::{FileId, FoundFile, expand, stream_metadata};
-pub use whole::open;
+
+use crate::text::{Notation, escaped};
 
 /// Where a log comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,12 +45,7 @@ impl From<&Path> for Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self::Path(path) = self else { return f.write_str("<stdin>") };
-        path.as_os_str().as_encoded_bytes().chars().try_for_each(|letter| {
-            match letter.is_control() {
-                true => letter.escape_default().fmt(f),
-                false => letter.fmt(f),
-            }
-        })
+        f.write_str(&escaped(path.as_os_str().as_encoded_bytes(), Notation::FileName))
     }
 }
 
@@ -66,6 +60,12 @@ impl From<Origin> for Input {
     fn from(origin: Origin) -> Self {
         Self { origin, span: None }
     }
+}
+
+/// Opens one input as a stream of text, for a reader that needs no chunks.
+pub fn open(origin: &Origin) -> io::Result<ByteSource> {
+    let mut raw = RawInput::open(origin, BytesRead::default())?;
+    decode::decoded(decode::read_head(&mut raw)?, Box::new(raw))
 }
 
 /// Finds the last place in a text, after the first position given, where it may be cut. The text

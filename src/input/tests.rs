@@ -127,13 +127,12 @@ fn archives_nest_two_deep() {
 #[test]
 fn utf16_in_both_orders_with_or_without_a_mark() {
     // The low byte of U+010A is a line feed.
-    let narrowed = b"a log line\r\n\xff \xff\xff end\n";
+    let text = "a log line\r\n\u{10a} \u{1f600} end\n";
     for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
-        for (mark, narrowed_mark) in [("", &b""[..]), ("\u{feff}", b"\xff")] {
-            let text = format!("{mark}a log line\r\n\u{10a} \u{1f600} end\n");
-            let bytes: Vec<_> = text.encode_utf16().flat_map(to_bytes).collect();
-            assert_decodes(&bytes, &[narrowed_mark, narrowed].concat());
-            assert_decodes(&COMPRESSORS[0].1(&bytes), &[narrowed_mark, narrowed].concat());
+        for mark in ["", "\u{feff}"] {
+            let bytes: Vec<_> = [mark, text].concat().encode_utf16().flat_map(to_bytes).collect();
+            assert_decodes(&bytes, text.as_bytes());
+            assert_decodes(&COMPRESSORS[0].1(&bytes), text.as_bytes());
         }
     }
 }

@@ -1,11 +1,10 @@
 //! Rows in, text out. Nothing here knows where the rows came from.
 
 mod blocks;
-mod delimited;
 mod export;
 mod file;
-mod jsonl;
 mod rows;
+mod table;
 
 use std::io::{self, Write};
 
@@ -13,49 +12,9 @@ pub use blocks::write_rows;
 pub use export::{Caveat, Export, Severity, Target};
 pub use file::OutputFile;
 pub use rows::RowWriter;
+pub use table::TableFormat;
 
-use crate::gemm::{AbsentStyle, Cell};
 use crate::tally::{Table, TallyRow};
-
-/// The ways to write a table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum TableFormat {
-    Csv,
-    Tsv,
-    Jsonl,
-}
-
-/// How a format writes a row: each cell between its opening and the separator, and in the place of
-/// the last separator the row's end.
-#[derive(Clone)]
-struct Syntax {
-    keys: Vec<String>,
-    separator: u8,
-    row_end: &'static str,
-    format_cell: fn(Cell, u8) -> String,
-}
-
-impl TableFormat {
-    pub fn absent(self) -> AbsentStyle {
-        if self == Self::Jsonl { AbsentStyle::AsEmpty } else { AbsentStyle::AsStandIn }
-    }
-
-    pub fn header(self, names: &[&str]) -> String {
-        match self {
-            Self::Csv => names.join(",") + "\n",
-            Self::Tsv => names.join("\t") + "\n",
-            Self::Jsonl => String::new(),
-        }
-    }
-
-    fn syntax(self, names: &[&str]) -> Syntax {
-        match self {
-            Self::Csv => delimited::syntax(names, b','),
-            Self::Tsv => delimited::syntax(names, b'\t'),
-            Self::Jsonl => jsonl::syntax(names),
-        }
-    }
-}
 
 /// Writes rows as a table or as an export.
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! Writes rows. Even distinct rows share most of their cells, so the text of recent ones is kept.
 
-use super::{Syntax, TableFormat};
+use super::TableFormat;
 use crate::gemm::Cell;
 
 const RECENT_NUMBERS: usize = 256;
@@ -12,7 +12,9 @@ const LINE_BYTES: usize = 4096;
 
 #[derive(Clone)]
 pub struct RowWriter {
-    syntax: Syntax,
+    format: TableFormat,
+    keys: Vec<String>,
+    has_one_column: bool,
     recent: Box<[CachedCell; RECENT_NUMBERS + RECENT_WORDS]>,
     line: Box<[u8; LINE_BYTES + SHORT_BYTES]>,
 }
@@ -41,7 +43,7 @@ impl RowWriter {
             Box::new([nothing; RECENT_NUMBERS + RECENT_WORDS]),
             Box::new([0; LINE_BYTES + SHORT_BYTES]),
         );
-        Self { syntax: format.syntax(names), recent, line }
+        Self { format, keys: format.keys(names), has_one_column: names.len() == 1, recent, line }
     }
 
     #[inline(always)]
@@ -53,23 +55,19 @@ impl RowWriter {
     /// line's new length.
     #[inline(never)]
     fn format_cell(&mut self, cell: Cell, slot: usize, len: usize, text: &mut Vec<u8>) -> usize {
-        let (mut digits, owned);
+        let (mut digits, mut owned) = (itoa::Buffer::new(), Vec::new());
         let formatted = match cell {
-            Cell::Int(int) => {
-                digits = itoa::Buffer::new();
-                digits.format(int)
-            }
+            Cell::Int(int) => digits.format(int).as_bytes(),
             Cell::Wide(wide) if let Ok(small) = u64::try_from(wide.get()) => {
-                digits = itoa::Buffer::new();
-                digits.format(small)
+                digits.format(small).as_bytes()
             }
             _ => {
-                owned = (self.syntax.format_cell)(cell, self.syntax.separator);
+                self.format.write_cell(cell, self.has_one_column, &mut owned);
                 &owned
             }
         };
         if formatted.len() >= SHORT_BYTES {
-            for part in [&self.line[..len], formatted.as_bytes(), &[self.syntax.separator]] {
+            for part in [&self.line[..len], formatted, &[self.format.separator()]] {
                 text.extend_from_slice(part);
             }
             return 0;
@@ -77,10 +75,10 @@ impl RowWriter {
         let cached = &mut self.recent[slot];
         *cached = CachedCell {
             cache_key: cache_key(cell),
-            text: [self.syntax.separator; SHORT_BYTES],
+            text: [self.format.separator(); SHORT_BYTES],
             len: formatted.len() + 1,
         };
-        cached.text[..formatted.len()].copy_from_slice(formatted.as_bytes());
+        cached.text[..formatted.len()].copy_from_slice(formatted);
         self.line[len..][..SHORT_BYTES].copy_from_slice(&cached.text);
         len + cached.len
     }
@@ -90,7 +88,7 @@ impl RowBuffer<'_> {
     #[inline(always)]
     pub fn push(&mut self, cell: Cell) {
         let rows = &mut *self.rows;
-        if let Some(opening) = rows.syntax.keys.get(self.column) {
+        if let Some(opening) = rows.keys.get(self.column) {
             rows.line[self.len..][..opening.len()].copy_from_slice(opening.as_bytes());
             (self.len, self.column) = (self.len + opening.len(), self.column + 1);
         }
@@ -108,7 +106,10 @@ impl RowBuffer<'_> {
     pub fn end(self) {
         self.text.extend_from_slice(&self.rows.line[..self.len]);
         self.text.pop();
-        self.rows.syntax.row_end.bytes().for_each(|byte| self.text.push(byte));
+        if self.rows.format == TableFormat::Jsonl {
+            self.text.push(b'}');
+        }
+        self.text.push(b'\n');
     }
 }
 

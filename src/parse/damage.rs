@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::format::MAX_RECORD_BYTES;
+use crate::text::excerpt;
 
 /// Why a record gives no row. Fields are named as their log names them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,10 +13,10 @@ pub enum Damage {
     NoValue(&'static str),
     BadValue {
         field: &'static str,
-        value: Excerpt,
+        value: String,
         wanted: &'static str,
     },
-    UnknownFunction(Excerpt),
+    UnknownFunction(String),
     HiddenSizes,
     HiddenGroups,
     Suite,
@@ -76,21 +77,16 @@ impl fmt::Display for Damage {
     }
 }
 
-/// The start of a piece of log text, shown with its control codes escaped.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Excerpt(Box<str>);
+/// How much of a bad value a message shows.
+const EXCERPT_BYTES: usize = 40;
 
-impl Excerpt {
-    pub fn new(text: &[u8]) -> Self {
-        const SHOWN_BYTES: usize = 40;
-        let (shown, rest) = text.split_at(text.len().min(SHOWN_BYTES));
-        let more = if rest.is_empty() { "" } else { "..." };
-        Self(format!("\"{}{more}\"", shown.escape_ascii()).into())
+impl Damage {
+    /// A `field` whose value is `text`, where it should be what `wanted` describes.
+    pub fn bad_value(field: &'static str, text: &[u8], wanted: &'static str) -> Self {
+        Self::BadValue { field, value: excerpt(text, EXCERPT_BYTES), wanted }
     }
-}
 
-impl fmt::Display for Excerpt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+    pub fn unknown_function(name: &[u8]) -> Self {
+        Self::UnknownFunction(excerpt(name, EXCERPT_BYTES))
     }
 }

@@ -6,9 +6,10 @@ use ahash::AHashMap;
 
 use super::error::{MergeError, PartError};
 use super::read::{PartLine, PartReader};
-use super::{PartRow, PartSummary, SavedWarning, row, without_byte_order_mark};
+use super::{PartRow, PartSummary, SavedWarning, row};
 use crate::input::Shard;
 use crate::parse::{ParseOptions, ParseStats};
+use crate::text::without_byte_order_mark;
 
 pub struct Merge {
     parse_options: ParseOptions,

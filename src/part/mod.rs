@@ -18,12 +18,14 @@ use std::path::Component;
 pub use error::MergeError;
 pub use merge::{Merge, Merged};
 pub use row::PartRow;
-#[cfg(any(test, feature = "internals"))]
-pub use row::{read_call, read_sums};
 pub use write::write;
 
 use crate::input::{Origin, Shard};
 use crate::parse::ParseStats;
+use crate::text::without_byte_order_mark;
+
+#[cfg(any(test, feature = "internals"))]
+pub use row::{read_call, read_sums};
 
 const MAGIC: &str = "gemmx-part ";
 const VERSION: &str = "1";
@@ -36,10 +38,6 @@ pub fn starts_part(text: &[u8]) -> bool {
 /// Whether this whole file could be what a killed shard left of its first line.
 pub fn is_stub(text: &[u8]) -> bool {
     MAGIC.as_bytes().starts_with(text)
-}
-
-fn without_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix(b"\xef\xbb\xbf").or(text.strip_prefix(b"\xff")).unwrap_or(text)
 }
 
 /// All of a part but its rows.

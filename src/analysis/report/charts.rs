@@ -5,8 +5,9 @@ use maud::{Markup, html};
 
 use super::plot::{Axis, Plot};
 use super::{Problem, Report, Work};
-use crate::analysis::units::{duration, grouped, many, percent, scaled};
+use crate::analysis::units::{duration, grouped, percent, scaled};
 use crate::gemm::Cell;
+use crate::text::counted;
 
 /// With more problems than this, a chart is divided into squares, and each has one circle at most.
 const MOST_APART: usize = 300;
@@ -163,7 +164,7 @@ impl Report {
             let mut text = format!(
                 "{}: {}, {} of the work",
                 problem.name(),
-                many(calls, "call"),
+                counted(grouped(calls), "call"),
                 share(flops)
             );
             if let Some((best, rate)) = problem.best.zip(problem.rate()) {
@@ -187,7 +188,7 @@ impl Report {
         if let others @ 1.. = self.problems.len() - dots.len() {
             text += &format!(
                 " Left out: {} with no {measure} to show.",
-                many(others as u64, "problem")
+                counted(grouped(others as u64), "problem")
             );
         }
         text

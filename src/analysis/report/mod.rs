@@ -10,9 +10,10 @@ use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
-use super::units::{duration, grouped, many, percent, scaled};
+use super::units::{duration, grouped, percent, scaled};
 use crate::gemm::{Cell, Column, Overflow, RowValue};
 use crate::tally::{Percentage, Query, Ranking, Table, TallyRow, TimedCall, rows_to_cover};
+use crate::text::counted;
 
 /// The shares of the work for which the fewest problems are counted.
 const COVERS: [f64; 3] = [50.0, 90.0, 99.0];
@@ -104,12 +105,18 @@ impl Report {
         let mut totals = vec![
             ("Calls", grouped(total.calls), String::new()),
             ("Problems", grouped(total.problems), "distinct in transposes, sizes and type".into()),
-            ("Work", scaled(total.flops as f64, "FLOP"), many(total.flops, "operation")),
+            (
+                "Work",
+                scaled(total.flops as f64, "FLOP"),
+                counted(grouped(total.flops), "operation"),
+            ),
         ];
         if let Some(time) = total.nanoseconds {
             let timed = match total.timed_calls == total.calls {
                 true => "of all calls".into(),
-                false => format!("of the {} with a time", many(total.timed_calls, "call")),
+                false => {
+                    format!("of the {} with a time", counted(grouped(total.timed_calls), "call"))
+                }
             };
             totals.push(("Time", duration(time as f64), timed));
         }
@@ -128,7 +135,7 @@ impl Report {
     fn concentration(&self) -> Option<String> {
         let ([a, b, c], &[few, more, most]) = (COVERS, &self.covers[..]) else { return None };
         let (few, [more, most]) =
-            (many(few as u64, "problem"), [more as u64, most as u64].map(grouped));
+            (counted(grouped(few as u64), "problem"), [more as u64, most as u64].map(grouped));
         (self.total.flops > 0)
             .then(|| format!("{a}% of the work is in {few}, {b}% in {more} and {c}% in {most}."))
     }

@@ -4,7 +4,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::grid::{ColumnGroups, Grid, GridValue};
 use super::{Report, Work};
-use crate::analysis::units::{grouped, many, percent};
+use crate::analysis::units::{grouped, percent};
+use crate::text::counted;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -69,7 +70,7 @@ impl Report {
                 @if !others.is_empty() {
                     p.aside {
                         "The table has the first " (grouped(shown.len() as u64)) ". It leaves out "
-                        (many(left_out.problems, "problem")) ", with "
+                        (counted(grouped(left_out.problems), "problem")) ", with "
                         (percent(left_out.flops as f64, self.total.flops as f64)) " of the work; "
                         code { "gemmx --columns shape,count,share" } " lists them all."
                     }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use super::companion::{CompanionInput, Step};
 use crate::cli::common::CommonArgs;
-use crate::cli::messages::counted;
 use crate::cli::output::Output;
 use crate::cli::{Failure, Status};
 use crate::companions::arguments::ArgumentsReader;
+use crate::text::counted;
 
 const EXAMPLES: &str = "\
 Examples:

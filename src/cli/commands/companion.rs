@@ -3,12 +3,12 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
-use crate::cli::Failure;
 use crate::cli::common::CommonArgs;
-use crate::cli::files;
 use crate::cli::output::Output;
-use crate::companions::error::{InputError, printable};
+use crate::cli::{Failure, files};
+use crate::companions::error::InputError;
 use crate::input::{self, Origin};
+use crate::text::printable;
 
 pub struct CompanionInput {
     pub origin: Origin,

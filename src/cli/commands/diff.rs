@@ -4,17 +4,17 @@ use std::path::PathBuf;
 use std::slice;
 
 use crate::analysis::diff::{Change, Diff};
-use crate::analysis::units::{duration, grouped, many, three_digits};
+use crate::analysis::units::{duration, grouped, three_digits};
 use crate::cli::common::CommonArgs;
-use crate::cli::files;
 use crate::cli::messages::Messages;
 use crate::cli::output::Output;
 use crate::cli::query::{self, Columns};
 use crate::cli::reading::ReadArgs;
-use crate::cli::{Failure, Status};
+use crate::cli::{Failure, Status, files};
 use crate::gemm::Column;
 use crate::output::TableFormat;
 use crate::tally::{Condition, Query};
+use crate::text::counted;
 
 const EXAMPLES: &str = "\
 Each side is a log, results, a CSV or a directory of them. The rows go to standard output, and a
@@ -118,7 +118,7 @@ fn summarise(diff: &Diff, keys: &[&'static Column], messages: Messages) {
     messages.note(format_args!(
         "{}; {} before, {} after",
         counts.join(", "),
-        many(before, "call"),
+        counted(grouped(before), "call"),
         grouped(after)
     ));
     if let Some(speed) = diff.speed() {
@@ -130,10 +130,10 @@ fn summarise(diff: &Diff, keys: &[&'static Column], messages: Messages) {
         };
         messages.note(format_args!(
             "{} timed on both sides, {} faster and {} slower; weighed by their {}: {} before, {} after{speedup}",
-            many(speed.problems, "problem"),
+            counted(grouped(speed.problems), "problem"),
             grouped(speed.faster),
             grouped(speed.slower),
-            many(speed.calls as u128, "call"),
+            counted(grouped(speed.calls as u128), "call"),
             duration(before),
             duration(after),
         ));

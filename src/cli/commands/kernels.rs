@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::companion::{BLOCK_BYTES, CompanionInput};
 use crate::cli::common::CommonArgs;
 use crate::cli::files::{self, is_standard};
-use crate::cli::messages::{self, Messages, counted};
+use crate::cli::messages::{self, Messages};
 use crate::cli::output::Output;
 use crate::cli::reading::ReadArgs;
 use crate::cli::{Failure, Status};
@@ -14,6 +14,7 @@ use crate::companions::error::some_of;
 use crate::companions::kernels::{Coverage, DispatchSource, KernelTable};
 use crate::gemm::Cell;
 use crate::tally::{Query, Table};
+use crate::text::counted;
 
 const EXAMPLES: &str = "\
 Columns of TABLE:

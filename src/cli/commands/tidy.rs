@@ -6,10 +6,10 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::companion::{CompanionInput, Step};
 use crate::cli::common::CommonArgs;
-use crate::cli::messages::counted;
 use crate::cli::output::Output;
 use crate::cli::{Failure, Status};
 use crate::companions::tidy::{DEFAULT_TAGS, Tidy, TidyOptions};
+use crate::text::counted;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,7 +5,7 @@ use std::fmt;
 use bstr::ByteSlice;
 
 use super::fields::{FIELDS, FieldType, RECORD_BYTES, SCAN_MARK, StructField};
-use crate::companions::error::printable;
+use crate::text::printable;
 
 pub struct ArgumentsRecord([u8; RECORD_BYTES]);
 

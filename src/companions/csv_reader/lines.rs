@@ -3,11 +3,11 @@
 use std::io::{BufRead, BufReader, Read};
 
 use crate::companions::error::InputError;
+use crate::text::{CsvRow, without_byte_order_mark};
 
 /// Bounds the memory that a file without line ends, or an unclosed quote, can take.
 pub const MAX_ROW_BYTES: usize = 16 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 pub struct Lines<R> {
     source: BufReader<R>,
@@ -30,7 +30,8 @@ impl<R: Read> Lines<R> {
             self.text.extend(&waiting[..len]);
             self.source.consume(len);
             if self.text.len() > MAX_ROW_BYTES {
-                return Err(self.error(format!("the line is over {} MiB", MAX_ROW_BYTES >> 20)));
+                let reason = format!("the line is over {} MiB", MAX_ROW_BYTES >> 20);
+                return Err(InputError::on_line(self.number, reason));
             }
         }
         if self.text.ends_with(b"\r") && self.source.fill_buf()?.starts_with(b"\n") {
@@ -45,9 +46,27 @@ impl<R: Read> Lines<R> {
         Ok(!self.text.is_empty())
     }
 
-    /// The line with its end. Files joined by `cat` have byte-order marks on later lines too.
+    /// The current line, with its line end.
     pub fn text(&self) -> &[u8] {
-        self.text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.text)
+        without_byte_order_mark(&self.text)
+    }
+
+    /// Reads the row that starts on the current line, and returns that line's number.
+    pub fn read_row(&mut self, row: &mut CsvRow, separator: u8) -> Result<u64, InputError> {
+        let (line, mut bytes) = (self.number, 0);
+        let error = |column: usize, cause| {
+            InputError::on_line(line, format!("column {} {cause}", column + 1))
+        };
+        let mut is_complete = row.start(self.text(), separator);
+        while !is_complete && row.misquoted_column.is_none() {
+            bytes += self.text.len();
+            if bytes > MAX_ROW_BYTES || !self.advance()? {
+                return Err(error(row.width(), "opens a quote that is never closed"));
+            }
+            is_complete = row.add_line(self.text(), separator);
+        }
+        row.misquoted_column
+            .map_or(Ok(line), |at| Err(error(at, "has text after its closing quote")))
     }
 
     pub fn number(&self) -> u64 {
@@ -65,9 +84,5 @@ impl<R: Read> Lines<R> {
     /// Whether the next line may have to be waited for.
     pub fn is_drained(&self) -> bool {
         self.source.buffer().is_empty()
-    }
-
-    pub fn error(&self, reason: String) -> InputError {
-        InputError::on_line(self.number, reason)
     }
 }

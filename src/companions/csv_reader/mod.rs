@@ -2,7 +2,6 @@
 //! rows, and blanks around names.
 
 mod lines;
-mod row;
 #[cfg(test)]
 mod tests;
 
@@ -10,9 +9,9 @@ use std::io::Read;
 
 use ahash::AHashMap;
 pub use lines::Lines;
-pub use row::{CsvRow, write_row};
 
 use super::error::{InputError, quoted};
+use crate::text::CsvRow;
 
 /// A table with a header, read row by row.
 pub struct CsvReader<R> {
@@ -38,37 +37,32 @@ impl<R: Read> CsvReader<R> {
                 continue;
             }
             let separator = declared.unwrap_or_else(|| commonest_separator(lines.text()));
-            row.read(&mut lines, separator)?;
+            let line = lines.read_row(&mut row, separator)?;
             if let width @ 1.. = row.filled_width() {
                 let names = row.values().take(width).map(Vec::from).collect();
-                return Ok(Self {
-                    header: CsvHeader { line: row.line, names },
-                    lines,
-                    separator,
-                    row,
-                });
+                return Ok(Self { header: CsvHeader { line, names }, lines, separator, row });
             }
         }
         Err(InputError::new("the table is empty: it has no header"))
     }
 
-    /// The next row, which has a cell for every name. Blank rows are passed over, and so is the
-    /// header where `cat` has repeated it.
-    pub fn next_row(&mut self) -> Result<Option<&CsvRow>, InputError> {
+    /// The next row, which has a cell for every name, and its line number. Blank rows are skipped,
+    /// and so is the header where `cat` has repeated it.
+    pub fn next_row(&mut self) -> Result<Option<(&CsvRow, u64)>, InputError> {
         let Self { header, lines, separator, row } = self;
         let width = header.names.len();
         while lines.advance()? {
-            row.read(lines, *separator)?;
+            let line = lines.read_row(row, *separator)?;
             let filled = row.filled_width();
             if filled == 0 || row.values().take(filled).eq(&header.names) {
                 continue;
             } else if filled <= width && width <= row.width() {
-                return Ok(Some(row));
+                return Ok(Some((row, line)));
             }
             let cells = if filled > width { filled } else { row.width() };
             let hint = if width == 1 { "; remove any title above the table" } else { "" };
             return Err(InputError::on_line(
-                row.line,
+                line,
                 format_args!(
                     "the row ends at column {cells}, and the header on line {} at column {width}{hint}",
                     header.line

@@ -1,11 +1,12 @@
 use super::lines::MAX_ROW_BYTES;
 use super::*;
+use crate::text::write_csv_row;
 
 /// The header and the rows.
 fn read(text: impl Read) -> Result<Vec<Vec<Vec<u8>>>, InputError> {
     let mut reader = CsvReader::open(text)?;
     let mut rows = vec![reader.header.names.clone()];
-    while let Some(row) = reader.next_row()? {
+    while let Some((row, _)) = reader.next_row()? {
         rows.push((0..rows[0].len()).map(|column| row.cell(column).into()).collect());
     }
     Ok(rows)
@@ -76,7 +77,7 @@ fn what_is_written_reads_back() {
         let header = ["a", "b", "c"].map(Vec::from).to_vec();
         let table = [header, vec![cell(), b"1".into(), cell()], vec![cell(), cell(), b"2".into()]];
         let mut text = Vec::new();
-        table.iter().for_each(|row| write_row(row, &mut text));
+        table.iter().for_each(|row| write_csv_row(row, &mut text));
         assert_eq!(read(&text[..]).unwrap(), table, "{}", text.escape_ascii());
     }
 }

@@ -4,8 +4,9 @@ use std::io::Read;
 
 use bstr::ByteSlice;
 
-use crate::companions::csv_reader::{CsvRow, Lines};
+use crate::companions::csv_reader::Lines;
 use crate::companions::error::{InputError, quoted};
+use crate::text::CsvRow;
 
 /// Both forms are counts of workers, two rates that are not used, and the two times.
 const SHARED: &[&str] = &["nres", "gflops1", "gflops2", "t1", "t2"];
@@ -46,7 +47,7 @@ impl<R: Read> Runs<R> {
             let (line, separator) = (self.lines.number(), separator(text));
             let cells: Vec<_> = match separator {
                 Some(separator) => {
-                    self.row.read(&mut self.lines, separator)?;
+                    self.lines.read_row(&mut self.row, separator)?;
                     self.row.values().take(self.row.filled_width()).collect()
                 }
                 None => words(self.lines.text()).collect(),

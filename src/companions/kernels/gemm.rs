@@ -73,7 +73,7 @@ impl GemmColumns {
             multiples[contiguous] = lcm(multiples[contiguous], width).ok_or_else(|| {
                 let size = ["M", "N", "K"][contiguous];
                 let reason = format!("the kernel takes no {size} up to {MAX_MULTIPLE}");
-                InputError::on_line(fields.row.line, reason + "; check its tile and vector widths")
+                InputError::on_line(fields.line, reason + "; check its tile and vector widths")
             })?;
         }
         Ok(GemmKernel { data_type, spelling, layout, tiles, widths, pads, multiples })

@@ -4,9 +4,9 @@ use ahash::AHashMap;
 
 use super::gemm::{GemmKernel, Layout};
 use super::table::KernelTable;
-use crate::companions::csv_reader::write_row;
 use crate::companions::error::InputError;
 use crate::gemm::{Cell, Column, Symbol};
+use crate::text::{is_formula, write_csv_row};
 
 /// The `shape` columns, and two tallies.
 const PROBLEM_COLUMNS: [&str; 9] =
@@ -45,7 +45,7 @@ impl<'a> Coverage<'a> {
     }
 
     pub fn write_header(text: &mut Vec<u8>) {
-        write_row(PROBLEM_COLUMNS.into_iter().chain(["kernel", "padding_waste"]), text);
+        write_csv_row(PROBLEM_COLUMNS.into_iter().chain(["kernel", "padding_waste"]), text);
     }
 
     /// Appends the problem's row, with its kernel and the percentage that padding wastes.
@@ -60,11 +60,10 @@ impl<'a> Coverage<'a> {
             }
             None => self.unserved.add(flops),
         }
-        // A spreadsheet would run such a name.
-        if name.starts_with(['=', '+', '-', '@']) {
+        if is_formula(&name) {
             name.insert(0, '\'');
         }
-        write_row(problem.iter().map(Cell::to_string).chain([name, waste.to_string()]), text);
+        write_csv_row(problem.iter().map(Cell::to_string).chain([name, waste.to_string()]), text);
     }
 
     /// The first kernel that takes a problem, and the part of its work that is wasted.

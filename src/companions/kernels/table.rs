@@ -6,8 +6,9 @@ use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::gemm::{GemmColumns, GemmKernel};
-use crate::companions::csv_reader::{CsvHeader, CsvReader, CsvRow};
-use crate::companions::error::{InputError, printable, quoted};
+use crate::companions::csv_reader::{CsvHeader, CsvReader};
+use crate::companions::error::{InputError, quoted};
+use crate::text::{CsvRow, printable};
 
 /// Far beyond any tile. It bounds the time that finding a value's divisors can take.
 pub const MAX_MULTIPLE: u32 = 1 << 24;
@@ -51,8 +52,8 @@ impl KernelTable {
 
         let (mut kernels, mut gemms, mut families) = (Vec::new(), Vec::new(), AHashMap::new());
         let (mut first_row, mut varies) = (None, vec![false; header.names.len()]);
-        while let Some(row) = reader.next_row()? {
-            let fields = KernelRow { header: &header, row };
+        while let Some((row, line)) = reader.next_row()? {
+            let fields = KernelRow { header: &header, row, line };
             let mut multiples: Vec<_> =
                 pads.iter().map(|&column| fields.pad(column)).collect::<Result<_, _>>()?;
             let (mut kind, mut sources) = (None, Vec::new());
@@ -67,7 +68,7 @@ impl KernelTable {
             }
             let count = families.len();
             kernels.push(Kernel {
-                line: row.line,
+                line,
                 name: name.map(|column| printable(row.value(column))).unwrap_or_default(),
                 family: *families.entry((kind, fields.joined(&exact)?)).or_insert(count),
                 multiples,
@@ -102,6 +103,7 @@ impl Kernel {
 pub(super) struct KernelRow<'a> {
     header: &'a CsvHeader,
     pub row: &'a CsvRow,
+    pub line: u64,
 }
 
 impl KernelRow<'_> {
@@ -141,7 +143,7 @@ impl KernelRow<'_> {
 
     pub fn bad(&self, column: usize, wanted: &str) -> InputError {
         let (name, value) = (quoted(&self.header.names[column]), quoted(self.row.value(column)));
-        InputError::on_line(self.row.line, format!("column {name} takes {wanted}, not {value}"))
+        InputError::on_line(self.line, format!("column {name} takes {wanted}, not {value}"))
     }
 }
 

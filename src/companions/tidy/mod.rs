@@ -9,8 +9,9 @@ use std::io::Read;
 
 use columns::{ColumnMap, TAG_COLUMN};
 
-use super::csv_reader::{CsvHeader, CsvReader, write_row};
+use super::csv_reader::{CsvHeader, CsvReader};
 use super::error::{InputError, quoted, some_of};
+use crate::text::write_csv_row;
 
 /// The stages that the FGD simulator measures.
 pub const DEFAULT_TAGS: [&str; 5] = [
@@ -89,12 +90,12 @@ impl<R: Read> Tidy<R> {
         let kept = self.map.kept.iter().map(|&column| &self.header.names[column][..]);
         let gpus = self.workload.map(|_| GPUS_COLUMN);
         let metrics = self.map.metrics.iter().map(Vec::as_slice);
-        write_row(tag.into_iter().chain(kept).chain(gpus).chain(metrics), text);
+        write_csv_row(tag.into_iter().chain(kept).chain(gpus).chain(metrics), text);
     }
 
     /// Appends the rows that the next row of input becomes, if there is one.
     pub fn write_next(&mut self, text: &mut Vec<u8>) -> Result<bool, InputError> {
-        let Some(row) = self.reader.next_row()? else { return Ok(false) };
+        let Some((row, _)) = self.reader.next_row()? else { return Ok(false) };
         let policy = self.policy.and_then(|column| names::short_policy(row.value(column)));
         let cell = |column: usize| match &policy {
             Some(policy) if self.policy == Some(column) => &policy[..],
@@ -104,10 +105,10 @@ impl<R: Read> Tidy<R> {
         let kept = || self.map.kept.iter().map(|&column| cell(column)).chain(gpus);
         for stage in &self.map.stages {
             let metrics = stage.columns.iter().map(|column| column.map_or(&[][..], cell));
-            write_row([&stage.tag[..]].into_iter().chain(kept()).chain(metrics), text);
+            write_csv_row([&stage.tag[..]].into_iter().chain(kept()).chain(metrics), text);
         }
         if self.map.stages.is_empty() {
-            write_row(kept(), text);
+            write_csv_row(kept(), text);
         }
         Ok(true)
     }

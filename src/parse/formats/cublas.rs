@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Int, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_line, is_in_name, is_in_value};
-use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::damage::Damage;
 use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
@@ -36,7 +36,7 @@ fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
         Some(function) if is_call => function.read(&mut cursor),
         None if is_call && name.contains_str("emmGrouped") => Err(Damage::HiddenSizes),
         None if is_call && name.to_ascii_lowercase().contains_str("gemm") => {
-            Err(Damage::UnknownFunction(Excerpt::new(name)))
+            Err(Damage::unknown_function(name))
         }
         _ => Ok(Outcome::Other(if is_call { RecordKind::OTHER_CALL } else { RecordKind::TEXT })),
     };

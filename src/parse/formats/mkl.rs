@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
-use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::damage::Damage;
 use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::slot::{Role, Slot};
 use crate::parse::stats::RecordKind;
@@ -54,7 +54,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
             function.read(&mut cursor, slots).inspect_err(|_| cursor.at = OPENING.len())
         }
         None if name.to_ascii_uppercase().contains_str("GEMM") && !multiplies_nothing => {
-            Err(Damage::UnknownFunction(Excerpt::new(name)))
+            Err(Damage::unknown_function(name))
         }
         None => Ok(Outcome::Other(if name.is_empty() {
             RecordKind::TEXT

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_line, is_in_value};
-use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::damage::Damage;
 use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::openings::Openings;
 use crate::parse::slot::Slot;
@@ -55,11 +55,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     if !is_op {
         return cursor.finish(Outcome::Other(RecordKind::TEXT));
     } else if !matches!(letters, [b',', b'n' | b't' | b'c', b'n' | b't' | b'c', b'_']) {
-        let damage = Damage::BadValue {
-            field: "the operator",
-            value: Excerpt::new(letters),
-            wanted: "a comma and its sizes",
-        };
+        let damage = Damage::bad_value("the operator", letters, "a comma and its sizes");
         return cursor.finish(Outcome::Damaged(Source::Tunableop, damage));
     }
     cursor.at += len + 3;
@@ -74,11 +70,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
 }
 
 fn read_types(signature: &[u8], arguments: &mut Arguments) -> Result<(), Damage> {
-    let bad = || Damage::BadValue {
-        field: "the operator",
-        value: Excerpt::new(signature),
-        wanted: "its types",
-    };
+    let bad = || Damage::bad_value("the operator", signature, "its types");
     let mut rest = signature.get(..signature.len().saturating_sub("TN".len())).unwrap_or_default();
     let mut types = Vec::new();
     while !rest.is_empty() {

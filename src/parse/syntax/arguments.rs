@@ -2,7 +2,7 @@
 
 use super::value;
 use crate::gemm::{Dim, Dims, Fp8, Gemm, Int, OptionKey, Options, Scalar, Source, Symbol};
-use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::damage::Damage;
 
 /// Early versions of rocBLAS print a half-precision 1 as its bit pattern, 0x3C00.
 const F16_ONE_AS_BITS: f64 = 15360.0;
@@ -121,7 +121,7 @@ impl Arguments {
 
     /// Stores the value of a field that the log calls `name`.
     pub fn set(&mut self, field: Field, name: &'static str, text: &[u8]) -> Result<(), Damage> {
-        let bad = |wanted| Damage::BadValue { field: name, value: Excerpt::new(text), wanted };
+        let bad = |wanted| Damage::bad_value(name, text, wanted);
         let size = || value::size(text).ok_or_else(|| bad("a 64-bit whole number"));
         let data_type = |text| value::data_type(text).ok_or_else(|| bad("the name of a type"));
         match field {

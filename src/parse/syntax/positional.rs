@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, Field, field_named};
 use super::value;
 use crate::parse::cursor::{Cursor, is_in_value};
-use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::damage::Damage;
 use crate::parse::openings::Openings;
 use crate::parse::slot::{Role, Slot};
 
@@ -61,11 +61,9 @@ fn read_value(
             slots.push(Slot { span: start + 2..span.end, role: Role::Address });
             Ok(())
         }
-        None if name == ADDRESS && !matches!(text, b"0" | b"NULL") => Err(Damage::BadValue {
-            field: "a pointer",
-            value: Excerpt::new(text),
-            wanted: "an address",
-        }),
+        None if name == ADDRESS && !matches!(text, b"0" | b"NULL") => {
+            Err(Damage::bad_value("a pointer", text, "an address"))
+        }
         None => Ok(()),
         // MKL's mark for a packed operand, which has no transpose.
         Some(Field::Transpose(_)) if text.eq_ignore_ascii_case(b"P") => Ok(()),

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use bstr::ByteSlice;
 
 use crate::gemm::{Int, Symbol};
-use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::damage::Damage;
 
 pub fn parsed<T: FromStr>(text: &[u8]) -> Option<T> {
     str::from_utf8(text).ok()?.parse().ok()
@@ -41,8 +41,7 @@ pub fn nanoseconds(text: &[u8], scale: f64, field: &'static str) -> Result<Int, 
     let time = parsed(text)
         .map(|time: f64| (time * scale).round())
         .filter(|time| (0.0..9e18).contains(time));
-    let bad =
-        || Damage::BadValue { field, value: Excerpt::new(text), wanted: "a number of at least 0" };
+    let bad = || Damage::bad_value(field, text, "a number of at least 0");
     time.and_then(|time| Int::new(time as i64)).ok_or_else(bad)
 }
 

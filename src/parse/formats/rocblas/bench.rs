@@ -4,7 +4,7 @@
 
 use super::bench_options::{self, Opt, Opts, RocblasFunction};
 use crate::gemm::{Dim, Source, Symbol};
-use crate::parse::damage::{CutCause, Damage, Excerpt};
+use crate::parse::damage::{CutCause, Damage};
 use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
@@ -170,7 +170,7 @@ impl<'a> RocblasBenchParser<'a> {
         } else if !self.given.has_any(Opts::SIZES) || name.is_empty() {
             Ok(Outcome::Other(RecordKind::TEXT))
         } else if name.starts_with(b"gemm") && !name.starts_with(b"gemmt") {
-            Err(Damage::UnknownFunction(Excerpt::new(name)))
+            Err(Damage::unknown_function(name))
         } else {
             Ok(Outcome::Other(RecordKind::OTHER_CALL))
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
-use crate::parse::damage::{Damage, Excerpt};
+use crate::parse::damage::Damage;
 use crate::parse::format::{LogFormat, Outcome, Parsed};
 use crate::parse::openings::Openings;
 use crate::parse::slot::{Role, Slot};
@@ -113,7 +113,7 @@ impl LtTraceParser<'_> {
 
     fn set(&mut self, group: Option<&[u8]>, key: &[u8], span: Range<usize>) -> Result<(), Damage> {
         let text = &self.cursor.text[span.clone()];
-        let bad = |field, wanted| Damage::BadValue { field, value: Excerpt::new(text), wanted };
+        let bad = |field, wanted| Damage::bad_value(field, text, wanted);
         let matrix = DESCRIPTORS.iter().position(|name| Some(name.as_bytes()) == group);
         let number = match key {
             b"rows" => Some(ROWS),

@@ -3,13 +3,11 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Column, Dim, Gemm, Int, Source, Symbol};
-use crate::parse::damage::{CutCause, Damage, Excerpt};
+use crate::parse::damage::{CutCause, Damage};
 use crate::parse::format::MAX_RECORD_BYTES;
 use crate::parse::syntax::arguments::{Arguments, Field, field_named};
 use crate::parse::syntax::value;
-
-/// UTF-8's, and what is left of UTF-16's.
-const BYTE_ORDER_MARKS: [&[u8]; 2] = [b"\xef\xbb\xbf", b"\xff"];
+use crate::text::without_byte_order_mark;
 
 pub struct TableHeader {
     splitter: Splitter,
@@ -29,8 +27,7 @@ enum ColumnRole {
 
 impl TableHeader {
     pub fn find(line: &[u8]) -> Option<Self> {
-        let line =
-            BYTE_ORDER_MARKS.iter().find_map(|&mark| line.strip_prefix(mark)).unwrap_or(line);
+        let line = without_byte_order_mark(line);
         // Most lines are ruled out here, before a reader is built for them.
         let has_word = |letter: &[u8]| {
             line.split(|byte| b",;\t\"".contains(byte))
@@ -138,7 +135,7 @@ struct TableRow {
 
 impl TableRow {
     fn set(&mut self, role: ColumnRole, name: &'static str, cell: &[u8]) -> Result<(), Damage> {
-        let bad = |wanted| Damage::BadValue { field: name, value: Excerpt::new(cell), wanted };
+        let bad = |wanted| Damage::bad_value(name, cell, wanted);
         match (role, cell) {
             (ColumnRole::Field(Field::Dim(dim)), b"") => self.arguments.dims[dim] = Int::UNKNOWN,
             (ColumnRole::Field(Field::ComputeType), b"") => {

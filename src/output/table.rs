@@ -1,0 +1,54 @@
+//! The table formats: CSV, TSV and JSON Lines.
+
+use crate::gemm::{AbsentStyle, Cell};
+use crate::text::{is_formula, write_csv_cell};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum TableFormat {
+    Csv,
+    Tsv,
+    Jsonl,
+}
+
+impl TableFormat {
+    pub fn absent(self) -> AbsentStyle {
+        if self == Self::Jsonl { AbsentStyle::AsEmpty } else { AbsentStyle::AsStandIn }
+    }
+
+    pub fn header(self, names: &[&str]) -> String {
+        match self {
+            Self::Csv => names.join(",") + "\n",
+            Self::Tsv => names.join("\t") + "\n",
+            Self::Jsonl => String::new(),
+        }
+    }
+
+    pub(super) fn separator(self) -> u8 {
+        if self == Self::Tsv { b'\t' } else { b',' }
+    }
+
+    /// The text before each cell of a row. Only JSON has any: the keys.
+    pub(super) fn keys(self, names: &[&str]) -> Vec<String> {
+        let key = |(i, name)| format!("{}\"{name}\":", if i == 0 { "{" } else { "" });
+        names.iter().enumerate().filter(|_| self == Self::Jsonl).map(key).collect()
+    }
+
+    /// Appends a cell that may be the only one of its row.
+    pub(super) fn write_cell(self, cell: Cell, is_alone: bool, text: &mut Vec<u8>) {
+        let (mut shown, is_text) = (cell.to_string(), matches!(cell, Cell::Symbol(_)));
+        if self != Self::Jsonl {
+            // Only a file's name can look like a formula, and after `./` it names the same file.
+            if is_text && (is_formula(&shown) || shown.starts_with(' ')) {
+                shown.insert_str(0, "./");
+            }
+            return write_csv_cell(shown.as_bytes(), &[self.separator(), b';'], is_alone, text);
+        }
+        // JSON has no complex or non-finite numbers, so those are strings too.
+        let is_number = cell.parts().is_some_and(|(re, im)| re.is_finite() && im == 0.0);
+        match cell {
+            Cell::Empty => text.extend(b"null"),
+            _ if is_number => text.extend(shown.bytes()),
+            _ => text.extend(serde_json::Value::String(shown).to_string().bytes()),
+        }
+    }
+}

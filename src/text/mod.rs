@@ -1,0 +1,20 @@
+//! Text handling that every stage shares: CSV, escaping, plurals and byte-order marks.
+
+mod csv;
+mod escape;
+
+use std::fmt::Display;
+
+pub use csv::{CsvRow, is_formula, write_csv_cell, write_csv_row};
+pub use escape::{Notation, escaped, excerpt, printable};
+
+/// A number with its noun, such as `1 call` or `2 calls`.
+pub fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// Strips a UTF-8 byte-order mark. Files joined by `cat` can have one on any line.
+pub fn without_byte_order_mark(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
+}
