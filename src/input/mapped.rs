@@ -77,9 +77,12 @@ pub struct Window {
 
 impl Window {
     fn map(file: &Arc<File>, range: Range<u64>) -> Option<Self> {
-        let len = usize::try_from(range.end - range.start).ok()?;
-        // SAFETY: the map is read-only, and appending to a log leaves the mapped bytes as they are.
-        // They are reached only through `read`, which survives a truncation and drops its result.
+        let len =
+            usize::try_from(range.end - range.start).ok().filter(|_| bus_error::is_handled())?;
+        // SAFETY: sound as long as no other process overwrites the mapped bytes. Appending leaves
+        // them alone, and `read`, the only way to them, survives a truncation and drops its result.
+        // A write in place would change bytes behind a `&[u8]` undetected: the manual says to use
+        // `--no-mmap` for such a file, and the Rust library never maps.
         let map = unsafe { MmapOptions::new().offset(range.start).len(len).map(&**file) }.ok()?;
         Some(Self { map, file: Arc::clone(file), end: range.end })
     }
