@@ -15,16 +15,15 @@ mod progress;
 mod query;
 mod reading;
 mod shard;
+mod signals;
 mod summary;
 mod timings;
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use clap::Parser;
 use commands::{arguments, diff, efficiency, kernels, report, tidy};
 use failure::Failure;
-use signal_hook::consts::SIGXFSZ;
 
 /// Print each distinct GEMM of rocBLAS, hipBLASLt, cuBLAS, MKL and TunableOp logs once, as CSV.
 #[derive(Parser)]
@@ -63,8 +62,7 @@ enum Status {
 
 /// Runs the `gemmx` command with this process's arguments and standard streams.
 pub fn main() -> ExitCode {
-    // With a handler, a write beyond `ulimit -f` fails like any other, and kills nothing.
-    _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+    signals::ignore_file_size_limit();
     let cli = Cli::parse();
     let outcome = match cli.command {
         None => filter::run(&cli.filter),

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use super::files::{id_of, standard_output};
-use super::{Failure, Status};
+use super::{Failure, Status, signals};
 use crate::input::Origin;
 use crate::output::OutputFile;
 
@@ -46,7 +46,7 @@ impl Output {
     pub fn finish(mut self, status: Status) -> Result<Status, Failure> {
         self.flush()?;
         if let Some((file, name)) = self.file.filter(|_| status != Status::Trouble) {
-            file.finish().map_err(|cause| unwritable(&name, cause))?;
+            signals::deferred(|| file.finish()).map_err(|cause| unwritable(&name, cause))?;
         }
         Ok(status)
     }

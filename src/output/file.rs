@@ -4,9 +4,6 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Seek, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 /// Linux follows no longer a chain of links.
 const MAX_LINKS: usize = 40;
@@ -41,15 +38,12 @@ impl OutputFile {
         self.file.is_terminal()
     }
 
-    /// Puts the draft in the old file's place, unless they are the same. From here on the process
-    /// cannot be interrupted, so this should be its last work.
+    /// Puts the draft in the old file's place, unless they are the same. A signal that ends the
+    /// process meanwhile can leave a temporary file behind, so the caller should defer signals.
     pub fn finish(self) -> io::Result<()> {
         let Self { file: mut draft, target: Some(target) } = self else { return Ok(()) };
         if File::open(&target).is_ok_and(|old| have_same_content(&old, &draft).unwrap_or(false)) {
             return Ok(());
-        }
-        for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
-            signal_hook::flag::register(signal, Arc::default())?;
         }
         // A new file gets the usual mode, less the umask. A copy of an old one starts out private.
         let old = fs::metadata(&target).ok();

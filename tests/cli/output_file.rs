@@ -1,9 +1,10 @@
 //! `-o`, and writes that fail.
 
 use std::fs::{self, File, Permissions};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::process::{Command, Stdio};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
 use std::time::SystemTime;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -81,18 +82,47 @@ fn a_failed_check_still_writes_the_file() {
     assert_eq!(scratch.read("out.csv"), csv([1]));
 }
 
+/// Starts gemmx with the default action for `signal`, which a shell's background job would ignore.
+fn spawn_interruptible(command: &mut Command, signal: Signal) -> Child {
+    // SAFETY: the closure only calls `signal`, which is allowed between fork and exec.
+    unsafe {
+        command.pre_exec(move || {
+            libc::signal(signal.as_raw(), libc::SIG_DFL);
+            Ok(())
+        })
+    };
+    command.spawn().unwrap()
+}
+
+#[track_caller]
+fn assert_ended_by(signal: Signal, child: &mut Child) {
+    kill_process(Pid::from_child(child), signal).unwrap();
+    assert_eq!(wait_or_kill(child).signal(), Some(signal.as_raw()));
+}
+
+#[test]
+fn a_signal_still_ends_a_command_that_has_replaced_a_file() {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
+        let scratch = Scratch::with(&[("a.log", &log(1..5000))]);
+        let mut report = scratch.gemmx(&["report", "a.log", "--top=5000", "--html=a.html"]);
+        let mut child = spawn_interruptible(&mut report, signal);
+        // The text follows the page, and is too long for a pipe that is not read.
+        child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        assert_ended_by(signal, &mut child);
+        assert_eq!(scratch.names(), ["a.html", "a.log"]);
+    }
+}
+
 #[test]
 fn a_signal_leaves_the_old_file_and_no_other() {
     for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
         let scratch = with_old_output();
-        let mut child = scratch.gemmx(&["-o", "out.csv"]).stdin(Stdio::piped()).spawn().unwrap();
+        let mut filter = scratch.gemmx(&["-o", "out.csv"]);
+        let mut child = spawn_interruptible(filter.stdin(Stdio::piped()), signal);
         // The warning shows that the row before it has been written.
         child.stdin.as_mut().unwrap().write_all((line(1) + "-f gemm -m 1\n").as_bytes()).unwrap();
         assert!(lines_of(child.stderr.take().unwrap())().contains("<stdin>:2"));
-        kill_process(Pid::from_child(&child), signal).unwrap();
-        // A shell makes its background jobs ignore SIGINT.
-        child.kill().unwrap();
-        assert_eq!(finish(child).status, None);
+        assert_ended_by(signal, &mut child);
         assert_untouched(&scratch);
     }
 }

@@ -3,7 +3,7 @@ use std::fmt::Display;
 use std::fs::DirEntry;
 use std::io::{BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -104,7 +104,7 @@ pub fn piped(args: &[&str], input: impl AsRef<[u8]> + Send) -> Run {
 }
 
 /// Waits for a child that should end by itself, whatever its pipes are doing.
-pub fn finish(mut child: Child) -> Run {
+pub fn wait_or_kill(child: &mut Child) -> ExitStatus {
     let (_open_stdin, started) = (child.stdin.take(), Instant::now());
     while child.try_wait().unwrap().is_none() {
         if started.elapsed() > PATIENCE {
@@ -112,6 +112,11 @@ pub fn finish(mut child: Child) -> Run {
         }
         std::thread::sleep(Duration::from_millis(2));
     }
+    child.wait().unwrap()
+}
+
+pub fn finish(mut child: Child) -> Run {
+    wait_or_kill(&mut child);
     child.wait_with_output().unwrap().into()
 }
 

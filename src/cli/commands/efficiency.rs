@@ -8,7 +8,7 @@ use super::companion::{CompanionInput, Step};
 use crate::cli::common::CommonArgs;
 use crate::cli::files;
 use crate::cli::output::Output;
-use crate::cli::{Failure, Status};
+use crate::cli::{Failure, Status, signals};
 use crate::companions::efficiency::Efficiency;
 use crate::input::{self, FileId, Origin};
 
@@ -127,7 +127,9 @@ fn write_per_gpu(
         drafts.push(draft);
         names.push(Origin::Path(path).to_string());
     }
-    drafts.into_iter().try_for_each(|draft| draft.finish(Status::Done).map(drop))?;
+    signals::deferred(|| {
+        drafts.into_iter().try_for_each(|draft| draft.finish(Status::Done).map(drop))
+    })?;
     match names.is_empty() {
         true => warn_of_no_runs(args, input),
         false => args.common.messages().note(format_args!("the lines are in {}", names.join(", "))),
