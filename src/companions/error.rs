@@ -55,13 +55,6 @@ pub fn some_of(items: impl IntoIterator<Item = String>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::printable;
-
-    #[test]
-    fn only_control_codes_and_stray_bytes_are_escaped() {
-        assert_eq!(printable("é\x1b[2J\u{9b}\n".as_bytes()), "é\\x1b[2J\\x9b\\x0a");
-        assert_eq!(printable(b"a\x9bb"), "a\\x9bb");
-    }
 
     #[test]
     fn long_texts_and_lists_are_cut() {

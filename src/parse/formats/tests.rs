@@ -215,6 +215,14 @@ fn bench_results() {
 }
 
 #[test]
+fn a_result_may_have_thousands_of_groups() {
+    let sizes: Vec<_> = (1..=3000).map(|m| m.to_string()).collect();
+    let log = format!("transA,transB,m,n,k,hipblaslt-Gflops\nT,N,({}),(7,8),9,1", sizes.join(","));
+    let rows = sizes.iter().map(|m| format!("{m},{},9\n", if m == "1" { 7 } else { 8 }));
+    check_columns("M,N,K", log + "\n", &rows.collect::<String>(), &[]);
+}
+
+#[test]
 fn tables_as_spreadsheets_save_them() {
     for table in [
         "TransA,M,N,K,alpha,count,time_us\nT,1,2,3,0.5,7,1.25",

@@ -79,30 +79,13 @@ fn read_values(
     };
     let row = ResultRow { names, cells, source };
     let Some(api) = row.api() else { return Ok(Outcome::Other(RecordKind::OTHER_CALL)) };
-    let groups = cells
-        .iter()
-        .zip(names)
-        .filter(|(_, name)| is_dim(name))
-        .map(|(cell, _)| list(cell).count());
-    match groups.max().unwrap_or(1) {
-        1 => {
-            let time = row
-                .cell("us")
-                .map(|us| value::nanoseconds(value::before_colour(us), 1e3, "us"))
-                .transpose()?;
-            let gemm = Gemm { nanoseconds: time.unwrap_or(Int::UNKNOWN), ..row.gemm(api, 0)? };
-            Outcome::call_unless_cut(
-                gemm,
-                cursor.peek(0).is_none().then_some("its last column"),
-                cursor,
-            )
-        }
-        // One time covers all the groups, and so belongs to none.
-        groups => Ok(Outcome::Calls(
-            (0..groups).map(|group| row.gemm(api, group)).collect::<Result<_, _>>()?,
-            None,
-        )),
+    let mut groups = row.groups(api)?;
+    // A grouped run has one time for all its groups, which therefore belongs to none.
+    let [gemm] = &mut groups[..] else { return Ok(Outcome::Calls(groups, None)) };
+    if let Some(time) = row.cell("us") {
+        gemm.nanoseconds = value::nanoseconds(value::before_colour(time), 1e3, "us")?;
     }
+    Outcome::call_unless_cut(*gemm, cursor.peek(0).is_none().then_some("its last column"), cursor)
 }
 
 struct ResultRow<'a> {
@@ -145,13 +128,35 @@ impl ResultRow<'_> {
         })
     }
 
-    fn gemm(&self, api: Symbol, group: usize) -> Result<Gemm, Damage> {
-        let mut arguments = Arguments::default();
+    /// A call for each group. A size with fewer values than there are groups repeats its last.
+    fn groups(&self, api: Symbol) -> Result<Vec<Gemm>, Damage> {
+        let (mut arguments, mut lists) = (Arguments::default(), Vec::new());
         for (name, cell) in self.pairs() {
-            let cell =
-                if is_dim(name) { list(cell).take(group + 1).last().unwrap_or(cell) } else { cell };
-            arguments.set_named(name, cell)?;
+            let Some((field @ Field::Dim(_), usual_name)) = field_named(name) else {
+                arguments.set_named(name, cell)?;
+                continue;
+            };
+            let mut sizes = cell.trim_with(|end| "()".contains(end)).split_str(",");
+            arguments.set_named(name, sizes.next().unwrap_or(cell))?;
+            lists.push((field, usual_name, sizes));
         }
+        let mut groups = Vec::new();
+        loop {
+            groups.push(self.gemm(api, &mut arguments)?);
+            let mut has_more = false;
+            for (field, name, sizes) in &mut lists {
+                if let Some(size) = sizes.next() {
+                    arguments.set(*field, name, size)?;
+                    has_more = true;
+                }
+            }
+            if !has_more {
+                return Ok(groups);
+            }
+        }
+    }
+
+    fn gemm(&self, api: Symbol, arguments: &mut Arguments) -> Result<Gemm, Damage> {
         arguments.check_sizes()?;
         if api == Symbol::MATMUL {
             arguments.compute_type.get_or_insert(Symbol::UNKNOWN);
@@ -166,15 +171,6 @@ impl ResultRow<'_> {
         }
         Ok(gemm)
     }
-}
-
-fn is_dim(name: &[u8]) -> bool {
-    matches!(field_named(name), Some((Field::Dim(_), _)))
-}
-
-/// The values of a grouped run, written `(64,64,128)`, or else the one value.
-fn list(cell: &[u8]) -> impl Iterator<Item = &[u8]> {
-    cell.trim_with(|end| "()".contains(end)).split_str(",")
 }
 
 /// Splits at the commas that are not in brackets.
