@@ -1,10 +1,13 @@
-//! A place in a record that keeps track of how far it has looked, as the shortcuts need.
+//! A position in a record. It tracks how far its parser has looked, which the shortcuts need.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use super::damage::{CutCause, Damage};
-use super::format::{MAX_RECORD_BYTES, Outcome, Parsed};
+use super::damage::{CutCause, Damage, MAX_RECORD_BYTES};
+use super::openings::Openings;
+use super::outcome::{Outcome, Parsed};
+use super::stats::RecordKind;
+use crate::gemm::{Gemm, Source};
 
 /// How far past the longest record a parser may look, to see what follows it.
 pub const OVERRUN_BYTES: usize = 512;
@@ -12,17 +15,27 @@ pub const OVERRUN_BYTES: usize = 512;
 pub struct Cursor<'a> {
     pub text: &'a [u8],
     pub at: usize,
-    /// One past the last byte looked at; beyond `text.len()` once the end has been felt.
+    pub openings: &'a Openings,
+    /// One past the last byte looked at. It exceeds `text.len()` once the parser has met the end.
     seen: usize,
 }
 
 impl<'a> Cursor<'a> {
     /// `text` starts at an opening, and runs to the end of the input at hand.
-    pub fn new(text: &'a [u8]) -> Self {
-        Self { text: &text[..text.len().min(MAX_RECORD_BYTES + OVERRUN_BYTES)], at: 0, seen: 0 }
+    pub fn new(text: &'a [u8], openings: &'a Openings) -> Self {
+        Self {
+            text: &text[..text.len().min(MAX_RECORD_BYTES + OVERRUN_BYTES)],
+            at: 0,
+            openings,
+            seen: 0,
+        }
     }
 
-    /// Ends the parse here. An opening that was no record after all gives up its first byte.
+    pub fn finish_record(&self, source: Source, outcome: Result<Outcome, Damage>) -> Parsed {
+        self.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(source, damage)))
+    }
+
+    /// Ends the parse here, or after one byte if the cursor has not moved.
     pub fn finish(&self, outcome: Outcome) -> Parsed {
         let len = NonZeroUsize::new(self.at).unwrap_or(NonZeroUsize::MIN);
         let seen = self.seen.max(len.get());
@@ -77,6 +90,21 @@ impl<'a> Cursor<'a> {
     pub fn is_at_end(&mut self) -> bool {
         matches!(self.peek(0), Some(b'\n' | b'\r' | b' ' | b'\t' | b'\\' | b'"'))
             || self.is_at(b"\x1b[0m")
+    }
+
+    /// The outcome of a call that ends here, in a `suspect` value if that may have lost digits.
+    /// Such a value is damage if other text follows it, and a warning if the input ends.
+    pub fn call_unless_cut(
+        &mut self,
+        gemm: Gemm,
+        suspect: Option<&'static str>,
+    ) -> Result<Outcome, Damage> {
+        match suspect {
+            Some(field) if self.peek(0).is_some() => Err(Damage::ValueMayBeCut(field)),
+            maybe_cut => {
+                Ok(Outcome::Call { gemm, kind: RecordKind::logged(gemm.source), maybe_cut })
+            }
+        }
     }
 
     pub fn is_too_long(&self) -> bool {

@@ -1,12 +1,12 @@
 //! Where a log can be cut into chunks that parse apart as they would together.
 
-use super::cursor;
-use super::format::MAX_RECORD_BYTES;
+use super::cursor::OVERRUN_BYTES;
+use super::damage::MAX_RECORD_BYTES;
 use super::formats::FORMATS;
-use super::openings::Openings;
+use super::plain::PlainParser;
 
 /// No parser looks further than this from its opening.
-const LOOKAHEAD_BYTES: usize = MAX_RECORD_BYTES + cursor::OVERRUN_BYTES + 1;
+const LOOKAHEAD_BYTES: usize = MAX_RECORD_BYTES + OVERRUN_BYTES + 1;
 
 /// No more of the text before a cut decides whether it is one.
 pub const LOOKBEHIND_BYTES: usize = LOOKAHEAD_BYTES + "\r\n".len();
@@ -54,14 +54,10 @@ fn goes_on(text: &[u8]) -> bool {
 }
 
 /// Only parsing can tell where a record ends in mid-line.
-fn between_records(text: &[u8], mut at: usize) -> usize {
+fn between_records(text: &[u8], start: usize) -> usize {
     let limit = text.len() - LOOKAHEAD_BYTES;
-    let mut slots = Vec::new();
-    while let Some((start, format)) = Openings::shared().find(text, at..limit) {
-        slots.clear();
-        at = start + format.read(&text[start..], &mut slots).len.get();
-    }
-    at.max(limit)
+    let last = PlainParser::new().parse_all(text, start..limit).last();
+    last.map_or(start, |(start, parsed)| start + parsed.len.get()).max(limit)
 }
 
 #[cfg(test)]

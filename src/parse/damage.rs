@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use super::format::MAX_RECORD_BYTES;
 use crate::text::excerpt;
+
+/// A longer record is damage. The limit bounds both memory and the time spent on one opening.
+pub const MAX_RECORD_BYTES: usize = 64 << 10;
 
 /// Why a record gives no row. Fields are named as their log names them.
 #[derive(Clone, Debug, PartialEq, Eq)]

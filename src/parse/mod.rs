@@ -10,6 +10,8 @@ mod format;
 mod formats;
 mod leading_count;
 mod openings;
+mod outcome;
+mod plain;
 mod scanner;
 mod shortcut;
 mod slot;

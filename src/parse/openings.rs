@@ -1,15 +1,11 @@
-//! Finds the next place where a record of any format may open, by vectorised search.
+//! Finds the next opening, a string that a record of some format starts with, by vectorised search.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind, packed};
 
-use super::format::LogFormat;
-use super::formats::FORMATS;
-
-/// The search filters by so many bytes, or by as many as its shortest pattern has. Shorter openings
-/// therefore have a search of their own.
+/// The vector search filters by this many bytes, or by fewer if it has a shorter pattern. Short
+/// openings have a search of their own, so that they do not weaken the filter for the long ones.
 const FILTER_BYTES: usize = 4;
 /// One search may find nothing for a long way, so the two advance together, in growing steps.
 const FIRST_STEP: usize = 256;
@@ -19,11 +15,17 @@ pub struct Openings {
     longest: usize,
 }
 
+#[derive(Clone, Copy)]
+pub struct Opening {
+    text: &'static str,
+    /// The index of its format in the list given to [`Openings::new`].
+    pub format: usize,
+    opens_inside_words: bool,
+}
+
 struct Group {
     searcher: Searcher,
-    patterns: Vec<&'static str>,
-    /// The format of each pattern.
-    formats: Vec<&'static LogFormat>,
+    openings: Vec<Opening>,
 }
 
 enum Searcher {
@@ -33,30 +35,24 @@ enum Searcher {
 }
 
 impl Openings {
-    pub fn shared() -> &'static Self {
-        static SHARED: LazyLock<Openings> = LazyLock::new(Openings::new);
-        &SHARED
-    }
-
-    fn new() -> Self {
-        let all = FORMATS
-            .iter()
-            .flat_map(|format| format.openings.iter().map(move |&opening| (opening, format)));
-        let group = |is_long| {
-            Group::new(
-                all.clone().filter(|(opening, _)| (opening.len() >= FILTER_BYTES) == is_long),
-            )
-        };
-        let longest = all.clone().map(|(opening, _)| opening.len()).max().unwrap_or(0);
-        Self { groups: [true, false].map(group), longest }
+    /// Takes each format's openings, and whether they count inside a word.
+    pub fn new(formats: impl Iterator<Item = (&'static [&'static str], bool)>) -> Self {
+        let all = formats.enumerate().flat_map(|(format, (texts, opens_inside_words))| {
+            texts.iter().map(move |&text| Opening { text, format, opens_inside_words })
+        });
+        let (long, short): (Vec<_>, _) =
+            all.partition(|opening| opening.text.len() >= FILTER_BYTES);
+        let longest = long.iter().map(|opening| opening.text.len()).max().unwrap_or(0);
+        Self { groups: [long, short].map(Group::new), longest }
     }
 
     /// How many bytes of `text` decide that its first opening is the one at `start`.
     pub fn decided_by(&self, text: &[u8], start: usize) -> usize {
+        let openings = self.groups.iter().flat_map(|group| &group.openings);
         let starts = start.saturating_sub(self.longest)..=start;
-        let patterns = self.groups.iter().flat_map(|group| &group.patterns);
-        let attempts = starts.flat_map(|at| patterns.clone().map(move |pattern| (at, pattern)));
-        let bytes_compared = |(at, pattern): (usize, &&str)| {
+        let attempts =
+            starts.flat_map(|at| openings.clone().map(move |opening| (at, opening.text)));
+        let bytes_compared = |(at, pattern): (usize, &str)| {
             let agreeing = pattern.bytes().zip(&text[at..]).take_while(|&(a, &b)| a == b).count();
             at + pattern.len().min(agreeing + 1)
         };
@@ -65,13 +61,13 @@ impl Openings {
 
     /// Where another record opens inside what should be one word of a record.
     #[inline]
-    pub fn opening_inside(&self, word: &[u8]) -> Option<usize> {
-        /// Shorter openings hold a blank or a comma, and most words are shorter still.
+    pub fn find_in_word(&self, word: &[u8]) -> Option<usize> {
+        /// Every shorter opening holds a blank or a comma, so most words need no search.
         const SHORTEST: usize = "MKL_VERBOSE".len();
         let mut from = 0;
         while word.len() - from >= SHORTEST {
             match self.find(word, from..word.len())? {
-                (start, format) if format.opens_inside_words => return Some(start),
+                (start, opening) if opening.opens_inside_words => return Some(start),
                 (start, _) => from = start + 1,
             }
         }
@@ -80,14 +76,13 @@ impl Openings {
 
     /// The first opening that starts within `range`.
     #[inline]
-    pub fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static LogFormat)> {
+    pub fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &Opening)> {
         let (mut from, mut step) = (range.start, FIRST_STEP);
         while from < range.end {
             let (mut end, mut first) = (range.end.min(from + step), None);
             for group in &self.groups {
-                if let Some(found) =
-                    group.find(&text[..text.len().min(end + self.longest)], from..end)
-                {
+                let searched = &text[..text.len().min(end + self.longest)];
+                if let Some(found) = group.find(searched, from..end) {
                     (end, first) = (found.0, Some(found));
                 }
             }
@@ -101,19 +96,19 @@ impl Openings {
 }
 
 impl Group {
-    fn new(openings: impl Iterator<Item = (&'static str, &'static LogFormat)>) -> Self {
-        let (patterns, formats): (Vec<_>, _) = openings.unzip();
+    fn new(openings: Vec<Opening>) -> Self {
+        let patterns = || openings.iter().map(|opening| opening.text);
         let searcher =
-            packed::Searcher::new(&patterns).map(Searcher::Vector).unwrap_or_else(|| {
+            packed::Searcher::new(patterns()).map(Searcher::Vector).unwrap_or_else(|| {
                 let built =
-                    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(&patterns);
+                    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns());
                 Searcher::Automaton(built.expect("a few short patterns are within every limit"))
             });
-        Self { searcher, patterns, formats }
+        Self { searcher, openings }
     }
 
     #[inline]
-    fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static LogFormat)> {
+    fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &Opening)> {
         let mut from = range.start;
         while from < range.end {
             let found = match &self.searcher {
@@ -122,14 +117,13 @@ impl Group {
                     searcher.find(aho_corasick::Input::new(text).range(from..))
                 }
             }?;
-            let (start, format) = (found.start(), self.formats[found.pattern().as_usize()]);
-            if format.opens_inside_words || starts_word(text, start) {
-                return (start < range.end).then_some((start, format));
+            let (start, opening) = (found.start(), &self.openings[found.pattern().as_usize()]);
+            if opening.opens_inside_words || starts_word(text, start) {
+                return (start < range.end).then_some((start, opening));
             }
-            // A ruler of dashes would otherwise match once for each of them. Only its last can
-            // open anything.
-            from =
-                start + text[start..].iter().take_while(|&&byte| byte == b'-').count().max(2) - 1;
+            // A long run of dashes would match once for each. Only its last can open a record.
+            let dashes = text[start..].iter().take_while(|&&byte| byte == b'-').count();
+            from = start + dashes.max(2) - 1;
         }
         None
     }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::format::{LogFormat, Outcome, Parsed};
-use super::openings::Openings;
+use super::format::LogFormat;
+use super::outcome::{Outcome, Parsed};
+use super::plain::PlainParser;
 use super::shortcut::{CachedParse, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
-use super::slot::Slot;
 use super::{ParseStats, RecordKind, leading_count};
 use crate::gemm::{Gemm, Sources};
 use crate::vector;
@@ -35,26 +35,17 @@ impl Default for ParseOptions {
 /// One thread's parser. What it has learned changes its speed, never its results.
 pub struct Scanner {
     parse_options: ParseOptions,
-    openings: &'static Openings,
+    plain: PlainParser,
     leads: Leads,
     memo: Memo,
     layouts: Layouts,
     learns: bool,
-    slots: Vec<Slot>,
 }
 
 impl Scanner {
     pub fn new(parse_options: ParseOptions) -> Self {
-        let (leads, memo, layouts, slots) = Default::default();
-        Self {
-            parse_options,
-            openings: Openings::shared(),
-            leads,
-            memo,
-            layouts,
-            learns: true,
-            slots,
-        }
+        let (leads, memo, layouts) = Default::default();
+        Self { parse_options, plain: PlainParser::new(), leads, memo, layouts, learns: true }
     }
 
     /// A scanner that gives every record to the plain parser: the shortcuts' reference.
@@ -101,7 +92,7 @@ impl Scanner {
                     (start, format, None)
                 }
                 None => {
-                    let Some((start, format)) = self.openings.find(text, at..range.end) else {
+                    let Some((start, format)) = self.plain.find(text, at..range.end) else {
                         break;
                     };
                     stats.line_feeds += count_line_feeds(&text[at..start]);
@@ -122,7 +113,7 @@ impl Scanner {
         format: &'static LogFormat,
     ) -> Option<u64> {
         if self.learns {
-            self.leads.offer(text, lead.clone(), format);
+            self.leads.offer(text, lead.clone(), format, self.plain.openings);
         }
         let starts_line = matches!(text[..lead.start].last(), None | Some(b'\n' | b'\r'));
         (format.is_command && self.parse_options.reads_leading_counts)
@@ -143,7 +134,7 @@ impl Scanner {
         let record = &text[lead.end..];
         prefetch_after(record);
         let mut vacancy = None;
-        if format.repeats && calls.is_none() {
+        if format.text_repeats && calls.is_none() {
             match self.memo.recall(record, stats, sink) {
                 Ok(len) => return len,
                 Err(vacant) => vacancy = vacant,
@@ -160,7 +151,7 @@ impl Scanner {
                 let Some(cached) = CachedParse::new(record, &parsed).filter(|_| self.learns) else {
                     return report(parsed, text, lead.end, calls, stats, sink);
                 };
-                self.layouts.learn(hash, record, &self.slots, cached);
+                self.layouts.learn(hash, record, &self.plain.slots, cached);
                 (fresh, layout) = (cached, None);
                 &fresh
             }
@@ -184,11 +175,10 @@ impl Scanner {
 
     #[inline(never)]
     fn parse(&mut self, record: &[u8], format: &LogFormat) -> Parsed {
-        self.slots.clear();
-        let mut parsed = format.read(record, &mut self.slots);
+        let mut parsed = self.plain.parse(record, format);
         if parsed.outcome.source().is_some_and(|source| !self.parse_options.sources.has(source)) {
             if !matches!(parsed.outcome, Outcome::Call { .. }) {
-                self.slots.clear();
+                self.plain.slots.clear();
             }
             parsed.outcome = Outcome::Other(RecordKind::EXCLUDED);
         }

@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::formats::FORMATS;
+use super::plain::PlainParser;
 use super::{ParseOptions, Scanner};
 use crate::gemm::{Dim, Gemm, Int, Source, Sources, Symbol};
 use crate::testing::{LOGGED, PREFIXES, RECORDS, SUFFIXES, fill, scan, scanner, seeded};
@@ -146,9 +147,10 @@ proptest! {
     }
 }
 
-/// A parser that searched ahead from each opening would take hours over these.
+/// A parser that looked ahead without a small bound would examine thousands of bytes for each one.
 #[test]
 fn endless_openings_are_read_in_one_pass() {
+    const MAX_EXAMINED_PER_BYTE: usize = 500;
     let openings = FORMATS.iter().flat_map(|format| format.openings).copied();
     for opening in openings.chain([
         "./rocblas-bench -f gemm ",
@@ -165,7 +167,12 @@ fn endless_openings_are_read_in_one_pass() {
         "transA,transB,rocblas-Gflops,M,N,K,",
         "hipblaslt-bench -m 1 ",
     ]) {
-        let log = opening.repeat(30_000) + "\n\n-f gemm -m 1 -n 2 -k 3\n";
+        let log = opening.repeat(100_000 / opening.len()) + "\n\n-f gemm -m 1 -n 2 -k 3\n";
+        let examined: usize = PlainParser::new()
+            .parse_all(log.as_bytes(), 0..log.len())
+            .map(|(start, parsed)| parsed.decided_by.unwrap_or(log.len() - start))
+            .sum();
+        assert!(examined < MAX_EXAMINED_PER_BYTE * log.len(), "{opening}: {examined}");
         let sizes: HashSet<_> = calls(log).iter().map(|gemm| gemm.dims[Dim::K].get()).collect();
         assert_eq!(sizes, HashSet::from([Some(3)]), "{opening}");
     }

@@ -6,28 +6,25 @@ use bstr::ByteSlice;
 use crate::gemm::{Dim, Int, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_line, is_in_name, is_in_value};
 use crate::parse::damage::Damage;
-use crate::parse::format::{LogFormat, Outcome, Parsed};
+use crate::parse::format::LogFormat;
+use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::{Arguments, Field, field_named, is_ex};
 use crate::parse::syntax::value;
 
 const OPENING: &str = "cuBLAS (v";
 
 pub const FORMAT: LogFormat = LogFormat {
-    openings: &[OPENING],
-    parse,
     continues_on_next_line: |line| {
         line.contains_str(OPENING) || line.contains_str("i!  ") || line.contains_str("i! Time")
     },
-    ..LogFormat::CHANGING_LINE
+    ..LogFormat::new(&[OPENING], parse)
 };
 
 /// Longer than any line of a record. It keeps the time linear on a line of nothing but openings.
 const MAX_LINE_BYTES: usize = 2048;
 
-fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
-    let mut cursor = Cursor::new(text);
+fn parse(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
     cursor.at = OPENING.len();
     cursor.span(is_in_value);
     let is_call = cursor.eat(b") function cublasStatus_t cublas");
@@ -38,11 +35,11 @@ fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
         None if is_call && name.to_ascii_lowercase().contains_str("gemm") => {
             Err(Damage::unknown_function(name))
         }
-        _ => Ok(Outcome::Other(if is_call { RecordKind::OTHER_CALL } else { RecordKind::TEXT })),
+        _ => Ok(if is_call { Outcome::OTHER_CALL } else { Outcome::TEXT }),
     };
     // Another record may stand on any of the lines.
     cursor.at = OPENING.len();
-    cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(Source::Cublas, damage)))
+    cursor.finish_record(Source::Cublas, outcome)
 }
 
 struct CublasFunction {

@@ -1,8 +1,10 @@
 //! The hipBLASLt bench log (`HIPBLASLT_LOG_MASK=32`): one hipblaslt-bench command a call.
 
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
+use crate::parse::cursor::Cursor;
 use crate::parse::damage::Damage;
-use crate::parse::format::{LogFormat, Outcome, Parsed};
+use crate::parse::format::LogFormat;
+use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::{Arguments, Field, field_named};
@@ -12,7 +14,7 @@ const PROGRAM: &str = "hipblaslt-bench";
 const SOURCE: Source = Source::HipblasltBench;
 
 pub const FORMAT: LogFormat =
-    LogFormat { openings: &[PROGRAM], parse, is_command: true, ..LogFormat::REPEATING_LINE };
+    LogFormat { text_repeats: true, is_command: true, ..LogFormat::new(&[PROGRAM], parse) };
 
 /// What every version logs, in order.
 const LOGGED: [&str; 17] = [
@@ -47,8 +49,8 @@ struct HipblasltBenchParser {
     damage: Option<Damage>,
 }
 
-fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
-    let mut command = Command::new(text);
+fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
+    let mut command = Command::new(cursor);
     command.cursor.at = PROGRAM.len();
     command.cursor.eat(b".exe");
     // A path with blanks in it is quoted.
@@ -63,10 +65,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     if touches_next_text || parser.repeated.is_some() {
         slots.clear();
     }
-    let outcome = parser
-        .finish(ending, touches_next_text)
-        .unwrap_or_else(|damage| Outcome::Damaged(SOURCE, damage));
-    command.cursor.finish(outcome)
+    command.cursor.finish_record(SOURCE, parser.finish(ending, touches_next_text))
 }
 
 impl HipblasltBenchParser {
@@ -118,7 +117,7 @@ impl HipblasltBenchParser {
 
     fn finish(mut self, ending: Ending, touches_next_text: bool) -> Result<Outcome, Damage> {
         if !LOGGED[..3].iter().any(|size| self.given.contains(size)) {
-            return Ok(Outcome::Other(RecordKind::TEXT));
+            return Ok(Outcome::TEXT);
         }
         let mut lacking = LOGGED.into_iter().filter(|name| !self.given.contains(name));
         let cut = ending.damage(lacking.clone().next());

@@ -5,15 +5,15 @@ use bstr::ByteSlice;
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
 use crate::parse::damage::Damage;
-use crate::parse::format::{LogFormat, Outcome, Parsed};
+use crate::parse::format::LogFormat;
+use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::{Role, Slot};
-use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::Arguments;
 use crate::parse::syntax::{positional, value};
 
 const OPENING: &str = "MKL_VERBOSE";
 
-pub const FORMAT: LogFormat = LogFormat { openings: &[OPENING], parse, ..LogFormat::CHANGING_LINE };
+pub const FORMAT: LogFormat = LogFormat::new(&[OPENING], parse);
 
 const PLAIN: &str = "transA transB M N K * * lda * ldb * * ldc";
 const WITH_OFFSETS: &str = "transA transB offsetc M N K * * lda * * ldb * * * ldc *";
@@ -39,9 +39,8 @@ const TYPES: [(&str, [Symbol; 3]); 13] = [
     ("GEMM_S16S16S32", [Symbol::I16_R, Symbol::I16_R, Symbol::I32_R]),
 ];
 
-fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
+fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     const MAX_NAME_BYTES: usize = 96;
-    let mut cursor = Cursor::new(text);
     cursor.at = OPENING.len();
     cursor.span(is_blank);
     let len = cursor.run_len(0, MAX_NAME_BYTES, |byte| is_in_name(byte) || byte == b':');
@@ -56,13 +55,9 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
         None if name.to_ascii_uppercase().contains_str("GEMM") && !multiplies_nothing => {
             Err(Damage::unknown_function(name))
         }
-        None => Ok(Outcome::Other(if name.is_empty() {
-            RecordKind::TEXT
-        } else {
-            RecordKind::OTHER_CALL
-        })),
+        None => Ok(if name.is_empty() { Outcome::TEXT } else { Outcome::OTHER_CALL }),
     };
-    cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(Source::Mkl, damage)))
+    cursor.finish_record(Source::Mkl, outcome)
 }
 
 struct MklFunction {

@@ -5,10 +5,9 @@ use bstr::ByteSlice;
 use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_line, is_in_value};
 use crate::parse::damage::Damage;
-use crate::parse::format::{LogFormat, Outcome, Parsed};
-use crate::parse::openings::Openings;
+use crate::parse::format::LogFormat;
+use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::Arguments;
 use crate::parse::syntax::value;
 
@@ -19,7 +18,7 @@ const OPENINGS: [&str; 4] = [
     "ScaledGemmTunableOp_",
 ];
 
-pub const FORMAT: LogFormat = LogFormat { openings: &OPENINGS, parse, ..LogFormat::REPEATING_LINE };
+pub const FORMAT: LogFormat = LogFormat { text_repeats: true, ..LogFormat::new(&OPENINGS, parse) };
 
 /// Longer than any field. It keeps the time linear on a line of nothing but openings.
 const MAX_FIELD_BYTES: usize = 256;
@@ -40,20 +39,19 @@ const TYPES: [(&str, Symbol); 12] = [
     ("tf32", Symbol::F32_R),
 ];
 
-fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
-    let mut cursor = Cursor::new(text);
+fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     let op =
         OPENINGS.into_iter().find(|opening| cursor.eat(opening.as_bytes())).unwrap_or_default();
     let len =
         cursor.run_len(0, MAX_FIELD_BYTES, |byte| is_in_value(byte) || b":<>".contains(&byte));
-    let signature = &text[cursor.at..][..len];
-    let letters = &text[cursor.at + len..][..cursor.run_len(len, ",nn_".len(), is_in_line)];
+    let signature = &cursor.text[cursor.at..][..len];
+    let letters = &cursor.text[cursor.at + len..][..cursor.run_len(len, ",nn_".len(), is_in_line)];
     // Other projects borrow the names, without the transposes. PyTorch's own messages have no comma.
     let is_op = matches!(signature, [.., b'_', b'N' | b'T' | b'C', b'N' | b'T' | b'C'])
-        && Openings::shared().opening_inside(signature).is_none()
+        && cursor.openings.find_in_word(signature).is_none()
         && letters.iter().take(2).any(|byte| b",;\t".contains(byte));
     if !is_op {
-        return cursor.finish(Outcome::Other(RecordKind::TEXT));
+        return cursor.finish(Outcome::TEXT);
     } else if !matches!(letters, [b',', b'n' | b't' | b'c', b'n' | b't' | b'c', b'_']) {
         let damage = Damage::bad_value("the operator", letters, "a comma and its sizes");
         return cursor.finish(Outcome::Damaged(Source::Tunableop, damage));
@@ -66,7 +64,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let outcome = read_types(signature, &mut arguments)
         .and_then(|()| read_call(&mut cursor, op, arguments, slots));
     let outcome = outcome.inspect_err(|_| cursor.at = op.len());
-    cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(Source::Tunableop, damage)))
+    cursor.finish_record(Source::Tunableop, outcome)
 }
 
 fn read_types(signature: &[u8], arguments: &mut Arguments) -> Result<(), Damage> {
@@ -138,7 +136,7 @@ fn read_call(
     if is_result {
         slots.clear();
         let kernel = cursor.run_len(0, MAX_FIELD_BYTES, is_in_value);
-        if Openings::shared().opening_inside(&cursor.text[cursor.at..][..kernel]).is_some() {
+        if cursor.openings.find_in_word(&cursor.text[cursor.at..][..kernel]).is_some() {
             return Err(cursor.cut_short("its time"));
         }
         cursor.at += kernel;
@@ -160,7 +158,7 @@ fn read_call(
         return Err(cursor.cut_short("its end"));
     } else if !cursor.is_at_end() {
         slots.clear();
-        return Outcome::call_unless_cut(gemm, suspect, cursor);
+        return cursor.call_unless_cut(gemm, suspect);
     }
     Ok(Outcome::call(gemm))
 }

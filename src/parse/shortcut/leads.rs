@@ -48,19 +48,25 @@ impl Leads {
 
     /// Offers the lead of an opening that had to be searched for.
     #[inline]
-    pub fn offer(&mut self, text: &[u8], lead: Range<usize>, format: &'static LogFormat) {
+    pub fn offer(
+        &mut self,
+        text: &[u8],
+        lead: Range<usize>,
+        format: &'static LogFormat,
+        openings: &Openings,
+    ) {
         self.misses += 1;
         if self.misses >= MISSES_TO_LEARN
             && lead.len() <= MAX_LEAD_BYTES
             && is_context_free(text, &lead)
         {
-            self.learn(&text[lead.start..], lead.len(), format);
+            self.learn(&text[lead.start..], lead.len(), format, openings);
         }
     }
 
     #[cold]
-    fn learn(&mut self, text: &[u8], len: usize, format: &'static LogFormat) {
-        let Some(deciding) = text.get(..Openings::shared().decided_by(text, len)) else { return };
+    fn learn(&mut self, text: &[u8], len: usize, format: &'static LogFormat, openings: &Openings) {
+        let Some(deciding) = text.get(..openings.decided_by(text, len)) else { return };
         let mut stencil = Stencil::new(deciding);
         for at in (0..deciding.len()).filter(|&at| deciding[at].is_ascii_digit()) {
             stencil.allow_digits(at..at + 1);

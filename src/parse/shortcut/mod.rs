@@ -14,7 +14,7 @@ pub use leads::Leads;
 pub use memo::Memo;
 
 use super::RecordKind;
-use super::format::{Outcome, Parsed};
+use super::outcome::{Outcome, Parsed};
 use crate::gemm::Gemm;
 use crate::vector::{self, Alike};
 

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use super::{CachedParse, Layouts};
 use crate::gemm::Gemm;
 use crate::parse::formats::FORMATS;
-use crate::parse::openings::Openings;
+use crate::parse::plain::PlainParser;
 use crate::parse::{Scanner, Sink};
 use crate::testing::{fill, scan, scanner, seeded, unruly_log};
 
@@ -26,15 +26,13 @@ proptest! {
 
     #[test]
     fn only_the_deciding_bytes_decide(log in unruly_log(), other in "[-0-9a-z \n\r>\\\\/\"]{0,9}") {
-        let mut at = 0;
-        while let Some((start, format)) = Openings::shared().find(&log, at..log.len()) {
-            let parsed = format.read(&log[start..], &mut Vec::new());
+        let mut plain = PlainParser::new();
+        for (start, parsed) in PlainParser::new().parse_all(&log, 0..log.len()) {
             if let Some(len) = parsed.decided_by {
-                let changed = [&log[start..start + len], other.as_bytes()].concat();
-                let again = format.read(&changed, &mut Vec::new());
+                let (_, format) = plain.find(&log, start..log.len()).unwrap();
+                let again = plain.parse(&[&log[start..start + len], other.as_bytes()].concat(), format);
                 prop_assert_eq!((again.outcome, again.len), (parsed.outcome, parsed.len));
             }
-            at = start + parsed.len.get();
         }
     }
 }
@@ -46,8 +44,8 @@ fn a_learned_layout_reads_other_numbers() {
     let mut read = 0;
     for lengths in 0..100 {
         let [taught, other] = [1, 2].map(|digits| fill(GEMM, lengths, digits) + &padding);
-        let (mut layouts, mut slots) = (Layouts::default(), Vec::new());
-        let parsed = FORMATS[0].read(taught.as_bytes(), &mut slots);
+        let (mut layouts, mut plain) = (Layouts::default(), PlainParser::new());
+        let (parsed, slots) = (plain.parse(taught.as_bytes(), &FORMATS[0]), plain.slots);
         let cached = CachedParse::new(taught.as_bytes(), &parsed).unwrap();
         let hash = layouts.find(taught.as_bytes()).err().unwrap();
         layouts.learn(hash, taught.as_bytes(), &slots, cached);

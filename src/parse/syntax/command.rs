@@ -55,8 +55,8 @@ pub struct Command<'a> {
 }
 
 impl<'a> Command<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
-        Self { cursor: Cursor::new(text), option_start: 0, value_end: 0, attached: false }
+    pub fn new(cursor: Cursor<'a>) -> Self {
+        Self { cursor, option_start: 0, value_end: 0, attached: false }
     }
 
     /// Whether the text that ended the command touches its last value, and so may have cut it.
@@ -105,9 +105,8 @@ impl<'a> Command<'a> {
     /// Passes over the last option and gives any value that it has, unless the option is really a
     /// cut one with another record glued to it.
     pub fn skip_unknown_option(&mut self) -> Option<&'a [u8]> {
-        let is_glued = Openings::shared()
-            .opening_inside(&self.cursor.text[self.option_start..self.cursor.at])
-            .is_some();
+        let option = &self.cursor.text[self.option_start..self.cursor.at];
+        let is_glued = self.cursor.openings.find_in_word(option).is_some();
         (!is_glued).then(|| self.value().map_or(&b""[..], |span| &self.cursor.text[span]))
     }
 
@@ -140,7 +139,7 @@ impl<'a> Command<'a> {
     fn bare_word(&mut self) -> Option<Range<usize>> {
         let cursor = &mut self.cursor;
         let (start, len) = (cursor.at, cursor.run_len(0, PROGRAM_NAME_BYTES, is_word_byte));
-        match next_record_in(&cursor.text[start..start + len]) {
+        match next_record_in(&cursor.text[start..start + len], cursor.openings) {
             Some(value_len) => cursor.at += value_len,
             None => {
                 cursor.at += len;
@@ -178,7 +177,7 @@ impl<'a> Command<'a> {
             let len = cursor.run_len(0, PROGRAM_NAME_BYTES, is_in_line);
             let rest = &cursor.text[cursor.at..][..len];
             rest.contains_str("bench")
-                || (rest[0] != b'#' && Openings::shared().opening_inside(rest).is_some())
+                || (rest[0] != b'#' && cursor.openings.find_in_word(rest).is_some())
         }
     }
 
@@ -241,7 +240,7 @@ fn is_word_byte(byte: u8) -> bool {
 }
 
 /// Where a program's name, or the opening of another record, begins inside `word`.
-fn next_record_in(word: &[u8]) -> Option<usize> {
+fn next_record_in(word: &[u8], openings: &Openings) -> Option<usize> {
     const STARTS: [&str; 6] = ["./", "/", "$", "rocblas", "ROCBLAS", "hipblaslt"];
     if word.starts_with(b"./") || word.starts_with(b"/") {
         return Some(0);
@@ -250,5 +249,5 @@ fn next_record_in(word: &[u8]) -> Option<usize> {
     if holds(b"bench") || holds(b"rocblas_") {
         return Some(STARTS.iter().filter_map(|start| word.find(start)).min().unwrap_or(0));
     }
-    Openings::shared().opening_inside(word)
+    openings.find_in_word(word)
 }

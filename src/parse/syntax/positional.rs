@@ -4,7 +4,6 @@ use super::arguments::{Arguments, Field, field_named};
 use super::value;
 use crate::parse::cursor::{Cursor, is_in_value};
 use crate::parse::damage::Damage;
-use crate::parse::openings::Openings;
 use crate::parse::slot::{Role, Slot};
 
 /// In a list of names, an address. Any other name that is no field is passed over.
@@ -51,7 +50,7 @@ fn read_value(
         }
         _ => cursor.run_len(0, MAX_VALUE_BYTES, is_in_value),
     };
-    let value_end = Openings::shared().opening_inside(&cursor.text[start..cursor.at]);
+    let value_end = cursor.openings.find_in_word(&cursor.text[start..cursor.at]);
     cursor.at = value_end.map_or(cursor.at, |len| start + len);
     let (span, text) = (start..cursor.at, &cursor.text[start..cursor.at]);
     match field {

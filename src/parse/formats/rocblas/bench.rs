@@ -4,8 +4,10 @@
 
 use super::bench_options::{self, Opt, Opts, RocblasFunction};
 use crate::gemm::{Dim, Source, Symbol};
+use crate::parse::cursor::Cursor;
 use crate::parse::damage::{CutCause, Damage};
-use crate::parse::format::{LogFormat, Outcome, Parsed};
+use crate::parse::format::LogFormat;
+use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::{Arguments, Field};
@@ -15,27 +17,33 @@ pub const FORMAT: LogFormat = LogFormat {
     openings: &["--", "-f", "-r", "-m", "-n", "-k"],
     opens_inside_words: false,
     parse,
-    repeats: true,
+    text_repeats: true,
     is_command: true,
     continues_on_next_line: command::is_continued,
 };
 
-fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
-    let mut parser = RocblasBenchParser::new(text, slots);
+fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
+    let mut parser = RocblasBenchParser {
+        command: Command::new(cursor),
+        slots,
+        function_name: b"",
+        arguments: Arguments::default(),
+        given: Opts::default(),
+        repeats: 0,
+        last: Err(b""),
+        first_damage: None,
+    };
     let ending = parser.read_to_end();
-    // Layer 16 repeats a call with the kernel that ran it.
-    let is_kernel = parser.command.cursor.at > 0
-        && text[parser.command.cursor.at - 1] == b' '
-        && parser.command.cursor.is_at(b"# source=");
+    let cursor = &mut parser.command.cursor;
+    // `ROCBLAS_LAYER=16` logs a call again, with a comment that names the kernel that ran it.
+    let is_kernel = cursor.text[..cursor.at].ends_with(b" ") && cursor.is_at(b"# source=");
     let source = if is_kernel { Source::RocblasKernel } else { Source::RocblasBench };
-    let outcome =
-        parser.finish(ending, source).unwrap_or_else(|damage| Outcome::Damaged(source, damage));
-    parser.command.cursor.finish(outcome)
+    let outcome = parser.finish(ending, source);
+    parser.command.cursor.finish_record(source, outcome)
 }
 
 /// One command as far as it has been read.
 struct RocblasBenchParser<'a> {
-    text: &'a [u8],
     command: Command<'a>,
     slots: &'a mut Vec<Slot>,
     function_name: &'a [u8],
@@ -47,21 +55,7 @@ struct RocblasBenchParser<'a> {
     first_damage: Option<Damage>,
 }
 
-impl<'a> RocblasBenchParser<'a> {
-    fn new(text: &'a [u8], slots: &'a mut Vec<Slot>) -> Self {
-        Self {
-            text,
-            command: Command::new(text),
-            slots,
-            function_name: b"",
-            arguments: Arguments::default(),
-            given: Opts::default(),
-            repeats: 0,
-            last: Err(b""),
-            first_damage: None,
-        }
-    }
-
+impl RocblasBenchParser<'_> {
     fn read_to_end(&mut self) -> Ending {
         loop {
             let name = match self.command.option() {
@@ -101,7 +95,7 @@ impl<'a> RocblasBenchParser<'a> {
             }
             return;
         };
-        let text = &self.text[span.clone()];
+        let text = &self.command.cursor.text[span.clone()];
         if let Err(damage) = self.arguments.set(opt.field(), opt.name(), text) {
             self.damage(damage);
         }
@@ -133,7 +127,7 @@ impl<'a> RocblasBenchParser<'a> {
         if ending == Ending::TooLong {
             return Err(Damage::TooLong);
         } else if !self.given.has_any(Opts::SIZES) {
-            return Ok(Outcome::Other(RecordKind::TEXT));
+            return Ok(Outcome::TEXT);
         }
         let lacking = function.logged.without(self.given);
         if let Some(damage) = self.first_damage.take().or_else(|| self.cut(ending, lacking)) {
@@ -168,11 +162,11 @@ impl<'a> RocblasBenchParser<'a> {
         if name.starts_with(b"gemm_grouped") {
             Err(Damage::HiddenSizes)
         } else if !self.given.has_any(Opts::SIZES) || name.is_empty() {
-            Ok(Outcome::Other(RecordKind::TEXT))
+            Ok(Outcome::TEXT)
         } else if name.starts_with(b"gemm") && !name.starts_with(b"gemmt") {
             Err(Damage::unknown_function(name))
         } else {
-            Ok(Outcome::Other(RecordKind::OTHER_CALL))
+            Ok(Outcome::OTHER_CALL)
         }
     }
 

@@ -1,17 +1,19 @@
 //! The rocBLAS trace log (`ROCBLAS_LAYER=1`): a function's name, and its arguments in order.
 
+use bstr::ByteSlice;
+
 use super::bench_options::RocblasFunction;
 use crate::gemm::{Dim, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_name};
 use crate::parse::damage::Damage;
-use crate::parse::format::{LogFormat, Outcome, Parsed};
+use crate::parse::format::LogFormat;
+use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::Arguments;
 use crate::parse::syntax::{positional, value};
 
-pub const FORMAT: LogFormat = LogFormat {
-    openings: &[
+pub const FORMAT: LogFormat = LogFormat::new(
+    &[
         "rocblas_gemm",
         "rocblas_hgemm",
         "rocblas_sgemm",
@@ -21,8 +23,7 @@ pub const FORMAT: LogFormat = LogFormat {
         "rocblas_create_handle",
     ],
     parse,
-    ..LogFormat::CHANGING_LINE
-};
+);
 
 /// The function and element type that a name such as `rocblas_sgemm_batched_64` stands for.
 pub fn function_named(name: &[u8]) -> Option<(Symbol, Option<Symbol>)> {
@@ -73,31 +74,23 @@ fn arguments_of(api: Symbol) -> (&'static str, Option<(Dim, &'static str)>) {
     (names, None)
 }
 
-fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
+fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     const MAX_NAME_BYTES: usize = 48;
-    let mut cursor = Cursor::new(text);
-    let name = &text[..cursor.run_len(0, MAX_NAME_BYTES, is_in_name)];
+    let name = &cursor.text[..cursor.run_len(0, MAX_NAME_BYTES, is_in_name)];
     // Prose may name a function too, but puts a blank and a word after its comma.
     let is_call = cursor.peek(name.len()) == Some(b',')
         && (cursor.peek(name.len() + 1) != Some(b' ') || cursor.peek(name.len() + 2) == Some(b','));
     let outcome = match function_named(name) {
-        _ if !is_call => Outcome::Other(RecordKind::TEXT),
+        _ if !is_call => Ok(Outcome::TEXT),
         Some((api, precision)) => {
             cursor.at = name.len() + 1;
             let arguments = Arguments::with_precision(precision);
-            read_call(&mut cursor, api, arguments, slots).unwrap_or_else(damaged)
+            read_call(&mut cursor, api, arguments, slots)
         }
-        None if name.windows(12).any(|part| part == b"gemm_grouped") => {
-            damaged(Damage::HiddenSizes)
-        }
-        None if name.ends_with(b"_backend") => Outcome::Other(RecordKind::TEXT),
-        None => Outcome::Other(RecordKind::OTHER_CALL),
+        None if name.contains_str("gemm_grouped") => Err(Damage::HiddenSizes),
+        None => Ok(if name.ends_with(b"_backend") { Outcome::TEXT } else { Outcome::OTHER_CALL }),
     };
-    cursor.finish(outcome)
-}
-
-fn damaged(damage: Damage) -> Outcome {
-    Outcome::Damaged(Source::RocblasTrace, damage)
+    cursor.finish_record(Source::RocblasTrace, outcome)
 }
 
 fn read_call(
@@ -117,5 +110,5 @@ fn read_call(
         Some((dim, name)) => arguments.looks_cut(dim).then_some(name),
         None => gemm.options.map(|_| "flags"),
     };
-    Outcome::call_unless_cut(gemm, suspect.filter(|_| !is_whole), cursor)
+    cursor.call_unless_cut(gemm, suspect.filter(|_| !is_whole))
 }

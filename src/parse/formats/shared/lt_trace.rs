@@ -6,18 +6,16 @@ use std::ops::Range;
 use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
 use crate::parse::damage::Damage;
-use crate::parse::format::{LogFormat, Outcome, Parsed};
-use crate::parse::openings::Openings;
+use crate::parse::format::LogFormat;
+use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::{Role, Slot};
-use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::{Arguments, Field};
 use crate::parse::syntax::value;
 
 const HIPBLASLT: &str = "[Trace][rocblaslt_matmul]";
 const CUBLASLT: &str = "[Trace][cublasLt";
 
-pub const FORMAT: LogFormat =
-    LogFormat { openings: &[HIPBLASLT, CUBLASLT], parse, ..LogFormat::CHANGING_LINE };
+pub const FORMAT: LogFormat = LogFormat::new(&[HIPBLASLT, CUBLASLT], parse);
 
 const DESCRIPTORS: [&str; 4] = ["Adesc", "Bdesc", "Cdesc", "Ddesc"];
 const NUMBERS: [&str; 5] = ["rows", "cols", "ld", "a batch count", "a batch stride"];
@@ -44,8 +42,7 @@ struct LtTraceParser<'a> {
     has_compute_descriptor: bool,
 }
 
-fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
-    let mut cursor = Cursor::new(text);
+fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     let source = if cursor.eat(HIPBLASLT.as_bytes()) {
         Source::HipblasltTrace
     } else {
@@ -55,7 +52,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
             ([_, _, _, b'M', b'a', b't', b'm', b'u', b'l'], true) => Source::Cublaslt,
             _ => {
                 cursor.at = 1;
-                return cursor.finish(Outcome::Other(RecordKind::OTHER_CALL));
+                return cursor.finish(Outcome::OTHER_CALL);
             }
         }
     };
@@ -63,7 +60,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
     let mut parser =
         LtTraceParser { cursor, slots, matrices, arguments, has_compute_descriptor: false };
     let outcome = parser.read().and_then(|()| parser.call(source));
-    parser.cursor.finish(outcome.unwrap_or_else(|damage| Outcome::Damaged(source, damage)))
+    parser.cursor.finish_record(source, outcome)
 }
 
 impl LtTraceParser<'_> {
@@ -101,7 +98,7 @@ impl LtTraceParser<'_> {
                 continue;
             }
             let span = self.cursor.span(|byte| is_in_value(byte) || b"?(),".contains(&byte));
-            let opening_inside = Openings::shared().opening_inside(&self.cursor.text[span.clone()]);
+            let opening_inside = self.cursor.openings.find_in_word(&self.cursor.text[span.clone()]);
             self.cursor.at = opening_inside.map_or(span.end, |len| span.start + len);
             self.set(group, key, span.start..self.cursor.at)
                 .inspect_err(|_| self.cursor.at = start)?;

@@ -8,18 +8,17 @@ use bstr::ByteSlice;
 use crate::gemm::{Scalar, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_blank, is_in_value};
 use crate::parse::damage::Damage;
-use crate::parse::format::{LogFormat, Outcome, Parsed};
+use crate::parse::format::LogFormat;
 use crate::parse::formats::rocblas::trace;
+use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::Arguments;
 
-pub const FORMAT: LogFormat = LogFormat {
-    // A record that has cut into another may have lost its brace.
-    openings: &["- {", "rocblas_function:", "function: "],
-    parse,
-    ..LogFormat::REPEATING_LINE
-};
+/// The last two openings find a record that has cut into another, and lost its brace.
+const OPENINGS: [&str; 3] = ["- {", "rocblas_function:", "function: "];
+
+pub const FORMAT: LogFormat = LogFormat { text_repeats: true, ..LogFormat::new(&OPENINGS, parse) };
 
 /// A rocBLAS profile has only classes of scalars, and this stands for any but 0, 1 and -1.
 const OTHER_SCALAR: f64 = 2.0;
@@ -32,8 +31,7 @@ struct Mapping<'a> {
     damage: Option<Damage>,
 }
 
-fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
-    let mut cursor = Cursor::new(text);
+fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     let has_brace = cursor.eat(b"- {");
     let (mut mapping, start) = (Mapping::default(), cursor.at);
     let end = mapping.read(&mut cursor, slots);
@@ -41,7 +39,7 @@ fn parse(text: &[u8], slots: &mut Vec<Slot>) -> Parsed {
         // Another record may open in any pair, but this one's own key must not be found again.
         cursor.at = mapping.function_start.unwrap_or(start);
     }
-    let outcome = mapping.finish(end, has_brace || text.starts_with(b"rocblas"));
+    let outcome = mapping.finish(end, has_brace || cursor.text.starts_with(b"rocblas"));
     if !matches!(outcome, Outcome::Call { gemm, .. } if gemm.api != Some(Symbol::GEMM_EXT2)) {
         slots.clear();
     }
@@ -91,9 +89,9 @@ impl<'a> Mapping<'a> {
                 return Outcome::Damaged(Source::RocblasProfile, Damage::HiddenSizes);
             }
             None if self.function.starts_with(b"rocblas_") => {
-                return Outcome::Other(RecordKind::OTHER_CALL);
+                return Outcome::OTHER_CALL;
             }
-            None => return Outcome::Other(RecordKind::TEXT),
+            None => return Outcome::TEXT,
         };
         if end.is_err() && !is_flow && !self.arguments.has_any_size() {
             // A key on a line of its own, as in a suite's list of tests.

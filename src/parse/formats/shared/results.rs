@@ -5,27 +5,25 @@ use bstr::ByteSlice;
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_line, is_in_value};
 use crate::parse::damage::Damage;
-use crate::parse::format::{LogFormat, Outcome, Parsed};
+use crate::parse::format::LogFormat;
 use crate::parse::formats::rocblas::trace;
+use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::{Arguments, Field, field_named, is_ex};
 use crate::parse::syntax::value;
 
 pub const FORMAT: LogFormat = LogFormat {
-    openings: &["function,", "a_type,b_type,", "transA,transB,"],
-    parse,
     continues_on_next_line: |line| {
         line.array_windows::<7>().any(|word| word.eq_ignore_ascii_case(b"-Gflops"))
     },
-    ..LogFormat::CHANGING_LINE
+    ..LogFormat::new(&["function,", "a_type,b_type,", "transA,transB,"], parse)
 };
 
 /// More than any header has. It keeps the time linear on a line of nothing but openings.
 const MAX_HEADER_BYTES: usize = 4096;
 
-fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
-    let mut cursor = Cursor::new(text);
+fn parse(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
+    let text = cursor.text;
     cursor.at =
         cursor.run_len(0, MAX_HEADER_BYTES, |byte| is_in_value(byte) || b",/".contains(&byte));
     let names: Vec<_> = text[..cursor.at].split_str(",").collect();
@@ -33,10 +31,10 @@ fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
     let source = match (has("rocblas-Gflops"), has("hipblaslt-Gflops")) {
         (true, _) => Source::RocblasResult,
         (_, true) => Source::HipblasltResult,
-        _ => return cursor.finish(Outcome::Other(RecordKind::TEXT)),
+        _ => return cursor.finish(Outcome::TEXT),
     };
     if !["transA", "transB", "M", "N", "K"].into_iter().all(has) {
-        return cursor.finish(Outcome::Other(RecordKind::OTHER_CALL));
+        return cursor.finish(Outcome::OTHER_CALL);
     }
     let header_end = cursor.at;
     let mut starts = text[..header_end].find_iter("transA,transB,");
@@ -45,11 +43,8 @@ fn parse(text: &[u8], _: &mut Vec<Slot>) -> Parsed {
         cursor.at = text[first..last].rfind("function,").map_or(last, |at| first + at);
         return cursor.finish(Outcome::Damaged(source, Damage::Repeated("transA")));
     }
-    let outcome = read_values(&mut cursor, &names, source).unwrap_or_else(|damage| {
-        cursor.at = header_end;
-        Outcome::Damaged(source, damage)
-    });
-    cursor.finish(outcome)
+    let outcome = read_values(&mut cursor, &names, source).inspect_err(|_| cursor.at = header_end);
+    cursor.finish_record(source, outcome)
 }
 
 fn read_values(
@@ -78,14 +73,15 @@ fn read_values(
         return Err(cursor.cut_short("its line of values"));
     };
     let row = ResultRow { names, cells, source };
-    let Some(api) = row.api() else { return Ok(Outcome::Other(RecordKind::OTHER_CALL)) };
+    let Some(api) = row.api() else { return Ok(Outcome::OTHER_CALL) };
     let mut groups = row.groups(api)?;
     // A grouped run has one time for all its groups, which therefore belongs to none.
     let [gemm] = &mut groups[..] else { return Ok(Outcome::Calls(groups, None)) };
     if let Some(time) = row.cell("us") {
         gemm.nanoseconds = value::nanoseconds(value::before_colour(time), 1e3, "us")?;
     }
-    Outcome::call_unless_cut(*gemm, cursor.peek(0).is_none().then_some("its last column"), cursor)
+    let suspect = cursor.peek(0).is_none().then_some("its last column");
+    cursor.call_unless_cut(*gemm, suspect)
 }
 
 struct ResultRow<'a> {

@@ -3,8 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Column, Dim, Gemm, Int, Source, Symbol};
-use crate::parse::damage::{CutCause, Damage};
-use crate::parse::format::MAX_RECORD_BYTES;
+use crate::parse::damage::{CutCause, Damage, MAX_RECORD_BYTES};
 use crate::parse::syntax::arguments::{Arguments, Field, field_named};
 use crate::parse::syntax::value;
 use crate::text::without_byte_order_mark;

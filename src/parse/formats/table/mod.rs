@@ -9,8 +9,8 @@ use std::ops::Range;
 use header::TableHeader;
 
 use crate::gemm::Source;
-use crate::parse::format::Outcome;
-use crate::parse::openings::Openings;
+use crate::parse::outcome::Outcome;
+use crate::parse::plain::PlainParser;
 use crate::parse::scanner::{ParseOptions, Scanner, Sink};
 use crate::parse::shortcut::count_line_feeds;
 use crate::parse::stats::{ParseStats, RecordKind};
@@ -109,15 +109,9 @@ impl Nature {
     }
 }
 
-fn first_record(text: &[u8], mut range: Range<usize>) -> Option<usize> {
-    loop {
-        let (start, format) = Openings::shared().find(text, range.clone())?;
-        let parsed = format.read(&text[start..], &mut Vec::new());
-        if !matches!(parsed.outcome, Outcome::Other(RecordKind::TEXT)) {
-            return Some(start);
-        }
-        range.start = start + parsed.len.get();
-    }
+fn first_record(text: &[u8], range: Range<usize>) -> Option<usize> {
+    let mut parses = PlainParser::new().parse_all(text, range);
+    parses.find(|(_, parsed)| parsed.outcome != Outcome::TEXT).map(|(start, _)| start)
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {

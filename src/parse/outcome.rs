@@ -1,0 +1,50 @@
+//! What a format's parser returns.
+
+use std::num::NonZeroUsize;
+
+use super::damage::Damage;
+use super::stats::RecordKind;
+use crate::gemm::{Gemm, Source};
+
+pub struct Parsed {
+    pub outcome: Outcome,
+    /// The search for the next opening goes on after this many bytes.
+    pub len: NonZeroUsize,
+    /// Any text that shares this many first bytes gets the same parse. The shortcuts rest on this
+    /// promise. It is `None` if the parser looked as far as the end of the text.
+    pub decided_by: Option<usize>,
+}
+
+/// What the text at an opening turned out to be.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// `maybe_cut` names the call's last value, if the end of the input may have shortened it.
+    Call {
+        gemm: Gemm,
+        kind: RecordKind,
+        maybe_cut: Option<&'static str>,
+    },
+    /// The groups of one grouped call, and the reason if some are missing.
+    Calls(Vec<Gemm>, Option<Damage>),
+    Damaged(Source, Damage),
+    /// No GEMM record.
+    Other(RecordKind),
+}
+
+impl Outcome {
+    pub const TEXT: Self = Self::Other(RecordKind::TEXT);
+    pub const OTHER_CALL: Self = Self::Other(RecordKind::OTHER_CALL);
+
+    pub fn call(gemm: Gemm) -> Self {
+        Self::Call { gemm, kind: RecordKind::logged(gemm.source), maybe_cut: None }
+    }
+
+    pub fn source(&self) -> Option<Source> {
+        match self {
+            Self::Call { gemm, .. } => Some(gemm.source),
+            Self::Calls(calls, _) => calls.first().map(|gemm| gemm.source),
+            Self::Damaged(source, _) => Some(*source),
+            Self::Other(_) => None,
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The plain parser: finds the next opening, and runs its format's parser with no shortcut.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use super::cursor::Cursor;
+use super::format::LogFormat;
+use super::formats::FORMATS;
+use super::openings::Openings;
+use super::outcome::{Outcome, Parsed};
+use super::slot::Slot;
+
+pub struct PlainParser {
+    pub openings: &'static Openings,
+    /// The numbers that were free to vary in the last record parsed.
+    pub slots: Vec<Slot>,
+}
+
+impl PlainParser {
+    pub fn new() -> Self {
+        static OPENINGS: LazyLock<Openings> = LazyLock::new(|| {
+            Openings::new(FORMATS.iter().map(|format| (format.openings, format.opens_inside_words)))
+        });
+        Self { openings: &OPENINGS, slots: Vec::new() }
+    }
+
+    /// The first opening that starts within `range`, and its format.
+    #[inline]
+    pub fn find(&self, text: &[u8], range: Range<usize>) -> Option<(usize, &'static LogFormat)> {
+        self.openings.find(text, range).map(|(start, opening)| (start, &FORMATS[opening.format]))
+    }
+
+    /// Parses the text at an opening. Text that gave no call may have been cut by a record of
+    /// another format, so its length then ends at the first such opening inside it.
+    pub fn parse(&mut self, text: &[u8], format: &LogFormat) -> Parsed {
+        self.slots.clear();
+        let mut parsed = (format.parse)(Cursor::new(text, self.openings), &mut self.slots);
+        let len = parsed.len.get();
+        let searched = match parsed.outcome {
+            Outcome::Call { .. } | Outcome::Calls(..) => return parsed,
+            Outcome::Damaged(..) => text,
+            // A shortcut may cache this outcome, so it must not depend on any later text.
+            Outcome::Other(_) => &text[..len],
+        };
+        let mut from = 1;
+        while let Some((start, other)) = self.find(searched, from..len) {
+            if other.openings != format.openings {
+                parsed.len = NonZeroUsize::new(start).unwrap_or(parsed.len);
+                break;
+            }
+            from = start + 1;
+        }
+        parsed
+    }
+
+    /// The start and the parse of everything that opens within `range`.
+    pub fn parse_all(
+        mut self,
+        text: &[u8],
+        mut range: Range<usize>,
+    ) -> impl Iterator<Item = (usize, Parsed)> {
+        std::iter::from_fn(move || {
+            let (start, format) = self.find(text, range.clone())?;
+            let parsed = self.parse(&text[start..], format);
+            range.start = start + parsed.len.get();
+            Some((start, parsed))
+        })
+    }
+}
