@@ -50,9 +50,11 @@ fn cores(log: &Path) -> io::Result<()> {
         fn warning(&mut self, _: Warning) {}
     }
     for cores in [NonZeroUsize::MIN, MANY_CORES] {
-        let query = Query::distinct(Column::classic());
-        let settings =
-            Settings { threads: 1, ..Settings::new(cores, true, query, ParseOptions::default()) };
+        let selection = Selection::distinct(Column::classic());
+        let settings = Settings {
+            threads: 1,
+            ..Settings::new(cores, true, selection, ParseOptions::default())
+        };
         let mut shares = [(); 3].map(|()| Vec::new());
         for _ in 0..5 {
             let (inputs, started) = (vec![Origin::Path(log.into()).into()], Instant::now());

@@ -49,8 +49,9 @@ fn main() -> io::Result<()> {
 
         let chunk = 0..last_cut(&log[..CHUNK_BYTES], 0, 0).unwrap_or(0);
         group.throughput(Throughput::BytesDecimal(chunk.len() as u64));
+        let scanner = || Scanner::new(ParseOptions::default(), Default::default());
         for (name, mut scanner) in
-            [("plain-parser", Scanner::plain()), ("parser", Scanner::new(ParseOptions::default()))]
+            [("plain-parser", scanner().without_shortcuts()), ("parser", scanner())]
         {
             group.bench_function(name, |bencher| {
                 bencher.iter(|| scanner.scan(&log, chunk.clone(), &mut Discard::default()));
@@ -59,11 +60,11 @@ fn main() -> io::Result<()> {
 
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, &log)?;
-        let query = Query::distinct(Column::classic());
+        let selection = Selection::distinct(Column::classic());
         let settings = Settings::new(
             std::thread::available_parallelism()?,
             true,
-            query,
+            selection,
             ParseOptions::default(),
         );
         group.throughput(Throughput::BytesDecimal(log.len() as u64));

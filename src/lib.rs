@@ -32,6 +32,7 @@ mod output;
 mod parse;
 mod part;
 mod pipeline;
+mod query;
 mod tally;
 #[cfg(test)]
 mod testing;
@@ -50,7 +51,7 @@ pub mod internals {
     pub use crate::input::Origin;
     pub use crate::parse::{ParseOptions, Scanner, Sink, last_cut};
     pub use crate::pipeline::{Destination, Settings, Warning, run};
-    pub use crate::tally::Query;
+    pub use crate::tally::Selection;
 
     pub mod fuzzing {
         pub use crate::fuzzing::*;

@@ -1,12 +1,14 @@
 //! What changed between two tallies: which problems ran, how often, and how fast.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
-use ahash::AHashMap;
+use ahash::RandomState;
+use indexmap::IndexMap;
 
-use crate::gemm::{Cell, Column, Symbol};
+use crate::gemm::{Cell, Column, Symbol, Symbols};
 use crate::output::{RowWriter, TableFormat};
-use crate::tally::{Query, Table};
+use crate::tally::{Selection, Table};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -19,8 +21,8 @@ pub enum Change {
 impl Change {
     pub const ALL: [Self; 4] = [Self::Added, Self::Removed, Self::Changed, Self::Same];
 
-    pub fn name(self) -> &'static str {
-        ["added", "removed", "changed", "same"][self as usize]
+    pub fn name(self) -> Symbol {
+        [Symbol::ADDED, Symbol::REMOVED, Symbol::CHANGED, Symbol::SAME][self as usize]
     }
 }
 
@@ -34,7 +36,8 @@ struct Side {
 pub struct Diff {
     pub keys: Vec<&'static Column>,
     /// Those of the first side in its order, and then the new ones.
-    problems: Vec<(Vec<Cell>, [Side; 2])>,
+    problems: IndexMap<Vec<Cell>, [Side; 2], RandomState>,
+    symbols: Arc<Symbols>,
     /// The side whose counts weigh the times.
     weighing: usize,
 }
@@ -49,35 +52,33 @@ pub struct Speed {
 }
 
 impl Diff {
-    pub fn query(keys: &[&'static Column]) -> Query {
-        Query::distinct([keys, &Column::list("count")].concat())
+    pub fn selection(keys: &[&'static Column]) -> Selection {
+        Selection { holds_rows: true, ..Selection::distinct(keys.into()) }
     }
 
-    /// Each table comes with whether it holds calls, or only results. Unless the keys were
-    /// `chosen`, one that either side lacks is dropped.
-    pub fn new(sides: [(&Table, bool); 2], keys: &[&'static Column], chosen: bool) -> Self {
-        let has = |table: &Table, place: usize| {
-            table.len() == 0 || table.rows().any(|row| row.cells()[place] != Cell::Empty)
+    /// Compares two tables that share their symbols. Unless the user has `chosen` the keys, one that
+    /// is empty throughout either side is dropped.
+    pub fn new(sides: [&Table; 2], keys: &[&'static Column], chosen: bool) -> Self {
+        let has = |table: &Table, key: usize| {
+            table.len() == 0 || table.rows().any(|row| row.cells()[key] != Cell::Empty)
         };
-        let is_kept = |&place: &usize| chosen || sides.iter().all(|(table, _)| has(table, place));
+        let is_kept = |&key: &usize| chosen || sides.iter().all(|table| has(table, key));
         let kept: Vec<_> = (0..keys.len()).filter(is_kept).collect();
-        let (mut problems, mut places) = (Vec::new(), AHashMap::new());
-        for (which, (table, has_calls)) in sides.into_iter().enumerate() {
+        let mut problems: IndexMap<_, [Side; 2], _> = IndexMap::default();
+        let has_calls = sides.map(|table| table.stats.has_calls);
+        for (which, (table, has_calls)) in sides.into_iter().zip(has_calls).enumerate() {
             for (cells, sums) in table.rows().filter_map(|row| Some((row.cells(), row.sums()?))) {
-                let key: Vec<_> = kept.iter().map(|&place| cells[place]).collect();
-                let place = *places.entry(key).or_insert_with_key(|key| {
-                    problems.push((key.clone(), [Side::default(); 2]));
-                    problems.len() - 1
-                });
-                let side = &mut problems[place].1[which];
+                let key = kept.iter().map(|&key| cells[key]).collect();
+                let side = &mut problems.entry(key).or_default()[which];
                 side.calls =
                     if has_calls { side.calls.saturating_add(sums.counts.calls) } else { 1 };
                 let time = sums.best.map(|best| best.nanoseconds);
                 side.nanoseconds = side.nanoseconds.into_iter().chain(time).min();
             }
         }
-        let keys = kept.into_iter().map(|place| keys[place]).collect();
-        Self { keys, problems, weighing: usize::from(sides[1].1 || !sides[0].1) }
+        let keys = kept.into_iter().map(|key| keys[key]).collect();
+        let symbols = Arc::clone(&sides[0].selection().symbols);
+        Self { keys, problems, symbols, weighing: usize::from(has_calls[1] || !has_calls[0]) }
     }
 
     pub fn count(&self, change: Change) -> u64 {
@@ -112,11 +113,7 @@ impl Diff {
         has_header: bool,
         output: &mut impl Write,
     ) -> io::Result<()> {
-        let has_times = self
-            .problems
-            .iter()
-            .flat_map(|(_, sides)| sides)
-            .any(|side| side.nanoseconds.is_some());
+        let has_times = self.problems.values().flatten().any(|side| side.nanoseconds.is_some());
         let mut names: Vec<_> = self.keys.iter().map(|column| column.name).collect();
         names.extend(["status", "count_before", "count_after"]);
         names.extend(["time_us_before", "time_us_after", "speedup"].iter().filter(|_| has_times));
@@ -130,9 +127,9 @@ impl Diff {
             let speedup =
                 before.zip(after).map_or(Cell::Empty, |(a, b)| Cell::ratio(a as f64, b as f64));
             let [calls_before, calls_after] = sides.map(|side| Cell::wide(side.calls));
-            let status = Symbol::of_text(change_of(sides).name()).into();
+            let status = Cell::Symbol(change_of(sides).name());
             let own = [status, calls_before, calls_after, time(before), time(after), speedup];
-            let mut line = rows.start_row(&mut text);
+            let mut line = rows.start_row(&mut text, &self.symbols);
             key.iter().chain(&own).take(names.len()).for_each(|&cell| line.push(cell));
             line.end();
             output.write_all(&text)?;

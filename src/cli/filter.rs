@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use super::common::CommonArgs;
-use super::files;
 use super::form::OutputArgs;
 use super::generate::Generated;
 use super::output::Output;
 use super::query::{ColumnArgs, SelectionArgs};
 use super::reading::ReadArgs;
 use super::timings::TimingsArgs;
-use super::{Failure, Status, shard};
+use super::{Failure, Status, files, shard};
 use crate::gemm::RowValue;
 use crate::input::{Origin, Shard};
 use crate::pipeline::{self, Guise, Settings};

@@ -4,7 +4,7 @@ use super::messages::Messages;
 use super::query::{ColumnArgs, SelectionArgs};
 use crate::gemm::{Column, Fp8};
 use crate::output::{Export, Printer, RowWriter, TableFormat, Target};
-use crate::tally::Query;
+use crate::tally::Selection;
 
 #[derive(clap::Args)]
 pub struct OutputArgs {
@@ -67,13 +67,13 @@ impl OutputArgs {
         layout: &ColumnArgs,
         selection: &SelectionArgs,
         messages: Messages,
-    ) -> Result<(Query, Printer), String> {
+    ) -> Result<(Selection, Printer), String> {
         match self.kind() {
             Kind::Table(format) => {
                 if self.fp8.is_some() {
                     messages.note("--fp8 changes only exports");
                 }
-                let query = Query { absent: format.absent(), ..layout.query(selection)? };
+                let query = Selection { absent: format.absent(), ..layout.query(selection)? };
                 let printer = Printer::Table(RowWriter::new(format, &query.column_names()));
                 Ok((query, printer))
             }
@@ -88,13 +88,13 @@ impl OutputArgs {
                 let columns =
                     if export.needs_end_of_input() { Column::list("count") } else { Vec::new() };
                 let (identity, all_records) = (export.identity(), layout.all);
-                let query = Query { identity, all_records, ..Query::distinct(columns) };
+                let query = Selection { identity, all_records, ..Selection::distinct(columns) };
                 Ok((selection.narrow(query)?, Printer::Export(export)))
             }
         }
     }
 
-    pub fn header(&self, query: &Query) -> String {
+    pub fn header(&self, query: &Selection) -> String {
         match self.kind() {
             Kind::Table(format) if !self.no_header => format.header(&query.column_names()),
             _ => String::new(),

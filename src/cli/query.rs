@@ -1,10 +1,8 @@
 //! The flags that choose columns, rows and their order, and their help.
 
-use std::cmp::Ordering::{Equal, Greater, Less};
-
-use crate::gemm::{COLUMNS, Cell, Column, RowValue, Scalar, Source, Symbol, ValueType};
-use crate::parse;
-use crate::tally::{Condition, Percentage, Query, Ranking};
+use crate::gemm::{COLUMNS, Column, RowValue, Source, Symbols};
+use crate::query::{QueryError, parse_condition};
+use crate::tally::{Condition, Percentage, Ranking, Selection};
 
 /// What a row is, for the commands that print their rows as they are.
 #[derive(clap::Args)]
@@ -29,10 +27,10 @@ pub struct ColumnArgs {
 pub struct SelectionArgs {
     /// Keep what matches, such as 'M>=1024' or 'a_type=f16_r,bf16_r'; repeat to require several
     #[arg(long = "where", value_name = "CONDITION", value_parser = condition)]
-    conditions: Vec<Condition>,
+    conditions: Vec<String>,
 
     /// Put the largest first [default with --top and --cover: total_flops]
-    #[arg(long, value_name = "COLUMN", value_parser = column)]
+    #[arg(long, value_name = "COLUMN", value_parser = crate::query::column)]
     sort: Option<&'static Column>,
 
     /// Keep the first N rows
@@ -63,17 +61,17 @@ impl Columns {
 
 impl ColumnArgs {
     /// Fails for flags that do not go together.
-    pub fn query(&self, selection: &SelectionArgs) -> Result<Query, String> {
+    pub fn query(&self, selection: &SelectionArgs) -> Result<Selection, String> {
         let mut columns = Columns::flatten(&self.columns, "classic");
         let count = Column::find("count").filter(|count| self.count && !columns.contains(count));
         columns.extend(count);
-        selection.narrow(Query { all_records: self.all, ..Query::distinct(columns) })
+        selection.narrow(Selection { all_records: self.all, ..Selection::distinct(columns) })
     }
 }
 
 impl SelectionArgs {
     /// Adds the conditions and the order. Fails for flags that do not go together.
-    pub fn narrow(&self, query: Query) -> Result<Query, String> {
+    pub fn narrow(&self, query: Selection) -> Result<Selection, String> {
         let by_default =
             Column::find("total_flops").filter(|_| self.top.is_some() || self.cover.is_some());
         let ranking = self.sort.or(by_default).map(|column| Ranking {
@@ -90,8 +88,8 @@ impl SelectionArgs {
         if self.cover.is_some() && !ranking.is_some_and(is_a_sum) {
             return Err("--cover needs a sum to sort by: count, total_flops or total_us".into());
         }
-        let query = Query {
-            conditions: self.conditions.clone(),
+        let query = Selection {
+            conditions: conditions(&self.conditions, &query.symbols)?,
             ranking: ranking.or(query.ranking),
             ..query
         };
@@ -99,7 +97,7 @@ impl SelectionArgs {
     }
 }
 
-pub fn check(query: &Query) -> Result<(), String> {
+pub fn check(query: &Selection) -> Result<(), String> {
     if query.uses(&[RowValue::Line]) && !query.all_records {
         return Err("the line column needs --all, since a distinct row has many lines".into());
     }
@@ -123,89 +121,20 @@ pub fn help() -> String {
     )
 }
 
-pub fn columns(name: &str) -> Result<Columns, String> {
-    let name = name.trim();
-    let found = Column::named(name);
-    let names = COLUMNS.iter().map(|column| column.name).chain(Column::PRESETS);
-    found.map(Columns).ok_or_else(|| unknown("column or preset", name, names))
-}
-
-fn column(name: &str) -> Result<&'static Column, String> {
-    Column::find(name.trim())
-        .ok_or_else(|| unknown("column", name.trim(), COLUMNS.iter().map(|column| column.name)))
-}
-
-pub fn source(name: &str) -> Result<&'static str, String> {
-    let found = Source::names().find(|known| known.eq_ignore_ascii_case(name.trim()));
-    found.ok_or_else(|| unknown("source", name, Source::names()))
-}
-
-fn unknown(what: &str, name: &str, known: impl Iterator<Item = &'static str>) -> String {
-    let likeness = |known: &str| {
-        strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase())
-    };
-    let nearest = known.min_by(|a, b| likeness(b).total_cmp(&likeness(a))).unwrap_or_default();
-    format!("no {what} is named '{name}'; did you mean '{nearest}'? --help lists them all")
+pub fn columns(name: &str) -> Result<Columns, QueryError> {
+    crate::query::columns(name).map(Columns)
 }
 
 fn portion(text: &str) -> Result<Percentage, &'static str> {
     let percent = text.trim_end_matches('%').parse().ok();
-    percent
-        .and_then(Percentage::from_percent)
-        .ok_or("expected a percentage above 0 and at most 100")
+    percent.and_then(Percentage::new).ok_or("expected a percentage above 0 and at most 100")
 }
 
-pub fn condition(text: &str) -> Result<Condition, String> {
-    let (name, rest) = text.split_at(text.find(['=', '!', '<', '>']).unwrap_or(text.len()));
-    let (operator, values) =
-        rest.split_at(rest.len() - rest.trim_start_matches(['=', '!', '<', '>']).len());
-    // `<stdin>` is a file's name.
-    let (operator, values) =
-        match operator.strip_suffix('<').filter(|operator| operator.ends_with('=')) {
-            Some(operator) => (operator, &rest[operator.len()..]),
-            None => (operator, values),
-        };
-    let orders: &[_] = match operator {
-        "=" | "==" | "!=" => &[Equal],
-        "<" => &[Less],
-        "<=" => &[Less, Equal],
-        ">" => &[Greater],
-        ">=" => &[Greater, Equal],
-        _ => return Err("expected COLUMN OP VALUE, where OP is one of = != < <= > >=".into()),
-    };
-    let column = column(name)?;
-    let values: Vec<_> =
-        values.split(',').map(|text| value(column, text.trim())).collect::<Result<_, _>>()?;
-    if orders != [Equal] && column.values != ValueType::Numbers {
-        return Err(format!("{} holds text, which takes only = and !=", column.name));
-    } else if orders != [Equal] && values.len() > 1 {
-        return Err("only = and != take a list of values".into());
-    }
-    Ok(Condition { column, orders, values, is_negated: operator == "!=" })
+/// Checks a condition early, so that clap reports a bad one with its flag.
+pub fn condition(text: &str) -> Result<String, QueryError> {
+    parse_condition(text, &Symbols::default()).map(|_| text.into())
 }
 
-/// A value as the column's cells would hold it.
-fn value(column: &Column, text: &str) -> Result<Cell, String> {
-    let word = |word: Option<Symbol>| word.filter(|_| !text.is_empty()).map(Cell::Symbol);
-    let cell = match column.values {
-        ValueType::Numbers => (text.parse().ok().map(Cell::Int))
-            .or_else(|| text.parse().ok().map(Cell::wide))
-            .or_else(|| {
-                parse::complex(text.as_bytes())
-                    .map(|(real, imaginary)| Scalar::new(real, imaginary.unwrap_or(0.0)).into())
-            }),
-        ValueType::Transposes => word(parse::transpose(text.as_bytes())),
-        ValueType::Types => {
-            let lower_case =
-                parse::data_type(text.to_lowercase().as_bytes()).filter(|name| name.is_known());
-            word(lower_case.or_else(|| parse::data_type(text.as_bytes())))
-        }
-        ValueType::Sources => word(Symbol::of_text(source(text)?)),
-        ValueType::Text => word(
-            Symbol::of_text(&text.to_lowercase())
-                .filter(|name| name.is_known())
-                .or_else(|| Symbol::of_text(text)),
-        ),
-    };
-    cell.ok_or_else(|| format!("'{text}' is no value of {}", column.name))
+pub fn conditions(texts: &[String], symbols: &Symbols) -> Result<Vec<Condition>, String> {
+    texts.iter().map(|text| parse_condition(text, symbols).map_err(|it| it.to_string())).collect()
 }

@@ -12,17 +12,17 @@ use super::files::{self, Logs};
 use super::messages::Messages;
 use super::output::Output;
 use super::progress::Progress;
-use super::{Failure, Status, query, summary};
+use super::{Failure, Status, summary};
 use crate::gemm::Source;
 use crate::parse::ParseOptions;
 use crate::pipeline::{self, Destination, RunTotals, Settings, Warning};
-use crate::tally::{Query, Table};
+use crate::tally::{Selection, Table};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading logs")]
 pub struct ReadArgs {
     /// Read only these sources
-    #[arg(long, value_name = "SOURCE,...", value_delimiter = ',', value_parser = query::source)]
+    #[arg(long, value_name = "SOURCE,...", value_delimiter = ',', value_parser = crate::query::source)]
     from: Vec<&'static str>,
 
     /// Exit with status 1 if any record was damaged
@@ -63,10 +63,10 @@ pub struct Read<'a> {
 }
 
 impl ReadArgs {
-    pub fn settings(&self, query: Query) -> Settings {
+    pub fn settings(&self, query: Selection) -> Settings {
         let is_read = |source: &Source| self.from.is_empty() || self.from.contains(&source.name());
         let parse_options = ParseOptions {
-            sources: Source::ALL.into_iter().filter(is_read).collect(),
+            sources: Source::all().filter(is_read).collect(),
             reads_leading_counts: !self.no_leading_counts,
         };
         let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
@@ -81,7 +81,7 @@ impl ReadArgs {
     pub fn tabulate(
         &self,
         names: &[PathBuf],
-        query: Query,
+        query: Selection,
         common: &CommonArgs,
     ) -> Result<Read<'_>, Failure> {
         let logs = files::list(names, common.output(), common.messages())?.into();

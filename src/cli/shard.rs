@@ -10,7 +10,7 @@ use super::{Failure, Status};
 use crate::input::{Origin, Shard};
 use crate::part;
 use crate::pipeline::{self, Settings};
-use crate::tally::Query;
+use crate::tally::Selection;
 
 pub fn run(
     shard: Shard,
@@ -38,7 +38,7 @@ pub fn run(
         ));
     }
     let output = Output::open(common.output())?;
-    let settings = Settings { is_shard: true, ..reading.settings(Query::records()) };
+    let settings = Settings { is_shard: true, ..reading.settings(Selection::records()) };
     let reads_leading_counts = settings.parse_options.reads_leading_counts;
     let logs =
         Logs { inputs: assigned.inputs, total_bytes: Some(assigned.bytes), is_incomplete: false };

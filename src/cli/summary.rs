@@ -7,7 +7,7 @@ use crate::gemm::{Column, Source};
 use crate::output::{Caveat, Severity};
 use crate::parse::{ParseStats, RecordKind};
 use crate::pipeline::RunTotals;
-use crate::tally::{Query, Table, TimingMatches};
+use crate::tally::{Selection, Table, TimingMatches};
 use crate::text::counted;
 
 const HOW_TO_LOG: &str = "To log each call, run the job with:
@@ -31,7 +31,7 @@ pub fn tell_damage(stats: &ParseStats, messages: Messages) {
 
 /// `is_complete` says that every input could be read.
 pub fn tell(totals: &RunTotals, table: &Table, is_complete: bool, messages: Messages) {
-    let (stats, query) = (&totals.stats, table.query());
+    let (stats, query) = (&totals.stats, table.selection());
     if let count @ 1.. = stats.count(RecordKind::SUITE) {
         messages.warn(format_args!(
             "skipped {} of a benchmark suite: YAML with anchors and ranges is not a log; \
@@ -56,12 +56,10 @@ pub fn tell(totals: &RunTotals, table: &Table, is_complete: bool, messages: Mess
     notes(totals, query).into_iter().flatten().for_each(|note| messages.note(note));
 }
 
-fn notes(totals: &RunTotals, query: &Query) -> [Option<String>; 5] {
+fn notes(totals: &RunTotals, query: &Selection) -> [Option<String>; 5] {
     let stats = &totals.stats;
-    let hand_written: u128 = Source::ALL
-        .into_iter()
-        .map(|source| u128::from(stats.count(RecordKind::hand_written(source))))
-        .sum();
+    let hand_written: u128 =
+        Source::all().map(|source| u128::from(stats.count(RecordKind::hand_written(source)))).sum();
     let set_aside = per_source(|source| totals.tally_stats.set_aside[source as usize]);
     let set_aside: Vec<_> =
         set_aside.map(|(name, count)| counted(count, &format!("{name} record"))).collect();
@@ -149,8 +147,7 @@ pub fn print_stats(totals: &RunTotals, elapsed: Duration) {
 /// The name and count of each source that has any.
 fn per_source(count: impl Fn(Source) -> u64) -> impl Iterator<Item = (&'static str, u64)> {
     let total = move |name| {
-        Source::ALL
-            .into_iter()
+        Source::all()
             .filter(|source| source.name() == name)
             .map(&count)
             .fold(0, u64::saturating_add)

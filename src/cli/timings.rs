@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::common::CommonArgs;
-use super::files;
 use super::output::Output;
 use super::reading::ReadArgs;
-use super::{Failure, Status, summary};
+use super::{Failure, Status, files, summary};
 use crate::input::Origin;
 use crate::parse::ParseOptions;
 use crate::pipeline::Settings;
-use crate::tally::{Query, Timings};
+use crate::tally::{Selection, TallyRow, Timings};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing rows")]
@@ -25,7 +24,7 @@ impl TimingsArgs {
     /// Gives the status that the results call for. `logs` are the names that are read next.
     pub fn join_to(
         &self,
-        query: &mut Query,
+        query: &mut Selection,
         logs: &[PathBuf],
         reading: &ReadArgs,
         common: &CommonArgs,
@@ -40,11 +39,12 @@ impl TimingsArgs {
         let settings = Settings {
             parse_options: ParseOptions::default(),
             max_rows: u64::MAX,
-            ..reading.settings(Query::records())
+            ..reading
+                .settings(Selection { symbols: Arc::clone(&query.symbols), ..Selection::records() })
         };
         let (read, _) = reading.stream(listing.into(), settings, Output::open(None)?, messages)?;
         summary::tell_damage(&read.totals.stats, messages);
-        let timings = Timings::new(&read.table);
+        let timings = Timings::new(read.table.rows().filter_map(TallyRow::call));
         if read.status() == Status::Trouble {
             return Err(Failure::Reported);
         } else if timings.is_empty() {

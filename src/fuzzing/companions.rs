@@ -7,7 +7,7 @@ use crate::companions::efficiency::Efficiency;
 use crate::companions::error::InputError;
 use crate::companions::kernels::{Coverage, DispatchSource, KernelTable};
 use crate::companions::tidy::{Tidy, TidyOptions};
-use crate::gemm::{Cell, Symbol};
+use crate::gemm::{Cell, Symbol, Symbols};
 
 /// Reads the input as a stream, and then as the records after a sound opening.
 pub fn arguments(input: &[u8]) {
@@ -75,7 +75,11 @@ fn check_kernels(source: &mut dyn Read) -> Result<Vec<u8>, InputError> {
     text.extend(chain.to_string().bytes());
     for size in [1, 4096, i64::MAX].map(Cell::Int) {
         let [t, n, data_type] = [Symbol::T, Symbol::N, Symbol::F16_R].map(Cell::Symbol);
-        coverage.write_problem(&[t, n, size, size, size, size, data_type], &mut text);
+        coverage.write_problem(
+            &[t, n, size, size, size, size, data_type],
+            &Symbols::default(),
+            &mut text,
+        );
     }
     Ok(text)
 }

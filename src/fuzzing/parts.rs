@@ -1,31 +1,41 @@
 //! Partial results are refused, or give rows that every kind of run can take.
 
+use std::sync::Arc;
+
 use bstr::ByteSlice;
 
 use super::{checksum, writing};
-use crate::gemm::{Column, Sources};
+use crate::gemm::{Column, Sources, Symbols};
 use crate::output::{Printer, RowWriter, TableFormat};
 use crate::parse::ParseOptions;
 use crate::part::{Merge, PartRow};
-use crate::tally::{self, ChunkCalls, Partition, Plan, Query, Ranking, RowLimit, TallyError};
+use crate::tally::{ChunkCalls, Partition, Plan, Ranking, RowLimit, Selection, Table, TallyError};
 
 pub fn part(input: &[u8]) {
-    merge(input);
-    let Some(rows) = merge(&with_true_checksums(input)) else { return };
-    writing::check_calls(&rows.iter().map(|row| row.call).collect::<Vec<_>>());
+    let symbols = Arc::default();
+    merge(input, &symbols);
+    let Some(rows) = merge(&with_true_checksums(input), &symbols) else { return };
+    writing::check_calls(&rows.iter().map(|row| row.call).collect::<Vec<_>>(), &symbols);
 
     let ranking = Ranking { column: Column::list("total_us")[0], cover: None, top: Some(2) };
     let all = "full,flops,bytes,intensity,count,total_flops,share,time_us,gflops,total_us";
     for (names, ranking) in [("classic", None), (all, None), ("M,count", Some(ranking))] {
-        match tabulate(&rows, Query { ranking, ..Query::distinct(Column::list(names)) }) {
+        match tabulate(
+            &rows,
+            Selection {
+                ranking,
+                symbols: Arc::clone(&symbols),
+                ..Selection::distinct(Column::list(names))
+            },
+        ) {
             Ok(text) => assert!(text.lines().count() <= rows.len(), "{}", text.as_bstr()),
             Err(error) => assert!(matches!(error, TallyError::Overflow), "{error:?}"),
         }
     }
 }
 
-fn merge(text: &[u8]) -> Option<Vec<PartRow>> {
-    let mut merge = Merge::new(ParseOptions::default());
+fn merge(text: &[u8], symbols: &Arc<Symbols>) -> Option<Vec<PartRow>> {
+    let mut merge = Merge::new(ParseOptions::default(), Arc::clone(symbols));
     merge.start_input("parts".into());
     merge.read(text);
     let merged = merge.finish(None).inspect_err(|errors| {
@@ -50,9 +60,9 @@ fn with_true_checksums(input: &[u8]) -> Vec<u8> {
     text
 }
 
-fn tabulate(rows: &[PartRow], query: Query) -> Result<Vec<u8>, TallyError> {
-    let mut printer = Printer::Table(RowWriter::new(TableFormat::Csv, &query.column_names()));
-    let plan = Plan::new(query, Sources::ALL, 8);
+fn tabulate(rows: &[PartRow], selection: Selection) -> Result<Vec<u8>, TallyError> {
+    let mut printer = Printer::Table(RowWriter::new(TableFormat::Csv, &selection.column_names()));
+    let plan = Plan::new(selection, Sources::ALL, 8);
     let (mut calls, mut partitions) = (ChunkCalls::default(), Partition::all(&plan)?);
     rows.iter().for_each(|row| calls.add_summed(&row.call, row.counts, &plan));
     calls.pack(&plan);
@@ -64,7 +74,7 @@ fn tabulate(rows: &[PartRow], query: Query) -> Result<Vec<u8>, TallyError> {
         printer.write(calls.row(handle, line, &plan), &mut text);
     }
     printer
-        .write_table(&tally::finish(partitions, &plan)?.0, &mut text)
+        .write_table(&Table::new(partitions, &plan)?, &mut text)
         .expect("memory takes any write");
     Ok(text)
 }

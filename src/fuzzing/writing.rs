@@ -2,15 +2,15 @@
 
 use ahash::AHashSet;
 
-use crate::gemm::{Fp8, Gemm};
+use crate::gemm::{CallCounts, Fp8, Gemm, Symbols};
 use crate::output::{Export, Target};
 use crate::part::{PartRow, read_call, read_sums};
-use crate::tally::{CallCounts, RowIdentity};
+use crate::tally::RowIdentity;
 
-pub fn check_calls(calls: &[Gemm]) {
+pub fn check_calls(calls: &[Gemm], symbols: &Symbols) {
     let mut seen = AHashSet::new();
     let distinct: Vec<_> = calls.iter().copied().filter(|&call| seen.insert(call)).collect();
-    distinct.iter().copied().for_each(check_row_of_part);
+    distinct.iter().for_each(|&call| check_row_of_part(call, symbols));
     for target in Target::ALL {
         for fp8 in [None, Some(Fp8::Ocp), Some(Fp8::Fnuz)] {
             check_export(Export { target, fp8, shows_counts: fp8.is_some() }, &distinct);
@@ -18,20 +18,28 @@ pub fn check_calls(calls: &[Gemm]) {
     }
 }
 
-fn check_row_of_part(call: Gemm) {
+fn check_row_of_part(call: Gemm, symbols: &Symbols) {
     let counts = CallCounts { records: 1, calls: call.count.into(), ..CallCounts::default() };
     let mut text = Vec::new();
-    PartRow { call, counts }.write(&mut text);
+    PartRow { call, counts }.write(symbols, &mut text);
     let row = str::from_utf8(&text[1..]).expect("a part is UTF-8");
     let again = read_sums(row).and_then(|(counts, nanoseconds, rest)| {
-        Some(Gemm { count: counts.calls.try_into().ok()?, nanoseconds, ..read_call(rest)? })
+        Some(Gemm {
+            count: counts.calls.try_into().ok()?,
+            nanoseconds,
+            ..read_call(rest, symbols)?
+        })
     });
     assert_eq!(again, Some(call), "{row}");
 }
 
 fn check_export(export: Export, calls: &[Gemm]) {
     let RowIdentity::Fitted(fit) = export.identity() else { panic!("an export fits its calls") };
-    let rows = calls.iter().map(|call| (fit(call).0, call.count.into()));
+    let rows = calls
+        .iter()
+        .map(|call| fit(call))
+        .filter(|it| !it.is_left_out)
+        .map(|it| (it.call, it.call.count.into()));
     if export.write_all(rows.clone()).is_some() {
         return;
     }

@@ -1,33 +1,50 @@
-//! What one column holds in one row: how it is spelt, and how it is ordered.
+//! What one column holds in one row: how it is shown, and how it is ordered.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::fmt;
 
-use super::{Int, Scalar, Symbol};
+use super::call::Scalar;
+use super::dims::Int;
+use super::options::Options;
+use super::symbol::Symbol;
+use super::symbols::{FileIndex, Symbols};
 
-/// Equal cells are spelt alike, and unequal ones differently.
+/// Within one column, two cells are equal exactly if they are shown alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cell {
     Empty,
     Int(i64),
-    Symbol(Symbol),
+    /// A count of calls, operations or bytes.
     Wide(Wide),
     /// A time in nanoseconds, shown in microseconds.
     Micros(Wide),
     Scalar(Scalar),
+    Symbol(Symbol),
+    Options(Options),
+    File(FileIndex),
 }
 
-/// A `u128` that does not double the size of a cell by its alignment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Wide([u8; 16]);
+/// A `u128` as its high and low halves, since its own alignment would pad every cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Wide(u64, u64);
+
+/// The order of one column's cells. Empty cells are the least, and then NaN.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum SortKey {
+    Empty,
+    Nan,
+    Signed(i64, i64),
+    Unsigned(Wide),
+    Text(Cow<'static, str>),
+}
 
 impl Wide {
     pub fn new(value: u128) -> Self {
-        Self(value.to_ne_bytes())
+        Self((value >> 64) as u64, value as u64)
     }
 
     pub fn get(self) -> u128 {
-        u128::from_ne_bytes(self.0)
+        u128::from(self.0) << 64 | u128::from(self.1)
     }
 }
 
@@ -40,38 +57,37 @@ impl Cell {
         Self::Micros(Wide::new(nanoseconds))
     }
 
-    /// A quotient to six significant digits, or nothing if there is none.
+    /// A quotient to six significant digits. It is empty unless it is finite.
     pub fn ratio(dividend: f64, divisor: f64) -> Self {
         let rounded = format!("{:.5e}", dividend / divisor).parse().ok();
-        rounded
-            .filter(|ratio: &f64| ratio.is_finite())
-            .map_or(Self::Empty, |ratio| Scalar::new(ratio, 0.0).into())
+        let finite = rounded.filter(|ratio: &f64| ratio.is_finite());
+        finite.map_or(Self::Empty, |ratio| Scalar::new(ratio, 0.0).into())
     }
 
-    /// Whole numbers compare exactly. An empty cell and NaN compare with nothing.
+    /// Compares two numbers, exactly if both are integers. Text and NaN compare with nothing.
     pub fn compare(self, other: Self) -> Option<Ordering> {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => Some(a.cmp(&b)),
-            (Self::Wide(a), Self::Wide(b)) | (Self::Micros(a), Self::Micros(b)) => {
-                Some(a.get().cmp(&b.get()))
-            }
+            (Self::Wide(a), Self::Wide(b)) | (Self::Micros(a), Self::Micros(b)) => Some(a.cmp(&b)),
             (Self::Wide(a), Self::Int(b)) => {
                 Some(u128::try_from(b).map_or(Ordering::Greater, |b| a.get().cmp(&b)))
             }
-            (Self::Symbol(a), Self::Symbol(b)) => Some(a.as_str().cmp(b.as_str())),
             _ => self.parts()?.partial_cmp(&other.parts()?),
         }
     }
 
-    /// A total order for sorting, in which NaN and then an empty cell are the least.
-    #[inline]
-    pub fn rank(self, other: Self) -> Ordering {
-        if let (Self::Wide(a), Self::Wide(b)) = (self, other) {
-            return a.get().cmp(&b.get());
+    pub fn sort_key(self, symbols: &Symbols) -> SortKey {
+        let ordered = |part: f64| part.abs().to_bits() as i64 * if part < 0.0 { -1 } else { 1 };
+        match self {
+            Self::Empty => SortKey::Empty,
+            Self::Int(int) => SortKey::Signed(int, 0),
+            Self::Wide(wide) | Self::Micros(wide) => SortKey::Unsigned(wide),
+            Self::Scalar(scalar) => match scalar.parts() {
+                (real, imaginary) if real.is_nan() || imaginary.is_nan() => SortKey::Nan,
+                (real, imaginary) => SortKey::Signed(ordered(real), ordered(imaginary)),
+            },
+            _ => SortKey::Text(self.text(symbols)),
         }
-        let standing = |cell: Self| (cell != Self::Empty, cell.compare(cell).is_some());
-        let by_value = || self.compare(other).unwrap_or(Ordering::Equal);
-        standing(self).cmp(&standing(other)).then_with(by_value)
     }
 
     /// The real and imaginary parts of a number.
@@ -80,41 +96,27 @@ impl Cell {
             Self::Int(int) => Some((int as f64, 0.0)),
             Self::Wide(wide) => Some((wide.get() as f64, 0.0)),
             Self::Micros(nanoseconds) => Some((nanoseconds.get() as f64 / 1e3, 0.0)),
-            Self::Scalar(scalar) => {
-                Some(scalar.parts()).filter(|(_, imaginary)| !imaginary.is_nan())
-            }
-            Self::Empty | Self::Symbol(_) => None,
+            Self::Scalar(scalar) => Some(scalar.parts()).filter(|parts| !parts.1.is_nan()),
+            _ => None,
         }
     }
-}
 
-impl fmt::Display for Cell {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Empty => Ok(()),
-            Self::Int(int) => f.write_str(itoa::Buffer::new().format(int)),
-            Self::Symbol(word) => f.write_str(word.as_str()),
-            Self::Wide(wide) => f.write_str(itoa::Buffer::new().format(wide.get())),
+    /// The cell as CSV shows it, without any quotes.
+    pub fn text(self, symbols: &Symbols) -> Cow<'static, str> {
+        Cow::Owned(match self {
+            Self::Empty => String::new(),
+            Self::Int(int) => int.to_string(),
+            Self::Wide(wide) => wide.get().to_string(),
             Self::Micros(nanoseconds) => {
                 let text = format!("{}.{:03}", nanoseconds.get() / 1000, nanoseconds.get() % 1000);
-                f.write_str(text.trim_end_matches('0').trim_end_matches('.'))
+                text.trim_end_matches('0').trim_end_matches('.').into()
             }
-            Self::Scalar(scalar) => {
-                let (real, imaginary) = scalar.parts();
-                write_real(f, real)?;
-                if imaginary != 0.0 {
-                    f.write_str(if imaginary < 0.0 { "-" } else { "+" })?;
-                    write_real(f, imaginary.abs())?;
-                    f.write_str("i")?;
-                }
-                Ok(())
-            }
-        }
+            Self::Scalar(scalar) => scalar.to_string(),
+            Self::Symbol(symbol) => return symbols.text(symbol),
+            Self::Options(options) => options.text(symbols),
+            Self::File(file) => symbols.file_name(file),
+        })
     }
-}
-
-fn write_real(f: &mut fmt::Formatter<'_>, real: f64) -> fmt::Result {
-    if real.is_nan() { f.write_str("nan") } else { write!(f, "{real}") }
 }
 
 impl From<Int> for Cell {
@@ -124,8 +126,8 @@ impl From<Int> for Cell {
 }
 
 impl From<Option<Symbol>> for Cell {
-    fn from(word: Option<Symbol>) -> Self {
-        word.filter(|&word| word != Symbol::UNKNOWN).map_or(Self::Empty, Self::Symbol)
+    fn from(symbol: Option<Symbol>) -> Self {
+        symbol.and_then(Symbol::known).map_or(Self::Empty, Self::Symbol)
     }
 }
 

@@ -1,6 +1,11 @@
 //! The columns, each defined once. Help, flags, filters and writers all follow from this table.
 
-use super::{Cell, Dim, Dims, Gemm, Int, Overflow, Symbol};
+use super::attrs::{Attr, Attrs};
+use super::call::{Gemm, NameField};
+use super::cell::Cell;
+use super::cost::Overflow;
+use super::dims::{AbsentStyle, Dim};
+use super::symbols::{FileIndex, Symbols};
 
 pub struct Column {
     pub name: &'static str,
@@ -12,27 +17,16 @@ pub struct Column {
 /// Where a column's cells come from.
 #[derive(Clone, Copy)]
 pub enum Content {
-    /// Taken from [`Dims::shown`].
     Dim(Dim),
-    /// Taken from [`Gemm::names`].
-    Name(Name),
-    /// What follows from neither the dims nor the names.
-    Call(fn(&Gemm) -> Cell),
-    Work(fn(&Gemm) -> Result<Cell, Overflow>),
+    Name(NameField),
+    Attr(Attr),
+    /// A figure that is computed from the call, and may overflow.
+    Cost(fn(&Gemm, &Symbols) -> Result<Cell, Overflow>),
     File,
     Row(RowValue),
 }
 
-/// The arguments that are words in the `classic` columns.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Name {
-    TransA,
-    TransB,
-    Api,
-    ComputeType,
-}
-
-/// What belongs to a row rather than to each of its calls.
+/// A value that belongs to a row, and not to each of its calls.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RowValue {
     Line,
@@ -51,16 +45,9 @@ pub enum ValueType {
     Transposes,
     Types,
     Sources,
-    Text,
-}
-
-/// How to show what a call does not have.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum AbsentStyle {
-    /// A batch count or stride of 1, ldc as ldd, and `none` as the compute type.
-    AsStandIn,
-    /// The same, but with empty strides and compute type.
-    AsEmpty,
+    Functions,
+    Options,
+    Files,
 }
 
 const fn column(
@@ -78,11 +65,11 @@ const FULL_COLUMNS: usize = 24;
 /// The `classic` columns come first, and then the others of `full`.
 #[rustfmt::skip]
 pub static COLUMNS: [Column; 35] = {
-    use {Content as C, ValueType::*};
+    use {Content as C, NameField as Name, ValueType::*};
     [
         column("TransA", "A's transpose: N, T or C", Transposes, C::Name(Name::TransA)),
         column("TransB", "B's transpose", Transposes, C::Name(Name::TransB)),
-        column("api_type", "The function, or matmul", Text, C::Name(Name::Api)),
+        column("api_type", "The function, or matmul", Functions, C::Name(Name::Api)),
         column("M", "Rows of D, column-major", Numbers, C::Dim(Dim::M)),
         column("N", "Columns of D", Numbers, C::Dim(Dim::N)),
         column("B", "Batch count", Numbers, C::Dim(Dim::Batch)),
@@ -96,18 +83,18 @@ pub static COLUMNS: [Column; 35] = {
         column("strideB", "B's batch stride", Numbers, C::Dim(Dim::StrideB)),
         column("strideC", "C's batch stride", Numbers, C::Dim(Dim::StrideC)),
         column("strideD", "D's batch stride", Numbers, C::Dim(Dim::StrideD)),
-        column("a_type", "A's element type", Types, C::Call(|g| g.types[0].into())),
-        column("b_type", "B's element type", Types, C::Call(|g| g.types[1].into())),
-        column("c_type", "C's element type", Types, C::Call(|g| g.types[2].into())),
-        column("d_type", "D's element type", Types, C::Call(|g| g.types[3].into())),
-        column("alpha", "The product's factor", Numbers, C::Call(|g| g.alpha.into())),
-        column("beta", "C's factor", Numbers, C::Call(|g| g.beta.into())),
-        column("options", "What else changes the work", Text, C::Call(|g| g.options.into())),
-        column("source", "The kind of record", Sources, C::Call(|g| Cell::Symbol(g.label))),
-        column("flops", "Operations in one call", Numbers, C::Work(|g| g.flops().map(Cell::wide))),
-        column("bytes", "Memory that one call moves", Numbers, C::Work(bytes)),
-        column("intensity", "flops over bytes", Numbers, C::Work(intensity)),
-        column("file", "The input's name", Text, C::File),
+        column("a_type", "A's element type", Types, C::Attr(Attr::Type(0))),
+        column("b_type", "B's element type", Types, C::Attr(Attr::Type(1))),
+        column("c_type", "C's element type", Types, C::Attr(Attr::Type(2))),
+        column("d_type", "D's element type", Types, C::Attr(Attr::Type(3))),
+        column("alpha", "The product's factor", Numbers, C::Attr(Attr::Alpha)),
+        column("beta", "C's factor", Numbers, C::Attr(Attr::Beta)),
+        column("options", "What else changes the work", Options, C::Attr(Attr::Options)),
+        column("source", "The kind of record", Sources, C::Attr(Attr::Label)),
+        column("flops", "Operations in one call", Numbers, C::Cost(flops)),
+        column("bytes", "Memory that one call moves", Numbers, C::Cost(bytes)),
+        column("intensity", "flops over bytes", Numbers, C::Cost(intensity)),
+        column("file", "The input's name", Files, C::File),
         column("line", "The record's line; needs --all", Numbers, C::Row(RowValue::Line)),
         column("count", "The row's calls", Numbers, C::Row(RowValue::Count)),
         column("total_flops", "Their operations", Numbers, C::Row(RowValue::TotalFlops)),
@@ -118,12 +105,16 @@ pub static COLUMNS: [Column; 35] = {
     ]
 };
 
-fn bytes(gemm: &Gemm) -> Result<Cell, Overflow> {
-    Ok(gemm.bytes()?.map_or(Cell::Empty, Cell::wide))
+fn flops(gemm: &Gemm, symbols: &Symbols) -> Result<Cell, Overflow> {
+    gemm.flops(symbols).map(Cell::wide)
 }
 
-fn intensity(gemm: &Gemm) -> Result<Cell, Overflow> {
-    Ok(Cell::ratio(gemm.flops()? as f64, gemm.bytes()?.unwrap_or(0) as f64))
+fn bytes(gemm: &Gemm, symbols: &Symbols) -> Result<Cell, Overflow> {
+    Ok(gemm.bytes(symbols)?.map_or(Cell::Empty, Cell::wide))
+}
+
+fn intensity(gemm: &Gemm, symbols: &Symbols) -> Result<Cell, Overflow> {
+    Ok(Cell::ratio(gemm.flops(symbols)? as f64, gemm.bytes(symbols)?.unwrap_or(0) as f64))
 }
 
 impl Column {
@@ -165,14 +156,21 @@ impl Column {
         if let Content::Row(value) = self.content { Some(value) } else { None }
     }
 
-    /// The cell of one call, as CSV shows it. A call alone has none for a [`RowValue`].
-    pub fn cell(&self, gemm: &Gemm, file: Option<Symbol>) -> Result<Cell, Overflow> {
+    /// The cell of one call from `file`. It is empty for a [`RowValue`].
+    #[inline]
+    pub fn cell(
+        &self,
+        gemm: &Gemm,
+        file: Option<FileIndex>,
+        absent: AbsentStyle,
+        symbols: &Symbols,
+    ) -> Result<Cell, Overflow> {
         Ok(match self.content {
-            Content::Dim(dim) => gemm.dims.shown(AbsentStyle::AsStandIn)[dim].into(),
-            Content::Name(name) => gemm.names(AbsentStyle::AsStandIn)[name as usize].into(),
-            Content::Call(cell) => cell(gemm),
-            Content::Work(cell) => cell(gemm)?,
-            Content::File => file.into(),
+            Content::Dim(dim) => gemm.dims.shown(absent)[dim].into(),
+            Content::Name(name) => gemm.shown_names(absent)[name as usize].into(),
+            Content::Attr(attr) => Attrs::of(gemm).cell(attr),
+            Content::Cost(cell) => cell(gemm, symbols)?,
+            Content::File => file.map_or(Cell::Empty, Cell::File),
             Content::Row(_) => Cell::Empty,
         })
     }
@@ -181,47 +179,5 @@ impl Column {
 impl PartialEq for Column {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
-    }
-}
-
-impl Name {
-    pub const COUNT: usize = Self::ComputeType as usize + 1;
-}
-
-impl Gemm {
-    /// The word that the columns show for each [`Name`].
-    #[inline(always)]
-    pub fn names(&self, absent: AbsentStyle) -> [Option<Symbol>; Name::COUNT] {
-        let no_type = if absent == AbsentStyle::AsStandIn { Symbol::NONE } else { Symbol::UNKNOWN };
-        [self.trans_a, self.trans_b, self.api, self.compute_type.or(Some(no_type))]
-    }
-}
-
-impl Dims {
-    /// The values that the columns show. Whatever is empty is unknown, so that equal cells are
-    /// equal values.
-    #[inline(always)]
-    pub fn shown(&self, absent: AbsentStyle) -> Self {
-        const fn stand_ins(stride: Int) -> [Int; Dim::COUNT] {
-            let mut stand_ins = [stride; Dim::COUNT];
-            let mut dim = 0;
-            while dim < Dim::StrideA as usize {
-                stand_ins[dim] = if dim == Dim::Batch as usize { Int::ONE } else { Int::UNKNOWN };
-                dim += 1;
-            }
-            stand_ins
-        }
-        static STAND_INS: [[Int; Dim::COUNT]; 2] = [stand_ins(Int::ONE), stand_ins(Int::UNKNOWN)];
-
-        let stand_ins = &STAND_INS[usize::from(absent == AbsentStyle::AsEmpty)];
-        let mut shown = Self(std::array::from_fn(|i| {
-            if self.0[i] == Int::ABSENT { stand_ins[i] } else { self.0[i] }
-        }));
-        shown[Dim::Ldd] = std::hint::select_unpredictable(
-            self[Dim::Ldd] == Int::ABSENT,
-            shown[Dim::Ldc],
-            shown[Dim::Ldd],
-        );
-        shown
     }
 }

@@ -1,122 +1,142 @@
-//! The `options` column: what else changes the work of a call, as sorted `name=value` words.
+//! The options of one call, as a small value. They become text only when they are printed.
 
-use std::ops::{Index, IndexMut};
+use std::num::NonZeroU32;
 
-use super::Symbol;
-
-/// The closed list of options, in the order of their names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OptionKey {
-    Activation,
-    AlphaVector,
-    Aux,
-    Bias,
-    BiasSource,
-    BiasType,
-    Flags,
-    Gradient,
-    ScaleA,
-    ScaleB,
-    ScaleC,
-    ScaleD,
-    SwizzleA,
-    SwizzleB,
-}
-
-const OPTION_NAMES: [(OptionKey, &str); 14] = [
-    (OptionKey::Activation, "activation"),
-    (OptionKey::AlphaVector, "alpha_vector"),
-    (OptionKey::Aux, "aux"),
-    (OptionKey::Bias, "bias"),
-    (OptionKey::BiasSource, "bias_source"),
-    (OptionKey::BiasType, "bias_type"),
-    (OptionKey::Flags, "flags"),
-    (OptionKey::Gradient, "gradient"),
-    (OptionKey::ScaleA, "scale_a"),
-    (OptionKey::ScaleB, "scale_b"),
-    (OptionKey::ScaleC, "scale_c"),
-    (OptionKey::ScaleD, "scale_d"),
-    (OptionKey::SwizzleA, "swizzle_a"),
-    (OptionKey::SwizzleB, "swizzle_b"),
-];
-
-impl OptionKey {
-    pub fn all() -> impl Iterator<Item = Self> {
-        OPTION_NAMES.into_iter().map(|(key, _)| key)
-    }
-
-    pub fn find(name: &str) -> Option<Self> {
-        OPTION_NAMES.into_iter().find(|&(_, known)| known == name).map(|(key, _)| key)
-    }
-
-    pub fn is_scale(self) -> bool {
-        matches!(self, Self::ScaleA | Self::ScaleB | Self::ScaleC | Self::ScaleD)
-    }
-
-    /// Whether it is only ever on or off.
-    pub fn is_switch(self) -> bool {
-        use OptionKey::*;
-        matches!(self, AlphaVector | Aux | Bias | Gradient | SwizzleA | SwizzleB)
-    }
-}
+use super::option_key::OptionKey;
+use super::symbol::Symbol;
+use super::symbols::Symbols;
 
 /// The value of each option that is not at its default.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Options([Option<Symbol>; OPTION_NAMES.len()]);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    values: [Option<OptionValue>; OptionKey::WITH_VALUES],
+    /// A bit for each switch that is on, at the position of its key.
+    switches: u32,
+}
 
-impl Options {
-    /// The reverse of [`Options::word`].
-    pub fn of(word: Option<Symbol>) -> Self {
-        word.map_or_else(Self::default, |word| Self::of_words(word.as_str()))
+/// A number below 2^31, or a symbol. The lowest bit is set for a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OptionValue(NonZeroU32);
+
+impl OptionValue {
+    /// A switch that is on, or a scale that is one scalar.
+    pub const ONE: Self = Self::from_number(1);
+    /// A scale that is a vector.
+    pub const TWO: Self = Self::from_number(2);
+
+    /// Fails unless `text` [is a name](Symbols::intern_name). Digits with a leading zero stay a name.
+    pub fn parse(text: &[u8], symbols: &Symbols) -> Option<Self> {
+        let is_canonical = matches!(text, [b'0'] | [b'1'..=b'9', ..]);
+        match str::from_utf8(text).ok()?.parse::<i32>() {
+            Ok(number) if is_canonical => Some(Self::from_number(number as u32)),
+            _ => symbols.intern_name(text).map(Self::from),
+        }
     }
 
-    /// Passes over whatever is no `name=value` word of an option.
-    pub fn of_words(text: &str) -> Self {
-        let mut options = Self::default();
-        for (name, value) in text.split(' ').filter_map(|word| word.split_once('=')) {
-            if let Some(key) = OptionKey::find(name) {
-                options[key] = Symbol::new(value.as_bytes());
-            }
+    const fn from_number(number: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(number << 1))
+    }
+
+    /// A number above 0 that no other value has.
+    pub fn to_bits(self) -> u32 {
+        self.0.get()
+    }
+
+    pub fn number(self) -> Option<u32> {
+        (self.0.get() & 1 == 1).then_some(self.0.get() >> 1)
+    }
+
+    pub fn symbol(self) -> Option<Symbol> {
+        Symbol::from_id(self.0.get() >> 1).filter(|_| self.number().is_none())
+    }
+}
+
+impl From<Symbol> for OptionValue {
+    fn from(symbol: Symbol) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(2 * symbol.id() - 1))
+    }
+}
+
+impl Options {
+    #[inline]
+    pub fn get(&self, key: OptionKey) -> Option<OptionValue> {
+        let switch = (self.switches >> key as u32 & 1 == 1).then_some(OptionValue::ONE);
+        self.values.get(key as usize).copied().unwrap_or(switch)
+    }
+
+    /// Any value turns a switch on.
+    #[inline]
+    pub fn set(&mut self, key: OptionKey, value: Option<OptionValue>) {
+        match self.values.get_mut(key as usize) {
+            Some(stored) => *stored = value,
+            None if value.is_some() => self.switches |= 1 << key as u32,
+            None => self.switches &= !(1 << key as u32),
         }
-        options
     }
 
     pub fn has(&self, key: OptionKey) -> bool {
-        self[key].is_some()
+        self.get(key).is_some()
     }
 
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn number(&self, key: OptionKey) -> Option<u32> {
+        self.get(key)?.number()
+    }
+
+    pub fn symbol(&self, key: OptionKey) -> Option<Symbol> {
+        self.get(key)?.symbol()
+    }
+
+    pub fn symbols(&self) -> impl Iterator<Item = Option<Symbol>> {
+        self.values.into_iter().map(|value| value?.symbol())
+    }
+
+    /// A cheap digest, which equal options share.
+    #[inline(always)]
+    pub fn digest(&self) -> u32 {
+        self.values.iter().fold(self.switches, |sum, value| {
+            sum.wrapping_add(value.map_or(0, OptionValue::to_bits))
+        })
+    }
+
+    /// Gives an option the value 1, unless it has a value already.
     pub fn turn_on(&mut self, key: OptionKey) {
-        self[key].get_or_insert(Symbol::ONE);
+        self.set(key, self.get(key).or(Some(OptionValue::ONE)));
     }
 
-    /// For a row-major call, whose A and B trade places.
+    /// Swaps the scales of A and B, for a row-major call.
     pub fn swap_inputs(&mut self) {
-        self.0.swap(OptionKey::ScaleA as usize, OptionKey::ScaleB as usize);
+        self.values.swap(OptionKey::ScaleA as usize, OptionKey::ScaleB as usize);
     }
 
-    pub fn word(mut self) -> Option<Symbol> {
-        // hipBLASLt logs these two even without a bias.
+    /// Drops the source and type of a bias that is off. hipBLASLt logs them all the same.
+    pub fn normalised(mut self) -> Self {
         if !self.has(OptionKey::Bias) {
-            (self[OptionKey::BiasSource], self[OptionKey::BiasType]) = (None, None);
+            self.set(OptionKey::BiasSource, None);
+            self.set(OptionKey::BiasType, None);
         }
-        let given =
-            OPTION_NAMES.iter().zip(self.0).filter_map(|((_, name), value)| Some((name, value?)));
-        let words: Vec<_> =
-            given.map(|(name, value)| format!("{name}={}", value.as_str())).collect();
-        (!words.is_empty()).then(|| Symbol::of_text(&words.join(" "))).flatten()
+        self
     }
-}
 
-impl Index<OptionKey> for Options {
-    type Output = Option<Symbol>;
-
-    fn index(&self, key: OptionKey) -> &Option<Symbol> {
-        &self.0[key as usize]
+    /// The `name=value` words of the `options` column.
+    pub fn text(&self, symbols: &Symbols) -> String {
+        let word = |(key, name)| match self.symbol(key) {
+            Some(symbol) => Some(format!("{name}={}", symbols.text(symbol))),
+            None => Some(format!("{name}={}", self.number(key)?)),
+        };
+        OptionKey::NAMED.into_iter().filter_map(word).collect::<Vec<_>>().join(" ")
     }
-}
 
-impl IndexMut<OptionKey> for Options {
-    fn index_mut(&mut self, key: OptionKey) -> &mut Option<Symbol> {
-        &mut self.0[key as usize]
+    /// The inverse of [`Options::text`]. Fails for any text that it would not write.
+    pub fn from_text(text: &str, symbols: &Symbols) -> Option<Self> {
+        let mut options = Self::default();
+        for word in text.split(' ') {
+            let (name, value) = word.split_once('=')?;
+            options.set(OptionKey::find(name)?, OptionValue::parse(value.as_bytes(), symbols));
+        }
+        Some(options.normalised()).filter(|options| options.text(symbols) == text)
     }
 }

@@ -1,27 +1,63 @@
-//! The kinds of record that a call can come from, and how each counts.
+//! The table of sources: the kinds of record that a call can come from, and how each counts.
 
-use super::Symbol;
+use super::option_key::OptionKey::{self, *};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Source {
-    RocblasBench,
-    RocblasTrace,
-    RocblasProfile,
-    RocblasKernel,
-    RocblasResult,
-    HipblasltBench,
-    HipblasltTrace,
-    HipblasltProfile,
-    HipblasltResult,
-    Cublas,
+macro_rules! sources {
+    ($($(#[$doc:meta])* $source:ident => $spec:expr,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Source { $($(#[$doc])* $source,)* }
+
+        impl Source {
+            pub const ALL: &[Self] = &[$(Self::$source,)*];
+            const SPECS: &[SourceSpec] = &[$($spec,)*];
+        }
+    };
+}
+
+sources! {
+    RocblasBench => layer("rocblas-bench", Library::Rocblas),
+    RocblasTrace => layer("rocblas-trace", Library::Rocblas),
+    RocblasProfile => layer("rocblas-profile", Library::Rocblas),
+    RocblasKernel => layer("rocblas-kernel", Library::Rocblas),
+    RocblasResult => results("rocblas-result").logging(|key, _| key != Flags),
+    HipblasltBench => layer("hipblaslt-bench", Library::Hipblaslt),
+    HipblasltTrace => layer("hipblaslt-trace", Library::Hipblaslt).logging(|key, _| !key.is_scale()),
+    HipblasltProfile => layer("hipblaslt-profile", Library::Hipblaslt),
+    HipblasltResult => results("hipblaslt-result")
+        .logging(|key, _| key.is_scale() || matches!(key, Activation | Bias)),
+    Cublas => layer("cublas", Library::Cublas),
     /// A cuBLASLt call that the classic API made on the application's behalf.
-    Cublaslt,
-    /// One that the application made itself. It goes by the same name.
-    CublasltDirect,
-    Mkl,
-    Tunableop,
-    TunableopResult,
-    Csv,
+    Cublaslt => layer("cublaslt", Library::Cublas),
+    /// A cuBLASLt call that the application made itself, and that no other source logs.
+    CublasltDirect => SourceSpec { shown_as: Some(Source::Cublaslt), ..calls("cublaslt-direct") },
+    Mkl => SourceSpec { times: Times::Own, ..calls("mkl") },
+    Tunableop => calls("tunableop").logging(tunableop_logs),
+    TunableopResult => results("tunableop-result").logging(tunableop_logs),
+    Csv => calls("csv").logging(|_, has_options| has_options),
+}
+
+pub struct SourceSpec {
+    /// A name that no other source has. Partial results store it.
+    pub unique_name: &'static str,
+    /// Another source whose name users see for this one.
+    shown_as: Option<Source>,
+    /// The library whose other sources may log the same call again.
+    pub library: Option<Library>,
+    pub times: Times,
+    /// Whether a record that lacks this option shows that it was off. The second argument says
+    /// whether the record has any other option.
+    pub logs_option: fn(OptionKey, bool) -> bool,
+}
+
+/// What a time in a source's record means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Times {
+    /// The time that this very call took.
+    Own,
+    /// The best time of a call like this one.
+    Best,
+    /// The record is a benchmark's measurement, and stands for no call.
+    Measurement,
 }
 
 /// A library that can log one call in several ways at once.
@@ -36,83 +72,70 @@ impl Library {
     pub const COUNT: usize = Self::Cublas as usize + 1;
 }
 
-impl Source {
-    pub const ALL: [Self; 16] = {
-        use Source::*;
-        [
-            RocblasBench,
-            RocblasTrace,
-            RocblasProfile,
-            RocblasKernel,
-            RocblasResult,
-            HipblasltBench,
-            HipblasltTrace,
-            HipblasltProfile,
-            HipblasltResult,
-            Cublas,
-            Cublaslt,
-            CublasltDirect,
-            Mkl,
-            Tunableop,
-            TunableopResult,
-            Csv,
-        ]
-    };
+const fn calls(unique_name: &'static str) -> SourceSpec {
+    SourceSpec {
+        unique_name,
+        shown_as: None,
+        library: None,
+        times: Times::Best,
+        logs_option: |_, _| true,
+    }
+}
 
-    pub fn word(self) -> Symbol {
-        match self {
-            Self::RocblasBench => Symbol::ROCBLAS_BENCH,
-            Self::RocblasTrace => Symbol::ROCBLAS_TRACE,
-            Self::RocblasProfile => Symbol::ROCBLAS_PROFILE,
-            Self::RocblasKernel => Symbol::ROCBLAS_KERNEL,
-            Self::RocblasResult => Symbol::ROCBLAS_RESULT,
-            Self::HipblasltBench => Symbol::HIPBLASLT_BENCH,
-            Self::HipblasltTrace => Symbol::HIPBLASLT_TRACE,
-            Self::HipblasltProfile => Symbol::HIPBLASLT_PROFILE,
-            Self::HipblasltResult => Symbol::HIPBLASLT_RESULT,
-            Self::Cublas => Symbol::CUBLAS,
-            Self::Cublaslt | Self::CublasltDirect => Symbol::CUBLASLT,
-            Self::Mkl => Symbol::MKL,
-            Self::Tunableop => Symbol::TUNABLEOP,
-            Self::TunableopResult => Symbol::TUNABLEOP_RESULT,
-            Self::Csv => Symbol::CSV,
-        }
+const fn layer(name: &'static str, library: Library) -> SourceSpec {
+    SourceSpec { library: Some(library), ..calls(name) }
+}
+
+const fn results(name: &'static str) -> SourceSpec {
+    SourceSpec { times: Times::Measurement, ..calls(name) }
+}
+
+fn tunableop_logs(key: OptionKey, _: bool) -> bool {
+    matches!(key, ScaleA | ScaleB | Bias)
+}
+
+impl SourceSpec {
+    const fn logging(self, logs_option: fn(OptionKey, bool) -> bool) -> Self {
+        Self { logs_option, ..self }
+    }
+}
+
+impl Source {
+    pub const COUNT: usize = Self::ALL.len();
+
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        Self::ALL.iter().copied()
+    }
+
+    #[inline(always)]
+    pub fn spec(self) -> &'static SourceSpec {
+        &Self::SPECS[self as usize]
+    }
+
+    /// The source that users know this one as, which is nearly always itself.
+    pub fn shown(self) -> Self {
+        self.spec().shown_as.unwrap_or(self)
     }
 
     pub fn name(self) -> &'static str {
-        self.word().as_str()
+        self.shown().spec().unique_name
     }
 
-    /// A name that no other source has.
-    pub fn kind_name(self) -> &'static str {
-        if self == Self::CublasltDirect { "cublaslt-direct" } else { self.name() }
-    }
-
-    /// Each name once.
+    /// The names that users see, each once.
     pub fn names() -> impl Iterator<Item = &'static str> + Clone {
-        Self::ALL.into_iter().filter(|&source| source != Self::CublasltDirect).map(Self::name)
+        Self::all().filter(|&source| source.shown() == source).map(Self::name)
     }
 
-    /// The library whose other sources may have logged the same call.
-    pub fn shared_with(self) -> Option<Library> {
-        use Source::*;
-        match self {
-            RocblasBench | RocblasTrace | RocblasProfile | RocblasKernel => Some(Library::Rocblas),
-            HipblasltBench | HipblasltTrace | HipblasltProfile => Some(Library::Hipblaslt),
-            Cublas | Cublaslt => Some(Library::Cublas),
-            _ => None,
-        }
-    }
-
-    /// A result is a measurement, not a call.
     pub fn is_result(self) -> bool {
-        matches!(self, Self::RocblasResult | Self::HipblasltResult | Self::TunableopResult)
+        self.spec().times == Times::Measurement
     }
 }
 
 /// A set of sources.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sources(u32);
+
+const _: () = assert!(Source::COUNT <= u32::BITS as usize);
 
 impl Sources {
     pub const ALL: Self = Self(u32::MAX);
@@ -120,26 +143,10 @@ impl Sources {
     pub fn has(self, source: Source) -> bool {
         self.0 & 1 << source as u32 != 0
     }
-
-    pub fn with(self, source: Source) -> Self {
-        Self(self.0 | 1 << source as u32)
-    }
 }
 
 impl FromIterator<Source> for Sources {
     fn from_iter<I: IntoIterator<Item = Source>>(sources: I) -> Self {
-        sources.into_iter().fold(Self::default(), Self::with)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Counts are indexed by source, and the list is written by hand.
-    #[test]
-    fn the_list_has_every_source_in_order() {
-        let places = Source::ALL.map(|source| source as usize);
-        assert!(places.into_iter().eq(0..=Source::Csv as usize));
+        Self(sources.into_iter().fold(0, |bits, source| bits | 1 << source as u32))
     }
 }

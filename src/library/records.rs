@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use super::{Damage, Value};
-use crate::gemm::{Cell, Column, Gemm, RowValue, Symbol};
+use crate::gemm::{AbsentStyle, Cell, Column, FileIndex, Gemm, RowValue, Symbols};
 use crate::input::{Buffer, BytesRead, Chunking, InputChunk, Inputs, Origin};
 use crate::parse::{self, Nature, ParseOptions, ParseStats, Scanner, Sink};
 use crate::part;
@@ -18,18 +18,20 @@ use crate::pipeline::{self, Location, Position, Warning};
 /// counts such a call once.
 pub fn records(path: impl AsRef<Path>) -> io::Result<Records> {
     let origin = Origin::Path(path.as_ref().into());
+    let symbols = Arc::<Symbols>::default();
     let chunking =
         Chunking { window_bytes: None, read_bytes: 256 << 10, find_cut: parse::last_cut };
     let mut records = Records {
         pending: Pending {
-            file: Symbol::of_text(&origin.to_string()),
+            file: Some(symbols.intern_file(origin.to_string())),
+            symbols: Arc::clone(&symbols),
             first_line: 1,
             records: Vec::new(),
         },
         inputs: Some(Inputs::new(vec![origin.into()], chunking, BytesRead::default())),
         buffer: Buffer::default(),
         nature: Nature::default(),
-        scanner: Scanner::new(ParseOptions::default()),
+        scanner: Scanner::new(ParseOptions::default(), symbols),
         ready: VecDeque::new(),
         damage: Damage::default(),
     };
@@ -51,7 +53,8 @@ pub struct Records {
 #[derive(Clone, Debug)]
 pub struct Record {
     gemm: Gemm,
-    file: Option<Symbol>,
+    file: Option<FileIndex>,
+    symbols: Arc<Symbols>,
     line: u64,
 }
 
@@ -60,12 +63,17 @@ impl Record {
     /// calls the record stands for. There is none for an empty cell, or for any other name.
     pub fn get(&self, column: &str) -> Option<Value> {
         let column = Column::find(column)?;
-        Value::of(match column.row_value() {
-            Some(RowValue::Line) => Cell::wide(self.line.into()),
-            Some(RowValue::Count) => Cell::wide(self.gemm.count.into()),
-            Some(RowValue::Time) => Cell::micros(self.gemm.nanoseconds.get()?.try_into().ok()?),
-            _ => column.cell(&self.gemm, self.file).ok()?,
-        })
+        Value::of(
+            match column.row_value() {
+                Some(RowValue::Line) => Cell::wide(self.line.into()),
+                Some(RowValue::Count) => Cell::wide(self.gemm.count.into()),
+                Some(RowValue::Time) => Cell::micros(self.gemm.nanoseconds.get()?.try_into().ok()?),
+                _ => column
+                    .cell(&self.gemm, self.file, AbsentStyle::AsStandIn, &self.symbols)
+                    .ok()?,
+            },
+            &self.symbols,
+        )
     }
 }
 
@@ -88,6 +96,7 @@ impl Records {
                     text,
                     range.clone(),
                     ParseOptions::default(),
+                    &self.pending.symbols.clone(),
                     &mut self.pending,
                 );
                 Ok(in_table.unwrap_or_else(|| self.scanner.scan(text, range, &mut self.pending)))
@@ -140,14 +149,20 @@ impl fmt::Debug for Records {
 
 /// The records of the chunk being read.
 struct Pending {
-    file: Option<Symbol>,
+    file: Option<FileIndex>,
+    symbols: Arc<Symbols>,
     first_line: u64,
     records: Vec<Record>,
 }
 
 impl Sink for Pending {
     fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm) {
-        let record = Record { gemm: *gemm, file: self.file, line: self.first_line + line };
+        let record = Record {
+            gemm: *gemm,
+            file: self.file,
+            symbols: Arc::clone(&self.symbols),
+            line: self.first_line + line,
+        };
         (self.records.len() as u32, &mut self.records.push_mut(record).gemm)
     }
 

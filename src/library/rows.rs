@@ -2,14 +2,15 @@
 
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::Arc;
 use std::{fmt, io, thread};
 
 use super::{Damage, Value};
-use crate::gemm::{Cell, Column, RowValue};
+use crate::gemm::{Cell, Column, RowValue, Symbols};
 use crate::input::Origin;
 use crate::parse::ParseOptions;
 use crate::pipeline::{self, Destination, Settings, Warning};
-use crate::tally::{Query, Table};
+use crate::tally::{Selection, Table};
 
 /// Reads files as one log, on all cores, into the rows that `gemmx --columns COLUMNS` prints.
 ///
@@ -30,7 +31,8 @@ pub fn rows(paths: impl IntoIterator<Item = impl AsRef<Path>>, columns: &str) ->
     shown.extend(Column::find("count"));
     let threads = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
     // Mapping would take over the program's handling of SIGBUS.
-    let settings = Settings::new(threads, false, Query::distinct(shown), ParseOptions::default());
+    let settings =
+        Settings::new(threads, false, Selection::distinct(shown), ParseOptions::default());
     let inputs = paths.into_iter().map(|path| Origin::Path(path.as_ref().into()).into());
     let (Notices(warnings), table, totals) =
         pipeline::run(inputs.collect(), settings, Notices(Vec::new()))
@@ -55,10 +57,13 @@ pub struct Rows {
 impl Rows {
     /// The rows, in order of first appearance.
     pub fn iter(&self) -> impl Iterator<Item = Row> + '_ {
-        let names = self.table.query().column_names();
-        self.table
-            .rows()
-            .map(move |row| Row(names[..self.asked].iter().copied().zip(row.cells()).collect()))
+        let names = self.table.selection().column_names();
+        self.table.rows().map(move |row| {
+            Row(
+                names[..self.asked].iter().copied().zip(row.cells()).collect(),
+                Arc::clone(&self.table.selection().symbols),
+            )
+        })
     }
 
     /// What was skipped.
@@ -75,12 +80,12 @@ impl fmt::Debug for Rows {
 
 /// One distinct problem.
 #[derive(Clone, Debug)]
-pub struct Row(Vec<(&'static str, Cell)>);
+pub struct Row(Vec<(&'static str, Cell)>, Arc<Symbols>);
 
 impl Row {
     /// There is none for an empty cell, or for a column that was not asked for.
     pub fn get(&self, column: &str) -> Option<Value> {
-        Value::of(self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(column))?.1)
+        Value::of(self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(column))?.1, &self.1)
     }
 }
 

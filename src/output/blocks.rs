@@ -14,7 +14,7 @@ pub fn write_rows<W: FnMut(TallyRow<'_>, &mut Vec<u8>)>(
 ) -> io::Result<()> {
     let render = &|start: usize| {
         let (mut write, mut text) = (new_writer(), Vec::new());
-        table.rows_from(start).take(BLOCK_ROWS).for_each(|row| write(row, &mut text));
+        (start..table.len()).take(BLOCK_ROWS).for_each(|row| write(table.row(row), &mut text));
         text
     };
     let starts: Vec<_> = (0..table.len()).step_by(BLOCK_ROWS).collect();

@@ -28,20 +28,23 @@ impl Printer {
     pub fn write(&mut self, row: TallyRow<'_>, text: &mut Vec<u8>) {
         match self {
             Self::Table(rows) => {
-                let mut line = rows.start_row(text);
+                let mut line = rows.start_row(text, row.symbols());
                 row.each_cell(
                     #[inline(always)]
                     |cell| line.push(cell),
                 );
                 line.end();
             }
-            Self::Export(export) => export.write(&row.call(), row.count(), text),
+            Self::Export(export) => {
+                let count = row.sums().map(|sums| sums.counts.calls);
+                row.call().into_iter().for_each(|call| export.write(&call, count, text));
+            }
         }
     }
 
     /// Writes the rows that have waited for the end of the input.
     pub fn write_table(&self, table: &Table, output: &mut impl Write) -> io::Result<()> {
-        let calls = table.rows().map(|row| (row.call(), row.count().unwrap_or(1)));
+        let calls = table.rows().filter_map(|row| Some((row.call()?, row.sums()?.counts.calls)));
         if let Self::Export(export) = self
             && let Some(text) = export.write_all(calls)
         {

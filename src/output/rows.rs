@@ -1,7 +1,7 @@
 //! Writes rows. Even distinct rows share most of their cells, so the text of recent ones is kept.
 
 use super::TableFormat;
-use crate::gemm::Cell;
+use crate::gemm::{Cell, Symbols};
 
 const RECENT_NUMBERS: usize = 256;
 /// Words are few, and slow to spell, so ever-new numbers must not push them out.
@@ -22,7 +22,8 @@ pub struct RowWriter {
 /// A cell's text with its separator, padded so that it is copied without a loop.
 #[derive(Clone, Copy)]
 struct CachedCell {
-    /// No cell has the identity 0.
+    cell: Cell,
+    /// A number that stands for `cell` and is quicker to compare, or 0 if it has none.
     cache_key: u64,
     text: [u8; SHORT_BYTES],
     len: usize,
@@ -32,13 +33,15 @@ struct CachedCell {
 pub struct RowBuffer<'a> {
     rows: &'a mut RowWriter,
     text: &'a mut Vec<u8>,
+    symbols: &'a Symbols,
     len: usize,
     column: usize,
 }
 
 impl RowWriter {
     pub fn new(format: TableFormat, names: &[&str]) -> Self {
-        let nothing = CachedCell { cache_key: 0, text: [0; SHORT_BYTES], len: 0 };
+        let nothing =
+            CachedCell { cell: Cell::Empty, cache_key: 0, text: [0; SHORT_BYTES], len: 0 };
         let (recent, line) = (
             Box::new([nothing; RECENT_NUMBERS + RECENT_WORDS]),
             Box::new([0; LINE_BYTES + SHORT_BYTES]),
@@ -47,14 +50,25 @@ impl RowWriter {
     }
 
     #[inline(always)]
-    pub fn start_row<'a>(&'a mut self, text: &'a mut Vec<u8>) -> RowBuffer<'a> {
-        RowBuffer { rows: self, text, len: 0, column: 0 }
+    pub fn start_row<'a>(
+        &'a mut self,
+        text: &'a mut Vec<u8>,
+        symbols: &'a Symbols,
+    ) -> RowBuffer<'a> {
+        RowBuffer { rows: self, text, symbols, len: 0, column: 0 }
     }
 
     /// Spells a cell and remembers it, or else appends it to `text` after the line so far. Gives the
     /// line's new length.
     #[inline(never)]
-    fn format_cell(&mut self, cell: Cell, slot: usize, len: usize, text: &mut Vec<u8>) -> usize {
+    fn format_cell(
+        &mut self,
+        cell: Cell,
+        slot: usize,
+        len: usize,
+        symbols: &Symbols,
+        text: &mut Vec<u8>,
+    ) -> usize {
         let (mut digits, mut owned) = (itoa::Buffer::new(), Vec::new());
         let formatted = match cell {
             Cell::Int(int) => digits.format(int).as_bytes(),
@@ -62,7 +76,7 @@ impl RowWriter {
                 digits.format(small).as_bytes()
             }
             _ => {
-                self.format.write_cell(cell, self.has_one_column, &mut owned);
+                self.format.write_cell(cell, self.has_one_column, symbols, &mut owned);
                 &owned
             }
         };
@@ -74,6 +88,7 @@ impl RowWriter {
         }
         let cached = &mut self.recent[slot];
         *cached = CachedCell {
+            cell,
             cache_key: cache_key(cell),
             text: [self.format.separator(); SHORT_BYTES],
             len: formatted.len() + 1,
@@ -94,11 +109,11 @@ impl RowBuffer<'_> {
         }
         let (cache_key, slot) = (cache_key(cell), slot(cell));
         let cached = &rows.recent[slot];
-        if cached.cache_key == cache_key && cache_key != 0 {
+        if cached.cache_key == cache_key && (cache_key != 0 || cached.cell == cell) {
             rows.line[self.len % LINE_BYTES..][..SHORT_BYTES].copy_from_slice(&cached.text);
             self.len += cached.len;
         } else {
-            self.len = rows.format_cell(cell, slot, self.len, self.text);
+            self.len = rows.format_cell(cell, slot, self.len, self.symbols, self.text);
         }
     }
 
@@ -117,7 +132,10 @@ impl RowBuffer<'_> {
 fn slot(cell: Cell) -> usize {
     match cell {
         Cell::Symbol(word) => RECENT_NUMBERS + word.id() as usize % RECENT_WORDS,
-        Cell::Empty => RECENT_NUMBERS,
+        Cell::Options(options) => RECENT_NUMBERS + options.digest() as usize % RECENT_WORDS,
+        Cell::Empty | Cell::File(_) => {
+            RECENT_NUMBERS + usize::from(cell != Cell::Empty) * (RECENT_WORDS - 1)
+        }
         // Sizes are often powers of two, which only a product's high bits tell apart.
         _ => {
             (cache_key(cell).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_NUMBERS.ilog2()))
@@ -126,7 +144,7 @@ fn slot(cell: Cell) -> usize {
     }
 }
 
-/// A number that no other cell has, or 0 for the cells that are not worth keeping.
+/// A number that no other cell has, or 0 for the kinds of cell that have none.
 #[inline(always)]
 fn cache_key(cell: Cell) -> u64 {
     match cell {

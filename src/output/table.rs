@@ -1,6 +1,6 @@
 //! The table formats: CSV, TSV and JSON Lines.
 
-use crate::gemm::{AbsentStyle, Cell};
+use crate::gemm::{AbsentStyle, Cell, Symbols};
 use crate::text::{is_formula, write_csv_cell};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -34,11 +34,17 @@ impl TableFormat {
     }
 
     /// Appends a cell that may be the only one of its row.
-    pub(super) fn write_cell(self, cell: Cell, is_alone: bool, text: &mut Vec<u8>) {
-        let (mut shown, is_text) = (cell.to_string(), matches!(cell, Cell::Symbol(_)));
+    pub(super) fn write_cell(
+        self,
+        cell: Cell,
+        is_alone: bool,
+        symbols: &Symbols,
+        text: &mut Vec<u8>,
+    ) {
+        let mut shown = cell.text(symbols).into_owned();
         if self != Self::Jsonl {
-            // Only a file's name can look like a formula, and after `./` it names the same file.
-            if is_text && (is_formula(&shown) || shown.starts_with(' ')) {
+            // No other text can look like a formula, and after `./` a name means the same file.
+            if matches!(cell, Cell::File(_)) && (is_formula(&shown) || shown.starts_with(' ')) {
                 shown.insert_str(0, "./");
             }
             return write_csv_cell(shown.as_bytes(), &[self.separator(), b';'], is_alone, text);

@@ -7,7 +7,7 @@ use super::damage::{CutCause, Damage, MAX_RECORD_BYTES};
 use super::openings::Openings;
 use super::outcome::{Outcome, Parsed};
 use super::stats::RecordKind;
-use crate::gemm::{Gemm, Source};
+use crate::gemm::{Gemm, Source, Symbols};
 
 /// How far past the longest record a parser may look, to see what follows it.
 pub const OVERRUN_BYTES: usize = 512;
@@ -16,19 +16,16 @@ pub struct Cursor<'a> {
     pub text: &'a [u8],
     pub at: usize,
     pub openings: &'a Openings,
+    pub symbols: &'a Symbols,
     /// One past the last byte looked at. It exceeds `text.len()` once the parser has met the end.
     seen: usize,
 }
 
 impl<'a> Cursor<'a> {
     /// `text` starts at an opening, and runs to the end of the input at hand.
-    pub fn new(text: &'a [u8], openings: &'a Openings) -> Self {
-        Self {
-            text: &text[..text.len().min(MAX_RECORD_BYTES + OVERRUN_BYTES)],
-            at: 0,
-            openings,
-            seen: 0,
-        }
+    pub fn new(text: &'a [u8], openings: &'a Openings, symbols: &'a Symbols) -> Self {
+        let text = &text[..text.len().min(MAX_RECORD_BYTES + OVERRUN_BYTES)];
+        Self { text, at: 0, openings, symbols, seen: 0 }
     }
 
     pub fn finish_record(&self, source: Source, outcome: Result<Outcome, Damage>) -> Parsed {

@@ -56,7 +56,7 @@ fn goes_on(text: &[u8]) -> bool {
 /// Only parsing can tell where a record ends in mid-line.
 fn between_records(text: &[u8], start: usize) -> usize {
     let limit = text.len() - LOOKAHEAD_BYTES;
-    let last = PlainParser::new().parse_all(text, start..limit).last();
+    let last = PlainParser::default().parse_all(text, start..limit).last();
     last.map_or(start, |(start, parsed)| start + parsed.len.get()).max(limit)
 }
 

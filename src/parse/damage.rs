@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::gemm::{MAX_NAME_BYTES, MAX_NAMES};
 use crate::text::excerpt;
 
 /// A longer record is damage. The limit bounds both memory and the time spent on one opening.
@@ -24,6 +25,7 @@ pub enum Damage {
     Suite,
     SurplusCells,
     TooLong,
+    TooManyNames,
     CutShort {
         by: CutCause,
         before: &'static str,
@@ -63,6 +65,11 @@ impl fmt::Display for Damage {
             }
             Self::SurplusCells => f.write_str("the row has more cells than its header"),
             Self::TooLong => write!(f, "the record is longer than {} KiB", MAX_RECORD_BYTES >> 10),
+            Self::TooManyNames => write!(
+                f,
+                "the input has passed the limit of {MAX_NAMES} unknown names, or {} MiB of them",
+                MAX_NAME_BYTES >> 20
+            ),
             Self::CutShort { by, before } => {
                 let cutter = match by {
                     CutCause::OtherText => "another record or other text",

@@ -25,4 +25,5 @@ pub use damage::Damage;
 pub use formats::table::Nature;
 pub use scanner::{ParseOptions, Scanner, Sink};
 pub use stats::{ChunkPosition, ParseStats, RecordKind};
-pub use syntax::value::{complex, data_type, label, transpose};
+pub use syntax::type_alias;
+pub use syntax::value::{data_type, label, scalar, transpose};

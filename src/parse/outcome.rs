@@ -1,6 +1,7 @@
 //! What a format's parser returns.
 
 use std::num::NonZeroUsize;
+use std::slice;
 
 use super::damage::Damage;
 use super::stats::RecordKind;
@@ -39,12 +40,16 @@ impl Outcome {
         Self::Call { gemm, kind: RecordKind::logged(gemm.source), maybe_cut: None }
     }
 
-    pub fn source(&self) -> Option<Source> {
+    pub fn calls(&self) -> &[Gemm] {
         match self {
-            Self::Call { gemm, .. } => Some(gemm.source),
-            Self::Calls(calls, _) => calls.first().map(|gemm| gemm.source),
-            Self::Damaged(source, _) => Some(*source),
-            Self::Other(_) => None,
+            Self::Call { gemm, .. } => slice::from_ref(gemm),
+            Self::Calls(calls, _) => calls,
+            _ => &[],
         }
+    }
+
+    pub fn source(&self) -> Option<Source> {
+        let Self::Damaged(source, _) = *self else { return Some(self.calls().first()?.source) };
+        Some(source)
     }
 }

@@ -2,27 +2,37 @@
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::cursor::Cursor;
+use super::damage::Damage;
 use super::format::LogFormat;
 use super::formats::FORMATS;
 use super::openings::Openings;
 use super::outcome::{Outcome, Parsed};
 use super::slot::Slot;
+use crate::gemm::Symbols;
 
 pub struct PlainParser {
     pub openings: &'static Openings,
+    symbols: Arc<Symbols>,
     /// The numbers that were free to vary in the last record parsed.
     pub slots: Vec<Slot>,
 }
 
+/// A parser that only serves to find records, and keeps their names out of the run's table.
+impl Default for PlainParser {
+    fn default() -> Self {
+        Self::new(Arc::default())
+    }
+}
+
 impl PlainParser {
-    pub fn new() -> Self {
+    pub fn new(symbols: Arc<Symbols>) -> Self {
         static OPENINGS: LazyLock<Openings> = LazyLock::new(|| {
             Openings::new(FORMATS.iter().map(|format| (format.openings, format.opens_inside_words)))
         });
-        Self { openings: &OPENINGS, slots: Vec::new() }
+        Self { openings: &OPENINGS, symbols, slots: Vec::new() }
     }
 
     /// The first opening that starts within `range`, and its format.
@@ -35,7 +45,11 @@ impl PlainParser {
     /// another format, so its length then ends at the first such opening inside it.
     pub fn parse(&mut self, text: &[u8], format: &LogFormat) -> Parsed {
         self.slots.clear();
-        let mut parsed = (format.parse)(Cursor::new(text, self.openings), &mut self.slots);
+        let cursor = Cursor::new(text, self.openings, &self.symbols);
+        let mut parsed = (format.parse)(cursor, &mut self.slots);
+        if let Some(call) = parsed.outcome.calls().iter().find(|call| call.has_lost_name()) {
+            parsed.outcome = Outcome::Damaged(call.source, Damage::TooManyNames);
+        }
         let len = parsed.len.get();
         let searched = match parsed.outcome {
             Outcome::Call { .. } | Outcome::Calls(..) => return parsed,

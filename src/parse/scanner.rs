@@ -1,13 +1,14 @@
 //! Walks a chunk from opening to opening, taking the cheapest way to each record.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::format::LogFormat;
 use super::outcome::{Outcome, Parsed};
 use super::plain::PlainParser;
 use super::shortcut::{CachedParse, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
 use super::{ParseStats, RecordKind, leading_count};
-use crate::gemm::{Gemm, Sources};
+use crate::gemm::{Gemm, Sources, Symbols};
 use crate::vector;
 
 /// Receives a chunk's calls in order, each with the number of line feeds before it in the chunk.
@@ -43,15 +44,15 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(parse_options: ParseOptions) -> Self {
+    pub fn new(parse_options: ParseOptions, symbols: Arc<Symbols>) -> Self {
         let (leads, memo, layouts) = Default::default();
-        Self { parse_options, plain: PlainParser::new(), leads, memo, layouts, learns: true }
+        Self { parse_options, plain: PlainParser::new(symbols), leads, memo, layouts, learns: true }
     }
 
-    /// A scanner that gives every record to the plain parser: the shortcuts' reference.
+    /// Gives every record to the plain parser, as a reference for the shortcuts.
     #[cfg(any(test, feature = "internals"))]
-    pub fn plain() -> Self {
-        Self { learns: false, ..Self::new(ParseOptions::default()) }
+    pub fn without_shortcuts(self) -> Self {
+        Self { learns: false, ..self }
     }
 
     /// Reads the records that open within `range`. The end of `text` is the end of the input,

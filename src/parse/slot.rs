@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::syntax::arguments::Field;
+use super::syntax::fields::Field;
 use super::syntax::value;
 use crate::gemm::Dim;
 

@@ -42,7 +42,7 @@ impl RecordKind {
                 ("damaged:", Self::damaged(source)),
             ]
             .map(|(adjective, kind)| {
-                (format!("{adjective}{}", source.kind_name()), kind, Some(source))
+                (format!("{adjective}{}", source.spec().unique_name), kind, Some(source))
             })
         };
         let others = [
@@ -51,7 +51,7 @@ impl RecordKind {
             ("cut-input", Self::CUT_INPUT),
         ];
         let others = others.map(|(name, kind)| (name.into(), kind, None));
-        Source::ALL.into_iter().flat_map(of_source).chain(others)
+        Source::all().flat_map(of_source).chain(others)
     }
 
     fn is_damage(self) -> bool {
@@ -107,7 +107,7 @@ impl ParseStats {
 
     /// The number of GEMM records.
     pub fn records(&self) -> u64 {
-        Source::ALL.into_iter().map(|source| self.records_of(source)).fold(0, u64::saturating_add)
+        Source::all().map(|source| self.records_of(source)).fold(0, u64::saturating_add)
     }
 
     /// Whether nothing that a library logs was seen.

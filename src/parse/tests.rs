@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use super::ParseOptions;
 use super::formats::FORMATS;
 use super::plain::PlainParser;
-use super::{ParseOptions, Scanner};
 use crate::gemm::{Dim, Gemm, Int, Source, Sources, Symbol};
 use crate::testing::{LOGGED, PREFIXES, RECORDS, SUFFIXES, fill, scan, scanner, seeded};
 
@@ -33,7 +33,7 @@ fn is_one_of(gemm: Gemm, whole: &[Gemm]) -> bool {
     // A result that has lost its kernel is a well-formed call.
     let problem = |gemm: Gemm| Gemm {
         source: Source::Csv,
-        label: Symbol::CSV,
+        label: Symbol::UNKNOWN,
         count: 1,
         nanoseconds: Int::UNKNOWN,
         ..gemm
@@ -65,7 +65,7 @@ proptest! {
             format!("{prefix}{}{suffix}", command.replace(' ', blank))
         };
         let decorated: String = lines.iter().map(decorate).collect();
-        let (got, stats) = scan(&mut Scanner::new(UNCOUNTED), decorated.as_bytes());
+        let (got, stats) = scan(&mut crate::testing::scanner_with(UNCOUNTED), decorated.as_bytes());
         prop_assert_eq!((got, stats.damage), (calls(bare), vec![]));
     }
 
@@ -168,7 +168,7 @@ fn endless_openings_are_read_in_one_pass() {
         "hipblaslt-bench -m 1 ",
     ]) {
         let log = opening.repeat(100_000 / opening.len()) + "\n\n-f gemm -m 1 -n 2 -k 3\n";
-        let examined: usize = PlainParser::new()
+        let examined: usize = PlainParser::default()
             .parse_all(log.as_bytes(), 0..log.len())
             .map(|(start, parsed)| parsed.decided_by.unwrap_or(log.len() - start))
             .sum();

@@ -1,12 +1,15 @@
 //! Adds up parts in whatever order they come, and checks that they are one whole run.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, RandomState};
+use indexmap::IndexMap;
 
 use super::error::{MergeError, PartError};
 use super::read::{PartLine, PartReader};
 use super::{PartRow, PartSummary, SavedWarning, row};
+use crate::gemm::Symbols;
 use crate::input::Shard;
 use crate::parse::{ParseOptions, ParseStats};
 use crate::text::without_byte_order_mark;
@@ -14,8 +17,8 @@ use crate::text::without_byte_order_mark;
 pub struct Merge {
     parse_options: ParseOptions,
     /// Each distinct record, with the shard and the line on which it first appears.
-    rows: Vec<((u64, u64), PartRow)>,
-    places: AHashMap<Box<str>, usize>,
+    rows: IndexMap<Box<str>, ((u64, u64), PartRow), RandomState>,
+    symbols: Arc<Symbols>,
     whole: Vec<(String, PartSummary)>,
     errors: Vec<MergeError>,
     /// The shards of broken parts, which need not be called missing too.
@@ -41,12 +44,12 @@ pub struct Merged {
 }
 
 impl Merge {
-    pub fn new(parse_options: ParseOptions) -> Self {
-        let (rows, places, whole, errors, broken, file) = Default::default();
+    pub fn new(parse_options: ParseOptions, symbols: Arc<Symbols>) -> Self {
+        let (rows, whole, errors, broken, file) = Default::default();
         Self {
             parse_options,
             rows,
-            places,
+            symbols,
             whole,
             errors,
             broken,
@@ -100,15 +103,12 @@ impl Merge {
 
     fn add_row(&mut self, row: &str, position: (u64, u64)) -> Option<()> {
         let (counts, time, text) = row::read_sums(row)?;
-        let place = match self.places.get(text) {
-            Some(&place) => place,
-            None => {
-                let row = PartRow { call: row::read_call(text)?, counts: Default::default() };
-                self.rows.push((position, row));
-                *self.places.entry(text.into()).or_insert(self.rows.len() - 1)
-            }
-        };
-        let (first, PartRow { call, counts: total }) = &mut self.rows[place];
+        let index = self.rows.get_index_of(text).or_else(|| {
+            let row =
+                PartRow { call: row::read_call(text, &self.symbols)?, counts: Default::default() };
+            Some(self.rows.insert_full(text.into(), (position, row)).0)
+        })?;
+        let (first, PartRow { call, counts: total }) = &mut self.rows[index];
         *first = position.min(*first);
         if time.get().is_some_and(|time| call.nanoseconds.get().is_none_or(|best| time < best)) {
             call.nanoseconds = time;
@@ -138,9 +138,9 @@ impl Merge {
         if !self.errors.is_empty() {
             return Err(self.errors);
         }
-        self.rows.retain(|(_, row)| self.parse_options.sources.has(row.call.source));
-        self.rows.sort_by_cached_key(|&(first, _)| first);
-        let rows = self.rows.into_iter().map(|(_, row)| row).collect();
+        self.rows.retain(|_, (_, row)| self.parse_options.sources.has(row.call.source));
+        self.rows.sort_by_cached_key(|_, &(first, _)| first);
+        let rows = self.rows.into_values().map(|(_, row)| row).collect();
         let mut merged =
             Merged { rows, bytes: 0, stats: ParseStats::default(), warnings: Vec::new() };
         for (_, summary) in self.whole {

@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
-use crate::gemm::{Cell, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol};
+use crate::gemm::{CallCounts, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol, Symbols};
 use crate::parse;
-use crate::tally::CallCounts;
 
 /// The options come last, since they hold blanks.
 pub const COLUMNS: &str = "records count timed_calls own_ns best_ns kind source api_type TransA \
@@ -24,33 +23,40 @@ pub struct PartRow {
 }
 
 impl PartRow {
-    pub fn write(&self, text: &mut Vec<u8>) {
+    pub fn write(&self, symbols: &Symbols, text: &mut Vec<u8>) {
         let CallCounts { records, calls, timed_calls, own_nanoseconds } = self.counts;
         for sum in [records.into(), calls, timed_calls, own_nanoseconds] {
             push(itoa::Buffer::new().format(sum), text);
         }
         push_int(self.call.nanoseconds, text);
-        write_call(&self.call, text);
+        write_call(&self.call, symbols, text);
     }
 }
 
-fn write_call(call: &Gemm, text: &mut Vec<u8>) {
-    push(call.source.kind_name(), text);
-    for word in [Some(call.label), call.api, call.trans_a, call.trans_b] {
-        push_word(word, text);
-    }
+fn write_call(call: &Gemm, symbols: &Symbols, text: &mut Vec<u8>) {
+    let push_name = |name: Option<Symbol>, text: &mut Vec<u8>| match name {
+        None => push(ABSENT, text),
+        Some(Symbol::UNKNOWN) => push(UNKNOWN, text),
+        Some(name) => push(&symbols.text(name), text),
+    };
+    let [trans_a, trans_b, api, compute_type] = call.names();
+    push(call.source.spec().unique_name, text);
+    [Some(call.label), api, trans_a, trans_b].into_iter().for_each(|name| push_name(name, text));
     call.dims.0.into_iter().for_each(|dim| push_int(dim, text));
-    call.types.into_iter().for_each(|name| push_word(name, text));
+    call.types.into_iter().for_each(|name| push_name(name, text));
     FLAVOURS.iter().filter(|(known, _)| *known == call.fp8).for_each(|(_, name)| push(name, text));
-    push_word(call.compute_type, text);
+    push_name(compute_type, text);
     for scalar in [call.alpha, call.beta] {
         match scalar {
             Scalar::UNKNOWN => push(UNKNOWN, text),
             Scalar::OTHER => push("other", text),
-            _ => _ = write!(text, " {}", Cell::from(scalar)),
+            _ => _ = write!(text, " {scalar}"),
         }
     }
-    push_word(call.options, text);
+    match call.options.is_empty() {
+        true => push(ABSENT, text),
+        false => push(&call.options.text(symbols), text),
+    }
 }
 
 fn push(field: &str, text: &mut Vec<u8>) {
@@ -63,13 +69,6 @@ fn push_int(int: Int, text: &mut Vec<u8>) {
         Some(int) => push(itoa::Buffer::new().format(int), text),
         None => push(if int == Int::ABSENT { ABSENT } else { UNKNOWN }, text),
     }
-}
-
-fn push_word(word: Option<Symbol>, text: &mut Vec<u8>) {
-    push(
-        word.map_or(ABSENT, |word| if word == Symbol::UNKNOWN { UNKNOWN } else { word.as_str() }),
-        text,
-    );
 }
 
 /// Gives a row's sums, its best time, and the text of its call, which most parts have in common.
@@ -85,16 +84,19 @@ pub fn read_sums(row: &str) -> Option<(CallCounts, Int, &str)> {
 }
 
 /// Takes only what `write` could have written.
-pub fn read_call(text: &str) -> Option<Gemm> {
+pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
+    let read_word = |field: &str| match field {
+        ABSENT => Some(None),
+        UNKNOWN => Some(Some(Symbol::UNKNOWN)),
+        _ => symbols.intern_name(field.as_bytes()).map(Some),
+    };
     let mut fields = text.splitn(26, ' ');
     let mut next = || fields.next().unwrap_or_default();
     let kind = next();
-    let source = Source::ALL.into_iter().find(|source| source.kind_name() == kind)?;
-    let label = parse::label(next().as_bytes())?;
+    let source = Source::all().find(|source| source.spec().unique_name == kind)?;
+    let label = parse::label(next().as_bytes(), symbols)?;
     let api = read_word(next())?;
-    let mut transpose =
-        || Some(read_word(next())?.and_then(|word| parse::transpose(word.as_str().as_bytes())));
-    let (trans_a, trans_b) = (transpose()?, transpose()?);
+    let [trans_a, trans_b] = [next(), next()].map(|letter| parse::transpose(letter.as_bytes()));
     let (mut dims, mut types) = (Dims::default(), [None; 4]);
     for dim in &mut dims.0 {
         *dim = read_int(next())?;
@@ -113,14 +115,14 @@ pub fn read_call(text: &str) -> Option<Gemm> {
         compute_type: read_word(next())?,
         alpha: read_scalar(next())?,
         beta: read_scalar(next())?,
-        options: Options::of_words(next()).word(),
+        options: Options::from_text(next(), symbols).unwrap_or_default(),
         source,
         label,
         count: 0,
         nanoseconds: Int::UNKNOWN,
     };
     let mut again = Vec::with_capacity(text.len() + 1);
-    write_call(&call, &mut again);
+    write_call(&call, symbols, &mut again);
     (again[1..] == *text.as_bytes()).then_some(call)
 }
 
@@ -132,19 +134,10 @@ fn read_int(field: &str) -> Option<Int> {
     }
 }
 
-fn read_word(field: &str) -> Option<Option<Symbol>> {
-    match field {
-        ABSENT => Some(None),
-        UNKNOWN => Some(Some(Symbol::UNKNOWN)),
-        _ => Symbol::new(field.as_bytes()).map(Some),
-    }
-}
-
 fn read_scalar(field: &str) -> Option<Scalar> {
     match field {
         UNKNOWN => Some(Scalar::UNKNOWN),
         "other" => Some(Scalar::OTHER),
-        _ => parse::complex(field.as_bytes())
-            .map(|(real, imaginary)| Scalar::new(real, imaginary.unwrap_or(0.0))),
+        _ => parse::scalar(field.as_bytes()),
     }
 }

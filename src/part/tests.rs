@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -13,7 +14,7 @@ use crate::input::Input;
 use crate::output::{Export, Printer, Target};
 use crate::parse::ParseOptions;
 use crate::pipeline::{self, SPLIT_RULES, Settings};
-use crate::tally::{Query, Ranking};
+use crate::tally::{Ranking, Selection};
 use crate::testing::{Captured, run_on, seeded, settings_for, unruly_log};
 
 /// A log as it may be stored: plain, with other line ends, compressed, or after a table.
@@ -39,7 +40,7 @@ fn store(directory: &Path, name: usize, text: &[u8]) -> (Origin, u64) {
 fn part_of(shard: Shard, files: &[(Origin, u64)]) -> Vec<u8> {
     let mut settings = Settings {
         is_shard: true,
-        ..settings_for(1 + 7 * usize::from(shard.index == 1), Query::records())
+        ..settings_for(1 + 7 * usize::from(shard.index == 1), Selection::records())
     };
     settings.chunking.window_bytes = Some(4096);
     let inputs = shard.assigned(files, &SPLIT_RULES).unwrap().inputs;
@@ -58,14 +59,14 @@ fn part_of(shard: Shard, files: &[(Origin, u64)]) -> Vec<u8> {
 }
 
 fn requests() -> Vec<Settings> {
-    let plain = |names| Query::distinct(Column::list(names));
+    let plain = |names| Selection::distinct(Column::list(names));
     let ranking = Some(Ranking { column: Column::list("lda")[0], cover: None, top: Some(9) });
     let export = Export { target: Target::RocblasYaml, fp8: Some(Fp8::Fnuz), shows_counts: true };
-    let sources: Sources = Source::ALL.into_iter().skip(1).step_by(2).collect();
+    let sources: Sources = Source::all().skip(1).step_by(2).collect();
     vec![
         settings_for(2, plain("classic")),
         settings_for(8, plain("full,count,time_us,total_us")),
-        settings_for(1, Query { ranking, ..plain("TransA,count,time_us") }),
+        settings_for(1, Selection { ranking, ..plain("TransA,count,time_us") }),
         Settings::new(
             NonZeroUsize::MIN,
             true,
@@ -74,7 +75,7 @@ fn requests() -> Vec<Settings> {
         ),
         Settings {
             printer: Printer::Export(export),
-            ..settings_for(8, Query { identity: export.identity(), ..plain("count") })
+            ..settings_for(8, Selection { identity: export.identity(), ..plain("count") })
         },
     ]
 }
@@ -112,7 +113,7 @@ fn a_part_that_is_cut_or_changed_anywhere_is_refused() {
     let log = b"-f gemm -m 1 -n 2 -k 3\n-f gemm -m x -n 2 -k 3\n";
     let part = part_of(Shard { index: 0, count: 1 }, &[store(directory.path(), 0, log)]);
     let merge = |text: &[u8]| {
-        let mut merge = Merge::new(ParseOptions::default());
+        let mut merge = Merge::new(ParseOptions::default(), Arc::default());
         merge.read(text);
         merge.finish(None).map(|merged| merged.rows.len()).ok()
     };

@@ -30,8 +30,9 @@ pub fn write(summary: &PartSummary, table: &Table, output: &mut impl Write) -> i
 }
 
 fn write_row(row: TallyRow<'_>, text: &mut Vec<u8>) {
-    text.extend_from_slice(b"row");
-    PartRow { call: row.call(), counts: row.sums().map(|sums| sums.counts).unwrap_or_default() }
-        .write(text);
-    text.push(b'\n');
+    if let Some((call, sums)) = row.call().zip(row.sums()) {
+        text.extend_from_slice(b"row");
+        PartRow { call, counts: sums.counts }.write(row.symbols(), text);
+        text.push(b'\n');
+    }
 }

@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Location, Position, RunError, Warning};
-use crate::gemm::{Gemm, RowValue, Symbol};
+use crate::gemm::{FileIndex, Gemm, RowValue};
 use crate::input::{Chunk, CutArchive, Origin};
 use crate::output::Printer;
 use crate::parse::{ChunkPosition, Damage, ParseStats, Sink};
-use crate::tally::{ChunkCalls, Partition, Plan, Table, TallyStats};
+use crate::tally::{ChunkCalls, Partition, Plan, Table};
 
 /// Batches are reused, with all their buffers.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub struct Batch {
     pub run_error: Option<RunError>,
     /// The batch after the last input collects the bins, and brings the rows that have waited.
     pub partitions: Vec<Partition>,
-    pub table: Option<Box<(Table, TallyStats)>>,
+    pub table: Option<Box<Table>>,
     pub bytes: u64,
     pub stats: ParseStats,
     pub calls: ChunkCalls,
@@ -36,7 +36,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn reset(&mut self, origin: Option<Arc<Origin>>, file: Option<Symbol>) {
+    pub fn reset(&mut self, origin: Option<Arc<Origin>>, file: Option<FileIndex>) {
         self.calls.reset(file);
         (self.origin, self.error, self.bytes) = (origin, None, 0);
         self.stats = ParseStats::default();
@@ -91,7 +91,7 @@ impl Batch {
         self.text.clear();
         self.row_spans.clear();
         self.calls.order_rows();
-        let copies_repeats = plan.query.all_records && !plan.query.uses(&[RowValue::Line]);
+        let copies_repeats = plan.selection.all_records && !plan.selection.uses(&[RowValue::Line]);
         for &(handle, line) in self.calls.rows() {
             if let Some(span) = self.row_spans.get(handle as usize).filter(|span| !span.is_empty())
             {

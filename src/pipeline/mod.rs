@@ -35,7 +35,7 @@ use crate::input::{BytesRead, Chunking, Input, Inputs};
 use crate::output::{Printer, RowWriter, TableFormat};
 use crate::parse::{self, ParseOptions};
 use crate::part::MergeError;
-use crate::tally::{Partition, Plan, Query, Table, TallyError};
+use crate::tally::{Partition, Plan, Selection, Table, TallyError};
 
 /// More workers than any machine can keep busy would only cost memory.
 const MAX_THREADS: usize = 256;
@@ -58,7 +58,7 @@ impl Settings {
     pub fn new(
         threads: NonZeroUsize,
         maps_files: bool,
-        query: Query,
+        selection: Selection,
         parse_options: ParseOptions,
     ) -> Self {
         let threads = threads.get().min(MAX_THREADS);
@@ -73,8 +73,8 @@ impl Settings {
             threads,
             chunking,
             parse_options,
-            printer: Printer::Table(RowWriter::new(TableFormat::Csv, &query.column_names())),
-            plan: Plan::new(query, parse_options.sources, threads),
+            printer: Printer::Table(RowWriter::new(TableFormat::Csv, &selection.column_names())),
+            plan: Plan::new(selection, parse_options.sources, threads),
             max_rows: u64::MAX,
             is_shard: false,
             bytes_read: BytesRead::default(),

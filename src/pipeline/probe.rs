@@ -2,13 +2,14 @@
 //! shards may divide it.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use super::{Destination, Settings, Warning, run};
 use crate::gemm::Column;
 use crate::input::{Buffer, BytesRead, Chunking, Inputs, Origin, SplitRules};
 use crate::parse::{self, Nature, ParseOptions};
 use crate::part;
-use crate::tally::Query;
+use crate::tally::Selection;
 
 /// More than the longest header.
 const HEAD_BYTES: usize = 1024;
@@ -59,7 +60,13 @@ fn look(origin: &Origin, mut wants_more: impl FnMut(&[u8], &Nature) -> bool) {
     let (mut buffer, mut nature) = (Buffer::default(), Nature::default());
     while let Some(Ok(chunk)) = inputs.next_chunk(&mut buffer).map(|piece| piece.content) {
         let goes_on = chunk.read(|text, range| {
-            nature.read(text, range.clone(), ParseOptions::default(), &mut Vec::new());
+            nature.read(
+                text,
+                range.clone(),
+                ParseOptions::default(),
+                &Arc::default(),
+                &mut Vec::new(),
+            );
             wants_more(&text[range], &nature)
         });
         if !goes_on.unwrap_or(false) {
@@ -77,7 +84,7 @@ pub fn holds_records(origin: &Origin) -> bool {
     let settings = Settings::new(
         NonZeroUsize::MIN,
         true,
-        Query::distinct(Column::classic()),
+        Selection::distinct(Column::classic()),
         ParseOptions::default(),
     );
     let run = run(vec![origin.clone().into()], settings, Nowhere);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::batch::Batch;
 use super::{Location, Position, RunError, Settings, Warning};
-use crate::gemm::{Content, RowValue, Symbol};
+use crate::gemm::{Content, FileIndex, RowValue};
 use crate::input::{Buffer, Chunk, Inputs, Origin};
 use crate::parse::{Damage, Nature};
 use crate::part::{self, Merge, MergeError, Merged, PartRow, SavedWarning};
@@ -25,7 +25,7 @@ pub struct ReadStage {
 
 struct Current {
     origin: Arc<Origin>,
-    name: Option<Symbol>,
+    name: Option<FileIndex>,
     /// None for partial results.
     nature: Option<Nature>,
 }
@@ -72,7 +72,7 @@ impl ReadStage {
                     batch.run_error = Some(RunError::Parts(vec![error]));
                     return Ok(None);
                 }
-                let name = Symbol::of_text(&piece.origin.to_string());
+                let name = Some(settings.plan.symbols().intern_file(piece.origin.to_string()));
                 batch.calls.reset(name);
                 // Only a log is ever divided among shards.
                 let nature = if piece.offset == 0 { Nature::default() } else { Nature::Log };
@@ -86,7 +86,7 @@ impl ReadStage {
         let is_read = match (&mut current.nature, &mut self.parts) {
             (Some(Nature::Log | Nature::LogAfterTable), _) => false,
             (Some(nature), _) => batch.parse(&chunk, &settings.plan, |text, range, sink| {
-                nature.read(text, range, settings.parse_options, sink)
+                nature.read(text, range, settings.parse_options, settings.plan.symbols(), sink)
             })?,
             (None, Parts::Merging(_, merge)) => {
                 chunk.read(|text, range| merge.read(&text[range])).map(|()| true)?
@@ -110,8 +110,10 @@ impl ReadStage {
         } else if let Some(what) = needs_logs(settings) {
             return Err(MergeError::NeedsLogs(origin.to_string(), what));
         } else if matches!(self.parts, Parts::None) {
-            self.parts =
-                Parts::Merging(Arc::clone(origin), Box::new(Merge::new(settings.parse_options)));
+            self.parts = Parts::Merging(
+                Arc::clone(origin),
+                Box::new(Merge::new(settings.parse_options, Arc::clone(settings.plan.symbols()))),
+            );
         }
         match (&mut self.parts, &self.first_text) {
             (Parts::Merging(part, _), Some(other)) => {
@@ -154,12 +156,12 @@ impl ReadStage {
 }
 
 fn needs_logs(settings: &Settings) -> Option<&'static str> {
-    let query = &settings.plan.query;
-    let uses_file = query.used_columns().any(|column| matches!(column.content, Content::File));
+    let selection = &settings.plan.selection;
+    let uses_file = selection.used_columns().any(|column| matches!(column.content, Content::File));
     let needs = [
         (settings.is_shard, "--shard"),
-        (query.uses(&[RowValue::Line]), "the line column"),
-        (query.all_records, "--all"),
+        (selection.uses(&[RowValue::Line]), "the line column"),
+        (selection.all_records, "--all"),
         (uses_file, "the file column"),
     ];
     needs.into_iter().find_map(|(is_asked, what)| is_asked.then_some(what))

@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::gemm::Column;
 use crate::input::Origin;
+use crate::tally::{Selection, TallyError};
 use crate::testing::{
     Captured, fill, run_on, run_on_file, seeded, settings, settings_for, unruly_log,
 };
@@ -54,7 +55,7 @@ proptest! {
         threads in prop::sample::select(&[1, 2, 3, 8, 13][..]),
         names in prop::sample::select(&["full,count,time_us,total_us", "shape,count", "M,source,count"][..]),
     ) {
-        let settings = |threads| settings_for(threads, Query::distinct(Column::list(names)));
+        let settings = |threads| settings_for(threads, Selection::distinct(Column::list(names)));
         prop_assert_eq!(run_on_file(&log, in_chunks(bytes, true, settings(threads))), run_on_file(&log, settings(1)));
     }
 
@@ -62,7 +63,7 @@ proptest! {
     #[test]
     fn ownership_does_not_depend_on_the_columns(log in unruly_log()) {
         let [lazy, eager] = ["classic", "M"].map(|names| {
-            run_on_file(&log, settings_for(1, Query::distinct(Column::list(names)))).1.tally_stats.set_aside
+            run_on_file(&log, settings_for(1, Selection::distinct(Column::list(names)))).1.tally_stats.set_aside
         });
         prop_assert_eq!(lazy, eager);
     }
@@ -74,11 +75,11 @@ proptest! {
         format in prop::sample::select(&[TableFormat::Csv, TableFormat::Tsv][..]),
         bytes in 1..3000_usize,
     ) {
-        let query = Query::distinct(Column::list(names));
-        let printer = Printer::Table(RowWriter::new(format, &query.column_names()));
-        let settings = || Settings { printer: printer.clone(), ..settings_for(2, query.clone()) };
+        let selection = Selection::distinct(Column::list(names));
+        let printer = Printer::Table(RowWriter::new(format, &selection.column_names()));
+        let settings = || Settings { printer: printer.clone(), ..settings_for(2, selection.clone()) };
         let rows = run_on_file(&log, settings()).0.rows;
-        let table = format.header(&query.column_names()) + &rows;
+        let table = format.header(&selection.column_names()) + &rows;
         let again = run_on_file(table.as_bytes(), in_chunks(bytes, true, settings())).0;
         prop_assert_eq!(again, Captured { rows, warnings: Vec::new() });
     }
@@ -139,7 +140,7 @@ fn a_limit_ends_the_rows_at_the_same_place_with_any_number_of_bins() {
     for (threads, (max_rows, printed)) in
         [1, 32].into_iter().flat_map(|threads| [(threads, (70, 70)), (threads, (500, 90))])
     {
-        let settings = settings_for(threads, Query::distinct(Column::list("M,N,K,flops")));
+        let settings = settings_for(threads, Selection::distinct(Column::list("M,N,K,flops")));
         let (send, texts) = mpsc::channel();
         let inputs = vec![Origin::Path(file.path().into()).into()];
         let run_error =

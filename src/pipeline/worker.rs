@@ -10,7 +10,7 @@ use super::{Destination, RunError, RunTotals, Settings};
 use crate::input::{Buffer, Origin};
 use crate::output::Printer;
 use crate::parse::Scanner;
-use crate::tally::{self, Partition, RowLimit, Table};
+use crate::tally::{Partition, RowLimit, Table};
 
 pub type Stages<D> = Schedule<ReadStage, TallyStage, WriteStage<D>, Batch>;
 
@@ -48,7 +48,7 @@ impl<'a, D: Destination> Worker<'a, D> {
         Self {
             stages,
             settings,
-            scanner: Scanner::new(settings.parse_options),
+            scanner: Scanner::new(settings.parse_options, Arc::clone(settings.plan.symbols())),
             buffer: Buffer::default(),
             printer: settings.printer.clone(),
         }
@@ -96,7 +96,9 @@ impl<'a, D: Destination> Worker<'a, D> {
                 Some(self.scanner.scan(text, range, sink))
             });
             // If the text changed under the scanner, what it learned may be false.
-            read.inspect_err(|_| self.scanner = Scanner::new(*parse_options))
+            read.inspect_err(|_| {
+                self.scanner = Scanner::new(*parse_options, Arc::clone(plan.symbols()))
+            })
         });
         if let Err(error) = read {
             batch.fail(error);
@@ -109,7 +111,7 @@ impl<'a, D: Destination> Worker<'a, D> {
         let Some(origin) = batch.origin.clone() else {
             batch.partitions.push(stage.partition);
             if stage.row_limit.is_some() && batch.run_error.is_none() {
-                match tally::finish(std::mem::take(&mut batch.partitions), plan) {
+                match Table::new(std::mem::take(&mut batch.partitions), plan) {
                     Ok(end) => batch.table = Some(Box::new(end)),
                     Err(overflow) => batch.run_error = Some(RunError::TallyError(overflow.into())),
                 }

@@ -98,7 +98,8 @@ impl<D: Destination> WriteStage<D> {
         self.destination.warning(warning);
     }
 
-    pub fn finish(mut self, (table, tally_stats): (Table, TallyStats)) -> (D, Table, RunTotals) {
+    pub fn finish(mut self, table: Table) -> (D, Table, RunTotals) {
+        let tally_stats = table.stats.clone();
         if let Some(warning) = self.last_damage.take() {
             self.tell(warning);
         }

@@ -1,14 +1,21 @@
-//! All of a call but its sizes and names. A log has few such *looks* however many problems it has,
-//! so each is packed once, and a call or a row holds only its number.
+//! Tables of distinct [`Attrs`], so that a call or a row needs only an index into one.
 
-use ahash::AHashMap;
+use ahash::RandomState;
+use indexmap::{IndexMap, IndexSet};
 
-use super::{CaveatSet, Plan};
-use crate::gemm::{Gemm, Source, Symbol};
+use super::caveats::CaveatSet;
+use crate::gemm::{Attrs, FileIndex, Gemm, Source, Symbol};
 
-const RECENT_ATTRS: usize = 64;
+/// The attributes that are part of a row's key.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct KeyAttrs {
+    pub attrs: Attrs,
+    pub file: Option<FileIndex>,
+    /// Whether the key unpacks to a call that can be written.
+    pub is_whole_call: bool,
+}
 
-/// What may differ between the calls of one row without showing.
+/// What the tally needs to know of a call whatever the columns. It may differ within one row.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct HiddenAttrs {
     pub source: Source,
@@ -22,137 +29,105 @@ impl HiddenAttrs {
     }
 }
 
-/// The fields that make a look, as they are in a call.
-pub type Fields = [u64; 8];
+const RECENT_ATTRS: usize = 64;
 
-#[inline(always)]
-pub fn fields(call: &Gemm) -> Fields {
-    let pair = |words: [Option<Symbol>; 2]| {
-        let [low, high] = words.map(|word| u64::from(word.map_or(0, Symbol::id)));
-        high << 32 | low
-    };
-    let [a, b, c, d] = call.types;
-    let origin = call.source as u64 | call.fp8.map_or(2, |flavour| flavour as u64) << 8;
-    let [alpha, beta] = [call.alpha.to_bits(), call.beta.to_bits()];
-    let halves = |bits: u128| (bits as u64, (bits >> 64) as u64);
-    let ((p, q), (r, s)) = (halves(alpha), halves(beta));
-    [pair([a, b]), pair([c, d]), p, q, r, s, pair([call.options, Some(call.label)]), origin]
-}
-
-pub struct ChunkAttrsEntry {
-    fields: Fields,
-    pub hidden: HiddenAttrs,
-    /// Its part of a key, and the hash of that.
-    pub packed: Box<[u8]>,
-    pub hash: u32,
-}
-
-/// The looks of one chunk.
+/// The attributes of one chunk's calls.
 pub struct ChunkAttrs {
-    pub list: Vec<ChunkAttrsEntry>,
-    numbers: AHashMap<(Fields, HiddenAttrs), u32>,
-    /// Guesses, which may be stale.
-    recent: [u32; RECENT_ATTRS],
+    /// Each with the hash of its `KeyAttrs`.
+    entries: IndexMap<(KeyAttrs, HiddenAttrs), u32, RandomState>,
+    /// The index of the attributes last seen with each weak hash, which spares most lookups.
+    recent: Box<[Option<(Attrs, u32)>; RECENT_ATTRS]>,
 }
 
 impl Default for ChunkAttrs {
     fn default() -> Self {
-        Self { list: Vec::new(), numbers: AHashMap::new(), recent: [0; RECENT_ATTRS] }
+        Self { entries: IndexMap::default(), recent: Box::new([None; RECENT_ATTRS]) }
     }
 }
 
 impl ChunkAttrs {
     pub fn clear(&mut self) {
-        self.list.clear();
-        self.numbers.clear();
+        self.entries.clear();
+        self.recent.fill(None);
     }
 
-    /// The number of a call's look. `pack` gives the key's part of a new one.
+    /// The index of a call's attributes. `key` is called only if they are not among the recent.
     #[inline(always)]
-    pub fn number_of(&mut self, call: &Gemm, pack: impl FnOnce() -> Vec<u8>, plan: &Plan) -> u32 {
-        let fields = fields(call);
-        let [a, c, alpha, _, beta, _, options, _] = fields;
-        let mixed = (a ^ c << 6 ^ options << 12 ^ alpha >> 9 ^ beta >> 20)
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let place = (mixed >> (64 - RECENT_ATTRS.ilog2())) as usize;
-        // Spelt out, since `==` on this many bytes would be a call.
-        let is_it = |attrs_id: &ChunkAttrsEntry| {
-            attrs_id.fields.iter().zip(fields).fold(0, |any, (a, b)| any | (a ^ b)) == 0
-        };
-        if !self.list.get(self.recent[place] as usize).is_some_and(is_it) {
-            self.recent[place] =
-                self.number_as(call, HiddenAttrs::of(call, CaveatSet::NONE), pack, plan);
-        }
-        self.recent[place]
-    }
-
-    /// The same for a call that stands for another, whose variant this is.
-    #[inline(never)]
-    pub fn number_as(
+    pub fn intern_call(
         &mut self,
         call: &Gemm,
-        hidden: HiddenAttrs,
-        pack: impl FnOnce() -> Vec<u8>,
-        plan: &Plan,
+        key: impl FnOnce() -> KeyAttrs,
+        hasher: &RandomState,
     ) -> u32 {
-        *self.numbers.entry((fields(call), hidden)).or_insert_with_key(|&(fields, _)| {
-            let packed = pack().into_boxed_slice();
-            let hash = plan.hasher.hash_one(&packed) as u32;
-            self.list.push(ChunkAttrsEntry { fields, hidden, packed, hash });
-            self.list.len() as u32 - 1
-        })
+        let attrs = Attrs::of(call);
+        let slot = (attrs.weak_hash() >> (64 - RECENT_ATTRS.ilog2())) as usize;
+        match &self.recent[slot] {
+            Some((recent, index)) if *recent == attrs => *index,
+            _ => {
+                let index = self.intern(key(), HiddenAttrs::of(call, CaveatSet::NONE), hasher);
+                self.recent[slot].insert((Attrs::of(call), index)).1
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub fn intern(&mut self, key: KeyAttrs, hidden: HiddenAttrs, hasher: &RandomState) -> u32 {
+        let entry = self.entries.entry((key, hidden));
+        let index = entry.index() as u32;
+        entry.or_insert_with(|| hasher.hash_one(key) as u32);
+        index
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: u32) -> &(KeyAttrs, HiddenAttrs) {
+        self.entries.get_index(index as usize).expect("only `intern` gives indexes").0
+    }
+
+    #[inline(always)]
+    pub fn key_hash(&self, index: u32) -> u32 {
+        self.entries[index as usize]
     }
 }
 
-/// The looks of a tally's rows.
+/// The attributes of one partition's rows.
 #[derive(Default)]
 pub struct AttrsTable {
-    /// Each with the number of its packed part.
-    list: Vec<(HiddenAttrs, usize)>,
-    numbers: AHashMap<(HiddenAttrs, usize), u32>,
-    packed: Vec<Box<[u8]>>,
-    packed_numbers: AHashMap<Box<[u8]>, usize>,
-    /// The number here of each of the current chunk's looks, once it has been needed.
+    /// Each with an index into `keys`.
+    entries: IndexSet<(HiddenAttrs, usize), RandomState>,
+    keys: IndexSet<KeyAttrs, RandomState>,
+    /// The index here of each of the current chunk's attributes, once it has been needed.
     of_chunk: Vec<Option<u32>>,
 }
 
 impl AttrsTable {
     pub fn start_chunk(&mut self, chunk: &ChunkAttrs) {
         self.of_chunk.clear();
-        self.of_chunk.resize(chunk.list.len(), None);
+        self.of_chunk.resize(chunk.entries.len(), None);
     }
 
+    /// Translates an index of the current chunk to one of this table.
     #[inline(always)]
-    pub fn adopt(&mut self, chunk: &ChunkAttrs, number: u32) -> u32 {
-        let number = number as usize;
-        self.of_chunk[number].unwrap_or_else(|| self.learn(&chunk.list[number], number))
+    pub fn intern(&mut self, chunk: &ChunkAttrs, index: u32) -> u32 {
+        self.of_chunk[index as usize].unwrap_or_else(|| self.insert(chunk, index))
     }
 
     #[inline(never)]
-    fn learn(&mut self, attrs_id: &ChunkAttrsEntry, number_in_chunk: usize) -> u32 {
-        let packed = *self.packed_numbers.entry(attrs_id.packed.clone()).or_insert_with(|| {
-            self.packed.push(attrs_id.packed.clone());
-            self.packed.len() - 1
-        });
-        let number =
-            *self.numbers.entry((attrs_id.hidden, packed)).or_insert_with_key(|&attrs_id| {
-                self.list.push(attrs_id);
-                self.list.len() as u32 - 1
-            });
-        *self.of_chunk[number_in_chunk].insert(number)
+    fn insert(&mut self, chunk: &ChunkAttrs, index: u32) -> u32 {
+        let &(key, hidden) = chunk.get(index);
+        let (own_index, _) = self.entries.insert_full((hidden, self.keys.insert_full(key).0));
+        *self.of_chunk[index as usize].insert(own_index as u32)
     }
 
-    /// Whether two looks give the same key.
     #[inline(always)]
-    pub fn are_alike(&self, a: u32, b: u32) -> bool {
-        a == b || self.list[a as usize].1 == self.list[b as usize].1
+    pub fn have_same_key(&self, a: u32, b: u32) -> bool {
+        a == b || self.entries[a as usize].1 == self.entries[b as usize].1
     }
 
-    pub fn hidden(&self, number: u32) -> HiddenAttrs {
-        self.list[number as usize].0
+    pub fn hidden(&self, index: u32) -> HiddenAttrs {
+        self.entries[index as usize].0
     }
 
-    pub fn packed(&self, number: u32) -> &[u8] {
-        &self.packed[self.list[number as usize].1]
+    pub fn key(&self, index: u32) -> &KeyAttrs {
+        &self.keys[self.entries[index as usize].1]
     }
 }

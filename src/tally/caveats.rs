@@ -1,22 +1,22 @@
-//! Flags that fitting puts on a call. A row bears those of all its calls.
+//! The caveats that an export puts on a call, as bits. A row has those of all its calls.
 
 use std::ops::BitOrAssign;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct CaveatSet(u16);
+pub struct CaveatSet(u32);
 
 impl CaveatSet {
-    pub const COUNT: usize = u16::BITS as usize;
+    pub const CAPACITY: usize = u32::BITS as usize;
     pub const NONE: Self = Self(0);
 
-    pub fn one(number: usize) -> Self {
-        Self(1 << number)
+    pub fn one(bit: usize) -> Self {
+        Self(1 << bit)
     }
 
-    /// Adds 1 to the count of each mark that is set.
-    pub(super) fn count_into(self, counts: &mut [u64; Self::COUNT]) {
-        for (number, count) in counts.iter_mut().enumerate() {
-            *count += u64::from(self.0 >> number & 1);
+    /// Adds 1 to the count of each caveat in the set.
+    pub(super) fn count_into(self, counts: &mut [u64; Self::CAPACITY]) {
+        for (bit, count) in counts.iter_mut().enumerate() {
+            *count += u64::from(self.0 >> bit & 1);
         }
     }
 }

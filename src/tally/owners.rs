@@ -14,7 +14,7 @@ use crate::gemm::{AbsentStyle, Dim, Gemm, Int, Library, Source, Symbol};
 pub struct Shape {
     pub sizes: [Int; 4],
     /// The two transposes, and A's type.
-    pub words: [Option<Symbol>; 3],
+    pub names: [Option<Symbol>; 3],
 }
 
 impl Shape {
@@ -22,10 +22,8 @@ impl Shape {
 
     pub fn of(gemm: &Gemm) -> Self {
         let dims = gemm.dims.shown(AbsentStyle::AsStandIn);
-        Self {
-            sizes: Self::SIZES.map(|dim| dims[dim]),
-            words: [gemm.trans_a, gemm.trans_b, gemm.types[0]],
-        }
+        let [trans_a, trans_b, ..] = gemm.names();
+        Self { sizes: Self::SIZES.map(|dim| dims[dim]), names: [trans_a, trans_b, gemm.types[0]] }
     }
 }
 
@@ -36,11 +34,8 @@ impl Hash for Shape {
         let [m, n, batch, k] = self.sizes.map(|size| u128::from(size.to_bits()));
         hasher.write_u128(m << 64 | n);
         hasher.write_u128(batch << 64 | k);
-        hasher.write_u128(
-            self.words
-                .iter()
-                .fold(0, |all, word| all << 32 | u128::from(word.map_or(0, Symbol::id))),
-        );
+        let ids = self.names.map(|name| u128::from(name.map_or(0, Symbol::id)));
+        hasher.write_u128(ids[0] << 64 | ids[1] << 32 | ids[2]);
     }
 }
 
@@ -55,7 +50,7 @@ impl Owners {
     /// Whether `source` is the only one of its library so far, and so owns every shape.
     #[inline(always)]
     pub fn is_alone(&mut self, source: Source) -> bool {
-        source.shared_with().is_none_or(|library| {
+        source.spec().library.is_none_or(|library| {
             *self.first_sources[library as usize].get_or_insert(source) == source
         })
     }
@@ -63,7 +58,7 @@ impl Owners {
     /// Whether `source` owns the shape, as it does if no other has claimed it.
     #[inline]
     pub fn claim(&mut self, source: Source, shape: Shape) -> bool {
-        source.shared_with().is_none_or(|library| {
+        source.spec().library.is_none_or(|library| {
             *self.by_shape[library as usize].entry(shape).or_insert(source) == source
         })
     }

@@ -1,59 +1,64 @@
-//! The rows of some of the sizes. Calls that share a row, an owner or a result share their sizes,
-//! so bins never need each other, and can work on different chunks at once.
+//! One partition of the tally, chosen by a hash of (M, N, K).
+//!
+//! Calls that share a row, an owner or a benchmark result also share those sizes. So partitions
+//! never need each other, and can work on different chunks at once.
 
 use ahash::AHashSet;
 
 use super::attrs::{AttrsTable, HiddenAttrs};
-use super::calls::CallInfo;
+use super::calls::{CallInfo, ChunkCalls};
+use super::caveats::CaveatSet;
 use super::join::TimingJoin;
 use super::owners::Owners;
-use super::set::KeySet;
+use super::plan::Plan;
+use super::selection::RowIdentity;
+use super::set::{KeyList, RowIndex};
+use super::stats::{TallyError, TallyStats};
 use super::totals::RowTotals;
-use super::{CallCounts, CaveatSet, ChunkCalls, Plan, RowIdentity, TallyError, TallyStats};
-use crate::gemm::{Cell, Overflow};
+use crate::gemm::{CallCounts, Cell, Overflow};
 use crate::vector;
 
-/// It must see the chunks in input order.
+/// A partition must see the chunks in input order.
 pub struct Partition {
     number: usize,
     store: RowStore,
+    index: RowIndex,
     join: Option<TimingJoin>,
-    /// The looks of each row besides its first, until `owners` has been told of all shapes.
-    merged_attrs: AHashSet<(usize, u32)>,
     owners: Owners,
-    /// While each library has one source, the rows tell the shapes, and `owners` is left empty.
-    knows_shapes: bool,
-    /// How many calls, for any bin, came before the current chunk.
+    /// While each library has shown only one source, no ownership can be disputed. `owners` is then
+    /// left empty, to be filled from the rows and `merged_attrs` when a second source appears.
+    defers_owners: bool,
+    /// Each row with the attributes of its later calls, while ownership is deferred.
+    merged_attrs: AHashSet<(usize, u32)>,
+    /// How many calls, of all partitions, came before the current chunk.
     calls_before: u64,
     pub(super) stats: TallyStats,
 }
 
-/// A bin's rows.
+/// A partition's rows. Each list has an entry for each row, or none if the plan does not need it.
+#[derive(Default)]
 pub struct RowStore {
-    pub keys: KeySet,
+    pub keys: KeyList,
     pub attrs: AttrsTable,
-    /// For each row, the look of its first call.
+    /// The index in `attrs` of each row's first call.
     pub row_attrs: Vec<u32>,
-    /// Empty unless rows wait for the end.
     pub totals: RowTotals,
-    /// For each row that waits, the number of its first call, if other bins have rows too.
+    /// The position in the input of each row's first call, to merge the rows of several partitions.
     pub first_calls: Vec<u64>,
-    /// For each row, if calls are fitted.
     pub caveats: Vec<CaveatSet>,
 }
 
 impl Partition {
     pub fn all(plan: &Plan) -> Result<Vec<Self>, TallyError> {
         let new = |number| {
-            let (attrs, row_attrs, totals, first_calls, caveats) = Default::default();
-            let keys = KeySet::new().map_err(TallyError::Memory)?;
             Ok(Self {
                 number,
-                store: RowStore { keys, attrs, row_attrs, totals, first_calls, caveats },
+                store: RowStore::default(),
+                index: RowIndex::new().map_err(TallyError::Memory)?,
                 join: plan.timings().map(|_| TimingJoin::default()),
-                merged_attrs: AHashSet::new(),
                 owners: Owners::default(),
-                knows_shapes: plan.lists_shapes || !plan.needs_owners,
+                defers_owners: plan.needs_owners && !plan.lists_shapes,
+                merged_attrs: AHashSet::new(),
                 calls_before: 0,
                 stats: TallyStats::default(),
             })
@@ -61,15 +66,17 @@ impl Partition {
         (0..plan.partitions).map(new).collect()
     }
 
-    /// Takes its calls of a chunk that starts on `first_line`, and marks the rows that can be
-    /// printed now. It says whether it can go on; the chunk keeps any failure.
+    /// Takes this partition's calls of a chunk that starts on `first_line`, and lists in `calls` the
+    /// rows that can be printed now. Returns false after an error, which is left in `calls` too.
     pub fn add(&mut self, calls: &mut ChunkCalls, first_line: u64, plan: &Plan) -> bool {
-        let own = calls.by_partition.get_mut(self.number).map(std::mem::take).unwrap_or_default();
+        let Some(own) = calls.by_partition.get_mut(self.number).map(std::mem::take) else {
+            return true;
+        };
         self.store.attrs.start_chunk(&calls.attrs);
         if let Some(join) = &mut self.join {
             join.start_chunk(&calls.timeable, own.iter().map(|&(handle, _)| handle as usize));
         }
-        let outcome = match plan.query.all_records {
+        let outcome = match plan.selection.all_records {
             true => {
                 self.add_every_record(calls, first_line, plan).map_err(|error| (u32::MAX, error))
             }
@@ -79,26 +86,24 @@ impl Partition {
             ),
         };
         self.calls_before += calls.info.len() as u64;
-        if let Some(place) = calls.by_partition.get_mut(self.number) {
-            *place = own;
-        }
+        calls.by_partition[self.number] = own;
         let Err(failure) = outcome else { return true };
         calls.failure =
             calls.failure.take().into_iter().chain([failure]).min_by_key(|&(handle, _)| handle);
         false
     }
 
-    /// Adds this bin's remarks to those of all, which must already tell whether any has calls.
+    /// Adds this partition's statistics to `all`, whose `has_calls` must be final already.
     pub(super) fn finish(
         mut self,
         all: &mut TallyStats,
         plan: &Plan,
     ) -> Result<RowStore, Overflow> {
-        if !all.has_calls && !matches!(plan.query.identity, RowIdentity::Record) {
+        if !all.has_calls && !matches!(plan.selection.identity, RowIdentity::Record) {
             self.store.totals.count_each_once();
         }
         if let Some((join, timings)) = self.join.zip(plan.timings()) {
-            join.finish(timings, &mut self.store.totals, &mut all.matches)?;
+            join.finish(timings, &mut self.store.totals, &mut all.matches, plan.symbols())?;
         }
         all.merged_types |= self.stats.merged_types;
         let own = self.stats.set_aside.into_iter().chain(self.stats.caveat_rows);
@@ -120,10 +125,11 @@ impl Partition {
     ) -> Result<(), (u32, TallyError)> {
         /// How many lookups it takes for a load from memory to arrive.
         const AHEAD: usize = 12;
-        for (place, &(handle, hash)) in own.iter().enumerate() {
-            if let Some(&(_, later)) = own.get(place + 2 * AHEAD) {
-                self.store.keys.prefetch_slot(later);
-                let likely_row = self.store.keys.prefetch_key(own[place + AHEAD].1);
+        for (i, &(handle, hash)) in own.iter().enumerate() {
+            if let Some(&(_, later_hash)) = own.get(i + 2 * AHEAD) {
+                self.index.prefetch(later_hash);
+                let likely_row = self.index.likely_row(own[i + AHEAD].1);
+                self.store.keys.prefetch(likely_row);
                 vector::prefetch(&self.store.row_attrs, likely_row);
                 if plan.needs_end_of_input {
                     self.store.totals.prefetch(likely_row);
@@ -142,27 +148,33 @@ impl Partition {
         hash: u32,
         plan: &Plan,
     ) -> Result<(), TallyError> {
-        let CallInfo { attrs_id, is_kept } = calls.info[handle];
+        let CallInfo { attrs, is_kept } = calls.info[handle];
         if is_kept != Ok(true) {
-            // It may still own its shape.
-            return Ok(self.keeps(calls, handle, plan).map(|_| ())?);
+            // A call that a condition drops still claims its shape.
+            return Ok(self.keeps(calls, handle, plan).map(drop)?);
         }
-        let attrs_id = self.store.attrs.adopt(&calls.attrs, attrs_id);
-        let RowStore { keys, attrs, row_attrs, .. } = &self.store;
-        let row = match keys
-            .find(hash, calls.key(handle), |row| attrs.are_alike(row_attrs[row], attrs_id))
-        {
-            // A call like its row's first has that call's shape and owner.
-            Ok(row) if !plan.lists_shapes && row_attrs[row] == attrs_id => row,
+        let (attrs, key) = (self.store.attrs.intern(&calls.attrs, attrs), calls.key(handle));
+        let store = &self.store;
+        let found = self.index.find(
+            hash,
+            #[inline(always)]
+            |row| {
+                store.keys.holds(row, key) && store.attrs.have_same_key(store.row_attrs[row], attrs)
+            },
+        );
+        let row = match found {
+            // The same key and attributes mean the same shape and source as the row's first call.
+            Ok(row) if !plan.lists_shapes && store.row_attrs[row] == attrs => row,
             _ if !self.keeps(calls, handle, plan)? => return Ok(()),
-            Ok(row) => self.merge(row, attrs_id),
+            Ok(row) => self.merge(row, attrs),
             Err(vacancy) => {
-                self.store.keys.insert(vacancy, calls.key(handle)).map_err(TallyError::Memory)?;
-                self.start_row(calls, handle, attrs_id, None, plan)
+                let row = self.start_row(calls, handle, attrs, None, plan)?;
+                self.index.insert(vacancy, row).map_err(TallyError::Memory)?;
+                row
             }
         };
         if plan.needs_end_of_input {
-            self.add_to_row(row, calls, handle, calls.counts(handle)?)?;
+            self.add_to_row(row, calls, handle, calls.counts(handle)?, plan)?;
         }
         Ok(())
     }
@@ -173,23 +185,18 @@ impl Partition {
         first_line: u64,
         plan: &Plan,
     ) -> Result<(), TallyError> {
-        let admitted: Vec<_> =
+        let kept: Vec<_> =
             (0..calls.info.len()).map(|handle| self.keeps(calls, handle, plan)).collect();
-        for place in 0..calls.in_order.len() {
-            let (handle, line) = calls.in_order[place];
+        for record in 0..calls.in_order.len() {
+            let (handle, line) = calls.in_order[record];
             let (handle, line) = (handle as usize, first_line + u64::from(line));
-            if !admitted[handle]? {
+            if !kept[handle]? {
                 continue;
             } else if plan.needs_end_of_input {
-                self.store.keys.push(calls.key(handle)).map_err(TallyError::Memory)?;
-                let attrs_id = self.store.attrs.adopt(&calls.attrs, calls.info[handle].attrs_id);
-                let row = self.start_row(calls, handle, attrs_id, Some(line), plan);
-                self.add_to_row(row, calls, handle, calls.costs[handle].times(1)?)?;
-            } else if plan
-                .row_conditions
-                .iter()
-                .all(|condition| condition.holds_for(Cell::wide(line.into())))
-            {
+                let attrs = self.store.attrs.intern(&calls.attrs, calls.info[handle].attrs);
+                let row = self.start_row(calls, handle, attrs, Some(line), plan)?;
+                self.add_to_row(row, calls, handle, calls.costs[handle].counts(1)?, plan)?;
+            } else if plan.row_conditions.iter().all(|it| it.holds_for(Cell::wide(line.into()))) {
                 calls.rows.push((handle as u32, line));
                 if plan.is_export() {
                     calls.hidden(handle).caveats.count_into(&mut self.stats.caveat_rows);
@@ -199,20 +206,18 @@ impl Partition {
         Ok(())
     }
 
-    /// Whether a call owns its shape and meets the conditions on calls, which are tested second.
+    /// Whether a call's source owns its shape and, if so, whether it meets the conditions on calls.
     #[inline(always)]
     fn keeps(&mut self, calls: &ChunkCalls, handle: usize, plan: &Plan) -> Result<bool, Overflow> {
         let HiddenAttrs { source, types, .. } = calls.hidden(handle);
         self.stats.has_calls |= !source.is_result();
-        if plan.needs_owners && (self.knows_shapes || !self.owners.is_alone(source)) {
-            if !self.knows_shapes {
-                self.learn_shapes();
+        if plan.needs_owners && !(self.defers_owners && self.owners.is_alone(source)) {
+            if self.defers_owners {
+                self.claim_stored_shapes(plan);
             }
             let listed = calls.shapes.get(handle).copied();
-            if !self
-                .owners
-                .claim(source, listed.unwrap_or_else(|| calls.key(handle).shape(types[0])))
-            {
+            let shape = listed.or_else(|| plan.packing.shape(calls.key(handle), types[0]));
+            if shape.is_some_and(|shape| !self.owners.claim(source, shape)) {
                 let set_aside = &mut self.stats.set_aside[source as usize];
                 *set_aside = set_aside.saturating_add(calls.records(handle));
                 return Ok(false);
@@ -222,29 +227,31 @@ impl Partition {
     }
 
     #[cold]
-    fn learn_shapes(&mut self) {
+    fn claim_stored_shapes(&mut self, plan: &Plan) {
         let firsts = self.store.row_attrs.iter().copied().enumerate();
-        for (row, attrs_id) in firsts.chain(std::mem::take(&mut self.merged_attrs)) {
-            let HiddenAttrs { source, types, .. } = self.store.attrs.hidden(attrs_id);
-            self.owners.claim(source, self.store.keys.get(row).shape(types[0]));
+        for (row, attrs) in firsts.chain(std::mem::take(&mut self.merged_attrs)) {
+            let HiddenAttrs { source, types, .. } = self.store.attrs.hidden(attrs);
+            if let Some(shape) = plan.packing.shape(self.store.keys.get(row), types[0]) {
+                self.owners.claim(source, shape);
+            }
         }
-        self.knows_shapes = true;
+        self.defers_owners = false;
     }
 
-    /// For the key that has just been stored.
     #[inline(always)]
     fn start_row(
         &mut self,
         calls: &mut ChunkCalls,
         handle: usize,
-        attrs_id: u32,
+        attrs: u32,
         line: Option<u64>,
         plan: &Plan,
-    ) -> usize {
+    ) -> Result<usize, TallyError> {
         let store = &mut self.store;
-        store.row_attrs.push(attrs_id);
+        let row = store.keys.push(calls.key(handle)).map_err(TallyError::Memory)?;
+        store.row_attrs.push(attrs);
         if plan.is_export() {
-            store.caveats.push(store.attrs.hidden(attrs_id).caveats);
+            store.caveats.push(store.attrs.hidden(attrs).caveats);
         }
         if plan.needs_end_of_input {
             store.totals.start_row(&calls.costs[handle], line, self.stats.has_calls);
@@ -255,19 +262,20 @@ impl Partition {
             calls.rows.push((handle as u32, 0));
         }
         calls.held_rows += 1;
-        store.row_attrs.len() - 1
+        Ok(row)
     }
 
-    fn merge(&mut self, row: usize, attrs_id: u32) -> usize {
+    /// Notes a call whose hidden attributes may differ from those of its row's first call.
+    fn merge(&mut self, row: usize, attrs: u32) -> usize {
         let [first, later] =
-            [self.store.row_attrs[row], attrs_id].map(|attrs_id| self.store.attrs.hidden(attrs_id));
+            [self.store.row_attrs[row], attrs].map(|it| self.store.attrs.hidden(it));
         let mut pairs = first.types.into_iter().zip(later.types);
         self.stats.merged_types |= pairs.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
         if let Some(caveats) = self.store.caveats.get_mut(row) {
             *caveats |= later.caveats;
         }
-        if !self.knows_shapes {
-            self.merged_attrs.insert((row, attrs_id));
+        if self.defers_owners {
+            self.merged_attrs.insert((row, attrs));
         }
         row
     }
@@ -279,9 +287,10 @@ impl Partition {
         calls: &ChunkCalls,
         handle: usize,
         counts: CallCounts,
+        plan: &Plan,
     ) -> Result<(), Overflow> {
         if let Some(&cell) = calls.ranks.get(handle) {
-            self.store.totals.offer_rank(row, cell);
+            self.store.totals.offer_rank(row, cell, plan.symbols());
         }
         if let Some(join) = &mut self.join {
             join.add(row, handle);

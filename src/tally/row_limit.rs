@@ -1,6 +1,7 @@
 //! Keeps the limit on rows for all bins together, and ends a failed chunk where one bin would have.
 
-use super::{ChunkCalls, TallyError};
+use super::calls::ChunkCalls;
+use super::stats::TallyError;
 
 pub struct RowLimit {
     max_rows: u64,

@@ -1,29 +1,6 @@
 //! What the calls of one row add up to. All sums are whole numbers, so order cannot change them.
 
-use crate::gemm::{Cell, Int, Overflow, RowValue};
-
-/// What some records come to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct CallCounts {
-    pub records: u64,
-    pub calls: u128,
-    /// The calls that were timed as they ran, and not by a measurement of one like them.
-    pub timed_calls: u128,
-    pub own_nanoseconds: u128,
-}
-
-impl CallCounts {
-    pub fn add(&mut self, other: Self) -> Result<(), Overflow> {
-        let sum = |a: u128, b| a.checked_add(b).ok_or(Overflow);
-        *self = Self {
-            records: self.records.saturating_add(other.records),
-            calls: sum(self.calls, other.calls)?,
-            timed_calls: sum(self.timed_calls, other.timed_calls)?,
-            own_nanoseconds: sum(self.own_nanoseconds, other.own_nanoseconds)?,
-        };
-        Ok(())
-    }
-}
+use crate::gemm::{CallCounts, Cell, Int, Overflow, RowValue};
 
 /// The time of one call, and that call's operations.
 #[derive(Clone, Copy)]
@@ -84,6 +61,10 @@ impl RowSums {
             }
         }
     }
+}
+
+pub fn checked_sum(mut amounts: impl Iterator<Item = u128>) -> Result<u128, Overflow> {
+    amounts.try_fold(0, u128::checked_add).ok_or(Overflow)
 }
 
 #[inline(always)]

@@ -1,20 +1,25 @@
-//! The rows that had to wait for the end of the input: filtered, ranked and cut.
+//! The rows that were held until the end of the input: filtered, ranked and cut.
 
-use super::partition::RowStore;
-use super::row::RowSummary;
-use super::sums::RowSums;
-use super::{CaveatSet, Percentage, Plan, Query, Ranking, TallyRow};
+use std::cmp::Reverse;
+
+use super::partition::{Partition, RowStore};
+use super::plan::Plan;
+use super::row::{RowValues, TallyRow};
+use super::selection::{Ranking, Selection};
+use super::stats::TallyStats;
+use super::sums::{RowSums, checked_sum};
 use crate::gemm::{Cell, Overflow, RowValue};
 
 pub struct Table {
     plan: Plan,
     stores: Vec<RowStore>,
     all_flops: u128,
-    /// The rows that meet the conditions, in order, and how many of them are left by the cuts.
+    /// The rows that meet the conditions, in order. `--top` and `--cover` leave the first `len`.
     order: Vec<RowRef>,
     len: usize,
     /// Whether rows were to be ranked by a column in which none has a value.
     pub lacks_ranks: bool,
+    pub stats: TallyStats,
 }
 
 #[derive(Clone, Copy)]
@@ -24,49 +29,52 @@ struct RowRef {
 }
 
 impl Table {
-    pub(super) fn new(stores: Vec<RowStore>, plan: &Plan) -> Result<Self, Overflow> {
-        let places = |(store, own): (u32, &RowStore)| {
+    pub fn new(partitions: Vec<Partition>, plan: &Plan) -> Result<Self, Overflow> {
+        let has_calls = partitions.iter().any(|partition| partition.stats.has_calls);
+        let mut stats = TallyStats { has_calls, ..TallyStats::default() };
+        let stores = partitions.into_iter().map(|partition| partition.finish(&mut stats, plan));
+        let stores: Vec<_> = stores.collect::<Result<_, _>>()?;
+        let rows = |(store, own): (u32, &RowStore)| {
             (0..own.totals.len() as u32).map(move |row| RowRef { store, row })
         };
-        let mut order: Vec<_> = (0..).zip(&stores).flat_map(places).collect();
+        let mut order: Vec<_> = (0..).zip(&stores).flat_map(rows).collect();
         if stores.len() > 1 {
-            order.sort_by_key(|place| stores[place.store as usize].first_calls[place.row as usize]);
+            order.sort_by_key(|at| stores[at.store as usize].first_calls[at.row as usize]);
         }
+        let (all_flops, len, lacks_ranks) = Default::default();
         let mut table = Self {
             plan: plan.clone(),
             stores,
-            all_flops: 0,
+            all_flops,
             order: Vec::new(),
-            len: 0,
-            lacks_ranks: false,
+            len,
+            lacks_ranks,
+            stats,
         };
         if plan.needs_flops {
-            table.all_flops = sum(order.iter().map(|&place| table.sums(place).flops))?;
+            table.all_flops = checked_sum(order.iter().map(|&at| table.sums(at).flops))?;
         }
-        if plan.query.uses(&[RowValue::TotalTime]) {
-            order.iter().try_for_each(|&place| table.sums(place).total_time().map(|_| ()))?;
+        if plan.selection.uses(&[RowValue::TotalTime]) {
+            order.iter().try_for_each(|&at| table.sums(at).total_time().map(drop))?;
         }
         for condition in &plan.row_conditions {
-            let cell = |place| {
-                condition
-                    .column
-                    .row_value()
-                    .map(|value| table.sums(place).cell(value, table.all_flops))
-            };
-            order.retain(|&place| cell(place).is_some_and(|cell| condition.holds_for(cell)));
+            order.retain(|&at| condition.holds_for(table.cell(at, condition.column.row_value())));
         }
-        (table.len, table.order) = (order.len(), order);
-        if let Some(ranking) = plan.query.ranking {
-            table.rank(ranking)?;
+        table.len = order.len();
+        if let Some(ranking) = plan.selection.ranking {
+            table.rank(&mut order, ranking)?;
         }
-        Ok(table)
+        for at in order[..table.len].iter().filter(|_| plan.is_export()) {
+            table.stores[at.store as usize].caveats[at.row as usize]
+                .count_into(&mut table.stats.caveat_rows);
+        }
+        Ok(Self { order, ..table })
     }
 
-    pub fn query(&self) -> &Query {
-        &self.plan.query
+    pub fn selection(&self) -> &Selection {
+        &self.plan.selection
     }
 
-    /// How many threads the run was given.
     pub fn threads(&self) -> usize {
         self.plan.threads
     }
@@ -75,80 +83,52 @@ impl Table {
         self.len
     }
 
-    /// The rows that were kept, in order.
     pub fn rows(&self) -> impl Iterator<Item = TallyRow<'_>> {
-        self.rows_from(0)
+        (0..self.len).map(|index| self.row(index))
     }
 
-    pub fn rows_from(&self, start: usize) -> impl Iterator<Item = TallyRow<'_>> {
-        self.order[start..self.len].iter().map(|&place| self.row(place))
-    }
-
-    /// Also those that `--top` and `--cover` have cut.
+    /// Like `rows`, but goes on with those that `--top` and `--cover` have cut.
     pub fn uncut_rows(&self) -> impl Iterator<Item = TallyRow<'_>> {
-        self.order.iter().map(|&place| self.row(place))
-    }
-
-    /// Those of each row that was kept, if calls were fitted.
-    pub(super) fn caveats(&self) -> impl Iterator<Item = CaveatSet> {
-        let kept = if self.plan.is_export() { &self.order[..self.len] } else { &[] };
-        kept.iter().map(|place| self.stores[place.store as usize].caveats[place.row as usize])
+        (0..self.order.len()).map(|index| self.row(index))
     }
 
     #[inline]
-    fn row(&self, RowRef { store, row }: RowRef) -> TallyRow<'_> {
-        let (RowStore { keys, attrs, row_attrs, totals, .. }, row) =
-            (&self.stores[store as usize], row as usize);
+    pub fn row(&self, index: usize) -> TallyRow<'_> {
+        let at = self.order[index];
+        let (store, row) = (&self.stores[at.store as usize], at.row as usize);
         TallyRow {
-            packing: &self.plan.packing,
-            key: keys.get(row),
-            attrs_id: attrs.packed(row_attrs[row]),
-            known: RowSummary::RowSums { totals, row, all_flops: self.all_flops },
+            plan: &self.plan,
+            key: store.keys.get(row),
+            attrs: store.attrs.key(store.row_attrs[row]),
+            values: RowValues::Totals { totals: &store.totals, row, all_flops: self.all_flops },
         }
     }
 
     #[inline]
-    fn sums(&self, place: RowRef) -> RowSums {
-        self.stores[place.store as usize].totals.sums(place.row as usize)
+    fn sums(&self, at: RowRef) -> RowSums {
+        self.stores[at.store as usize].totals.sums(at.row as usize)
     }
 
-    fn rank(&mut self, ranking: Ranking) -> Result<(), Overflow> {
-        let rank_of = |place: RowRef| match ranking.column.row_value() {
-            // A share is rounded, and what it is made of is not.
-            Some(RowValue::Share) => Cell::wide(self.sums(place).flops),
-            Some(value) => self.sums(place).cell(value, self.all_flops),
-            None => self.stores[place.store as usize].totals.rank(place.row as usize),
-        };
-        let mut ranked: Vec<_> = self.order.iter().map(|&place| (rank_of(place), place)).collect();
-        ranked.sort_by(|(a, _), (b, _)| b.rank(*a));
-        self.lacks_ranks = ranked.first().is_some_and(|&(cell, _)| cell == Cell::Empty);
-        if let Some(portion) = ranking.cover.filter(|_| !self.lacks_ranks) {
-            let summed_counts = ranked.iter().map(|&(cell, _)| match cell {
-                Cell::Wide(counts) | Cell::Micros(counts) => counts.get(),
-                _ => 0,
-            });
-            self.len = rows_to_cover(portion, summed_counts)?;
-        }
-        self.len = self.len.min(ranking.top.unwrap_or(usize::MAX));
-        self.order = ranked.into_iter().map(|(_, row)| row).collect();
+    /// A value of a row or, for `None`, the largest cell of its calls in the sort column.
+    fn cell(&self, at: RowRef, value: Option<RowValue>) -> Cell {
+        let rank = || self.stores[at.store as usize].totals.rank(at.row as usize);
+        value.map_or_else(rank, |value| self.sums(at).cell(value, self.all_flops))
+    }
+
+    fn rank(&mut self, order: &mut [RowRef], ranking: Ranking) -> Result<(), Overflow> {
+        // A share is rounded, so it is ranked by the exact number that it comes from.
+        let exact = |value| if value == RowValue::Share { RowValue::TotalFlops } else { value };
+        let cell = |&at: &RowRef| self.cell(at, ranking.column.row_value().map(exact));
+        order.sort_by_cached_key(|at| Reverse(cell(at).sort_key(self.plan.symbols())));
+        let lacks_ranks = order.first().map(cell) == Some(Cell::Empty);
+        let amounts = order.iter().map(|at| match cell(at) {
+            Cell::Wide(amount) | Cell::Micros(amount) => amount.get(),
+            _ => 0,
+        });
+        let covering =
+            ranking.cover.filter(|_| !lacks_ranks).map(|cover| cover.rows_to_cover(amounts));
+        self.len = covering.transpose()?.unwrap_or(self.len).min(ranking.top.unwrap_or(usize::MAX));
+        self.lacks_ranks = lacks_ranks;
         Ok(())
     }
-}
-
-/// The length of the shortest run of rows that holds this portion of their total.
-pub fn rows_to_cover(
-    portion: Percentage,
-    summed_counts: impl Iterator<Item = u128> + Clone,
-) -> Result<usize, Overflow> {
-    let mut wanted = portion.of(sum(summed_counts.clone())?);
-    let is_needed = |&counts: &u128| {
-        let is_needed = wanted > 0;
-        wanted = wanted.saturating_sub(counts);
-        is_needed
-    };
-    Ok(summed_counts.take_while(is_needed).count())
-}
-
-fn sum(mut summed_counts: impl Iterator<Item = u128>) -> Result<u128, Overflow> {
-    summed_counts.try_fold(0, u128::checked_add).ok_or(Overflow)
 }

@@ -1,59 +1,32 @@
-//! Benchmark results, and which of them times a call.
+//! Benchmark results, and which of them gives a call its time.
+//!
+//! A result matches a call if they agree in every field that both know. To avoid comparing each
+//! pair, results are grouped by which fields they know, and hashed on those that a call knows too.
 
-use ahash::{AHashMap, AHashSet};
+use ahash::{AHashMap, AHashSet, RandomState};
+use indexmap::IndexSet;
 
-use super::Table;
 use super::owners::Shape;
-use crate::gemm::{Dim, Gemm, Int, OptionKey, Options, Source, Symbol};
+use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Scalar, Symbol, Symbols, Transpose};
 
-/// M, N, B and K.
-pub type Sizes = [Int; 4];
+/// The results of each M, N, B and K.
+pub struct Timings(AHashMap<[Int; 4], Vec<Gemm>>);
 
-pub struct Timings(AHashMap<Sizes, Vec<Gemm>>);
-
-/// How well a result fits a call, the best first.
+/// How well a result matches a call, the best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MatchQuality {
     Same,
-    /// One of them has options that the other's source cannot tell.
+    /// One of the two has options that the other's source does not log.
     SameAsFarAsKnown,
     OtherFunction,
     SameShape,
 }
 
-/// What a time must never cross: the transposes, and the types of the four matrices.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct TypesAndTransposes([Option<Symbol>; 6]);
-
-impl TypesAndTransposes {
-    pub fn of(call: &Gemm) -> Self {
-        let [a, b, c, d] = call.types.map(|name| known(name).map(|name| name.without_flavour().0));
-        let [trans_a, trans_b] = [call.trans_a, call.trans_b].map(|letter| {
-            letter.map(
-                |letter| if letter == Symbol::C && !call.is_complex() { Symbol::T } else { letter },
-            )
-        });
-        Self([a, b, c, d, trans_a, trans_b])
-    }
-
-    fn agrees(self, other: Self) -> bool {
-        self.0.into_iter().zip(other.0).all(|(a, b)| agree(a, b))
-    }
-
-    /// Whether it has no type, and could stand for two of these others.
-    fn is_ambiguous(self, others: impl Iterator<Item = Self>) -> bool {
-        let mut types = others.filter(|&other| self.agrees(other)).filter_map(|other| other.0[0]);
-        self.0[0].is_none() && types.next().is_some_and(|first| types.any(|name| name != first))
-    }
-}
-
 impl Timings {
-    /// Takes the timed rows of a table of [records](super::Query::records).
-    pub fn new(table: &Table) -> Self {
+    /// Keeps the records that have a time.
+    pub fn new(records: impl Iterator<Item = Gemm>) -> Self {
         let mut results: AHashMap<_, Vec<_>> = AHashMap::new();
-        for result in
-            table.rows().map(|row| row.call()).filter(|call| call.nanoseconds.get().is_some())
-        {
+        for result in records.filter(|record| record.nanoseconds.get().is_some()) {
             results.entry(Shape::of(&result).sizes).or_default().push(result);
         }
         Self(results)
@@ -63,80 +36,146 @@ impl Timings {
         self.0.is_empty()
     }
 
-    pub fn has(&self, sizes: &Sizes) -> bool {
-        self.0.contains_key(sizes)
+    pub fn has_sizes_of(&self, call: &Gemm) -> bool {
+        self.0.contains_key(&Shape::of(call).sizes)
     }
 
-    /// The best time among the closest results. `logged` is all that the log has of these sizes.
-    pub fn time(
+    /// For each of a log's distinct calls, the best time among its closest results.
+    pub fn times(
         &self,
-        call: &Gemm,
-        logged: &AHashSet<TypesAndTransposes>,
-    ) -> Option<(MatchQuality, Int)> {
-        let (results, nature) = (self.0.get(&Shape::of(call).sizes)?, TypesAndTransposes::of(call));
-        if nature.is_ambiguous(results.iter().map(TypesAndTransposes::of)) {
-            return None;
+        calls: &IndexSet<Gemm, RandomState>,
+        symbols: &Symbols,
+    ) -> Vec<Option<(MatchQuality, u64)>> {
+        let mut by_sizes: AHashMap<_, Vec<_>> = AHashMap::new();
+        for (number, call) in calls.iter().enumerate() {
+            by_sizes.entry(Shape::of(call).sizes).or_default().push(number);
         }
-        let is_export = |result: &&Gemm| {
-            let its = TypesAndTransposes::of(result);
-            its.agrees(nature) && !its.is_ambiguous(logged.iter().copied())
+        let types = |call: &Gemm| TypesAndTransposes::of(call, symbols);
+        let mut times = vec![None; calls.len()];
+        for (sizes, numbers) in by_sizes {
+            let results = self.0.get(&sizes).into_iter().flatten();
+            let logged = numbers.iter().map(|&number| types(&calls[number])).collect();
+            let measured = results.clone().map(types).collect();
+            let mut index = ResultIndex::default();
+            for result in results.filter(|result| !types(result).is_ambiguous(&logged)) {
+                let fields = MatchFields::of(result, types(result));
+                index
+                    .groups
+                    .entry(fields.known)
+                    .or_default()
+                    .push((fields, result.nanoseconds.to_bits()));
+            }
+            for (number, call) in numbers.into_iter().map(|number| (number, &calls[number])) {
+                if !types(call).is_ambiguous(&measured) {
+                    times[number] = index.best_time(&MatchFields::of(call, types(call)));
+                }
+            }
+        }
+        times
+    }
+}
+
+/// The types of the four matrices, and the two transposes. A time never crosses these.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct TypesAndTransposes([Option<Symbol>; 6]);
+
+impl TypesAndTransposes {
+    fn of(call: &Gemm, symbols: &Symbols) -> Self {
+        let [a, b, c, d] = call.types.map(|name| Some(Fp8::split(name?.known()?).0));
+        let effective =
+            |letter: Transpose| if call.is_complex(symbols) { letter } else { letter.of_real() };
+        let [trans_a, trans_b] =
+            [call.trans_a, call.trans_b].map(|it| Some(effective(it?).symbol()));
+        Self([a, b, c, d, trans_a, trans_b])
+    }
+
+    /// Whether A's type is unknown, and two of the `others` with different types would match.
+    fn is_ambiguous(self, others: &AHashSet<Self>) -> bool {
+        let agrees = |other: &&Self| {
+            self.0.into_iter().zip(other.0).all(|(a, b)| a.zip(b).is_none() || a == b)
         };
-        let times = results
-            .iter()
-            .filter(is_export)
-            .map(|result| (match_quality(call, result), result.nanoseconds));
-        times.min_by_key(|&(match_quality, time)| (match_quality, time.get()))
+        let mut types = others.iter().filter(agrees).filter_map(|other| other.0[0]);
+        self.0[0].is_none() && types.next().is_some_and(|first| types.any(|name| name != first))
     }
 }
 
-fn match_quality(call: &Gemm, result: &Gemm) -> MatchQuality {
-    // One product has no strides, whatever is logged for them.
-    let is_batch = call.dims[Dim::Batch].get().is_some_and(|batch| batch > 1);
-    let mut dims = Dim::LDS.into_iter().chain(Dim::STRIDES.into_iter().filter(|_| is_batch));
-    let scalars = [(call.alpha, result.alpha), (call.beta, result.beta)];
-    let agrees = dims.all(|dim| agree(call.dims[dim].get(), result.dims[dim].get()))
-        && scalars.iter().all(|(a, b)| a == b || !a.is_known() || !b.is_known())
-        && agree(known(call.compute_type), known(result.compute_type))
-        && options_agree(call, result);
-    match agree(call.api, result.api) {
-        _ if !agrees => MatchQuality::SameShape,
-        false => MatchQuality::OtherFunction,
-        true if call.options == result.options => MatchQuality::Same,
-        true => MatchQuality::SameAsFarAsKnown,
+/// The fields that are compared, as numbers. Each [`MatchQuality`] compares a prefix of them.
+#[derive(Default)]
+struct MatchFields {
+    values: Vec<u64>,
+    /// A bit for each value that the record gives.
+    known: u64,
+    /// The prefix of each quality, the worst first, as a mask like `known`.
+    prefixes: Vec<(MatchQuality, u64)>,
+}
+
+impl MatchFields {
+    fn of(call: &Gemm, types: TypesAndTransposes) -> Self {
+        let id = |name: Option<Symbol>| name.map(|name| u64::from(name.id()));
+        let option = |key| call.options.get(key).map_or(0, |value| u64::from(value.to_bits()));
+        let logs = |key| {
+            key != OptionKey::BiasType
+                && (call.source.spec().logs_option)(key, !call.options.is_empty())
+        };
+        // A single product has no strides, whatever is logged for them.
+        let is_batch = call.dims[Dim::Batch].get().is_some_and(|batch| batch > 1);
+        let dims = Dim::LDS.into_iter().chain(Dim::STRIDES.into_iter().filter(|_| is_batch));
+        let scalar = |it: Scalar| {
+            <[f64; 2]>::from(it.parts()).map(|part| it.is_known().then(|| part.to_bits()))
+        };
+        let arguments = (dims.map(|dim| call.dims[dim].get().map(i64::cast_unsigned)))
+            .chain([call.alpha, call.beta].into_iter().flat_map(scalar))
+            .chain([id(call.compute_type.and_then(Symbol::known))])
+            .chain(
+                OptionKey::all()
+                    .map(|key| (call.options.has(key) || logs(key)).then(|| option(key))),
+            );
+        let mut fields = Self::default();
+        fields.add(MatchQuality::SameShape, types.0.map(id));
+        fields.add(MatchQuality::OtherFunction, arguments);
+        fields.add(MatchQuality::SameAsFarAsKnown, [id(call.api)]);
+        fields.add(MatchQuality::Same, OptionKey::all().map(|key| Some(option(key))));
+        fields
     }
-}
 
-fn options_agree(a: &Gemm, b: &Gemm) -> bool {
-    let options = [a, b].map(|call| Options::of(call.options));
-    OptionKey::all().all(|key| match options.map(|options| options[key]) {
-        [Some(a), Some(b)] => a == b,
-        [Some(_), None] => !logs_option(b, key),
-        [None, Some(_)] => !logs_option(a, key),
-        [None, None] => true,
-    })
-}
-
-/// Whether the lack of an option in a record says that it was off.
-fn logs_option(call: &Gemm, key: OptionKey) -> bool {
-    let is_input_scale = matches!(key, OptionKey::ScaleA | OptionKey::ScaleB);
-    match call.source {
-        _ if key == OptionKey::BiasType => false,
-        Source::RocblasResult => key != OptionKey::Flags,
-        Source::Tunableop | Source::TunableopResult => is_input_scale || key == OptionKey::Bias,
-        Source::HipblasltResult => {
-            key.is_scale() || matches!(key, OptionKey::Activation | OptionKey::Bias)
+    fn add(&mut self, quality: MatchQuality, values: impl IntoIterator<Item = Option<u64>>) {
+        for value in values {
+            self.known |= u64::from(value.is_some()) << self.values.len();
+            self.values.push(value.unwrap_or(0));
         }
-        Source::HipblasltTrace => !key.is_scale(),
-        Source::Csv => call.options.is_some(),
-        _ => true,
+        self.prefixes.push((quality, (1 << self.values.len()) - 1));
+    }
+
+    fn only(&self, mask: u64) -> Vec<u64> {
+        (0..self.values.len()).filter(|i| mask >> i & 1 == 1).map(|i| self.values[i]).collect()
     }
 }
 
-fn known(word: Option<Symbol>) -> Option<Symbol> {
-    word.filter(|&word| word != Symbol::UNKNOWN)
+/// The results of one size.
+#[derive(Default)]
+struct ResultIndex {
+    /// The results, with their times, by the fields that they know.
+    groups: AHashMap<u64, Vec<(MatchFields, u64)>>,
+    /// For a group and some of its fields, the best time of each combination of their values.
+    best: AHashMap<(u64, u64), AHashMap<Vec<u64>, u64>>,
 }
 
-/// Whether two values are equal, if there are two.
-fn agree<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
-    a.is_none() || b.is_none() || a == b
+impl ResultIndex {
+    fn best_time(&mut self, call: &MatchFields) -> Option<(MatchQuality, u64)> {
+        call.prefixes.iter().rev().find_map(|&(quality, prefix)| {
+            let times = self.groups.iter().filter_map(|(&known, results)| {
+                let compared = known & call.known & prefix;
+                let best = self.best.entry((known, compared)).or_insert_with(|| {
+                    let mut best = AHashMap::new();
+                    for (fields, time) in results {
+                        let best = best.entry(fields.only(compared)).or_insert(*time);
+                        *best = (*best).min(*time);
+                    }
+                    best
+                });
+                best.get(&call.only(compared)).copied()
+            });
+            Some((quality, times.min()?))
+        })
+    }
 }

@@ -3,9 +3,9 @@
 
 use ahash::AHashMap;
 
-use super::Plan;
-use super::sums::{CallCounts, RowSums, TimedCall, add_product};
-use crate::gemm::{Cell, Gemm, Int, Overflow, Source};
+use super::plan::Plan;
+use super::sums::{RowSums, TimedCall, add_product};
+use crate::gemm::{CallCounts, Cell, Gemm, Int, Overflow, Symbols, Times};
 use crate::vector;
 
 /// What a row needs to know of one record.
@@ -24,18 +24,19 @@ impl RecordCost {
 
     #[inline(always)]
     pub fn of(gemm: &Gemm, plan: &Plan) -> Result<Self, Overflow> {
-        let bytes = || gemm.bytes().ok().flatten().unwrap_or(0) as f32;
+        let bytes = || gemm.bytes(plan.symbols()).ok().flatten().unwrap_or(0) as f32;
         Ok(Self {
             count: gemm.count,
-            flops: if plan.needs_flops { gemm.flops()? } else { 0 },
-            bytes: if plan.query.needs_bytes { bytes() } else { 0.0 },
+            flops: if plan.needs_flops { gemm.flops(plan.symbols())? } else { 0 },
+            bytes: if plan.selection.needs_bytes { bytes() } else { 0.0 },
             nanoseconds: gemm.nanoseconds,
-            is_own_time: gemm.source == Source::Mkl,
+            is_own_time: gemm.source.spec().times == Times::Own,
         })
     }
 
+    /// The counts of so many records of this call.
     #[inline(always)]
-    pub fn times(&self, records: u32) -> Result<CallCounts, Overflow> {
+    pub fn counts(&self, records: u32) -> Result<CallCounts, Overflow> {
         let calls = u128::from(self.count) * u128::from(records);
         let mut counts = CallCounts { records: records.into(), calls, ..CallCounts::default() };
         if let Some(timed) = TimedCall::new(self.nanoseconds, 0).filter(|_| self.is_own_time) {
@@ -127,9 +128,11 @@ impl RowTotals {
     }
 
     /// The row's first cell comes straight after [`RowTotals::start_row`].
-    pub fn offer_rank(&mut self, row: usize, cell: Cell) {
+    pub fn offer_rank(&mut self, row: usize, cell: Cell, symbols: &Symbols) {
         match self.ranks.get_mut(row) {
-            Some(rank) if cell != *rank && cell.rank(*rank).is_gt() => *rank = cell,
+            Some(rank) if cell != *rank && cell.sort_key(symbols) > rank.sort_key(symbols) => {
+                *rank = cell
+            }
             Some(_) => {}
             None => self.ranks.push(cell),
         }

@@ -4,16 +4,17 @@ mod logs;
 
 use std::io;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 pub use logs::*;
 use proptest::prelude::ProptestConfig;
 use proptest::test_runner::RngSeed;
 
-use crate::gemm::{Column, Gemm};
+use crate::gemm::{Column, Gemm, Symbols};
 use crate::input::{Input, Origin};
 use crate::parse::{ParseOptions, ParseStats, Scanner};
 use crate::pipeline::{self, Destination, Location, Position, RunTotals, Settings, Warning};
-use crate::tally::Query;
+use crate::tally::Selection;
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -61,15 +62,21 @@ fn number(place: &Location) -> u64 {
 }
 
 pub fn settings(threads: usize, all_records: bool) -> Settings {
-    settings_for(threads, Query { all_records, ..Query::distinct(Column::classic()) })
+    settings_for(threads, Selection { all_records, ..Selection::distinct(Column::classic()) })
 }
 
-pub fn settings_for(threads: usize, query: Query) -> Settings {
-    Settings::new(NonZeroUsize::new(threads).unwrap(), true, query, ParseOptions::default())
+pub fn settings_for(threads: usize, selection: Selection) -> Settings {
+    Settings::new(NonZeroUsize::new(threads).unwrap(), true, selection, ParseOptions::default())
+}
+
+/// Scanners share one table of symbols, so that their calls can be compared.
+pub fn scanner_with(options: ParseOptions) -> Scanner {
+    thread_local!(static SYMBOLS: Arc<Symbols> = Arc::default());
+    Scanner::new(options, SYMBOLS.with(Arc::clone))
 }
 
 pub fn scanner() -> Scanner {
-    Scanner::new(ParseOptions::default())
+    scanner_with(ParseOptions::default())
 }
 
 pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, RunTotals) {
@@ -92,8 +99,8 @@ pub fn run_on(inputs: Vec<Input>, settings: Settings) -> (Captured, RunTotals) {
 /// Checks a log's rows, in these columns and with repeats, and all that is said of it.
 #[track_caller]
 pub fn check_columns(names: &str, log: impl AsRef<[u8]>, rows: &str, warnings: &[&str]) {
-    let query = Query { all_records: true, ..Query::distinct(Column::list(names)) };
-    let got = run_on_file(log.as_ref(), settings_for(1, query)).0;
+    let selection = Selection { all_records: true, ..Selection::distinct(Column::list(names)) };
+    let got = run_on_file(log.as_ref(), settings_for(1, selection)).0;
     let shown = log.as_ref()[..log.as_ref().len().min(900)].escape_ascii();
     let warnings = warnings.iter().map(|&warning| warning.into()).collect();
     assert_eq!(got, Captured { rows: rows.into(), warnings }, "{shown}");

@@ -88,3 +88,12 @@ fn the_manual_names_every_column_and_source_in_the_help() {
         );
     }
 }
+
+#[test]
+fn a_condition_folds_the_case_of_a_function_but_not_of_a_file() {
+    let scratch = Scratch::with(&[("MKL", &line(1)), ("mkl", &line(2)), ("GEMM", &line(3))]);
+    let rows = |test| scratch.run(&["MKL", "mkl", "GEMM", "--where", test]);
+    assert_eq!(rows("file=MKL,GEMM"), Run::clean(csv([1, 3])));
+    assert_eq!(rows("file=mkl"), Run::clean(csv([2])));
+    assert_eq!(rows("api_type=GEMM"), Run::clean(csv(1..4)));
+}

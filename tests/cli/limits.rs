@@ -1,6 +1,6 @@
 //! Stated limits, and the memory that endless lines take.
 
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::process::Stdio;
 
 use crate::support::*;
@@ -21,22 +21,42 @@ fn a_whole_log_on_one_line_is_read() {
     }
 }
 
+/// Pipes `input` through gemmx, and checks its peak memory once the row of `line(7)` shows that it
+/// has read everything. Returns what it printed before that row, and its messages.
 #[cfg(target_os = "linux")]
-#[test]
-fn an_endless_line_passes_in_bounded_memory() {
+fn in_bounded_memory(input: impl Iterator<Item = Vec<u8>>) -> (String, String) {
     let mut child = gemmx(["-j2", "--no-header"]).stdin(Stdio::piped()).spawn().unwrap();
-    let mut next_line = lines_of(child.stdout.take().unwrap());
-    let mut stdin = child.stdin.take().unwrap();
-    for byte in [b'x', 0] {
-        let megabyte = vec![byte; 1 << 20];
-        (0..80).for_each(|_| stdin.write_all(&megabyte).unwrap());
-    }
-    stdin.write_all(line(7).as_bytes()).unwrap();
-    assert_eq!(next_line(), row(7));
+    let mut until = watch(child.stdout.take().unwrap());
+    let mut stdin = BufWriter::new(child.stdin.take().unwrap());
+    input.chain([line(7).into()]).for_each(|text| stdin.write_all(&text).unwrap());
+    stdin.flush().unwrap();
+    let rows = until(&row(7)).replace(&row(7), "");
 
     let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
     assert!(peak.unwrap().trim().parse::<u64>().unwrap() < 64 << 10, "{peak:?}");
     drop(stdin);
-    assert_eq!(finish(child), Run::clean(""));
+    (rows, finish(child).err)
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_endless_line_passes_in_bounded_memory() {
+    let megabytes = [b'x', 0].into_iter().flat_map(|byte| vec![vec![byte; 1 << 20]; 80]);
+    assert_eq!(in_bounded_memory(megabytes), Default::default());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ever_new_options_and_names_pass_in_bounded_memory() {
+    for (option, said) in [
+        ("--flags ", "read 500001"),
+        ("--flags x", "<stdin>:500001: the input has passed the limit of 65000 unknown names"),
+    ] {
+        let lines =
+            (0..=500_000).map(|n| format!("-f gemm_ex -m 8 -n 8 -k 8 {option}{n}\n").into());
+        let (rows, messages) = in_bounded_memory(lines);
+        assert_eq!(rows, "N,N,gemm_ex,8,8,1,8,,,,,f32_r,1,1,1,1\n");
+        assert!(messages.contains(said), "{messages}");
+    }
 }

@@ -113,3 +113,20 @@ fn mkls_own_times_add_up() {
     let report = run(gemmx(["report"]).arg(&log)).out;
     assert!(report.contains(&format!("Time      {:.1} ms", logged / 1e3)), "{logged} {report}");
 }
+
+/// Comparing each call with each result would take ten billion comparisons.
+#[test]
+fn a_sweep_of_one_size_gives_each_call_its_own_time() {
+    let sweep = |time: fn(u32) -> String| -> String {
+        (0..100_000)
+            .map(|i| format!("64,64,64,{},{}{}\n", 64 + i / 300, i % 300, time(i)))
+            .collect()
+    };
+    let results = format!("M,N,K,lda,alpha,time_us\n{}", sweep(|i| format!(",{}", i + 1)));
+    let calls = format!("M,N,K,lda,alpha\n{}", sweep(|_| String::new()));
+    let scratch = Scratch::with(&[("results.csv", &results), ("calls.csv", &calls)]);
+    let flags =
+        ["calls.csv", "--timings=results.csv", "--columns=M,N,K,lda,alpha,time_us", "-ogot"];
+    assert_eq!(finish(scratch.gemmx(&flags).spawn().unwrap()), Run::clean(""));
+    assert!(scratch.read("got") == results);
+}

@@ -1,12 +1,11 @@
 //! The page's three charts. However many problems there are, each draws a bounded number of marks.
 
-use ahash::AHashMap;
+use indexmap::IndexMap;
 use maud::{Markup, html};
 
 use super::plot::{Axis, Plot};
 use super::{Problem, Report, Work};
 use crate::analysis::units::{duration, grouped, percent, scaled};
-use crate::gemm::Cell;
 use crate::text::counted;
 
 /// With more problems than this, a chart is divided into squares, and each has one circle at most.
@@ -94,7 +93,7 @@ impl Report {
 
     fn shape_map(&self, by_work: &[&Problem], types: &[String]) -> Markup {
         let dots = by_work.iter().filter_map(|&problem| match problem.sizes {
-            [Cell::Int(m), Cell::Int(n), ..] => {
+            [Some(m), Some(n), ..] => {
                 Some(Dot { problem, x: m as f64, y: n as f64, weight: problem.work.flops as f64 })
             }
             _ => None,
@@ -198,17 +197,15 @@ impl Report {
 /// The heaviest come first, so that they hide no lighter one.
 fn gather<'a>(plot: &Plot, dots: &[Dot<'a>]) -> Vec<Circle<'a>> {
     let side = if dots.len() > MOST_APART { SQUARE_SIDE } else { 1.0 };
-    let (mut circles, mut places) = (Vec::new(), AHashMap::new());
+    let mut by_square = IndexMap::new();
     for dot in dots {
         let centre = plot.at(dot.x, dot.y);
-        let place =
-            *places.entry([centre.0, centre.1].map(|at| (at / side) as i32)).or_insert_with(|| {
-                circles.push(Circle { centre, problems: Vec::new(), weight: 0.0 });
-                circles.len() - 1
-            });
-        circles[place].problems.push(dot.problem);
-        circles[place].weight += dot.weight;
+        let square = by_square.entry([centre.0, centre.1].map(|at| (at / side) as i32));
+        let circle = square.or_insert(Circle { centre, problems: Vec::new(), weight: 0.0 });
+        circle.problems.push(dot.problem);
+        circle.weight += dot.weight;
     }
+    let mut circles: Vec<_> = by_square.into_values().collect();
     circles.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     circles
 }

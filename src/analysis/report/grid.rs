@@ -2,7 +2,6 @@
 
 use super::{Problem, Report, Work, or_unknown};
 use crate::analysis::units::{duration, grouped, percent, scaled};
-use crate::gemm::Cell;
 
 #[derive(Default)]
 pub struct Grid {
@@ -102,10 +101,9 @@ fn name(text: String) -> GridCell {
     GridCell { text, kind: GridValue::Name }
 }
 
-fn size(cell: Cell) -> GridCell {
-    let kind =
-        if let Cell::Int(size) = cell { GridValue::Exact(size as f64) } else { GridValue::Unknown };
-    GridCell { text: or_unknown(cell), kind }
+fn size(size: Option<i64>) -> GridCell {
+    let kind = size.map_or(GridValue::Unknown, |size| GridValue::Exact(size as f64));
+    GridCell { text: or_unknown(size), kind }
 }
 
 fn count(number: u128) -> GridCell {

@@ -6,13 +6,14 @@ mod page;
 mod plot;
 mod terminal;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
 use super::units::{duration, grouped, percent, scaled};
 use crate::gemm::{Cell, Column, Overflow, RowValue};
-use crate::tally::{Percentage, Query, Ranking, Table, TallyRow, TimedCall, rows_to_cover};
+use crate::tally::{Percentage, Ranking, Selection, Table, TallyRow, TimedCall};
 use crate::text::counted;
 
 /// The shares of the work for which the fewest problems are counted.
@@ -34,10 +35,11 @@ pub struct Report {
 
 /// A distinct `shape`.
 struct Problem {
-    transposes: [Cell; 2],
+    /// The letters of the two transposes, and A's type. What the log does not give is `?`.
+    transposes: [char; 2],
+    a_type: Cow<'static, str>,
     /// M, N, B and K.
-    sizes: [Cell; 4],
-    a_type: Cell,
+    sizes: [Option<i64>; 4],
     work: Work,
     best: Option<TimedCall>,
     bytes: f32,
@@ -57,11 +59,11 @@ struct Work {
 
 impl Report {
     /// `needs_bytes` is for the page.
-    pub fn query(needs_bytes: bool) -> Query {
+    pub fn selection(needs_bytes: bool) -> Selection {
         let ranking =
             Some(Ranking { column: Column::list("total_flops")[0], cover: None, top: None });
         let columns = Column::list("shape,total_flops");
-        Query { ranking, needs_bytes, ..Query::distinct(columns) }
+        Selection { ranking, needs_bytes, ..Selection::distinct(columns) }
     }
 
     pub fn new(
@@ -74,9 +76,10 @@ impl Report {
         problems.iter().for_each(|problem| total.add(problem.work));
         let mut flops: Vec<_> = problems.iter().map(|problem| problem.work.flops).collect();
         flops.sort_unstable_by_key(|&flops| Reverse(flops));
-        let portions = COVERS.into_iter().filter_map(Percentage::from_percent);
-        let covers = portions.map(|portion| rows_to_cover(portion, flops.iter().copied()));
-        let ranking = table.query().ranking.or(Self::query(false).ranking).ok_or(Overflow)?;
+        let portions = COVERS.into_iter().filter_map(Percentage::new);
+        let covers = portions.map(|portion| portion.rows_to_cover(flops.iter().copied()));
+        let ranking =
+            table.selection().ranking.or(Self::selection(false).ranking).ok_or(Overflow)?;
         Ok(Self {
             inputs,
             covers: covers.collect::<Result<_, _>>()?,
@@ -196,12 +199,15 @@ impl Problem {
             return None;
         };
         let (calls, flops) = (sums.counts.calls, sums.flops);
+        let text =
+            |cell: Cell| if cell == Cell::Empty { "?".into() } else { cell.text(row.symbols()) };
+        let size = |cell| if let Cell::Int(size) = cell { Some(size) } else { None };
         Some(sums.total_time().map(|nanoseconds| {
             let (timed_calls, timed_flops) = nanoseconds.map_or((0, 0), |_| (calls, flops));
             Self {
-                transposes: [trans_a, trans_b],
-                sizes: [m, n, batch, k],
-                a_type,
+                transposes: [trans_a, trans_b].map(|cell| text(cell).chars().next().unwrap_or('?')),
+                sizes: [m, n, batch, k].map(size),
+                a_type: text(a_type),
                 work: Work { problems: 1, calls, flops, timed_calls, timed_flops, nanoseconds },
                 best: sums.best,
                 bytes: sums.bytes,
@@ -210,11 +216,11 @@ impl Problem {
     }
 
     fn letters(&self) -> String {
-        self.transposes.map(or_unknown).concat()
+        String::from_iter(self.transposes)
     }
 
     fn type_name(&self) -> String {
-        or_unknown(self.a_type)
+        self.a_type.to_string()
     }
 
     fn name(&self) -> String {
@@ -254,6 +260,6 @@ fn rate(flops: u128, nanoseconds: u128) -> Option<f64> {
     (nanoseconds > 0).then(|| flops as f64 * 1e9 / nanoseconds as f64)
 }
 
-fn or_unknown(cell: Cell) -> String {
-    if cell == Cell::Empty { "?".into() } else { cell.to_string() }
+fn or_unknown(size: Option<i64>) -> String {
+    size.map_or("?".into(), |size| size.to_string())
 }

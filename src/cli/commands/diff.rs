@@ -13,7 +13,7 @@ use crate::cli::reading::ReadArgs;
 use crate::cli::{Failure, Status, files};
 use crate::gemm::Column;
 use crate::output::TableFormat;
-use crate::tally::{Condition, Query};
+use crate::tally::Selection;
 use crate::text::counted;
 
 const EXAMPLES: &str = "\
@@ -42,7 +42,7 @@ pub struct Args {
 
     /// Keep what matches, on both sides; repeat to require several
     #[arg(long = "where", value_name = "CONDITION", value_parser = query::condition)]
-    conditions: Vec<Condition>,
+    conditions: Vec<String>,
 
     /// Exit with status 1 unless every problem ran equally often on both sides
     #[arg(long)]
@@ -75,11 +75,8 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         )
         .into());
     }
-    let query = Query {
-        absent: args.to.absent(),
-        conditions: args.conditions.clone(),
-        ..Diff::query(&keys)
-    };
+    let mut query = Selection { absent: args.to.absent(), ..Diff::selection(&keys) };
+    query.conditions = query::conditions(&args.conditions, &query.symbols)?;
     query::check(&query)?;
     let mut output = Output::open(args.common.output())?;
     let read = |name| {
@@ -91,7 +88,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         }
     };
     let sides = [read(&args.before)?, read(&args.after)?];
-    let tables = sides.each_ref().map(|(read, _)| (&read.table, read.totals.tally_stats.has_calls));
+    let tables = sides.each_ref().map(|(read, _)| &read.table);
     let diff = Diff::new(tables, &keys, !args.columns.is_empty());
     let differs = [Change::Added, Change::Removed, Change::Changed]
         .iter()
@@ -112,8 +109,8 @@ fn summarise(diff: &Diff, keys: &[&'static Column], messages: Messages) {
     if let names @ [_, ..] = &dropped.collect::<Vec<_>>()[..] {
         messages.note(format_args!("compared without {}, which one side lacks", names.join(", ")));
     }
-    let counts =
-        Change::ALL.map(|change| format!("{} {}", grouped(diff.count(change)), change.name()));
+    let counts = Change::ALL
+        .map(|change| format!("{} {}", grouped(diff.count(change)), change.name().built_in_text()));
     let [before, after] = diff.calls();
     messages.note(format_args!(
         "{}; {} before, {} after",

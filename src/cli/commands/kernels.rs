@@ -12,8 +12,8 @@ use crate::cli::reading::ReadArgs;
 use crate::cli::{Failure, Status};
 use crate::companions::error::some_of;
 use crate::companions::kernels::{Coverage, DispatchSource, KernelTable};
-use crate::gemm::Cell;
-use crate::tally::{Query, Table};
+use crate::gemm::{Cell, Symbols};
+use crate::tally::{Selection, Table};
 use crate::text::counted;
 
 const EXAMPLES: &str = "\
@@ -116,7 +116,7 @@ fn report(
         ));
     }
     if let Some(mut coverage) = coverage {
-        let query = Query::distinct(Coverage::columns());
+        let query = Selection::distinct(Coverage::columns());
         let read = args.reading.tabulate(&args.logs, query, &args.common)?;
         write_problems(&read.table, &mut coverage, &mut output)?;
         status = status.max(read.conclude());
@@ -136,7 +136,7 @@ fn write_problems(
     let mut text = Vec::new();
     Coverage::write_header(&mut text);
     for problem in problems.rows() {
-        coverage.write_problem(&problem.cells(), &mut text);
+        coverage.write_problem(&problem.cells(), problem.symbols(), &mut text);
         if text.len() >= BLOCK_BYTES {
             output.write_all(&text)?;
             text.clear();
@@ -158,6 +158,6 @@ fn tell_coverage(coverage: &Coverage, messages: Messages) {
         "no kernel serves {} of {}, with {}% of the FLOPs",
         unserved.problems,
         counted(all.problems, "problem"),
-        Cell::ratio(100.0 * unserved.flops, all.flops.max(1.0))
+        Cell::ratio(100.0 * unserved.flops, all.flops.max(1.0)).text(&Symbols::default())
     ));
 }

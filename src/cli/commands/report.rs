@@ -58,7 +58,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
     files::refuse_terminal(&args.files, Some("report"))?;
-    let mut query = args.selection.narrow(Report::query(args.html.is_some()))?;
+    let mut query = args.selection.narrow(Report::selection(args.html.is_some()))?;
     let page = args.html.as_deref().map(|path| open_page(path, args)).transpose()?;
     let mut output = Output::open(args.common.output())?;
     let status = args.results.join_to(&mut query, &args.files, &args.reading, &args.common)?;

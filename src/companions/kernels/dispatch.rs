@@ -3,7 +3,7 @@
 use std::fmt;
 use std::hash::Hash;
 
-use ahash::AHashMap;
+use indexmap::IndexMap;
 
 use super::gemm::GemmKernel;
 use super::table::KernelTable;
@@ -63,7 +63,7 @@ impl fmt::Display for DispatchSource<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(OPENING)?;
         let rows: Vec<_> = (0..self.gemms.len()).collect();
-        let types = grouped(&rows, |row| self.gemms[row].data_type);
+        let types = grouped(&rows, |row| &self.gemms[row].data_type);
         let test = |rows: &Vec<usize>| {
             let spelling = |row: usize| self.gemms[row].spelling.as_str();
             let test = |rows: &Vec<usize>| format!("dtype == \"{}\"", spelling(rows[0]));
@@ -94,11 +94,7 @@ fn write_arms<T>(
 
 /// The rows of each key, in order of first appearance.
 fn grouped<K: Eq + Hash>(rows: &[usize], key: impl Fn(usize) -> K) -> Vec<Vec<usize>> {
-    let (mut groups, mut places) = (Vec::new(), AHashMap::new());
-    for &row in rows {
-        let place = *places.entry(key(row)).or_insert(groups.len());
-        groups.resize(places.len(), Vec::new());
-        groups[place].push(row);
-    }
-    groups
+    let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
+    rows.iter().for_each(|&row| groups.entry(key(row)).or_default().push(row));
+    groups.into_values().collect()
 }

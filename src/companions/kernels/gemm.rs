@@ -3,7 +3,7 @@
 use super::table::{KernelRow, MAX_MULTIPLE, UNPADDED};
 use crate::companions::csv_reader::CsvHeader;
 use crate::companions::error::InputError;
-use crate::gemm::Symbol;
+use crate::gemm::{Symbol, is_name};
 use crate::parse;
 
 const COLUMNS: [&str; 11] = [
@@ -22,9 +22,10 @@ const MATRICES: [(usize, usize); 3] = [(M, K), (K, N), (M, N)];
 pub type Layout = [u8; 3];
 
 pub struct GemmKernel {
-    pub data_type: Symbol,
+    /// The type as a log's row would show it.
+    pub data_type: String,
     /// The type as the table has it: letters, digits and `_`.
-    pub spelling: Symbol,
+    pub spelling: String,
     pub layout: Layout,
     pub tiles: [u32; 3],
     /// The vector widths of A, B and C.
@@ -54,10 +55,11 @@ impl GemmColumns {
     pub fn read(&self, fields: &KernelRow) -> Result<GemmKernel, InputError> {
         let [dtype, layout, tile_m, tile_n, tile_k, vec_a, vec_b, vec_c, pad_m, pad_n, pad_k] =
             self.0;
-        let spelling = fields.row.value(dtype);
-        let (spelling, data_type) = Symbol::new(spelling)
-            .zip(data_type(spelling))
+        let spelling =
+            str::from_utf8(fields.row.value(dtype)).ok().filter(|it| is_name(it.as_bytes()));
+        let spelling = spelling
             .ok_or_else(|| fields.bad(dtype, "the name of a type, such as fp16 or bf16_r"))?;
+        let (data_type, spelling) = (data_type(spelling).into(), spelling.into());
         let layout = Layout::try_from(fields.row.value(layout).to_ascii_lowercase())
             .ok()
             .filter(|letters| letters.iter().all(|letter| b"rc".contains(letter)))
@@ -96,18 +98,18 @@ impl GemmKernel {
 }
 
 /// Takes Composable Kernel's names as well as those of the logs.
-fn data_type(name: &[u8]) -> Option<Symbol> {
-    Some(match &name.to_ascii_lowercase()[..] {
-        b"fp64" | b"f64" => Symbol::F64_R,
-        b"fp32" | b"f32" => Symbol::F32_R,
-        b"fp16" | b"f16" => Symbol::F16_R,
-        b"bf16" => Symbol::BF16_R,
-        b"fp8" | b"f8" => Symbol::F8_R,
-        b"bf8" => Symbol::BF8_R,
-        b"int8" => Symbol::I8_R,
-        lower if Symbol::new(lower).is_some_and(Symbol::is_known) => return Symbol::new(lower),
-        _ => return parse::data_type(name),
-    })
+fn data_type(name: &str) -> &str {
+    let known = match &name.to_ascii_lowercase()[..] {
+        "fp64" | "f64" => Some(Symbol::F64_R),
+        "fp32" | "f32" => Some(Symbol::F32_R),
+        "fp16" | "f16" => Some(Symbol::F16_R),
+        "bf16" => Some(Symbol::BF16_R),
+        "fp8" | "f8" => Some(Symbol::F8_R),
+        "bf8" => Some(Symbol::BF8_R),
+        "int8" => Some(Symbol::I8_R),
+        lower_case => Symbol::built_in(lower_case).or_else(|| parse::type_alias(name.as_bytes())),
+    };
+    known.map_or(name, |known| known.built_in_text())
 }
 
 /// Fails beyond [`MAX_MULTIPLE`]. Neither number is 0.

@@ -5,19 +5,15 @@ use ahash::AHashMap;
 use super::gemm::{GemmKernel, Layout};
 use super::table::KernelTable;
 use crate::companions::error::InputError;
-use crate::gemm::{Cell, Column, Symbol};
+use crate::gemm::{Cell, Column, Symbol, Symbols};
 use crate::text::{is_formula, write_csv_row};
-
-/// The `shape` columns, and two tallies.
-const PROBLEM_COLUMNS: [&str; 9] =
-    ["TransA", "TransB", "M", "N", "B", "K", "a_type", "count", "total_flops"];
 
 /// What a GEMM table has made of the problems so far.
 pub struct Coverage<'a> {
     table: &'a KernelTable,
     gemms: &'a [GemmKernel],
     /// The kernels of each type and layout, in order.
-    candidates: AHashMap<(Symbol, Layout), Vec<usize>>,
+    candidates: AHashMap<(&'a str, Layout), Vec<usize>>,
     has_served: Vec<bool>,
     pub all: ProblemTotal,
     pub unserved: ProblemTotal,
@@ -33,7 +29,7 @@ impl<'a> Coverage<'a> {
     pub fn new(table: &'a KernelTable) -> Result<Self, InputError> {
         let (gemms, mut candidates) = (table.gemms()?, AHashMap::<_, Vec<_>>::new());
         for (row, gemm) in gemms.iter().enumerate() {
-            candidates.entry((gemm.data_type, gemm.layout)).or_default().push(row);
+            candidates.entry((&gemm.data_type[..], gemm.layout)).or_default().push(row);
         }
         let (all, unserved) = Default::default();
         Ok(Self { table, gemms, candidates, has_served: vec![false; gemms.len()], all, unserved })
@@ -41,19 +37,20 @@ impl<'a> Coverage<'a> {
 
     /// The columns in which problems are to be given.
     pub fn columns() -> Vec<&'static Column> {
-        PROBLEM_COLUMNS.into_iter().filter_map(Column::find).collect()
+        Column::list("shape,count,total_flops")
     }
 
     pub fn write_header(text: &mut Vec<u8>) {
-        write_csv_row(PROBLEM_COLUMNS.into_iter().chain(["kernel", "padding_waste"]), text);
+        let names = Self::columns().into_iter().map(|column| column.name);
+        write_csv_row(names.chain(["kernel", "padding_waste"]), text);
     }
 
     /// Appends the problem's row, with its kernel and the percentage that padding wastes.
-    pub fn write_problem(&mut self, problem: &[Cell], text: &mut Vec<u8>) {
+    pub fn write_problem(&mut self, problem: &[Cell], symbols: &Symbols, text: &mut Vec<u8>) {
         let flops = if let [.., Cell::Wide(flops)] = problem { flops.get() as f64 } else { 0.0 };
         self.all.add(flops);
         let (mut name, mut waste) = (String::new(), Cell::Empty);
-        match self.serve(problem) {
+        match self.serve(problem, symbols) {
             Some((row, part)) => {
                 self.has_served[row] = true;
                 (name, waste) = (self.table.kernels[row].label(), Cell::ratio(100.0 * part, 1.0));
@@ -63,11 +60,12 @@ impl<'a> Coverage<'a> {
         if is_formula(&name) {
             name.insert(0, '\'');
         }
-        write_csv_row(problem.iter().map(Cell::to_string).chain([name, waste.to_string()]), text);
+        let cells = problem.iter().map(|cell| cell.text(symbols).into_owned());
+        write_csv_row(cells.chain([name, waste.text(symbols).into()]), text);
     }
 
     /// The first kernel that takes a problem, and the part of its work that is wasted.
-    fn serve(&self, problem: &[Cell]) -> Option<(usize, f64)> {
+    fn serve(&self, problem: &[Cell], symbols: &Symbols) -> Option<(usize, f64)> {
         let &[trans_a, trans_b, m, n, _, k, Cell::Symbol(data_type), ..] = problem else {
             return None;
         };
@@ -80,7 +78,8 @@ impl<'a> Coverage<'a> {
         // Read row-major, a column-major C = A B is C' = B' A': the operands change places.
         let layout = [order(trans_b)?, order(trans_a)?, b'r'];
         let sizes = [size(n)?, size(m)?, size(k)?];
-        let candidates = self.candidates.get(&(data_type, layout))?;
+        let data_type = symbols.text(data_type);
+        let candidates = self.candidates.get(&(&data_type[..], layout))?;
         let &row = candidates.iter().find(|&&row| self.gemms[row].takes(sizes))?;
         Some((row, self.gemms[row].waste(sizes)))
     }

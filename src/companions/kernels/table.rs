@@ -61,7 +61,7 @@ impl KernelTable {
                 let gemm = columns.read(&fields)?;
                 multiples.extend(gemm.multiples);
                 sources.extend(gemm.tiles.iter().chain(&gemm.widths).chain(&gemm.pads));
-                kind = Some((gemm.data_type, gemm.layout));
+                kind = Some((gemm.data_type.clone(), gemm.layout));
                 gemms.push(gemm);
                 let first: &CsvRow = first_row.get_or_insert_with(|| row.clone());
                 others.iter().for_each(|&at| varies[at] |= row.value(at) != first.value(at));

@@ -1,14 +1,17 @@
 //! hipblaslt-bench: commands in the order in which hipBLASLt logs them, which some tuners' patterns
 //! need, and the list that `--yaml` takes.
 
-use super::problem::{self, ExportProblem, is_code, is_fp8, is_narrow_float, overlaps, size};
+use super::problem::{self, ExportProblem, is_fp8, is_narrow_float, is_one_of, overlaps, size};
 use super::{BenchLine, Caveat, Style};
-use crate::gemm::{Dim, Fp8, Gemm, OptionKey, Options, Symbol};
+use crate::gemm::{Dim, Fp8, Gemm, OptionKey, Symbol};
 
 const ACTIVATIONS: [Symbol; 5] =
     [Symbol::RELU, Symbol::GELU, Symbol::SWISH, Symbol::CLAMP, Symbol::SIGMOID];
 
-pub fn fit(problem: &mut ExportProblem, style: Style) -> Result<(), Caveat> {
+const BIAS_TYPES: [Symbol; 5] =
+    [Symbol::F16_R, Symbol::BF16_R, Symbol::F32_R, Symbol::F64_R, Symbol::I32_R];
+
+pub fn fit(problem: &mut ExportProblem<'_>, style: Style) -> Result<(), Caveat> {
     let [a, b, c, d] = problem::types(&problem.call);
     let is_half = |name| matches!(name, Symbol::F16_R | Symbol::BF16_R);
     let is_low = |name| is_half(name) || is_narrow_float(name);
@@ -30,12 +33,10 @@ pub fn fit(problem: &mut ExportProblem, style: Style) -> Result<(), Caveat> {
     });
     problem.limit_options(|option, value| match option {
         OptionKey::Flags => false,
-        OptionKey::Activation => ACTIVATIONS.contains(&value),
-        OptionKey::BiasSource => matches!(value.as_str(), "a" | "b"),
-        OptionKey::BiasType => {
-            is_half(value) || matches!(value, Symbol::F32_R | Symbol::F64_R | Symbol::I32_R)
-        }
-        _ => is_code(value),
+        OptionKey::Activation => is_one_of(value, &ACTIVATIONS),
+        OptionKey::BiasSource => is_one_of(value, &[Symbol::MATRIX_A, Symbol::MATRIX_B]),
+        OptionKey::BiasType => is_one_of(value, &BIAS_TYPES),
+        _ => value.number().is_some(),
     });
     problem.drop_real_conjugates();
     problem.complete_scalars();
@@ -54,22 +55,22 @@ pub fn fit(problem: &mut ExportProblem, style: Style) -> Result<(), Caveat> {
 
 pub fn write(call: &Gemm, mut line: BenchLine<'_>) {
     const MATRICES: [&str; 4] = ["a", "b", "c", "d"];
-    let options = Options::of(call.options);
+    let options = call.options;
     line.start("hipblaslt-bench --api_method c", "function: matmul");
     line.sizes([Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim)));
     for (start, dims) in [("ld", Dim::LDS), ("stride_", Dim::STRIDES)] {
         for (name, dim) in MATRICES.into_iter().zip(dims) {
-            line.int(&format!("{start}{name}"), call.dims[dim]);
+            line.optional(&format!("{start}{name}"), call.dims[dim].get());
         }
     }
     line.scalar("alpha", call.alpha);
     line.scalar("beta", call.beta);
     line.transposes("trans", [call.trans_a, call.trans_b]);
-    line.int("batch_count", call.dims[Dim::Batch]);
-    line.value("scaleA", options[OptionKey::ScaleA].map_or("0", Symbol::as_str));
-    line.value("scaleB", options[OptionKey::ScaleB].map_or("0", Symbol::as_str));
-    line.word("scaleC", options[OptionKey::ScaleC]);
-    line.word("scaleD", options[OptionKey::ScaleD]);
+    line.optional("batch_count", call.dims[Dim::Batch].get());
+    line.value("scaleA", options.number(OptionKey::ScaleA).unwrap_or(0));
+    line.value("scaleB", options.number(OptionKey::ScaleB).unwrap_or(0));
+    line.optional("scaleC", options.number(OptionKey::ScaleC));
+    line.optional("scaleD", options.number(OptionKey::ScaleD));
     for (name, option) in [
         ("swizzleA", OptionKey::SwizzleA),
         ("swizzleB", OptionKey::SwizzleB),
@@ -80,21 +81,22 @@ pub fn write(call: &Gemm, mut line: BenchLine<'_>) {
     ] {
         line.switch(name, options.has(option));
     }
-    if options.has(OptionKey::Bias) {
-        line.value("bias_source", options[OptionKey::BiasSource].map_or("d", Symbol::as_str));
-    }
+    let bias_source = options.symbol(OptionKey::BiasSource).map_or("d", Symbol::built_in_text);
+    line.optional("bias_source", options.has(OptionKey::Bias).then_some(bias_source));
     for (matrix, name) in MATRICES.into_iter().zip(problem::types(call)) {
         line.value(&format!("{matrix}_type"), type_name(name, call.fp8));
     }
-    line.word("scale_type", scale_type(call));
-    line.word("bias_type", options[OptionKey::BiasType]);
+    line.name("scale_type", scale_type(call));
+    line.name("bias_type", options.symbol(OptionKey::BiasType));
     match (line.style, call.compute_type.unwrap_or(Symbol::F32_R)) {
-        (Style::Command, name) => line.value("compute_type", name.as_str()),
+        (Style::Command, name) => line.value("compute_type", name.built_in_text()),
         (Style::Yaml, Symbol::F32_F16_R) => line.value("compute_type", "c_f32_fast_f16_r"),
         (Style::Yaml, Symbol::F32_BF16_R) => line.value("compute_type", "c_f32_fast_bf16_r"),
-        (Style::Yaml, name) => line.value("compute_type", format_args!("c_{}", name.as_str())),
+        (Style::Yaml, name) => {
+            line.value("compute_type", format_args!("c_{}", name.built_in_text()))
+        }
     }
-    line.word("activation_type", options[OptionKey::Activation].or(Some(Symbol::NONE)));
+    line.name("activation_type", options.symbol(OptionKey::Activation).or(Some(Symbol::NONE)));
     line.switch("any_stride", overlaps(call, 0..4));
     line.end();
 }
@@ -103,7 +105,7 @@ fn type_name(name: Symbol, flavour: Option<Fp8>) -> &'static str {
     match (name, flavour) {
         (Symbol::F8_R, Some(Fp8::Fnuz)) => "f8_fnuz_r",
         (Symbol::BF8_R, Some(Fp8::Fnuz)) => "bf8_fnuz_r",
-        _ => name.as_str(),
+        _ => name.built_in_text(),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use crate::gemm::{Int, Scalar, Symbol};
+use crate::gemm::{Scalar, Symbol, Transpose};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -50,17 +50,12 @@ impl<'a> BenchLine<'a> {
         };
     }
 
-    /// Writes nothing for what the call does not have.
-    pub fn int(&mut self, key: &str, int: Int) {
-        if let Some(int) = int.get() {
-            self.value(key, int);
-        }
+    pub fn optional(&mut self, key: &str, value: Option<impl Display>) {
+        value.into_iter().for_each(|value| self.value(key, value));
     }
 
-    pub fn word(&mut self, key: &str, word: Option<Symbol>) {
-        if let Some(word) = word {
-            self.value(key, word.as_str());
-        }
+    pub fn name(&mut self, key: &str, name: Option<Symbol>) {
+        self.optional(key, name.map(Symbol::built_in_text));
     }
 
     pub fn switch(&mut self, key: &str, is_on: bool) {
@@ -79,8 +74,8 @@ impl<'a> BenchLine<'a> {
     }
 
     /// `option` is a command's name for them, less the matrix.
-    pub fn transposes(&mut self, option: &str, letters: [Option<Symbol>; 2]) {
-        let [a, b] = letters.map(|letter| letter.unwrap_or(Symbol::N).as_str());
+    pub fn transposes(&mut self, option: &str, letters: [Option<Transpose>; 2]) {
+        let [a, b] = letters.map(|letter| letter.unwrap_or(Transpose::N).symbol().built_in_text());
         _ = match self.style {
             Style::Command => write!(self.text, " --{option}A {a} --{option}B {b}"),
             // To some YAML readers a bare N is false.

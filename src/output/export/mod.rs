@@ -21,7 +21,7 @@ use line::{BenchLine, Style};
 use problem::ExportProblem;
 
 use crate::gemm::{Fp8, Gemm, Symbol};
-use crate::tally::{CaveatSet, RowIdentity};
+use crate::tally::{FittedCall, RowIdentity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -53,9 +53,6 @@ pub struct Export {
     pub shows_counts: bool,
 }
 
-/// The label of a call that the target cannot take. It is still a row, to be ranked and counted.
-const REFUSED: Symbol = Symbol::INVALID;
-
 impl Export {
     pub fn identity(self) -> RowIdentity {
         RowIdentity::Fitted(Arc::new(move |call| self.fit(call)))
@@ -70,7 +67,7 @@ impl Export {
         }
     }
 
-    fn fit(self, call: &Gemm) -> (Gemm, CaveatSet) {
+    fn fit(self, call: &Gemm) -> FittedCall {
         let fitted = ExportProblem::of(call, self.fp8).and_then(|mut problem| {
             match self.target {
                 Target::RocblasBench => rocblas::fit(&mut problem, Style::Command),
@@ -78,11 +75,15 @@ impl Export {
                 Target::HipblasltBench => hipblaslt::fit(&mut problem, Style::Command),
                 Target::HipblasltYaml => hipblaslt::fit(&mut problem, Style::Yaml),
                 Target::Tensile => tensile::fit(&mut problem),
-                Target::Tunableop => tunableop::fit(&mut problem, call),
+                Target::Tunableop => tunableop::fit(&mut problem),
             }?;
-            Ok(problem.finish())
+            let call = Gemm { options: problem.call.options.normalised(), ..problem.call };
+            Ok(FittedCall { call, caveats: problem.caveats, is_left_out: false })
         });
-        fitted.unwrap_or_else(|refusal| (Gemm { label: REFUSED, ..*call }, refusal.flag()))
+        fitted.unwrap_or_else(|refusal| {
+            let call = Gemm { label: Symbol::UNKNOWN, ..*call };
+            FittedCall { call, caveats: refusal.flag(), is_left_out: true }
+        })
     }
 
     /// Writes the line of a fitted call. Tensile has none: it [lists them all](Export::write_all).
@@ -92,7 +93,6 @@ impl Export {
             BenchLine::new(style, count.filter(|_| is_counted), text)
         };
         match self.target {
-            _ if call.label == REFUSED => {}
             Target::RocblasBench => rocblas::write(call, line(Style::Command, text)),
             Target::RocblasYaml => rocblas::write(call, line(Style::Yaml, text)),
             Target::HipblasltBench => hipblaslt::write(call, line(Style::Command, text)),
@@ -104,7 +104,6 @@ impl Export {
 
     /// The whole text, for a target that does not take one line a problem.
     pub fn write_all(self, rows: impl Iterator<Item = (Gemm, u128)>) -> Option<String> {
-        let rows = rows.filter(|(call, _)| call.label != REFUSED);
         (self.target == Target::Tensile).then(|| tensile::write(rows, self.shows_counts))
     }
 }

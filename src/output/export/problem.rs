@@ -1,30 +1,25 @@
 //! A call on its way to a target: what every target needs of it, and the steps that they share.
 
 use super::Caveat;
-use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Options, Scalar, Source, Symbol};
+use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, OptionValue, Scalar, Source, Symbol, Transpose};
 use crate::tally::CaveatSet;
 
-pub struct ExportProblem {
-    /// Its transposes, sizes, leading dimensions, types and compute type are all there.
+pub struct ExportProblem<'a> {
+    pub logged: &'a Gemm,
+    /// The call to write. Its transposes, sizes, leading dimensions and types are all there.
     pub call: Gemm,
-    pub options: Options,
-    caveats: CaveatSet,
+    pub caveats: CaveatSet,
 }
 
-impl ExportProblem {
-    /// Fails for a call that no target can take. Of FP8 it keeps the flavour given, or else the one
-    /// in a type's name.
-    pub fn of(logged: &Gemm, fp8: Option<Fp8>) -> Result<Self, Caveat> {
-        let call = Gemm { source: Source::Csv, label: Symbol::CSV, fp8, ..*logged };
-        let mut problem =
-            Self { call, options: Options::of(call.options), caveats: CaveatSet::NONE };
+impl<'a> ExportProblem<'a> {
+    /// Fails for a call that no target can take. The FP8 encoding is `fp8`, or else the one in the
+    /// name of a type.
+    pub fn of(logged: &'a Gemm, fp8: Option<Fp8>) -> Result<Self, Caveat> {
+        let call = Gemm { source: Source::Csv, label: Symbol::UNKNOWN, fp8, ..*logged };
+        let mut problem = Self { logged, call, caveats: CaveatSet::NONE };
         problem.complete_types()?;
         problem.complete_sizes()?;
         Ok(problem)
-    }
-
-    pub fn finish(self) -> (Gemm, CaveatSet) {
-        (Gemm { options: self.options.word(), ..self.call }, self.caveats)
     }
 
     pub fn flag(&mut self, caveat: Caveat, applies: bool) {
@@ -34,15 +29,14 @@ impl ExportProblem {
     }
 
     fn complete_types(&mut self) -> Result<(), Caveat> {
-        let logged = self.call.types.map(|name| name.filter(|&name| name != Symbol::UNKNOWN));
+        let logged = self.call.types.map(|name| name.and_then(Symbol::known));
         let a = logged[0].ok_or(Caveat::NoType)?;
-        let usual_output = match a.without_flavour().0 {
+        let usual_output = match Fp8::split(a).0 {
             Symbol::I8_R => Some(Symbol::I32_R),
             name => Some(name).filter(|&name| !is_narrow_float(name)),
         };
         let c = logged[2].or(logged[3]).or(usual_output).ok_or(Caveat::NoType)?;
-        let types =
-            [a, logged[1].unwrap_or(a), c, logged[3].unwrap_or(c)].map(Symbol::without_flavour);
+        let types = [a, logged[1].unwrap_or(a), c, logged[3].unwrap_or(c)].map(Fp8::split);
         self.flag(Caveat::Assumed, logged.contains(&None));
         self.call.types = types.map(|(name, _)| Some(name));
         let flavour = self.call.fp8.or(types.iter().find_map(|&(_, flavour)| flavour));
@@ -89,7 +83,7 @@ impl ExportProblem {
     pub fn drop_real_conjugates(&mut self) {
         if !is_complex(&self.call) {
             for letter in [&mut self.call.trans_a, &mut self.call.trans_b] {
-                *letter = letter.map(|letter| if letter == Symbol::C { Symbol::T } else { letter });
+                *letter = letter.map(Transpose::of_real);
             }
         }
     }
@@ -110,10 +104,12 @@ impl ExportProblem {
     }
 
     /// Keeps each option that the target `takes` with that value.
-    pub fn limit_options(&mut self, takes: impl Fn(OptionKey, Symbol) -> bool) {
+    pub fn limit_options(&mut self, takes: impl Fn(OptionKey, OptionValue) -> bool) {
         for key in OptionKey::all() {
-            let dropped = self.options[key].take_if(|&mut value| !takes(key, value));
-            self.flag(Caveat::Options, dropped.is_some());
+            if self.call.options.get(key).is_some_and(|value| !takes(key, value)) {
+                self.call.options.set(key, None);
+                self.flag(Caveat::Options, true);
+            }
         }
     }
 
@@ -184,9 +180,9 @@ pub fn types(call: &Gemm) -> [Symbol; 4] {
 pub fn stored(call: &Gemm, matrix: usize) -> (i64, i64) {
     let [m, n, k] = [Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim));
     match matrix {
-        0 if call.trans_a == Some(Symbol::N) => (m, k),
+        0 if call.trans_a == Some(Transpose::N) => (m, k),
         0 => (k, m),
-        1 if call.trans_b == Some(Symbol::N) => (k, n),
+        1 if call.trans_b == Some(Transpose::N) => (k, n),
         1 => (n, k),
         _ => (m, n),
     }
@@ -223,7 +219,6 @@ pub fn is_narrow_float(name: Symbol) -> bool {
     is_fp8(name) || matches!(name, Symbol::F6_R | Symbol::BF6_R | Symbol::F4_R)
 }
 
-/// Whether an option's value is a number that any tool's `int` holds.
-pub fn is_code(value: Symbol) -> bool {
-    value.as_str().parse::<i32>().is_ok_and(|code| code.to_string() == value.as_str())
+pub fn is_one_of(value: OptionValue, names: &[Symbol]) -> bool {
+    value.symbol().is_some_and(|name| names.contains(&name))
 }

@@ -2,7 +2,7 @@
 
 use super::problem::{self, ExportProblem, is_fp8, is_plain, overlaps, size};
 use super::{BenchLine, Caveat, Style};
-use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Options, Symbol};
+use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Symbol};
 
 /// The types that have a function of their own, and its letter.
 const PRECISIONS: [(Symbol, char); 5] = [
@@ -21,8 +21,8 @@ const FUNCTIONS: [[Symbol; 3]; 3] = [
 ];
 const STRIDED: usize = 2;
 
-pub fn fit(problem: &mut ExportProblem, style: Style) -> Result<(), Caveat> {
-    problem.limit_options(|option, value| option == OptionKey::Flags && problem::is_code(value));
+pub fn fit(problem: &mut ExportProblem<'_>, style: Style) -> Result<(), Caveat> {
+    problem.limit_options(|option, value| option == OptionKey::Flags && value.number().is_some());
     problem.complete_scalars();
     let api = problem.call.api;
     let logged = FUNCTIONS.iter().find_map(|row| row.iter().position(|&known| Some(known) == api));
@@ -45,7 +45,7 @@ pub fn fit(problem: &mut ExportProblem, style: Style) -> Result<(), Caveat> {
 }
 
 /// The functions that can run the call's types, which is the logged kind if it can.
-fn family(problem: &mut ExportProblem) -> Result<[Symbol; 3], Caveat> {
+fn family(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat> {
     let [plain, ex, ex3] = FUNCTIONS;
     let call = problem.call;
     let types @ [a, b, c, d] = problem::types(&call);
@@ -82,7 +82,7 @@ fn family(problem: &mut ExportProblem) -> Result<[Symbol; 3], Caveat> {
     let stays_plain = is_plain(call.api)
         && has_precision
         && (a != Symbol::F16_R || problem.call.compute_type == Some(a))
-        && !problem.options.has(OptionKey::Flags)
+        && !problem.call.options.has(OptionKey::Flags)
         && call.dims[Dim::Ldd] == call.dims[Dim::Ldc]
         && call.dims[Dim::StrideD] == call.dims[Dim::StrideC];
     Ok(if stays_plain { plain } else { ex })
@@ -90,7 +90,7 @@ fn family(problem: &mut ExportProblem) -> Result<[Symbol; 3], Caveat> {
 
 pub fn write(call: &Gemm, mut line: BenchLine<'_>) {
     let (is_command, is_ex) = (line.style == Style::Command, !is_plain(call.api));
-    let api = call.api.unwrap_or(Symbol::GEMM).as_str();
+    let api = call.api.unwrap_or(Symbol::GEMM).built_in_text();
     let a_type = problem::types(call)[0];
     let precision = PRECISIONS.into_iter().find(|&(name, _)| name == a_type && !is_ex);
     let is_wide = call.dims.0[..Dim::StrideA as usize]
@@ -102,7 +102,7 @@ pub fn write(call: &Gemm, mut line: BenchLine<'_>) {
         format_args!("rocblas_function: \"rocblas_{letter}{api}\""),
     );
     if is_command && !is_ex {
-        line.push(format_args!(" -r {}", a_type.as_str()));
+        line.push(format_args!(" -r {}", a_type.built_in_text()));
     } else if !is_command && is_wide {
         line.value("api", "C_64");
     }
@@ -114,13 +114,13 @@ pub fn write(call: &Gemm, mut line: BenchLine<'_>) {
             2 => line.scalar("beta", call.beta),
             _ => {}
         }
-        line.word(&format!("{name}_type"), call.types[matrix].filter(|_| is_ex));
-        line.int(&format!("ld{name}"), call.dims[Dim::LDS[matrix]]);
-        line.int(&format!("stride_{name}"), call.dims[Dim::STRIDES[matrix]]);
+        line.name(&format!("{name}_type"), call.types[matrix].filter(|_| is_ex));
+        line.optional(&format!("ld{name}"), call.dims[Dim::LDS[matrix]].get());
+        line.optional(&format!("stride_{name}"), call.dims[Dim::STRIDES[matrix]].get());
     }
     // To some versions a mapping without it has -1 products.
     if api.contains("batched") || !is_command {
-        line.int("batch_count", call.dims[Dim::Batch]);
+        line.optional("batch_count", call.dims[Dim::Batch].get());
     }
     if is_ex {
         write_computation(call, &mut line);
@@ -141,10 +141,10 @@ fn write_computation(call: &Gemm, line: &mut BenchLine<'_>) {
             name if name == composite || name == Some(Symbol::XF32_R) => Some(Symbol::F32_R),
             name => name,
         };
-        line.word("compute_type", name);
+        line.name("compute_type", name);
     }
-    line.word("composite_compute_type", composite);
+    line.name("composite_compute_type", composite);
     line.value("algo", 0);
     line.value("solution_index", 0);
-    line.value("flags", Options::of(call.options)[OptionKey::Flags].map_or("0", Symbol::as_str));
+    line.value("flags", call.options.number(OptionKey::Flags).unwrap_or(0));
 }

@@ -3,11 +3,11 @@
 
 use std::fmt::Write;
 
-use ahash::AHashMap;
+use indexmap::IndexMap;
 
 use super::Caveat;
-use super::problem::{self, ExportProblem, is_fp8, size};
-use crate::gemm::{Dim, Dims, Fp8, Gemm, OptionKey, Options, Symbol};
+use super::problem::{self, ExportProblem, is_fp8, is_one_of, size};
+use crate::gemm::{Dim, Dims, Fp8, Gemm, OptionKey, OptionValue, Symbol, Transpose};
 
 /// Tensile's order, with the batch before K and the output before the inputs.
 const EXACT: [Dim; 8] =
@@ -26,7 +26,7 @@ const LETTERS: [(Symbol, &str); 10] = [
     (Symbol::BF8_R, "B8"),
 ];
 
-pub fn fit(problem: &mut ExportProblem) -> Result<(), Caveat> {
+pub fn fit(problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
     let [a, b, c, d] = problem::types(&problem.call);
     let is_taken = match a {
         Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => b == a && c == a,
@@ -46,26 +46,31 @@ pub fn fit(problem: &mut ExportProblem) -> Result<(), Caveat> {
         (Symbol::F32_R, _) => &[Symbol::XF32_R],
         _ => &[],
     });
-    let options = problem.options;
+    let options = problem.call.options;
     problem.limit_options(|key, value| match key {
         OptionKey::Activation | OptionKey::AlphaVector => !options.has(OptionKey::Gradient),
         OptionKey::Bias => !options.has(OptionKey::Gradient) && !options.has(OptionKey::BiasSource),
         OptionKey::BiasType => {
-            matches!(value, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R | Symbol::I32_R)
+            is_one_of(value, &[Symbol::F16_R, Symbol::BF16_R, Symbol::F32_R, Symbol::I32_R])
         }
         OptionKey::ScaleA | OptionKey::ScaleB => {
-            options[OptionKey::ScaleA] == options[OptionKey::ScaleB]
-                && matches!(value.as_str(), "1" | "2")
+            options.get(OptionKey::ScaleA) == options.get(OptionKey::ScaleB)
+                && matches!(value.number(), Some(1 | 2))
         }
         _ => false,
     });
     // One kernel serves every activation, and a kernel with scales has the alpha vector.
-    problem.options[OptionKey::Activation] =
-        problem.options[OptionKey::Activation].and(Some(Symbol::ONE));
-    if problem.options.has(OptionKey::ScaleA) {
-        problem.options.turn_on(OptionKey::AlphaVector);
+    let options = &mut problem.call.options;
+    options
+        .set(OptionKey::Activation, options.get(OptionKey::Activation).and(Some(OptionValue::ONE)));
+    if options.has(OptionKey::ScaleA) {
+        options.turn_on(OptionKey::AlphaVector);
     }
-    problem.options[OptionKey::BiasType].get_or_insert(if is_fp8(c) { Symbol::F16_R } else { c });
+    let usual_bias_type = if is_fp8(c) { Symbol::F16_R } else { c };
+    options.set(
+        OptionKey::BiasType,
+        options.get(OptionKey::BiasType).or(Some(usual_bias_type.into())),
+    );
     problem.drop_real_conjugates();
     problem.drop_scalars_and_strides();
     problem.call.api = None;
@@ -75,13 +80,9 @@ pub fn fit(problem: &mut ExportProblem) -> Result<(), Caveat> {
 
 /// Problem types come in the order of their first rows.
 pub fn write(rows: impl Iterator<Item = (Gemm, u128)>, shows_counts: bool) -> String {
-    let (mut lists, mut places) = (Vec::new(), AHashMap::new());
+    let mut lists: IndexMap<_, String> = IndexMap::new();
     for (call, count) in rows {
-        let place = *places.entry(Gemm { dims: Dims::default(), ..call }).or_insert_with(|| {
-            lists.push((call, String::new()));
-            lists.len() - 1
-        });
-        let list = &mut lists[place].1;
+        let list = lists.entry(Gemm { dims: Dims::default(), ..call }).or_default();
         _ = write!(list, "            - Exact: {:?}", EXACT.map(|dim| size(&call, dim)));
         _ = if shows_counts { writeln!(list, "  # calls: {count}") } else { writeln!(list) };
     }
@@ -92,7 +93,7 @@ pub fn write(rows: impl Iterator<Item = (Gemm, u128)>, shows_counts: bool) -> St
             _ = writeln!(text, "      {key}: {value}");
         }
         _ = write!(text, "    - BenchmarkFinalParameters:\n        - ProblemSizes:\n{list}");
-        if let Some(bias_type) = Options::of(call.options)[OptionKey::BiasType] {
+        if let Some(bias_type) = call.options.symbol(OptionKey::BiasType) {
             _ = writeln!(text, "        - BiasTypeArgs: [{}]", letters(&[bias_type], None));
         }
     }
@@ -100,7 +101,7 @@ pub fn write(rows: impl Iterator<Item = (Gemm, u128)>, shows_counts: bool) -> St
 }
 
 fn problem_type(call: &Gemm) -> Vec<(&'static str, String)> {
-    let ([a, b, c, _], options) = (problem::types(call), Options::of(call.options));
+    let ([a, b, c, _], options) = (problem::types(call), call.options);
     let compute_type = match call.compute_type {
         _ if problem::is_complex(call) => a,
         Some(Symbol::XF32_R) | None => Symbol::F32_R,
@@ -109,19 +110,19 @@ fn problem_type(call: &Gemm) -> Vec<(&'static str, String)> {
     let truth = |holds: bool| Some(if holds { "True" } else { "False" }.to_owned());
     let given = |holds: bool, value: &str| holds.then(|| value.to_owned());
     let bias_types =
-        options[OptionKey::BiasType].map(|name| format!("[{}]", letters(&[name], None)));
-    let scales = options[OptionKey::ScaleA]
-        .map(|code| if code == Symbol::ONE { "Scalar" } else { "Vector" });
+        options.symbol(OptionKey::BiasType).map(|name| format!("[{}]", letters(&[name], None)));
+    let scales =
+        options.number(OptionKey::ScaleA).map(|code| if code == 1 { "Scalar" } else { "Vector" });
     [
         ("DataType", Some(letters(&[a, b][..1 + usize::from(a != b)], call.fp8))),
         ("DestDataType", Some(letters(&[c], call.fp8))),
         ("ComputeDataType", Some(letters(&[compute_type], None))),
         ("HighPrecisionAccumulate", truth(compute_type != a)),
         ("F32XdlMathOp", given(call.compute_type == Some(Symbol::XF32_R), "x")),
-        ("TransposeA", truth(call.trans_a != Some(Symbol::N))),
-        ("TransposeB", truth(call.trans_b != Some(Symbol::N))),
-        ("ComplexConjugateA", given(call.trans_a == Some(Symbol::C), "True")),
-        ("ComplexConjugateB", given(call.trans_b == Some(Symbol::C), "True")),
+        ("TransposeA", truth(call.trans_a != Some(Transpose::N))),
+        ("TransposeB", truth(call.trans_b != Some(Transpose::N))),
+        ("ComplexConjugateA", given(call.trans_a == Some(Transpose::C), "True")),
+        ("ComplexConjugateB", given(call.trans_b == Some(Transpose::C), "True")),
         ("UseBeta", truth(true)),
         ("Batched", truth(true)),
         ("UseBias", given(options.has(OptionKey::Bias), "1")),

@@ -5,23 +5,25 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 
 use super::*;
-use crate::gemm::Column;
+use crate::gemm::{Column, Fp8};
 use crate::output::Printer;
 use crate::pipeline::{RunTotals, Settings};
-use crate::tally::Query;
+use crate::tally::Selection;
 use crate::testing::{run_on_file, seeded, settings_for, unruly_log};
 
 fn export(log: &[u8], target: Target) -> (String, RunTotals) {
     let export = Export { target, fp8: Some(Fp8::Fnuz), shows_counts: false };
     let columns = if export.needs_end_of_input() { Column::list("count") } else { Vec::new() };
-    let query = Query { identity: export.identity(), ..Query::distinct(columns) };
-    let (got, totals) =
-        run_on_file(log, Settings { printer: Printer::Export(export), ..settings_for(2, query) });
+    let selection = Selection { identity: export.identity(), ..Selection::distinct(columns) };
+    let (got, totals) = run_on_file(
+        log,
+        Settings { printer: Printer::Export(export), ..settings_for(2, selection) },
+    );
     (got.rows, totals)
 }
 
 fn sizes(log: &[u8]) -> BTreeSet<String> {
-    let (got, _) = run_on_file(log, settings_for(1, Query::distinct(Column::list("M,N,B,K"))));
+    let (got, _) = run_on_file(log, settings_for(1, Selection::distinct(Column::list("M,N,B,K"))));
     got.rows.lines().map(String::from).collect()
 }
 

@@ -5,9 +5,10 @@ use std::io::Write;
 
 use super::Caveat;
 use super::problem::{self, ExportProblem, is_fp8, size, stored};
-use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Options, Source, Symbol};
+use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, OptionValue, Source, Symbol, Transpose};
 
-pub fn fit(problem: &mut ExportProblem, logged: &Gemm) -> Result<(), Caveat> {
+pub fn fit(problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
+    let logged = problem.logged;
     problem.drop_real_conjugates();
     problem.drop_scalars_and_strides();
     // PyTorch looks a batch of one up under the batched operator, if that is what it recorded.
@@ -23,7 +24,7 @@ pub fn fit(problem: &mut ExportProblem, logged: &Gemm) -> Result<(), Caveat> {
     } else {
         return Err(Caveat::Types);
     }
-    problem.call.api = is_batched.then_some(Symbol::GEMM_STRIDED_BATCHED);
+    problem.call.api = None;
     problem.call.dims[Dim::Ldc] = std::mem::replace(&mut problem.call.dims[Dim::Ldd], Int::ABSENT);
     let keeps_padding = !throws_for_padding(&problem.call);
     problem.flag(Caveat::Rebuilt, !is_rebuilt_as_logged(&problem.call) || !keeps_padding);
@@ -31,13 +32,16 @@ pub fn fit(problem: &mut ExportProblem, logged: &Gemm) -> Result<(), Caveat> {
         let logged = if keeps_padding { size(&problem.call, ld) } else { 0 };
         problem.set(ld, logged.max(stored(&problem.call, matrix).0));
     }
+    if !is_batched {
+        problem.call.dims[Dim::Batch] = Int::ABSENT;
+    }
     Ok(())
 }
 
-fn fit_unscaled(problem: &mut ExportProblem, is_batched: bool) -> Result<(), Caveat> {
-    let (call, options) = (problem.call, problem.options);
+fn fit_unscaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(), Caveat> {
+    let (call, options) = (problem.call, problem.call.options);
     let (letters, a_type) = ([call.trans_a, call.trans_b], problem::types(&call)[0]);
-    if letters.contains(&Some(Symbol::C)) {
+    if letters.contains(&Some(Transpose::C)) {
         return Err(Caveat::Throws);
     }
     limit_compute_type(problem, if a_type == Symbol::F32_R { &[Symbol::XF32_R] } else { &[] });
@@ -47,12 +51,12 @@ fn fit_unscaled(problem: &mut ExportProblem, is_batched: bool) -> Result<(), Cav
         && has_plain_bias(problem);
     problem.limit_options(|key, value| match key {
         OptionKey::Bias => takes_bias,
-        OptionKey::BiasType => value == a_type,
+        OptionKey::BiasType => value == a_type.into(),
         _ => false,
     });
-    problem.options[OptionKey::BiasType] = None;
+    problem.call.options.set(OptionKey::BiasType, None);
     let [m, n, k] = [Dim::M, Dim::N, Dim::K].map(|dim| size(&call, dim));
-    let is_skipped = match letters.map(|letter| letter == Some(Symbol::N)) {
+    let is_skipped = match letters.map(|letter| letter == Some(Transpose::N)) {
         _ if is_batched => true,
         _ if takes_bias && options.has(OptionKey::Bias) => false,
         [true, true] => false,
@@ -62,43 +66,44 @@ fn fit_unscaled(problem: &mut ExportProblem, is_batched: bool) -> Result<(), Cav
     Ok(())
 }
 
-fn fit_scaled(problem: &mut ExportProblem, is_batched: bool) -> Result<(), Caveat> {
-    let (call, options) = (problem.call, problem.options);
+fn fit_scaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(), Caveat> {
+    let (call, options) = (problem.call, problem.call.options);
     let [a, b, _, d] = problem::types(&call);
     let is_aligned = [Dim::M, Dim::K].iter().all(|&dim| size(&call, dim) % 16 == 0);
     if a == b && (a == Symbol::BF8_R || d == Symbol::BF8_R) {
         return Err(Caveat::Types);
     } else if is_batched
         || !is_aligned
-        || [call.trans_a, call.trans_b] != [Symbol::T, Symbol::N].map(Some)
+        || [call.trans_a, call.trans_b] != [Transpose::T, Transpose::N].map(Some)
     {
         return Err(Caveat::Throws);
     } else if call.fp8.is_none() {
         return Err(Caveat::NoFlavour);
     }
     limit_compute_type(problem, &[]);
-    let is_vector = |key| options[key].is_some_and(|code: Symbol| code.as_str() == "2");
+    let is_vector = |key| options.get(key) == Some(OptionValue::TWO);
     let is_row_wise =
         is_vector(OptionKey::ScaleA) && is_vector(OptionKey::ScaleB) && is_bias_type(d);
     // A bias has the output's type, if that is one of the two that it can have.
-    let bias_type =
-        if is_fp8(d) { options[OptionKey::BiasType].unwrap_or(Symbol::BF16_R) } else { d };
+    let logged_type =
+        options.get(OptionKey::BiasType).map_or(Some(Symbol::BF16_R), OptionValue::symbol);
+    let bias_type = if is_fp8(d) { logged_type.unwrap_or(Symbol::UNKNOWN) } else { d };
     let takes_bias = has_plain_bias(problem) && is_bias_type(bias_type);
     problem.limit_options(|key, value| match key {
-        OptionKey::ScaleA | OptionKey::ScaleB => is_row_wise || value == Symbol::ONE,
+        OptionKey::ScaleA | OptionKey::ScaleB => is_row_wise || value == OptionValue::ONE,
         OptionKey::Bias => takes_bias,
-        OptionKey::BiasType => value == bias_type,
+        OptionKey::BiasType => value == bias_type.into(),
         _ => false,
     });
-    problem.options.turn_on(OptionKey::ScaleA);
-    problem.options.turn_on(OptionKey::ScaleB);
-    problem.options[OptionKey::BiasType] = Some(bias_type);
+    problem.call.options.turn_on(OptionKey::ScaleA);
+    problem.call.options.turn_on(OptionKey::ScaleB);
+    problem.call.options.set(OptionKey::BiasType, Some(bias_type.into()));
     problem.call.types[2] = Some(d);
     Ok(())
 }
 
 /// The format has no compute type but TF32, so nothing is assumed where the log has none.
-fn limit_compute_type(problem: &mut ExportProblem, others: &[Symbol]) {
+fn limit_compute_type(problem: &mut ExportProblem<'_>, others: &[Symbol]) {
     problem.call.compute_type.take_if(|&mut name| name == Symbol::UNKNOWN);
     if problem.call.compute_type.is_some() {
         problem.limit_compute_type(others);
@@ -106,8 +111,9 @@ fn limit_compute_type(problem: &mut ExportProblem, others: &[Symbol]) {
     problem.call.compute_type.take_if(|&mut name| name != Symbol::XF32_R);
 }
 
-fn has_plain_bias(problem: &ExportProblem) -> bool {
-    !problem.options.has(OptionKey::Gradient) && !problem.options.has(OptionKey::BiasSource)
+fn has_plain_bias(problem: &ExportProblem<'_>) -> bool {
+    !problem.call.options.has(OptionKey::Gradient)
+        && !problem.call.options.has(OptionKey::BiasSource)
 }
 
 fn is_bias_type(name: Symbol) -> bool {
@@ -137,21 +143,22 @@ fn throws_for_padding(call: &Gemm) -> bool {
 }
 
 pub fn write(call: &Gemm, text: &mut Vec<u8>) {
-    let options = Options::of(call.options);
+    let options = call.options;
     let name = |name| type_name(name, call).unwrap_or_default();
     let [a, b, c, _] = problem::types(call).map(name);
-    let letters =
-        [call.trans_a, call.trans_b].map(|letter| letter.map_or("", Symbol::as_str)).concat();
+    let letters = [call.trans_a, call.trans_b]
+        .map(|letter| letter.map_or("", |it| it.symbol().built_in_text()))
+        .concat();
     let [m, n, k, batch, lda, ldb, ldc] =
         [Dim::M, Dim::N, Dim::K, Dim::Batch, Dim::Lda, Dim::Ldb, Dim::Ldc]
             .map(|dim| size(call, dim));
-    let (operator, batch, scaling) = match options[OptionKey::ScaleA] {
+    let (operator, batch, scaling) = match options.number(OptionKey::ScaleA) {
         Some(code) => {
-            let bias = options[OptionKey::BiasType].map_or("None", name);
-            let scaling = format!("_rw_{}_bias_{bias}", u8::from(code != Symbol::ONE));
+            let bias = options.symbol(OptionKey::BiasType).map_or("None", name);
+            let scaling = format!("_rw_{}_bias_{bias}", u8::from(code != 1));
             (format!("ScaledGemmTunableOp_{a}_{b}_{c}"), String::new(), scaling)
         }
-        None if call.api.is_some() => {
+        None if call.dims[Dim::Batch] != Int::ABSENT => {
             (format!("GemmStridedBatchedTunableOp_{a}"), format!("_B_{batch}"), String::new())
         }
         None => {

@@ -9,7 +9,8 @@ use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::syntax::arguments::{Arguments, Field, field_named, is_ex};
+use crate::parse::syntax::arguments::{Arguments, is_ex};
+use crate::parse::syntax::fields::{Field, field_named};
 use crate::parse::syntax::value;
 
 const OPENING: &str = "cuBLAS (v";
@@ -53,7 +54,7 @@ impl CublasFunction {
         let (precision, rest) = match name {
             [b'G', b'e', b'm', b'm', rest @ ..] => (None, rest),
             [letter @ (b'H' | b'S' | b'D' | b'C' | b'Z'), b'g', b'e', b'm', b'm', rest @ ..] => {
-                (value::data_type(&[letter.to_ascii_lowercase()]), rest)
+                (value::type_alias(&[letter.to_ascii_lowercase()]), rest)
             }
             _ => return None,
         };
@@ -70,7 +71,8 @@ impl CublasFunction {
     }
 
     fn read(self, cursor: &mut Cursor<'_>) -> Result<Outcome, Damage> {
-        let mut arguments = Arguments::with_precision(self.precision);
+        let mut arguments = Arguments::new(cursor.symbols);
+        arguments.precision = self.precision;
         let mut line = peek_line(cursor);
         let mut uses_tf32 = false;
         // A line with a second opening in it has been cut.
@@ -110,8 +112,8 @@ impl CublasFunction {
         Ok(Outcome::call(gemm))
     }
 
-    fn check_whole(&self, arguments: &Arguments) -> Result<(), &'static str> {
-        let api = self.api.as_str();
+    fn check_whole(&self, arguments: &Arguments<'_>) -> Result<(), &'static str> {
+        let api = self.api.built_in_text();
         let has = |dim| arguments.dims[dim] != Int::ABSENT;
         let checks = [
             ("transb", arguments.transposes.iter().all(Option::is_some)),
@@ -132,7 +134,7 @@ fn peek_line<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
 }
 
 /// Takes a line such as `transa: type=cublasOperation_t; val=CUBLAS_OP_T(1)`.
-fn read_argument(line: &[u8], arguments: &mut Arguments) -> Result<(), Damage> {
+fn read_argument(line: &[u8], arguments: &mut Arguments<'_>) -> Result<(), Damage> {
     let (name, rest) = line.split_once_str(":").unwrap_or((line, b""));
     // Alpha and beta are only pointers.
     let Some((_, shown)) =

@@ -1,14 +1,15 @@
 //! The hipBLASLt bench log (`HIPBLASLT_LOG_MASK=32`): one hipblaslt-bench command a call.
 
-use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
+use crate::gemm::{Dim, Gemm, Int, OptionKey, OptionValue, Source, Symbol};
 use crate::parse::cursor::Cursor;
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
-use crate::parse::syntax::arguments::{Arguments, Field, field_named};
+use crate::parse::syntax::arguments::Arguments;
 use crate::parse::syntax::command::{Command, Ending};
+use crate::parse::syntax::fields::{Field, field_named};
 
 const PROGRAM: &str = "hipblaslt-bench";
 const SOURCE: Source = Source::HipblasltBench;
@@ -37,9 +38,8 @@ const LOGGED: [&str; 17] = [
     "compute_type",
 ];
 
-#[derive(Default)]
-struct HipblasltBenchParser {
-    arguments: Arguments,
+struct HipblasltBenchParser<'a> {
+    arguments: Arguments<'a>,
     given: Vec<&'static str>,
     /// Every size in order, since a grouped call repeats them.
     sizes: Vec<(Dim, Int)>,
@@ -55,7 +55,10 @@ fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     command.cursor.eat(b".exe");
     // A path with blanks in it is quoted.
     _ = command.cursor.eat(b"\" ") || command.cursor.eat(b"' ");
-    let mut parser = HipblasltBenchParser::default();
+    let (given, sizes, is_grouped, repeated, last, damage) = Default::default();
+    let arguments = Arguments::new(command.cursor.symbols);
+    let mut parser =
+        HipblasltBenchParser { arguments, given, sizes, is_grouped, repeated, last, damage };
     let ending = parser.read(&mut command, slots);
     if parser.given.is_empty() {
         // Even the name's last letter may belong to the next record.
@@ -68,7 +71,7 @@ fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     command.cursor.finish_record(SOURCE, parser.finish(ending, touches_next_text))
 }
 
-impl HipblasltBenchParser {
+impl HipblasltBenchParser<'_> {
     fn read(&mut self, command: &mut Command<'_>, slots: &mut Vec<Slot>) -> Ending {
         loop {
             let option = match command.option() {
@@ -150,14 +153,16 @@ impl HipblasltBenchParser {
         Ok(Outcome::Call { gemm, kind, maybe_cut })
     }
 
+    /// Whether the value of the last option could be the start of a longer one.
     fn looks_cut(&self, last: Field) -> bool {
+        let Arguments { symbols, compute_type, options, .. } = self.arguments;
         match last {
             Field::Dim(dim) => self.arguments.looks_cut(dim),
-            Field::ComputeType => {
-                !self.arguments.compute_type.is_some_and(|name| name.as_str().ends_with("_r"))
-            }
+            Field::ComputeType => !compute_type.is_some_and(|it| symbols.text(it).ends_with("_r")),
             Field::Option(key) => {
-                self.arguments.options[key].is_some_and(|value| !value.is_known())
+                let is_whole_name = options.symbol(key).is_some_and(Symbol::is_built_in)
+                    && key != OptionKey::BiasSource;
+                options.get(key).is_some_and(|value| value != OptionValue::ONE) && !is_whole_name
             }
             _ => false,
         }

@@ -96,7 +96,7 @@ impl MklFunction {
             // Up to 2024.2 every size is an address.
             return Err(Damage::HiddenSizes);
         }
-        let mut arguments = Arguments::default();
+        let mut arguments = Arguments::new(cursor.symbols);
         positional::read(cursor, self.names, &mut arguments, slots)?;
         let mut gemm = self.gemm(arguments);
         for (letter, ld) in [(gemm.trans_a, Dim::Lda), (gemm.trans_b, Dim::Ldb)] {
@@ -113,7 +113,7 @@ impl MklFunction {
     /// Each group is a batch. The line's time covers them all, and so belongs to none.
     fn read_groups(&self, cursor: &mut Cursor<'_>) -> Result<Outcome, Damage> {
         const MAX_LIST_BYTES: usize = 256;
-        let mut groups: Vec<Arguments> = Vec::new();
+        let mut groups: Vec<Arguments<'_>> = Vec::new();
         let mut hides_some = false;
         for (index, name) in GROUPED.split(' ').enumerate() {
             let is_there = index == 0 || cursor.eat(b",");
@@ -127,7 +127,10 @@ impl MklFunction {
             } else if is_list {
                 hides_some |= list.ends_with(b",...");
                 let values = list.split_str(",").filter(|&value| value != b"...");
-                groups.resize(groups.len().max(values.clone().count()), Arguments::default());
+                groups.resize(
+                    groups.len().max(values.clone().count()),
+                    Arguments::new(cursor.symbols),
+                );
                 for (group, value) in groups.iter_mut().zip(values) {
                     group.set_named(name.as_bytes(), value)?;
                 }
@@ -144,7 +147,7 @@ impl MklFunction {
         Ok(Outcome::Calls(calls, hides_some.then_some(Damage::HiddenGroups)))
     }
 
-    fn gemm(&self, mut arguments: Arguments) -> Gemm {
+    fn gemm(&self, mut arguments: Arguments<'_>) -> Gemm {
         let [a, b, c] = self.types;
         arguments.types = [a, b, c, c].map(Some);
         arguments.compute_type = (self.api == Symbol::GEMM_EX).then_some(c);

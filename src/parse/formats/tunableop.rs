@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol};
+use crate::gemm::{Dim, Fp8, Int, OptionKey, OptionValue, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_in_line, is_in_value};
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
@@ -57,7 +57,7 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
         return cursor.finish(Outcome::Damaged(Source::Tunableop, damage));
     }
     cursor.at += len + 3;
-    let mut arguments = Arguments::default();
+    let mut arguments = Arguments::new(cursor.symbols);
     for (transpose, letter) in arguments.transposes.iter_mut().zip(&letters[1..]) {
         *transpose = value::transpose(&[*letter]);
     }
@@ -67,7 +67,7 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     cursor.finish_record(Source::Tunableop, outcome)
 }
 
-fn read_types(signature: &[u8], arguments: &mut Arguments) -> Result<(), Damage> {
+fn read_types(signature: &[u8], arguments: &mut Arguments<'_>) -> Result<(), Damage> {
     let bad = || Damage::bad_value("the operator", signature, "its types");
     let mut rest = signature.get(..signature.len().saturating_sub("TN".len())).unwrap_or_default();
     let mut types = Vec::new();
@@ -75,7 +75,7 @@ fn read_types(signature: &[u8], arguments: &mut Arguments) -> Result<(), Damage>
         let known = TYPES.iter().find_map(|&(name, word)| {
             Some((rest.strip_prefix(name.as_bytes())?.strip_prefix(b"_")?, word))
         });
-        let unknown = || Some((&b""[..], Symbol::new(rest.strip_suffix(b"_")?)?));
+        let unknown = || Some((&b""[..], arguments.symbols.intern_name(rest.strip_suffix(b"_")?)?));
         let (after, word) = known.or_else(unknown).ok_or_else(bad)?;
         types.push(word);
         rest = after;
@@ -95,7 +95,7 @@ fn read_types(signature: &[u8], arguments: &mut Arguments) -> Result<(), Damage>
 fn read_call(
     cursor: &mut Cursor<'_>,
     op: &str,
-    mut arguments: Arguments,
+    mut arguments: Arguments<'_>,
     slots: &mut Vec<Slot>,
 ) -> Result<Outcome, Damage> {
     let [_, with_bias, batched, scaled] = OPENINGS.map(|opening| opening == op);
@@ -163,10 +163,12 @@ fn read_call(
     Ok(Outcome::call(gemm))
 }
 
-fn read_scaling(cursor: &mut Cursor<'_>, arguments: &mut Arguments) -> Result<(), Damage> {
+fn read_scaling(cursor: &mut Cursor<'_>, arguments: &mut Arguments<'_>) -> Result<(), Damage> {
     let is_row_wise = !cursor.eat(b"_rw_0") && cursor.eat(b"_rw_1");
     for scale in [OptionKey::ScaleA, OptionKey::ScaleB] {
-        arguments.options.set(scale, if is_row_wise { b"v" } else { b"s" });
+        arguments
+            .options
+            .set(scale, Some(if is_row_wise { OptionValue::TWO } else { OptionValue::ONE }));
     }
     if cursor.eat(b"_bias_") && !cursor.eat(b"None") {
         let named = TYPES
@@ -175,7 +177,7 @@ fn read_scaling(cursor: &mut Cursor<'_>, arguments: &mut Arguments) -> Result<()
             .find(|(name, _)| cursor.eat(name.as_bytes()));
         let (_, bias_type) = named.ok_or_else(|| cursor.cut_short("the type of its bias"))?;
         arguments.options.turn_on(OptionKey::Bias);
-        arguments.options.set(OptionKey::BiasType, bias_type.as_str().as_bytes());
+        arguments.options.set(OptionKey::BiasType, Some(bias_type.into()));
     }
     Ok(())
 }

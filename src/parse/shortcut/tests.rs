@@ -5,9 +5,9 @@ use proptest::prelude::*;
 
 use super::{CachedParse, Layouts};
 use crate::gemm::Gemm;
+use crate::parse::Sink;
 use crate::parse::formats::FORMATS;
 use crate::parse::plain::PlainParser;
-use crate::parse::{Scanner, Sink};
 use crate::testing::{fill, scan, scanner, seeded, unruly_log};
 
 const GEMM: &str = "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 \
@@ -18,16 +18,16 @@ proptest! {
 
     #[test]
     fn shortcuts_agree_with_the_plain_parser(first in unruly_log(), second in unruly_log()) {
-        let mut scanner = scanner();
+        let mut learning = scanner();
         for log in [&first, &second, &first] {
-            prop_assert_eq!(scan(&mut scanner, log), scan(&mut Scanner::plain(), log));
+            prop_assert_eq!(scan(&mut learning, log), scan(&mut scanner().without_shortcuts(), log));
         }
     }
 
     #[test]
     fn only_the_deciding_bytes_decide(log in unruly_log(), other in "[-0-9a-z \n\r>\\\\/\"]{0,9}") {
-        let mut plain = PlainParser::new();
-        for (start, parsed) in PlainParser::new().parse_all(&log, 0..log.len()) {
+        let mut plain = PlainParser::default();
+        for (start, parsed) in PlainParser::default().parse_all(&log, 0..log.len()) {
             if let Some(len) = parsed.decided_by {
                 let (_, format) = plain.find(&log, start..log.len()).unwrap();
                 let again = plain.parse(&[&log[start..start + len], other.as_bytes()].concat(), format);
@@ -44,7 +44,7 @@ fn a_learned_layout_reads_other_numbers() {
     let mut read = 0;
     for lengths in 0..100 {
         let [taught, other] = [1, 2].map(|digits| fill(GEMM, lengths, digits) + &padding);
-        let (mut layouts, mut plain) = (Layouts::default(), PlainParser::new());
+        let (mut layouts, mut plain) = (Layouts::default(), PlainParser::default());
         let (parsed, slots) = (plain.parse(taught.as_bytes(), &FORMATS[0]), plain.slots);
         let cached = CachedParse::new(taught.as_bytes(), &parsed).unwrap();
         let hash = layouts.find(taught.as_bytes()).err().unwrap();
@@ -56,7 +56,7 @@ fn a_learned_layout_reads_other_numbers() {
         };
         let mut gemm = layout.cached.gemm.unwrap();
         layout.read_numbers(other.as_bytes(), &mut gemm);
-        assert_eq!(vec![gemm], scan(&mut Scanner::plain(), other.as_bytes()).0);
+        assert_eq!(vec![gemm], scan(&mut scanner().without_shortcuts(), other.as_bytes()).0);
         read += 1;
     }
     assert!(read > 50);

@@ -2,6 +2,8 @@
 
 pub mod arguments;
 pub mod command;
+pub mod fields;
 mod options;
 pub mod positional;
 pub mod value;
+pub use value::type_alias;

@@ -1,39 +1,43 @@
 //! How the logs spell the options of a call.
 
 use super::value;
-use crate::gemm::{OptionKey, Options, Symbol};
+use crate::gemm::{OptionKey, OptionValue, Options, Symbols};
 
 impl Options {
-    /// Takes a value as any log spells it.
-    pub fn set(&mut self, key: OptionKey, text: &[u8]) -> Option<()> {
+    /// Sets an option from its value in any log's spelling. Fails for a value that it cannot take.
+    pub fn set_logged(&mut self, key: OptionKey, text: &[u8], symbols: &Symbols) -> Option<()> {
         use OptionKey::*;
-        self[key] = match (key, text) {
+        let parsed = |text: &[u8]| OptionValue::parse(text, symbols);
+        let value = match (key, text) {
             (_, b"0" | b"false" | b"False" | b"none" | b"None") | (BiasSource, b"d" | b"D") => None,
             (BiasType, b"non-supported type" | b"Invalid" | b"default") => None,
-            (_, b"1" | b"true" | b"True") => Some(Symbol::ONE),
-            (BiasType, _) => Some(value::data_type(text)?),
+            (_, b"1" | b"true" | b"True") => Some(OptionValue::ONE),
+            (BiasType, _) => {
+                Some(value::type_alias(text).map(Into::into).or_else(|| parsed(text))?)
+            }
             (Flags, _) if text.iter().any(u8::is_ascii_uppercase) => return None,
-            (Flags, _) => Some(Symbol::new(flag_mask(text))?),
-            (Activation | BiasSource, _) => Some(Symbol::new(&text.to_ascii_lowercase())?),
+            (Flags, _) => Some(parsed(flag_mask(text))?),
+            (Activation | BiasSource, _) => Some(parsed(&text.to_ascii_lowercase())?),
             _ if key.is_switch() => return None,
-            (_, b"s") => Some(Symbol::ONE),
-            (_, b"v") => Symbol::new(b"2"),
-            _ => Some(Symbol::new(text)?),
+            (_, b"s") => Some(OptionValue::ONE),
+            (_, b"v") => Some(OptionValue::TWO),
+            _ => Some(parsed(text)?),
         };
+        self.set(key, value);
         Some(())
     }
 
-    /// Takes the words of an `options` cell.
-    pub fn set_words(&mut self, text: &[u8]) -> Option<()> {
+    /// Sets the options in a table's `options` cell, whose values may be in any log's spelling.
+    pub fn set_words(&mut self, text: &[u8], symbols: &Symbols) -> Option<()> {
         for word in text.split(|&byte| byte == b' ').filter(|word| !word.is_empty()) {
             let (name, value) = str::from_utf8(word).ok()?.split_once('=')?;
-            self.set(OptionKey::find(name)?, value.as_bytes())?;
+            self.set_logged(OptionKey::find(name)?, value.as_bytes(), symbols)?;
         }
         Some(())
     }
 
-    /// Takes an epilogue of cuBLASLt or hipBLASLt, such as `EPILOGUE_GELU_AUX_BIAS`.
-    pub fn set_epilogue(&mut self, text: &[u8]) -> Option<()> {
+    /// Sets the options of a cuBLASLt or hipBLASLt epilogue, such as `EPILOGUE_GELU_AUX_BIAS`.
+    pub fn set_epilogue(&mut self, text: &[u8], symbols: &Symbols) -> Option<()> {
         use OptionKey::*;
         for part in text.split(|&byte| byte == b'_') {
             match part {
@@ -42,20 +46,24 @@ impl Options {
                 b"AUX" => self.turn_on(Aux),
                 [b'B', b'G', b'R', b'A', b'D', source @ ..] => {
                     [Bias, Gradient].into_iter().for_each(|key| self.turn_on(key));
-                    self.set(BiasSource, if source.is_empty() { b"d" } else { source })?;
+                    self.set_logged(
+                        BiasSource,
+                        if source.is_empty() { b"d" } else { source },
+                        symbols,
+                    )?;
                 }
                 b"DGELU" | b"DRELU" => {
                     [Aux, Gradient].into_iter().for_each(|key| self.turn_on(key));
-                    self.set(Activation, &part[1..])?;
+                    self.set_logged(Activation, &part[1..], symbols)?;
                 }
-                _ => self.set(Activation, part)?,
+                _ => self.set_logged(Activation, part, symbols)?,
             }
         }
         Some(())
     }
 }
 
-/// rocBLAS's bench log has the mask, and its other logs a word for a single bit.
+/// rocBLAS's bench log gives its flags as a mask. Its other logs name a single bit.
 fn flag_mask(text: &[u8]) -> &[u8] {
     match text {
         b"pack_int" | b"pack_int8x4" => b"1",

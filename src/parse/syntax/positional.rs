@@ -1,6 +1,7 @@
 //! Reads the comma-separated arguments of a call, which are known by their order.
 
-use super::arguments::{Arguments, Field, field_named};
+use super::arguments::Arguments;
+use super::fields::{Field, field_named};
 use super::value;
 use crate::parse::cursor::{Cursor, is_in_value};
 use crate::parse::damage::Damage;
@@ -14,7 +15,7 @@ pub const ADDRESS: &str = "*";
 pub fn read(
     cursor: &mut Cursor<'_>,
     names: &'static str,
-    arguments: &mut Arguments,
+    arguments: &mut Arguments<'_>,
     slots: &mut Vec<Slot>,
 ) -> Result<(), Damage> {
     let start = cursor.at;
@@ -32,7 +33,7 @@ fn read_value(
     cursor: &mut Cursor<'_>,
     name: &'static str,
     shown: &'static str,
-    arguments: &mut Arguments,
+    arguments: &mut Arguments<'_>,
     slots: &mut Vec<Slot>,
 ) -> Result<(), Damage> {
     const MAX_VALUE_BYTES: usize = 64;

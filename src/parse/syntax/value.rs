@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Int, Symbol};
+use crate::gemm::{Int, Scalar, Symbol, Symbols, Transpose, is_name};
 use crate::parse::damage::Damage;
 
 pub fn parsed<T: FromStr>(text: &[u8]) -> Option<T> {
@@ -36,6 +36,10 @@ pub fn complex(text: &[u8]) -> Option<(f64, Option<f64>)> {
     Some((real(real_part)?, Some(real(imaginary.trim_ascii())?)))
 }
 
+pub fn scalar(text: &[u8]) -> Option<Scalar> {
+    complex(text).map(|(real, imaginary)| Scalar::new(real, imaginary.unwrap_or(0.0)))
+}
+
 /// A time in units of `scale` nanoseconds, to the nearest nanosecond.
 pub fn nanoseconds(text: &[u8], scale: f64, field: &'static str) -> Result<Int, Damage> {
     let time = parsed(text)
@@ -55,28 +59,33 @@ pub fn before_colour(text: &[u8]) -> &[u8] {
 }
 
 /// The name of a source, as an earlier run wrote it.
-pub fn label(text: &[u8]) -> Option<Symbol> {
-    let is_name = !text.starts_with(b"-") && Symbol::is_name(&text.replace("-", "_"));
-    Symbol::of_text(str::from_utf8(text).ok().filter(|_| is_name)?)
+pub fn label(text: &[u8], symbols: &Symbols) -> Option<Symbol> {
+    let is_label = !text.starts_with(b"-") && is_name(&text.replace("-", "_"));
+    str::from_utf8(text).ok().filter(|_| is_label).map(|text| symbols.intern(text))
 }
 
 /// BLAS goes by the first letter, in either case.
-pub fn transpose(text: &[u8]) -> Option<Symbol> {
+pub fn transpose(text: &[u8]) -> Option<Transpose> {
     let text = text.strip_prefix(b"CUBLAS_").unwrap_or(text);
     let text = text.strip_prefix(b"OP_").unwrap_or(text);
     if !text.iter().all(u8::is_ascii_alphabetic) {
         return None;
     }
     match text.first()?.to_ascii_uppercase() {
-        b'N' => Some(Symbol::N),
-        b'T' => Some(Symbol::T),
-        b'C' => Some(Symbol::C),
+        b'N' => Some(Transpose::N),
+        b'T' => Some(Transpose::T),
+        b'C' => Some(Transpose::C),
         _ => None,
     }
 }
 
 /// A type of any library, under the name that rocBLAS gives it. An unknown name passes through.
-pub fn data_type(text: &[u8]) -> Option<Symbol> {
+pub fn data_type(text: &[u8], symbols: &Symbols) -> Option<Symbol> {
+    type_alias(text).or_else(|| symbols.intern_name(text))
+}
+
+/// The type that `text` names in another library, or in an old version of rocBLAS.
+pub fn type_alias(text: &[u8]) -> Option<Symbol> {
     let bare =
         [&b"CUDA_"[..], b"CUBLAS_", b"HIP_"].iter().find_map(|library| text.strip_prefix(*library));
     let bare = bare.unwrap_or(text);
@@ -107,6 +116,6 @@ pub fn data_type(text: &[u8]) -> Option<Symbol> {
         b"x" | b"c_xf32_r" | b"COMPUTE_32XF" | b"COMPUTE_32F_FAST_TF32" => Symbol::XF32_R,
         b"c_f32_fast_f16_r" | b"COMPUTE_32F_16F" | b"COMPUTE_32F_FAST_16F" => Symbol::F32_F16_R,
         b"c_f32_fast_bf16_r" | b"COMPUTE_32F_16BF" | b"COMPUTE_32F_FAST_16BF" => Symbol::F32_BF16_R,
-        _ => return Symbol::new(text),
+        _ => return None,
     })
 }

@@ -10,8 +10,9 @@ use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
-use crate::parse::syntax::arguments::{Arguments, Field};
+use crate::parse::syntax::arguments::Arguments;
 use crate::parse::syntax::command::{self, Command, Ending};
+use crate::parse::syntax::fields::Field;
 
 pub const FORMAT: LogFormat = LogFormat {
     openings: &["--", "-f", "-r", "-m", "-n", "-k"],
@@ -24,10 +25,10 @@ pub const FORMAT: LogFormat = LogFormat {
 
 fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     let mut parser = RocblasBenchParser {
+        arguments: Arguments::new(cursor.symbols),
         command: Command::new(cursor),
         slots,
         function_name: b"",
-        arguments: Arguments::default(),
         given: Opts::default(),
         repeats: 0,
         last: Err(b""),
@@ -47,7 +48,7 @@ struct RocblasBenchParser<'a> {
     command: Command<'a>,
     slots: &'a mut Vec<Slot>,
     function_name: &'a [u8],
-    arguments: Arguments,
+    arguments: Arguments<'a>,
     given: Opts,
     repeats: u32,
     /// The last option, by name where it is not one that the log writes.

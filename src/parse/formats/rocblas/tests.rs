@@ -1,6 +1,6 @@
 use crate::gemm::{Gemm, Scalar, Source, Symbol};
-use crate::parse::{RecordKind, Scanner};
-use crate::testing::{check_columns, scan};
+use crate::parse::RecordKind;
+use crate::testing::{check_columns, scan, scanner};
 
 const NT: &str = "--transposeA N --transposeB T -m 8 -n 6 -k 4 --alpha 1";
 const TAIL: &str = "--algo 0 --solution_index 0 --flags 0";
@@ -19,7 +19,8 @@ fn check_row(arguments: &str, row: &str) {
 }
 
 fn call(line: &str) -> Gemm {
-    let [gemm] = scan(&mut Scanner::plain(), format!("{line}\n").as_bytes()).0[..] else {
+    let [gemm] = scan(&mut scanner().without_shortcuts(), format!("{line}\n").as_bytes()).0[..]
+    else {
         panic!("not one call: {line}");
     };
     gemm
@@ -296,7 +297,7 @@ mod commands {
         assert_eq!(call("-f gemm --a_type d -m 8 -n 6 -k 4").types, [Some(Symbol::F64_R); 4]);
 
         let log = format!("{GEMM}\n-f gemm -m 8 -n 6 -k 4\n");
-        let stats = scan(&mut Scanner::plain(), log.as_bytes()).1;
+        let stats = scan(&mut scanner().without_shortcuts(), log.as_bytes()).1;
         assert_eq!(
             [RecordKind::logged, RecordKind::hand_written]
                 .map(|kind| stats.count(kind(Source::RocblasBench))),

@@ -31,7 +31,7 @@ pub fn function_named(name: &[u8]) -> Option<(Symbol, Option<Symbol>)> {
     let name = name.strip_suffix(b"_64").unwrap_or(name);
     let (precision, name) = match name {
         [letter @ (b'h' | b's' | b'd' | b'c' | b'z'), rest @ ..] => {
-            (value::data_type(&[*letter]), rest)
+            (value::type_alias(&[*letter]), rest)
         }
         _ => (None, name),
     };
@@ -84,7 +84,8 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
         _ if !is_call => Ok(Outcome::TEXT),
         Some((api, precision)) => {
             cursor.at = name.len() + 1;
-            let arguments = Arguments::with_precision(precision);
+            let mut arguments = Arguments::new(cursor.symbols);
+            arguments.precision = precision;
             read_call(&mut cursor, api, arguments, slots)
         }
         None if name.contains_str("gemm_grouped") => Err(Damage::HiddenSizes),
@@ -96,7 +97,7 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
 fn read_call(
     cursor: &mut Cursor<'_>,
     api: Symbol,
-    mut arguments: Arguments,
+    mut arguments: Arguments<'_>,
     slots: &mut Vec<Slot>,
 ) -> Result<Outcome, Damage> {
     let (names, last_size) = arguments_of(api);
@@ -108,7 +109,7 @@ fn read_call(
     }
     let suspect = match last_size {
         Some((dim, name)) => arguments.looks_cut(dim).then_some(name),
-        None => gemm.options.map(|_| "flags"),
+        None => (!gemm.options.is_empty()).then_some("flags"),
     };
     cursor.call_unless_cut(gemm, suspect.filter(|_| !is_whole))
 }

@@ -3,13 +3,14 @@
 
 use std::ops::Range;
 
-use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol};
+use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol, Transpose};
 use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::{Role, Slot};
-use crate::parse::syntax::arguments::{Arguments, Field};
+use crate::parse::syntax::arguments::Arguments;
+use crate::parse::syntax::fields::Field;
 use crate::parse::syntax::value;
 
 const HIPBLASLT: &str = "[Trace][rocblaslt_matmul]";
@@ -38,7 +39,7 @@ struct LtTraceParser<'a> {
     cursor: Cursor<'a>,
     slots: &'a mut Vec<Slot>,
     matrices: [Matrix; 4],
-    arguments: Arguments,
+    arguments: Arguments<'a>,
     has_compute_descriptor: bool,
 }
 
@@ -56,7 +57,7 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
             }
         }
     };
-    let (matrices, arguments) = Default::default();
+    let (matrices, arguments) = (Default::default(), Arguments::new(cursor.symbols));
     let mut parser =
         LtTraceParser { cursor, slots, matrices, arguments, has_compute_descriptor: false };
     let outcome = parser.read().and_then(|()| parser.call(source));
@@ -120,7 +121,7 @@ impl LtTraceParser<'_> {
             b"stridedBatchOffset" | b"batch_stride" => Some(STRIDE),
             _ => None,
         };
-        let options = &mut self.arguments.options;
+        let (options, symbols) = (&mut self.arguments.options, self.cursor.symbols);
         match (matrix.map(|matrix| &mut self.matrices[matrix]), number, key) {
             (Some(matrix), Some(number), _) => {
                 let size = value::size(text)
@@ -131,8 +132,8 @@ impl LtTraceParser<'_> {
                 self.slots.push(Slot { span, role: Role::Unused });
             }
             (Some(matrix), _, b"type") if text != b"Invalid" => {
-                matrix.data_type =
-                    Some(value::data_type(text).ok_or_else(|| bad("type", "the name of a type"))?);
+                let name = value::data_type(text, symbols);
+                matrix.data_type = Some(name.ok_or_else(|| bad("type", "the name of a type"))?);
             }
             (Some(matrix), _, b"order") => matrix.is_row_major = text == b"ORDER_ROW",
             (Some(matrix), _, b"batchMode" | b"batch_mode") => {
@@ -151,11 +152,13 @@ impl LtTraceParser<'_> {
                 self.arguments.set_named(key, text)?;
             }
             (None, _, b"epilogue") => {
-                options.set_epilogue(text).ok_or_else(|| bad("epilogue", "a name"))?
+                options.set_epilogue(text, symbols).ok_or_else(|| bad("epilogue", "a name"))?
             }
-            (None, _, b"biasType" | b"biasDataType") => _ = options.set(OptionKey::BiasType, text),
+            (None, _, b"biasType" | b"biasDataType") => {
+                _ = options.set_logged(OptionKey::BiasType, text, symbols)
+            }
             (None, _, [matrix @ b'a'..=b'd', rest @ ..]) if rest == b"ScaleMode" => {
-                _ = options.set(SCALES[usize::from(matrix - b'a')], scale_code(text));
+                _ = options.set_logged(scale_of(matrix), scale_code(text), symbols);
             }
             _ => {
                 // Told by its length, a null pointer stays null whatever its digits become.
@@ -163,7 +166,7 @@ impl LtTraceParser<'_> {
                 match key {
                     b"alphaVector" => options.turn_on(OptionKey::AlphaVector),
                     [matrix @ b'a'..=b'd', rest @ ..] if rest == b"ScalePointer" && is_set => {
-                        options.turn_on(SCALES[usize::from(matrix - b'a')]);
+                        options.turn_on(scale_of(matrix));
                     }
                     _ => {}
                 }
@@ -181,8 +184,8 @@ impl LtTraceParser<'_> {
         } else if !self.has_compute_descriptor {
             return Err(Damage::Missing("computeDesc"));
         }
-        let mut transposes = self.arguments.transposes.map(|letter| letter.unwrap_or(Symbol::N));
-        self.assign(Dim::K, 0, if transposes[0] == Symbol::N { COLUMNS } else { ROWS });
+        let mut transposes = self.arguments.transposes.map(|letter| letter.unwrap_or(Transpose::N));
+        self.assign(Dim::K, 0, if transposes[0] == Transpose::N { COLUMNS } else { ROWS });
         let is_row_major = self.matrices[3].is_row_major;
         if is_row_major {
             self.matrices.swap(0, 1);
@@ -204,14 +207,11 @@ impl LtTraceParser<'_> {
         }
         self.arguments.transposes = std::array::from_fn(|i| match transposes[i] {
             letter if self.matrices[i].is_row_major == is_row_major => Some(letter),
-            Symbol::N => Some(Symbol::T),
-            _ => Some(Symbol::N),
+            Transpose::N => Some(Transpose::T),
+            _ => Some(Transpose::N),
         });
-        let has_fp8 = self
-            .arguments
-            .types
-            .iter()
-            .any(|name| matches!(*name, Some(Symbol::F8_R | Symbol::BF8_R)));
+        let is_fp8 = |name| matches!(name, Some(Symbol::F8_R | Symbol::BF8_R));
+        let has_fp8 = self.arguments.types.into_iter().any(is_fp8);
         self.arguments.fp8 = (has_fp8 && source != Source::HipblasltTrace).then_some(Fp8::Ocp);
         Ok(Outcome::call(self.arguments.gemm(source, Symbol::MATMUL)))
     }
@@ -224,8 +224,9 @@ impl LtTraceParser<'_> {
     }
 }
 
-const SCALES: [OptionKey; 4] =
-    [OptionKey::ScaleA, OptionKey::ScaleB, OptionKey::ScaleC, OptionKey::ScaleD];
+fn scale_of(matrix_letter: &u8) -> OptionKey {
+    OptionKey::SCALES[usize::from(matrix_letter - b'a')]
+}
 
 /// hipBLASLt's code for a scale mode of cuBLASLt, where it has one.
 fn scale_code(mode: &[u8]) -> &[u8] {

@@ -23,17 +23,17 @@ pub const FORMAT: LogFormat = LogFormat { text_repeats: true, ..LogFormat::new(&
 /// A rocBLAS profile has only classes of scalars, and this stands for any but 0, 1 and -1.
 const OTHER_SCALAR: f64 = 2.0;
 
-#[derive(Default)]
 struct Mapping<'a> {
     function: &'a [u8],
     function_start: Option<usize>,
-    arguments: Arguments,
+    arguments: Arguments<'a>,
     damage: Option<Damage>,
 }
 
 fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     let has_brace = cursor.eat(b"- {");
-    let (mut mapping, start) = (Mapping::default(), cursor.at);
+    let (arguments, start) = (Arguments::new(cursor.symbols), cursor.at);
+    let mut mapping = Mapping { function: b"", function_start: None, arguments, damage: None };
     let end = mapping.read(&mut cursor, slots);
     if end.is_err() {
         // Another record may open in any pair, but this one's own key must not be found again.

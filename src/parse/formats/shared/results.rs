@@ -9,7 +9,8 @@ use crate::parse::format::LogFormat;
 use crate::parse::formats::rocblas::trace;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::syntax::arguments::{Arguments, Field, field_named, is_ex};
+use crate::parse::syntax::arguments::{Arguments, is_ex};
+use crate::parse::syntax::fields::{Field, field_named};
 use crate::parse::syntax::value;
 
 pub const FORMAT: LogFormat = LogFormat {
@@ -74,7 +75,7 @@ fn read_values(
     };
     let row = ResultRow { names, cells, source };
     let Some(api) = row.api() else { return Ok(Outcome::OTHER_CALL) };
-    let mut groups = row.groups(api)?;
+    let mut groups = row.groups(api, Arguments::new(cursor.symbols))?;
     // A grouped run has one time for all its groups, which therefore belongs to none.
     let [gemm] = &mut groups[..] else { return Ok(Outcome::Calls(groups, None)) };
     if let Some(time) = row.cell("us") {
@@ -125,8 +126,8 @@ impl ResultRow<'_> {
     }
 
     /// A call for each group. A size with fewer values than there are groups repeats its last.
-    fn groups(&self, api: Symbol) -> Result<Vec<Gemm>, Damage> {
-        let (mut arguments, mut lists) = (Arguments::default(), Vec::new());
+    fn groups(&self, api: Symbol, mut arguments: Arguments<'_>) -> Result<Vec<Gemm>, Damage> {
+        let mut lists = Vec::new();
         for (name, cell) in self.pairs() {
             let Some((field @ Field::Dim(_), usual_name)) = field_named(name) else {
                 arguments.set_named(name, cell)?;
@@ -152,7 +153,7 @@ impl ResultRow<'_> {
         }
     }
 
-    fn gemm(&self, api: Symbol, arguments: &mut Arguments) -> Result<Gemm, Damage> {
+    fn gemm(&self, api: Symbol, arguments: &mut Arguments<'_>) -> Result<Gemm, Damage> {
         arguments.check_sizes()?;
         if api == Symbol::MATMUL {
             arguments.compute_type.get_or_insert(Symbol::UNKNOWN);

@@ -2,9 +2,10 @@
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Column, Dim, Gemm, Int, Source, Symbol};
+use crate::gemm::{Column, Dim, Gemm, Int, Source, Symbol, Symbols};
 use crate::parse::damage::{CutCause, Damage, MAX_RECORD_BYTES};
-use crate::parse::syntax::arguments::{Arguments, Field, field_named};
+use crate::parse::syntax::arguments::Arguments;
+use crate::parse::syntax::fields::{Field, field_named};
 use crate::parse::syntax::value;
 use crate::text::without_byte_order_mark;
 
@@ -58,7 +59,7 @@ impl TableHeader {
     }
 
     /// Gives no call for an empty row or a total, nor for another header, which takes this one's place.
-    pub fn read_row(&mut self, line: &[u8]) -> Result<Option<Gemm>, Damage> {
+    pub fn read_row(&mut self, line: &[u8], symbols: &Symbols) -> Result<Option<Gemm>, Damage> {
         if let Some(header) = Self::find(line) {
             *self = header;
             return Ok(None);
@@ -77,7 +78,7 @@ impl TableHeader {
             return Err(Damage::CutShort { by: CutCause::EndOfLine, before });
         }
         let mut row = TableRow {
-            arguments: Arguments::default(),
+            arguments: Arguments::new(symbols),
             api: None,
             label: None,
             time: Int::UNKNOWN,
@@ -94,12 +95,13 @@ impl TableHeader {
         }
         row.arguments.check_sizes()?;
         let gemm = row.arguments.gemm(Source::Csv, Symbol::GEMM);
-        Ok(Some(Gemm {
+        let gemm = Gemm {
             api: row.api,
             label: row.label.unwrap_or(gemm.label),
             nanoseconds: row.time,
             ..gemm
-        }))
+        };
+        if gemm.has_lost_name() { Err(Damage::TooManyNames) } else { Ok(Some(gemm)) }
     }
 }
 
@@ -125,16 +127,17 @@ fn role_of(name: &str) -> Option<(ColumnRole, &'static str)> {
     }
 }
 
-struct TableRow {
-    arguments: Arguments,
+struct TableRow<'a> {
+    arguments: Arguments<'a>,
     api: Option<Symbol>,
     label: Option<Symbol>,
     time: Int,
 }
 
-impl TableRow {
+impl TableRow<'_> {
     fn set(&mut self, role: ColumnRole, name: &'static str, cell: &[u8]) -> Result<(), Damage> {
         let bad = |wanted| Damage::bad_value(name, cell, wanted);
+        let symbols = self.arguments.symbols;
         match (role, cell) {
             (ColumnRole::Field(Field::Dim(dim)), b"") => self.arguments.dims[dim] = Int::UNKNOWN,
             (ColumnRole::Field(Field::ComputeType), b"") => {
@@ -154,15 +157,18 @@ impl TableRow {
             (ColumnRole::Field(Field::Transpose(_)), [_, _, ..]) => return Err(bad("N, T or C")),
             (ColumnRole::Field(field), _) => self.arguments.set(field, name, cell)?,
             (ColumnRole::Api, _) => {
-                self.api =
-                    Some(Symbol::new(&cell.to_ascii_lowercase()).ok_or_else(|| bad("a name"))?)
+                self.api = Some(
+                    symbols.intern_name(&cell.to_ascii_lowercase()).ok_or_else(|| bad("a name"))?,
+                )
             }
-            (ColumnRole::Options, _) => {
-                self.arguments.options.set_words(cell).ok_or_else(|| bad("name=value words"))?
-            }
+            (ColumnRole::Options, _) => self
+                .arguments
+                .options
+                .set_words(cell, symbols)
+                .ok_or_else(|| bad("name=value words"))?,
             (ColumnRole::Time, _) => self.time = value::nanoseconds(cell, 1e3, name)?,
             (ColumnRole::Label, _) => {
-                self.label = Some(value::label(cell).ok_or_else(|| bad("a name"))?)
+                self.label = Some(value::label(cell, symbols).ok_or_else(|| bad("a name"))?)
             }
         }
         Ok(())

@@ -5,10 +5,11 @@
 mod header;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use header::TableHeader;
 
-use crate::gemm::Source;
+use crate::gemm::{Source, Symbols};
 use crate::parse::outcome::Outcome;
 use crate::parse::plain::PlainParser;
 use crate::parse::scanner::{ParseOptions, Scanner, Sink};
@@ -40,6 +41,7 @@ impl Nature {
         text: &[u8],
         range: Range<usize>,
         parse_options: ParseOptions,
+        symbols: &Arc<Symbols>,
         sink: &mut impl Sink,
     ) -> Option<ParseStats> {
         let start = match *self {
@@ -51,12 +53,12 @@ impl Nature {
         stats.line_feeds = count_line_feeds(&text[range.start..start]);
         let mut at = start;
         for line in lines(&text[start..range.end]) {
-            match header.read_row(line) {
+            match header.read_row(line, symbols) {
                 Ok(None) => {}
                 // A log follows the table, or a program's own text only looked like a header.
                 Err(_) if first_record(text, at..at + line.len()).is_some() => {
                     *self = Self::LogAfterTable;
-                    return Some(Scanner::new(parse_options).scan_more(
+                    return Some(Scanner::new(parse_options, Arc::clone(symbols)).scan_more(
                         stats,
                         text,
                         at..range.end,
@@ -110,7 +112,7 @@ impl Nature {
 }
 
 fn first_record(text: &[u8], range: Range<usize>) -> Option<usize> {
-    let mut parses = PlainParser::new().parse_all(text, range);
+    let mut parses = PlainParser::default().parse_all(text, range);
     parses.find(|(_, parsed)| parsed.outcome != Outcome::TEXT).map(|(start, _)| start)
 }
 

@@ -1,6 +1,9 @@
 //! How much arithmetic a call does, and how much memory it moves.
 
-use super::{Dim, Gemm, Int, Scalar, Symbol};
+use super::call::{Gemm, Scalar};
+use super::dims::{Dim, Int};
+use super::symbol::Symbol;
+use super::symbols::Symbols;
 
 /// A figure that does not fit in 128 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,23 +18,26 @@ impl std::fmt::Display for Overflow {
 impl Gemm {
     /// 2·M·N·K·B, and four times that for complex types.
     #[inline]
-    pub fn flops(&self) -> Result<u128, Overflow> {
+    pub fn flops(&self, symbols: &Symbols) -> Result<u128, Overflow> {
         let Some([m, n, k, batch]) = self.positive_sizes() else { return Ok(0) };
-        // Two sizes cannot overflow.
-        product([m * n, k * batch, if self.is_complex() { 8 } else { 2 }])
+        // The product of two 64-bit sizes cannot overflow.
+        product([m * n, k * batch, if self.is_complex(symbols) { 8 } else { 2 }])
     }
 
     #[inline]
-    pub fn is_complex(&self) -> bool {
-        self.types.iter().chain([&self.compute_type]).flatten().any(|name| name.is_complex())
+    pub fn is_complex(&self, symbols: &Symbols) -> bool {
+        self.types.iter().chain([&self.compute_type]).flatten().any(|&name| {
+            // The usual types are ruled out first, which spares a look at their text.
+            !matches!(name, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R | Symbol::F64_R)
+                && symbols.text(name).ends_with("_c")
+        })
     }
 
-    /// A, B and D once, and C too unless beta is known to be 0. Unknown if a type's size is.
-    pub fn bytes(&self) -> Result<Option<u128>, Overflow> {
-        let [Some(a), Some(b), Some(c), Some(d)] = self.types.map(|name| name.and_then(bits))
-        else {
-            return Ok(None);
-        };
+    /// The bytes of A, B and D, and of C unless beta is known to be 0. It is `None` if the size of
+    /// an element type is unknown.
+    pub fn bytes(&self, symbols: &Symbols) -> Result<Option<u128>, Overflow> {
+        let sizes = self.types.map(|name| element_bits(&symbols.text(name?)));
+        let [Some(a), Some(b), Some(c), Some(d)] = sizes else { return Ok(None) };
         let Some([m, n, k, batch]) = self.positive_sizes() else { return Ok(Some(0)) };
         let c = if self.beta == Scalar::new(0.0, 0.0) { 0 } else { c };
         let add = |sum: u128, matrix| sum.checked_add(product(matrix)?).ok_or(Overflow);
@@ -57,8 +63,8 @@ fn product<const N: usize>(factors: [u128; N]) -> Result<u128, Overflow> {
 }
 
 /// The size of an element, from a name such as `bf16_r`, `f64_c` or `f8_fnuz_r`.
-fn bits(name: Symbol) -> Option<u128> {
-    let (kind, rest) = name.as_str().split_once('_')?;
+fn element_bits(name: &str) -> Option<u128> {
+    let (kind, rest) = name.split_once('_')?;
     let bits: u8 = ["bf", "f", "i", "u"]
         .iter()
         .find_map(|letters| kind.strip_prefix(letters))?

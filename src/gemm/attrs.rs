@@ -1,0 +1,110 @@
+//! A call's attributes: the fields that are neither its dims nor its [names](Gemm::names).
+//!
+//! A log has few distinct attributes however many problems it has, so the tally stores each once.
+
+use super::call::{Fp8, Gemm, NameField, Scalar, Transpose};
+use super::cell::Cell;
+use super::dims::{Dims, Int};
+use super::options::Options;
+use super::source::Source;
+use super::symbol::Symbol;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Attrs {
+    pub types: [Option<Symbol>; 4],
+    pub alpha: Scalar,
+    pub beta: Scalar,
+    pub options: Options,
+    label: Symbol,
+    source: Source,
+    fp8: Option<Fp8>,
+}
+
+/// An attribute that a column shows.
+#[derive(Clone, Copy)]
+pub enum Attr {
+    /// The element type of matrix 0 to 3, which are A to D.
+    Type(usize),
+    Alpha,
+    Beta,
+    Options,
+    Label,
+}
+
+impl Attrs {
+    #[inline(always)]
+    pub fn of(call: &Gemm) -> Self {
+        let Gemm { types, alpha, beta, options, label, source, fp8, .. } = *call;
+        Self { types, alpha, beta, options, label, source, fp8 }
+    }
+
+    /// One untimed call with these attributes. A field that is added to [`Gemm`] has to be given
+    /// here, so it cannot be left out of the tally's keys by mistake.
+    pub fn to_call(self, dims: Dims, names: [Option<Symbol>; NameField::COUNT]) -> Gemm {
+        let Self { types, alpha, beta, options, label, source, fp8 } = self;
+        let [trans_a, trans_b, api, compute_type] = names;
+        Gemm {
+            api,
+            trans_a: trans_a.and_then(Transpose::from_symbol),
+            trans_b: trans_b.and_then(Transpose::from_symbol),
+            dims,
+            types,
+            fp8,
+            compute_type,
+            alpha,
+            beta,
+            options,
+            source,
+            label,
+            count: 1,
+            nanoseconds: Int::UNKNOWN,
+        }
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, attr: Attr) -> Cell {
+        match attr {
+            Attr::Type(matrix) => self.types[matrix].into(),
+            Attr::Alpha => self.alpha.into(),
+            Attr::Beta => self.beta.into(),
+            Attr::Options if self.options.is_empty() => Cell::Empty,
+            Attr::Options => Cell::Options(self.options),
+            Attr::Label => Cell::Symbol(self.label),
+        }
+    }
+
+    /// A cheap hash, whose high bits usually tell a log's few attributes apart.
+    #[inline(always)]
+    pub fn weak_hash(&self) -> u64 {
+        let types = self
+            .types
+            .iter()
+            .rfold(0, |all, name| all << 16 | u64::from(name.map_or(0, Symbol::id)));
+        let [alpha, beta] = [self.alpha, self.beta].map(|scalar| scalar.parts().0.to_bits());
+        let others = u64::from(self.label.id()) << 8 ^ u64::from(self.options.digest()) << 24;
+        (types ^ others ^ alpha >> 9 ^ beta >> 20).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+
+    /// A copy with all but the `shown` attributes blank. Copies are equal if those cells are.
+    pub fn only(&self, shown: &[Attr]) -> Self {
+        let mut kept = Self {
+            types: [None; 4],
+            alpha: Scalar::UNKNOWN,
+            beta: Scalar::UNKNOWN,
+            options: Options::default(),
+            label: Symbol::UNKNOWN,
+            source: Source::Csv,
+            fp8: None,
+        };
+        for &attr in shown.iter().filter(|&&attr| self.cell(attr) != Cell::Empty) {
+            match attr {
+                Attr::Type(matrix) => kept.types[matrix] = self.types[matrix],
+                Attr::Alpha => kept.alpha = self.alpha,
+                Attr::Beta => kept.beta = self.beta,
+                Attr::Options => kept.options = self.options,
+                Attr::Label => kept.label = self.label,
+            }
+        }
+        kept
+    }
+}

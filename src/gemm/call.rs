@@ -1,0 +1,164 @@
+//! The record of one call.
+
+use std::fmt;
+
+use super::dims::{AbsentStyle, Dims, Int};
+use super::options::Options;
+use super::source::Source;
+use super::symbol::Symbol;
+
+/// One logged GEMM call in column-major BLAS terms, whichever library logged it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Gemm {
+    /// The function, by the name that rocblas-bench's `-f` gives it.
+    pub api: Option<Symbol>,
+    pub trans_a: Option<Transpose>,
+    pub trans_b: Option<Transpose>,
+    pub dims: Dims,
+    /// The element types of A, B, C and D.
+    pub types: [Option<Symbol>; 4],
+    /// The encoding of its FP8 types, which only a few logs give. No column shows it.
+    pub fp8: Option<Fp8>,
+    /// `None` for a function that takes no compute type.
+    pub compute_type: Option<Symbol>,
+    pub alpha: Scalar,
+    pub beta: Scalar,
+    pub options: Options,
+    pub source: Source,
+    /// What the `source` column shows. For a table's row, it is that row's own `source` cell.
+    pub label: Symbol,
+    /// How many calls the record stands for.
+    pub count: u64,
+    /// The time of one call.
+    pub nanoseconds: Int,
+}
+
+/// How BLAS applies a matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Transpose {
+    /// As it is stored.
+    N = 1,
+    /// Transposed.
+    T,
+    /// Transposed and conjugated.
+    C,
+}
+
+/// The two encodings of 8-bit floats, which most logs give one name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub enum Fp8 {
+    /// The standard's: NVIDIA GPUs, and AMD's from gfx950 on
+    Ocp,
+    /// AMD's gfx942
+    Fnuz,
+}
+
+impl Transpose {
+    #[inline(always)]
+    pub(crate) fn symbol(self) -> Symbol {
+        match self {
+            Self::N => Symbol::N,
+            Self::T => Symbol::T,
+            Self::C => Symbol::C,
+        }
+    }
+
+    pub(crate) fn from_symbol(symbol: Symbol) -> Option<Self> {
+        [Self::N, Self::T, Self::C].into_iter().find(|letter| letter.symbol() == symbol)
+    }
+
+    /// The equivalent for a real matrix, which conjugation leaves unchanged.
+    pub(crate) fn of_real(self) -> Self {
+        if self == Self::C { Self::T } else { self }
+    }
+}
+
+impl Fp8 {
+    /// Splits a type such as `f8_fnuz_r` into `f8_r` and its encoding.
+    pub fn split(data_type: Symbol) -> (Symbol, Option<Self>) {
+        match data_type {
+            Symbol::F8_FNUZ_R => (Symbol::F8_R, Some(Self::Fnuz)),
+            Symbol::BF8_FNUZ_R => (Symbol::BF8_R, Some(Self::Fnuz)),
+            Symbol::F8_OCP_R => (Symbol::F8_R, Some(Self::Ocp)),
+            Symbol::BF8_OCP_R => (Symbol::BF8_R, Some(Self::Ocp)),
+            _ => (data_type, None),
+        }
+    }
+}
+
+impl Gemm {
+    /// The symbols of the columns that a [`NameField`] stands for, in its order.
+    #[inline(always)]
+    pub fn names(&self) -> [Option<Symbol>; NameField::COUNT] {
+        let [trans_a, trans_b] = [self.trans_a, self.trans_b].map(|it| it.map(Transpose::symbol));
+        [trans_a, trans_b, self.api, self.compute_type]
+    }
+
+    /// The [names](Gemm::names) as the columns show them.
+    #[inline(always)]
+    pub fn shown_names(&self, absent: AbsentStyle) -> [Option<Symbol>; NameField::COUNT] {
+        let no_type = if absent == AbsentStyle::AsStandIn { Symbol::NONE } else { Symbol::UNKNOWN };
+        let [trans_a, trans_b, api, compute_type] = self.names();
+        [trans_a, trans_b, api, compute_type.or(Some(no_type))]
+    }
+
+    /// Whether one of its names did not fit in the run's [`Symbols`](super::Symbols).
+    pub fn has_lost_name(&self) -> bool {
+        let names = [self.api, self.compute_type, Some(self.label)];
+        let mut all = names.into_iter().chain(self.types).chain(self.options.symbols());
+        all.any(|name| name == Some(Symbol::LOST))
+    }
+}
+
+/// The fields of the `classic` columns that hold names, not numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NameField {
+    TransA,
+    TransB,
+    Api,
+    ComputeType,
+}
+
+impl NameField {
+    pub const COUNT: usize = Self::ComputeType as usize + 1;
+}
+
+/// Alpha or beta. It holds bit patterns, so that a logged `nan` equals itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scalar {
+    real: u64,
+    imaginary: u64,
+}
+
+impl Scalar {
+    /// The log does not give the value. The bits are a NaN that no parsed text produces.
+    pub const UNKNOWN: Self = Self { real: u64::MAX, imaginary: u64::MAX };
+    /// The log says only that the value is none of 0, 1 and -1.
+    pub const OTHER: Self = Self { real: u64::MAX - 1, ..Self::UNKNOWN };
+
+    /// Zero and NaN lose their signs.
+    pub fn new(real: f64, imaginary: f64) -> Self {
+        let bits = |part: f64| if part.is_nan() { f64::NAN } else { part + 0.0 }.to_bits();
+        Self { real: bits(real), imaginary: bits(imaginary) }
+    }
+
+    pub fn is_known(self) -> bool {
+        self.imaginary != Self::UNKNOWN.imaginary
+    }
+
+    pub fn parts(self) -> (f64, f64) {
+        (f64::from_bits(self.real), f64::from_bits(self.imaginary))
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (real, imaginary) = self.parts();
+        let shown = |part: f64| if part.is_nan() { "nan".into() } else { part.to_string() };
+        let sign = if imaginary < 0.0 { '-' } else { '+' };
+        match imaginary == 0.0 {
+            true => f.write_str(&shown(real)),
+            false => write!(f, "{}{sign}{}i", shown(real), shown(imaginary.abs())),
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! How many calls some records stand for. All sums are integers, so their order cannot change them.
+
+use super::cost::Overflow;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CallCounts {
+    pub records: u64,
+    pub calls: u128,
+    /// The calls that their log timed as they ran, and the sum of those times.
+    pub timed_calls: u128,
+    pub own_nanoseconds: u128,
+}
+
+impl CallCounts {
+    pub fn add(&mut self, other: Self) -> Result<(), Overflow> {
+        let sum = |a: u128, b| a.checked_add(b).ok_or(Overflow);
+        *self = Self {
+            records: self.records.saturating_add(other.records),
+            calls: sum(self.calls, other.calls)?,
+            timed_calls: sum(self.timed_calls, other.timed_calls)?,
+            own_nanoseconds: sum(self.own_nanoseconds, other.own_nanoseconds)?,
+        };
+        Ok(())
+    }
+}

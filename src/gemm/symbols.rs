@@ -1,0 +1,110 @@
+//! The open-ended text of one run: names that gemmx does not know, and the names of its inputs.
+
+use std::borrow::Cow;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+
+use indexmap::IndexSet;
+
+use super::symbol::Symbol;
+
+/// The limits on the names that logs may bring. They keep memory from following the log.
+pub const MAX_NAMES: usize = 65_000;
+pub const MAX_NAME_BYTES: usize = 4 << 20;
+
+const _: () = assert!(Symbol::BUILT_IN_COUNT + MAX_NAMES <= u16::MAX as usize);
+
+/// All the workers of a run share one table, and it is freed with the run's rows.
+#[derive(Debug, Default)]
+pub struct Symbols(RwLock<Texts>);
+
+#[derive(Clone, Debug, Default)]
+struct Texts {
+    names: IndexSet<String>,
+    name_bytes: usize,
+    files: IndexSet<String>,
+}
+
+/// The name of an input, in the run's [`Symbols`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileIndex(u32);
+
+/// Whether `text` is made of letters, digits and `_`, and so needs no quotes in any output.
+pub fn is_name(text: &[u8]) -> bool {
+    !text.is_empty() && text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+impl Symbols {
+    /// The symbol for text from a log. Fails unless the text [is a name](is_name).
+    pub fn intern_name(&self, text: &[u8]) -> Option<Symbol> {
+        str::from_utf8(text).ok().filter(|_| is_name(text)).map(|text| self.intern(text))
+    }
+
+    /// The symbol for any text, or [`Symbol::LOST`] once the table is full.
+    pub fn intern(&self, text: &str) -> Symbol {
+        let learned = |index| Symbol::from_index(Symbol::BUILT_IN_COUNT + index);
+        let found = || self.read().names.get_index_of(text).map(learned);
+        Symbol::built_in(text).or_else(found).unwrap_or_else(|| {
+            let Texts { names, name_bytes, .. } =
+                &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
+            if names.len() < MAX_NAMES
+                && *name_bytes + text.len() <= MAX_NAME_BYTES
+                && names.insert(text.into())
+            {
+                *name_bytes += text.len();
+            }
+            names.get_index_of(text).map_or(Symbol::LOST, learned)
+        })
+    }
+
+    #[inline]
+    pub fn text(&self, symbol: Symbol) -> Cow<'static, str> {
+        match (symbol.id() as usize - 1).checked_sub(Symbol::BUILT_IN_COUNT) {
+            Some(index) => self.read().names[index].clone().into(),
+            None => symbol.built_in_text().into(),
+        }
+    }
+
+    pub fn intern_file(&self, name: String) -> FileIndex {
+        let mut texts = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        FileIndex(texts.files.insert_full(name).0 as u32)
+    }
+
+    pub fn file_name(&self, FileIndex(index): FileIndex) -> String {
+        self.read().files[index as usize].clone()
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Texts> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A table for another run, in which every symbol so far means the same.
+impl Clone for Symbols {
+    fn clone(&self) -> Self {
+        Self(RwLock::new(self.read().clone()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_names_are_equal_symbols_until_the_table_is_full() {
+        let symbols = Symbols::default();
+        assert_eq!(symbols.intern("bf16_r"), Symbol::BF16_R);
+        for number in (0..MAX_NAMES).chain([7]) {
+            let name = format!("type{number}");
+            assert_eq!(symbols.text(symbols.intern(&name)), name);
+        }
+        assert_eq!(symbols.intern("one_more"), Symbol::LOST);
+        assert_eq!(Symbols::default().intern(&"x".repeat(MAX_NAME_BYTES + 1)), Symbol::LOST);
+    }
+
+    #[test]
+    fn text_that_would_need_quoting_is_no_name() {
+        for text in ["", "a,b", "=1+1", "-x", "a b", "\"", "é"] {
+            assert_eq!(Symbols::default().intern_name(text.as_bytes()), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Undoes the quirks that all of rocBLAS's logs share.
+
+use crate::gemm::{Dim, Gemm, Int, Scalar, Source, Symbol, Transpose};
+use crate::parse::syntax::arguments::{Arguments, is_ex};
+
+/// Early versions of rocBLAS print a half-precision 1 as its bit pattern, 0x3C00.
+const F16_ONE_AS_BITS: f64 = 15360.0;
+
+impl Arguments<'_> {
+    /// The call of a rocBLAS function, with that library's logging quirks undone.
+    pub fn rocblas_gemm(&self, source: Source, api: Symbol) -> Gemm {
+        let mut gemm = self.gemm(source, api);
+        let is_ex = is_ex(api);
+        if is_ex {
+            gemm.compute_type = gemm.compute_type.or(self.precision).or(Some(Symbol::UNKNOWN));
+        } else {
+            gemm.types = [gemm.types[0]; 4];
+        }
+        if (if is_ex { gemm.compute_type } else { gemm.types[0] }) == Some(Symbol::F16_R) {
+            for scalar in [&mut gemm.alpha, &mut gemm.beta] {
+                if *scalar == Scalar::new(F16_ONE_AS_BITS, 0.0) {
+                    *scalar = Scalar::new(1.0, 0.0);
+                }
+            }
+        }
+        match api {
+            // Some versions swap the names of these two, so the type decides.
+            Symbol::GEMM_BATCHED_EX | Symbol::GEMM_BATCHED_EX3 => {
+                // The trace and the profile have it in the place of the compute type.
+                let is_ex3 = self.composite_type.is_some()
+                    || gemm.compute_type.is_some_and(Symbol::is_composite_type);
+                gemm.api =
+                    Some(if is_ex3 { Symbol::GEMM_BATCHED_EX3 } else { Symbol::GEMM_BATCHED_EX });
+            }
+            Symbol::GEMM_EXT2 => self.undo_element_strides(&mut gemm),
+            _ => {}
+        }
+        gemm
+    }
+
+    /// `gemm_ext2` has a row and a column stride where others have a transpose and an ld.
+    fn undo_element_strides(&self, gemm: &mut Gemm) {
+        let is_unit = |stride: Int| stride.get() == Some(1);
+        for (matrix, ld) in Dim::LDS.into_iter().enumerate() {
+            let strides = [self.row_strides[matrix], self.column_strides[matrix]];
+            if strides == [None; 2] {
+                // rocblas-bench itself has no stride options, and takes the usual ones.
+                continue;
+            }
+            let transpose;
+            (transpose, gemm.dims[ld]) = match strides.map(|int| int.unwrap_or(Int::UNKNOWN)) {
+                [row, column] if is_unit(row) => (Some(Transpose::N), column),
+                [row, column] if is_unit(column) => (Some(Transpose::T), row),
+                _ => (None, Int::UNKNOWN),
+            };
+            match ld {
+                Dim::Lda => gemm.trans_a = transpose,
+                Dim::Ldb => gemm.trans_b = transpose,
+                _ => {}
+            }
+        }
+    }
+}

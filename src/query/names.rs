@@ -1,0 +1,34 @@
+//! Finds columns, presets and sources by the names that users give, in any letter case.
+
+use super::error::QueryError;
+use crate::gemm::COLUMNS;
+use crate::gemm::{Column, Source};
+
+pub fn column(name: &str) -> Result<&'static Column, QueryError> {
+    let names = COLUMNS.iter().map(|column| column.name);
+    Column::find(name.trim()).ok_or_else(|| unknown("column", name.trim(), names))
+}
+
+/// A preset's columns, or the one column of this name.
+pub fn columns(name: &str) -> Result<Vec<&'static Column>, QueryError> {
+    let names = COLUMNS.iter().map(|column| column.name).chain(Column::PRESETS);
+    Column::named(name.trim()).ok_or_else(|| unknown("column or preset", name.trim(), names))
+}
+
+/// The source's name as gemmx spells it.
+pub fn source(name: &str) -> Result<&'static str, QueryError> {
+    let found = Source::names().find(|known| known.eq_ignore_ascii_case(name.trim()));
+    found.ok_or_else(|| unknown("source", name, Source::names()))
+}
+
+fn unknown(
+    what: &'static str,
+    name: &str,
+    known: impl Iterator<Item = &'static str>,
+) -> QueryError {
+    let likeness = |known: &str| {
+        strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase())
+    };
+    let nearest = known.min_by(|a, b| likeness(b).total_cmp(&likeness(a))).unwrap_or_default();
+    QueryError::UnknownName { what, name: name.into(), nearest }
+}

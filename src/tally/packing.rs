@@ -1,0 +1,177 @@
+//! The two ways to turn a call into a key, and back: by some of its cells, or as a whole.
+
+use super::attrs::KeyAttrs;
+use super::key::{Key, lane};
+use super::owners::Shape;
+use crate::gemm::{
+    AbsentStyle, Attr, Attrs, Cell, Column, Content, Dim, Dims, FileIndex, Gemm, Int, NameField,
+    RowValue, Scalar, Symbol,
+};
+
+/// What a key takes from a call.
+pub trait Pack {
+    fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT];
+    fn names(&self, call: &Gemm) -> [u32; NameField::COUNT];
+    fn attrs(&self, call: &Gemm, file: Option<FileIndex>) -> KeyAttrs;
+
+    /// The columns whose cells go in the key's tail.
+    fn cost_columns(&self) -> &[&'static Column] {
+        &[]
+    }
+}
+
+/// Packs the cells of one choice of columns.
+#[derive(Clone)]
+pub struct Packing {
+    /// All ones for each dim and name that is shown, so that packing needs no branch per column.
+    dim_masks: [u64; Dim::COUNT],
+    name_masks: [u32; NameField::COUNT],
+    shown_attrs: Vec<Attr>,
+    shows_file: bool,
+    cost_columns: Vec<&'static Column>,
+    contents: Vec<Content>,
+    absent: AbsentStyle,
+    /// Whether the keys hold M, N and K.
+    pub holds_sizes: bool,
+    /// Whether they also hold the batch count and the transposes.
+    pub holds_shapes: bool,
+}
+
+/// A cost cell in a tail is a tag byte, and then its value.
+const COST_BYTES: usize = 1 + size_of::<u128>();
+
+impl Packing {
+    pub fn new(columns: &[&'static Column], absent: AbsentStyle) -> Self {
+        let shows = |names| Column::list(names).iter().all(|column| columns.contains(column));
+        let (mut dim_masks, mut name_masks) = ([0; Dim::COUNT], [0; NameField::COUNT]);
+        let (mut shown_attrs, mut cost_columns) = (Vec::new(), Vec::new());
+        for &column in columns {
+            match column.content {
+                Content::Dim(dim) => dim_masks[dim as usize] = u64::MAX,
+                Content::Name(name) => name_masks[name as usize] = u32::MAX,
+                Content::Attr(attr) => shown_attrs.push(attr),
+                Content::Cost(_) => cost_columns.push(column),
+                Content::File | Content::Row(_) => {}
+            }
+        }
+        Self {
+            dim_masks,
+            name_masks,
+            shown_attrs,
+            shows_file: shows("file"),
+            cost_columns,
+            contents: columns.iter().map(|column| column.content).collect(),
+            absent,
+            holds_sizes: shows("M,N,K"),
+            holds_shapes: shows("M,N,K,B,TransA,TransB"),
+        }
+    }
+
+    /// The shape of a key's calls, if the keys hold shapes.
+    #[inline(always)]
+    pub fn shape(&self, key: Key<'_>, a_type: Option<Symbol>) -> Option<Shape> {
+        self.holds_shapes.then(|| Shape {
+            sizes: Shape::SIZES.map(|dim| Int::from_bits(key.dim_bits(dim as usize))),
+            names: [
+                key.name(NameField::TransA as usize),
+                key.name(NameField::TransB as usize),
+                a_type,
+            ],
+        })
+    }
+
+    /// Gives each of a row's cells to `take`; `row_cell` supplies those that no key holds. With an
+    /// iterator, the compiler would merge the kinds of cell only for `take` to match on them again.
+    #[inline(always)]
+    pub fn unpack(
+        &self,
+        key: Key<'_>,
+        attrs: &KeyAttrs,
+        row_cell: impl Fn(RowValue) -> Cell,
+        mut take: impl FnMut(Cell),
+    ) {
+        let (is_wide, mut costs) = (key.is_wide(), key.costs().as_chunks().0.iter());
+        for &content in &self.contents {
+            match content {
+                Content::Dim(dim) if !is_wide => {
+                    take(Cell::Int(lane(key.head, dim as usize).into()))
+                }
+                Content::Dim(dim) => take(Int::from_bits(key.dim_bits(dim as usize)).into()),
+                Content::Name(name) => take(key.name(name as usize).into()),
+                Content::Attr(attr) => take(attrs.attrs.cell(attr)),
+                Content::Cost(_) => take(costs.next().map_or(Cell::Empty, unpack_cost)),
+                Content::File => take(attrs.file.map_or(Cell::Empty, Cell::File)),
+                Content::Row(value) => take(row_cell(value)),
+            }
+        }
+    }
+}
+
+impl Pack for Packing {
+    #[inline(always)]
+    fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT] {
+        let dims = call.dims.shown(self.absent).0;
+        std::array::from_fn(|i| dims[i].to_bits() & self.dim_masks[i])
+    }
+
+    #[inline(always)]
+    fn names(&self, call: &Gemm) -> [u32; NameField::COUNT] {
+        let names = call.shown_names(self.absent);
+        std::array::from_fn(|i| names[i].map_or(0, Symbol::id) & self.name_masks[i])
+    }
+
+    fn attrs(&self, call: &Gemm, file: Option<FileIndex>) -> KeyAttrs {
+        let attrs = Attrs::of(call).only(&self.shown_attrs);
+        KeyAttrs { attrs, file: file.filter(|_| self.shows_file), is_whole_call: false }
+    }
+
+    fn cost_columns(&self) -> &[&'static Column] {
+        &self.cost_columns
+    }
+}
+
+/// Appends a cost cell, which is an integer, a real number or empty.
+pub fn pack_cost(cell: Cell, tail: &mut Vec<u8>) {
+    let (tag, value) = match cell {
+        Cell::Wide(wide) => (b'i', wide.get()),
+        Cell::Scalar(ratio) => (b'r', ratio.parts().0.to_bits().into()),
+        _ => (b'e', 0),
+    };
+    tail.push(tag);
+    tail.extend_from_slice(&value.to_ne_bytes());
+}
+
+fn unpack_cost(&[tag, value @ ..]: &[u8; COST_BYTES]) -> Cell {
+    match (tag, u128::from_ne_bytes(value)) {
+        (b'i', integer) => Cell::wide(integer),
+        (b'r', bits) => Scalar::new(f64::from_bits(bits as u64), 0.0).into(),
+        _ => Cell::Empty,
+    }
+}
+
+/// Packs all of a call but its count and time, for exports and partial results to get it back.
+pub struct WholeCall;
+
+impl Pack for WholeCall {
+    /// The rotation turns `Int::ABSENT` and `Int::UNKNOWN` into small numbers, which need no tail.
+    #[inline(always)]
+    fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT] {
+        std::array::from_fn(|i| call.dims.0[i].to_bits().rotate_left(1))
+    }
+
+    #[inline(always)]
+    fn names(&self, call: &Gemm) -> [u32; NameField::COUNT] {
+        call.names().map(|name| name.map_or(0, Symbol::id))
+    }
+
+    fn attrs(&self, call: &Gemm, _: Option<FileIndex>) -> KeyAttrs {
+        KeyAttrs { attrs: Attrs::of(call), file: None, is_whole_call: true }
+    }
+}
+
+impl WholeCall {
+    pub fn unpack(key: Key<'_>, attrs: &KeyAttrs) -> Option<Gemm> {
+        let dims = Dims(std::array::from_fn(|i| Int::from_bits(key.dim_bits(i).rotate_right(1))));
+        attrs.is_whole_call.then(|| attrs.attrs.to_call(dims, std::array::from_fn(|i| key.name(i))))
+    }
+}

@@ -1,0 +1,146 @@
+//! Which rows a tally is to give: their columns, their conditions and their order.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::caveats::CaveatSet;
+use super::sums::checked_sum;
+use super::timings::Timings;
+use crate::gemm::{AbsentStyle, Cell, Column, Gemm, Overflow, RowValue, Symbols};
+
+#[derive(Clone)]
+pub struct Selection {
+    pub identity: RowIdentity,
+    pub columns: Vec<&'static Column>,
+    pub absent: AbsentStyle,
+    /// Whether every record gives a row, repeats included.
+    pub all_records: bool,
+    pub conditions: Vec<Condition>,
+    pub ranking: Option<Ranking>,
+    pub timings: Option<Arc<Timings>>,
+    /// Whether each row is to know the bytes that its first call moves.
+    pub needs_bytes: bool,
+    /// Whether rows are counted and held for the final table, even if no column needs that.
+    pub holds_rows: bool,
+    /// The table that the symbols of the conditions, the timings and the rows refer to.
+    pub symbols: Arc<Symbols>,
+}
+
+/// What makes two calls the same row.
+#[derive(Clone)]
+pub enum RowIdentity {
+    /// Their cells in the selected columns.
+    Cells,
+    /// Every argument, and the source. No record is set aside, and a result never counts as a call.
+    Record,
+    /// The call that this function turns each into, for an export.
+    Fitted(Arc<Fit>),
+}
+
+pub type Fit = dyn Fn(&Gemm) -> FittedCall + Send + Sync;
+
+/// A call as an export will write it.
+pub struct FittedCall {
+    pub call: Gemm,
+    pub caveats: CaveatSet,
+    /// The export cannot take the call. It is still a row, to be ranked and counted.
+    pub is_left_out: bool,
+}
+
+impl Selection {
+    /// The distinct rows of these columns, in input order.
+    pub fn distinct(columns: Vec<&'static Column>) -> Self {
+        Self {
+            identity: RowIdentity::Cells,
+            columns,
+            absent: AbsentStyle::AsStandIn,
+            all_records: false,
+            conditions: Vec::new(),
+            ranking: None,
+            timings: None,
+            needs_bytes: false,
+            holds_rows: false,
+            symbols: Arc::default(),
+        }
+    }
+
+    /// The counts of each distinct record, with nothing filtered or merged.
+    pub fn records() -> Self {
+        Self { identity: RowIdentity::Record, holds_rows: true, ..Self::distinct(Vec::new()) }
+    }
+
+    pub fn column_names(&self) -> Vec<&'static str> {
+        self.columns.iter().map(|column| column.name).collect()
+    }
+
+    /// Every column that is shown, tested or sorted by.
+    pub fn used_columns(&self) -> impl Iterator<Item = &'static Column> {
+        let tested = self.conditions.iter().map(|condition| condition.column);
+        self.columns.iter().copied().chain(tested).chain(self.ranking.map(|ranking| ranking.column))
+    }
+
+    pub fn uses(&self, values: &[RowValue]) -> bool {
+        self.used_columns().filter_map(Column::row_value).any(|value| values.contains(&value))
+    }
+
+    pub fn needs_end_of_input(&self) -> bool {
+        let mut values = self.used_columns().filter_map(Column::row_value);
+        self.holds_rows || self.ranking.is_some() || values.any(|value| value != RowValue::Line)
+    }
+}
+
+#[derive(Clone)]
+pub struct Condition {
+    pub column: &'static Column,
+    /// A cell matches if it compares in one of these ways with one of the values.
+    pub orders: &'static [Ordering],
+    pub values: Vec<Cell>,
+    pub is_negated: bool,
+}
+
+impl Condition {
+    pub fn holds_for(&self, cell: Cell) -> bool {
+        let order =
+            |value: &Cell| cell.compare(*value).or((cell == *value).then_some(Ordering::Equal));
+        let mut orders = self.values.iter().filter_map(order);
+        orders.any(|order| self.orders.contains(&order)) != self.is_negated
+    }
+}
+
+/// Sorts rows with the largest first and ties in input order, and then cuts them.
+#[derive(Clone, Copy)]
+pub struct Ranking {
+    pub column: &'static Column,
+    pub cover: Option<Percentage>,
+    pub top: Option<usize>,
+}
+
+/// A percentage in fixed point, so that rounding cannot move a row across the `--cover` border.
+#[derive(Clone, Copy)]
+pub struct Percentage(u64);
+
+impl Percentage {
+    const WHOLE: u128 = 1_000_000_000_000;
+
+    /// Fails unless the percentage is above 0 and at most 100.
+    pub fn new(percent: f64) -> Option<Self> {
+        let parts = (percent / 100.0 * Self::WHOLE as f64).round().max(1.0);
+        (percent > 0.0 && percent <= 100.0).then_some(Self(parts as u64))
+    }
+
+    /// How many of the first `amounts` it takes to reach this percentage of their sum.
+    pub fn rows_to_cover(
+        self,
+        amounts: impl Iterator<Item = u128> + Clone,
+    ) -> Result<usize, Overflow> {
+        let (parts, total) = (u128::from(self.0), checked_sum(amounts.clone())?);
+        let mut wanted =
+            total / Self::WHOLE * parts + (total % Self::WHOLE * parts).div_ceil(Self::WHOLE);
+        let is_needed = |&amount: &u128| {
+            let is_needed = wanted > 0;
+            wanted = wanted.saturating_sub(amount);
+            is_needed
+        };
+        Ok(amounts.take_while(is_needed).count())
+    }
+}

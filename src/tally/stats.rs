@@ -1,0 +1,43 @@
+//! What a tally reports besides its rows.
+
+use std::io;
+
+use super::caveats::CaveatSet;
+use crate::gemm::{Overflow, Source};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TallyStats {
+    /// Whether any record was a call, and not a benchmark result.
+    pub has_calls: bool,
+    pub matches: TimingMatches,
+    /// For each source, the records that were set aside since another source owns their shape.
+    pub set_aside: [u64; Source::COUNT],
+    /// Whether some row holds calls of different types.
+    pub merged_types: bool,
+    /// For each export caveat, how many of the printed rows have it.
+    pub caveat_rows: [u64; CaveatSet::CAPACITY],
+}
+
+/// How many rows were given the times of benchmark results, and how well those matched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TimingMatches {
+    pub rows: u64,
+    pub loose: u64,
+    /// Rows in which only some of the calls have a result.
+    pub partial: u64,
+    pub untimed: u64,
+}
+
+/// Why a tally cannot go on.
+#[derive(Debug)]
+pub enum TallyError {
+    MaxRows(u64),
+    Memory(io::Error),
+    Overflow,
+}
+
+impl From<Overflow> for TallyError {
+    fn from(_: Overflow) -> Self {
+        Self::Overflow
+    }
+}
