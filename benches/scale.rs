@@ -58,7 +58,9 @@ fn cores(log: &Path) -> io::Result<()> {
         let mut shares = [(); 3].map(|()| Vec::new());
         for _ in 0..5 {
             let (inputs, started) = (vec![Origin::Path(log.into()).into()], Instant::now());
-            let (.., totals) = run(inputs, settings.clone(), Discard).expect("the log is sound");
+            let (.., totals) =
+                run(inputs, settings.clone(), &settings.pool().expect("a thread starts"), Discard)
+                    .expect("the log is sound");
             let (all, stages) = (started.elapsed(), &totals.ordered[..]);
             let [read, bins @ .., write] = stages else { continue };
             let longest = [Some(read), bins.iter().max(), Some(write)].into_iter().flatten();

@@ -70,7 +70,15 @@ fn main() -> io::Result<()> {
         group.throughput(Throughput::BytesDecimal(log.len() as u64));
         group.bench_function("pipeline", |bencher| {
             let origins = vec![Origin::Path(file.path().into()).into()];
-            bencher.iter(|| run(origins.clone(), settings.clone(), Discard::default()).unwrap());
+            bencher.iter(|| {
+                run(
+                    origins.clone(),
+                    settings.clone(),
+                    &settings.pool().unwrap(),
+                    Discard::default(),
+                )
+                .unwrap()
+            });
         });
         group.finish();
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::common::CommonArgs;
-use super::form::OutputArgs;
+use super::format::FormatArgs;
 use super::generate::Generated;
 use super::output::Output;
 use super::query::{ColumnArgs, SelectionArgs};
@@ -12,6 +12,7 @@ use super::timings::TimingsArgs;
 use super::{Failure, Status, files, shard};
 use crate::gemm::RowValue;
 use crate::input::{Origin, Shard};
+use crate::output::OutputFormat;
 use crate::pipeline::{self, Guise, Settings};
 
 pub const EXAMPLES: &str = "\
@@ -38,15 +39,15 @@ pub struct Args {
     files: Vec<PathBuf>,
 
     #[command(flatten)]
-    form: OutputArgs,
+    form: FormatArgs,
 
     /// Read only range I (from 0) of N, and write a partial result; gemmx merges those when given all N
-    #[arg(long, value_name = "I/N", conflicts_with_all = ["OutputArgs", "ColumnArgs", "SelectionArgs", "TimingsArgs", "from"])]
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["FormatArgs", "ColumnArgs", "SelectionArgs", "TimingsArgs", "from"])]
     shard: Option<Shard>,
 
     /// Print a shell's completions or the man page, and read no log
     #[arg(long, value_name = "KIND")]
-    #[arg(conflicts_with_all = ["files", "OutputArgs", "shard", "ColumnArgs", "SelectionArgs", "TimingsArgs", "ReadArgs"])]
+    #[arg(conflicts_with_all = ["files", "FormatArgs", "shard", "ColumnArgs", "SelectionArgs", "TimingsArgs", "ReadArgs"])]
     generate: Option<Generated>,
 
     #[command(flatten)]
@@ -73,7 +74,9 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     }
     files::refuse_terminal(&args.files, None)?;
     let messages = args.common.messages();
-    let (mut query, printer) = args.form.plan(&args.layout, &args.selection, messages)?;
+    let format = args.form.resolve(&args.layout, messages)?;
+    let mut query = args.layout.query(&args.selection)?;
+    format.adapt(&mut query);
     let status = args.results.join_to(&mut query, &args.files, &args.reading, &args.common)?;
     if query.timings.is_some()
         && !query.uses(&[RowValue::Time, RowValue::Gflops, RowValue::TotalTime])
@@ -89,9 +92,12 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let may_merge = first_file.is_some_and(|(origin, size)| {
         *origin != Origin::StandardInput && size.is_some() && pipeline::guise(origin) == Guise::Part
     });
-    output.start_with(args.form.header(&query), may_merge)?;
-    let settings = Settings { printer: printer.clone(), ..args.reading.settings(query) };
+    let is_export = matches!(format, OutputFormat::Export(_));
+    if is_export || !args.form.no_header {
+        output.start_with(format.header(&query), may_merge || is_export)?;
+    }
+    let settings = Settings { format, ..args.reading.settings(query) };
     let (read, mut output) = args.reading.stream(listing.into(), settings, output, messages)?;
-    printer.write_table(&read.table, &mut output)?;
+    format.write_table(&read.table, &read.pool, &mut output)?;
     output.finish(status.max(read.conclude()))
 }

@@ -6,7 +6,7 @@ mod completions;
 mod failure;
 mod files;
 mod filter;
-mod form;
+mod format;
 mod generate;
 mod man_page;
 mod messages;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use indicatif::ProgressBar;
+use rayon::ThreadPool;
 
 use super::common::CommonArgs;
 use super::files::{self, Logs};
@@ -54,6 +55,7 @@ pub struct ReadArgs {
 pub struct Read<'a> {
     /// The rows that had to wait for the end.
     pub table: Table,
+    pub pool: ThreadPool,
     pub totals: RunTotals,
     is_complete: bool,
     is_shard: bool,
@@ -103,10 +105,11 @@ impl ReadArgs {
         };
         let is_shard = settings.is_shard;
         let console = Console { output, messages, bar: progress.as_ref().map(Progress::bar) };
-        let (console, table, totals) = pipeline::run(logs.inputs, settings, console)?;
+        let pool = settings.pool()?;
+        let (console, table, totals) = pipeline::run(logs.inputs, settings, &pool, console)?;
         let is_complete = !logs.is_incomplete && totals.unreadable == 0;
         Ok((
-            Read { table, totals, is_complete, is_shard, started, reading: self, messages },
+            Read { table, pool, totals, is_complete, is_shard, started, reading: self, messages },
             console.output,
         ))
     }

@@ -53,7 +53,7 @@ pub fn run(
             stats: read.totals.stats,
             warnings: read.totals.saved_warnings,
         };
-        part::write(&summary, &read.table, &mut output)?;
+        part::write(&summary, &read.table, &read.pool, &mut output)?;
     }
     output.finish(status)
 }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::{checksum, writing};
 use crate::gemm::{Column, Sources, Symbols};
-use crate::output::{Printer, RowWriter, TableFormat};
+use crate::output::{OutputFormat, TableFormat};
 use crate::parse::ParseOptions;
 use crate::part::{Merge, PartRow};
 use crate::tally::{ChunkCalls, Partition, Plan, Ranking, RowLimit, Selection, Table, TallyError};
@@ -61,7 +61,7 @@ fn with_true_checksums(input: &[u8]) -> Vec<u8> {
 }
 
 fn tabulate(rows: &[PartRow], selection: Selection) -> Result<Vec<u8>, TallyError> {
-    let mut printer = Printer::Table(RowWriter::new(TableFormat::Csv, &selection.column_names()));
+    let mut printer = OutputFormat::Table(TableFormat::Csv).printer(&selection);
     let plan = Plan::new(selection, Sources::ALL, 8);
     let (mut calls, mut partitions) = (ChunkCalls::default(), Partition::all(&plan)?);
     rows.iter().for_each(|row| calls.add_summed(&row.call, row.counts, &plan));
@@ -73,8 +73,6 @@ fn tabulate(rows: &[PartRow], selection: Selection) -> Result<Vec<u8>, TallyErro
     for &(handle, line) in calls.rows() {
         printer.write(calls.row(handle, line, &plan), &mut text);
     }
-    printer
-        .write_table(&Table::new(partitions, &plan)?, &mut text)
-        .expect("memory takes any write");
+    Table::new(partitions, &plan)?.rows().for_each(|row| printer.write(row, &mut text));
     Ok(text)
 }

@@ -3,17 +3,17 @@
 use ahash::AHashSet;
 
 use crate::gemm::{CallCounts, Fp8, Gemm, Symbols};
-use crate::output::{Export, Target};
+use crate::output::{Export, TARGETS};
 use crate::part::{PartRow, read_call, read_sums};
-use crate::tally::RowIdentity;
+use crate::tally::FittedCall;
 
 pub fn check_calls(calls: &[Gemm], symbols: &Symbols) {
     let mut seen = AHashSet::new();
     let distinct: Vec<_> = calls.iter().copied().filter(|&call| seen.insert(call)).collect();
     distinct.iter().for_each(|&call| check_row_of_part(call, symbols));
-    for target in Target::ALL {
+    for target in &TARGETS {
         for fp8 in [None, Some(Fp8::Ocp), Some(Fp8::Fnuz)] {
-            check_export(Export { target, fp8, shows_counts: fp8.is_some() }, &distinct);
+            check_export(Export { target, fp8, asks_for_counts: true }, &distinct);
         }
     }
 }
@@ -34,22 +34,15 @@ fn check_row_of_part(call: Gemm, symbols: &Symbols) {
 }
 
 fn check_export(export: Export, calls: &[Gemm]) {
-    let RowIdentity::Fitted(fit) = export.identity() else { panic!("an export fits its calls") };
-    let rows = calls
-        .iter()
-        .map(|call| fit(call))
-        .filter(|it| !it.is_left_out)
-        .map(|it| (it.call, it.call.count.into()));
-    if export.write_all(rows.clone()).is_some() {
-        return;
-    }
-    let is_command = matches!(export.target, Target::RocblasBench | Target::HipblasltBench);
+    let (fit, mut exporter) = (export.fitter(), (export.target.exporter)());
+    let is_command = export.target.name.ends_with("-bench");
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" \n_.+-".contains(byte);
-    for (call, count) in rows {
+    for FittedCall { call, .. } in calls.iter().map(fit).filter(|it| !it.is_left_out) {
         let mut line = Vec::new();
-        export.write(&call, Some(count), &mut line);
+        exporter.row(&call, Some(call.count.into()), &mut line);
         let line_feed = line.iter().position(|&byte| byte == b'\n');
         assert_eq!(line_feed, line.len().checked_sub(1), "{}", line.escape_ascii());
         assert!(!is_command || line.iter().all(is_plain), "{}", line.escape_ascii());
     }
+    exporter.finish(&mut Vec::new());
 }

@@ -45,11 +45,11 @@ pub enum Transpose {
 }
 
 /// The two encodings of 8-bit floats, which most logs give one name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fp8 {
-    /// The standard's: NVIDIA GPUs, and AMD's from gfx950 on
+    /// The OCP standard's encoding, used by NVIDIA and by AMD from gfx950 on.
     Ocp,
-    /// AMD's gfx942
+    /// The encoding of AMD's gfx942.
     Fnuz,
 }
 

@@ -34,9 +34,10 @@ pub fn rows(paths: impl IntoIterator<Item = impl AsRef<Path>>, columns: &str) ->
     let settings =
         Settings::new(threads, false, Selection::distinct(shown), ParseOptions::default());
     let inputs = paths.into_iter().map(|path| Origin::Path(path.as_ref().into()).into());
-    let (Notices(warnings), table, totals) =
-        pipeline::run(inputs.collect(), settings, Notices(Vec::new()))
-            .map_err(|halt| io::Error::other(halt.to_string()))?;
+    let (Notices(warnings), table, totals) = settings
+        .pool()
+        .and_then(|pool| pipeline::run(inputs.collect(), settings, &pool, Notices(Vec::new())))
+        .map_err(|halt| io::Error::other(halt.to_string()))?;
     let messages = warnings.into_iter().map(|warning| match &warning {
         Warning::Unreadable(_, cause) => Err(io::Error::new(cause.kind(), warning.to_string())),
         _ => Ok(warning.to_string()),

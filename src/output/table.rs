@@ -3,7 +3,7 @@
 use crate::gemm::{AbsentStyle, Cell, Symbols};
 use crate::text::{is_formula, write_csv_cell};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TableFormat {
     Csv,
     Tsv,

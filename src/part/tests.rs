@@ -11,11 +11,11 @@ use proptest::sample::select;
 use super::*;
 use crate::gemm::{Column, Fp8, Source, Sources};
 use crate::input::Input;
-use crate::output::{Export, Printer, Target};
+use crate::output::{Export, OutputFormat, TARGETS};
 use crate::parse::ParseOptions;
 use crate::pipeline::{self, SPLIT_RULES, Settings};
 use crate::tally::{Ranking, Selection};
-use crate::testing::{Captured, run_on, seeded, settings_for, unruly_log};
+use crate::testing::{Captured, run_on, seeded, settings_as, settings_for, unruly_log};
 
 /// A log as it may be stored: plain, with other line ends, compressed, or after a table.
 fn stored_log() -> impl Strategy<Value = Vec<u8>> {
@@ -44,7 +44,8 @@ fn part_of(shard: Shard, files: &[(Origin, u64)]) -> Vec<u8> {
     };
     settings.chunking.window_bytes = Some(4096);
     let inputs = shard.assigned(files, &SPLIT_RULES).unwrap().inputs;
-    let (_, table, totals) = pipeline::run(inputs, settings, Captured::default()).unwrap();
+    let pool = settings.pool().unwrap();
+    let (_, table, totals) = pipeline::run(inputs, settings, &pool, Captured::default()).unwrap();
     let summary = PartSummary {
         shard,
         fingerprint: fingerprint(files),
@@ -54,14 +55,14 @@ fn part_of(shard: Shard, files: &[(Origin, u64)]) -> Vec<u8> {
         warnings: totals.saved_warnings,
     };
     let mut part = Vec::new();
-    write(&summary, &table, &mut part).unwrap();
+    write(&summary, &table, &pool, &mut part).unwrap();
     part
 }
 
 fn requests() -> Vec<Settings> {
     let plain = |names| Selection::distinct(Column::list(names));
     let ranking = Some(Ranking { column: Column::list("lda")[0], cover: None, top: Some(9) });
-    let export = Export { target: Target::RocblasYaml, fp8: Some(Fp8::Fnuz), shows_counts: true };
+    let export = Export { target: &TARGETS[1], fp8: Some(Fp8::Fnuz), asks_for_counts: true };
     let sources: Sources = Source::all().skip(1).step_by(2).collect();
     vec![
         settings_for(2, plain("classic")),
@@ -73,10 +74,7 @@ fn requests() -> Vec<Settings> {
             plain("shape,count"),
             ParseOptions { sources, ..ParseOptions::default() },
         ),
-        Settings {
-            printer: Printer::Export(export),
-            ..settings_for(8, Selection { identity: export.identity(), ..plain("count") })
-        },
+        settings_as(8, OutputFormat::Export(export), plain("count")),
     ]
 }
 

@@ -1,13 +1,21 @@
 //! Writes one shard's part.
 
 use std::io::{self, Write};
+use std::ops::Range;
+
+use rayon::ThreadPool;
 
 use super::{MAGIC, PartRow, PartSummary, SavedWarning, VERSION, row};
 use crate::output;
 use crate::tally::{Table, TallyRow};
 
 /// The table must be of [records](crate::tally::Query::records).
-pub fn write(summary: &PartSummary, table: &Table, output: &mut impl Write) -> io::Result<()> {
+pub fn write(
+    summary: &PartSummary,
+    table: &Table,
+    pool: &ThreadPool,
+    output: &mut impl Write,
+) -> io::Result<()> {
     let (mut text, mut checksum) = (Vec::new(), flate2::Crc::new());
     writeln!(text, "{MAGIC}{VERSION}\nshard {}", summary.shard)?;
     writeln!(text, "fingerprint {}", summary.fingerprint)?;
@@ -25,7 +33,12 @@ pub fn write(summary: &PartSummary, table: &Table, output: &mut impl Write) -> i
         output.write_all(text)
     };
     take(&text)?;
-    output::write_rows(table, || write_row, take)?;
+    let render = |rows: Range<usize>| {
+        let mut text = Vec::new();
+        rows.for_each(|row| write_row(table.row(row), &mut text));
+        text
+    };
+    output::write_in_blocks(table.len(), pool, render, take)?;
     output.write_all(format!("end {:08x}\n", checksum.sum()).as_bytes())
 }
 

@@ -23,6 +23,7 @@ use std::{fmt, io};
 use batch::Batch;
 pub use batch::cut_input;
 pub use probe::{Guise, SPLIT_RULES, guise, holds_records};
+use rayon::ThreadPool;
 use reader::ReadStage;
 use schedule::Schedule;
 pub use warning::{Location, Position, Warning};
@@ -32,7 +33,7 @@ pub use writer::{Destination, RunTotals};
 
 use crate::gemm::Overflow;
 use crate::input::{BytesRead, Chunking, Input, Inputs};
-use crate::output::{Printer, RowWriter, TableFormat};
+use crate::output::{OutputFormat, TableFormat};
 use crate::parse::{self, ParseOptions};
 use crate::part::MergeError;
 use crate::tally::{Partition, Plan, Selection, Table, TallyError};
@@ -46,7 +47,7 @@ pub struct Settings {
     pub chunking: Chunking,
     pub parse_options: ParseOptions,
     pub plan: Plan,
-    pub printer: Printer,
+    pub format: OutputFormat,
     /// The most rows to hold.
     pub max_rows: u64,
     /// A shard takes no partial results, and knows no line numbers.
@@ -73,12 +74,16 @@ impl Settings {
             threads,
             chunking,
             parse_options,
-            printer: Printer::Table(RowWriter::new(TableFormat::Csv, &selection.column_names())),
+            format: OutputFormat::Table(TableFormat::Csv),
             plan: Plan::new(selection, parse_options.sources, threads),
             max_rows: u64::MAX,
             is_shard: false,
             bytes_read: BytesRead::default(),
         }
+    }
+
+    pub fn pool(&self) -> Result<ThreadPool, RunError> {
+        rayon::ThreadPoolBuilder::new().num_threads(self.threads).build().map_err(RunError::Threads)
     }
 }
 
@@ -114,11 +119,10 @@ impl fmt::Display for RunError {
 pub fn run<D: Destination>(
     inputs: Vec<Input>,
     settings: Settings,
+    pool: &ThreadPool,
     destination: D,
 ) -> Result<(D, Table, RunTotals), RunError> {
-    let threads = settings.threads;
-    let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(RunError::Threads)?;
+    let threads = pool.current_num_threads();
     let stages = Arc::new(Schedule::new(
         ReadStage::new(Inputs::new(inputs, settings.chunking, settings.bytes_read.clone())),
         TallyStage::all(

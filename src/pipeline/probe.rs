@@ -87,6 +87,7 @@ pub fn holds_records(origin: &Origin) -> bool {
         Selection::distinct(Column::classic()),
         ParseOptions::default(),
     );
-    let run = run(vec![origin.clone().into()], settings, Nowhere);
+    let run =
+        settings.pool().and_then(|pool| run(vec![origin.clone().into()], settings, &pool, Nowhere));
     !run.is_ok_and(|(.., totals)| totals.unreadable == 0 && totals.stats.is_only_text())
 }

@@ -7,9 +7,10 @@ use proptest::prelude::*;
 use super::*;
 use crate::gemm::Column;
 use crate::input::Origin;
+use crate::output::OutputFormat;
 use crate::tally::{Selection, TallyError};
 use crate::testing::{
-    Captured, fill, run_on, run_on_file, seeded, settings, settings_for, unruly_log,
+    Captured, fill, run_on, run_on_file, seeded, settings, settings_as, settings_for, unruly_log,
 };
 
 fn in_chunks(bytes: usize, mapped: bool, mut settings: Settings) -> Settings {
@@ -76,8 +77,7 @@ proptest! {
         bytes in 1..3000_usize,
     ) {
         let selection = Selection::distinct(Column::list(names));
-        let printer = Printer::Table(RowWriter::new(format, &selection.column_names()));
-        let settings = || Settings { printer: printer.clone(), ..settings_for(2, selection.clone()) };
+        let settings = || settings_as(2, OutputFormat::Table(format), selection.clone());
         let rows = run_on_file(&log, settings()).0.rows;
         let table = format.header(&selection.column_names()) + &rows;
         let again = run_on_file(table.as_bytes(), in_chunks(bytes, true, settings())).0;
@@ -143,9 +143,13 @@ fn a_limit_ends_the_rows_at_the_same_place_with_any_number_of_bins() {
         let settings = settings_for(threads, Selection::distinct(Column::list("M,N,K,flops")));
         let (send, texts) = mpsc::channel();
         let inputs = vec![Origin::Path(file.path().into()).into()];
-        let run_error =
-            run(inputs, in_chunks(2000, true, Settings { max_rows, ..settings }), Shared(send))
-                .err();
+        let run_error = run(
+            inputs,
+            in_chunks(2000, true, Settings { max_rows, ..settings.clone() }),
+            &settings.pool().unwrap(),
+            Shared(send),
+        )
+        .err();
         assert_eq!(
             matches!(run_error, Some(RunError::TallyError(TallyError::Overflow))),
             printed == 90
@@ -168,7 +172,14 @@ fn a_failed_write_halts_the_run() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, fill("-f gemm -m # -n # -k #\n", 1, 1).repeat(1000)).unwrap();
     let origins = vec![Origin::Path(file.path().into()).into()];
-    let run_error = run(origins, in_chunks(64, true, settings(4, true)), TallyError).err().unwrap();
+    let run_error = run(
+        origins,
+        in_chunks(64, true, settings(4, true)),
+        &settings(4, true).pool().unwrap(),
+        TallyError,
+    )
+    .err()
+    .unwrap();
     assert!(
         matches!(run_error, RunError::Write(error) if error.kind() == io::ErrorKind::StorageFull)
     );

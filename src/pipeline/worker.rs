@@ -50,7 +50,7 @@ impl<'a, D: Destination> Worker<'a, D> {
             settings,
             scanner: Scanner::new(settings.parse_options, Arc::clone(settings.plan.symbols())),
             buffer: Buffer::default(),
-            printer: settings.printer.clone(),
+            printer: settings.format.printer(&settings.plan.selection),
         }
     }
 

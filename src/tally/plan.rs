@@ -12,7 +12,6 @@ use crate::gemm::{RowValue, Source, Sources, Symbols};
 #[derive(Clone)]
 pub struct Plan {
     pub selection: Selection,
-    pub(super) threads: usize,
     pub(super) partitions: usize,
     pub(super) packing: Packing,
     pub(super) call_conditions: Vec<Condition>,
@@ -52,7 +51,6 @@ impl Plan {
         let can_partition = (packing.holds_sizes || !is_by_cells) && !selection.all_records;
         let partitions = (threads / THREADS_PER_PARTITION).clamp(1, MAX_PARTITIONS);
         Self {
-            threads,
             partitions: if can_partition { partitions } else { 1 },
             packing,
             call_conditions,

@@ -75,10 +75,6 @@ impl Table {
         &self.plan.selection
     }
 
-    pub fn threads(&self) -> usize {
-        self.plan.threads
-    }
-
     pub fn len(&self) -> usize {
         self.len
     }

@@ -12,6 +12,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::gemm::{Column, Gemm, Symbols};
 use crate::input::{Input, Origin};
+use crate::output::OutputFormat;
 use crate::parse::{ParseOptions, ParseStats, Scanner};
 use crate::pipeline::{self, Destination, Location, Position, RunTotals, Settings, Warning};
 use crate::tally::Selection;
@@ -69,6 +70,11 @@ pub fn settings_for(threads: usize, selection: Selection) -> Settings {
     Settings::new(NonZeroUsize::new(threads).unwrap(), true, selection, ParseOptions::default())
 }
 
+pub fn settings_as(threads: usize, format: OutputFormat, mut selection: Selection) -> Settings {
+    format.adapt(&mut selection);
+    Settings { format, ..settings_for(threads, selection) }
+}
+
 /// Scanners share one table of symbols, so that their calls can be compared.
 pub fn scanner_with(options: ParseOptions) -> Scanner {
     thread_local!(static SYMBOLS: Arc<Symbols> = Arc::default());
@@ -86,11 +92,11 @@ pub fn run_on_file(log: &[u8], settings: Settings) -> (Captured, RunTotals) {
 }
 
 pub fn run_on(inputs: Vec<Input>, settings: Settings) -> (Captured, RunTotals) {
-    let printer = settings.printer.clone();
+    let (format, pool) = (settings.format, settings.pool().unwrap());
     let (mut captured, table, mut totals) =
-        pipeline::run(inputs, settings, Captured::default()).unwrap();
+        pipeline::run(inputs, settings, &pool, Captured::default()).unwrap();
     let mut text = Vec::new();
-    printer.write_table(&table, &mut text).unwrap();
+    format.write_table(&table, &pool, &mut text).unwrap();
     captured.write_rows(&text).unwrap();
     totals.ordered.clear();
     (captured, totals)

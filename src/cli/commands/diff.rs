@@ -6,6 +6,7 @@ use std::slice;
 use crate::analysis::diff::{Change, Diff};
 use crate::analysis::units::{duration, grouped, three_digits};
 use crate::cli::common::CommonArgs;
+use crate::cli::format::table_format;
 use crate::cli::messages::Messages;
 use crate::cli::output::Output;
 use crate::cli::query::{self, Columns};
@@ -49,7 +50,7 @@ pub struct Args {
     exit_code: bool,
 
     /// The format of the output
-    #[arg(long, value_name = "FORMAT", value_enum, ignore_case = true, default_value = "csv")]
+    #[arg(long, value_name = "FORMAT", value_parser = table_format(), ignore_case = true, default_value = "csv")]
     to: TableFormat,
 
     /// Leave out the header line

@@ -24,7 +24,7 @@ impl<'a> ExportProblem<'a> {
 
     pub fn flag(&mut self, caveat: Caveat, applies: bool) {
         if applies {
-            self.caveats |= caveat.flag();
+            self.caveats |= caveat.into();
         }
     }
 
@@ -161,8 +161,8 @@ impl<'a> ExportProblem<'a> {
             let stride = call.dims[Dim::STRIDES[matrix]].get();
             stride.is_some_and(|stride| stride != dense_stride(&call, matrix))
         };
-        self.flag(Caveat::Unsaid, !is_usual(call.alpha, 1.0) || !is_usual(call.beta, 0.0));
-        self.flag(Caveat::Unsaid, size(&call, Dim::Batch) > 1 && (0..4).any(is_sparse));
+        self.flag(Caveat::NoPlace, !is_usual(call.alpha, 1.0) || !is_usual(call.beta, 0.0));
+        self.flag(Caveat::NoPlace, size(&call, Dim::Batch) > 1 && (0..4).any(is_sparse));
         (self.call.alpha, self.call.beta) = (Scalar::UNKNOWN, Scalar::UNKNOWN);
         self.drop_strides();
     }

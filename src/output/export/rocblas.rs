@@ -1,7 +1,9 @@
 //! rocblas-bench: commands as rocBLAS logs them, and the list that `--yaml` takes.
 
+use super::Caveat;
+use super::line::{BenchLine, Style};
 use super::problem::{self, ExportProblem, is_fp8, is_plain, overlaps, size};
-use super::{BenchLine, Caveat, Style};
+use super::target::{CountsShown, Exporter, Target};
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Symbol};
 
 /// The types that have a function of their own, and its letter.
@@ -21,27 +23,96 @@ const FUNCTIONS: [[Symbol; 3]; 3] = [
 ];
 const STRIDED: usize = 2;
 
-pub fn fit(problem: &mut ExportProblem<'_>, style: Style) -> Result<(), Caveat> {
-    problem.limit_options(|option, value| option == OptionKey::Flags && value.number().is_some());
-    problem.complete_scalars();
-    let api = problem.call.api;
-    let logged = FUNCTIONS.iter().find_map(|row| row.iter().position(|&known| Some(known) == api));
-    let batching = match logged {
-        Some(batching @ 1..) => batching,
-        _ if size(&problem.call, Dim::Batch) > 1 => STRIDED,
-        _ => 0,
-    };
-    if batching == STRIDED {
-        problem.complete_strides();
-    } else {
-        problem.drop_strides();
+pub const COMMANDS: Target = Target {
+    name: "rocblas-bench",
+    about: "A command for each problem",
+    counts: CountsShown::OnRequest,
+    has_independent_rows: true,
+    exporter: || Box::new(RocblasExporter(Style::Command)),
+};
+
+pub const YAML: Target = Target {
+    name: "rocblas-yaml",
+    about: "For rocblas-bench --yaml and rocblas-gemm-tune",
+    counts: CountsShown::Always,
+    exporter: || Box::new(RocblasExporter(Style::Yaml)),
+    ..COMMANDS
+};
+
+struct RocblasExporter(Style);
+
+impl Exporter for RocblasExporter {
+    fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
+        problem
+            .limit_options(|option, value| option == OptionKey::Flags && value.number().is_some());
+        problem.complete_scalars();
+        let api = problem.call.api;
+        let logged =
+            FUNCTIONS.iter().find_map(|row| row.iter().position(|&known| Some(known) == api));
+        let batching = match logged {
+            Some(batching @ 1..) => batching,
+            _ if size(&problem.call, Dim::Batch) > 1 => STRIDED,
+            _ => 0,
+        };
+        if batching == STRIDED {
+            problem.complete_strides();
+        } else {
+            problem.drop_strides();
+        }
+        problem.flag(Caveat::AnyStride, self.0 == Style::Yaml && overlaps(&problem.call, 2..4));
+        problem.call.api = Some(family(problem)?[batching]);
+        if is_plain(problem.call.api) {
+            (problem.call.dims[Dim::Ldd], problem.call.dims[Dim::StrideD]) =
+                (Int::ABSENT, Int::ABSENT);
+        }
+        Ok(())
     }
-    problem.flag(Caveat::AnyStride, style == Style::Yaml && overlaps(&problem.call, 2..4));
-    problem.call.api = Some(family(problem)?[batching]);
-    if is_plain(problem.call.api) {
-        (problem.call.dims[Dim::Ldd], problem.call.dims[Dim::StrideD]) = (Int::ABSENT, Int::ABSENT);
+
+    fn row(&mut self, call: &Gemm, count: Option<u128>, text: &mut Vec<u8>) {
+        let mut line = BenchLine::new(self.0, count, text);
+        let (is_command, is_ex) = (line.style == Style::Command, !is_plain(call.api));
+        let api = call.api.unwrap_or(Symbol::GEMM).built_in_text();
+        let a_type = problem::types(call)[0];
+        let precision = PRECISIONS.into_iter().find(|&(name, _)| name == a_type && !is_ex);
+        let is_wide = call.dims.0[..Dim::StrideA as usize]
+            .iter()
+            .any(|dim| dim.get().is_some_and(|value| value > i32::MAX.into()));
+        let letter = precision.map(|(_, letter)| letter.to_string()).unwrap_or_default();
+        line.start(
+            format_args!("rocblas-bench{} -f {api}", if is_wide { " --api 1" } else { "" }),
+            format_args!("rocblas_function: \"rocblas_{letter}{api}\""),
+        );
+        if is_command && !is_ex {
+            line.push(format_args!(" -r {}", a_type.built_in_text()));
+        } else if !is_command && is_wide {
+            line.value("api", "C_64");
+        }
+        line.transposes("transpose", [call.trans_a, call.trans_b]);
+        line.sizes([Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim)));
+        for (matrix, name) in ["a", "b", "c", "d"].into_iter().enumerate() {
+            match matrix {
+                0 => line.scalar("alpha", call.alpha),
+                2 => line.scalar("beta", call.beta),
+                _ => {}
+            }
+            line.name(&format!("{name}_type"), call.types[matrix].filter(|_| is_ex));
+            line.optional(&format!("ld{name}"), call.dims[Dim::LDS[matrix]].get());
+            line.optional(&format!("stride_{name}"), call.dims[Dim::STRIDES[matrix]].get());
+        }
+        // To some versions a mapping without it has -1 products.
+        if api.contains("batched") || !is_command {
+            line.optional("batch_count", call.dims[Dim::Batch].get());
+        }
+        if is_ex {
+            write_computation(call, &mut line);
+        }
+        if call.compute_type == Some(Symbol::XF32_R) {
+            line.value("math_mode", 1);
+        }
+        line.switch("any_stride", is_command && overlaps(call, 2..4));
+        line.switch("log_datatype", is_command);
+        line.end();
     }
-    Ok(())
 }
 
 /// The functions that can run the call's types, which is the logged kind if it can.
@@ -86,51 +157,6 @@ fn family(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat> {
         && call.dims[Dim::Ldd] == call.dims[Dim::Ldc]
         && call.dims[Dim::StrideD] == call.dims[Dim::StrideC];
     Ok(if stays_plain { plain } else { ex })
-}
-
-pub fn write(call: &Gemm, mut line: BenchLine<'_>) {
-    let (is_command, is_ex) = (line.style == Style::Command, !is_plain(call.api));
-    let api = call.api.unwrap_or(Symbol::GEMM).built_in_text();
-    let a_type = problem::types(call)[0];
-    let precision = PRECISIONS.into_iter().find(|&(name, _)| name == a_type && !is_ex);
-    let is_wide = call.dims.0[..Dim::StrideA as usize]
-        .iter()
-        .any(|dim| dim.get().is_some_and(|value| value > i32::MAX.into()));
-    let letter = precision.map(|(_, letter)| letter.to_string()).unwrap_or_default();
-    line.start(
-        format_args!("rocblas-bench{} -f {api}", if is_wide { " --api 1" } else { "" }),
-        format_args!("rocblas_function: \"rocblas_{letter}{api}\""),
-    );
-    if is_command && !is_ex {
-        line.push(format_args!(" -r {}", a_type.built_in_text()));
-    } else if !is_command && is_wide {
-        line.value("api", "C_64");
-    }
-    line.transposes("transpose", [call.trans_a, call.trans_b]);
-    line.sizes([Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim)));
-    for (matrix, name) in ["a", "b", "c", "d"].into_iter().enumerate() {
-        match matrix {
-            0 => line.scalar("alpha", call.alpha),
-            2 => line.scalar("beta", call.beta),
-            _ => {}
-        }
-        line.name(&format!("{name}_type"), call.types[matrix].filter(|_| is_ex));
-        line.optional(&format!("ld{name}"), call.dims[Dim::LDS[matrix]].get());
-        line.optional(&format!("stride_{name}"), call.dims[Dim::STRIDES[matrix]].get());
-    }
-    // To some versions a mapping without it has -1 products.
-    if api.contains("batched") || !is_command {
-        line.optional("batch_count", call.dims[Dim::Batch].get());
-    }
-    if is_ex {
-        write_computation(call, &mut line);
-    }
-    if call.compute_type == Some(Symbol::XF32_R) {
-        line.value("math_mode", 1);
-    }
-    line.switch("any_stride", is_command && overlaps(call, 2..4));
-    line.switch("log_datatype", is_command);
-    line.end();
 }
 
 fn write_computation(call: &Gemm, line: &mut BenchLine<'_>) {

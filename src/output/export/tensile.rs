@@ -1,12 +1,13 @@
 //! The `BenchmarkProblems` of a Tensile or TensileLite configuration: a list of sizes for each
 //! problem type.
 
-use std::fmt::Write;
+use std::io::Write;
 
 use indexmap::IndexMap;
 
 use super::Caveat;
 use super::problem::{self, ExportProblem, is_fp8, is_one_of, size};
+use super::target::{CountsShown, Exporter, Target};
 use crate::gemm::{Dim, Dims, Fp8, Gemm, OptionKey, OptionValue, Symbol, Transpose};
 
 /// Tensile's order, with the batch before K and the output before the inputs.
@@ -26,78 +27,99 @@ const LETTERS: [(Symbol, &str); 10] = [
     (Symbol::BF8_R, "B8"),
 ];
 
-pub fn fit(problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
-    let [a, b, c, d] = problem::types(&problem.call);
-    let is_taken = match a {
-        Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => b == a && c == a,
-        Symbol::F16_R | Symbol::BF16_R => b == a && (c == a || c == Symbol::F32_R),
-        Symbol::I8_R => b == a && matches!(c, Symbol::I8_R | Symbol::I32_R),
-        _ => {
-            let is_output =
-                is_fp8(c) || matches!(c, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R);
-            is_fp8(a) && is_fp8(b) && is_output
-        }
-    };
-    if !is_taken || c != d {
-        return Err(Caveat::Types);
-    }
-    problem.limit_compute_type(match (a, c) {
-        (Symbol::F16_R, Symbol::F16_R) => &[Symbol::F16_R],
-        (Symbol::F32_R, _) => &[Symbol::XF32_R],
-        _ => &[],
-    });
-    let options = problem.call.options;
-    problem.limit_options(|key, value| match key {
-        OptionKey::Activation | OptionKey::AlphaVector => !options.has(OptionKey::Gradient),
-        OptionKey::Bias => !options.has(OptionKey::Gradient) && !options.has(OptionKey::BiasSource),
-        OptionKey::BiasType => {
-            is_one_of(value, &[Symbol::F16_R, Symbol::BF16_R, Symbol::F32_R, Symbol::I32_R])
-        }
-        OptionKey::ScaleA | OptionKey::ScaleB => {
-            options.get(OptionKey::ScaleA) == options.get(OptionKey::ScaleB)
-                && matches!(value.number(), Some(1 | 2))
-        }
-        _ => false,
-    });
-    // One kernel serves every activation, and a kernel with scales has the alpha vector.
-    let options = &mut problem.call.options;
-    options
-        .set(OptionKey::Activation, options.get(OptionKey::Activation).and(Some(OptionValue::ONE)));
-    if options.has(OptionKey::ScaleA) {
-        options.turn_on(OptionKey::AlphaVector);
-    }
-    let usual_bias_type = if is_fp8(c) { Symbol::F16_R } else { c };
-    options.set(
-        OptionKey::BiasType,
-        options.get(OptionKey::BiasType).or(Some(usual_bias_type.into())),
-    );
-    problem.drop_real_conjugates();
-    problem.drop_scalars_and_strides();
-    problem.call.api = None;
-    problem.call.fp8.take_if(|&mut flavour| flavour == Fp8::Ocp);
-    Ok(())
-}
+pub const TARGET: Target = Target {
+    name: "tensile",
+    about: "The BenchmarkProblems of a Tensile or TensileLite configuration",
+    counts: CountsShown::OnRequest,
+    has_independent_rows: false,
+    exporter: || Box::new(TensileExporter::default()),
+};
 
-/// Problem types come in the order of their first rows.
-pub fn write(rows: impl Iterator<Item = (Gemm, u128)>, shows_counts: bool) -> String {
-    let mut lists: IndexMap<_, String> = IndexMap::new();
-    for (call, count) in rows {
-        let list = lists.entry(Gemm { dims: Dims::default(), ..call }).or_default();
-        _ = write!(list, "            - Exact: {:?}", EXACT.map(|dim| size(&call, dim)));
-        _ = if shows_counts { writeln!(list, "  # calls: {count}") } else { writeln!(list) };
-    }
-    let mut text = format!("BenchmarkProblems:{}\n", if lists.is_empty() { " []" } else { "" });
-    for (call, list) in lists {
-        _ = writeln!(text, "  - - OperationType: GEMM");
-        for (key, value) in problem_type(&call) {
-            _ = writeln!(text, "      {key}: {value}");
+/// The text of the list of sizes of each problem type, in order of first appearance.
+#[derive(Default)]
+struct TensileExporter(IndexMap<Gemm, String>);
+
+impl Exporter for TensileExporter {
+    fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
+        let [a, b, c, d] = problem::types(&problem.call);
+        let is_taken = match a {
+            Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => b == a && c == a,
+            Symbol::F16_R | Symbol::BF16_R => b == a && (c == a || c == Symbol::F32_R),
+            Symbol::I8_R => b == a && matches!(c, Symbol::I8_R | Symbol::I32_R),
+            _ => {
+                let is_output =
+                    is_fp8(c) || matches!(c, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R);
+                is_fp8(a) && is_fp8(b) && is_output
+            }
+        };
+        if !is_taken || c != d {
+            return Err(Caveat::Types);
         }
-        _ = write!(text, "    - BenchmarkFinalParameters:\n        - ProblemSizes:\n{list}");
-        if let Some(bias_type) = call.options.symbol(OptionKey::BiasType) {
-            _ = writeln!(text, "        - BiasTypeArgs: [{}]", letters(&[bias_type], None));
+        problem.limit_compute_type(match (a, c) {
+            (Symbol::F16_R, Symbol::F16_R) => &[Symbol::F16_R],
+            (Symbol::F32_R, _) => &[Symbol::XF32_R],
+            _ => &[],
+        });
+        let options = problem.call.options;
+        problem.limit_options(|key, value| match key {
+            OptionKey::Activation | OptionKey::AlphaVector => !options.has(OptionKey::Gradient),
+            OptionKey::Bias => {
+                !options.has(OptionKey::Gradient) && !options.has(OptionKey::BiasSource)
+            }
+            OptionKey::BiasType => {
+                is_one_of(value, &[Symbol::F16_R, Symbol::BF16_R, Symbol::F32_R, Symbol::I32_R])
+            }
+            OptionKey::ScaleA | OptionKey::ScaleB => {
+                options.get(OptionKey::ScaleA) == options.get(OptionKey::ScaleB)
+                    && matches!(value.number(), Some(1 | 2))
+            }
+            _ => false,
+        });
+        // One kernel serves every activation, and a kernel with scales has the alpha vector.
+        let options = &mut problem.call.options;
+        options.set(
+            OptionKey::Activation,
+            options.get(OptionKey::Activation).and(Some(OptionValue::ONE)),
+        );
+        if options.has(OptionKey::ScaleA) {
+            options.turn_on(OptionKey::AlphaVector);
+        }
+        let usual_bias_type = if is_fp8(c) { Symbol::F16_R } else { c };
+        options.set(
+            OptionKey::BiasType,
+            options.get(OptionKey::BiasType).or(Some(usual_bias_type.into())),
+        );
+        problem.drop_real_conjugates();
+        problem.drop_scalars_and_strides();
+        problem.call.api = None;
+        problem.call.fp8.take_if(|&mut flavour| flavour == Fp8::Ocp);
+        Ok(())
+    }
+
+    fn begin(&self) -> &'static str {
+        "BenchmarkProblems:"
+    }
+
+    fn row(&mut self, call: &Gemm, count: Option<u128>, _: &mut Vec<u8>) {
+        let comment = count.map(|count| format!("  # calls: {count}")).unwrap_or_default();
+        let line =
+            format!("            - Exact: {:?}{comment}\n", EXACT.map(|dim| size(call, dim)));
+        *self.0.entry(Gemm { dims: Dims::default(), ..*call }).or_default() += &line;
+    }
+
+    fn finish(&mut self, text: &mut Vec<u8>) {
+        _ = writeln!(text, "{}", if self.0.is_empty() { " []" } else { "" });
+        for (call, list) in &self.0 {
+            _ = writeln!(text, "  - - OperationType: GEMM");
+            for (key, value) in problem_type(call) {
+                _ = writeln!(text, "      {key}: {value}");
+            }
+            _ = write!(text, "    - BenchmarkFinalParameters:\n        - ProblemSizes:\n{list}");
+            if let Some(bias_type) = call.options.symbol(OptionKey::BiasType) {
+                _ = writeln!(text, "        - BiasTypeArgs: [{}]", letters(&[bias_type], None));
+            }
         }
     }
-    text
 }
 
 fn problem_type(call: &Gemm) -> Vec<(&'static str, String)> {

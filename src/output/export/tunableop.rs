@@ -5,37 +5,82 @@ use std::io::Write;
 
 use super::Caveat;
 use super::problem::{self, ExportProblem, is_fp8, size, stored};
+use super::target::{CountsShown, Exporter, Target};
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, OptionValue, Source, Symbol, Transpose};
 
-pub fn fit(problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
-    let logged = problem.logged;
-    problem.drop_real_conjugates();
-    problem.drop_scalars_and_strides();
-    // PyTorch looks a batch of one up under the batched operator, if that is what it recorded.
-    let is_batched = size(&problem.call, Dim::Batch) > 1
-        || (logged.dims[Dim::Batch] != Int::ABSENT
-            && matches!(logged.source, Source::Tunableop | Source::TunableopResult));
-    let types @ [a, b, _, d] = problem::types(&problem.call);
-    if is_fp8(a) && is_fp8(b) && (is_fp8(d) || is_bias_type(d) || d == Symbol::F32_R) {
-        problem.call.fp8 = problem.call.fp8.or(logged.fp8);
-        fit_scaled(problem, is_batched)?;
-    } else if types == [a; 4] && !is_fp8(a) && type_name(a, &problem.call).is_some() {
-        fit_unscaled(problem, is_batched)?;
-    } else {
-        return Err(Caveat::Types);
+pub const TARGET: Target = Target {
+    name: "tunableop",
+    about: "For PyTorch's tune_gemm_in_file",
+    counts: CountsShown::Never("PyTorch's file has no place for --count"),
+    has_independent_rows: true,
+    exporter: || Box::new(TunableopExporter),
+};
+
+struct TunableopExporter;
+
+impl Exporter for TunableopExporter {
+    fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
+        let logged = problem.logged;
+        problem.drop_real_conjugates();
+        problem.drop_scalars_and_strides();
+        // PyTorch looks a batch of one up under the batched operator, if that is what it recorded.
+        let is_batched = size(&problem.call, Dim::Batch) > 1
+            || (logged.dims[Dim::Batch] != Int::ABSENT
+                && matches!(logged.source, Source::Tunableop | Source::TunableopResult));
+        let types @ [a, b, _, d] = problem::types(&problem.call);
+        if is_fp8(a) && is_fp8(b) && (is_fp8(d) || is_bias_type(d) || d == Symbol::F32_R) {
+            problem.call.fp8 = problem.call.fp8.or(logged.fp8);
+            fit_scaled(problem, is_batched)?;
+        } else if types == [a; 4] && !is_fp8(a) && type_name(a, &problem.call).is_some() {
+            fit_unscaled(problem, is_batched)?;
+        } else {
+            return Err(Caveat::Types);
+        }
+        problem.call.api = None;
+        problem.call.dims[Dim::Ldc] =
+            std::mem::replace(&mut problem.call.dims[Dim::Ldd], Int::ABSENT);
+        let keeps_padding = !throws_for_padding(&problem.call);
+        problem.flag(Caveat::Rebuilt, !is_rebuilt_as_logged(&problem.call) || !keeps_padding);
+        for (matrix, ld) in Dim::LDS.into_iter().enumerate().take(3) {
+            let logged = if keeps_padding { size(&problem.call, ld) } else { 0 };
+            problem.set(ld, logged.max(stored(&problem.call, matrix).0));
+        }
+        if !is_batched {
+            problem.call.dims[Dim::Batch] = Int::ABSENT;
+        }
+        Ok(())
     }
-    problem.call.api = None;
-    problem.call.dims[Dim::Ldc] = std::mem::replace(&mut problem.call.dims[Dim::Ldd], Int::ABSENT);
-    let keeps_padding = !throws_for_padding(&problem.call);
-    problem.flag(Caveat::Rebuilt, !is_rebuilt_as_logged(&problem.call) || !keeps_padding);
-    for (matrix, ld) in Dim::LDS.into_iter().enumerate().take(3) {
-        let logged = if keeps_padding { size(&problem.call, ld) } else { 0 };
-        problem.set(ld, logged.max(stored(&problem.call, matrix).0));
+
+    fn row(&mut self, call: &Gemm, _: Option<u128>, text: &mut Vec<u8>) {
+        let options = call.options;
+        let name = |name| type_name(name, call).unwrap_or_default();
+        let [a, b, c, _] = problem::types(call).map(name);
+        let letters = [call.trans_a, call.trans_b]
+            .map(|letter| letter.map_or("", |it| it.symbol().built_in_text()))
+            .concat();
+        let [m, n, k, batch, lda, ldb, ldc] =
+            [Dim::M, Dim::N, Dim::K, Dim::Batch, Dim::Lda, Dim::Ldb, Dim::Ldc]
+                .map(|dim| size(call, dim));
+        let (operator, batch, scaling) = match options.number(OptionKey::ScaleA) {
+            Some(code) => {
+                let bias = options.symbol(OptionKey::BiasType).map_or("None", name);
+                let scaling = format!("_rw_{}_bias_{bias}", u8::from(code != 1));
+                (format!("ScaledGemmTunableOp_{a}_{b}_{c}"), String::new(), scaling)
+            }
+            None if call.dims[Dim::Batch] != Int::ABSENT => {
+                (format!("GemmStridedBatchedTunableOp_{a}"), format!("_B_{batch}"), String::new())
+            }
+            None => {
+                let bias = if options.has(OptionKey::Bias) { "AndBias" } else { "" };
+                (format!("Gemm{bias}TunableOp_{a}"), String::new(), String::new())
+            }
+        };
+        _ = writeln!(
+            text,
+            "{operator}_{letters},{}_{m}_{n}_{k}{batch}_ld_{lda}_{ldb}_{ldc}{scaling}",
+            letters.to_lowercase()
+        );
     }
-    if !is_batched {
-        problem.call.dims[Dim::Batch] = Int::ABSENT;
-    }
-    Ok(())
 }
 
 fn fit_unscaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(), Caveat> {
@@ -140,37 +185,6 @@ fn throws_for_padding(call: &Gemm) -> bool {
         [Dim::K, Dim::Batch, Dim::Lda, Dim::Ldb, Dim::Ldc].map(|dim| size(call, dim) as f64);
     is_padded
         && (is_fp8(problem::types(call)[0]) || batch * ldc.max(k) * (lda + ldb) > MAX_ELEMENTS)
-}
-
-pub fn write(call: &Gemm, text: &mut Vec<u8>) {
-    let options = call.options;
-    let name = |name| type_name(name, call).unwrap_or_default();
-    let [a, b, c, _] = problem::types(call).map(name);
-    let letters = [call.trans_a, call.trans_b]
-        .map(|letter| letter.map_or("", |it| it.symbol().built_in_text()))
-        .concat();
-    let [m, n, k, batch, lda, ldb, ldc] =
-        [Dim::M, Dim::N, Dim::K, Dim::Batch, Dim::Lda, Dim::Ldb, Dim::Ldc]
-            .map(|dim| size(call, dim));
-    let (operator, batch, scaling) = match options.number(OptionKey::ScaleA) {
-        Some(code) => {
-            let bias = options.symbol(OptionKey::BiasType).map_or("None", name);
-            let scaling = format!("_rw_{}_bias_{bias}", u8::from(code != 1));
-            (format!("ScaledGemmTunableOp_{a}_{b}_{c}"), String::new(), scaling)
-        }
-        None if call.dims[Dim::Batch] != Int::ABSENT => {
-            (format!("GemmStridedBatchedTunableOp_{a}"), format!("_B_{batch}"), String::new())
-        }
-        None => {
-            let bias = if options.has(OptionKey::Bias) { "AndBias" } else { "" };
-            (format!("Gemm{bias}TunableOp_{a}"), String::new(), String::new())
-        }
-    };
-    _ = writeln!(
-        text,
-        "{operator}_{letters},{}_{m}_{n}_{k}{batch}_ld_{lda}_{ldb}_{ldc}{scaling}",
-        letters.to_lowercase()
-    );
 }
 
 fn type_name(name: Symbol, call: &Gemm) -> Option<&'static str> {
