@@ -30,7 +30,6 @@ mod input;
 mod library;
 mod output;
 mod parse;
-mod part;
 mod pipeline;
 mod query;
 mod tally;

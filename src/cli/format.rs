@@ -2,9 +2,9 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use super::failure::Failure;
 use super::messages::Messages;
-use super::query::ColumnArgs;
+use super::selection::ColumnArgs;
+use super::status::Failure;
 use crate::gemm::Fp8;
 use crate::output::{CountsShown, Export, OutputFormat, TARGETS, TableFormat};
 

@@ -3,7 +3,6 @@
 mod commands;
 mod common;
 mod completions;
-mod failure;
 mod files;
 mod filter;
 mod format;
@@ -12,24 +11,25 @@ mod man_page;
 mod messages;
 mod output;
 mod progress;
-mod query;
 mod reading;
+mod selection;
 mod shard;
 mod signals;
-mod summary;
+mod stats;
+mod status;
 mod timings;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use commands::{arguments, diff, efficiency, kernels, report, tidy};
-use failure::Failure;
+use status::Failure;
 
 /// Print each distinct GEMM of rocBLAS, hipBLASLt, cuBLAS, MKL and TunableOp logs once, as CSV.
 #[derive(Parser)]
 #[command(name = "gemmx", version, max_term_width = 100)]
 #[command(after_help = filter::EXAMPLES)]
-#[command(after_long_help = format!("{}\n\n{}", query::help(), filter::EXAMPLES))]
+#[command(after_long_help = format!("{}\n\n{}", selection::help(), filter::EXAMPLES))]
 #[command(args_override_self = true, args_conflicts_with_subcommands = true)]
 #[command(disable_help_subcommand = true)]
 struct Cli {

@@ -13,7 +13,7 @@ use super::files::{self, Logs};
 use super::messages::Messages;
 use super::output::Output;
 use super::progress::Progress;
-use super::{Failure, Status, summary};
+use super::{Failure, Status, stats};
 use crate::gemm::Source;
 use crate::parse::ParseOptions;
 use crate::pipeline::{self, Destination, RunTotals, Settings, Warning};
@@ -118,13 +118,13 @@ impl ReadArgs {
 impl Read<'_> {
     /// Says what could only be said at the end, and gives the status that the input calls for.
     pub fn conclude(&self) -> Status {
-        summary::tell_damage(&self.totals.stats, self.messages);
+        stats::tell_damage(&self.totals.stats, self.messages);
         // The rest is true only of the whole input.
         if !self.is_shard {
-            summary::tell(&self.totals, &self.table, self.is_complete, self.messages);
+            stats::tell(&self.totals, &self.table, self.is_complete, self.messages);
         }
         if self.reading.stats {
-            summary::print_stats(&self.totals, self.started.elapsed());
+            stats::print_stats(&self.totals, self.started.elapsed());
         }
         self.status()
     }

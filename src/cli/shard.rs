@@ -8,7 +8,7 @@ use super::output::Output;
 use super::reading::ReadArgs;
 use super::{Failure, Status};
 use crate::input::{Origin, Shard};
-use crate::part;
+use crate::parse::part;
 use crate::pipeline::{self, Settings};
 use crate::tally::Selection;
 
@@ -53,7 +53,7 @@ pub fn run(
             stats: read.totals.stats,
             warnings: read.totals.saved_warnings,
         };
-        part::write(&summary, &read.table, &read.pool, &mut output)?;
+        crate::output::write_part(&summary, &read.table, &read.pool, &mut output)?;
     }
     output.finish(status)
 }

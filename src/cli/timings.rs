@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::common::CommonArgs;
 use super::output::Output;
 use super::reading::ReadArgs;
-use super::{Failure, Status, files, summary};
+use super::{Failure, Status, files, stats};
 use crate::input::Origin;
 use crate::parse::ParseOptions;
 use crate::pipeline::Settings;
@@ -43,7 +43,7 @@ impl TimingsArgs {
                 .settings(Selection { symbols: Arc::clone(&query.symbols), ..Selection::records() })
         };
         let (read, _) = reading.stream(listing.into(), settings, Output::open(None)?, messages)?;
-        summary::tell_damage(&read.totals.stats, messages);
+        stats::tell_damage(&read.totals.stats, messages);
         let timings = Timings::new(read.table.rows().filter_map(TallyRow::call));
         if read.status() == Status::Trouble {
             return Err(Failure::Reported);

@@ -8,7 +8,7 @@ use super::{checksum, writing};
 use crate::gemm::{Column, Sources, Symbols};
 use crate::output::{OutputFormat, TableFormat};
 use crate::parse::ParseOptions;
-use crate::part::{Merge, PartRow};
+use crate::parse::part::{Merge, PartRow};
 use crate::tally::{ChunkCalls, Partition, Plan, Ranking, RowLimit, Selection, Table, TallyError};
 
 pub fn part(input: &[u8]) {

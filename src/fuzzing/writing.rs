@@ -4,7 +4,7 @@ use ahash::AHashSet;
 
 use crate::gemm::{CallCounts, Fp8, Gemm, Symbols};
 use crate::output::{Export, TARGETS};
-use crate::part::{PartRow, read_call, read_sums};
+use crate::parse::part::{PartRow, read_call, read_sums};
 use crate::tally::FittedCall;
 
 pub fn check_calls(calls: &[Gemm], symbols: &Symbols) {

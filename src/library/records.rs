@@ -8,8 +8,8 @@ use std::{fmt, io};
 use super::{Damage, Value};
 use crate::gemm::{AbsentStyle, Cell, Column, FileIndex, Gemm, RowValue, Symbols};
 use crate::input::{Buffer, BytesRead, Chunking, InputChunk, Inputs, Origin};
+use crate::parse::part;
 use crate::parse::{self, Nature, ParseOptions, ParseStats, Scanner, Sink};
-use crate::part;
 use crate::pipeline::{self, Location, Position, Warning};
 
 /// Opens a log or a table, which may be compressed, to go through its records in order.

@@ -23,6 +23,7 @@ mod tests;
 pub use cut::{LOOKBEHIND_BYTES, first_cut, last_cut};
 pub use damage::Damage;
 pub use formats::table::Nature;
+pub use formats::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, SavedWarning, VERSION, part};
 pub use scanner::{ParseOptions, Scanner, Sink};
 pub use stats::{ChunkPosition, ParseStats, RecordKind};
 pub use syntax::type_alias;

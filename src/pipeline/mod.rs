@@ -34,8 +34,8 @@ pub use writer::{Destination, RunTotals};
 use crate::gemm::Overflow;
 use crate::input::{BytesRead, Chunking, Input, Inputs};
 use crate::output::{OutputFormat, TableFormat};
+use crate::parse::part::MergeError;
 use crate::parse::{self, ParseOptions};
-use crate::part::MergeError;
 use crate::tally::{Partition, Plan, Selection, Table, TallyError};
 
 /// More workers than any machine can keep busy would only cost memory.

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::{Destination, Settings, Warning, run};
 use crate::gemm::Column;
 use crate::input::{Buffer, BytesRead, Chunking, Inputs, Origin, SplitRules};
+use crate::parse::part;
 use crate::parse::{self, Nature, ParseOptions};
-use crate::part;
 use crate::tally::Selection;
 
 /// More than the longest header.

@@ -8,8 +8,8 @@ use super::batch::Batch;
 use super::{Location, Position, RunError, Settings, Warning};
 use crate::gemm::{Content, FileIndex, RowValue};
 use crate::input::{Buffer, Chunk, Inputs, Origin};
+use crate::parse::part::{self, Merge, MergeError, Merged, PartRow, SavedWarning};
 use crate::parse::{Damage, Nature};
-use crate::part::{self, Merge, MergeError, Merged, PartRow, SavedWarning};
 
 /// The rows of merged parts are handed on this many at a time.
 const ROWS_PER_BATCH: usize = 4096;

@@ -8,7 +8,7 @@ use super::batch::Batch;
 use super::{Location, Position, RunError, Warning};
 use crate::input::Origin;
 use crate::parse::ParseStats;
-use crate::part::SavedWarning;
+use crate::parse::part::SavedWarning;
 use crate::tally::{Table, TallyStats};
 
 /// Where a run's rows and notices go, in input order.

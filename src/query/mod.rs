@@ -3,6 +3,8 @@
 mod condition;
 mod error;
 mod names;
+#[cfg(test)]
+mod tests;
 
 pub use condition::parse_condition;
 pub use error::QueryError;

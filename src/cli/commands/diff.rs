@@ -9,8 +9,8 @@ use crate::cli::common::CommonArgs;
 use crate::cli::format::table_format;
 use crate::cli::messages::Messages;
 use crate::cli::output::Output;
-use crate::cli::query::{self, Columns};
 use crate::cli::reading::ReadArgs;
+use crate::cli::selection::{self, Columns};
 use crate::cli::{Failure, Status, files};
 use crate::gemm::Column;
 use crate::output::TableFormat;
@@ -38,11 +38,11 @@ pub struct Args {
     after: PathBuf,
 
     /// What makes a problem [default: the columns of shape that both sides have]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = query::columns)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = selection::columns)]
     columns: Vec<Columns>,
 
     /// Keep what matches, on both sides; repeat to require several
-    #[arg(long = "where", value_name = "CONDITION", value_parser = query::condition)]
+    #[arg(long = "where", value_name = "CONDITION", value_parser = selection::condition)]
     conditions: Vec<String>,
 
     /// Exit with status 1 unless every problem ran equally often on both sides
@@ -77,8 +77,8 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         .into());
     }
     let mut query = Selection { absent: args.to.absent(), ..Diff::selection(&keys) };
-    query.conditions = query::conditions(&args.conditions, &query.symbols)?;
-    query::check(&query)?;
+    query.conditions = selection::conditions(&args.conditions, &query.symbols)?;
+    selection::check(&query)?;
     let mut output = Output::open(args.common.output())?;
     let read = |name| {
         let read = args.reading.tabulate(slice::from_ref(name), query.clone(), &args.common)?;

@@ -3,12 +3,15 @@
 mod cublas;
 mod hipblaslt;
 mod mkl;
+pub mod part;
 mod rocblas;
 mod shared;
 pub mod table;
 #[cfg(test)]
 mod tests;
 mod tunableop;
+
+pub use part::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, SavedWarning, VERSION};
 
 use super::format::LogFormat;
 

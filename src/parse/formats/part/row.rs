@@ -6,7 +6,7 @@ use crate::gemm::{CallCounts, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Sym
 use crate::parse;
 
 /// The options come last, since they hold blanks.
-pub const COLUMNS: &str = "records count timed_calls own_ns best_ns kind source api_type TransA \
+pub const ROW_COLUMNS: &str = "records count timed_calls own_ns best_ns kind source api_type TransA \
     TransB M N K B lda ldb ldc ldd strideA strideB strideC strideD a_type b_type c_type d_type fp8 \
     compute_type alpha beta options";
 

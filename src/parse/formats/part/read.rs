@@ -84,7 +84,7 @@ impl PartReader {
                     words,
                 });
             }
-            "columns" if rest == row::COLUMNS => {}
+            "columns" if rest == row::ROW_COLUMNS => {}
             _ => return None,
         }
         Some(())

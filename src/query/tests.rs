@@ -8,11 +8,11 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::*;
 use crate::gemm::{Column, Fp8, Source, Sources};
-use crate::input::Input;
-use crate::output::{Export, OutputFormat, TARGETS};
+use crate::input::{Input, Origin, Shard};
+use crate::output::{Export, OutputFormat, TARGETS, write_part};
 use crate::parse::ParseOptions;
+use crate::parse::part::*;
 use crate::pipeline::{self, SPLIT_RULES, Settings};
 use crate::tally::{Ranking, Selection};
 use crate::testing::{Captured, run_on, seeded, settings_as, settings_for, unruly_log};
@@ -55,7 +55,7 @@ fn part_of(shard: Shard, files: &[(Origin, u64)]) -> Vec<u8> {
         warnings: totals.saved_warnings,
     };
     let mut part = Vec::new();
-    write(&summary, &table, &pool, &mut part).unwrap();
+    write_part(&summary, &table, &pool, &mut part).unwrap();
     part
 }
 

@@ -9,16 +9,12 @@ mod error;
 mod merge;
 mod read;
 mod row;
-#[cfg(test)]
-mod tests;
-mod write;
 
 use std::path::Component;
 
 pub use error::MergeError;
 pub use merge::{Merge, Merged};
-pub use row::PartRow;
-pub use write::write;
+pub use row::{PartRow, ROW_COLUMNS};
 
 use crate::input::{Origin, Shard};
 use crate::parse::ParseStats;
@@ -27,8 +23,8 @@ use crate::text::without_byte_order_mark;
 #[cfg(any(test, feature = "internals"))]
 pub use row::{read_call, read_sums};
 
-const MAGIC: &str = "gemmx-part ";
-const VERSION: &str = "1";
+pub const MAGIC: &str = "gemmx-part ";
+pub const VERSION: &str = "1";
 
 /// Whether an input that starts so holds partial results.
 pub fn starts_part(text: &[u8]) -> bool {

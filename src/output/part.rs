@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use rayon::ThreadPool;
 
-use super::{MAGIC, PartRow, PartSummary, SavedWarning, VERSION, row};
-use crate::output;
+use super::format::write_in_blocks;
+use crate::parse::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, SavedWarning, VERSION};
 use crate::tally::{Table, TallyRow};
 
 /// The table must be of [records](crate::tally::Query::records).
-pub fn write(
+pub fn write_part(
     summary: &PartSummary,
     table: &Table,
     pool: &ThreadPool,
@@ -27,7 +27,7 @@ pub fn write(
     for SavedWarning { is_damage, file, byte, words } in &summary.warnings {
         writeln!(text, "{} {byte} {file}\t{words}", if *is_damage { "damage" } else { "doubt" })?;
     }
-    writeln!(text, "columns {}", row::COLUMNS)?;
+    writeln!(text, "columns {}", ROW_COLUMNS)?;
     let mut take = |text: &[u8]| {
         checksum.update(text);
         output.write_all(text)
@@ -38,7 +38,7 @@ pub fn write(
         rows.for_each(|row| write_row(table.row(row), &mut text));
         text
     };
-    output::write_in_blocks(table.len(), pool, render, take)?;
+    write_in_blocks(table.len(), pool, render, take)?;
     output.write_all(format!("end {:08x}\n", checksum.sum()).as_bytes())
 }
 
