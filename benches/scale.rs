@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --features internals --bench scale [-- cores|sizes|disk|shards]`
 
+#[path = "support/in_process.rs"]
+mod in_process;
 mod support;
 #[path = "support/timing.rs"]
 mod timing;
@@ -45,23 +47,14 @@ fn main() -> io::Result<()> {
 
 /// One thread does the work as it is laid out for few cores and for many, so nothing overlaps.
 fn cores(log: &Path) -> io::Result<()> {
-    struct Discard;
-    impl Destination for Discard {
-        fn warning(&mut self, _: Warning) {}
-    }
+    let one_thread =
+        rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(io::Error::other)?;
     for cores in [NonZeroUsize::MIN, MANY_CORES] {
-        let selection = Selection::distinct(Column::classic());
-        let settings = Settings {
-            threads: 1,
-            ..Settings::new(cores, true, selection, ParseOptions::default())
-        };
         let mut shares = [(); 3].map(|()| Vec::new());
         for _ in 0..5 {
-            let (inputs, started) = (vec![Origin::Path(log.into()).into()], Instant::now());
-            let (.., totals) =
-                run(inputs, settings.clone(), &settings.pool().expect("a thread starts"), Discard)
-                    .expect("the log is sound");
-            let (all, stages) = (started.elapsed(), &totals.ordered[..]);
+            let started = Instant::now();
+            let stages = &in_process::filter(log, cores, &one_thread)[..];
+            let all = started.elapsed();
             let [read, bins @ .., write] = stages else { continue };
             let longest = [Some(read), bins.iter().max(), Some(write)].into_iter().flatten();
             shares

@@ -1,5 +1,7 @@
 //! Bytes per second of the parser on one thread, and of the whole pipeline.
 
+#[path = "support/in_process.rs"]
+mod in_process;
 mod support;
 
 use std::hint::black_box;
@@ -13,7 +15,7 @@ use support::Workload;
 const LOG_BYTES: usize = 64 << 20;
 const CHUNK_BYTES: usize = 4 << 20;
 
-/// Takes calls and rows, and keeps nothing.
+/// Takes calls, and keeps nothing.
 #[derive(Default)]
 struct Discard(Option<Gemm>);
 
@@ -23,17 +25,6 @@ impl Sink for Discard {
     }
 
     fn repeat(&mut self, _: u32, _: u64) {}
-}
-
-impl Destination for Discard {
-    fn write_rows(&mut self, text: &[u8]) -> io::Result<()> {
-        black_box(text);
-        Ok(())
-    }
-
-    fn warning(&mut self, warning: Warning) {
-        panic!("a generated log is clean: {warning:?}");
-    }
 }
 
 fn main() -> io::Result<()> {
@@ -60,25 +51,11 @@ fn main() -> io::Result<()> {
 
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, &log)?;
-        let selection = Selection::distinct(Column::classic());
-        let settings = Settings::new(
-            std::thread::available_parallelism()?,
-            true,
-            selection,
-            ParseOptions::default(),
-        );
+        let threads = std::thread::available_parallelism()?;
+        let pool = rayon::ThreadPoolBuilder::new().build().map_err(io::Error::other)?;
         group.throughput(Throughput::BytesDecimal(log.len() as u64));
         group.bench_function("pipeline", |bencher| {
-            let origins = vec![Origin::Path(file.path().into()).into()];
-            bencher.iter(|| {
-                run(
-                    origins.clone(),
-                    settings.clone(),
-                    &settings.pool().unwrap(),
-                    Discard::default(),
-                )
-                .unwrap()
-            });
+            bencher.iter(|| in_process::filter(file.path(), threads, &pool));
         });
         group.finish();
     }

@@ -1,21 +1,22 @@
 //! gemmx turns very large GEMM logs into a table of their distinct problems.
 //!
-//! This library reads the same logs for a Rust program: [`records`] gives each record of one log, and
-//! [`rows`] the distinct problems of many. Columns are named as on the command line.
+//! This library reads the same logs for a Rust program. A [`Query`] gives the rows that the command
+//! would print, and [`records`] goes through the records of a log one by one. Columns, conditions
+//! and sources are named as on the command line.
 //!
 //! ```
-//! # fn main() -> std::io::Result<()> {
+//! use gemmx::{Cell, Query, Transpose};
+//!
 //! let log = "testdata/transformer.log";
+//! let heaviest = Query::new("shape,count")?.filter("a_type=f16_r")?.cover(60.0)?.run([log])?;
+//! assert_eq!((heaviest.len(), heaviest.damage().count()), (2, 0));
+//! for row in &heaviest {
+//!     assert_eq!(row.cell("count")?, Some(Cell::Integer(6)));
+//! }
 //!
 //! let first = gemmx::records(log)?.next().expect("the log has calls")?;
-//! assert_eq!(first.get("M").and_then(|m| m.as_integer()), Some(2304));
-//!
-//! let table = gemmx::rows([log], "shape,count")?;
-//! assert_eq!(table.damage().count(), 0);
-//! let calls = table.iter().filter_map(|row| row.get("count")?.as_integer());
-//! assert_eq!((table.iter().count(), calls.sum::<i128>()), (7, 38));
-//! # Ok(())
-//! # }
+//! assert_eq!((first.m(), first.trans_a()), (2304, Some(Transpose::T)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![cfg_attr(not(feature = "internals"), warn(missing_docs))]
@@ -39,7 +40,11 @@ mod text;
 mod vector;
 
 pub use cli::main;
-pub use library::{Damage, Record, Records, Row, Rows, Value, records, rows};
+pub use gemm::Transpose;
+pub use library::{
+    Cell, Damage, Error, ErrorKind, Input, Query, Record, Records, Row, Rows, Value, records, rows,
+};
+pub use query::{Diagnostic, DiagnosticKind};
 
 /// Private code, for the benchmarks and the fuzz targets. Any of it may change in any release.
 #[cfg(feature = "internals")]
@@ -48,8 +53,9 @@ pub mod internals {
     pub use crate::companions::kernels::KernelTable;
     pub use crate::gemm::{Column, Gemm};
     pub use crate::input::Origin;
+    pub use crate::output::{OutputFormat, TableFormat};
     pub use crate::parse::{ParseOptions, Scanner, Sink, last_cut};
-    pub use crate::pipeline::{Destination, Settings, Warning, run};
+    pub use crate::pipeline::{Destination, RunOptions, Warning, run};
     pub use crate::tally::Selection;
 
     pub mod fuzzing {

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use crate::gemm::{Cell, Column, Symbol, Symbols};
 use crate::output::{RowWriter, TableFormat};
-use crate::tally::{Selection, Table};
+use crate::tally::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -52,10 +52,6 @@ pub struct Speed {
 }
 
 impl Diff {
-    pub fn selection(keys: &[&'static Column]) -> Selection {
-        Selection { holds_rows: true, ..Selection::distinct(keys.into()) }
-    }
-
     /// Compares two tables that share their symbols. Unless the user has `chosen` the keys, one that
     /// is empty throughout either side is dropped.
     pub fn new(sides: [&Table; 2], keys: &[&'static Column], chosen: bool) -> Self {

@@ -3,25 +3,17 @@
 //! clap_complete's scripts for zsh and fish take the first word that is no flag for a subcommand,
 //! where ours may be a file. So we tell the two apart ourselves: a subcommand is the very first word.
 
-use clap::{Args, Command, CommandFactory};
+use clap::Command;
 use clap_complete::Shell;
 
-use super::{Cli, filter};
-
-pub fn bash() -> String {
-    script(Shell::Bash, Cli::command(), "gemmx")
-}
-
 /// A function for each command, and one that chooses among them.
-pub fn zsh() -> String {
-    let cli = Cli::command();
-    let filter = Command::new("filter").version(env!("CARGO_PKG_VERSION"));
-    let commands = cli.get_subcommands().cloned().chain([filter::Args::augment_args(filter)]);
+pub fn zsh(cli: &Command, filter: Command) -> String {
+    let commands = cli.get_subcommands().cloned().chain([filter]);
     let functions: String = commands
         .map(|command| script(Shell::Zsh, command.clone(), &format!("gemmx-{command}")))
         .collect();
     // After `*::`, zsh would complete no flag's value once a file has been named.
-    let (functions, names) = (functions.replace("\n'*::", "\n'*:"), subcommand_names());
+    let (functions, names) = (functions.replace("\n'*::", "\n'*:"), subcommand_names(cli));
     format!(
         r#"#compdef gemmx
 
@@ -45,8 +37,8 @@ if [ "$funcstack[1]" = _gemmx ]; then _gemmx "$@"; else compdef _gemmx gemmx; fi
 }
 
 /// The script, with new definitions of the two functions that its conditions call.
-pub fn fish() -> String {
-    let (script, names) = (script(Shell::Fish, Cli::command(), "gemmx"), subcommand_names());
+pub fn fish(cli: &Command) -> String {
+    let (script, names) = (script(Shell::Fish, cli.clone(), "gemmx"), subcommand_names(cli));
     format!(
         r#"{script}
 function __fish_gemmx_using_subcommand
@@ -61,12 +53,12 @@ end
     )
 }
 
-fn subcommand_names() -> String {
-    Cli::command().get_subcommands().map(Command::get_name).collect::<Vec<_>>().join(" ")
+fn subcommand_names(cli: &Command) -> String {
+    cli.get_subcommands().map(Command::get_name).collect::<Vec<_>>().join(" ")
 }
 
 /// Made in memory, since clap_complete panics if a write fails.
-fn script(shell: Shell, mut command: Command, name: &str) -> String {
+pub fn script(shell: Shell, mut command: Command, name: &str) -> String {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, name, &mut script);
     String::from_utf8_lossy(&script).into()

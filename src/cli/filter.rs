@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 
 use super::common::CommonArgs;
+use super::files;
 use super::format::FormatArgs;
 use super::generate::Generated;
 use super::output::Output;
 use super::reading::ReadArgs;
 use super::selection::{ColumnArgs, SelectionArgs};
-use super::timings::TimingsArgs;
-use super::{Failure, Status, files, shard};
+use super::status::{Failure, Status};
 use crate::gemm::RowValue;
-use crate::input::{Origin, Shard};
+use crate::input::Shard;
 use crate::output::OutputFormat;
-use crate::pipeline::{self, Guise, Settings};
+use crate::query::{Listing, Request};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -39,65 +39,72 @@ pub struct Args {
     files: Vec<PathBuf>,
 
     #[command(flatten)]
-    form: FormatArgs,
+    format: FormatArgs,
 
     /// Read only range I (from 0) of N, and write a partial result; gemmx merges those when given all N
-    #[arg(long, value_name = "I/N", conflicts_with_all = ["FormatArgs", "ColumnArgs", "SelectionArgs", "TimingsArgs", "from"])]
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["FormatArgs", "ColumnArgs", "SelectionArgs",  "from"])]
     shard: Option<Shard>,
 
     /// Print a shell's completions or the man page, and read no log
     #[arg(long, value_name = "KIND")]
-    #[arg(conflicts_with_all = ["files", "FormatArgs", "shard", "ColumnArgs", "SelectionArgs", "TimingsArgs", "ReadArgs"])]
-    generate: Option<Generated>,
+    #[arg(conflicts_with_all = ["files", "FormatArgs", "shard", "ColumnArgs", "SelectionArgs",  "ReadArgs"])]
+    pub generate: Option<Generated>,
 
     #[command(flatten)]
-    common: CommonArgs,
+    pub common: CommonArgs,
 
     #[command(flatten)]
-    layout: ColumnArgs,
+    columns: ColumnArgs,
 
     #[command(flatten)]
     selection: SelectionArgs,
-
-    #[command(flatten)]
-    results: TimingsArgs,
 
     #[command(flatten)]
     reading: ReadArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    if let Some(generated) = args.generate {
-        return generated.write(&args.common);
-    } else if let Some(shard) = args.shard {
-        return shard::run(shard, &args.files, &args.reading, &args.common);
+    let (common, messages) = (&args.common, args.common.messages());
+    if let Some(shard) = args.shard {
+        let mut listing = files::list(&args.files, common)?;
+        if listing.is_incomplete {
+            return Err(Failure::Reported);
+        }
+        let report = |diagnostic| messages.report(&diagnostic);
+        let request = Request::for_shard(shard, args.reading.options(), &mut listing, report)?;
+        return write(args, &request, listing, Output::open(common.output())?, Status::Done);
     }
-    files::refuse_terminal(&args.files, None)?;
-    let messages = args.common.messages();
-    let format = args.form.resolve(&args.layout, messages)?;
-    let mut query = args.layout.query(&args.selection)?;
-    format.adapt(&mut query);
-    let status = args.results.join_to(&mut query, &args.files, &args.reading, &args.common)?;
-    if query.timings.is_some()
-        && !query.uses(&[RowValue::Time, RowValue::Gflops, RowValue::TotalTime])
-    {
-        messages.note(
-            "--timings shows only in time_us, gflops and total_us; name one in --columns or --sort",
-        );
+    files::refuse_terminal(&args.files)?;
+    let format = args.format.resolve(&args.columns, messages)?;
+    let mut request = args.selection.request(args.columns.selection(), &args.reading)?;
+    request.format = Some(format);
+    let status = args.selection.read_timings(&mut request, &args.files, &args.reading, common)?;
+    let shows_times =
+        request.selection.uses(&[RowValue::Time, RowValue::Gflops, RowValue::TotalTime]);
+    if request.selection.timings.is_some() && !shows_times {
+        let remedy = "name one in --columns or --sort";
+        messages
+            .note(format_args!("--timings shows only in time_us, gflops and total_us; {remedy}"));
     }
-    let listing = files::list(&args.files, args.common.output(), messages)?;
-    let mut output = Output::open(args.common.output())?;
-    // Parts that do not merge give no output at all.
-    let first_file = listing.files.iter().find(|(_, size)| *size != Some(0));
-    let may_merge = first_file.is_some_and(|(origin, size)| {
-        *origin != Origin::StandardInput && size.is_some() && pipeline::guise(origin) == Guise::Part
-    });
+    let listing = files::list(&args.files, common)?;
+    let mut output = Output::open(common.output())?;
     let is_export = matches!(format, OutputFormat::Export(_));
-    if is_export || !args.form.no_header {
-        output.start_with(format.header(&query), may_merge || is_export)?;
+    if is_export || !args.format.no_header {
+        // The header waits for the first rows, so that parts which do not merge give no output.
+        let waits = is_export || listing.starts_with_part();
+        output.start_with(format.header(&request.selection), waits)?;
     }
-    let settings = Settings { format, ..args.reading.settings(query) };
-    let (read, mut output) = args.reading.stream(listing.into(), settings, output, messages)?;
-    format.write_table(&read.table, &read.pool, &mut output)?;
-    output.finish(status.max(read.conclude()))
+    write(args, &request, listing, output, status)
+}
+
+fn write(
+    args: &Args,
+    request: &Request,
+    listing: Listing,
+    output: Output,
+    status: Status,
+) -> Result<Status, Failure> {
+    let (run, mut output) = args.reading.run(request, listing, output, args.common.messages())?;
+    run.response.write(&mut output)?;
+    output.finish(status.max(run.conclude(args.common.messages())))
 }

@@ -2,9 +2,13 @@
 
 use std::io::Write;
 
+use clap::Command;
+use clap_complete::Shell;
+
 use super::common::CommonArgs;
 use super::output::Output;
-use super::{Failure, Status, completions, man_page};
+use super::status::{Failure, Status};
+use super::{completions, man_page};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Generated {
@@ -15,12 +19,18 @@ pub enum Generated {
 }
 
 impl Generated {
-    pub fn write(self, common: &CommonArgs) -> Result<Status, Failure> {
+    /// Takes the whole command, and the filter without its subcommands.
+    pub fn write(
+        self,
+        cli: Command,
+        filter: Command,
+        common: &CommonArgs,
+    ) -> Result<Status, Failure> {
         let text = match self {
-            Self::Bash => completions::bash(),
-            Self::Zsh => completions::zsh(),
-            Self::Fish => completions::fish(),
-            Self::Man => man_page::render()?,
+            Self::Bash => completions::script(Shell::Bash, cli, "gemmx"),
+            Self::Zsh => completions::zsh(&cli, filter),
+            Self::Fish => completions::fish(&cli),
+            Self::Man => man_page::render(cli)?,
         };
         let mut output = Output::open(common.output())?;
         output.write_all(text.as_bytes())?;

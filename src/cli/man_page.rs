@@ -2,14 +2,11 @@
 
 use std::io;
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-use super::Cli;
-
-pub fn render() -> io::Result<String> {
-    let mut filter = Cli::command();
+pub fn render(mut filter: Command) -> io::Result<String> {
     filter.build();
     // An empty date would let the version slip into its place.
     let (man, mut head) = (Man::new(filter.clone()).date(" "), Vec::new());

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::pipeline::Warning;
+use crate::query::{Diagnostic, Level};
 
 #[derive(Clone, Copy)]
 pub struct Messages {
@@ -11,8 +11,12 @@ pub struct Messages {
 }
 
 impl Messages {
-    pub fn warning(self, warning: &Warning) {
-        if matches!(warning, Warning::Unreadable(..)) { error(warning) } else { self.warn(warning) }
+    pub fn report(self, diagnostic: &Diagnostic) {
+        match diagnostic.level {
+            Level::Note => self.note(diagnostic),
+            Level::Warning => self.warn(diagnostic),
+            Level::Error(_) => error(diagnostic),
+        }
     }
 
     pub fn warn(self, message: impl Display) {

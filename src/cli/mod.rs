@@ -13,17 +13,13 @@ mod output;
 mod progress;
 mod reading;
 mod selection;
-mod shard;
 mod signals;
-mod stats;
 mod status;
-mod timings;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use commands::{arguments, diff, efficiency, kernels, report, tidy};
-use status::Failure;
 
 /// Print each distinct GEMM of rocBLAS, hipBLASLt, cuBLAS, MKL and TunableOp logs once, as CSV.
 #[derive(Parser)]
@@ -51,27 +47,31 @@ enum Command {
     Tidy(tidy::Args),
 }
 
-/// How a command ended, as its exit status. The later of two is the one to give.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Done = 0,
-    CheckFailed = 1,
-    /// Bad usage, an I/O error, or a limit that stopped the run.
-    Trouble = 2,
-}
-
 /// Runs the `gemmx` command with this process's arguments and standard streams.
 pub fn main() -> ExitCode {
     signals::ignore_file_size_limit();
-    let cli = Cli::parse();
-    let outcome = match cli.command {
-        None => filter::run(&cli.filter),
-        Some(Command::Report(args)) => report::run(&args),
-        Some(Command::Diff(args)) => diff::run(&args),
-        Some(Command::Arguments(args)) => arguments::run(&args),
-        Some(Command::Kernels(args)) => kernels::run(&args),
-        Some(Command::Efficiency(args)) => efficiency::run(&args),
-        Some(Command::Tidy(args)) => tidy::run(&args),
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let outcome = match (cli.command, cli.filter.generate) {
+        (None, None) => filter::run(&cli.filter),
+        (None, Some(generated)) => {
+            let filter = filter::Args::augment_args(
+                clap::Command::new("filter").version(env!("CARGO_PKG_VERSION")),
+            );
+            generated.write(Cli::command(), filter, &cli.filter.common)
+        }
+        (Some(Command::Report(args)), _) => report::run(&args),
+        (Some(Command::Diff(args)), _) => diff::run(&args),
+        (Some(Command::Arguments(args)), _) => arguments::run(&args),
+        (Some(Command::Kernels(args)), _) => kernels::run(&args),
+        (Some(Command::Efficiency(args)), _) => efficiency::run(&args),
+        (Some(Command::Tidy(args)), _) => tidy::run(&args),
     };
-    ExitCode::from(outcome.unwrap_or_else(Failure::report) as u8)
+    let help = || {
+        let mut cli = Cli::command();
+        cli.build();
+        let subcommand = matches.subcommand_name().and_then(|name| cli.find_subcommand(name));
+        subcommand.unwrap_or(&cli).clone().render_help().to_string()
+    };
+    ExitCode::from(outcome.unwrap_or_else(|failure| failure.report(help)) as u8)
 }

@@ -1,16 +1,17 @@
 //! Where a command writes.
 
 use std::fmt::Display;
-use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use super::files::{id_of, standard_output};
-use super::{Failure, Status, signals};
+use super::files::{is_standard, is_standard_output};
+use super::signals;
+use super::status::{Failure, Status};
 use crate::input::Origin;
 use crate::output::OutputFile;
 
 /// Standard output, or the file to replace. It holds no rows back, and its errors name it.
+#[derive(Default)]
 pub struct Output {
     file: Option<(OutputFile, Origin)>,
     /// What the first write is to start with.
@@ -19,14 +20,13 @@ pub struct Output {
 
 impl Output {
     pub fn open(path: Option<&Path>) -> io::Result<Self> {
-        // Such as /dev/stdout, which the shell may have opened for appending.
-        let is_standard =
-            |path: &Path| id_of(fs::metadata(path)).is_some_and(|id| Some(id) == standard_output());
-        let file = path.filter(|path| !is_standard(path)).map(|path| {
-            let name = Origin::Path(path.into());
-            let file = OutputFile::create(path).map_err(|cause| unwritable(&name, cause))?;
-            io::Result::Ok((file, name))
-        });
+        // The shell may have opened the file of standard output for appending, so it is not replaced.
+        let file =
+            path.filter(|path| !is_standard(path) && !is_standard_output(path)).map(|path| {
+                let name = Origin::Path(path.into());
+                let file = OutputFile::create(path).map_err(|cause| unwritable(&name, cause))?;
+                io::Result::Ok((file, name))
+            });
         Ok(Self { file: file.transpose()?, header: String::new() })
     }
 

@@ -1,4 +1,4 @@
-//! Reading logs, for every command that does: the flags, the run, and what is said of it.
+//! The flags of every command that reads logs, and the run with its progress bar and messages.
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
@@ -6,24 +6,23 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use indicatif::ProgressBar;
-use rayon::ThreadPool;
 
 use super::common::CommonArgs;
-use super::files::{self, Logs};
-use super::messages::Messages;
+use super::files;
+use super::messages::{self, Messages};
 use super::output::Output;
 use super::progress::Progress;
-use super::{Failure, Status, stats};
-use crate::gemm::Source;
-use crate::parse::ParseOptions;
-use crate::pipeline::{self, Destination, RunTotals, Settings, Warning};
-use crate::tally::{Selection, Table};
+use super::status::{Failure, Status};
+use crate::gemm::{Source, Sources};
+use crate::parse::{ParseOptions, RecordKind};
+use crate::pipeline::{DEFAULT_MAX_ROWS, Destination, RunOptions, RunTotals, Warning};
+use crate::query::{self, Listing, Request, Response};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading logs")]
 pub struct ReadArgs {
     /// Read only these sources
-    #[arg(long, value_name = "SOURCE,...", value_delimiter = ',', value_parser = crate::query::source)]
+    #[arg(long, value_name = "SOURCE,...", value_delimiter = ',', value_parser = query::source)]
     from: Vec<&'static str>,
 
     /// Exit with status 1 if any record was damaged
@@ -31,7 +30,7 @@ pub struct ReadArgs {
     strict: bool,
 
     /// Stop with status 2 rather than hold more than N rows
-    #[arg(long, value_name = "N", default_value_t = 50_000_000)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_ROWS)]
     max_rows: u64,
 
     /// Do not take a number before a command for a count of calls, as `uniq -c` writes it
@@ -52,111 +51,108 @@ pub struct ReadArgs {
 }
 
 /// A run that has reached the end of its input.
-pub struct Read<'a> {
-    /// The rows that had to wait for the end.
-    pub table: Table,
-    pub pool: ThreadPool,
-    pub totals: RunTotals,
-    is_complete: bool,
-    is_shard: bool,
-    started: Instant,
-    reading: &'a ReadArgs,
-    messages: Messages,
+pub struct FinishedRun {
+    pub response: Response,
+    /// The exit status that the input calls for.
+    pub status: Status,
+    /// When the run started, if `--stats` is to be printed.
+    started: Option<Instant>,
 }
 
 impl ReadArgs {
-    pub fn settings(&self, query: Selection) -> Settings {
-        let is_read = |source: &Source| self.from.is_empty() || self.from.contains(&source.name());
-        let parse_options = ParseOptions {
-            sources: Source::all().filter(is_read).collect(),
-            reads_leading_counts: !self.no_leading_counts,
-        };
-        let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        let threads = self.threads.unwrap_or_else(cores);
-        Settings {
-            max_rows: self.max_rows,
-            ..Settings::new(threads, !self.no_mmap, query, parse_options)
+    pub fn options(&self) -> RunOptions {
+        let sources = if self.from.is_empty() { Sources::ALL } else { Sources::named(&self.from) };
+        RunOptions {
+            parse: ParseOptions {
+                sources,
+                reads_leading_counts: !self.no_leading_counts,
+                needs_logs_for: None,
+            },
+            threads: self.threads,
+            maps_files: !self.no_mmap,
+            max_rows: Some(self.max_rows),
+            ..RunOptions::default()
         }
     }
 
-    /// Reads the logs that `names` stand for into a table. The query must be one that waits.
+    /// Runs a request that holds all its rows, on the logs that `names` stand for.
     pub fn tabulate(
         &self,
+        request: &Request,
         names: &[PathBuf],
-        query: Selection,
         common: &CommonArgs,
-    ) -> Result<Read<'_>, Failure> {
-        let logs = files::list(names, common.output(), common.messages())?.into();
-        Ok(self.stream(logs, self.settings(query), Output::open(None)?, common.messages())?.0)
+    ) -> Result<FinishedRun, Failure> {
+        Ok(self.run(request, files::list(names, common)?, Output::default(), common.messages())?.0)
     }
 
-    /// Writes each row that need not wait to `output`, and gives that back.
-    pub fn stream(
+    /// Runs a request. Rows that are known before the end go to `output`, which is given back.
+    pub fn run(
         &self,
-        logs: Logs,
-        settings: Settings,
+        request: &Request,
+        listing: Listing,
         output: Output,
         messages: Messages,
-    ) -> Result<(Read<'_>, Output), Failure> {
-        let started = Instant::now();
-        let progress = match messages.quiet {
-            true => None,
-            false => Progress::start(settings.bytes_read.clone(), logs.total_bytes),
-        };
-        let is_shard = settings.is_shard;
-        let console = Console { output, messages, bar: progress.as_ref().map(Progress::bar) };
-        let pool = settings.pool()?;
-        let (console, table, totals) = pipeline::run(logs.inputs, settings, &pool, console)?;
-        let is_complete = !logs.is_incomplete && totals.unreadable == 0;
-        Ok((
-            Read { table, pool, totals, is_complete, is_shard, started, reading: self, messages },
-            console.output,
-        ))
-    }
-}
-
-impl Read<'_> {
-    /// Says what could only be said at the end, and gives the status that the input calls for.
-    pub fn conclude(&self) -> Status {
-        stats::tell_damage(&self.totals.stats, self.messages);
-        // The rest is true only of the whole input.
-        if !self.is_shard {
-            stats::tell(&self.totals, &self.table, self.is_complete, self.messages);
-        }
-        if self.reading.stats {
-            stats::print_stats(&self.totals, self.started.elapsed());
-        }
-        self.status()
-    }
-
-    pub fn status(&self) -> Status {
-        match self.is_complete {
-            true if self.reading.strict && self.totals.stats.damaged > 0 => Status::CheckFailed,
+    ) -> Result<(FinishedRun, Output), Failure> {
+        let started = self.stats.then(Instant::now);
+        let start_progress =
+            || Progress::start(request.options.bytes_read.clone(), listing.total_bytes());
+        let progress = (!messages.quiet).then(start_progress).flatten();
+        let bar = progress.as_ref().map_or_else(ProgressBar::hidden, Progress::bar);
+        let (console, response) = request.run(listing, Console { output, messages, bar })?;
+        let status = match response.is_complete {
+            true if self.strict && response.totals.stats.damaged() > 0 => Status::CheckFailed,
             true => Status::Done,
             false => Status::Trouble,
-        }
+        };
+        Ok((FinishedRun { response, status, started }, console.output))
     }
 }
 
-/// Rows to the output and all else to standard error, clear of the progress bar.
+impl FinishedRun {
+    /// Prints what could only be said at the end, and returns the status.
+    pub fn conclude(&self, messages: Messages) -> Status {
+        self.response.diagnostics().iter().for_each(|diagnostic| messages.report(diagnostic));
+        let Some(seconds) = self.started.map(|it| it.elapsed().as_secs_f64()) else {
+            return self.status;
+        };
+        let RunTotals { stats, rows, .. } = &self.response.totals;
+        let records = |source| {
+            stats
+                .count(RecordKind::logged(source))
+                .saturating_add(stats.count(RecordKind::hand_written(source)))
+        };
+        messages::print(format_args!(
+            "bytes: {}\nrecords: {}\n{}damaged: {}\nset aside: {}\nrows: {rows}\nseconds: {seconds:.3}\n\
+             rate: {:.1} MB/s",
+            stats.bytes,
+            stats.records(),
+            Source::totals(records)
+                .map(|(name, it)| format!("  {name}: {it}\n"))
+                .collect::<String>(),
+            stats.damaged(),
+            self.response.table.stats.set_aside.into_iter().fold(0, u64::saturating_add),
+            stats.bytes as f64 / 1e6 / seconds,
+        ));
+        self.status
+    }
+}
+
+/// Sends rows to the output and warnings to standard error, clear of the progress bar.
 struct Console {
     output: Output,
     messages: Messages,
-    bar: Option<ProgressBar>,
+    bar: ProgressBar,
 }
 
 impl Destination for Console {
     fn write_rows(&mut self, text: &[u8]) -> io::Result<()> {
-        match &self.bar {
-            Some(bar) if self.output.is_terminal() => bar.suspend(|| self.output.write_all(text)),
-            _ => self.output.write_all(text),
+        match !self.bar.is_hidden() && self.output.is_terminal() {
+            true => self.bar.suspend(|| self.output.write_all(text)),
+            false => self.output.write_all(text),
         }
     }
 
-    fn warning(&mut self, warning: Warning) {
-        match &self.bar {
-            Some(bar) => bar.suspend(|| self.messages.warning(&warning)),
-            None => self.messages.warning(&warning),
-        }
+    fn warn(&mut self, warning: Warning) {
+        self.bar.suspend(|| self.messages.report(&warning.into()));
     }
 }

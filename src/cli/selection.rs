@@ -1,16 +1,22 @@
 //! The flags that choose columns, rows and their order, and their help.
 
-use crate::gemm::{COLUMNS, Column, RowValue, Source, Symbols};
-use crate::query::{QueryError, parse_condition};
-use crate::tally::{Condition, Percentage, Ranking, Selection};
+use std::path::PathBuf;
 
-/// What a row is, for the commands that print their rows as they are.
+use super::common::CommonArgs;
+use super::files;
+use super::reading::{FinishedRun, ReadArgs};
+use super::status::{Failure, Status};
+use crate::gemm::{COLUMNS, Column, Source, Symbols};
+use crate::query::{self, QueryError, Request, parse_condition};
+use crate::tally::{Percentage, Selection};
+
+/// What makes a row, for the commands that print their rows as they are.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing rows")]
 pub struct ColumnArgs {
     /// Show these columns and presets; rows are distinct on them [default: classic]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = columns)]
-    pub columns: Vec<Columns>,
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = query::columns)]
+    pub columns: Vec<ColumnList>,
 
     /// Add the count column
     #[arg(short, long)]
@@ -18,10 +24,13 @@ pub struct ColumnArgs {
 
     /// Print a row for every record, repeats included
     #[arg(long)]
-    pub all: bool,
+    all: bool,
 }
 
-/// Which rows to keep, and their order.
+/// One column, or a preset's. The alias keeps clap from taking it for a flag's repeats.
+pub type ColumnList = Vec<&'static Column>;
+
+/// Which rows to keep, their order, and where their times come from.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing rows")]
 pub struct SelectionArgs {
@@ -30,7 +39,7 @@ pub struct SelectionArgs {
     conditions: Vec<String>,
 
     /// Put the largest first [default with --top and --cover: total_flops]
-    #[arg(long, value_name = "COLUMN", value_parser = crate::query::column)]
+    #[arg(long, value_name = "COLUMN", value_parser = query::column)]
     sort: Option<&'static Column>,
 
     /// Keep the first N rows
@@ -38,103 +47,73 @@ pub struct SelectionArgs {
     top: Option<usize>,
 
     /// Keep the fewest rows that hold this share of the sort column
-    #[arg(long, value_name = "PERCENT", value_parser = portion)]
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     cover: Option<Percentage>,
-}
 
-/// One column, or a preset's.
-#[derive(Clone)]
-pub struct Columns(Vec<&'static Column>);
-
-impl Columns {
-    /// Each column once, or else the `usual` preset.
-    pub fn flatten(lists: &[Self], usual: &str) -> Vec<&'static Column> {
-        let mut columns = Vec::new();
-        for &column in lists.iter().flat_map(|list| &list.0) {
-            if !columns.contains(&column) {
-                columns.push(column);
-            }
-        }
-        if columns.is_empty() { Column::list(usual) } else { columns }
-    }
+    /// Fill time_us, gflops and total_us from benchmark results, or a CSV with time_us; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub timings: Vec<PathBuf>,
 }
 
 impl ColumnArgs {
-    /// Fails for flags that do not go together.
-    pub fn query(&self, selection: &SelectionArgs) -> Result<Selection, String> {
-        let mut columns = Columns::flatten(&self.columns, "classic");
-        let count = Column::find("count").filter(|count| self.count && !columns.contains(count));
-        columns.extend(count);
-        selection.narrow(Selection { all_records: self.all, ..Selection::distinct(columns) })
+    pub fn selection(&self) -> Selection {
+        let mut columns = columns_or(&self.columns, "classic");
+        columns
+            .extend(Column::find("count").filter(|count| self.count && !columns.contains(count)));
+        Selection { all_records: self.all, ..Selection::distinct(columns) }
     }
 }
 
 impl SelectionArgs {
-    /// Adds the conditions and the order. Fails for flags that do not go together.
-    pub fn narrow(&self, query: Selection) -> Result<Selection, String> {
-        let by_default =
-            Column::find("total_flops").filter(|_| self.top.is_some() || self.cover.is_some());
-        let ranking = self.sort.or(by_default).map(|column| Ranking {
-            column,
-            cover: self.cover,
-            top: self.top,
-        });
-        let is_a_sum = |ranking: Ranking| {
-            matches!(
-                ranking.column.row_value(),
-                Some(RowValue::Count | RowValue::TotalFlops | RowValue::TotalTime)
-            )
-        };
-        if self.cover.is_some() && !ranking.is_some_and(is_a_sum) {
-            return Err("--cover needs a sum to sort by: count, total_flops or total_us".into());
+    /// Narrows and orders a selection. Fails for flags that do not go together.
+    pub fn request(&self, selection: Selection, reading: &ReadArgs) -> Result<Request, QueryError> {
+        let mut request = Request::new(selection, reading.options());
+        self.conditions.iter().try_for_each(|condition| request.filter(condition))?;
+        request.rank(self.sort, self.cover, self.top)?;
+        request.check().map(|()| request)
+    }
+
+    /// Reads any `--timings` into a request for these `logs`, and returns the status they call for.
+    pub fn read_timings(
+        &self,
+        request: &mut Request,
+        logs: &[PathBuf],
+        reading: &ReadArgs,
+        common: &CommonArgs,
+    ) -> Result<Status, Failure> {
+        let Some(first) = files::origins(&self.timings).next() else { return Ok(Status::Done) };
+        if [logs, &self.timings].iter().all(|names| names.iter().any(files::is_standard)) {
+            return Err("standard input cannot be both the log and its --timings".into());
         }
-        let query = Selection {
-            conditions: conditions(&self.conditions, &query.symbols)?,
-            ranking: ranking.or(query.ranking),
-            ..query
-        };
-        check(&query).map(|()| query)
+        let FinishedRun { response, status, .. } =
+            reading.tabulate(&request.for_timings(), &self.timings, common)?;
+        let no_times = request.use_timings(&response, &first).filter(|_| status != Status::Trouble);
+        response.diagnostics().iter().chain(&no_times).for_each(|it| common.messages().report(it));
+        if status == Status::Trouble { Err(Failure::Reported) } else { Ok(status) }
     }
 }
 
-pub fn check(query: &Selection) -> Result<(), String> {
-    if query.uses(&[RowValue::Line]) && !query.all_records {
-        return Err("the line column needs --all, since a distinct row has many lines".into());
-    }
-    Ok(())
+/// Each column of the lists once, or else the `usual` preset.
+pub fn columns_or(lists: &[ColumnList], usual: &str) -> ColumnList {
+    if lists.is_empty() { Column::list(usual) } else { query::distinct_columns(lists) }
 }
 
-/// The part of `--help` that lists the columns and the sources.
-pub fn help() -> String {
-    let columns: String =
-        COLUMNS.iter().map(|column| format!("  {:13} {}\n", column.name, column.about)).collect();
-    let preset = |name: &str| {
-        let columns = Column::preset(name).unwrap_or_default();
-        let names: Vec<_> = columns.iter().map(|column| column.name).collect();
-        format!("  {name:13} {}\n", names.join(", "))
-    };
-    let sources: Vec<_> = Source::names().collect();
-    format!(
-        "Columns:\n{columns}\nPresets:\n{}\nSources:\n  {}",
-        Column::PRESETS.map(preset).concat(),
-        sources.join(", ")
-    )
-}
-
-pub fn columns(name: &str) -> Result<Columns, QueryError> {
-    crate::query::columns(name).map(Columns)
-}
-
-fn portion(text: &str) -> Result<Percentage, &'static str> {
-    let percent = text.trim_end_matches('%').parse().ok();
-    percent.and_then(Percentage::new).ok_or("expected a percentage above 0 and at most 100")
-}
-
-/// Checks a condition early, so that clap reports a bad one with its flag.
+/// Checks a condition while the flags are parsed, so that clap reports a bad one with its flag.
 pub fn condition(text: &str) -> Result<String, QueryError> {
     parse_condition(text, &Symbols::default()).map(|_| text.into())
 }
 
-pub fn conditions(texts: &[String], symbols: &Symbols) -> Result<Vec<Condition>, String> {
-    texts.iter().map(|text| parse_condition(text, symbols).map_err(|it| it.to_string())).collect()
+fn percentage(text: &str) -> Result<Percentage, &'static str> {
+    let percent = text.trim_end_matches('%').parse().ok();
+    percent.and_then(Percentage::new).ok_or("expected a percentage above 0 and at most 100")
+}
+
+/// The part of `--help` that lists the columns and the sources.
+pub fn help() -> String {
+    let line = |name: &str, text: &str| format!("  {name:13} {text}\n");
+    let columns: String = COLUMNS.iter().map(|column| line(column.name, column.about)).collect();
+    let names = |preset| Selection::distinct(Column::list(preset)).column_names().join(", ");
+    let presets = Column::PRESETS.map(|preset| line(preset, &names(preset))).concat();
+    let sources = Source::names().collect::<Vec<_>>().join(", ");
+    format!("Columns:\n{columns}\nPresets:\n{presets}\nSources:\n  {sources}")
 }

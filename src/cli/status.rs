@@ -1,37 +1,42 @@
-//! What ends a command early, and how that is put to its user.
+//! How a command ends: its exit status, and the message if it fails.
 
 use std::io;
 
-use super::{Status, messages};
+use super::messages;
 use crate::gemm::Overflow;
 use crate::pipeline::RunError;
+use crate::query::QueryError;
 use crate::tally::TallyError;
 
+/// The exit status. Of two statuses, the greater is the one to give.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Done = 0,
+    CheckFailed = 1,
+    /// Bad usage, an I/O error, or a limit that stopped the run.
+    Trouble = 2,
+}
+
+/// Why a command ends early.
 pub enum Failure {
     Error(String),
-    /// Its cause has been told.
+    /// The error has been printed already.
     Reported,
-    /// A command that would wait for someone to type a log shows its help instead.
-    Help(String),
-    /// Whoever closed the pipe, such as `head`, has all it wanted.
+    /// The only input is the keyboard, so the command shows its help instead of waiting.
+    NoInput,
+    /// The reader of the output, such as `head`, has all that it wants.
     ClosedPipe,
 }
 
 impl Failure {
-    pub fn report(self) -> Status {
+    pub fn report(self, help: impl FnOnce() -> String) -> Status {
         match self {
             Self::Error(message) => message.lines().for_each(messages::error),
             Self::Reported => {}
-            Self::Help(help) => messages::print(help.trim_end()),
+            Self::NoInput => messages::print(help().trim_end()),
             Self::ClosedPipe => return Status::Done,
         }
         Status::Trouble
-    }
-}
-
-impl From<String> for Failure {
-    fn from(message: String) -> Self {
-        Self::Error(message)
     }
 }
 
@@ -44,30 +49,30 @@ impl From<&str> for Failure {
 /// The error must name its file already, as those of [`Output`](super::output::Output) do.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::Error(error.to_string()),
-        }
+        let is_closed = error.kind() == io::ErrorKind::BrokenPipe;
+        if is_closed { Self::ClosedPipe } else { Self::Error(error.to_string()) }
+    }
+}
+
+impl From<QueryError> for Failure {
+    fn from(error: QueryError) -> Self {
+        let remedy = match error {
+            QueryError::Run(RunError::Write(error)) => return error.into(),
+            QueryError::Run(RunError::Threads(_)) => "; lower -j",
+            QueryError::Run(RunError::Tally(TallyError::MaxRows(_))) => {
+                "; raise --max-rows, or choose fewer --columns"
+            }
+            QueryError::Run(RunError::Tally(TallyError::Overflow(_))) => {
+                "; --where can leave the call out"
+            }
+            _ => "",
+        };
+        Self::Error(format!("{error}{remedy}"))
     }
 }
 
 impl From<Overflow> for Failure {
     fn from(overflow: Overflow) -> Self {
-        RunError::TallyError(overflow.into()).into()
-    }
-}
-
-impl From<RunError> for Failure {
-    fn from(halt: RunError) -> Self {
-        let remedy = match halt {
-            RunError::Write(error) => return error.into(),
-            RunError::Threads(_) => "; lower -j",
-            RunError::TallyError(TallyError::MaxRows(_)) => {
-                "; raise --max-rows, or choose fewer --columns"
-            }
-            RunError::TallyError(TallyError::Overflow) => "; --where can leave the call out",
-            RunError::TallyError(TallyError::Memory(_)) | RunError::Parts(_) => "",
-        };
-        format!("{halt}{remedy}").into()
+        QueryError::Run(RunError::Tally(overflow.into())).into()
     }
 }

@@ -11,11 +11,7 @@ mod tests;
 mod writing;
 
 pub use companions::{arguments, tables};
+#[cfg(test)]
+pub use parts::merged_rows;
 pub use parts::part;
 pub use records::{csv, logs};
-
-fn checksum(bytes: &[u8]) -> u32 {
-    let mut checksum = flate2::Crc::new();
-    checksum.update(bytes);
-    checksum.sum()
-}

@@ -1,11 +1,11 @@
 //! Logs and tables give the same calls on every path.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use super::chunks::{ScanResult, step_for};
-use super::{checksum, writing};
-use crate::parse::{Nature, ParseOptions, Scanner};
+use super::chunks::{checksum, read_in_steps, step_for};
+use super::writing;
+use crate::gemm::Symbols;
+use crate::parse::{ParseOptions, Router, Scanner};
 
 /// The shortcuts, and any cuts, change nothing of what the plain parser finds.
 pub fn logs(input: &[u8]) {
@@ -16,35 +16,23 @@ pub fn logs(input: &[u8]) {
     let log = [taught, taught, taught, tried, taught].concat();
     let symbols = Arc::default();
     let scanner = || Scanner::new(ParseOptions::default(), Arc::clone(&symbols));
-    let plain = ScanResult::whole(&log, |text, range, sink| {
-        scanner().without_shortcuts().scan(text, range, sink)
-    });
+    let plain = read_in_steps(&log, usize::MAX, None, &mut scanner().without_shortcuts());
     let mut scanner = scanner();
-    let quick = ScanResult::whole(&log, |text, range, sink| scanner.scan(text, range, sink));
-    assert_eq!(quick, plain, "with shortcuts");
-    let chunked = ScanResult::in_chunks(&log, step_for(input), |text, range, sink| {
-        scanner.scan(text, range, sink)
-    });
-    assert_eq!(chunked, plain, "in chunks");
+    for step in [usize::MAX, step_for(input)] {
+        assert_eq!(read_in_steps(&log, step, None, &mut scanner), plain, "in steps of {step}");
+    }
     writing::check_calls(&plain.calls, &symbols);
 }
 
 /// Cuts change neither whether a text is a table, nor its rows.
 pub fn csv(input: &[u8]) {
-    let symbols = &Arc::default();
-    let reader = || {
-        let (mut nature, mut scanner) =
-            (Nature::default(), Scanner::new(ParseOptions::default(), Arc::clone(symbols)));
-        move |text: &[u8], range: Range<usize>, sink: &mut ScanResult| {
-            let table = nature.read(text, range.clone(), ParseOptions::default(), symbols, sink);
-            table.unwrap_or_else(|| scanner.scan(text, range, sink))
-        }
-    };
-    let whole = ScanResult::whole(input, reader());
-    let chunked = ScanResult::in_chunks(input, step_for(input), reader());
-    // Only a chunk before the header's is scanned, and so has its stray openings counted.
-    assert_eq!(chunked.as_shown(), whole.as_shown());
-    writing::check_calls(&whole.calls, symbols);
+    let (options, symbols) = (ParseOptions::default(), Arc::<Symbols>::default());
+    let [whole, chunked] = [usize::MAX, step_for(input)].map(|step| {
+        let router = Router::new(options, symbols.clone());
+        read_in_steps(input, step, Some(router), &mut Scanner::new(options, symbols.clone()))
+    });
+    assert_eq!(chunked, whole);
+    writing::check_calls(&whole.calls, &symbols);
 }
 
 /// Changes about one number in four. To change all would spoil every name such as `f32_r`.

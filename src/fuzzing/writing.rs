@@ -1,15 +1,14 @@
 //! Whatever call has been read can be written.
 
-use ahash::AHashSet;
+use indexmap::IndexSet;
 
 use crate::gemm::{CallCounts, Fp8, Gemm, Symbols};
 use crate::output::{Export, TARGETS};
 use crate::parse::part::{PartRow, read_call, read_sums};
 use crate::tally::FittedCall;
 
-pub fn check_calls(calls: &[Gemm], symbols: &Symbols) {
-    let mut seen = AHashSet::new();
-    let distinct: Vec<_> = calls.iter().copied().filter(|&call| seen.insert(call)).collect();
+pub fn check_calls(calls: &[(Gemm, u64)], symbols: &Symbols) {
+    let distinct = Vec::from_iter(calls.iter().map(|&(call, _)| call).collect::<IndexSet<_>>());
     distinct.iter().for_each(|&call| check_row_of_part(call, symbols));
     for target in &TARGETS {
         for fp8 in [None, Some(Fp8::Ocp), Some(Fp8::Fnuz)] {

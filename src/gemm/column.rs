@@ -120,11 +120,6 @@ fn intensity(gemm: &Gemm, symbols: &Symbols) -> Result<Cell, Overflow> {
 impl Column {
     pub const PRESETS: [&str; 3] = ["classic", "shape", "full"];
 
-    /// The columns of the pandas script that gemmx replaces, in its order.
-    pub fn classic() -> Vec<&'static Self> {
-        COLUMNS[..CLASSIC_COLUMNS].iter().collect()
-    }
-
     /// Names may be in any letter case.
     pub fn find(name: &str) -> Option<&'static Self> {
         COLUMNS.iter().find(|column| column.name.eq_ignore_ascii_case(name))
@@ -132,7 +127,7 @@ impl Column {
 
     pub fn preset(name: &str) -> Option<Vec<&'static Self>> {
         match name.to_ascii_lowercase().as_str() {
-            "classic" => Some(Self::classic()),
+            "classic" => Some(COLUMNS[..CLASSIC_COLUMNS].iter().collect()),
             "shape" => Some(Self::list("TransA,TransB,M,N,B,K,a_type")),
             "full" => Some(COLUMNS[..FULL_COLUMNS].iter().collect()),
             _ => None,

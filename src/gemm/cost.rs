@@ -6,14 +6,9 @@ use super::symbol::Symbol;
 use super::symbols::Symbols;
 
 /// A figure that does not fit in 128 bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a number of FLOPs, bytes or nanoseconds does not fit in 128 bits")]
 pub struct Overflow;
-
-impl std::fmt::Display for Overflow {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("a number of FLOPs, bytes or nanoseconds does not fit in 128 bits")
-    }
-}
 
 impl Gemm {
     /// 2·M·N·K·B, and four times that for complex types.

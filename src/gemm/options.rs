@@ -137,6 +137,7 @@ impl Options {
             let (name, value) = word.split_once('=')?;
             options.set(OptionKey::find(name)?, OptionValue::parse(value.as_bytes(), symbols));
         }
-        Some(options.normalised()).filter(|options| options.text(symbols) == text)
+        let has_lost_name = options.symbols().any(|name| name == Some(Symbol::LOST));
+        Some(options.normalised()).filter(|options| has_lost_name || options.text(symbols) == text)
     }
 }

@@ -126,6 +126,14 @@ impl Source {
         Self::all().filter(|&source| source.shown() == source).map(Self::name)
     }
 
+    /// Each shown name whose sources have a `count` above 0, with their total.
+    pub fn totals(count: impl Fn(Self) -> u64) -> impl Iterator<Item = (&'static str, u64)> {
+        let counts = move |name| {
+            Self::all().filter(|it| it.name() == name).map(&count).fold(0, u64::saturating_add)
+        };
+        Self::names().map(move |name| (name, counts(name))).filter(|&(_, total)| total > 0)
+    }
+
     pub fn is_result(self) -> bool {
         self.spec().times == Times::Measurement
     }
@@ -139,6 +147,10 @@ const _: () = assert!(Source::COUNT <= u32::BITS as usize);
 
 impl Sources {
     pub const ALL: Self = Self(u32::MAX);
+
+    pub fn named(names: &[&str]) -> Self {
+        Source::all().filter(|source| names.contains(&source.name())).collect()
+    }
 
     pub fn has(self, source: Source) -> bool {
         self.0 & 1 << source as u32 != 0

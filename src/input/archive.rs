@@ -3,8 +3,8 @@
 //! One loop drives all four decoders, so that each hands on all it has before it waits for more,
 //! and each tells a cut archive from a corrupt one in the same way.
 
+use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
-use std::{error, fmt};
 
 use zstd::stream::raw::Operation;
 
@@ -47,16 +47,9 @@ impl Compression {
 }
 
 /// The error of an archive that ends early, as a killed job leaves it. The text so far is sound.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the {} archive is cut short here", .0.name())]
 pub struct CutArchive(Compression);
-
-impl fmt::Display for CutArchive {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the {} archive is cut short here", self.0.name())
-    }
-}
-
-impl error::Error for CutArchive {}
 
 pub struct Archive<R> {
     compression: Compression,

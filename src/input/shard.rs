@@ -1,41 +1,47 @@
-//! Divides files, taken together, into equal ranges of bytes, each moved on to where a record ends.
+//! Divides files, taken together, into equal ranges of bytes, each moved on to the end of a record.
 
 use std::fs::File;
-use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
+use std::path::{Component, Path};
 use std::str::FromStr;
+use std::{fmt, io};
 
-use super::{Input, Origin, decode};
+use super::inputs::Input;
+use super::origin::Origin;
+use super::{decode, raw};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Shard {
-    /// From 0.
+    /// Counted from 0.
     pub index: u64,
     pub count: u64,
 }
 
-/// What the formats know of where a file may be divided.
+/// What the parsers know about where a file may be divided.
 pub struct SplitRules {
-    /// Whether a file of plain text is a log, whose lines need no header.
-    pub is_log: fn(&Origin) -> bool,
-    /// The first place in a text, from this position on, where a line and its record have ended.
+    /// Whether a file of plain text is of a kind that may be divided at all.
+    pub can_be_split: fn(&Origin) -> bool,
+    /// The first position in a text, from the given one on, where a line and its record have ended.
     pub first_cut: fn(&[u8], usize) -> Option<usize>,
-    /// How much text before a place decides that.
+    /// How much of the text before a position `first_cut` needs to see.
     pub lookbehind: u64,
 }
 
 #[derive(Default)]
 pub struct ShardInputs {
     pub inputs: Vec<Input>,
-    pub bytes: u64,
     /// A file that cannot be divided, and so leaves this shard or the next with nothing to read.
     pub undivided: Option<Origin>,
 }
 
 impl Shard {
-    /// This shard's share of these files, whose sizes are given. An error names its file.
-    pub fn assigned(self, files: &[(Origin, u64)], rules: &SplitRules) -> io::Result<ShardInputs> {
+    /// What this shard is to read of `files`, which are given with their sizes.
+    pub fn assigned(
+        self,
+        files: &[(Origin, u64)],
+        rules: &SplitRules,
+    ) -> Result<ShardInputs, (Origin, io::Error)> {
         let total: u128 = files.iter().map(|&(_, size)| u128::from(size)).sum();
         let (whole, rest) = (total / u128::from(self.count), total % u128::from(self.count));
         let [start, end, next_end] = [0, 1, 2].map(|step| {
@@ -43,81 +49,84 @@ impl Shard {
             whole * index + rest * index / u128::from(self.count)
         });
         let (mut assigned, mut file_end) = (ShardInputs::default(), 0);
-        for (origin, size) in files {
+        for &(ref origin, size) in files {
             let file_start = file_end;
-            file_end += u128::from(*size);
+            file_end += u128::from(size);
             let within = |at: u128| (at.clamp(file_start, file_end) - file_start) as u64;
             let wanted = within(start)..within(end);
             if wanted.is_empty() {
                 continue;
             }
-            let named = |cause: io::Error| io::Error::other(format!("{origin}: {cause}"));
-            let divided = match wanted == (0..*size) {
-                true => None,
-                false => divide(origin, wanted.clone(), *size, rules).map_err(named)?,
-            };
-            let is_idle = if wanted.start == 0 {
-                end < next_end && next_end <= file_end
-            } else {
-                end <= file_end
-            };
-            if divided.is_none() && is_idle {
+            let span = rules.divide(origin, &wanted, size).map_err(|it| (origin.clone(), it))?;
+            // A file that is not divided belongs to the shard that holds its first byte.
+            let has_start = wanted.start == 0;
+            let idle_end =
+                if has_start { Some(next_end).filter(|&it| end < it) } else { Some(end) };
+            if span.is_none() && idle_end.is_some_and(|idle_end| idle_end <= file_end) {
                 assigned.undivided = Some(origin.clone());
             }
-            let bytes = match &divided {
-                Some(span) => span.end - span.start,
-                None if wanted.start == 0 => *size,
-                None => 0,
-            };
-            assigned.bytes = assigned.bytes.saturating_add(bytes);
-            assigned
-                .inputs
-                .extend((bytes > 0).then(|| Input { origin: origin.clone(), span: divided }));
+            let bytes = span.as_ref().map(|it| it.end - it.start).or(has_start.then_some(size));
+            if bytes > Some(0) {
+                assigned.inputs.push(Input { size: bytes, span, ..origin.clone().into() });
+            }
         }
         Ok(assigned)
     }
 }
 
-/// The records whose first lines start in `wanted`, unless the file must be read in one piece.
-fn divide(
-    origin: &Origin,
-    wanted: Range<u64>,
-    size: u64,
-    rules: &SplitRules,
-) -> io::Result<Option<Range<u64>>> {
-    let Origin::Path(path) = origin else { return Ok(None) };
-    let file = File::open(path)?;
-    if !decode::is_plain(&decode::read_head(&mut &file)?) || !(rules.is_log)(origin) {
-        return Ok(None);
+impl SplitRules {
+    /// The records whose first lines start in `wanted`, or `None` if the file is read in one piece.
+    fn divide(
+        &self,
+        origin: &Origin,
+        wanted: &Range<u64>,
+        size: u64,
+    ) -> io::Result<Option<Range<u64>>> {
+        let Some(path) = origin.path().filter(|_| *wanted != (0..size)) else { return Ok(None) };
+        let file = File::open(path)?;
+        if !decode::is_plain(&decode::read_head(&mut &file)?) || !(self.can_be_split)(origin) {
+            return Ok(None);
+        }
+        let Some(start) = self.cut_in(&file, wanted.clone(), size)? else { return Ok(Some(0..0)) };
+        Ok(Some(start..self.cut_in(&file, wanted.end..size, size)?.unwrap_or(size)))
     }
-    let Some(start) = first_cut(&file, wanted.clone(), size, rules)? else { return Ok(Some(0..0)) };
-    Ok(Some(start..first_cut(&file, wanted.end..size, size, rules)?.unwrap_or(size)))
+
+    /// The first cut in `range`. Only the text around a cut decides it, so neighbouring shards agree.
+    fn cut_in(&self, file: &File, range: Range<u64>, size: u64) -> io::Result<Option<u64>> {
+        if range.start == 0 {
+            return Ok(Some(0));
+        }
+        let (mut at, mut step, mut text) = (range.start, 4 << 10, Vec::new());
+        while at < range.end {
+            let (first, end) = (at.saturating_sub(self.lookbehind), size.min(at + step));
+            text.resize((end - first) as usize, 0);
+            file.read_exact_at(&mut text, first).map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => raw::truncated(),
+                _ => error,
+            })?;
+            if let Some(cut) = (self.first_cut)(&text, (at - first) as usize) {
+                return Ok(Some(first + cut as u64).filter(|&cut| cut < range.end));
+            }
+            (at, step) = (end, (8 * step).min(1 << 20));
+        }
+        Ok(None)
+    }
 }
 
-/// Neighbouring shards find the same cut, since nothing but the text around it decides.
-fn first_cut(
-    file: &File,
-    range: Range<u64>,
-    size: u64,
-    rules: &SplitRules,
-) -> io::Result<Option<u64>> {
-    if range.start == 0 {
-        return Ok(Some(0));
-    }
-    let (mut at, mut step, mut text) = (range.start, 4 << 10, Vec::new());
-    while at < range.end {
-        let (first, end) = (at.saturating_sub(rules.lookbehind), size.min(at + step));
-        text.resize((end - first) as usize, 0);
-        file.read_exact_at(&mut text, first).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => super::raw::truncated(),
-            _ => error,
-        })?;
-        if let Some(cut) = (rules.first_cut)(&text, (at - first) as usize) {
-            return Ok(Some(first + cut as u64).filter(|&cut| cut < range.end));
+/// Text that all shards of one list of files share. Empty files are left out, since the output of
+/// another shard may be among them.
+pub fn fingerprint(files: &[(Origin, u64)]) -> String {
+    let (mut checksum, mut count, mut bytes) = (flate2::Crc::new(), 0, 0_u128);
+    for (origin, size) in files.iter().filter(|&&(_, size)| size > 0) {
+        let names = origin.path().into_iter().flat_map(Path::components);
+        for name in names.filter(|&name| name != Component::CurDir) {
+            checksum.update(name.as_os_str().as_encoded_bytes());
+            checksum.update(b"/");
         }
-        (at, step) = (end, (8 * step).min(1 << 20));
+        checksum.update(format!("\0{size}\0").as_bytes());
+        (count, bytes) = (count + 1, bytes + u128::from(*size));
     }
-    Ok(None)
+    format!("files={count} bytes={bytes} names={:08x}", checksum.sum())
 }
 
 impl FromStr for Shard {
@@ -132,8 +141,8 @@ impl FromStr for Shard {
     }
 }
 
-impl std::fmt::Display for Shard {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.index, self.count)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::io::{self, Read};
 
+use super::chunk::{Buffer, Chunk, FindCut};
 use super::decode::ByteSource;
-use super::{Buffer, Chunk, Chunking, Text};
 
 /// Reads land on a page boundary. On AMD Zen the kernel's copy runs at half speed when the
 /// destination is a few bytes past the source's alignment, as a fresh `Vec` is.
@@ -36,13 +36,14 @@ impl Stream {
 
     pub fn next_chunk<'a>(
         &mut self,
-        chunking: &Chunking,
+        read_bytes: usize,
+        find_cut: FindCut,
         Buffer(buffer): &'a mut Buffer,
     ) -> io::Result<Chunk<'a>> {
         if let State::Failed(error) = std::mem::replace(&mut self.state, State::Open) {
             return Err(error);
         }
-        let needed = self.carried.len() + READ_ALIGNMENT + chunking.read_bytes;
+        let needed = self.carried.len() + READ_ALIGNMENT + read_bytes;
         if buffer.len() < needed {
             *buffer = vec![0; needed + READ_ALIGNMENT];
         }
@@ -50,15 +51,15 @@ impl Stream {
         let mut end = first + self.carried.len();
         buffer[first..end].copy_from_slice(&self.carried);
         let cut = loop {
-            if buffer.len() < end + chunking.read_bytes {
-                buffer.resize(end + chunking.read_bytes, 0);
+            if buffer.len() < end + read_bytes {
+                buffer.resize(end + read_bytes, 0);
             }
             let fresh = end - first;
-            let Some(len) = self.read(&mut buffer[end..end + chunking.read_bytes]) else {
+            let Some(len) = self.read(&mut buffer[end..end + read_bytes]) else {
                 break fresh;
             };
             end += len;
-            if let Some(cut) = (chunking.find_cut)(&buffer[first..end], self.start, fresh) {
+            if let Some(cut) = find_cut(&buffer[first..end], self.start, fresh) {
                 break cut;
             }
         };
@@ -67,7 +68,7 @@ impl Stream {
         self.start = cut.min(1);
         self.carried.clear();
         self.carried.extend_from_slice(&text[cut - self.start..]);
-        Ok(Chunk { text: Text::Read(text), range })
+        Ok(Chunk::Read(text, range))
     }
 
     /// Gives nothing at the end of the input, and at an error.

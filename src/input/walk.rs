@@ -32,9 +32,8 @@ pub fn stream_metadata(stream: impl AsFd) -> io::Result<Metadata> {
     fs::File::from(stream.as_fd().try_clone_to_owned()?).metadata()
 }
 
-/// What `name` stands for: standard input, a file, or all that is below a directory.
-pub fn expand(name: &Path) -> Vec<FoundFile> {
-    let origin = Origin::from(name);
+/// What a name stands for: standard input, a file, or all that is below a directory.
+pub fn expand(origin: Origin) -> Vec<FoundFile> {
     let metadata = match &origin {
         Origin::StandardInput => stream_metadata(io::stdin()),
         Origin::Path(path) => fs::metadata(path),

@@ -1,30 +1,18 @@
-//! The public face of the crate. Every item here must be kept in every later release, so each is
-//! opaque, and columns go by name.
+//! The public face of the crate, a thin layer over [`query`](crate::query). Every item here must be
+//! kept in every later release, so structs are opaque and columns go by name.
 
+mod cell;
+mod error;
+mod input;
+mod query;
 mod records;
 mod rows;
 mod value;
 
+pub use cell::Cell;
+pub use error::{Damage, Error, ErrorKind};
+pub use input::Input;
+pub use query::{Query, rows};
 pub use records::{Record, Records, records};
-pub use rows::{Row, Rows, rows};
+pub use rows::{Row, Rows};
 pub use value::Value;
-
-/// The records that gave no call, because they were torn or malformed.
-#[derive(Clone, Debug, Default)]
-pub struct Damage {
-    count: u64,
-    messages: Vec<String>,
-}
-
-impl Damage {
-    /// How many there were.
-    pub fn count(&self) -> u64 {
-        self.count
-    }
-
-    /// The place and cause of a few, and of any last value that was kept though it may be cut.
-    /// The words are for people, and may change.
-    pub fn messages(&self) -> &[String] {
-        &self.messages
-    }
-}

@@ -5,76 +5,39 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use super::{Damage, Value};
-use crate::gemm::{AbsentStyle, Cell, Column, FileIndex, Gemm, RowValue, Symbols};
-use crate::input::{Buffer, BytesRead, Chunking, InputChunk, Inputs, Origin};
-use crate::parse::part;
-use crate::parse::{self, Nature, ParseOptions, ParseStats, Scanner, Sink};
-use crate::pipeline::{self, Location, Position, Warning};
+use super::cell::Cell;
+use super::error::{Damage, Error, ErrorKind};
+use super::value::Value;
+use crate::gemm::{
+    self, AbsentStyle, Column, Dim, FileIndex, Gemm, Overflow, RowValue, Symbols, Transpose,
+};
+use crate::input::Origin;
+use crate::parse::DAMAGE_SHOWN;
+use crate::pipeline::Warning;
+use crate::query::{self, RecordReader};
 
-/// Opens a log or a table, which may be compressed, to go through its records in order.
+/// Opens a log, a table or a directory of them, to go through its records in order.
 ///
-/// A library that logs in two ways at once leaves two records of each call; [`rows`](super::rows)
-/// counts such a call once.
+/// A library that logs in two ways at once leaves two records of each call, where a
+/// [`Query`](super::Query) counts such a call once.
 pub fn records(path: impl AsRef<Path>) -> io::Result<Records> {
-    let origin = Origin::Path(path.as_ref().into());
-    let symbols = Arc::<Symbols>::default();
-    let chunking =
-        Chunking { window_bytes: None, read_bytes: 256 << 10, find_cut: parse::last_cut };
-    let mut records = Records {
-        pending: Pending {
-            file: Some(symbols.intern_file(origin.to_string())),
-            symbols: Arc::clone(&symbols),
-            first_line: 1,
-            records: Vec::new(),
-        },
-        inputs: Some(Inputs::new(vec![origin.into()], chunking, BytesRead::default())),
-        buffer: Buffer::default(),
-        nature: Nature::default(),
-        scanner: Scanner::new(ParseOptions::default(), symbols),
-        ready: VecDeque::new(),
-        damage: Damage::default(),
-    };
-    records.read_chunk().map(|_| records)
+    let (mut diagnostics, symbols) = (Vec::new(), Arc::default());
+    let inputs = vec![Origin::Path(path.as_ref().into()).into()];
+    let listing = query::list(inputs, &[], |diagnostic| diagnostics.push(diagnostic));
+    diagnostics.iter().try_for_each(Error::check)?;
+    let reader = Some(RecordReader::new(listing.inputs, Arc::clone(&symbols)));
+    let mut records =
+        Records { reader, symbols, ready: VecDeque::new(), damage: Damage::default() };
+    records.read_chunk().map(|()| records)
 }
 
 /// An iterator over the records of one log. An error ends it.
 pub struct Records {
-    inputs: Option<Inputs>,
-    buffer: Buffer,
-    nature: Nature,
-    scanner: Scanner,
-    pending: Pending,
+    /// `None` after the last chunk, or an error.
+    reader: Option<RecordReader>,
+    symbols: Arc<Symbols>,
     ready: VecDeque<Record>,
     damage: Damage,
-}
-
-/// One record of a GEMM, whichever library logged it.
-#[derive(Clone, Debug)]
-pub struct Record {
-    gemm: Gemm,
-    file: Option<FileIndex>,
-    symbols: Arc<Symbols>,
-    line: u64,
-}
-
-impl Record {
-    /// The value of any column of a call, or of `line`, `time_us` or `count`, which is how many
-    /// calls the record stands for. There is none for an empty cell, or for any other name.
-    pub fn get(&self, column: &str) -> Option<Value> {
-        let column = Column::find(column)?;
-        Value::of(
-            match column.row_value() {
-                Some(RowValue::Line) => Cell::wide(self.line.into()),
-                Some(RowValue::Count) => Cell::wide(self.gemm.count.into()),
-                Some(RowValue::Time) => Cell::micros(self.gemm.nanoseconds.get()?.try_into().ok()?),
-                _ => column
-                    .cell(&self.gemm, self.file, AbsentStyle::AsStandIn, &self.symbols)
-                    .ok()?,
-            },
-            &self.symbols,
-        )
-    }
 }
 
 impl Records {
@@ -83,46 +46,21 @@ impl Records {
         &self.damage
     }
 
-    /// Says whether there was a chunk.
-    fn read_chunk(&mut self) -> io::Result<bool> {
-        let piece = self.inputs.as_mut().and_then(|inputs| inputs.next_chunk(&mut self.buffer));
-        let Some(InputChunk { origin, offset, content }) = piece else { return Ok(false) };
-        let read = content.and_then(|chunk| {
-            chunk.read(|text, range| {
-                if offset == 0 && part::starts_part(text) {
-                    return Err(io::Error::other("a partial result has rows, but no records"));
-                }
-                let in_table = self.nature.read(
-                    text,
-                    range.clone(),
-                    ParseOptions::default(),
-                    &self.pending.symbols.clone(),
-                    &mut self.pending,
-                );
-                Ok(in_table.unwrap_or_else(|| self.scanner.scan(text, range, &mut self.pending)))
-            })?
-        });
-        let stats = read.or_else(pipeline::cut_input).map_err(|cause| {
-            self.inputs = None;
-            io::Error::new(cause.kind(), format!("{origin}: {cause}"))
-        })?;
-        let place = |line| Location {
-            origin: Arc::clone(&origin),
-            position: Position::Line(self.pending.first_line + line),
-        };
-        let room = ParseStats::FIRST_SHOWN.saturating_sub(self.damage.count) as usize;
-        let damaged = stats
-            .damage
-            .into_iter()
-            .take(room)
-            .map(|(spot, damage)| Warning::Damaged(place(spot.line), damage));
-        let doubtful =
-            stats.maybe_cut.map(|(spot, field)| Warning::MayBeCut(place(spot.line), field.into()));
-        self.damage.messages.extend(damaged.chain(doubtful).map(|warning| warning.to_string()));
-        self.damage.count += stats.damaged;
-        self.pending.first_line += stats.line_feeds;
-        self.ready.extend(self.pending.records.drain(..));
-        Ok(true)
+    fn read_chunk(&mut self) -> io::Result<()> {
+        let Some(mut reader) = self.reader.take() else { return Ok(()) };
+        let Some(chunk) = reader.next_chunk().map_err(Error::of)? else { return Ok(()) };
+        self.reader = Some(reader);
+        let room = DAMAGE_SHOWN.saturating_sub(self.damage.count as usize);
+        for (index, warning) in chunk.warnings.into_iter().enumerate() {
+            if index < room || !matches!(warning, Warning::Damaged(..)) {
+                self.damage.add(&warning.into());
+            }
+        }
+        self.damage.count += chunk.stats.damaged();
+        let file = self.symbols.intern_file(chunk.origin.to_string());
+        let record = |(gemm, line)| Record { gemm, file, line, symbols: self.symbols.clone() };
+        self.ready.extend(chunk.records.into_iter().map(record));
+        Ok(())
     }
 }
 
@@ -130,11 +68,9 @@ impl Iterator for Records {
     type Item = io::Result<Record>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while self.ready.is_empty() {
-            match self.read_chunk() {
-                Ok(true) => {}
-                Ok(false) => return None,
-                Err(error) => return Some(Err(error)),
+        while self.ready.is_empty() && self.reader.is_some() {
+            if let Err(error) = self.read_chunk() {
+                return Some(Err(error));
             }
         }
         self.ready.pop_front().map(Ok)
@@ -147,27 +83,83 @@ impl fmt::Debug for Records {
     }
 }
 
-/// The records of the chunk being read.
-struct Pending {
-    file: Option<FileIndex>,
+/// One record of a GEMM in column-major terms, whichever library logged it.
+#[derive(Clone)]
+pub struct Record {
+    gemm: Gemm,
+    file: FileIndex,
+    line: u64,
     symbols: Arc<Symbols>,
-    first_line: u64,
-    records: Vec<Record>,
 }
 
-impl Sink for Pending {
-    fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm) {
-        let record = Record {
-            gemm: *gemm,
-            file: self.file,
-            symbols: Arc::clone(&self.symbols),
-            line: self.first_line + line,
-        };
-        (self.records.len() as u32, &mut self.records.push_mut(record).gemm)
+impl Record {
+    /// The rows of the output.
+    pub fn m(&self) -> i64 {
+        self.size(Dim::M)
     }
 
-    fn repeat(&mut self, handle: u32, line: u64) {
-        let gemm = self.records[handle as usize].gemm;
-        self.call(&gemm, line);
+    /// The columns of the output.
+    pub fn n(&self) -> i64 {
+        self.size(Dim::N)
+    }
+
+    /// The inner size.
+    pub fn k(&self) -> i64 {
+        self.size(Dim::K)
+    }
+
+    /// How A is applied, if the log says.
+    pub fn trans_a(&self) -> Option<Transpose> {
+        self.gemm.trans_a
+    }
+
+    /// How B is applied, if the log says.
+    pub fn trans_b(&self) -> Option<Transpose> {
+        self.gemm.trans_b
+    }
+
+    /// A's element type by rocBLAS's name for it, such as `bf16_r`, if the log says.
+    pub fn a_type(&self) -> Option<String> {
+        Some(self.symbols.text(self.gemm.types[0]?.known()?).into())
+    }
+
+    /// The cell of any column of a call, or of `line`, `time_us` or `count`, which is how many calls
+    /// the record stands for. It is `None` if the call has no such value, or its log gives none.
+    pub fn cell(&self, column: &str) -> Result<Option<Cell>, Error> {
+        let column = query::column(column).map_err(Error::of)?;
+        let error =
+            || Error::new(ErrorKind::UnknownName, format!("a record has no {}", column.name));
+        let cell = self.find(column, AbsentStyle::AsEmpty).ok_or_else(error)?;
+        Ok(Cell::of(cell.map_err(|it| Error::new(ErrorKind::Overflow, it))?, &self.symbols))
+    }
+
+    /// Like [`Record::cell`], but with the stand-ins of CSV for absent values, and `None` for an error.
+    pub fn get(&self, column: &str) -> Option<Value> {
+        Value::of(self.find(Column::find(column)?, AbsentStyle::AsStandIn)?.ok()?, &self.symbols)
+    }
+
+    fn find(&self, column: &Column, absent: AbsentStyle) -> Option<Result<gemm::Cell, Overflow>> {
+        let time = self.gemm.nanoseconds.get().map(|time| gemm::Cell::micros(time as u128));
+        Some(match column.row_value() {
+            None => column.cell(&self.gemm, Some(self.file), absent, &self.symbols),
+            Some(RowValue::Line) => Ok(gemm::Cell::wide(self.line.into())),
+            Some(RowValue::Count) => Ok(gemm::Cell::wide(self.gemm.count.into())),
+            Some(RowValue::Time) => Ok(time.unwrap_or(gemm::Cell::Empty)),
+            Some(_) => return None,
+        })
+    }
+
+    /// Every record has M, N and K: without one it would be damage.
+    fn size(&self, dim: Dim) -> i64 {
+        self.gemm.dims[dim].get().unwrap_or_default()
+    }
+}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = Column::list("file,line,full,count,time_us").into_iter().map(|it| it.name);
+        f.debug_map()
+            .entries(names.filter_map(|name| Some((name, self.cell(name).ok()??))))
+            .finish()
     }
 }

@@ -1,99 +1,137 @@
-//! The distinct rows of some logs, as the command would print them.
+//! The rows that a query gives.
 
-use std::num::NonZeroUsize;
-use std::path::Path;
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, io, thread};
 
-use super::{Damage, Value};
-use crate::gemm::{Cell, Column, RowValue, Symbols};
-use crate::input::Origin;
-use crate::parse::ParseOptions;
-use crate::pipeline::{self, Destination, Settings, Warning};
-use crate::tally::{Selection, Table};
+use super::cell::Cell;
+use super::error::{Damage, Error, ErrorKind};
+use super::value::Value;
+use crate::gemm::{self, Symbols};
+use crate::query::{Diagnostic, Response};
+use crate::tally::Table;
 
-/// Reads files as one log, on all cores, into the rows that `gemmx --columns COLUMNS` prints.
-///
-/// `columns` is a list of columns and presets between commas, such as `"shape,count"`. It fails for
-/// an unknown name and for `line`, for a file that cannot be read, and for partial results that are
-/// not one whole run.
-pub fn rows(paths: impl IntoIterator<Item = impl AsRef<Path>>, columns: &str) -> io::Result<Rows> {
-    let named = columns.split(',').map(|name| {
-        let found =
-            Column::named(name.trim()).filter(|found| found[0].row_value() != Some(RowValue::Line));
-        found.ok_or_else(|| {
-            io::Error::new(io::ErrorKind::InvalidInput, format!("a row has no column {name:?}"))
-        })
-    });
-    let mut shown = named.collect::<io::Result<Vec<_>>>()?.concat();
-    // A tally makes the rows wait in a table.
-    let asked = shown.len();
-    shown.extend(Column::find("count"));
-    let threads = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-    // Mapping would take over the program's handling of SIGBUS.
-    let settings =
-        Settings::new(threads, false, Selection::distinct(shown), ParseOptions::default());
-    let inputs = paths.into_iter().map(|path| Origin::Path(path.as_ref().into()).into());
-    let (Notices(warnings), table, totals) = settings
-        .pool()
-        .and_then(|pool| pipeline::run(inputs.collect(), settings, &pool, Notices(Vec::new())))
-        .map_err(|halt| io::Error::other(halt.to_string()))?;
-    let messages = warnings.into_iter().map(|warning| match &warning {
-        Warning::Unreadable(_, cause) => Err(io::Error::new(cause.kind(), warning.to_string())),
-        _ => Ok(warning.to_string()),
-    });
-    let damage =
-        Damage { count: totals.stats.damaged, messages: messages.collect::<io::Result<_>>()? };
-    Ok(Rows { table, asked, damage })
-}
-
-/// A table of distinct rows.
+/// A table of rows, in order of first appearance unless they were sorted.
 pub struct Rows {
     table: Table,
-    /// How many of the table's columns were asked for.
-    asked: usize,
+    columns: Arc<[&'static str]>,
     damage: Damage,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl Rows {
-    /// The rows, in order of first appearance.
-    pub fn iter(&self) -> impl Iterator<Item = Row> + '_ {
-        let names = self.table.selection().column_names();
-        self.table.rows().map(move |row| {
-            Row(
-                names[..self.asked].iter().copied().zip(row.cells()).collect(),
-                Arc::clone(&self.table.selection().symbols),
-            )
-        })
+    /// `earlier` are the diagnostics of the timings, whose damage is no part of the logs'.
+    pub(super) fn new(
+        response: Response,
+        earlier: Vec<Diagnostic>,
+        diagnostics: Vec<Diagnostic>,
+    ) -> Self {
+        let mut damage = Damage::default();
+        damage.count = response.totals.stats.damaged();
+        diagnostics.iter().for_each(|diagnostic| damage.add(diagnostic));
+        let columns = response.table.selection().column_names().into();
+        Self {
+            table: response.table,
+            columns,
+            damage,
+            diagnostics: [earlier, diagnostics].concat(),
+        }
     }
 
-    /// What was skipped.
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.table.len()
+    }
+
+    /// Whether there is no row.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The names of the columns, in the order of each row's cells.
+    pub fn columns(&self) -> &[&'static str] {
+        &self.columns
+    }
+
+    /// The rows, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Row> + '_ {
+        (0..self.len()).map(|index| self.row(index))
+    }
+
+    /// The records that were skipped as torn or malformed.
     pub fn damage(&self) -> &Damage {
         &self.damage
+    }
+
+    /// Every warning and note that the command would print.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    fn row(&self, index: usize) -> Row {
+        let (columns, symbols) = (self.columns.clone(), self.table.selection().symbols.clone());
+        Row { columns, cells: self.table.row(index).cells(), symbols }
+    }
+}
+
+impl<'a> IntoIterator for &'a Rows {
+    type Item = Row;
+    type IntoIter = Box<dyn ExactSizeIterator<Item = Row> + Send + 'a>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        Box::new((0..self.len()).map(|index| self.row(index)))
+    }
+}
+
+impl IntoIterator for Rows {
+    type Item = Row;
+    type IntoIter = Box<dyn ExactSizeIterator<Item = Row> + Send>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        Box::new((0..self.len()).map(move |index| self.row(index)))
     }
 }
 
 impl fmt::Debug for Rows {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.iter()).finish()
+        f.debug_list().entries(self).finish()
     }
 }
 
-/// One distinct problem.
-#[derive(Clone, Debug)]
-pub struct Row(Vec<(&'static str, Cell)>, Arc<Symbols>);
+/// One row.
+#[derive(Clone)]
+pub struct Row {
+    columns: Arc<[&'static str]>,
+    cells: Vec<gemm::Cell>,
+    symbols: Arc<Symbols>,
+}
 
 impl Row {
-    /// There is none for an empty cell, or for a column that was not asked for.
+    /// The cell of a column, in any letter case. It is `None` if the cell is empty, and an error if
+    /// the row has no such column.
+    pub fn cell(&self, column: &str) -> Result<Option<Cell>, Error> {
+        let error =
+            || Error::new(ErrorKind::UnknownName, format!("the row has no column {column:?}"));
+        Ok(Cell::of(self.find(column).ok_or_else(error)?, &self.symbols))
+    }
+
+    /// Each column's name with its cell, in order.
+    pub fn cells(&self) -> impl Iterator<Item = (&'static str, Option<Cell>)> + '_ {
+        let cells = self.cells.iter().map(|&cell| Cell::of(cell, &self.symbols));
+        self.columns.iter().copied().zip(cells)
+    }
+
+    /// Like [`Row::cell`], but a column that the row does not have is `None` too.
     pub fn get(&self, column: &str) -> Option<Value> {
-        Value::of(self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(column))?.1, &self.1)
+        Value::of(self.find(column)?, &self.symbols)
+    }
+
+    fn find(&self, column: &str) -> Option<gemm::Cell> {
+        Some(self.cells[self.columns.iter().position(|name| name.eq_ignore_ascii_case(column))?])
     }
 }
 
-struct Notices(Vec<Warning>);
-
-impl Destination for Notices {
-    fn warning(&mut self, warning: Warning) {
-        self.0.push(warning);
+impl fmt::Debug for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.cells()).finish()
     }
 }

@@ -6,7 +6,8 @@ use std::ops::Range;
 use rayon::ThreadPool;
 
 use super::format::write_in_blocks;
-use crate::parse::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, SavedWarning, VERSION};
+use crate::parse::SavedWarning;
+use crate::parse::part::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, VERSION};
 use crate::tally::{Table, TallyRow};
 
 /// The table must be of [records](crate::tally::Query::records).
@@ -20,11 +21,11 @@ pub fn write_part(
     writeln!(text, "{MAGIC}{VERSION}\nshard {}", summary.shard)?;
     writeln!(text, "fingerprint {}", summary.fingerprint)?;
     writeln!(text, "leading-counts {}", summary.reads_leading_counts)?;
-    writeln!(text, "bytes {}", summary.bytes)?;
+    writeln!(text, "bytes {}", summary.stats.bytes)?;
     for (name, count) in summary.stats.named_counts() {
         writeln!(text, "seen {name} {count}")?;
     }
-    for SavedWarning { is_damage, file, byte, words } in &summary.warnings {
+    for SavedWarning { is_damage, file, byte, text: words } in &summary.stats.saved {
         writeln!(text, "{} {byte} {file}\t{words}", if *is_damage { "damage" } else { "doubt" })?;
     }
     writeln!(text, "columns {}", ROW_COLUMNS)?;

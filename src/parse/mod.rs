@@ -1,7 +1,7 @@
 //! Bytes in, records or damage out. Nothing here knows of files, threads or output.
 //!
-//! Each [`LogFormat`] names the strings that its records open with, and has one plain parser. The
-//! [`Scanner`] finds the openings, and asks its shortcuts before it asks the parser.
+//! The [`Router`] decides what kind each input is. The chunks of a log go to a [`Scanner`], which
+//! finds the openings of records, and tries its shortcuts before the plain parser of their format.
 
 mod cursor;
 mod cut;
@@ -12,19 +12,24 @@ mod leading_count;
 mod openings;
 mod outcome;
 mod plain;
+mod router;
 mod scanner;
 mod shortcut;
+mod sink;
 mod slot;
 mod stats;
 mod syntax;
 #[cfg(test)]
 mod tests;
 
-pub use cut::{LOOKBEHIND_BYTES, first_cut, last_cut};
+pub use cut::{LOOKBEHIND_BYTES, first_cut};
 pub use damage::Damage;
-pub use formats::table::Nature;
-pub use formats::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, SavedWarning, VERSION, part};
-pub use scanner::{ParseOptions, Scanner, Sink};
-pub use stats::{ChunkPosition, ParseStats, RecordKind};
-pub use syntax::type_alias;
-pub use syntax::value::{data_type, label, scalar, transpose};
+pub use formats::part;
+pub use router::{InputKind, Router};
+pub use scanner::Scanner;
+pub use sink::{ParseOptions, Sink};
+pub use stats::{ChunkPosition, DAMAGE_SHOWN, ParseStats, RecordKind, SavedWarning};
+pub use syntax::value::{data_type, label, scalar, transpose, type_alias};
+
+#[cfg(any(test, feature = "internals"))]
+pub use {cut::last_cut, sink::SequentialParser};

@@ -4,34 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::format::LogFormat;
+use super::leading_count;
 use super::outcome::{Outcome, Parsed};
 use super::plain::PlainParser;
 use super::shortcut::{CachedParse, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
-use super::{ParseStats, RecordKind, leading_count};
-use crate::gemm::{Gemm, Sources, Symbols};
+use super::sink::{ParseOptions, Sink};
+use super::stats::{ParseStats, RecordKind};
+use crate::gemm::{Gemm, Symbols};
 use crate::vector;
-
-/// Receives a chunk's calls in order, each with the number of line feeds before it in the chunk.
-pub trait Sink {
-    /// Takes a call. Returns a handle by which to repeat it within this chunk, and the sink's copy,
-    /// so that a layout can write its numbers in place.
-    fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm);
-
-    fn repeat(&mut self, handle: u32, line: u64);
-}
-
-/// What to read.
-#[derive(Clone, Copy)]
-pub struct ParseOptions {
-    pub sources: Sources,
-    pub reads_leading_counts: bool,
-}
-
-impl Default for ParseOptions {
-    fn default() -> Self {
-        Self { sources: Sources::ALL, reads_leading_counts: true }
-    }
-}
 
 /// One thread's parser. What it has learned changes its speed, never its results.
 pub struct Scanner {
@@ -55,36 +35,24 @@ impl Scanner {
         Self { learns: false, ..self }
     }
 
+    /// Empties the shortcuts.
+    pub fn forget(&mut self) {
+        (self.leads, self.memo, self.layouts) = Default::default();
+    }
+
     /// Reads the records that open within `range`. The end of `text` is the end of the input,
     /// unless `range` ends at a cut from [`last_cut`](super::last_cut).
     pub fn scan(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> ParseStats {
-        self.scan_more(ParseStats::default(), text, range, sink)
-    }
-
-    /// The same, for the rest of a chunk in which this much has been found.
-    pub fn scan_more(
-        &mut self,
-        stats: ParseStats,
-        text: &[u8],
-        range: Range<usize>,
-        sink: &mut impl Sink,
-    ) -> ParseStats {
         vector::widest(
             #[inline(always)]
-            || self.walk(stats, text, range, sink),
+            || self.walk(text, range.clone(), sink).of_range(range),
         )
     }
 
     #[inline(always)]
-    fn walk(
-        &mut self,
-        mut stats: ParseStats,
-        text: &[u8],
-        range: Range<usize>,
-        sink: &mut impl Sink,
-    ) -> ParseStats {
+    fn walk(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> ParseStats {
         self.memo.start_chunk();
-        let mut at = range.start;
+        let (mut at, mut stats) = (range.start, ParseStats::default());
         loop {
             at = self.memo.follow_guesses(text, at..range.end, &mut stats, sink);
             let (start, format, calls) = match self.leads.find(text, at..range.end) {
@@ -222,16 +190,6 @@ fn report(
 fn apply_count(calls: Option<u64>, gemm: &mut Gemm, stats: &mut ParseStats) {
     if let Some(calls) = calls {
         gemm.count = calls;
-        stats.leading_counts += 1;
-    }
-}
-
-impl Sink for Vec<Gemm> {
-    fn call(&mut self, gemm: &Gemm, _: u64) -> (u32, &mut Gemm) {
-        (self.len() as u32, self.push_mut(*gemm))
-    }
-
-    fn repeat(&mut self, handle: u32, _: u64) {
-        self.push(self[handle as usize]);
+        stats.record(RecordKind::LEADING_COUNT);
     }
 }

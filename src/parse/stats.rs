@@ -1,24 +1,27 @@
-//! What a stretch of log held besides its calls, in a bounded size.
+//! What a stretch of input held besides its calls, in a bounded size.
 
-use super::Damage;
+use std::ops::Range;
+
+use super::damage::Damage;
 use crate::gemm::{Source, Sources};
 
-/// What the text at an opening turned out to be.
+/// What the text at an opening turned out to be. It is an index, so that counting it is cheap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RecordKind(u8);
 
 impl RecordKind {
-    const SOURCES: u8 = Source::ALL.len() as u8;
+    const SOURCES: u8 = Source::COUNT as u8;
     /// A call of a function that is no GEMM.
     pub const OTHER_CALL: Self = Self(3 * Self::SOURCES);
     /// A test in a benchmark suite.
     pub const SUITE: Self = Self(Self::OTHER_CALL.0 + 1);
     /// A record of a source that was not asked for.
     pub const EXCLUDED: Self = Self(Self::SUITE.0 + 1);
-    /// The end of an input that says that text is missing.
+    /// The end of an archive that is cut short.
     const CUT_INPUT: Self = Self(Self::EXCLUDED.0 + 1);
-    pub const TEXT: Self = Self(Self::CUT_INPUT.0 + 1);
-    const COUNT: usize = Self::TEXT.0 as usize + 1;
+    /// The count before a command. The command has a kind of its own.
+    pub const LEADING_COUNT: Self = Self(Self::CUT_INPUT.0 + 1);
+    pub const TEXT: Self = Self(Self::LEADING_COUNT.0 + 1);
 
     pub fn logged(source: Source) -> Self {
         Self(source as u8)
@@ -33,141 +36,148 @@ impl RecordKind {
         Self(2 * Self::SOURCES + source as u8)
     }
 
-    /// The kinds that a partial result counts, by their names there, with any source.
+    /// The kinds that a partial result counts, with their names there and any source.
     fn named() -> impl Iterator<Item = (String, Self, Option<Source>)> {
         let of_source = |source: Source| {
-            [
-                ("", Self::logged(source)),
-                ("hand-written:", Self::hand_written(source)),
-                ("damaged:", Self::damaged(source)),
-            ]
-            .map(|(adjective, kind)| {
-                (format!("{adjective}{}", source.spec().unique_name), kind, Some(source))
-            })
+            let kinds = [Self::logged, Self::hand_written, Self::damaged].map(|kind| kind(source));
+            let names = ["", "hand-written:", "damaged:"]
+                .map(|it| [it, source.spec().unique_name].concat());
+            names.into_iter().zip(kinds).map(move |(name, kind)| (name, kind, Some(source)))
         };
-        let others = [
-            ("other-call", Self::OTHER_CALL),
-            ("suite", Self::SUITE),
-            ("cut-input", Self::CUT_INPUT),
-        ];
-        let others = others.map(|(name, kind)| (name.into(), kind, None));
+        let names = ["other-call", "suite", "cut-input", "leading-count"];
+        let kinds = [Self::OTHER_CALL, Self::SUITE, Self::CUT_INPUT, Self::LEADING_COUNT];
+        let others = names.into_iter().zip(kinds).map(|(name, kind)| (name.into(), kind, None));
         Source::all().flat_map(of_source).chain(others)
     }
-
-    fn is_damage(self) -> bool {
-        self == Self::CUT_INPUT || self.0 / Self::SOURCES == 2
-    }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Counts([u64; RecordKind::COUNT]);
+/// How many damaged records are reported before the last one.
+pub const DAMAGE_SHOWN: usize = 5;
 
-impl Default for Counts {
-    fn default() -> Self {
-        Self([0; RecordKind::COUNT])
-    }
-}
-
-/// How many damaged records are told of before the last.
-const FIRST_SHOWN: usize = 5;
-
-/// Lines count from 0 at the start of the stretch, and bytes at the start of the text that holds it.
+/// A line and a byte, both counted from 0 at the start of a chunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ChunkPosition {
     pub line: u64,
     pub byte: u64,
 }
 
-const LEADING_COUNTS: &str = "leading-count";
+/// A warning that a shard keeps in its part, for the merge to give again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SavedWarning {
+    pub is_damage: bool,
+    pub file: String,
+    pub byte: u64,
+    /// The damage, or else the name of a value that may be cut.
+    pub text: String,
+}
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseStats {
+    pub bytes: u64,
     pub line_feeds: u64,
-    counts: Counts,
-    /// The commands with a count of calls before them.
-    pub leading_counts: u64,
-    pub damaged: u64,
-    /// The first few damaged records and the last.
+    counts: [u64; RecordKind::TEXT.0 as usize + 1],
+    /// The first few damaged records, and the last.
     pub damage: Vec<(ChunkPosition, Damage)>,
     /// The name of a value that the end of the input may have cut.
     pub maybe_cut: Option<(ChunkPosition, &'static str)>,
+    pub saved: Vec<SavedWarning>,
+}
+
+impl Default for ParseStats {
+    fn default() -> Self {
+        let (bytes, line_feeds, damage, maybe_cut, saved) = Default::default();
+        Self { bytes, line_feeds, counts: [0; _], damage, maybe_cut, saved }
+    }
 }
 
 impl ParseStats {
-    pub const FIRST_SHOWN: u64 = FIRST_SHOWN as u64;
-
-    pub fn count(&self, kind: RecordKind) -> u64 {
-        self.counts.0[usize::from(kind.0)]
+    pub fn count(&self, RecordKind(kind): RecordKind) -> u64 {
+        self.counts[usize::from(kind)]
     }
 
-    pub fn records_of(&self, source: Source) -> u64 {
-        self.count(RecordKind::logged(source))
-            .saturating_add(self.count(RecordKind::hand_written(source)))
+    /// The total of one kind of record over all sources.
+    pub fn count_all(&self, kind: fn(Source) -> RecordKind) -> u64 {
+        Source::all().map(|source| self.count(kind(source))).fold(0, u64::saturating_add)
     }
 
-    /// The number of GEMM records.
+    /// The number of GEMM records that gave a call.
     pub fn records(&self) -> u64 {
-        Source::all().map(|source| self.records_of(source)).fold(0, u64::saturating_add)
+        self.count_all(RecordKind::logged).saturating_add(self.count_all(RecordKind::hand_written))
+    }
+
+    pub fn damaged(&self) -> u64 {
+        self.count_all(RecordKind::damaged).saturating_add(self.count(RecordKind::CUT_INPUT))
     }
 
     /// Whether nothing that a library logs was seen.
     pub fn is_only_text(&self) -> bool {
-        self.counts.0[..usize::from(RecordKind::TEXT.0)].iter().all(|&count| count == 0)
+        self.counts[..usize::from(RecordKind::TEXT.0)].iter().all(|&count| count == 0)
     }
 
-    /// Adds the numbers of another stretch, but not its messages.
+    /// Adds the numbers of another stretch, but not its warnings.
     pub fn add_counts(&mut self, other: &Self) {
-        let totals = [&mut self.line_feeds, &mut self.damaged, &mut self.leading_counts];
-        let counts = [other.line_feeds, other.damaged, other.leading_counts];
-        for (total, count) in totals
-            .into_iter()
-            .chain(&mut self.counts.0)
-            .zip(counts.into_iter().chain(other.counts.0))
+        let totals = [&mut self.bytes, &mut self.line_feeds].into_iter().chain(&mut self.counts);
+        for (total, count) in
+            totals.zip([other.bytes, other.line_feeds].iter().chain(&other.counts))
         {
-            *total = total.saturating_add(count);
+            *total = total.saturating_add(*count);
         }
     }
 
-    /// The numbers that are not 0, as a partial result keeps them.
+    /// Adds the stretch that follows this one, with its warnings.
+    pub fn append(&mut self, next: Self) {
+        let (lines, bytes) = (self.line_feeds, self.bytes);
+        let moved =
+            |at: ChunkPosition| ChunkPosition { line: lines + at.line, byte: bytes + at.byte };
+        self.add_counts(&next);
+        self.maybe_cut = next.maybe_cut.map(|(at, field)| (moved(at), field)).or(self.maybe_cut);
+        for (at, damage) in next.damage {
+            self.damage.truncate(DAMAGE_SHOWN);
+            self.damage.push((moved(at), damage));
+        }
+    }
+
+    /// The counts that are not 0, as a partial result stores them.
     pub fn named_counts(&self) -> impl Iterator<Item = (String, u64)> {
-        let kinds = RecordKind::named().map(|(name, kind, _)| (name, self.count(kind)));
-        kinds.chain([(LEADING_COUNTS.into(), self.leading_counts)]).filter(|&(_, count)| count > 0)
+        let counts = RecordKind::named().map(|(name, kind, _)| (name, self.count(kind)));
+        counts.filter(|&(_, count)| count > 0)
     }
 
-    /// The reverse of [`ParseStats::named_counts`], for a run that reads only these sources.
+    /// Adds one of the [named counts](Self::named_counts), for a run that reads only `sources`.
     pub fn add_named(&mut self, name: &str, count: u64, sources: Sources) -> Option<()> {
-        let mut added = Self::default();
-        if name == LEADING_COUNTS {
-            added.leading_counts = count;
-        } else {
-            let (_, kind, source) = RecordKind::named().find(|(known, ..)| known == name)?;
-            let kind = if source.is_none_or(|source| sources.has(source)) {
-                kind
-            } else {
-                RecordKind::EXCLUDED
-            };
-            added.counts.0[usize::from(kind.0)] = count;
-            added.damaged = if kind.is_damage() { count } else { 0 };
-        }
-        self.add_counts(&added);
+        let (_, kind, source) = RecordKind::named().find(|(known, ..)| known == name)?;
+        let is_read = source.is_none_or(|source| sources.has(source));
+        let total =
+            &mut self.counts[usize::from(if is_read { kind } else { RecordKind::EXCLUDED }.0)];
+        *total = total.saturating_add(count);
         Some(())
     }
 
     #[inline]
-    pub(super) fn record(&mut self, kind: RecordKind) {
-        self.counts.0[usize::from(kind.0)] += 1;
+    pub(super) fn record(&mut self, RecordKind(kind): RecordKind) {
+        self.counts[usize::from(kind)] += 1;
     }
 
-    /// The place of this byte, which is on the line that has been reached.
+    /// The position of a byte on the line that the parser has reached.
     pub(super) fn position(&self, byte: usize) -> ChunkPosition {
         ChunkPosition { line: self.line_feeds, byte: byte as u64 }
     }
 
-    /// A cut input has no source.
+    /// `source` is `None` for an archive that is cut short.
     pub fn record_damage(&mut self, byte: usize, source: Option<Source>, damage: Damage) {
         self.record(source.map_or(RecordKind::CUT_INPUT, RecordKind::damaged));
-        self.damaged += 1;
-        self.damage.truncate(FIRST_SHOWN);
+        self.damage.truncate(DAMAGE_SHOWN);
         self.damage.push((self.position(byte), damage));
+    }
+
+    /// Ends the parse of `range` of a text, and makes the bytes recorded count from its start.
+    pub(super) fn of_range(mut self, range: Range<usize>) -> Self {
+        let positions = self
+            .damage
+            .iter_mut()
+            .map(|(at, _)| at)
+            .chain(self.maybe_cut.as_mut().map(|(at, _)| at));
+        positions.for_each(|at| at.byte -= range.start as u64);
+        Self { bytes: range.len() as u64, ..self }
     }
 }

@@ -42,7 +42,8 @@ fn is_one_of(gemm: Gemm, whole: &[Gemm]) -> bool {
     whole.contains(&problem(gemm)) || has_plausible_ldc(problem(gemm), &whole)
 }
 
-const UNCOUNTED: ParseOptions = ParseOptions { sources: Sources::ALL, reads_leading_counts: false };
+const UNCOUNTED: ParseOptions =
+    ParseOptions { sources: Sources::ALL, reads_leading_counts: false, needs_logs_for: None };
 
 const WRAPPINGS: [(&str, &str); 5] = [
     ("[1,3]<stderr>:", "\n"),
@@ -80,7 +81,7 @@ proptest! {
         let wrapped: String = bare.lines().map(|line| format!("{prefix}{}{suffix}", escape(line))).collect();
         let (got, stats) = scan(&mut scanner(), wrapped.as_bytes());
         let (expected, clean) = scan(&mut scanner(), bare.as_bytes());
-        prop_assert_eq!((got, stats.damaged), (expected, clean.damaged));
+        prop_assert_eq!((got, stats.damaged()), (expected, clean.damaged()));
     }
 
     #[test]

@@ -1,125 +1,84 @@
 //! Shares the ordered stages among identical workers.
 //!
-//! A batch is read, tallied by each bin and written, each in input order and by one worker at a time. The work
-//! between those turns runs in parallel. A worker takes whichever turn is due and never waits while
-//! it holds a batch, so a read that blocks on a live log holds up no row.
+//! Each ordered stage takes the batches in input order, and is run by one worker at a time. An idle
+//! worker runs the last stage that has a batch ready, and never waits while it holds a batch. So
+//! rows are written even while a read blocks on a live log.
 
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 
-/// A turn at one stage, for the batch with this number.
-pub enum Task<R, T, W, B> {
+/// A stage to run, on the batch with this sequence number.
+pub enum Task<R, S, B> {
     Read(R, u64, B),
-    Tally(usize, T, u64, B),
-    Write(W, B),
+    /// One of the stages after reading, with its index.
+    Later(usize, S, u64, B),
 }
 
-pub struct Schedule<R, T, W, B> {
-    state: Mutex<State<R, T, W, B>>,
+pub struct Schedule<R, S, B> {
+    state: Mutex<State<R, S, B>>,
     changed: Condvar,
 }
 
-struct State<R, T, W, B> {
-    reader: Stage<R>,
+struct State<R, S, B> {
+    /// A stage is `None` while a worker runs it, and for good once it has ended or failed.
+    reader: Option<R>,
+    is_reading: bool,
     next_read: u64,
     /// Reading needs one of these, which bounds the batches in flight.
     spare: Vec<B>,
-    tallies: Vec<Queue<T, B>>,
-    writer: Queue<W, B>,
+    later: Vec<Queue<S, B>>,
+    workers: usize,
     sleepers: usize,
-    stopped: bool,
-}
-
-/// What a stage works on, unless a worker has it, and how long workers have had it.
-struct Stage<S> {
-    idle: Option<S>,
-    taken: Instant,
-    held: Duration,
-}
-
-impl<S> Stage<S> {
-    fn new(stage: S) -> Self {
-        Self { idle: Some(stage), taken: Instant::now(), held: Duration::ZERO }
-    }
-
-    fn take(&mut self) -> Option<S> {
-        self.idle.take().inspect(|_| self.taken = Instant::now())
-    }
-
-    fn put_back(&mut self, stage: S) {
-        (self.idle, self.held) = (Some(stage), self.held + self.taken.elapsed());
-    }
+    is_stopped: bool,
 }
 
 /// A stage, and the batches that wait for it.
 struct Queue<S, B> {
-    stage: Stage<S>,
+    stage: Option<S>,
     next: u64,
     waiting: BTreeMap<u64, B>,
 }
 
-impl<S, B> Queue<S, B> {
-    fn new(stage: S) -> Self {
-        Self { stage: Stage::new(stage), next: 0, waiting: BTreeMap::new() }
+impl<R, S, B> State<R, S, B> {
+    /// The index of the last stage that can run now, not counting the reader.
+    fn ready_stage(&self) -> Option<usize> {
+        self.later.iter().rposition(|it| it.stage.is_some() && it.waiting.contains_key(&it.next))
     }
 
-    fn is_due(&self) -> bool {
-        self.stage.idle.is_some() && self.waiting.contains_key(&self.next)
+    fn can_read(&self) -> bool {
+        self.reader.is_some() && !self.spare.is_empty()
     }
 
-    fn take(&mut self) -> Option<(S, u64, B)> {
-        self.stage.idle.as_ref()?;
-        let (number, batch) = self.waiting.remove_entry(&self.next)?;
-        self.next += 1;
-        Some((self.stage.take()?, number, batch))
+    fn take_task(&mut self) -> Option<Task<R, S, B>> {
+        if let Some(index) = self.ready_stage() {
+            let queue = &mut self.later[index];
+            let (number, batch) = queue.waiting.pop_first()?;
+            queue.next += 1;
+            return Some(Task::Later(index, queue.stage.take()?, number, batch));
+        } else if !self.can_read() {
+            return None;
+        }
+        (self.is_reading, self.next_read) = (true, self.next_read + 1);
+        Some(Task::Read(self.reader.take()?, self.next_read - 1, self.spare.pop()?))
     }
 }
 
-impl<R, T, W, B> State<R, T, W, B> {
-    fn has_task(&self) -> bool {
-        self.writer.is_due()
-            || self.tallies.iter().any(Queue::is_due)
-            || (self.reader.idle.is_some() && !self.spare.is_empty())
-    }
-
-    /// Later stages come first, so that rows leave before more is read.
-    fn take_task(&mut self) -> Option<Task<R, T, W, B>> {
-        if let Some((writer, _, batch)) = self.writer.take() {
-            return Some(Task::Write(writer, batch));
-        }
-        for (place, queue) in self.tallies.iter_mut().enumerate().rev() {
-            if let Some((tally, number, batch)) = queue.take() {
-                return Some(Task::Tally(place, tally, number, batch));
-            }
-        }
-        self.reader.idle.as_ref()?;
-        let (batch, number) = (self.spare.pop()?, self.next_read);
-        self.next_read += 1;
-        Some(Task::Read(self.reader.take()?, number, batch))
-    }
-}
-
-impl<R, T, W, B> Schedule<R, T, W, B> {
-    pub fn new(reader: R, tallies: Vec<T>, writer: W, batches: Vec<B>) -> Self {
-        let state = State {
-            reader: Stage::new(reader),
-            next_read: 0,
-            spare: batches,
-            tallies: tallies.into_iter().map(Queue::new).collect(),
-            writer: Queue::new(writer),
-            sleepers: 0,
-            stopped: false,
-        };
+impl<R, S, B> Schedule<R, S, B> {
+    pub fn new(reader: R, later: Vec<S>, spare: Vec<B>, workers: usize) -> Self {
+        let queue = |stage| Queue { stage: Some(stage), next: 0, waiting: BTreeMap::new() };
+        let (reader, later) = (Some(reader), later.into_iter().map(queue).collect());
+        let (is_reading, next_read, sleepers, is_stopped) = Default::default();
+        let state =
+            State { reader, is_reading, next_read, spare, later, workers, sleepers, is_stopped };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
-    /// Waits for a turn, and gives none once the run has been stopped.
-    pub fn next_task(&self) -> Option<Task<R, T, W, B>> {
+    /// Waits for a task. Returns `None` once the run has been stopped.
+    pub fn next_task(&self) -> Option<Task<R, S, B>> {
         let mut state = self.lock();
-        while !state.stopped {
+        while !state.is_stopped {
             if let Some(task) = state.take_task() {
-                self.wake_if_due(state);
+                self.wake_one_if_needed(state);
                 return Some(task);
             }
             state.sleepers += 1;
@@ -129,51 +88,55 @@ impl<R, T, W, B> Schedule<R, T, W, B> {
         None
     }
 
-    pub fn return_reader(&self, reader: R) {
+    /// Ends a read. `None` means that there is nothing more to read.
+    pub fn return_reader(&self, reader: Option<R>) {
         let mut state = self.lock();
-        state.reader.put_back(reader);
-        self.wake_if_due(state);
+        (state.reader, state.is_reading) = (reader, false);
+        self.wake_one_if_needed(state);
     }
 
-    pub fn return_tally(&self, place: usize, tally: T) {
+    /// Lets another worker run a stage, while this one goes on with the batch.
+    pub fn return_stage(&self, index: usize, stage: S) {
         let mut state = self.lock();
-        state.tallies[place].stage.put_back(tally);
-        self.wake_if_due(state);
+        state.later[index].stage = Some(stage);
+        self.wake_one_if_needed(state);
     }
 
-    /// This and the two below wake no one, since their caller asks for a turn next.
-    pub fn return_writer(&self, writer: W, batch: B) {
+    /// Queues a batch for a stage. It wakes no one, since its caller asks for a task next.
+    pub fn enqueue(&self, index: usize, number: u64, batch: B) {
+        self.lock().later[index].waiting.insert(number, batch);
+    }
+
+    /// Returns the last stage with its batch, which can be read into again. It too wakes no one.
+    pub fn recycle(&self, index: usize, stage: S, batch: B) {
         let mut state = self.lock();
-        state.writer.stage.put_back(writer);
+        state.later[index].stage = Some(stage);
         state.spare.push(batch);
     }
 
-    pub fn queue_for_tally(&self, place: usize, number: u64, batch: B) {
-        self.lock().tallies[place].waiting.insert(number, batch);
-    }
-
-    pub fn queue_for_writer(&self, number: u64, batch: B) {
-        self.lock().writer.waiting.insert(number, batch);
-    }
-
-    /// Gives the time spent in each stage.
-    pub fn stop(&self) -> Vec<Duration> {
-        let mut state = self.lock();
-        state.stopped = true;
+    /// Must be called by each worker as it leaves.
+    pub fn leave(&self) {
+        self.lock().workers -= 1;
         self.changed.notify_all();
-        let tallies = state.tallies.iter().map(|queue| queue.stage.held);
-        [state.reader.held].into_iter().chain(tallies).chain([state.writer.stage.held]).collect()
     }
 
-    fn wake_if_due(&self, state: MutexGuard<'_, State<R, T, W, B>>) {
-        let wanted = state.sleepers > 0 && state.has_task();
+    /// Waits for the workers to leave, except for one in a read, which may block on a pipe for ever.
+    pub fn stop(&self) {
+        let mut state = self.lock();
+        state.is_stopped = true;
+        self.changed.notify_all();
+        drop(self.changed.wait_while(state, |it| it.workers > usize::from(it.is_reading)));
+    }
+
+    fn wake_one_if_needed(&self, state: MutexGuard<'_, State<R, S, B>>) {
+        let is_needed = state.sleepers > 0 && (state.ready_stage().is_some() || state.can_read());
         drop(state);
-        if wanted {
+        if is_needed {
             self.changed.notify_one();
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, State<R, T, W, B>> {
+    fn lock(&self) -> MutexGuard<'_, State<R, S, B>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

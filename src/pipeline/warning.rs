@@ -1,16 +1,15 @@
-//! What a run has to say of its input on the way.
+//! What a run reports about its input as it reads, and where in the input that was.
 
+use std::io;
 use std::sync::Arc;
-use std::{fmt, io};
 
 use crate::input::Origin;
-use crate::parse::Damage;
+use crate::parse::{ChunkPosition, Damage, ParseStats, SavedWarning};
 
 #[derive(Debug)]
 pub enum Warning {
-    /// One of the first few damaged records, or the last.
     Damaged(Location, Damage),
-    /// The input ends in this field's value, which was accepted but may be cut.
+    /// The input ends in this field's value, which was accepted but may have lost digits.
     MayBeCut(Location, String),
     Unreadable(Arc<Origin>, io::Error),
 }
@@ -23,30 +22,67 @@ pub struct Location {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Position {
-    /// From 1, counting line feeds, as `grep -n` does.
+    /// Counted from 1 by line feeds, as `grep -n` does.
     Line(u64),
-    /// From 0.
+    /// Counted from 0. A shard starts in the middle of a file, and so knows no line numbers.
     Byte(u64),
 }
 
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Damaged(place, damage) => write!(f, "{place}: {damage}"),
-            Self::MayBeCut(place, field) => write!(
-                f,
-                "{place}: the input ends in {field} with no newline; its value was kept but may be cut"
-            ),
-            Self::Unreadable(origin, cause) => write!(f, "{origin}: {cause}"),
-        }
+/// Turns positions within chunks into positions within inputs. It must see every chunk in order.
+pub struct Locator {
+    by_byte: bool,
+    /// Where the next chunk starts.
+    line: u64,
+    byte: u64,
+}
+
+impl Locator {
+    pub fn new(by_byte: bool) -> Self {
+        Self { by_byte, line: 1, byte: 0 }
+    }
+    /// Takes the warnings out of a chunk's `stats`, and returns them with the chunk's first line.
+    /// `start` is that of its [`ReadItem`](super::ReadItem).
+    pub fn locate(
+        &mut self,
+        origin: &Arc<Origin>,
+        start: Option<u64>,
+        stats: &mut ParseStats,
+    ) -> (u64, Vec<Warning>) {
+        let (line, byte) = start.map_or((self.line, self.byte), |byte| (1, byte));
+        (self.line, self.byte) = (line + stats.line_feeds, byte.saturating_add(stats.bytes));
+        let locate = |at: ChunkPosition| {
+            let position = if self.by_byte {
+                Position::Byte(byte + at.byte)
+            } else {
+                Position::Line(line + at.line)
+            };
+            Location { origin: Arc::clone(origin), position }
+        };
+        let damaged =
+            stats.damage.drain(..).map(|(at, damage)| Warning::Damaged(locate(at), damage));
+        let cut =
+            stats.maybe_cut.take().map(|(at, field)| Warning::MayBeCut(locate(at), field.into()));
+        (line, damaged.chain(cut).chain(stats.saved.drain(..).map(Warning::from)).collect())
     }
 }
 
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.position {
-            Position::Line(line) => write!(f, "{}:{line}", self.origin),
-            Position::Byte(byte) => write!(f, "{}: byte {byte}", self.origin),
-        }
+impl Warning {
+    /// The form in which a shard keeps the warning for the merge.
+    pub fn saved(&self) -> Option<SavedWarning> {
+        let (location, is_damage, text) = match self {
+            Self::Damaged(location, damage) => (location, true, damage.to_string()),
+            Self::MayBeCut(location, field) => (location, false, field.clone()),
+            Self::Unreadable(..) => return None,
+        };
+        let Position::Byte(byte) = location.position else { return None };
+        Some(SavedWarning { is_damage, file: location.origin.to_string(), byte, text })
+    }
+}
+
+impl From<SavedWarning> for Warning {
+    fn from(SavedWarning { is_damage, file, byte, text }: SavedWarning) -> Self {
+        let at =
+            Location { origin: Origin::Path(file.into()).into(), position: Position::Byte(byte) };
+        if is_damage { Self::Damaged(at, Damage::Verbatim(text)) } else { Self::MayBeCut(at, text) }
     }
 }

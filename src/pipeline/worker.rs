@@ -1,134 +1,190 @@
-//! What a worker does with each kind of turn.
+//! Starts the workers, and says what each does with a task.
 
-use std::sync::Arc;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::{Duration, Instant};
 
-use super::batch::Batch;
+use rayon::ThreadPool;
+
+use super::batch::{Batch, BatchSink};
+use super::options::{DEFAULT_MAX_ROWS, RunError, RunOptions};
 use super::reader::ReadStage;
 use super::schedule::{Schedule, Task};
-use super::writer::WriteStage;
-use super::{Destination, RunError, RunTotals, Settings};
-use crate::input::{Buffer, Origin};
-use crate::output::Printer;
-use crate::parse::Scanner;
-use crate::tally::{Partition, RowLimit, Table};
+use super::warning::Locator;
+use super::writer::{Destination, RunTotals, WriteStage};
+use crate::input::{Buffer, Input, Inputs};
+use crate::output::{OutputFormat, Printer};
+use crate::parse::{ParseStats, Router, Scanner};
+use crate::tally::{Partition, Plan, RowLimit, Selection, Table, TallyError};
 
-pub type Stages<D> = Schedule<ReadStage, TallyStage, WriteStage<D>, Batch>;
+/// The ordered stages after reading: one for each partition of the tally, and then the writer.
+enum Stage<D> {
+    Tally(Box<TallyStage>),
+    Write(Box<WriteStage<D>>),
+}
 
-/// One of the ordered stages between the reader and the writer.
-pub struct TallyStage {
+struct TallyStage {
     partition: Partition,
-    /// The last has it.
+    /// Only the first stage works out line numbers.
+    locator: Option<Locator>,
+    /// Only the last stage enforces `--max-rows`, since it sees what all partitions have added.
     row_limit: Option<RowLimit>,
-    /// The last chunk's input, and the line on which its next chunk starts.
-    next: Option<(Arc<Origin>, u64)>,
 }
 
-impl TallyStage {
-    pub fn all(partitions: Vec<Partition>, max_rows: u64) -> Vec<Self> {
-        let count = partitions.len();
-        let new = |(number, partition)| Self {
-            partition,
-            row_limit: (number == count).then(|| RowLimit::new(max_rows)),
-            next: None,
-        };
-        (1..).zip(partitions).map(new).collect()
-    }
+struct Shared<D> {
+    schedule: Schedule<Box<ReadStage>, Stage<D>, Box<Batch>>,
+    plan: Plan,
+    format: Option<OutputFormat>,
+    options: RunOptions,
+    /// The time spent reading and then in each later stage. Only the benchmarks measure it.
+    stage_times: Mutex<Vec<Duration>>,
 }
 
-pub struct Worker<'a, D> {
-    stages: &'a Stages<D>,
-    settings: &'a Settings,
+struct Worker<'a, D> {
+    shared: &'a Shared<D>,
     scanner: Scanner,
     buffer: Buffer,
-    printer: Printer,
+    printer: Option<Printer>,
+}
+
+type Finished<D> = Result<(D, Table, RunTotals), RunError>;
+
+/// Reads every input on all threads of `pool`. Rows that are known before the end go to
+/// `destination` in `format`, and the others come back in a table.
+pub fn run<D: Destination>(
+    inputs: Vec<Input>,
+    selection: Selection,
+    format: Option<OutputFormat>,
+    options: RunOptions,
+    pool: &ThreadPool,
+    destination: D,
+) -> Finished<D> {
+    let (threads, workers) = (options.thread_count(), pool.current_num_threads());
+    let plan = Plan::new(selection, options.parse.sources, threads);
+    let inputs = Inputs::new(inputs, options.chunking(threads), options.bytes_read.clone());
+    let reader = ReadStage::new(inputs, Router::new(options.parse, Arc::clone(plan.symbols())));
+    let partitions = Partition::all(&plan)?;
+    let (count, max_rows) = (partitions.len(), options.max_rows.unwrap_or(DEFAULT_MAX_ROWS));
+    let tallies = (1..).zip(partitions).map(|(number, partition)| {
+        let locator = (number == 1).then(|| Locator::new(options.locates_by_byte));
+        let row_limit = (number == count).then(|| RowLimit::new(max_rows));
+        Stage::Tally(TallyStage { partition, locator, row_limit }.into())
+    });
+    let stages = tallies.chain([Stage::Write(WriteStage::new(destination).into())]).collect();
+    let batches = (0..2 * workers + 2).map(|_| Box::default()).collect();
+    let schedule = Schedule::new(reader.into(), stages, batches, workers);
+    let stage_times = Mutex::new(vec![Duration::ZERO; count + 2]);
+    let shared = Arc::new(Shared { schedule, plan, format, options, stage_times });
+
+    let ((finish, finished), for_workers) = (mpsc::channel(), Arc::clone(&shared));
+    pool.spawn_broadcast(move |_| {
+        let end = panic::catch_unwind(AssertUnwindSafe(|| Worker::new(&for_workers).work()));
+        end.transpose().into_iter().for_each(|end| _ = finish.send(end));
+        for_workers.schedule.leave();
+    });
+    let end = finished.recv().expect("workers leave only after one of them has ended the run");
+    shared.schedule.stop();
+    let (destination, table, mut totals) =
+        end.unwrap_or_else(|cause| panic::resume_unwind(cause))?;
+    totals.stage_times.extend(shared.stage_times.lock().iter().flat_map(|times| times.iter()));
+    Ok((destination, table, totals))
 }
 
 impl<'a, D: Destination> Worker<'a, D> {
-    pub fn new(stages: &'a Stages<D>, settings: &'a Settings) -> Self {
-        Self {
-            stages,
-            settings,
-            scanner: Scanner::new(settings.parse_options, Arc::clone(settings.plan.symbols())),
-            buffer: Buffer::default(),
-            printer: settings.format.printer(&settings.plan.selection),
-        }
+    fn new(shared: &'a Shared<D>) -> Self {
+        let scanner = Scanner::new(shared.options.parse, Arc::clone(shared.plan.symbols()));
+        let printer = shared.format.map(|format| format.printer(&shared.plan.selection));
+        Self { shared, scanner, buffer: Buffer::default(), printer }
     }
 
-    /// Takes turns until the run is over. The worker that ends it returns how it ended.
-    pub fn work(mut self) -> Option<Result<(D, Table, RunTotals), RunError>> {
+    /// Runs tasks until the run is over. Only the worker that ends it returns its result.
+    fn work(mut self) -> Option<Finished<D>> {
+        let shared @ Shared { schedule, plan, options, .. } = self.shared;
         loop {
-            match self.stages.next_task()? {
+            match schedule.next_task()? {
                 Task::Read(reader, number, mut batch) => {
                     self.read(reader, &mut batch);
-                    self.stages.queue_for_tally(0, number, batch);
+                    schedule.enqueue(0, number, batch);
                 }
-                Task::Tally(place, stage, number, mut batch) if stage.row_limit.is_none() => {
-                    self.count(place, stage, &mut batch);
-                    self.stages.queue_for_tally(place + 1, number, batch);
-                }
-                Task::Tally(place, stage, number, mut batch) => {
-                    self.count(place, stage, &mut batch);
-                    batch.render(&mut self.printer, &self.settings.plan);
-                    self.stages.queue_for_writer(number, batch);
-                }
-                Task::Write(mut writer, mut batch) => {
-                    if let Err(run_error) = writer.write(&mut batch) {
-                        return Some(Err(run_error));
-                    } else if let Some(end) = batch.table.take() {
-                        return Some(Ok(writer.finish(*end)));
+                Task::Later(index, Stage::Tally(mut stage), number, mut batch) => {
+                    let is_last = stage.row_limit.is_some();
+                    if batch.origin.is_none() {
+                        stage.finish(&mut batch, plan);
+                    } else if shared.timed(1 + index, || stage.add(&mut batch, plan)) {
+                        schedule.return_stage(index, Stage::Tally(stage));
                     }
-                    self.stages.return_writer(writer, batch);
+                    if let Some(printer) = self.printer.as_mut().filter(|_| is_last) {
+                        batch.render(printer, plan);
+                    }
+                    schedule.enqueue(index + 1, number, batch);
+                }
+                Task::Later(index, Stage::Write(mut writer), _, mut batch) => {
+                    if let Err(error) = shared.timed(1 + index, || writer.write(&mut batch)) {
+                        return Some(Err(error));
+                    } else if let Some(table) = batch.table.take() {
+                        return Some(Ok(writer.finish(*table)));
+                    } else if options.is_cancelled.load(Relaxed) {
+                        return Some(Err(RunError::Cancelled));
+                    }
+                    schedule.recycle(index, Stage::Write(writer), batch);
                 }
             }
         }
     }
 
-    /// A log's chunk is scanned after the turn.
-    fn read(&mut self, mut reader: ReadStage, batch: &mut Batch) {
-        let Settings { plan, parse_options, .. } = self.settings;
-        let unread = reader.read(&mut self.buffer, batch, self.settings);
-        if batch.origin.is_some() && batch.run_error.is_none() {
-            self.stages.return_reader(reader);
-        }
-        let read = unread.and_then(|chunk| {
-            let Some(chunk) = chunk else { return Ok(true) };
-            let read = batch.parse(&chunk, plan, |text, range, sink| {
-                Some(self.scanner.scan(text, range, sink))
-            });
-            // If the text changed under the scanner, what it learned may be false.
-            read.inspect_err(|_| {
-                self.scanner = Scanner::new(*parse_options, Arc::clone(plan.symbols()))
-            })
-        });
-        if let Err(error) = read {
-            batch.fail(error);
-        }
-    }
-
-    /// A stage that has failed or ended is not given back.
-    fn count(&self, place: usize, mut stage: TallyStage, batch: &mut Batch) {
-        let plan = &self.settings.plan;
-        let Some(origin) = batch.origin.clone() else {
-            batch.partitions.push(stage.partition);
-            if stage.row_limit.is_some() && batch.run_error.is_none() {
-                match Table::new(std::mem::take(&mut batch.partitions), plan) {
-                    Ok(end) => batch.table = Some(Box::new(end)),
-                    Err(overflow) => batch.run_error = Some(RunError::TallyError(overflow.into())),
-                }
-            }
+    /// Fills a batch. The reader is returned before the scan, so that scans run in parallel.
+    fn read(&mut self, mut reader: Box<ReadStage>, batch: &mut Batch) {
+        let Shared { schedule, plan, .. } = self.shared;
+        batch.calls.clear();
+        let mut sink = BatchSink(&mut batch.calls, plan);
+        let item = self.shared.timed(0, || reader.read(&mut self.buffer, &mut sink));
+        schedule.return_reader(matches!(item, Ok(Some(_))).then_some(reader));
+        let Ok(Some(item)) = item else {
+            (batch.origin, batch.run_error) = (None, item.err().map(RunError::Parts));
             return;
         };
-        if place == 0 {
-            let same_input = stage.next.take().filter(|(last, _)| Arc::ptr_eq(last, &origin));
-            batch.first_line = same_input.map_or(1, |(_, line)| line);
-            stage.next = Some((origin, batch.first_line + batch.stats.line_feeds));
-            batch.locate_findings(self.settings.is_shard);
+        (batch.origin, batch.start) = (Some(Arc::clone(&item.origin)), item.start);
+        batch.stats = item.parse(&mut self.scanner, &mut sink).unwrap_or_else(|error| {
+            batch.calls.clear();
+            batch.read_error = Some(error);
+            ParseStats::default()
+        });
+        batch.calls.pack(plan);
+    }
+}
+
+impl<D> Shared<D> {
+    fn timed<T>(&self, stage: usize, work: impl FnOnce() -> T) -> T {
+        let (started, result) = (cfg!(feature = "internals").then(Instant::now), work());
+        if let Some(started) = started {
+            self.stage_times.lock().iter_mut().for_each(|times| times[stage] += started.elapsed());
         }
-        let goes_on = stage.partition.add(&mut batch.calls, batch.first_line, plan);
-        match stage.row_limit.as_mut().map(|row_limit| row_limit.check(&mut batch.calls)) {
-            Some(Err(error)) => batch.run_error = Some(RunError::TallyError(error)),
-            _ if goes_on => self.stages.return_tally(place, stage),
-            _ => {}
+        result
+    }
+}
+
+impl TallyStage {
+    /// Returns false if the stage has failed, and must take no more batches.
+    fn add(&mut self, batch: &mut Batch, plan: &Plan) -> bool {
+        if let Some((locator, origin)) = self.locator.as_mut().zip(batch.origin.as_ref()) {
+            (batch.first_line, batch.warnings) =
+                locator.locate(origin, batch.start, &mut batch.stats);
+        }
+        let goes_on = self.partition.add(&mut batch.calls, batch.first_line, plan);
+        let error = self.row_limit.as_mut().and_then(|limit| limit.check(&mut batch.calls).err());
+        batch.run_error = error.map(RunError::from);
+        goes_on && batch.run_error.is_none()
+    }
+
+    /// Moves the partition into the final batch. The last stage then builds the table.
+    fn finish(self, batch: &mut Batch, plan: &Plan) {
+        batch.partitions.push(self.partition);
+        if self.row_limit.is_some() && batch.run_error.is_none() {
+            match Table::new(std::mem::take(&mut batch.partitions), plan) {
+                Ok(table) => batch.table = Some(table.into()),
+                Err(overflow) => batch.run_error = Some(TallyError::from(overflow).into()),
+            }
         }
     }
 }

@@ -1,109 +1,83 @@
-//! The last ordered stage: hands rows on, and of the notices the few that are told.
+//! The last ordered stage. It hands on the rows, and the few warnings that are shown.
 
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::batch::Batch;
-use super::{Location, Position, RunError, Warning};
+use super::options::RunError;
+use super::warning::Warning;
 use crate::input::Origin;
-use crate::parse::ParseStats;
-use crate::parse::part::SavedWarning;
-use crate::tally::{Table, TallyStats};
+use crate::parse::{DAMAGE_SHOWN, ParseStats};
+use crate::tally::Table;
 
-/// Where a run's rows and notices go, in input order.
+/// Where a run's rows and warnings go, in input order.
 pub trait Destination: Send + 'static {
-    /// Takes whole rows, and must not hold them back. A query that waits gives none.
+    /// Takes whole rows, and must not buffer them, so that a live log shows its rows at once.
     fn write_rows(&mut self, _text: &[u8]) -> io::Result<()> {
         Ok(())
     }
 
-    fn warning(&mut self, warning: Warning);
+    fn warn(&mut self, warning: Warning);
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default)]
 pub struct RunTotals {
-    pub bytes: u64,
     pub stats: ParseStats,
     pub rows: u64,
-    pub unreadable: u64,
-    pub tally_stats: TallyStats,
-    /// The notices of a shard, for its part to keep.
-    pub saved_warnings: Vec<SavedWarning>,
-    /// The time spent in each ordered stage. The longest bounds what more cores can gain.
-    pub ordered: Vec<Duration>,
+    pub has_unreadable_input: bool,
+    /// The time spent in each ordered stage, with the `internals` feature.
+    pub stage_times: Vec<Duration>,
 }
 
 pub struct WriteStage<D> {
     destination: D,
     totals: RunTotals,
-    damage_seen: u64,
+    damage_seen: usize,
     last_damage: Option<Warning>,
-    failed: Option<Arc<Origin>>,
+    last_unreadable: Option<Arc<Origin>>,
 }
 
 impl<D: Destination> WriteStage<D> {
     pub fn new(destination: D) -> Self {
-        Self {
-            destination,
-            totals: RunTotals::default(),
-            damage_seen: 0,
-            last_damage: None,
-            failed: None,
-        }
+        let (totals, damage_seen, last_damage, last_unreadable) = Default::default();
+        Self { destination, totals, damage_seen, last_damage, last_unreadable }
     }
 
     pub fn write(&mut self, batch: &mut Batch) -> Result<(), RunError> {
         if !batch.text.is_empty() {
             self.destination.write_rows(&batch.text).map_err(RunError::Write)?;
         }
-        if let Some(run_error) = batch.run_error.take() {
-            return Err(run_error);
-        }
+        batch.run_error.take().map_or(Ok(()), Err)?;
         let Some(origin) = batch.origin.take() else { return Ok(()) };
         for warning in batch.warnings.drain(..) {
-            self.damage_seen += u64::from(matches!(warning, Warning::Damaged(..)));
+            self.damage_seen += usize::from(matches!(warning, Warning::Damaged(..)));
             match warning {
-                Warning::Damaged(..) if self.damage_seen > ParseStats::FIRST_SHOWN => {
+                Warning::Damaged(..) if self.damage_seen > DAMAGE_SHOWN => {
                     self.last_damage = Some(warning)
                 }
-                _ => self.tell(warning),
+                _ => self.warn(warning),
             }
         }
-        // Every chunk in flight fails when a mapped file is truncated.
-        let is_told = self.failed.as_ref().is_some_and(|failed| Arc::ptr_eq(failed, &origin));
-        if let Some(error) = batch.error.take().filter(|_| !is_told) {
-            self.totals.unreadable += 1;
-            self.failed = Some(Arc::clone(&origin));
-            self.destination.warning(Warning::Unreadable(origin, error));
+        // When a mapped file is truncated, every chunk in flight fails. One message is enough.
+        let is_reported = self.last_unreadable.as_ref().is_some_and(|it| Arc::ptr_eq(it, &origin));
+        if let Some(error) = batch.read_error.take().filter(|_| !is_reported) {
+            (self.totals.has_unreadable_input, self.last_unreadable) = (true, Some(origin.clone()));
+            self.warn(Warning::Unreadable(origin, error));
         }
-        self.totals.bytes = self.totals.bytes.saturating_add(batch.bytes);
         self.totals.rows += batch.calls.rows().len() as u64;
         self.totals.stats.add_counts(&batch.stats);
         Ok(())
     }
 
-    fn tell(&mut self, warning: Warning) {
-        let remark = |place: &Location, is_damage, words| match place.position {
-            Position::Byte(byte) => {
-                Some(SavedWarning { is_damage, file: place.origin.to_string(), byte, words })
-            }
-            Position::Line(_) => None,
-        };
-        self.totals.saved_warnings.extend(match &warning {
-            Warning::Damaged(place, damage) => remark(place, true, damage.to_string()),
-            Warning::MayBeCut(place, field) => remark(place, false, field.clone()),
-            Warning::Unreadable(..) => None,
-        });
-        self.destination.warning(warning);
+    fn warn(&mut self, warning: Warning) {
+        self.totals.stats.saved.extend(warning.saved());
+        self.destination.warn(warning);
     }
 
     pub fn finish(mut self, table: Table) -> (D, Table, RunTotals) {
-        let tally_stats = table.stats.clone();
-        if let Some(warning) = self.last_damage.take() {
-            self.tell(warning);
-        }
+        self.last_damage.take().into_iter().for_each(|warning| self.warn(warning));
         self.totals.rows += table.len() as u64;
-        (self.destination, table, RunTotals { tally_stats, ..self.totals })
+        (self.destination, table, self.totals)
     }
 }

@@ -1,11 +1,25 @@
 //! The one way to ask for rows. The command and the Rust library are both thin callers of it.
+//!
+//! [`list`] turns names into inputs, a [`Request`] says which rows to make of them, and its
+//! [`Response`] holds those rows. Nothing here prints: what there is to say is a [`Diagnostic`].
 
 mod condition;
+mod diagnostic;
 mod error;
+mod listing;
 mod names;
+mod probe;
+mod reader;
+mod request;
+mod response;
 #[cfg(test)]
 mod tests;
 
 pub use condition::parse_condition;
+pub use diagnostic::{Diagnostic, DiagnosticKind, Level};
 pub use error::QueryError;
-pub use names::{column, columns, source};
+pub use listing::{Listing, find_input, list};
+pub use names::{column, columns, distinct_columns, source};
+pub use reader::RecordReader;
+pub use request::Request;
+pub use response::Response;

@@ -1,8 +1,9 @@
 //! Finds columns, presets and sources by the names that users give, in any letter case.
 
+use ahash::AHashSet;
+
 use super::error::QueryError;
-use crate::gemm::COLUMNS;
-use crate::gemm::{Column, Source};
+use crate::gemm::{COLUMNS, Column, Source};
 
 pub fn column(name: &str) -> Result<&'static Column, QueryError> {
     let names = COLUMNS.iter().map(|column| column.name);
@@ -13,6 +14,12 @@ pub fn column(name: &str) -> Result<&'static Column, QueryError> {
 pub fn columns(name: &str) -> Result<Vec<&'static Column>, QueryError> {
     let names = COLUMNS.iter().map(|column| column.name).chain(Column::PRESETS);
     Column::named(name.trim()).ok_or_else(|| unknown("column or preset", name.trim(), names))
+}
+
+/// Each column of the lists once, in order.
+pub fn distinct_columns(lists: &[Vec<&'static Column>]) -> Vec<&'static Column> {
+    let mut seen = AHashSet::new();
+    lists.concat().into_iter().filter(|column| seen.insert(column.name)).collect()
 }
 
 /// The source's name as gemmx spells it.

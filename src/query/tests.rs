@@ -1,81 +1,48 @@
-//! The merge of any shards of any logs is the single run.
+//! The merge of any shards of any logs gives what a single run gives.
 
+use std::fs;
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::gemm::{Column, Fp8, Source, Sources};
-use crate::input::{Input, Origin, Shard};
-use crate::output::{Export, OutputFormat, TARGETS, write_part};
-use crate::parse::ParseOptions;
-use crate::parse::part::*;
-use crate::pipeline::{self, SPLIT_RULES, Settings};
-use crate::tally::{Ranking, Selection};
-use crate::testing::{Captured, run_on, seeded, settings_as, settings_for, unruly_log};
+use super::request::Request;
+use crate::fuzzing::merged_rows;
+use crate::gemm::{Column, Fp8, Source};
+use crate::input::Shard;
+use crate::output::{Export, OutputFormat, TARGETS};
+use crate::testing::*;
 
 /// A log as it may be stored: plain, with other line ends, compressed, or after a table.
 fn stored_log() -> impl Strategy<Value = Vec<u8>> {
-    (unruly_log(), 0..10).prop_map(|(log, form)| match form {
+    let log = prop_oneof![3 => unruly_log(), 1 => log_of_two_layers().prop_map(|(log, ..)| log)];
+    (log, 0..10).prop_map(|(log, form)| match form {
         0 => log.into_iter().map(|byte| if byte == b'\n' { b'\r' } else { byte }).collect(),
         1 => {
             let mut archive = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-            archive.write_all(&log).unwrap();
-            archive.finish().unwrap()
+            archive.write_all(&log).and_then(|()| archive.finish()).unwrap()
         }
         2 => [b"a title\nM,N,K,count,time_us\n1,2,3,4,5\n1,2,3,0,\n2,1,3,9,5\n", &log[..]].concat(),
         _ => log,
     })
 }
 
-fn store(directory: &Path, name: usize, text: &[u8]) -> (Origin, u64) {
-    let path = directory.join(name.to_string());
-    std::fs::write(&path, text).unwrap();
-    (Origin::Path(path), text.len() as u64)
+fn part_of(shard: Shard, directory: &Path) -> Vec<u8> {
+    let options = request("M").in_chunks(4096, if shard.index == 1 { 8 } else { 1 }).options;
+    let mut listing = listing([directory]);
+    Request::for_shard(shard, options, &mut listing, drop).unwrap().on_listing(listing).rows
 }
 
-fn part_of(shard: Shard, files: &[(Origin, u64)]) -> Vec<u8> {
-    let mut settings = Settings {
-        is_shard: true,
-        ..settings_for(1 + 7 * usize::from(shard.index == 1), Selection::records())
-    };
-    settings.chunking.window_bytes = Some(4096);
-    let inputs = shard.assigned(files, &SPLIT_RULES).unwrap().inputs;
-    let pool = settings.pool().unwrap();
-    let (_, table, totals) = pipeline::run(inputs, settings, &pool, Captured::default()).unwrap();
-    let summary = PartSummary {
-        shard,
-        fingerprint: fingerprint(files),
-        reads_leading_counts: true,
-        bytes: totals.bytes,
-        stats: totals.stats,
-        warnings: totals.saved_warnings,
-    };
-    let mut part = Vec::new();
-    write_part(&summary, &table, &pool, &mut part).unwrap();
-    part
-}
-
-fn requests() -> Vec<Settings> {
-    let plain = |names| Selection::distinct(Column::list(names));
-    let ranking = Some(Ranking { column: Column::list("lda")[0], cover: None, top: Some(9) });
+fn requests() -> [Request; 5] {
+    let (mut ranked, mut narrowed) = (request("TransA,count,time_us"), request("shape,count"));
+    ranked.rank(Column::find("lda"), None, Some(9)).unwrap();
+    narrowed.options.parse.sources = Source::all().skip(1).step_by(2).collect();
     let export = Export { target: &TARGETS[1], fp8: Some(Fp8::Fnuz), asks_for_counts: true };
-    let sources: Sources = Source::all().skip(1).step_by(2).collect();
-    vec![
-        settings_for(2, plain("classic")),
-        settings_for(8, plain("full,count,time_us,total_us")),
-        settings_for(1, Selection { ranking, ..plain("TransA,count,time_us") }),
-        Settings::new(
-            NonZeroUsize::MIN,
-            true,
-            plain("shape,count"),
-            ParseOptions { sources, ..ParseOptions::default() },
-        ),
-        settings_as(8, OutputFormat::Export(export), plain("count")),
-    ]
+    let counted = request("full,count,time_us,total_us").in_chunks(1 << 20, 8);
+    let exported = counted.clone().with_format(OutputFormat::Export(export));
+    [request("classic"), ranked, narrowed, counted, exported]
 }
 
 proptest! {
@@ -88,19 +55,12 @@ proptest! {
         seed in any::<u64>(),
     ) {
         let directory = tempfile::tempdir().unwrap();
-        let files: Vec<_> =
-            logs.iter().enumerate().map(|(name, log)| store(directory.path(), name, log)).collect();
-        let mut parts: Vec<_> = (0..count).map(|index| part_of(Shard { index, count }, &files)).collect();
+        (0..).zip(logs).for_each(|(name, log)| fs::write(directory.path().join(format!("{name}")), log).unwrap());
+        let mut parts: Vec<_> = (0..count).map(|index| part_of(Shard { index, count }, directory.path())).collect();
         fastrand::Rng::with_seed(seed).shuffle(&mut parts);
-        let parts = Input::from(store(directory.path(), logs.len(), &parts.concat()).0);
-        let whole: Vec<Input> = files.into_iter().map(|(origin, _)| origin.into()).collect();
-        for settings in requests() {
-            let outcome = |inputs| {
-                let (captured, totals) = run_on(inputs, settings.clone());
-                let stats = totals.stats;
-                (captured.rows, totals.bytes, totals.tally_stats, stats.records(), stats.damaged)
-            };
-            prop_assert_eq!(outcome(vec![parts.clone()]), outcome(whole.clone()));
+        for request in requests() {
+            let outcome = |it: Captured| (it.rows, it.tally, it.stats.bytes, it.stats.records(), it.stats.damaged());
+            prop_assert_eq!(outcome(request.on_log(parts.concat())), outcome(request.on_listing(listing([directory.path()]))));
         }
     }
 }
@@ -108,13 +68,10 @@ proptest! {
 #[test]
 fn a_part_that_is_cut_or_changed_anywhere_is_refused() {
     let directory = tempfile::tempdir().unwrap();
-    let log = b"-f gemm -m 1 -n 2 -k 3\n-f gemm -m x -n 2 -k 3\n";
-    let part = part_of(Shard { index: 0, count: 1 }, &[store(directory.path(), 0, log)]);
-    let merge = |text: &[u8]| {
-        let mut merge = Merge::new(ParseOptions::default(), Arc::default());
-        merge.read(text);
-        merge.finish(None).map(|merged| merged.rows.len()).ok()
-    };
+    fs::write(directory.path().join("log"), "-f gemm -m 1 -n 2 -k 3\n-f gemm -m x -n 2 -k 3\n")
+        .unwrap();
+    let part = part_of(Shard { index: 0, count: 1 }, directory.path());
+    let merge = |text: &[u8]| merged_rows(text, &Arc::default()).ok().map(|rows| rows.len());
     assert_eq!(merge(&part), Some(1));
     for at in 1..part.len() {
         assert_eq!(merge(&part[..at]), None);

@@ -22,7 +22,8 @@ const MAX_UNPACKED: usize = 32;
 /// A call's *handle* is its index in each list of calls. Lists that the plan does not need stay empty.
 #[derive(Default)]
 pub struct ChunkCalls {
-    file: Option<FileIndex>,
+    /// The input that the calls come from.
+    pub file: Option<FileIndex>,
     unpacked: Vec<Gemm>,
     heads: Vec<Head>,
     tails: Tails,
@@ -60,8 +61,7 @@ pub struct CallInfo {
 }
 
 impl ChunkCalls {
-    /// Empties the lists, for a chunk of this file.
-    pub fn reset(&mut self, file: Option<FileIndex>) {
+    pub fn clear(&mut self) {
         self.unpacked.clear();
         self.heads.clear();
         self.tails.clear();
@@ -76,7 +76,7 @@ impl ChunkCalls {
         self.timeable.clear();
         self.in_order.clear();
         self.rows.clear();
-        (self.file, self.held_rows, self.failure) = (file, 0, None);
+        (self.held_rows, self.failure) = (0, None);
     }
 
     /// Adds a call. Returns its handle, and the stored copy for the caller to complete.

@@ -30,7 +30,9 @@ pub use plan::Plan;
 pub use row::TallyRow;
 pub use row_limit::RowLimit;
 pub use selection::{Condition, FittedCall, Percentage, Ranking, RowIdentity, Selection};
-pub use stats::{TallyError, TallyStats, TimingMatches};
+#[cfg(test)]
+pub use stats::TallyStats;
+pub use stats::{TallyError, TimingMatches};
 pub use sums::TimedCall;
 pub use table::Table;
 pub use timings::Timings;

@@ -29,15 +29,12 @@ pub struct TimingMatches {
 }
 
 /// Why a tally cannot go on.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum TallyError {
+    #[error("stopped at the limit of {0} rows")]
     MaxRows(u64),
+    #[error("cannot hold more rows: {0}")]
     Memory(io::Error),
-    Overflow,
-}
-
-impl From<Overflow> for TallyError {
-    fn from(_: Overflow) -> Self {
-        Self::Overflow
-    }
+    #[error(transparent)]
+    Overflow(#[from] Overflow),
 }

@@ -165,3 +165,22 @@ pub fn unruly_log() -> impl Strategy<Value = Vec<u8>> {
         },
     )
 }
+
+/// A job's calls, each shape logged by rocBLAS's trace, by its bench log, or by both in a fixed
+/// order. It comes with the number of calls, and of the records that repeat one. There is always one.
+pub fn log_of_two_layers() -> impl Strategy<Value = (Vec<u8>, u64, u64)> {
+    prop::collection::vec((1..13_usize, 0..2_usize, 20..23_u8), 0..90).prop_map(|mut calls| {
+        calls.push((3, 0, 20));
+        let layers = |&(m, data_type, ld): &(usize, usize, u8)| {
+            let letter = ["s", "d"][data_type];
+            let trace =
+                format!("rocblas_{letter}gemm,N,N,{m},2,3,1,0x1,{ld},0x2,{ld},0,0x3,{ld}\n");
+            let bench = format!("-f gemm -r {letter} -m {m} -n 2 -k 3 --lda {ld}\n");
+            [[&*trace, ""], [&bench, ""], [&trace, &bench], [&bench, &trace]][(m + data_type) % 4]
+                .concat()
+        };
+        let log: String = calls.iter().map(layers).collect();
+        let repeats = log.lines().count() - calls.len();
+        (log.into(), calls.len() as u64, repeats as u64)
+    })
+}

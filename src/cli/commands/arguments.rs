@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::companion::{CompanionInput, Step};
 use crate::cli::common::CommonArgs;
 use crate::cli::output::Output;
-use crate::cli::{Failure, Status};
+use crate::cli::status::{Failure, Status};
 use crate::companions::arguments::ArgumentsReader;
 use crate::text::counted;
 
@@ -41,7 +41,7 @@ fn after_gfx(name: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    let input = CompanionInput::new(&args.file, "arguments", &args.common)?;
+    let input = CompanionInput::new(&args.file, &args.common)?;
     let mut output = Output::open(args.common.output())?;
     let mut records = input.check(ArgumentsReader::open(input.open()?))?;
     let mut left_out = 0_u64;

@@ -4,8 +4,9 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use crate::cli::common::CommonArgs;
+use crate::cli::files;
 use crate::cli::output::Output;
-use crate::cli::{Failure, files};
+use crate::cli::status::Failure;
 use crate::companions::error::InputError;
 use crate::input::{self, Origin};
 use crate::text::printable;
@@ -16,10 +17,10 @@ pub struct CompanionInput {
 
 impl CompanionInput {
     /// Fails if the input is the keyboard, or if `-o` would overwrite it.
-    pub fn new(name: &Path, command: &str, common: &CommonArgs) -> Result<Self, Failure> {
+    pub fn new(name: &Path, common: &CommonArgs) -> Result<Self, Failure> {
         let names = [name.into()];
-        files::refuse_terminal(&names, Some(command))?;
-        common.output().map_or(Ok(()), |path| files::refuse_overwriting(&names, path, "-o"))?;
+        files::refuse_terminal(&names)?;
+        files::refuse_overwriting(&names, common.output(), "-o")?;
         Ok(Self { origin: name.into() })
     }
 
@@ -29,7 +30,7 @@ impl CompanionInput {
 
     /// Puts the input's name to a flaw in it.
     pub fn check<T>(&self, result: Result<T, InputError>) -> Result<T, Failure> {
-        result.map_err(|error| format!("{}: {error}", self.origin).into())
+        result.map_err(|error| Failure::Error(format!("{}: {error}", self.origin)))
     }
 
     /// Writes all the text that `step` appends, up to its end or a flaw, and none late: whatever has

@@ -6,14 +6,16 @@ use std::slice;
 use crate::analysis::diff::{Change, Diff};
 use crate::analysis::units::{duration, grouped, three_digits};
 use crate::cli::common::CommonArgs;
+use crate::cli::files;
 use crate::cli::format::table_format;
 use crate::cli::messages::Messages;
 use crate::cli::output::Output;
 use crate::cli::reading::ReadArgs;
-use crate::cli::selection::{self, Columns};
-use crate::cli::{Failure, Status, files};
+use crate::cli::selection::{self, ColumnList};
+use crate::cli::status::{Failure, Status};
 use crate::gemm::Column;
 use crate::output::TableFormat;
+use crate::query::{self, Request};
 use crate::tally::Selection;
 use crate::text::counted;
 
@@ -38,8 +40,8 @@ pub struct Args {
     after: PathBuf,
 
     /// What makes a problem [default: the columns of shape that both sides have]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = selection::columns)]
-    columns: Vec<Columns>,
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = query::columns)]
+    columns: Vec<ColumnList>,
 
     /// Keep what matches, on both sides; repeat to require several
     #[arg(long = "where", value_name = "CONDITION", value_parser = selection::condition)]
@@ -68,34 +70,28 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     if files::is_standard(&args.before) && files::is_standard(&args.after) {
         return Err("standard input cannot be both sides".into());
     }
-    let keys = Columns::flatten(&args.columns, "shape");
-    if let Some(tally) = keys.iter().find(|column| column.row_value().is_some()) {
-        return Err(format!(
-            "{} is no column of a call, so problems cannot be told by it",
-            tally.name
-        )
-        .into());
+    let keys = selection::columns_or(&args.columns, "shape");
+    if let Some(total) = keys.iter().find(|column| column.row_value().is_some()) {
+        let reason = "is no column of a call, so problems cannot be told by it";
+        return Err(Failure::Error(format!("{} {reason}", total.name)));
     }
-    let mut query = Selection { absent: args.to.absent(), ..Diff::selection(&keys) };
-    query.conditions = selection::conditions(&args.conditions, &query.symbols)?;
-    selection::check(&query)?;
+    let selection = Selection { absent: args.to.absent(), ..Selection::distinct(keys.clone()) };
+    let mut request = Request::new(selection, args.reading.options());
+    args.conditions.iter().try_for_each(|condition| request.filter(condition))?;
+    request.check()?;
     let mut output = Output::open(args.common.output())?;
     let read = |name| {
-        let read = args.reading.tabulate(slice::from_ref(name), query.clone(), &args.common)?;
+        let run = args.reading.tabulate(&request, slice::from_ref(name), &args.common)?;
         // A side that is not all there would show as problems added or removed.
-        match read.conclude() {
-            Status::Trouble => Err(Failure::Reported),
-            status => Ok((read, status)),
-        }
+        let is_whole = run.conclude(args.common.messages()) != Status::Trouble;
+        is_whole.then_some(run).ok_or(Failure::Reported)
     };
     let sides = [read(&args.before)?, read(&args.after)?];
-    let tables = sides.each_ref().map(|(read, _)| &read.table);
-    let diff = Diff::new(tables, &keys, !args.columns.is_empty());
-    let differs = [Change::Added, Change::Removed, Change::Changed]
-        .iter()
-        .any(|&change| diff.count(change) > 0);
+    let diff =
+        Diff::new(sides.each_ref().map(|run| &run.response.table), &keys, !args.columns.is_empty());
+    let differs = Change::ALL.into_iter().any(|it| it != Change::Same && diff.count(it) > 0);
     let verdict = if args.exit_code && differs { Status::CheckFailed } else { Status::Done };
-    let status = verdict.max(sides[0].1).max(sides[1].1);
+    let status = verdict.max(sides[0].status).max(sides[1].status);
     match diff.write(args.to, !args.no_header, &mut output).map_err(Failure::from) {
         // A check must not pass because its reader has seen enough.
         Err(Failure::ClosedPipe) => return Ok(status),
@@ -121,11 +117,9 @@ fn summarise(diff: &Diff, keys: &[&'static Column], messages: Messages) {
     ));
     if let Some(speed) = diff.speed() {
         let [before, after] = speed.nanoseconds;
-        let speedup = if after > 0.0 {
-            format!(", a speed-up of {}x", three_digits(before / after))
-        } else {
-            String::new()
-        };
+        let speedup =
+            (after > 0.0).then(|| format!(", a speed-up of {}x", three_digits(before / after)));
+        let speedup = speedup.unwrap_or_default();
         messages.note(format_args!(
             "{} timed on both sides, {} faster and {} slower; weighed by their {}: {} before, {} after{speedup}",
             counted(grouped(speed.problems), "problem"),

@@ -1,16 +1,16 @@
 //! `gemmx efficiency`: times in, throughput and efficiency out.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, slice};
 
 use super::companion::{CompanionInput, Step};
 use crate::cli::common::CommonArgs;
-use crate::cli::files;
 use crate::cli::output::Output;
-use crate::cli::{Failure, Status, signals};
+use crate::cli::status::{Failure, Status};
+use crate::cli::{files, signals};
 use crate::companions::efficiency::Efficiency;
-use crate::input::{self, FileId, Origin};
+use crate::input::Origin;
 
 const EXAMPLES: &str = "\
 Lines, where g is the work over the longer of t1 and t2:
@@ -66,7 +66,7 @@ fn positive(text: &str) -> Result<f64, &'static str> {
 pub fn run(args: &Args) -> Result<Status, Failure> {
     let efficiency =
         Efficiency { work: args.work, best: args.best, is_per_resource: args.per_resource };
-    let input = CompanionInput::new(&args.file, "efficiency", &args.common)?;
+    let input = CompanionInput::new(&args.file, &args.common)?;
     match args.common.output().filter(|path| efficiency.is_per_gpu() && is_stem(path)) {
         Some(stem) => write_per_gpu(args, &efficiency, &input, stem),
         None => write_lines(args, &efficiency, &input),
@@ -76,9 +76,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
 /// Whether files may be named after `path`. A device or standard output gets the lines itself, and
 /// a directory is refused.
 fn is_stem(path: &Path) -> bool {
-    let Ok(old) = fs::metadata(path) else { return true };
-    let is_same = |other: fs::Metadata| FileId::from(&other) == FileId::from(&old);
-    old.is_file() && !input::stream_metadata(io::stdout()).is_ok_and(is_same)
+    fs::metadata(path).map_or(true, |old| old.is_file() && !files::is_standard_output(path))
 }
 
 fn write_lines(
@@ -121,7 +119,7 @@ fn write_per_gpu(
     for (suffix, text) in input.check(efficiency.per_gpu_files(input.open()?))? {
         let mut path = PathBuf::from(stem);
         path.as_mut_os_string().push(suffix);
-        files::refuse_overwriting(slice::from_ref(&args.file), &path, "-o")?;
+        files::refuse_overwriting(slice::from_ref(&args.file), Some(&path), "-o")?;
         let mut draft = Output::open(Some(&path))?;
         draft.write_all(text.as_bytes())?;
         drafts.push(draft);

@@ -9,10 +9,11 @@ use crate::cli::files::{self, is_standard};
 use crate::cli::messages::{self, Messages};
 use crate::cli::output::Output;
 use crate::cli::reading::ReadArgs;
-use crate::cli::{Failure, Status};
+use crate::cli::status::{Failure, Status};
 use crate::companions::error::some_of;
 use crate::companions::kernels::{Coverage, DispatchSource, KernelTable};
 use crate::gemm::{Cell, Symbols};
+use crate::query::Request;
 use crate::tally::{Selection, Table};
 use crate::text::counted;
 
@@ -55,7 +56,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    let input = CompanionInput::new(&args.table, "kernels", &args.common)?;
+    let input = CompanionInput::new(&args.table, &args.common)?;
     refuse_shared_files(args)?;
     let table = input.check(KernelTable::read(input.open()?))?;
     let coverage = (!args.logs.is_empty()).then(|| Coverage::new(&table));
@@ -63,8 +64,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let mut draft = None;
     if let Some(path) = &args.dispatch {
         let source = input.check(DispatchSource::new(&table))?.to_string();
-        let file = Some(path.as_path()).filter(|path| !is_standard(path));
-        draft.insert(Output::open(file)?).write_all(source.as_bytes())?;
+        draft.insert(Output::open(Some(path))?).write_all(source.as_bytes())?;
     }
     let outcome = report(args, &input, &table, coverage);
     // Whoever has closed the pipe still wants the source.
@@ -77,7 +77,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
 }
 
 fn refuse_shared_files(args: &Args) -> Result<(), Failure> {
-    if is_standard(&args.table) && files::has_standard_input(&args.logs) {
+    if is_standard(&args.table) && args.logs.iter().any(is_standard) {
         return Err("standard input cannot be both the table and a log".into());
     }
     let Some(dispatch) = &args.dispatch else { return Ok(()) };
@@ -89,7 +89,7 @@ fn refuse_shared_files(args: &Args) -> Result<(), Failure> {
         return Err("--dispatch and the output need a file each".into());
     }
     let inputs = [&args.logs[..], std::slice::from_ref(&args.table)].concat();
-    files::refuse_overwriting(&inputs, dispatch, "--dispatch")
+    files::refuse_overwriting(&inputs, Some(dispatch), "--dispatch")
 }
 
 fn report(
@@ -116,10 +116,11 @@ fn report(
         ));
     }
     if let Some(mut coverage) = coverage {
-        let query = Selection::distinct(Coverage::columns());
-        let read = args.reading.tabulate(&args.logs, query, &args.common)?;
-        write_problems(&read.table, &mut coverage, &mut output)?;
-        status = status.max(read.conclude());
+        let request =
+            Request::new(Selection::distinct(Coverage::columns()), args.reading.options());
+        let run = args.reading.tabulate(&request, &args.logs, &args.common)?;
+        write_problems(&run.response.table, &mut coverage, &mut output)?;
+        status = status.max(run.conclude(messages));
         tell_coverage(&coverage, messages);
     } else {
         let kernels = counted(table.kernel_count() as u64, "kernel");

@@ -9,9 +9,7 @@ use crate::cli::files;
 use crate::cli::output::Output;
 use crate::cli::reading::ReadArgs;
 use crate::cli::selection::SelectionArgs;
-use crate::cli::timings::TimingsArgs;
-use crate::cli::{Failure, Status};
-use crate::input::Origin;
+use crate::cli::status::{Failure, Status};
 
 const EXAMPLES: &str = "\
 A problem is a distinct shape. --where and --from narrow the whole report; --sort, --top and --cover
@@ -46,9 +44,6 @@ pub struct Args {
     selection: SelectionArgs,
 
     #[command(flatten)]
-    results: TimingsArgs,
-
-    #[command(flatten)]
     reading: ReadArgs,
 }
 
@@ -57,20 +52,20 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    files::refuse_terminal(&args.files, Some("report"))?;
-    let mut query = args.selection.narrow(Report::selection(args.html.is_some()))?;
+    let (common, messages) = (&args.common, args.common.messages());
+    files::refuse_terminal(&args.files)?;
+    let mut request =
+        args.selection.request(Report::selection(args.html.is_some()), &args.reading)?;
     let page = args.html.as_deref().map(|path| open_page(path, args)).transpose()?;
-    let mut output = Output::open(args.common.output())?;
-    let status = args.results.join_to(&mut query, &args.files, &args.reading, &args.common)?;
-    let read = args.reading.tabulate(&args.files, query, &args.common)?;
-    let status = status.max(read.conclude());
+    let mut output = Output::open(common.output())?;
+    let status = args.selection.read_timings(&mut request, &args.files, &args.reading, common)?;
+    let run = args.reading.tabulate(&request, &args.files, common)?;
+    let status = status.max(run.conclude(messages));
 
-    let names = args.files.iter().map(|name| Origin::from(name.as_path()).to_string());
-    let report = Report::new(&read.table, names.collect(), args.peak)?;
+    let names = files::origins(&args.files).map(|origin| origin.to_string());
+    let report = Report::new(&run.response.table, names.collect(), args.peak)?;
     if args.peak.is_some() && !report.has_times() {
-        args.common
-            .messages()
-            .note("--peak needs times; --timings takes them from benchmark results");
+        messages.note("--peak needs times; --timings takes them from benchmark results");
     }
     if let Some(mut page) = page {
         page.write_all(report.page().as_bytes())?;
@@ -88,6 +83,7 @@ fn open_page(path: &Path, args: &Args) -> Result<Output, Failure> {
     if args.common.output().is_some_and(|output| files::are_one(output, path)) {
         return Err("--html and -o need a file each".into());
     }
-    files::refuse_overwriting(&[&args.files[..], &args.results.timings].concat(), path, "--html")?;
-    Ok(Output::open(Some(path).filter(|path| !files::is_standard(path)))?)
+    let inputs = [&args.files[..], &args.selection.timings].concat();
+    files::refuse_overwriting(&inputs, Some(path), "--html")?;
+    Ok(Output::open(Some(path))?)
 }

@@ -7,7 +7,7 @@ use clap::builder::NonEmptyStringValueParser;
 use super::companion::{CompanionInput, Step};
 use crate::cli::common::CommonArgs;
 use crate::cli::output::Output;
-use crate::cli::{Failure, Status};
+use crate::cli::status::{Failure, Status};
 use crate::companions::tidy::{DEFAULT_TAGS, Tidy, TidyOptions};
 use crate::text::counted;
 
@@ -55,7 +55,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         policy: args.policy.clone(),
         workload: args.workload.clone(),
     };
-    let input = CompanionInput::new(&args.file, "tidy", &args.common)?;
+    let input = CompanionInput::new(&args.file, &args.common)?;
     let mut output = Output::open(args.common.output())?;
     let mut tidy = input.check(Tidy::open(input.open()?, &options))?;
     let mut header = Vec::new();

@@ -11,8 +11,6 @@ pub mod table;
 mod tests;
 mod tunableop;
 
-pub use part::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, SavedWarning, VERSION};
-
 use super::format::LogFormat;
 
 /// Every format that is recognised record by record. Tables are known by their header instead.

@@ -1,6 +1,6 @@
 //! Each source's records, with their right rows.
 
-use crate::testing::check_columns;
+use crate::testing::{check_columns, request};
 
 #[track_caller]
 fn check(names: &str, log: &str, rows: &[&str]) {
@@ -243,6 +243,26 @@ fn tables_as_spreadsheets_save_them() {
             "4: the row has more cells than its header",
         ],
     );
+}
+
+#[test]
+fn a_quoted_cell_may_span_lines_and_chunks() {
+    let open = |line| format!("{line}: a cell opens a quote that is never closed");
+    for (table, rows, warnings) in [
+        ("M,N,K,note\n1,2,3,\"was\n5,5,5,before\"\n7,8,9,\"a\" b\n", "1,2\n7,4\n", vec![]),
+        ("note;M;N;K\r\n\"a\r\nM;N;K\r\n\"\"b\"\"\";1;2;3\r\n;7;8;9", "1,2\n7,5\n", vec![]),
+        ("M,N,K,\"time\n(us)\",note\n1,2,3,4,\"\n-f gemm -m 5 -n 5 -k 5\n\"\n", "1,3\n", vec![]),
+        ("M,N,K,note\n1,2,3,\"stray\n7,8,9,\n", "7,3\n", vec![open(2)]),
+        ("M,N,K,note\n1,2,3,\"stray\n7,8,9,\n4,5,6,\"a\n5,5,5\"\n", "7,3\n4,4\n", vec![open(2)]),
+        ("M,N,K\n\"loss\n-f gemm -m 7 -n 8 -k 9\n", "7,3\n", vec![open(2)]),
+    ] {
+        for bytes in [1, 7, 1000] {
+            let got = request("M,line").with_repeats(true).in_chunks(bytes, 2).on_log(table);
+            assert_eq!((got.text(), &got.warnings), (rows, &warnings), "{table}");
+        }
+    }
+    let long = format!("M,N,K,note\n1,2,3,\"stray\n{}4,5,6,inch\"\n", "7,8,9,\n".repeat(10_000));
+    check_columns("M", long, &("7\n".repeat(10_000) + "4\n"), &[&open(2)]);
 }
 
 #[test]

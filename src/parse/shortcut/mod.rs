@@ -13,8 +13,8 @@ pub use layouts::Layouts;
 pub use leads::Leads;
 pub use memo::Memo;
 
-use super::RecordKind;
 use super::outcome::{Outcome, Parsed};
+use super::stats::RecordKind;
 use crate::gemm::Gemm;
 use crate::vector::{self, Alike};
 

@@ -64,7 +64,7 @@ fn a_learned_layout_reads_other_numbers() {
 
 #[test]
 fn a_repeated_record_reaches_the_sink_as_a_repeat() {
-    struct Counting(Vec<Gemm>, usize);
+    struct Counting(Vec<(Gemm, u64)>, usize);
     impl Sink for Counting {
         fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm) {
             self.0.call(gemm, line)

@@ -6,4 +6,3 @@ pub mod fields;
 mod options;
 pub mod positional;
 pub mod value;
-pub use value::type_alias;

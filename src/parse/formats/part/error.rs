@@ -1,43 +1,50 @@
-//! Why partial results cannot be merged.
+//! Why partial results cannot be merged. Files are given by their names as they are shown.
 
-use std::fmt;
 use std::ops::Range;
 
 use crate::input::Shard;
+use crate::parse::damage::Damage;
 
-/// Files are given by their names as they are shown.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum MergeError {
-    Broken {
-        file: String,
-        line: u64,
-        cause: PartError,
-    },
-    Repeated {
-        shard: Shard,
-        files: [String; 2],
-    },
-    /// Each with its description: the odd one, and one of the most.
-    Foreign([(String, String); 2]),
-    /// The runs of shards that are missing, of so many, and an empty input, which may be one.
-    Missing(Vec<Range<u64>>, u64, Option<String>),
-    /// An input that is no part, and one that is.
-    Mixed([String; 2]),
-    /// What was asked of this part, which only logs can give.
+    #[error("{file}:{line}: {cause}")]
+    Broken { file: String, line: u64, cause: PartError },
+    #[error("part {0} is repeated, in {1} and in {2}")]
+    Repeated(Shard, String, String),
+    /// The odd part and one of the majority, each with its fingerprint.
+    #[error("{0} is a part of another run: its fingerprint is ({1}), but that of {2} is ({3})")]
+    Foreign(String, String, String, String),
+    /// `empty` names an empty input, which may be one of the missing parts.
+    #[error("{}{}", missing(gaps, *count), empty.as_ref().map_or(String::new(), |it| format!(", and {it} is empty")))]
+    Missing { gaps: Vec<Range<u64>>, count: u64, empty: Option<String> },
+    #[error(
+        "{part} is a partial result and {other} is not; merge the parts to a CSV first, and add \
+             other input to that"
+    )]
+    Mixed { part: String, other: String },
+    #[error("{0} is a partial result, and {1} needs the logs themselves")]
     NeedsLogs(String, &'static str),
 }
 
-#[derive(Debug)]
+/// What is wrong with one part.
+#[derive(Debug, thiserror::Error)]
 pub enum PartError {
+    #[error("the part is cut short of its end mark; run its shard again")]
     Cut,
+    #[error("the part has format version {0}, and needs a newer gemmx")]
     Version(String),
+    #[error("no part has such a line; run its shard again")]
     BadLine,
+    #[error("the part has changed since it was written; run its shard again")]
     Checksum,
+    #[error("other text follows the part's end mark")]
     TextAfterEnd,
+    #[error("{}", Damage::TooManyNames)]
+    TooManyNames,
 }
 
 impl MergeError {
-    /// One a line. A thousand parts can share one fault, so only the first few and the last are told.
+    /// One error a line. A thousand parts can share an error, so the middle of a long list is cut.
     pub fn list(errors: &[Self]) -> String {
         const SHOWN: usize = 20;
         let mut lines: Vec<_> = errors.iter().map(ToString::to_string).collect();
@@ -48,54 +55,13 @@ impl MergeError {
     }
 }
 
-impl fmt::Display for MergeError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Broken { file, line, cause } => write!(f, "{file}:{line}: {cause}"),
-            Self::Repeated { shard, files: [first, second] } => {
-                write!(f, "part {shard} is repeated, in {first} and in {second}")
-            }
-            Self::Foreign([(odd, its), (usual, theirs)]) => write!(
-                f,
-                "{odd} is a part of another run: its fingerprint is ({its}), but that of {usual} is \
-                 ({theirs})"
-            ),
-            Self::Missing(runs, count, empty) => {
-                let spell = |run: &Range<u64>| match run.end - run.start {
-                    1 => run.start.to_string(),
-                    _ => format!("{}-{}", run.start, run.end - 1),
-                };
-                let list = runs.iter().map(spell).collect::<Vec<_>>().join(",");
-                match list.contains([',', '-']) {
-                    true => write!(f, "parts {list} of {count} are missing"),
-                    false => write!(f, "part {list}/{count} is missing"),
-                }?;
-                empty.iter().try_for_each(|file| write!(f, ", and {file} is empty"))
-            }
-            Self::Mixed([other, part]) => write!(
-                f,
-                "{part} is a partial result and {other} is not; merge the parts to a CSV first, \
-                 and add other input to that"
-            ),
-            Self::NeedsLogs(file, what) => {
-                write!(f, "{file} is a partial result, and {what} needs the logs themselves")
-            }
-        }
-    }
-}
-
-impl fmt::Display for PartError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Cut => f.write_str("the part is cut short of its end mark; run its shard again"),
-            Self::Version(version) => {
-                write!(f, "the part has format version {version}, and needs a newer gemmx")
-            }
-            Self::BadLine => f.write_str("no part has such a line; run its shard again"),
-            Self::Checksum => {
-                f.write_str("the part has changed since it was written; run its shard again")
-            }
-            Self::TextAfterEnd => f.write_str("other text follows the part's end mark"),
-        }
+fn missing(gaps: &[Range<u64>], count: u64) -> String {
+    let text = |gap: &Range<u64>| match gap.end - gap.start {
+        1 => gap.start.to_string(),
+        _ => format!("{}-{}", gap.start, gap.end - 1),
+    };
+    match gaps.iter().map(text).collect::<Vec<_>>().join(",") {
+        list if list.contains([',', '-']) => format!("parts {list} of {count} are missing"),
+        index => format!("part {index}/{count} is missing"),
     }
 }

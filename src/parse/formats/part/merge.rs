@@ -1,75 +1,63 @@
-//! Adds up parts in whatever order they come, and checks that they are one whole run.
+//! Adds up parts in whatever order they come, and checks that they make one whole run.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::Arc;
 
-use ahash::{AHashMap, RandomState};
+use ahash::RandomState;
+use bstr::ByteSlice;
 use indexmap::IndexMap;
 
 use super::error::{MergeError, PartError};
-use super::read::{PartLine, PartReader};
-use super::{PartRow, PartSummary, SavedWarning, row};
-use crate::gemm::Symbols;
+use super::read::{PartLine, PartReader, PartSummary};
+use super::row::{self, PartRow};
+use crate::gemm::{CallCounts, Symbols};
 use crate::input::Shard;
-use crate::parse::{ParseOptions, ParseStats};
+use crate::parse::sink::{ParseOptions, SequentialParser, Sink};
+use crate::parse::stats::ParseStats;
 use crate::text::without_byte_order_mark;
 
+/// The merged rows are handed on this many at a time.
+const ROWS_PER_BATCH: usize = 4096;
+
+#[derive(Default)]
 pub struct Merge {
-    parse_options: ParseOptions,
-    /// Each distinct record, with the shard and the line on which it first appears.
-    rows: IndexMap<Box<str>, ((u64, u64), PartRow), RandomState>,
+    options: ParseOptions,
     symbols: Arc<Symbols>,
-    whole: Vec<(String, PartSummary)>,
-    errors: Vec<MergeError>,
-    /// The shards of broken parts, which need not be called missing too.
+    /// The first input that held a part, the first that held other text, and the first empty one.
+    first_part: Option<String>,
+    first_other: Option<String>,
+    first_empty: Option<String>,
+    /// Each distinct record by its text, with the shard and the line where it first appears.
+    rows: IndexMap<Box<str>, ((u64, u64), PartRow), RandomState>,
+    /// Each sound part, with the name of its input.
+    parts: Vec<(String, PartSummary)>,
+    /// The shards of broken parts, which need not be reported as missing too.
     broken: Vec<Shard>,
+    errors: Vec<MergeError>,
+    /// The current input, and the last line read from it.
     file: String,
     line: u64,
     state: State,
 }
 
+#[derive(Default)]
 enum State {
+    #[default]
     BetweenParts,
     InPart(Box<PartReader>),
-    /// The rest of this input is passed over.
+    /// The rest of the current input is skipped.
     Failed,
+    /// All parts have been checked, and these rows are still to be handed on.
+    Merged(std::vec::IntoIter<PartRow>),
 }
 
-/// The whole run, as if it had been one shard.
-pub struct Merged {
-    pub rows: Vec<PartRow>,
-    pub bytes: u64,
-    pub stats: ParseStats,
-    pub warnings: Vec<SavedWarning>,
-}
-
-impl Merge {
-    pub fn new(parse_options: ParseOptions, symbols: Arc<Symbols>) -> Self {
-        let (rows, whole, errors, broken, file) = Default::default();
-        Self {
-            parse_options,
-            rows,
-            symbols,
-            whole,
-            errors,
-            broken,
-            file,
-            line: 0,
-            state: State::BetweenParts,
-        }
-    }
-
-    /// An input may hold any number of parts.
-    pub fn start_input(&mut self, file: String) {
-        self.end_input();
-        (self.file, self.line, self.state) = (file, 0, State::BetweenParts);
-    }
-
-    /// Takes the input's next whole lines, or its last bytes.
-    pub fn read(&mut self, text: &[u8]) {
-        for line in bstr::ByteSlice::lines_with_terminator(text) {
+/// An input may hold any number of parts.
+impl SequentialParser for Merge {
+    fn feed(&mut self, text: &[u8], range: Range<usize>, _: &mut dyn Sink) -> ParseStats {
+        for line in text[range].lines_with_terminator() {
             if matches!(self.state, State::Failed) {
-                return;
+                break;
             }
             self.line += 1;
             let line = line.strip_suffix(b"\n").ok_or(PartError::Cut);
@@ -77,128 +65,170 @@ impl Merge {
                 self.fail(cause);
             }
         }
+        ParseStats::default()
+    }
+
+    fn finish(&mut self, _: &mut dyn Sink) -> Option<ParseStats> {
+        if matches!(self.state, State::InPart(_)) {
+            self.fail(PartError::Cut);
+        }
+        None
+    }
+}
+
+impl Merge {
+    pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
+        Self { options, symbols, ..Self::default() }
+    }
+
+    /// Must be told of every input of the run, since parts cannot be mixed with anything else.
+    pub fn start_input(
+        &mut self,
+        name: &str,
+        is_part: bool,
+        is_empty: bool,
+    ) -> Result<(), MergeError> {
+        (self.file, self.line, self.state) = (name.into(), 0, State::BetweenParts);
+        let first = match self.options.needs_logs_for {
+            Some(what) if is_part => return Err(MergeError::NeedsLogs(name.into(), what)),
+            None if is_part => &mut self.first_part,
+            _ if is_empty => &mut self.first_empty,
+            _ => &mut self.first_other,
+        };
+        first.get_or_insert_with(|| name.into());
+        let mixed =
+            self.first_part.clone().and_then(|part| Some((part, self.first_other.clone()?)));
+        mixed.map_or(Ok(()), |(part, other)| Err(MergeError::Mixed { part, other }))
+    }
+
+    /// After the last input, gives the totals of the parts and then their rows, a batch at a time.
+    /// No row is given until all parts have been checked.
+    pub fn next_rows(
+        &mut self,
+        sink: &mut dyn Sink,
+    ) -> Result<Option<ParseStats>, Vec<MergeError>> {
+        let State::Merged(rows) = &mut self.state else {
+            return self.first_part.take().map(|_| self.merge()).transpose();
+        };
+        let stats = (rows.len() > 0).then(ParseStats::default);
+        rows.take(ROWS_PER_BATCH).for_each(|row| sink.summed_call(&row.call, row.counts));
+        Ok(stats)
     }
 
     fn read_line(&mut self, line: &[u8]) -> Result<(), PartError> {
         let State::InPart(reader) = &mut self.state else {
             if !line.is_empty() {
-                self.state =
-                    State::InPart(Box::new(PartReader::new(without_byte_order_mark(line))?));
+                self.state = State::InPart(PartReader::new(without_byte_order_mark(line))?.into());
             }
             return Ok(());
         };
-        match reader.read(line, self.parse_options.sources)? {
+        match reader.read(line, self.options.sources)? {
             PartLine::Summary => {}
             PartLine::Row(row) => {
                 let position = (reader.summary.shard.index, self.line);
-                self.add_row(row, position).ok_or(PartError::BadLine)?;
+                self.add_row(row, position)?;
             }
             PartLine::End => {
-                self.whole.push((self.file.clone(), std::mem::take(&mut reader.summary)));
+                self.parts.push((self.file.clone(), std::mem::take(&mut reader.summary)));
                 self.state = State::BetweenParts;
             }
         }
         Ok(())
     }
 
-    fn add_row(&mut self, row: &str, position: (u64, u64)) -> Option<()> {
-        let (counts, time, text) = row::read_sums(row)?;
-        let index = self.rows.get_index_of(text).or_else(|| {
-            let row =
-                PartRow { call: row::read_call(text, &self.symbols)?, counts: Default::default() };
-            Some(self.rows.insert_full(text.into(), (position, row)).0)
-        })?;
+    fn add_row(&mut self, row: &str, position: (u64, u64)) -> Result<(), PartError> {
+        let (counts, time, text) = row::read_sums(row).ok_or(PartError::BadLine)?;
+        let index = match self.rows.get_index_of(text) {
+            Some(index) => index,
+            None => {
+                let call = row::read_call(text, &self.symbols).ok_or(PartError::BadLine)?;
+                if call.has_lost_name() {
+                    return Err(PartError::TooManyNames);
+                }
+                let row = PartRow { call, counts: CallCounts::default() };
+                self.rows.insert_full(text.into(), (position, row)).0
+            }
+        };
         let (first, PartRow { call, counts: total }) = &mut self.rows[index];
         *first = position.min(*first);
         if time.get().is_some_and(|time| call.nanoseconds.get().is_none_or(|best| time < best)) {
             call.nanoseconds = time;
         }
-        total.add(counts).ok()
-    }
-
-    fn end_input(&mut self) {
-        if matches!(self.state, State::InPart(_)) {
-            self.fail(PartError::Cut);
-        }
+        total.add(counts).map_err(|_| PartError::BadLine)
     }
 
     fn fail(&mut self, cause: PartError) {
         if let State::InPart(reader) = std::mem::replace(&mut self.state, State::Failed) {
-            self.broken.extend(reader.shard);
+            self.broken.extend(reader.has_shard.then_some(reader.summary.shard));
         }
         self.errors.push(MergeError::Broken { file: self.file.clone(), line: self.line, cause });
     }
 
-    /// `empty` names an input that held nothing.
-    pub fn finish(mut self, empty: Option<String>) -> Result<Merged, Vec<MergeError>> {
-        self.end_input();
-        self.set_foreign_parts_aside();
-        self.whole.sort_by_key(|(_, summary)| summary.shard.index);
-        self.check_shards(empty);
+    fn merge(&mut self) -> Result<ParseStats, Vec<MergeError>> {
+        self.reject_foreign_parts();
+        self.parts.sort_by_key(|(_, summary)| summary.shard.index);
+        self.check_shards();
         if !self.errors.is_empty() {
-            return Err(self.errors);
+            return Err(std::mem::take(&mut self.errors));
         }
-        self.rows.retain(|_, (_, row)| self.parse_options.sources.has(row.call.source));
-        self.rows.sort_by_cached_key(|_, &(first, _)| first);
-        let rows = self.rows.into_values().map(|(_, row)| row).collect();
-        let mut merged =
-            Merged { rows, bytes: 0, stats: ParseStats::default(), warnings: Vec::new() };
-        for (_, summary) in self.whole {
-            merged.bytes = merged.bytes.saturating_add(summary.bytes);
-            merged.stats.add_counts(&summary.stats);
-            // `--from` may have left out all the damage.
-            let is_told = |remark: &SavedWarning| !remark.is_damage || summary.stats.damaged > 0;
-            merged.warnings.extend(summary.warnings.into_iter().filter(is_told));
+        let mut rows: Vec<_> = std::mem::take(&mut self.rows).into_values().collect();
+        rows.retain(|(_, row)| self.options.sources.has(row.call.source));
+        rows.sort_by_cached_key(|&(first, _)| first);
+        self.state =
+            State::Merged(Vec::from_iter(rows.into_iter().map(|(_, row)| row)).into_iter());
+        let mut all = ParseStats::default();
+        for (_, PartSummary { stats, .. }) in self.parts.drain(..) {
+            all.add_counts(&stats);
+            // `--from` may have left out all of a part's damage.
+            let has_damage = stats.damaged() > 0;
+            all.saved.extend(stats.saved.into_iter().filter(|it| has_damage || !it.is_damage));
         }
-        Ok(merged)
+        Ok(all)
     }
 
-    /// The run that has the most parts is taken for the one that was meant.
-    fn set_foreign_parts_aside(&mut self) {
-        let describe = |summary: &PartSummary| {
+    /// The run that has the most parts is taken to be the one that was meant.
+    fn reject_foreign_parts(&mut self) {
+        let run_of = |summary: &PartSummary| {
             let flag = if summary.reads_leading_counts { "" } else { " --no-leading-counts" };
             format!("shards={} {}{flag}", summary.shard.count, summary.fingerprint)
         };
-        let mut runs = AHashMap::new();
-        for (place, (file, summary)) in self.whole.iter().enumerate() {
-            runs.entry(describe(summary)).or_insert_with(|| (0, Reverse(place), file.clone())).0 +=
-                1;
+        let mut runs = IndexMap::new();
+        for (file, summary) in &self.parts {
+            runs.entry(run_of(summary)).or_insert_with(|| (file.clone(), 0)).1 += 1;
         }
-        let Some((run, (.., usual))) = runs.into_iter().max_by(|(_, a), (_, b)| a.cmp(b)) else {
+        let Some((run, (usual, _))) = runs.into_iter().min_by_key(|(_, (_, n))| Reverse(*n)) else {
             return;
         };
-        for (file, summary) in self.whole.extract_if(.., |(_, summary)| describe(summary) != run) {
-            self.errors.push(MergeError::Foreign([
-                (file, describe(&summary)),
-                (usual.clone(), run.clone()),
-            ]));
+        for (file, summary) in self.parts.extract_if(.., |(_, summary)| run_of(summary) != run) {
+            self.errors.push(MergeError::Foreign(
+                file,
+                run_of(&summary),
+                usual.clone(),
+                run.clone(),
+            ));
         }
     }
 
-    fn check_shards(&mut self, empty: Option<String>) {
-        let Some((file, first)) = self.whole.first() else { return };
-        if first.reads_leading_counts && !self.parse_options.reads_leading_counts {
+    fn check_shards(&mut self) {
+        let Some((file, first)) = self.parts.first() else { return };
+        if first.reads_leading_counts && !self.options.reads_leading_counts {
             let what = "--no-leading-counts, which its shard was not given,";
             self.errors.push(MergeError::NeedsLogs(file.clone(), what));
         }
-        for [(a, earlier), (b, later)] in self.whole.array_windows() {
+        for [(a, earlier), (b, later)] in self.parts.array_windows() {
             if earlier.shard == later.shard {
-                self.errors.push(MergeError::Repeated {
-                    shard: later.shard,
-                    files: [a.clone(), b.clone()],
-                });
+                self.errors.push(MergeError::Repeated(later.shard, a.clone(), b.clone()));
             }
         }
         let count = first.shard.count;
-        let seen = self.whole.iter().map(|(_, summary)| &summary.shard).chain(&self.broken);
-        let mut seen: Vec<_> =
-            seen.filter(|shard| shard.count == count).map(|shard| shard.index).collect();
+        let seen = self.parts.iter().map(|(_, summary)| &summary.shard).chain(&self.broken);
+        let mut seen: Vec<_> = seen.filter(|it| it.count == count).map(|it| it.index).collect();
         seen.sort_unstable();
         let starts = [0].into_iter().chain(seen.iter().map(|index| index + 1));
         let gaps = starts.zip(seen.iter().chain([&count])).map(|(start, &end)| start..end);
         let gaps: Vec<_> = gaps.filter(|gap| !gap.is_empty()).collect();
         if !gaps.is_empty() {
-            self.errors.push(MergeError::Missing(gaps, count, empty));
+            self.errors.push(MergeError::Missing { gaps, count, empty: self.first_empty.take() });
         }
     }
 }

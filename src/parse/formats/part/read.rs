@@ -1,14 +1,39 @@
 //! Reads one part, line by line.
 
 use super::error::PartError;
-use super::{MAGIC, PartSummary, SavedWarning, VERSION, row};
+use super::row::ROW_COLUMNS;
 use crate::gemm::Sources;
 use crate::input::Shard;
+use crate::parse::stats::{ParseStats, SavedWarning};
+use crate::text::{printable, without_byte_order_mark};
 
+pub const MAGIC: &str = "gemmx-part ";
+pub const VERSION: &str = "1";
+
+pub fn starts_part(text: &[u8]) -> bool {
+    without_byte_order_mark(text).starts_with(MAGIC.as_bytes())
+}
+
+/// Whether this whole file could be what a killed shard left of its first line.
+pub fn is_stub(text: &[u8]) -> bool {
+    MAGIC.as_bytes().starts_with(text)
+}
+
+/// All of a part but its rows.
+#[derive(Clone, Default)]
+pub struct PartSummary {
+    pub shard: Shard,
+    /// The same for all shards of one list of files.
+    pub fingerprint: String,
+    pub reads_leading_counts: bool,
+    pub stats: ParseStats,
+}
+
+#[derive(Default)]
 pub struct PartReader {
     pub summary: PartSummary,
-    /// Known from the second line on.
-    pub shard: Option<Shard>,
+    /// Whether the `shard` line has been read.
+    pub has_shard: bool,
     checksum: flate2::Crc,
 }
 
@@ -19,75 +44,67 @@ pub enum PartLine<'a> {
 }
 
 impl PartReader {
-    /// Takes the first line.
-    pub fn new(line: &[u8]) -> Result<Self, PartError> {
-        let version = line.strip_prefix(MAGIC.as_bytes()).ok_or(PartError::TextAfterEnd)?;
+    pub fn new(first_line: &[u8]) -> Result<Self, PartError> {
+        let version = first_line.strip_prefix(MAGIC.as_bytes()).ok_or(PartError::TextAfterEnd)?;
         if version != VERSION.as_bytes() {
-            return Err(PartError::Version(
-                version.escape_ascii().take(20).map(char::from).collect(),
-            ));
+            return Err(PartError::Version(printable(&version[..version.len().min(20)])));
         }
-        let mut reader =
-            Self { summary: PartSummary::default(), shard: None, checksum: flate2::Crc::new() };
-        reader.add_to_checksum(line);
+        let mut reader = Self::default();
+        reader.add_to_checksum(first_line);
         Ok(reader)
     }
 
-    /// Takes a line without its end. Only the records of `sources` count as seen.
+    /// Takes a line without its line end. Records that are not of `sources` count as excluded.
     pub fn read<'a>(
         &mut self,
         line: &'a [u8],
         sources: Sources,
     ) -> Result<PartLine<'a>, PartError> {
         let text = str::from_utf8(line).ok().and_then(|line| line.split_once(' '));
-        let step = match text.ok_or(PartError::BadLine)? {
-            ("row", row) if self.shard.is_some() => PartLine::Row(row),
-            ("end", sum) if self.shard.is_some() => {
+        let read = match text.ok_or(PartError::BadLine)? {
+            ("row", row) if self.has_shard => PartLine::Row(row),
+            ("end", sum) if self.has_shard => {
                 let is_whole = sum == format!("{:08x}", self.checksum.sum());
                 return if is_whole { Ok(PartLine::End) } else { Err(PartError::Checksum) };
             }
             _ if line.starts_with(MAGIC.as_bytes()) => return Err(PartError::Cut),
-            (key, rest) => self
-                .summarise(key, rest, sources)
-                .map(|()| PartLine::Summary)
-                .ok_or(PartError::BadLine)?,
+            (key, rest) => self.read_summary(key, rest, sources).ok_or(PartError::BadLine)?,
         };
         self.add_to_checksum(line);
-        Ok(step)
+        Ok(read)
     }
 
-    fn summarise(&mut self, key: &str, rest: &str, sources: Sources) -> Option<()> {
+    fn read_summary(
+        &mut self,
+        key: &str,
+        rest: &str,
+        sources: Sources,
+    ) -> Option<PartLine<'static>> {
         let summary = &mut self.summary;
-        // These texts are shown, and a shard writes no control code in them.
+        // These texts are shown to the user, and no shard writes a control code in them.
         let plain = |text: &str| (!text.contains(char::is_control)).then(|| text.to_owned());
         match key {
-            "shard" if self.shard.is_none() => {
-                summary.shard = rest.parse().ok()?;
-                self.shard = Some(summary.shard);
+            "shard" if !self.has_shard => {
+                (summary.shard, self.has_shard) = (rest.parse().ok()?, true)
             }
             "fingerprint" => summary.fingerprint = plain(rest)?,
             "leading-counts" => summary.reads_leading_counts = rest.parse().ok()?,
-            "bytes" => summary.bytes = rest.parse().ok()?,
+            "bytes" => summary.stats.bytes = rest.parse().ok()?,
             "seen" => {
                 let (name, count) = rest.split_once(' ')?;
                 summary.stats.add_named(name, count.parse().ok()?, sources)?;
             }
             "damage" | "doubt" => {
-                let (byte, (file, words)) = rest
-                    .split_once(' ')
-                    .and_then(|(byte, rest)| Some((byte, rest.split_once('\t')?)))?;
-                let (byte, file, words) = (byte.parse().ok()?, plain(file)?, plain(words)?);
-                summary.warnings.push(SavedWarning {
-                    is_damage: key == "damage",
-                    file,
-                    byte,
-                    words,
-                });
+                let (byte, rest) = rest.split_once(' ')?;
+                let (file, text) = rest.split_once('\t')?;
+                let (byte, file, text) = (byte.parse().ok()?, plain(file)?, plain(text)?);
+                let is_damage = key == "damage";
+                summary.stats.saved.push(SavedWarning { is_damage, file, byte, text });
             }
-            "columns" if rest == row::ROW_COLUMNS => {}
+            "columns" if rest == ROW_COLUMNS => {}
             _ => return None,
         }
-        Some(())
+        Some(PartLine::Summary)
     }
 
     fn add_to_checksum(&mut self, line: &[u8]) {

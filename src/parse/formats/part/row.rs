@@ -123,7 +123,7 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
     };
     let mut again = Vec::with_capacity(text.len() + 1);
     write_call(&call, symbols, &mut again);
-    (again[1..] == *text.as_bytes()).then_some(call)
+    (again[1..] == *text.as_bytes() || call.has_lost_name()).then_some(call)
 }
 
 fn read_int(field: &str) -> Option<Int> {

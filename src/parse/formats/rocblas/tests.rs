@@ -1,5 +1,5 @@
 use crate::gemm::{Gemm, Scalar, Source, Symbol};
-use crate::parse::RecordKind;
+use crate::parse::stats::RecordKind;
 use crate::testing::{check_columns, scan, scanner};
 
 const NT: &str = "--transposeA N --transposeB T -m 8 -n 6 -k 4 --alpha 1";
@@ -371,6 +371,11 @@ mod damage {
 
     #[test]
     fn a_last_value_that_touches_the_next_record_may_be_cut() {
+        let may_be_cut = |name| {
+            format!(
+                "1: the input ends in {name} with no newline; its value was kept but may be cut"
+            )
+        };
         check(GEMM.repeat(3), &GEMM_ROW.repeat(3), &[]);
 
         let low_ldc = &GEMM[..GEMM.len() - 1];
@@ -378,12 +383,12 @@ mod damage {
         let warning = "1: --ldc runs into the text after it and may have lost digits";
         check(format!("{low_ldc}{GEMM}\n"), GEMM_ROW, &[warning]);
         check(format!("{low_ldc} {GEMM}\n"), &format!("{low_row}{GEMM_ROW}"), &[]);
-        check(low_ldc, &low_row, &["1: --ldc may be cut"]);
+        check(low_ldc, &low_row, &[&may_be_cut("--ldc")]);
 
         let batched = GEMM.replace("gemm", "gemm_batched") + " --batch_count 32";
         let row = "N,T,gemm_batched,8,6,32,4,10,10,9,7,none,1,1,1,1\n";
         let warning = "1: --batch_count runs into the text after it and may have lost digits";
-        check(batched.repeat(2), row, &[warning, "1: --batch_count may be cut"]);
+        check(batched.repeat(2), row, &[warning, &may_be_cut("--batch_count")]);
         check(format!("{batched}\r{batched}\r"), &row.repeat(2), &[]);
     }
 

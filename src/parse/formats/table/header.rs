@@ -7,10 +7,11 @@ use crate::parse::damage::{CutCause, Damage, MAX_RECORD_BYTES};
 use crate::parse::syntax::arguments::Arguments;
 use crate::parse::syntax::fields::{Field, field_named};
 use crate::parse::syntax::value;
-use crate::text::without_byte_order_mark;
+use crate::text::{CsvRow, without_byte_order_mark};
 
+#[derive(Default)]
 pub struct TableHeader {
-    splitter: Splitter,
+    pub separator: u8,
     roles: Vec<Option<(ColumnRole, &'static str)>>,
     /// Whether it names none but gemmx's own columns.
     pub is_own: bool,
@@ -26,81 +27,66 @@ enum ColumnRole {
 }
 
 impl TableHeader {
+    /// The header that starts on this line, if the line names M, N and K.
     pub fn find(line: &[u8]) -> Option<Self> {
         let line = without_byte_order_mark(line);
-        // Most lines are ruled out here, before a reader is built for them.
+        // This test is cheap, and rules out nearly every line.
         let has_word = |letter: &[u8]| {
-            line.split(|byte| b",;\t\"".contains(byte))
-                .any(|word| word.trim_ascii().eq_ignore_ascii_case(letter))
+            let mut words = line.split(|byte| b",;\t\"".contains(byte));
+            words.any(|word| word.trim_ascii().eq_ignore_ascii_case(letter))
         };
-        if line.len() > MAX_RECORD_BYTES
-            || ![b"K", b"M", b"N"].into_iter().all(|letter| has_word(letter))
-            || line.contains_str("-Gflops")
-        {
+        let has_sizes =
+            line.len() <= MAX_RECORD_BYTES && [b"K", b"M", b"N"].iter().all(|it| has_word(*it));
+        // A benchmark's result has such a line too, and is a log record.
+        if !has_sizes || line.contains_str("-Gflops") {
             return None;
         }
-        b",;\t".iter().find_map(|&delimiter| {
-            let mut splitter = Splitter::new(delimiter);
-            let names: Vec<_> = splitter
-                .split(line)
-                .map(|name| name.to_str_lossy().to_lowercase().replace([' ', '-'], "_"))
-                .collect();
-            let roles: Vec<_> = names.iter().map(|name| role_of(name)).collect();
-            let has = |dim| {
-                roles.iter().flatten().any(|&(role, _)| role == ColumnRole::Field(Field::Dim(dim)))
-            };
-            let is_own = names.iter().all(|name| name.is_empty() || Column::find(name).is_some());
-            [Dim::M, Dim::N, Dim::K].into_iter().all(has).then_some(Self {
-                splitter,
-                roles,
-                is_own,
-            })
+        let mut row = CsvRow::default();
+        let mut headers = b",;\t".iter().map(|&separator| {
+            row.start(line, separator);
+            Self::of(&row, separator)
+        });
+        let sizes = [Dim::M, Dim::N, Dim::K].map(|dim| ColumnRole::Field(Field::Dim(dim)));
+        headers.find(|it| {
+            sizes.iter().all(|size| it.roles.iter().flatten().any(|(role, _)| role == size))
         })
     }
 
-    /// Gives no call for an empty row or a total, nor for another header, which takes this one's place.
-    pub fn read_row(&mut self, line: &[u8], symbols: &Symbols) -> Result<Option<Gemm>, Damage> {
-        if let Some(header) = Self::find(line) {
-            *self = header;
-            return Ok(None);
-        } else if line.len() > MAX_RECORD_BYTES {
-            return Err(Damage::TooLong);
-        }
-        let has_decimal_commas = self.splitter.delimiter != b',';
-        let cells: Vec<_> = self.splitter.split(line).collect();
-        let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-        let is_total = cells.first().is_some_and(|first| first.eq_ignore_ascii_case(b"total"));
-        if filled == 0 || is_total {
+    pub fn of(row: &CsvRow, separator: u8) -> Self {
+        let names =
+            || row.values().map(|it| it.to_str_lossy().to_lowercase().replace([' ', '-'], "_"));
+        let is_own = names().all(|name| name.is_empty() || Column::find(&name).is_some());
+        Self { separator, roles: names().map(|name| role_of(&name)).collect(), is_own }
+    }
+
+    /// The call in a row below this header. An empty row and a row of totals have none.
+    pub fn call(&self, cells: &CsvRow, symbols: &Symbols) -> Result<Option<Gemm>, Damage> {
+        let filled = cells.filled_width();
+        if filled == 0 || cells.value(0).eq_ignore_ascii_case(b"total") {
             return Ok(None);
         } else if filled > self.roles.len() {
             return Err(Damage::SurplusCells);
-        } else if let Some((_, before)) = self.roles.iter().skip(cells.len()).flatten().next() {
+        } else if let Some((_, before)) = self.roles.iter().skip(cells.width()).flatten().next() {
             return Err(Damage::CutShort { by: CutCause::EndOfLine, before });
         }
-        let mut row = TableRow {
-            arguments: Arguments::new(symbols),
-            api: None,
-            label: None,
-            time: Int::UNKNOWN,
-        };
-        for (&(role, name), cell) in
-            self.roles.iter().zip(cells).filter_map(|(a, b)| Some((a.as_ref()?, b)))
-        {
-            let is_real = matches!(role, ColumnRole::Time | ColumnRole::Field(Field::Scalar(_)));
-            row.set(
-                role,
-                name,
-                &if is_real && has_decimal_commas { cell.replace(",", ".") } else { cell.into() },
-            )?;
+        let arguments = Arguments::new(symbols);
+        let mut row = TableRow { arguments, api: None, label: None, time: Int::UNKNOWN };
+        for (role, cell) in self.roles.iter().zip(cells.values()) {
+            match *role {
+                // Where commas do not separate cells, a real number may have a decimal comma.
+                Some((role @ (ColumnRole::Time | ColumnRole::Field(Field::Scalar(_))), name))
+                    if self.separator != b',' =>
+                {
+                    row.set(role, name, &cell.replace(",", "."))?
+                }
+                Some((role, name)) => row.set(role, name, cell)?,
+                None => {}
+            }
         }
         row.arguments.check_sizes()?;
-        let gemm = row.arguments.gemm(Source::Csv, Symbol::GEMM);
-        let gemm = Gemm {
-            api: row.api,
-            label: row.label.unwrap_or(gemm.label),
-            nanoseconds: row.time,
-            ..gemm
-        };
+        let mut gemm = row.arguments.gemm(Source::Csv, Symbol::GEMM);
+        (gemm.api, gemm.label, gemm.nanoseconds) =
+            (row.api, row.label.unwrap_or(gemm.label), row.time);
         if gemm.has_lost_name() { Err(Damage::TooManyNames) } else { Ok(Some(gemm)) }
     }
 }
@@ -172,35 +158,5 @@ impl TableRow<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// Splits one line into its cells, without their quotes and the blanks around them.
-struct Splitter {
-    delimiter: u8,
-    reader: csv_core::Reader,
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
-}
-
-impl Splitter {
-    fn new(delimiter: u8) -> Self {
-        let reader = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
-        Self { delimiter, reader, bytes: Vec::new(), ends: Vec::new() }
-    }
-
-    fn split(&mut self, line: &[u8]) -> impl Iterator<Item = &[u8]> {
-        self.bytes.resize(line.len() + 1, 0);
-        self.ends.resize(line.len() + 2, 0);
-        self.reader.reset();
-        let line = line.trim_end_with(|end| matches!(end, '\r' | '\n'));
-        let (_, _, _, mut cells) = self.reader.read_record(line, &mut self.bytes, &mut self.ends);
-        // Empty input ends the last cell.
-        cells += self.reader.read_record(b"", &mut [], &mut self.ends[cells..]).3;
-        let (bytes, ends) = (&self.bytes, &self.ends[..cells]);
-        std::iter::once(&0)
-            .chain(ends)
-            .zip(ends)
-            .map(|(&start, &end)| bytes[start..end].trim_ascii())
     }
 }

@@ -1,0 +1,39 @@
+//! A chunk: a stretch of one input that ends between two records.
+
+use std::io;
+use std::ops::Range;
+
+use super::window::Window;
+
+/// Takes a text, the start of its chunk, and how much of it earlier calls have searched. Finds the
+/// last position at which the chunk may end.
+pub type FindCut = fn(&[u8], usize, usize) -> Option<usize>;
+
+#[derive(Clone, Copy)]
+pub struct Chunking {
+    /// How much of a file is mapped at a time, if files are mapped at all.
+    pub window_bytes: Option<usize>,
+    /// The most that one read asks for.
+    pub read_bytes: usize,
+}
+
+/// A worker's memory for the chunks that are read, not mapped.
+#[derive(Default)]
+pub struct Buffer(pub(super) Vec<u8>);
+
+/// A text, and the range of it that is the chunk. The text around it is there for parsers to look at.
+pub enum Chunk<'a> {
+    Mapped(Window, Range<usize>),
+    Read(&'a [u8], Range<usize>),
+}
+
+impl Chunk<'_> {
+    /// Calls `read` with the text and the range. Fails if a mapped file was truncated meanwhile, and
+    /// then nothing that `read` saw can be trusted.
+    pub fn read<T>(&self, read: impl FnOnce(&[u8], Range<usize>) -> T) -> io::Result<T> {
+        match self {
+            Self::Mapped(window, range) => window.read(|text| read(text, range.clone())),
+            Self::Read(text, range) => Ok(read(text, range.clone())),
+        }
+    }
+}

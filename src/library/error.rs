@@ -1,0 +1,125 @@
+//! What can go wrong, for a program.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::pipeline::RunError;
+use crate::query::{Diagnostic, DiagnosticKind, Level, QueryError};
+use crate::tally::TallyError;
+
+/// Why there are no rows, or no cell. Its message is the command's, and may change.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    path: Option<PathBuf>,
+    message: String,
+}
+
+/// What an [`Error`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There is no column, preset or source of that name, or a row does not have that column.
+    UnknownName,
+    /// A condition or a percentage is malformed, or some choices do not go together.
+    InvalidQuery,
+    /// An input could not be read, or the system had no threads or memory to give.
+    Io(io::ErrorKind),
+    /// Partial results are damaged or incomplete, or cannot answer the query.
+    Parts,
+    /// There are more rows than [`Query::max_rows`](super::Query::max_rows) allows.
+    TooManyRows,
+    /// A number of operations, bytes or nanoseconds does not fit in 128 bits.
+    Overflow,
+    /// The flag given to [`Query::cancel_on`](super::Query::cancel_on) was set.
+    Cancelled,
+}
+
+impl Error {
+    pub(super) fn new(kind: ErrorKind, message: impl ToString) -> Self {
+        Self { kind, path: None, message: message.to_string() }
+    }
+
+    /// This is no `From`, which would make the crate's own error part of the public interface.
+    pub(super) fn of(error: QueryError) -> Self {
+        let (kind, path) = match &error {
+            QueryError::UnknownName { .. } => (ErrorKind::UnknownName, None),
+            QueryError::Invalid(_) => (ErrorKind::InvalidQuery, None),
+            QueryError::Unreadable(origin, cause) => (ErrorKind::Io(cause.kind()), origin.path()),
+            QueryError::Run(RunError::Parts(_)) => (ErrorKind::Parts, None),
+            QueryError::Run(RunError::Tally(TallyError::MaxRows(_))) => {
+                (ErrorKind::TooManyRows, None)
+            }
+            QueryError::Run(RunError::Tally(TallyError::Overflow(_))) => {
+                (ErrorKind::Overflow, None)
+            }
+            QueryError::Run(RunError::Cancelled) => (ErrorKind::Cancelled, None),
+            QueryError::Run(_) => (ErrorKind::Io(io::ErrorKind::Other), None),
+        };
+        Self { path: path.map(PathBuf::from), ..Self::new(kind, &error) }
+    }
+
+    /// Fails if a diagnostic says that an input could not be read.
+    pub(super) fn check(diagnostic: &Diagnostic) -> Result<(), Self> {
+        let Level::Error(kind) = diagnostic.level else { return Ok(()) };
+        Err(Self {
+            path: diagnostic.path().map(PathBuf::from),
+            ..Self::new(ErrorKind::Io(kind), diagnostic)
+        })
+    }
+
+    /// What it is about.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The input that could not be read.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match error.kind {
+            ErrorKind::Io(kind) => kind,
+            ErrorKind::UnknownName | ErrorKind::InvalidQuery => io::ErrorKind::InvalidInput,
+            _ => io::ErrorKind::Other,
+        };
+        Self::new(kind, error)
+    }
+}
+
+/// The records that gave no call, because they were torn or malformed.
+#[derive(Clone, Debug, Default)]
+pub struct Damage {
+    pub(super) count: u64,
+    messages: Vec<String>,
+    records: Vec<Diagnostic>,
+}
+
+impl Damage {
+    /// Keeps a diagnostic if it is about one record.
+    pub(super) fn add(&mut self, diagnostic: &Diagnostic) {
+        if matches!(diagnostic.kind(), DiagnosticKind::Damaged | DiagnosticKind::MayBeCut) {
+            self.messages.push(diagnostic.to_string());
+            self.records.push(diagnostic.clone());
+        }
+    }
+
+    /// How many there were.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// The file, line and reason of a few, and of any last value that was kept though it may be cut.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.records
+    }
+
+    /// Those diagnostics as text. The words are for people, and may change.
+    pub fn messages(&self) -> &[String] {
+        &self.messages
+    }
+}

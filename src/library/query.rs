@@ -1,0 +1,186 @@
+//! Asks for the rows of some logs, as the command's flags do.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::{fmt, io, panic, thread};
+
+use super::error::{Error, ErrorKind};
+use super::input::Input;
+use super::rows::Rows;
+use crate::gemm::{AbsentStyle, Column, Sources, Symbols};
+use crate::input::Origin;
+use crate::pipeline::{Destination, RunOptions, Warning};
+use crate::query::{self, Diagnostic, Request, Response};
+use crate::tally::{Percentage, Selection};
+
+/// Which rows to make of some logs. Each method does what the flag that it names does.
+///
+/// A query can be run any number of times. It never maps a file, and installs no signal handler.
+///
+/// ```
+/// use gemmx::{Cell, Input, Query};
+///
+/// let log = "./rocblas-bench -f gemm -r f32_r -m 64 -n 8 -k 32\n".repeat(3);
+/// let query = Query::new("M,N,K,count")?.filter("M>=64")?.sort("count")?.top(10);
+/// let rows = query.run([Input::reader("job", log.as_bytes())])?;
+/// for row in &rows {
+///     assert_eq!(row.cell("count")?, Some(Cell::Integer(3)));
+/// }
+/// assert_eq!(rows.len(), 1);
+/// # Ok::<(), gemmx::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Query {
+    request: Request,
+    sort: Option<&'static Column>,
+    cover: Option<Percentage>,
+    top: Option<usize>,
+    /// What there was to say about the timings.
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// Reads files and directories as one log, on all cores, into the rows that `gemmx --columns COLUMNS`
+/// prints. It is a short form of [`Query`], whose rows have the stand-ins of CSV for absent values.
+pub fn rows(paths: impl IntoIterator<Item = impl AsRef<Path>>, columns: &str) -> io::Result<Rows> {
+    let mut query = Query::new(columns)?;
+    query.request.selection.absent = AbsentStyle::AsStandIn;
+    Ok(query.run(paths)?)
+}
+
+impl Query {
+    /// `--columns`: the distinct rows of these columns and presets, such as `"shape,count"`.
+    pub fn new(columns: &str) -> Result<Self, Error> {
+        let lists: Result<Vec<_>, _> = columns.split(',').map(query::columns).collect();
+        let mut selection =
+            Selection::distinct(query::distinct_columns(&lists.map_err(Error::of)?));
+        selection.absent = AbsentStyle::AsEmpty;
+        let request = Request::new(selection, RunOptions::default());
+        Ok(Self { request, sort: None, cover: None, top: None, diagnostics: Vec::new() })
+    }
+
+    /// `--all`: a row for every record, repeats included.
+    pub fn all_records(mut self) -> Self {
+        self.request.selection.all_records = true;
+        self
+    }
+
+    /// `--from`: reads only these sources, such as `"rocblas-bench,mkl"`.
+    pub fn sources(mut self, names: &str) -> Result<Self, Error> {
+        let names: Result<Vec<_>, _> = names.split(',').map(query::source).collect();
+        self.request.options.parse.sources = Sources::named(&names.map_err(Error::of)?);
+        Ok(self)
+    }
+
+    /// `--where`: keeps what matches a condition, such as `"M>=1024"`. All conditions must hold.
+    pub fn filter(mut self, condition: &str) -> Result<Self, Error> {
+        self.own_symbols();
+        self.request.filter(condition).map_err(Error::of)?;
+        Ok(self)
+    }
+
+    /// `--sort`: puts the rows with the largest value in this column first.
+    pub fn sort(self, column: &str) -> Result<Self, Error> {
+        Ok(Self { sort: Some(query::column(column).map_err(Error::of)?), ..self })
+    }
+
+    /// `--top`: keeps the first `rows` rows.
+    pub fn top(self, rows: usize) -> Self {
+        Self { top: Some(rows), ..self }
+    }
+
+    /// `--cover`: keeps the fewest rows that hold this percentage of the sort column.
+    pub fn cover(self, percent: f64) -> Result<Self, Error> {
+        let error =
+            || Error::new(ErrorKind::InvalidQuery, "a percentage must be above 0 and at most 100");
+        Ok(Self { cover: Some(Percentage::new(percent).ok_or_else(error)?), ..self })
+    }
+
+    /// `--timings`: reads benchmark results now, for every run to take its times from. They replace
+    /// any that were given before.
+    pub fn timings<'a>(
+        mut self,
+        results: impl IntoIterator<Item = impl Into<Input<'a>>>,
+    ) -> Result<Self, Error> {
+        self.own_symbols();
+        let (response, diagnostics) = respond(&self.request.for_timings(), results)?;
+        let no_times = self.request.use_timings(&response, &Origin::Path("the results".into()));
+        self.diagnostics = diagnostics.into_iter().chain(no_times).collect();
+        Ok(self)
+    }
+
+    /// `--threads`. The default is one for each core that the process may use.
+    pub fn threads(mut self, threads: NonZeroUsize) -> Self {
+        self.request.options.threads = Some(threads);
+        self
+    }
+
+    /// `--max-rows`: fails rather than hold more rows than this. The default is 50 million.
+    pub fn max_rows(mut self, rows: u64) -> Self {
+        self.request.options.max_rows = Some(rows);
+        self
+    }
+
+    /// Makes a run fail at its next chunk of input, once another thread has set `flag`.
+    pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.request.options.is_cancelled = flag;
+        self
+    }
+
+    /// Reads the inputs in order, as one log. It fails if any of them cannot be read.
+    pub fn run<'a>(
+        &self,
+        inputs: impl IntoIterator<Item = impl Into<Input<'a>>>,
+    ) -> Result<Rows, Error> {
+        let mut query = self.clone();
+        query.own_symbols();
+        query.request.rank(self.sort, self.cover, self.top).map_err(Error::of)?;
+        let (response, diagnostics) = respond(&query.request, inputs)?;
+        Ok(Rows::new(response, query.diagnostics, diagnostics))
+    }
+
+    /// Copies the table of names, so that what is added to it is freed with this query or its rows.
+    fn own_symbols(&mut self) {
+        Arc::<Symbols>::make_mut(&mut self.request.selection.symbols);
+    }
+}
+
+impl fmt::Debug for Query {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Query")
+            .field("columns", &self.request.selection.column_names())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Runs a request, while this thread feeds it the bytes of any readers.
+fn respond<'a>(
+    request: &Request,
+    inputs: impl IntoIterator<Item = impl Into<Input<'a>>>,
+) -> Result<(Response, Vec<Diagnostic>), Error> {
+    request.check().map_err(Error::of)?;
+    let (inputs, feeders): (Vec<_>, Vec<_>) =
+        inputs.into_iter().map(|it| it.into().split()).unzip();
+    let mut diagnostics = Vec::new();
+    let listing = query::list(inputs, &[], |diagnostic| diagnostics.push(diagnostic));
+    diagnostics.iter().try_for_each(Error::check)?;
+    let outcome = thread::scope(|scope| {
+        let run =
+            thread::Builder::new().spawn_scoped(scope, || request.run(listing, diagnostics))?;
+        feeders.into_iter().flatten().for_each(|feeder| feeder.feed());
+        io::Result::Ok(run.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+    });
+    let outcome = outcome.map_err(|cause| Error::new(ErrorKind::Io(cause.kind()), cause))?;
+    let (mut diagnostics, response) = outcome.map_err(Error::of)?;
+    diagnostics.iter().try_for_each(Error::check)?;
+    diagnostics.extend(response.diagnostics());
+    Ok((response, diagnostics))
+}
+
+impl Destination for Vec<Diagnostic> {
+    fn warn(&mut self, warning: Warning) {
+        self.push(warning.into());
+    }
+}

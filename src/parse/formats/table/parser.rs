@@ -1,0 +1,201 @@
+//! Finds a table's header, and splits the text after it into rows, which may span lines and chunks.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::header::TableHeader;
+use crate::gemm::{Source, Symbols};
+use crate::parse::damage::{Damage, MAX_RECORD_BYTES};
+use crate::parse::outcome::Outcome;
+use crate::parse::plain::PlainParser;
+use crate::parse::scanner::Scanner;
+use crate::parse::shortcut::count_line_feeds;
+use crate::parse::sink::{ParseOptions, SequentialParser, Sink};
+use crate::parse::stats::{ParseStats, RecordKind};
+use crate::text::{CsvRow, without_byte_order_mark};
+
+/// A header must start within this much of an input, and before any record of a log.
+const SEARCH_BYTES: usize = 64 << 10;
+
+pub enum Search {
+    /// The header, and how many bytes of the chunk come before it.
+    Found(TableHeader, usize),
+    NotYet,
+    Absent,
+}
+
+/// Looks for a header in a chunk that follows `searched_bytes` of its input.
+pub fn find_header(text: &[u8], range: Range<usize>, searched_bytes: usize) -> Search {
+    let end = range.end.min(range.start + SEARCH_BYTES - searched_bytes);
+    let first_record = first_record(text, range.start..end);
+    let mut at = range.start;
+    for line in lines(&text[range.clone()]) {
+        if at >= end || first_record.is_some_and(|record| record < at + line.len()) {
+            break;
+        } else if let Some(header) = TableHeader::find(line) {
+            return Search::Found(header, at - range.start);
+        }
+        at += line.len();
+    }
+    let may_follow = first_record.is_none() && searched_bytes + range.len() < SEARCH_BYTES;
+    if may_follow { Search::NotYet } else { Search::Absent }
+}
+
+pub struct TableParser {
+    options: ParseOptions,
+    symbols: Arc<Symbols>,
+    header: TableHeader,
+    /// The bytes before the header in the first chunk.
+    skipped_bytes: usize,
+    row: CsvRow,
+    /// The start of a row whose quote was still open at the end of the last chunk.
+    held: Vec<u8>,
+    has_reached_log: bool,
+}
+
+/// Where a row ends.
+enum RowEnd {
+    After(usize),
+    /// A quote is still open at the end of the text.
+    NotYet,
+    /// A quote on the first line is not closed soundly within this many bytes of whole lines.
+    StrayQuote(usize),
+}
+
+impl SequentialParser for TableParser {
+    fn feed(&mut self, text: &[u8], range: Range<usize>, sink: &mut dyn Sink) -> ParseStats {
+        if self.held.is_empty() {
+            return self.parse(text, range, false, sink);
+        }
+        let len = self.held.len() + range.len();
+        self.held.extend(&text[range.start..]);
+        let joined = std::mem::take(&mut self.held);
+        self.parse(&joined, 0..len, false, sink)
+    }
+
+    fn finish(&mut self, sink: &mut dyn Sink) -> Option<ParseStats> {
+        let held = std::mem::take(&mut self.held);
+        (!held.is_empty()).then(|| self.parse(&held, 0..held.len(), true, sink))
+    }
+
+    fn has_reached_log(&self) -> bool {
+        self.has_reached_log
+    }
+
+    fn is_own_output(&self) -> bool {
+        self.header.is_own && !self.has_reached_log
+    }
+}
+
+impl TableParser {
+    pub fn new(
+        header: TableHeader,
+        skipped_bytes: usize,
+        options: ParseOptions,
+        symbols: Arc<Symbols>,
+    ) -> Self {
+        let (row, held) = Default::default();
+        Self { options, symbols, header, skipped_bytes, row, held, has_reached_log: false }
+    }
+
+    fn parse(
+        &mut self,
+        text: &[u8],
+        range: Range<usize>,
+        is_last: bool,
+        sink: &mut dyn Sink,
+    ) -> ParseStats {
+        let mut at = range.start + std::mem::take(&mut self.skipped_bytes);
+        let mut stats = ParseStats::default();
+        stats.line_feeds = count_line_feeds(&text[range.start..at]);
+        // The lines that a stray quote ran over are read again. No quote in them may span lines,
+        // which keeps the time linear.
+        let mut single_lines_end = 0;
+        while let Some(line) = lines(&text[at..range.end]).next() {
+            let new_header = TableHeader::find(line);
+            let is_header = new_header.is_some();
+            self.header = new_header.unwrap_or_else(|| std::mem::take(&mut self.header));
+            let end = if at < single_lines_end { at + line.len() } else { range.end };
+            let (len, call) = match self.split_row(&text[at..end]) {
+                RowEnd::After(len) if is_header => {
+                    self.header = TableHeader::of(&self.row, self.header.separator);
+                    (len, Ok(None))
+                }
+                RowEnd::After(len) if len > MAX_RECORD_BYTES => (len, Err(Damage::TooLong)),
+                RowEnd::After(len) => (len, self.header.call(&self.row, &self.symbols)),
+                RowEnd::NotYet if !is_last && at >= single_lines_end => {
+                    self.held = text[at..end].into();
+                    break;
+                }
+                stray => {
+                    let len = if let RowEnd::StrayQuote(len) = stray { len } else { end - at };
+                    single_lines_end = single_lines_end.max(at + len);
+                    (line.len(), Err(Damage::OpenQuote))
+                }
+            };
+            match call {
+                Ok(None) => {}
+                // A log follows the table, or a program's own text only looked like a header.
+                Err(_) if first_record(text, at..at + len).is_some() => {
+                    return self.scan_log(
+                        stats.of_range(range.start..at),
+                        text,
+                        at..range.end,
+                        sink,
+                    );
+                }
+                _ if !self.options.sources.has(Source::Csv) => stats.record(RecordKind::EXCLUDED),
+                Ok(Some(gemm)) => {
+                    stats.record(RecordKind::logged(Source::Csv));
+                    sink.call(&gemm, stats.line_feeds);
+                }
+                Err(damage) => stats.record_damage(at, Some(Source::Csv), damage),
+            }
+            stats.line_feeds += count_line_feeds(&text[at..at + len]);
+            at += len;
+        }
+        stats.of_range(range.start..at)
+    }
+
+    /// Scans the rest of a chunk as a log, and adds it to the `stats` of the table before it.
+    fn scan_log(
+        &mut self,
+        mut stats: ParseStats,
+        text: &[u8],
+        range: Range<usize>,
+        sink: &mut dyn Sink,
+    ) -> ParseStats {
+        self.has_reached_log = true;
+        let mut calls = Vec::new();
+        let log = Scanner::new(self.options, self.symbols.clone()).scan(text, range, &mut calls);
+        calls.iter().for_each(|(call, line)| _ = sink.call(call, stats.line_feeds + line));
+        stats.append(log);
+        stats
+    }
+
+    /// Splits the row that `text` starts with into `self.row`.
+    fn split_row(&mut self, text: &[u8]) -> RowEnd {
+        let (mut lines, separator) = (lines(text), self.header.separator);
+        let first = lines.next().unwrap_or_default();
+        let (mut is_complete, mut len) =
+            (self.row.start(without_byte_order_mark(first), separator), first.len());
+        while !is_complete && len <= MAX_RECORD_BYTES {
+            let Some(line) = lines.next() else { return RowEnd::NotYet };
+            is_complete = self.row.add_line(line, separator);
+            if self.row.misquoted_column.is_some() || len + line.len() > MAX_RECORD_BYTES {
+                return RowEnd::StrayQuote(len);
+            }
+            len += line.len();
+        }
+        RowEnd::After(len)
+    }
+}
+
+fn first_record(text: &[u8], range: Range<usize>) -> Option<usize> {
+    let mut parses = PlainParser::default().parse_all(text, range);
+    parses.find(|(_, parsed)| parsed.outcome != Outcome::TEXT).map(|(start, _)| start)
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|&byte| byte == b'\n' || byte == b'\r')
+}

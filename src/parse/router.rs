@@ -1,0 +1,150 @@
+//! The one place that says what kind an input is, and so which parser gets its chunks.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::cut::last_cut;
+use super::formats::part::{self, MergeError};
+use super::formats::table;
+use super::sink::{ParseOptions, SequentialParser, Sink};
+use super::stats::ParseStats;
+use crate::gemm::{FileIndex, Symbols};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InputKind {
+    /// Records among other text. Any chunk can be scanned alone.
+    Log,
+    /// Empty, or so short that it could be the start of a partial result. It is read as a log.
+    Stub,
+    Table,
+    Part,
+}
+
+impl InputKind {
+    /// Whether shards may divide one file of this kind among them.
+    pub fn can_be_split(self) -> bool {
+        matches!(self, Self::Log | Self::Stub)
+    }
+
+    /// Where a chunk may end. A table can turn into a log, and the lines of a part are short, so
+    /// the cuts of a log serve all three.
+    fn find_cut(self) -> fn(&[u8], usize, usize) -> Option<usize> {
+        match self {
+            Self::Log | Self::Stub | Self::Table | Self::Part => last_cut,
+        }
+    }
+}
+
+/// Takes the chunks of a run's inputs in order.
+pub struct Router {
+    options: ParseOptions,
+    symbols: Arc<Symbols>,
+    /// The current input's name, and its kind once its text has shown that.
+    name: String,
+    file: Option<FileIndex>,
+    kind: Option<InputKind>,
+    /// How much of the input has passed without showing its kind.
+    searched_bytes: usize,
+    parser: Option<Box<dyn SequentialParser>>,
+    /// The parser of partial results lasts for the whole run, since it adds up all its inputs.
+    merge: part::Merge,
+}
+
+impl Router {
+    pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
+        let merge = part::Merge::new(options, Arc::clone(&symbols));
+        let (name, file, kind, searched_bytes, parser) = Default::default();
+        Self { options, symbols, name, file, kind, searched_bytes, parser, merge }
+    }
+
+    /// `offset` is where the text starts in its file. Only a log is ever read from the middle.
+    pub fn start_input(&mut self, name: String, offset: u64) {
+        self.file = Some(self.symbols.intern_file(name.clone()));
+        (self.name, self.searched_bytes) = (name, 0);
+        (self.kind, self.parser) = ((offset > 0).then_some(InputKind::Log), None);
+    }
+
+    /// Parses the next chunk, unless it is the text of a log, which is left for a
+    /// [`Scanner`](super::Scanner). Text counts as a log until it shows another kind.
+    pub fn feed(
+        &mut self,
+        text: &[u8],
+        range: Range<usize>,
+        sink: &mut dyn Sink,
+    ) -> Result<Option<ParseStats>, MergeError> {
+        sink.set_file(self.file);
+        if self.kind.is_none() {
+            self.kind = self.detect(text, range.clone());
+            if self.searched_bytes == 0 {
+                self.merge.start_input(
+                    &self.name,
+                    self.kind == Some(InputKind::Part),
+                    range.is_empty(),
+                )?;
+            }
+            self.searched_bytes += range.len();
+        }
+        self.parser.take_if(|parser| parser.has_reached_log());
+        Ok(self.parser().map(|parser| parser.feed(text, range, sink)))
+    }
+
+    /// Must be called after an input's last chunk, until it returns `None`.
+    pub fn finish_input(&mut self, sink: &mut dyn Sink) -> Option<ParseStats> {
+        sink.set_file(self.file);
+        let stats = self.parser().and_then(|parser| parser.finish(sink));
+        self.kind.take_if(|_| stats.is_none());
+        stats
+    }
+
+    /// Must be called after the last input, until it returns `None`.
+    pub fn finish_run(
+        &mut self,
+        sink: &mut dyn Sink,
+    ) -> Result<Option<ParseStats>, Vec<MergeError>> {
+        self.merge.next_rows(sink)
+    }
+
+    pub fn kind(&self) -> Option<InputKind> {
+        self.kind
+    }
+
+    pub fn is_own_output(&self) -> bool {
+        self.parser.as_ref().is_some_and(|parser| parser.is_own_output())
+    }
+
+    /// The function that finds the end of the next chunk.
+    pub fn find_cut(&self) -> fn(&[u8], usize, usize) -> Option<usize> {
+        self.kind.unwrap_or(InputKind::Log).find_cut()
+    }
+
+    /// Sets up the parser of the kind that it finds.
+    fn detect(&mut self, text: &[u8], range: Range<usize>) -> Option<InputKind> {
+        if self.searched_bytes == 0 && part::starts_part(text) {
+            return Some(InputKind::Part);
+        } else if self.searched_bytes == 0 && part::is_stub(text) {
+            return Some(InputKind::Stub);
+        }
+        match table::find_header(text, range, self.searched_bytes) {
+            table::Search::Found(header, skipped_bytes) => {
+                let symbols = Arc::clone(&self.symbols);
+                self.parser = Some(Box::new(table::TableParser::new(
+                    header,
+                    skipped_bytes,
+                    self.options,
+                    symbols,
+                )));
+                Some(InputKind::Table)
+            }
+            table::Search::Absent => Some(InputKind::Log),
+            table::Search::NotYet => None,
+        }
+    }
+
+    fn parser(&mut self) -> Option<&mut (dyn SequentialParser + 'static)> {
+        if self.kind == Some(InputKind::Part) {
+            Some(&mut self.merge)
+        } else {
+            self.parser.as_deref_mut()
+        }
+    }
+}

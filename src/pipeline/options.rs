@@ -1,0 +1,63 @@
+//! How a run reads, and why it can end early.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::{io, thread};
+
+use crate::input::{BytesRead, Chunking};
+use crate::parse::ParseOptions;
+use crate::parse::part::MergeError;
+use crate::tally::TallyError;
+
+/// More workers than any machine can keep busy would only cost memory.
+const MAX_THREADS: usize = 256;
+pub const DEFAULT_MAX_ROWS: u64 = 50_000_000;
+
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    pub parse: ParseOptions,
+    /// By default, one for each core that the process may use.
+    pub threads: Option<NonZeroUsize>,
+    /// Mapping is faster than reading, but installs a handler for SIGBUS.
+    pub maps_files: bool,
+    /// Overrides the size of a chunk, which otherwise follows the number of threads.
+    pub chunk_bytes: Option<usize>,
+    /// The most rows to hold, if not [`DEFAULT_MAX_ROWS`].
+    pub max_rows: Option<u64>,
+    pub locates_by_byte: bool,
+    /// Another thread may watch the first of these, and set the second to stop the run.
+    pub bytes_read: BytesRead,
+    pub is_cancelled: Arc<AtomicBool>,
+}
+
+impl RunOptions {
+    pub fn thread_count(&self) -> usize {
+        let threads = self.threads.or_else(|| thread::available_parallelism().ok());
+        threads.map_or(1, NonZeroUsize::get).min(MAX_THREADS)
+    }
+
+    pub(super) fn chunking(&self, threads: usize) -> Chunking {
+        // Large windows take fewer system calls, but every worker has one resident.
+        let usual = ((32 << 20) / threads.next_power_of_two()).clamp(512 << 10, 4 << 20);
+        let window_bytes = self.chunk_bytes.unwrap_or(usual);
+        Chunking {
+            window_bytes: self.maps_files.then_some(window_bytes),
+            read_bytes: window_bytes.min(1 << 20),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error("cannot start the workers ({0})")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error(transparent)]
+    Tally(#[from] TallyError),
+    #[error("{}", MergeError::list(.0))]
+    Parts(Vec<MergeError>),
+    #[error(transparent)]
+    Write(io::Error),
+    #[error("the run was cancelled")]
+    Cancelled,
+}

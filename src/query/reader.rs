@@ -1,0 +1,61 @@
+//! Reads records on the caller's thread, with no tally.
+
+use std::sync::Arc;
+
+use super::error::QueryError;
+use crate::gemm::{Gemm, Symbols};
+use crate::input::{Buffer, BytesRead, Chunking, Input, Inputs, Origin};
+use crate::parse::{ParseOptions, ParseStats, Router, Scanner};
+use crate::pipeline::{Locator, ReadStage, RunError, Warning};
+
+const CHUNK_BYTES: usize = 256 << 10;
+
+pub struct RecordReader {
+    stage: ReadStage,
+    scanner: Scanner,
+    locator: Locator,
+    buffer: Buffer,
+}
+
+pub struct ChunkRecords {
+    pub origin: Arc<Origin>,
+    /// Each record with its line.
+    pub records: Vec<(Gemm, u64)>,
+    pub stats: ParseStats,
+    pub warnings: Vec<Warning>,
+}
+
+impl RecordReader {
+    pub fn new(inputs: Vec<Input>, symbols: Arc<Symbols>) -> Self {
+        let scanner = Scanner::new(ParseOptions::default(), Arc::clone(&symbols));
+        let stage = read_stage(inputs, CHUNK_BYTES, symbols);
+        Self { stage, scanner, locator: Locator::new(false), buffer: Buffer::default() }
+    }
+
+    pub fn next_chunk(&mut self) -> Result<Option<ChunkRecords>, QueryError> {
+        let mut records = Vec::new();
+        let item = self.stage.read(&mut self.buffer, &mut records).map_err(RunError::Parts)?;
+        let Some(item) = item else { return Ok(None) };
+        let (origin, start) = (Arc::clone(&item.origin), item.start);
+        let stats = item.parse(&mut self.scanner, &mut records);
+        let mut stats = stats.map_err(|cause| QueryError::Unreadable(origin.clone(), cause))?;
+        let (first_line, warnings) = self.locator.locate(&origin, start, &mut stats);
+        records.iter_mut().for_each(|(_, line)| *line += first_line);
+        Ok(Some(ChunkRecords { origin, records, stats, warnings }))
+    }
+}
+
+/// A read stage that maps nothing, and refuses partial results.
+pub(super) fn read_stage(
+    inputs: Vec<Input>,
+    read_bytes: usize,
+    symbols: Arc<Symbols>,
+) -> ReadStage {
+    let inputs =
+        Inputs::new(inputs, Chunking { window_bytes: None, read_bytes }, BytesRead::default());
+    let needs_logs_for = Some("a list of records");
+    ReadStage::new(
+        inputs,
+        Router::new(ParseOptions { needs_logs_for, ..Default::default() }, symbols),
+    )
+}

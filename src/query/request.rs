@@ -1,0 +1,154 @@
+//! What to make of some inputs: which rows, in which format, and how to read.
+
+use std::sync::Arc;
+
+use super::condition::parse_condition;
+use super::diagnostic::{Diagnostic, Level};
+use super::error::QueryError;
+use super::listing::Listing;
+use super::probe;
+use super::response::Response;
+use crate::gemm::{Column, Content, RowValue};
+use crate::input::{Origin, Shard, SplitRules, fingerprint};
+use crate::output::OutputFormat;
+use crate::parse::part::PartSummary;
+use crate::parse::{LOOKBEHIND_BYTES, first_cut};
+use crate::pipeline::{self, Destination, RunError, RunOptions};
+use crate::tally::{Percentage, Ranking, Selection, TallyRow, Timings};
+
+#[derive(Clone)]
+pub struct Request {
+    pub selection: Selection,
+    pub options: RunOptions,
+    /// Without a format, all rows are held for the [`Response`].
+    pub format: Option<OutputFormat>,
+    /// Set if the response is to be written as one shard's part.
+    part: Option<PartSummary>,
+}
+
+impl Request {
+    pub fn new(selection: Selection, options: RunOptions) -> Self {
+        Self { selection, options, format: None, part: None }
+    }
+
+    /// Keeps only what matches a condition such as `M>=1024`.
+    pub fn filter(&mut self, condition: &str) -> Result<(), QueryError> {
+        self.selection.conditions.push(parse_condition(condition, &self.selection.symbols)?);
+        Ok(())
+    }
+
+    /// Sorts and cuts the rows. A cut without a `sort` column goes by `total_flops`.
+    pub fn rank(
+        &mut self,
+        sort: Option<&'static Column>,
+        cover: Option<Percentage>,
+        top: Option<usize>,
+    ) -> Result<(), QueryError> {
+        let by_default = Column::find("total_flops").filter(|_| top.is_some() || cover.is_some());
+        let Some(column) = sort.or(by_default) else { return Ok(()) };
+        let sums = [RowValue::Count, RowValue::TotalFlops, RowValue::TotalTime].map(Some);
+        if cover.is_some() && !sums.contains(&column.row_value()) {
+            let reason = "--cover needs a sum to sort by: count, total_flops or total_us";
+            return Err(QueryError::Invalid(reason.into()));
+        }
+        self.selection.ranking = Some(Ranking { column, cover, top });
+        Ok(())
+    }
+
+    /// Fails for choices that do not go together. [`Request::run`] checks this too.
+    pub fn check(&self) -> Result<(), QueryError> {
+        let lacks_lines = self.selection.uses(&[RowValue::Line]) && !self.selection.all_records;
+        let reason = "the line column needs --all, since a distinct row has many lines";
+        if lacks_lines { Err(QueryError::Invalid(reason.into())) } else { Ok(()) }
+    }
+
+    /// The request that reads benchmark results for this one. The choice of sources and the limit on
+    /// rows are about the logs, and do not apply to it.
+    pub fn for_timings(&self) -> Self {
+        let (parse, bytes_read) = Default::default();
+        let options =
+            RunOptions { parse, bytes_read, max_rows: Some(u64::MAX), ..self.options.clone() };
+        Self::new(
+            Selection { symbols: Arc::clone(&self.selection.symbols), ..Selection::records() },
+            options,
+        )
+    }
+
+    /// Takes times from the response to [`Request::for_timings`]. Warns if `named` had none.
+    pub fn use_timings(&mut self, results: &Response, named: &Origin) -> Option<Diagnostic> {
+        let timings = Timings::new(results.table.rows().filter_map(TallyRow::call));
+        let reason = format!(
+            "no times found in {named}: --timings takes what rocblas-bench or hipblaslt-bench prints, \
+             TunableOp results, or a CSV with time_us"
+        );
+        let is_empty = self.selection.timings.insert(timings.into()).is_empty();
+        is_empty.then(|| Diagnostic::new(Level::Warning, reason))
+    }
+
+    /// The request for one shard's part, which also narrows `listing` to that shard's bytes.
+    pub fn for_shard(
+        shard: Shard,
+        mut options: RunOptions,
+        listing: &mut Listing,
+        report: impl FnOnce(Diagnostic),
+    ) -> Result<Self, QueryError> {
+        let sized = listing.inputs.iter().map(|input| match (&input.origin, input.size) {
+            (origin @ Origin::Path(_), Some(size)) => Ok((origin.clone(), size)),
+            (origin, _) => {
+                Err(format!("--shard needs files that it can seek in, and {origin} is none"))
+            }
+        });
+        let files: Vec<_> = sized.collect::<Result<_, _>>().map_err(QueryError::Invalid)?;
+        let rules = SplitRules {
+            can_be_split: probe::can_be_split,
+            first_cut,
+            lookbehind: LOOKBEHIND_BYTES as u64,
+        };
+        let assigned = shard.assigned(&files, &rules);
+        let assigned =
+            assigned.map_err(|(origin, cause)| QueryError::Unreadable(origin.into(), cause))?;
+        if let Some(origin) = &assigned.undivided {
+            let reason = "is compressed, UTF-16 or a table, and cannot be split: one shard reads it all, \
+                          which leaves others idle";
+            report(Diagnostic::new(Level::Note, format!("{origin} {reason}")));
+        }
+        (listing.inputs, options.locates_by_byte) = (assigned.inputs, true);
+        let (fingerprint, reads_leading_counts) =
+            (fingerprint(&files), options.parse.reads_leading_counts);
+        let part = PartSummary { shard, fingerprint, reads_leading_counts, ..Default::default() };
+        Ok(Self { part: Some(part), ..Self::new(Selection::records(), options) })
+    }
+
+    /// Reads the inputs. Warnings, and the rows that are known before the end, go to `destination`.
+    pub fn run<D: Destination>(
+        &self,
+        listing: Listing,
+        destination: D,
+    ) -> Result<(D, Response), QueryError> {
+        self.check()?;
+        let Self { mut selection, mut options, format, part } = self.clone();
+        match format {
+            Some(format) => format.adapt(&mut selection),
+            None => selection.holds_rows = true,
+        }
+        options.parse.needs_logs_for = self.needs_logs_for();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(options.thread_count());
+        let pool = pool.build().map_err(RunError::from)?;
+        let (destination, table, totals) =
+            pipeline::run(listing.inputs, selection, format, options, &pool, destination)?;
+        let is_complete = !listing.is_incomplete && !totals.has_unreadable_input;
+        Ok((destination, Response { table, totals, is_complete, format, part, pool }))
+    }
+
+    /// What the request needs that partial results do not keep.
+    fn needs_logs_for(&self) -> Option<&'static str> {
+        let uses_file = self.selection.used_columns().any(|it| matches!(it.content, Content::File));
+        let needs = [
+            (self.part.is_some(), "--shard"),
+            (self.selection.uses(&[RowValue::Line]), "the line column"),
+            (self.selection.all_records, "--all"),
+            (uses_file, "the file column"),
+        ];
+        needs.into_iter().find_map(|(is_needed, what)| is_needed.then_some(what))
+    }
+}

@@ -1,0 +1,152 @@
+//! The outcome of a request: its rows, and what can only be said once all input has been read.
+
+use std::io::{self, Write};
+
+use rayon::ThreadPool;
+
+use super::diagnostic::{Diagnostic, Level};
+use crate::gemm::{Column, Source};
+use crate::output::{Caveat, OutputFormat, Severity, write_part};
+use crate::parse::part::PartSummary;
+use crate::parse::{DAMAGE_SHOWN, ParseStats, RecordKind};
+use crate::pipeline::RunTotals;
+use crate::tally::{RowIdentity, Table, TimingMatches};
+use crate::text::counted;
+
+const HOW_TO_LOG: &str = "To log each call, run the job with:
+    rocBLAS     ROCBLAS_LAYER=2 ROCBLAS_LOG_BENCH_PATH=app.log
+    hipBLASLt   HIPBLASLT_LOG_MASK=32 HIPBLASLT_LOG_FILE=app.log
+    cuBLAS      CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.log
+    MKL         MKL_VERBOSE=1 MKL_VERBOSE_OUTPUT_FILE=app.log
+  Newer PyTorch sends most products to hipBLASLt, which can leave a rocBLAS log empty.";
+
+pub struct Response {
+    /// The rows that were held until the end of the input.
+    pub table: Table,
+    pub totals: RunTotals,
+    /// Whether every input could be read.
+    pub is_complete: bool,
+    pub(super) format: Option<OutputFormat>,
+    pub(super) part: Option<PartSummary>,
+    pub(super) pool: ThreadPool,
+}
+
+impl Response {
+    /// Writes the held rows in the request's format, or as its part. An incomplete part is not written.
+    pub fn write(&self, output: &mut impl Write) -> io::Result<()> {
+        if let Some(part) = self.part.clone().filter(|_| self.is_complete) {
+            let summary = PartSummary { stats: self.totals.stats.clone(), ..part };
+            write_part(&summary, &self.table, &self.pool, output)?;
+        }
+        self.format.map_or(Ok(()), |format| format.write_table(&self.table, &self.pool, output))
+    }
+
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut all = Vec::new();
+        let mut say = |level, reason: String| all.push(Diagnostic::new(level, reason));
+        if let damaged @ 1.. = self.totals.stats.damaged() {
+            let is_cut = damaged > DAMAGE_SHOWN as u64 + 1;
+            let shown =
+                is_cut.then(|| format!(" (the first {DAMAGE_SHOWN} and the last are shown)"));
+            say(
+                Level::Warning,
+                format!(
+                    "skipped {}{}",
+                    counted(damaged, "damaged record"),
+                    shown.unwrap_or_default()
+                ),
+            );
+        }
+        // The rest would be false of a shard, or of benchmark results.
+        if !matches!(self.table.selection().identity, RowIdentity::Record) {
+            self.warnings(&mut say);
+            self.notes(&mut |reason| say(Level::Note, reason));
+        }
+        all
+    }
+
+    fn warnings(&self, say: &mut impl FnMut(Level, String)) {
+        let (stats, selection) = (&self.totals.stats, self.table.selection());
+        if let count @ 1.. = stats.count(RecordKind::SUITE) {
+            let reason = "YAML with anchors and ranges is not a log; run the suite, and give gemmx its output";
+            say(
+                Level::Warning,
+                format!("skipped {} of a benchmark suite: {reason}", counted(count, "test")),
+            );
+        }
+        if stats.records() == 0 && self.is_complete {
+            say(Level::Warning, format!("no GEMM found: {}\n  {HOW_TO_LOG}", seen_instead(stats)));
+        }
+        if let Some(ranking) = selection.ranking.filter(|_| self.table.lacks_ranks) {
+            say(Level::Warning, format!("no row has a {} to rank it by", ranking.column.name));
+        }
+        for (rows, severity, reason) in Caveat::counted(&self.table.stats.caveat_rows) {
+            let rows = counted(rows, if selection.all_records { "record" } else { "problem" });
+            match severity {
+                Severity::LeftOut => say(Level::Warning, format!("left out {rows}: {reason}")),
+                Severity::Changed => say(Level::Warning, format!("wrote {rows} {reason}")),
+                Severity::Incomplete => say(Level::Note, format!("wrote {rows} {reason}")),
+            }
+        }
+    }
+
+    fn notes(&self, note: &mut impl FnMut(String)) {
+        let (stats, tally, selection) =
+            (&self.totals.stats, &self.table.stats, self.table.selection());
+        let TimingMatches { rows, loose, partial, untimed } = tally.matches;
+        let hows = [
+            "matched loosely, by shape",
+            "timed by only some of their calls",
+            "left without a time",
+        ];
+        let imperfect =
+            [loose, partial, untimed].into_iter().zip(hows).filter(|&(count, _)| count > 0);
+        let imperfect: Vec<_> = imperfect.map(|(count, how)| format!("{count} {how}")).collect();
+        if !imperfect.is_empty() {
+            note(format!("--timings: of {}, {}", counted(rows, "row"), imperfect.join("; ")));
+        }
+        if let count @ 1.. = stats.count_all(RecordKind::hand_written) {
+            let filled = "missing transposes and types are the bench program's defaults, and no other \
+                          default was filled in";
+            note(format!("read {}: {filled}", counted(count, "hand-written command")));
+        }
+        if let (count @ 1.., true) =
+            (stats.count(RecordKind::LEADING_COUNT), selection.needs_end_of_input())
+        {
+            let commands = counted(count, "command");
+            note(format!(
+                "took the number before {commands} for a count of calls; --no-leading-counts ignores it"
+            ));
+        }
+        let set_aside = Source::totals(|source| tally.set_aside[source as usize]);
+        let set_aside: Vec<_> =
+            set_aside.map(|(name, it)| counted(it, &format!("{name} record"))).collect();
+        if !set_aside.is_empty() {
+            let reason = "another layer had logged the same shapes first; --from chooses one";
+            note(format!("set aside {}: {reason}", set_aside.join(" and ")));
+        }
+        if tally.merged_types
+            && Column::list("classic").iter().all(|it| selection.columns.contains(it))
+        {
+            note(
+                "some rows merge calls of different types; --columns full tells them apart".into(),
+            );
+        }
+    }
+}
+
+fn seen_instead(stats: &ParseStats) -> String {
+    let sightings = [
+        (stats.count(RecordKind::OTHER_CALL), "non-GEMM call", ""),
+        (stats.count(RecordKind::EXCLUDED), "record", " that --from leaves out"),
+        (stats.count(RecordKind::SUITE), "test", " of a suite"),
+        (stats.damaged(), "damaged record", ""),
+    ];
+    let seen = sightings.into_iter().filter(|&(count, ..)| count > 0);
+    let seen: Vec<_> = seen.map(|(count, noun, rest)| counted(count, noun) + rest).collect();
+    match stats.bytes {
+        _ if !seen.is_empty() => format!("saw {}", seen.join(", ")),
+        0 => "the input is empty".into(),
+        bytes => format!("saw {} of other text", counted(bytes, "byte")),
+    }
+}
