@@ -2,6 +2,8 @@
 //!
 //! A log has few distinct attributes however many problems it has, so the tally stores each once.
 
+use std::hash::{Hash, Hasher};
+
 use super::call::{Fp8, Gemm, NameField, Scalar, Transpose};
 use super::cell::Cell;
 use super::dims::{Dims, Int};
@@ -9,7 +11,7 @@ use super::options::Options;
 use super::source::Source;
 use super::symbol::Symbol;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Attrs {
     pub types: [Option<Symbol>; 4],
     pub alpha: Scalar,
@@ -73,16 +75,15 @@ impl Attrs {
         }
     }
 
-    /// A cheap hash, whose high bits usually tell a log's few attributes apart.
+    /// All fields as integers, which compare and hash without a branch for each field.
     #[inline(always)]
-    pub fn weak_hash(&self) -> u64 {
-        let types = self
-            .types
-            .iter()
-            .rfold(0, |all, name| all << 16 | u64::from(name.map_or(0, Symbol::id)));
-        let [alpha, beta] = [self.alpha, self.beta].map(|scalar| scalar.parts().0.to_bits());
-        let others = u64::from(self.label.id()) << 8 ^ u64::from(self.options.digest()) << 24;
-        (types ^ others ^ alpha >> 9 ^ beta >> 20).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    pub fn words(&self) -> [u64; 10] {
+        let Self { types, alpha, beta, options, label, source, fp8 } = *self;
+        let [a, b, c, d] = types.map(|name| u64::from(name.map_or(0, Symbol::id)));
+        let ([alpha, alpha_i], [beta, beta_i]) = (alpha.to_bits(), beta.to_bits());
+        let (fp8, [p, q, r, s, switches]) = (fp8.map_or(2, |it| it as u64), options.to_bits());
+        let rest = switches | u64::from(label.id()) << 32 | (source as u64) << 48 | fp8 << 56;
+        [a | b << 16 | c << 32 | d << 48, alpha, alpha_i, beta, beta_i, p, q, r, s, rest]
     }
 
     /// A copy with all but the `shown` attributes blank. Copies are equal if those cells are.
@@ -106,5 +107,13 @@ impl Attrs {
             }
         }
         kept
+    }
+}
+
+impl Hash for Attrs {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        for &[low, high] in self.words().as_chunks().0 {
+            hasher.write_u128(u128::from(high) << 64 | u128::from(low));
+        }
     }
 }

@@ -146,6 +146,10 @@ impl Scalar {
         self.imaginary != Self::UNKNOWN.imaginary
     }
 
+    pub fn to_bits(self) -> [u64; 2] {
+        [self.real, self.imaginary]
+    }
+
     pub fn parts(self) -> (f64, f64) {
         (f64::from_bits(self.real), f64::from_bits(self.imaginary))
     }

@@ -94,12 +94,12 @@ impl Options {
         self.values.into_iter().map(|value| value?.symbol())
     }
 
-    /// A cheap digest, which equal options share.
+    /// The values, two to a word, and then the switches.
     #[inline(always)]
-    pub fn digest(&self) -> u32 {
-        self.values.iter().fold(self.switches, |sum, value| {
-            sum.wrapping_add(value.map_or(0, OptionValue::to_bits))
-        })
+    pub fn to_bits(self) -> [u64; 5] {
+        let value = |i: usize| u64::from(self.values[i].map_or(0, OptionValue::to_bits));
+        let [p, q, r, s] = [0, 2, 4, 6].map(|i| value(i) | value(i + 1) << 32);
+        [p, q, r, s, self.switches.into()]
     }
 
     /// Gives an option the value 1, unless it has a value already.

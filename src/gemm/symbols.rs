@@ -26,7 +26,7 @@ struct Texts {
 
 /// The name of an input, in the run's [`Symbols`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FileIndex(u32);
+pub struct FileIndex(pub u32);
 
 /// Whether `text` is made of letters, digits and `_`, and so needs no quotes in any output.
 pub fn is_name(text: &[u8]) -> bool {

@@ -1,37 +1,39 @@
-//! Writes rows. Even distinct rows share most of their cells, so the text of recent ones is kept.
+//! Writes the rows of a table. Even distinct rows share most of their cells, so the text of recent
+//! cells is cached.
 
-use super::TableFormat;
-use crate::gemm::{Cell, Symbols};
+use ahash::AHashMap;
 
-const RECENT_NUMBERS: usize = 256;
-/// Words are few, and slow to spell, so ever-new numbers must not push them out.
-const RECENT_WORDS: usize = 128;
+use super::table::TableFormat;
+use crate::gemm::{Cell, Options, Symbols};
+
+const CACHED_NUMBERS: usize = 256;
+/// Names have their own slots, so that ever-new numbers do not evict them.
+const CACHED_NAMES: usize = 128;
 const SHORT_BYTES: usize = 32;
-/// Room for a row of short cells, each with its opening, of more columns than there are.
+/// More than a row of short cells and JSON keys can take, even with every column.
 const LINE_BYTES: usize = 4096;
 
-#[derive(Clone)]
 pub struct RowWriter {
     format: TableFormat,
     keys: Vec<String>,
     has_one_column: bool,
-    recent: Box<[CachedCell; RECENT_NUMBERS + RECENT_WORDS]>,
+    cache: Box<[CachedCell; CACHED_NUMBERS + CACHED_NAMES]>,
+    /// Options are too large for a cache key, and slow to format.
+    options_texts: AHashMap<Options, Vec<u8>>,
     line: Box<[u8; LINE_BYTES + SHORT_BYTES]>,
 }
 
-/// A cell's text with its separator, padded so that it is copied without a loop.
-#[derive(Clone, Copy)]
+/// A cell's text and separator, padded so that one fixed-size copy writes them.
+#[derive(Clone, Copy, Default)]
 struct CachedCell {
-    cell: Cell,
-    /// A number that stands for `cell` and is quicker to compare, or 0 if it has none.
-    cache_key: u64,
+    key: u64,
     text: [u8; SHORT_BYTES],
     len: usize,
 }
 
-/// A row that is being written. Its length stays in a register, as that of a `Vec` would not.
+/// A row that is being written. Its length can stay in a register, unlike that of a `Vec`.
 pub struct RowBuffer<'a> {
-    rows: &'a mut RowWriter,
+    writer: &'a mut RowWriter,
     text: &'a mut Vec<u8>,
     symbols: &'a Symbols,
     len: usize,
@@ -40,59 +42,37 @@ pub struct RowBuffer<'a> {
 
 impl RowWriter {
     pub fn new(format: TableFormat, names: &[&str]) -> Self {
-        let nothing =
-            CachedCell { cell: Cell::Empty, cache_key: 0, text: [0; SHORT_BYTES], len: 0 };
-        let (recent, line) = (
-            Box::new([nothing; RECENT_NUMBERS + RECENT_WORDS]),
-            Box::new([0; LINE_BYTES + SHORT_BYTES]),
-        );
-        Self { format, keys: format.keys(names), has_one_column: names.len() == 1, recent, line }
+        let (keys, has_one_column) = (format.keys(names), names.len() == 1);
+        let (cache, line) = (Box::new([CachedCell::default(); _]), Box::new([0; _]));
+        Self { format, keys, has_one_column, cache, options_texts: AHashMap::new(), line }
     }
 
     #[inline(always)]
-    pub fn start_row<'a>(
-        &'a mut self,
-        text: &'a mut Vec<u8>,
-        symbols: &'a Symbols,
-    ) -> RowBuffer<'a> {
-        RowBuffer { rows: self, text, symbols, len: 0, column: 0 }
+    pub fn start_row<'a>(&'a mut self, text: &'a mut Vec<u8>, table: &'a Symbols) -> RowBuffer<'a> {
+        RowBuffer { writer: self, text, symbols: table, len: 0, column: 0 }
     }
 
-    /// Spells a cell and remembers it, or else appends it to `text` after the line so far. Gives the
-    /// line's new length.
+    /// Formats a cell, caches it, and adds it to the first `len` bytes of the line. A long cell is
+    /// appended to `text` instead, after the line so far. Returns the line's new length.
     #[inline(never)]
-    fn format_cell(
-        &mut self,
-        cell: Cell,
-        slot: usize,
-        len: usize,
-        symbols: &Symbols,
-        text: &mut Vec<u8>,
-    ) -> usize {
-        let (mut digits, mut owned) = (itoa::Buffer::new(), Vec::new());
+    fn format(&mut self, cell: Cell, len: usize, symbols: &Symbols, text: &mut Vec<u8>) -> usize {
+        let slow = || self.format.cell_text(cell, self.has_one_column, symbols);
+        let (mut digits, separator) = (itoa::Buffer::new(), self.format.separator());
         let formatted = match cell {
             Cell::Int(int) => digits.format(int).as_bytes(),
-            Cell::Wide(wide) if let Ok(small) = u64::try_from(wide.get()) => {
-                digits.format(small).as_bytes()
+            Cell::Wide(wide) if let Ok(n) = u64::try_from(wide.get()) => digits.format(n).as_ref(),
+            Cell::Options(options) if self.options_texts.len() < CACHED_NUMBERS => {
+                self.options_texts.entry(options).or_insert_with(slow)
             }
-            _ => {
-                self.format.write_cell(cell, self.has_one_column, symbols, &mut owned);
-                &owned
-            }
+            _ => &slow(),
         };
         if formatted.len() >= SHORT_BYTES {
-            for part in [&self.line[..len], formatted, &[self.format.separator()]] {
-                text.extend_from_slice(part);
-            }
+            [&self.line[..len], formatted, &[separator]].into_iter().for_each(|it| text.extend(it));
             return 0;
         }
-        let cached = &mut self.recent[slot];
-        *cached = CachedCell {
-            cell,
-            cache_key: cache_key(cell),
-            text: [self.format.separator(); SHORT_BYTES],
-            len: formatted.len() + 1,
-        };
+        let (key, slot) = cache_key_and_slot(cell);
+        let cached = &mut self.cache[slot];
+        *cached = CachedCell { key, text: [separator; SHORT_BYTES], len: formatted.len() + 1 };
         cached.text[..formatted.len()].copy_from_slice(formatted);
         self.line[len..][..SHORT_BYTES].copy_from_slice(&cached.text);
         len + cached.len
@@ -102,55 +82,46 @@ impl RowWriter {
 impl RowBuffer<'_> {
     #[inline(always)]
     pub fn push(&mut self, cell: Cell) {
-        let rows = &mut *self.rows;
-        if let Some(opening) = rows.keys.get(self.column) {
-            rows.line[self.len..][..opening.len()].copy_from_slice(opening.as_bytes());
-            (self.len, self.column) = (self.len + opening.len(), self.column + 1);
+        let writer = &mut *self.writer;
+        if let Some(key) = writer.keys.get(self.column) {
+            writer.line[self.len..][..key.len()].copy_from_slice(key.as_bytes());
+            (self.len, self.column) = (self.len + key.len(), self.column + 1);
         }
-        let (cache_key, slot) = (cache_key(cell), slot(cell));
-        let cached = &rows.recent[slot];
-        if cached.cache_key == cache_key && (cache_key != 0 || cached.cell == cell) {
-            rows.line[self.len % LINE_BYTES..][..SHORT_BYTES].copy_from_slice(&cached.text);
+        let (key, slot) = cache_key_and_slot(cell);
+        let cached = &writer.cache[slot];
+        if cached.key == key && key != 0 {
+            writer.line[self.len % LINE_BYTES..][..SHORT_BYTES].copy_from_slice(&cached.text);
             self.len += cached.len;
         } else {
-            self.len = rows.format_cell(cell, slot, self.len, self.symbols, self.text);
+            self.len = writer.format(cell, self.len, self.symbols, self.text);
         }
     }
 
+    /// Appends the row, with its end in the place of the last separator.
     #[inline(always)]
     pub fn end(self) {
-        self.text.extend_from_slice(&self.rows.line[..self.len]);
+        self.text.extend_from_slice(&self.writer.line[..self.len]);
         self.text.pop();
-        if self.rows.format == TableFormat::Jsonl {
+        if self.writer.format == TableFormat::Jsonl {
             self.text.push(b'}');
         }
         self.text.push(b'\n');
     }
 }
 
+/// A number that no other cell has, or 0 for a cell that is not cached; and its slot in the cache.
 #[inline(always)]
-fn slot(cell: Cell) -> usize {
+fn cache_key_and_slot(cell: Cell) -> (u64, usize) {
+    let name = |id: u64| (!id, CACHED_NUMBERS + id as usize % CACHED_NAMES);
     match cell {
-        Cell::Symbol(word) => RECENT_NUMBERS + word.id() as usize % RECENT_WORDS,
-        Cell::Options(options) => RECENT_NUMBERS + options.digest() as usize % RECENT_WORDS,
-        Cell::Empty | Cell::File(_) => {
-            RECENT_NUMBERS + usize::from(cell != Cell::Empty) * (RECENT_WORDS - 1)
+        Cell::Int(int @ 0..) => {
+            // Sizes are often powers of two, which only the high bits of a product tell apart.
+            let mixed = (int as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            (int as u64 + 1, (mixed >> (64 - CACHED_NUMBERS.ilog2())) as usize)
         }
-        // Sizes are often powers of two, which only a product's high bits tell apart.
-        _ => {
-            (cache_key(cell).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_NUMBERS.ilog2()))
-                as usize
-        }
-    }
-}
-
-/// A number that no other cell has, or 0 for the kinds of cell that have none.
-#[inline(always)]
-fn cache_key(cell: Cell) -> u64 {
-    match cell {
-        Cell::Int(int @ 0..) => int as u64 + 2,
-        Cell::Symbol(word) => !u64::from(word.id()),
-        Cell::Empty => 1,
-        _ => 0,
+        Cell::Empty => name(0),
+        Cell::Symbol(symbol) => name(symbol.id().into()),
+        Cell::File(file) => name(u64::from(file.0) << 20 | 0xf_ffff),
+        _ => (0, CACHED_NUMBERS + CACHED_NAMES - 2),
     }
 }

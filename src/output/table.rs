@@ -33,28 +33,23 @@ impl TableFormat {
         names.iter().enumerate().filter(|_| self == Self::Jsonl).map(key).collect()
     }
 
-    /// Appends a cell that may be the only one of its row.
-    pub(super) fn write_cell(
-        self,
-        cell: Cell,
-        is_alone: bool,
-        symbols: &Symbols,
-        text: &mut Vec<u8>,
-    ) {
-        let mut shown = cell.text(symbols).into_owned();
-        if self != Self::Jsonl {
-            // No other text can look like a formula, and after `./` a name means the same file.
-            if matches!(cell, Cell::File(_)) && (is_formula(&shown) || shown.starts_with(' ')) {
-                shown.insert_str(0, "./");
-            }
-            return write_csv_cell(shown.as_bytes(), &[self.separator(), b';'], is_alone, text);
-        }
-        // JSON has no complex or non-finite numbers, so those are strings too.
+    /// The text of a cell, which may be the only one of its row.
+    pub(super) fn cell_text(self, cell: Cell, is_alone: bool, symbols: &Symbols) -> Vec<u8> {
+        let (shown, mut text) = (cell.text(symbols), Vec::new());
+        // No other text can look like a formula, and after `./` a name means the same file.
+        let is_unsafe =
+            matches!(cell, Cell::File(_)) && (is_formula(&shown) || shown.starts_with(' '));
+        // JSON has no complex or non-finite numbers, so those are strings.
         let is_number = cell.parts().is_some_and(|(re, im)| re.is_finite() && im == 0.0);
-        match cell {
-            Cell::Empty => text.extend(b"null"),
-            _ if is_number => text.extend(shown.bytes()),
-            _ => text.extend(serde_json::Value::String(shown).to_string().bytes()),
+        match self {
+            Self::Jsonl if cell == Cell::Empty => text.extend(b"null"),
+            Self::Jsonl if is_number => text.extend(shown.bytes()),
+            Self::Jsonl => text.extend(serde_json::Value::from(shown).to_string().bytes()),
+            _ => {
+                let shown = if is_unsafe { format!("./{shown}").into() } else { shown };
+                write_csv_cell(shown.as_bytes(), &[self.separator(), b';'], is_alone, &mut text);
+            }
         }
+        text
     }
 }

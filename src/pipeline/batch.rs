@@ -37,6 +37,7 @@ pub struct Batch {
 }
 
 impl Batch {
+    #[inline(never)]
     pub fn render(&mut self, printer: &mut Printer, plan: &Plan) {
         self.text.clear();
         self.row_spans.clear();

@@ -35,20 +35,21 @@ const RECENT_ATTRS: usize = 64;
 pub struct ChunkAttrs {
     /// Each with the hash of its `KeyAttrs`.
     entries: IndexMap<(KeyAttrs, HiddenAttrs), u32, RandomState>,
-    /// The index of the attributes last seen with each weak hash, which spares most lookups.
-    recent: Box<[Option<(Attrs, u32)>; RECENT_ATTRS]>,
+    /// The [words](Attrs::words) and index of some recent attributes, which spare most lookups.
+    recent: Box<[([u64; 10], u32); RECENT_ATTRS]>,
+    last: usize,
 }
 
 impl Default for ChunkAttrs {
     fn default() -> Self {
-        Self { entries: IndexMap::default(), recent: Box::new([None; RECENT_ATTRS]) }
+        Self { entries: IndexMap::default(), recent: Box::new([Default::default(); _]), last: 0 }
     }
 }
 
 impl ChunkAttrs {
     pub fn clear(&mut self) {
         self.entries.clear();
-        self.recent.fill(None);
+        self.recent.fill(Default::default());
     }
 
     /// The index of a call's attributes. `key` is called only if they are not among the recent.
@@ -59,23 +60,27 @@ impl ChunkAttrs {
         key: impl FnOnce() -> KeyAttrs,
         hasher: &RandomState,
     ) -> u32 {
-        let attrs = Attrs::of(call);
-        let slot = (attrs.weak_hash() >> (64 - RECENT_ATTRS.ilog2())) as usize;
-        match &self.recent[slot] {
-            Some((recent, index)) if *recent == attrs => *index,
-            _ => {
-                let index = self.intern(key(), HiddenAttrs::of(call, CaveatSet::NONE), hasher);
-                self.recent[slot].insert((Attrs::of(call), index)).1
-            }
+        let words @ [types, alpha, _, beta, _, p, q, r, _, rest] = Attrs::of(call).words();
+        let mixed = types ^ alpha >> 9 ^ beta >> 20 ^ (p ^ q << 3 ^ r << 6 ^ rest).rotate_left(9);
+        let slot =
+            (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_ATTRS.ilog2())) as usize;
+        // `==` on this many bytes would compile to a call of `memcmp`.
+        if self.recent[slot].0.iter().zip(words).fold(0, |any, (a, b)| any | (a ^ b)) != 0 {
+            let index = self.intern(key(), HiddenAttrs::of(call, CaveatSet::NONE), hasher);
+            self.recent[slot] = (Attrs::of(call).words(), index);
         }
+        self.recent[slot].1
     }
 
     #[inline(never)]
     pub fn intern(&mut self, key: KeyAttrs, hidden: HiddenAttrs, hasher: &RandomState) -> u32 {
-        let entry = self.entries.entry((key, hidden));
-        let index = entry.index() as u32;
-        entry.or_insert_with(|| hasher.hash_one(key) as u32);
-        index
+        // An export interns every call, and neighbouring calls often have the same attributes.
+        if self.entries.get_index(self.last).is_none_or(|(last, _)| *last != (key, hidden)) {
+            let entry = self.entries.entry((key, hidden));
+            self.last = entry.index();
+            entry.or_insert_with(|| hasher.hash_one(key) as u32);
+        }
+        self.last as u32
     }
 
     #[inline(always)]

@@ -120,9 +120,7 @@ impl MatchFields {
         // A single product has no strides, whatever is logged for them.
         let is_batch = call.dims[Dim::Batch].get().is_some_and(|batch| batch > 1);
         let dims = Dim::LDS.into_iter().chain(Dim::STRIDES.into_iter().filter(|_| is_batch));
-        let scalar = |it: Scalar| {
-            <[f64; 2]>::from(it.parts()).map(|part| it.is_known().then(|| part.to_bits()))
-        };
+        let scalar = |it: Scalar| it.to_bits().map(|part| it.is_known().then_some(part));
         let arguments = (dims.map(|dim| call.dims[dim].get().map(i64::cast_unsigned)))
             .chain([call.alpha, call.beta].into_iter().flat_map(scalar))
             .chain([id(call.compute_type.and_then(Symbol::known))])
