@@ -18,7 +18,7 @@ fn flags(bits: u32, count: u32) -> String {
     (0..count).map(flag).collect::<Vec<_>>().join(",")
 }
 
-/// Each table is in a sound order, so that no search can end early.
+/// Every kernel in these tables is reachable, so that no search can end early.
 fn tables() -> [(&'static str, String); 4] {
     let attention = (0..).map(|row| format!("fp16,{},{}", row / 16, flags(row, 4)));
     let gemm = (0..KERNELS).rev().map(|row| {
@@ -33,7 +33,7 @@ fn tables() -> [(&'static str, String); 4] {
             "gemm",
             table("dtype,layout,tile_m,tile_n,tile_k,vec_a,vec_b,vec_c,pad_m,pad_n,pad_k", gemm),
         ),
-        // The adversaries: every kernel must be compared with every other.
+        // The worst cases: every kernel must be compared with every other.
         ("twenty-pads", table(&twenty_pads.join(","), half_padded)),
         ("distinct-pads", table("pad", (1..=KERNELS).rev().map(|pad| (8 * pad).to_string()))),
     ]

@@ -1,4 +1,4 @@
-//! Times other ways to a log's distinct GEMM lines beside gemmx. Each must find as many.
+//! Times other ways to a log's distinct GEMM lines beside gemmx. All must find the same number.
 //!
 //! `ORIGINAL=path/to/extract.py cargo bench --bench peers [-- LOG...]`
 
@@ -14,7 +14,7 @@ use timing::{LOG_BYTES, compare, count_lines, is_chosen, shell, store};
 const PAIRS: usize = 3;
 const GEMMX: &str = "gemmx --no-header \"$LOG\"";
 
-/// Each with the program that it needs.
+/// The other tools, each with the program that it needs.
 const PEERS: [(&str, &str); 4] = [
     ("sort", "grep -F -e '-f gemm' \"$LOG\" | sort -u"),
     ("mawk", "mawk '/-f gemm/ && !seen[$0]++' \"$LOG\""),

@@ -45,7 +45,7 @@ fn main() -> io::Result<()> {
     Ok(())
 }
 
-/// One thread does the work as it is laid out for few cores and for many, so nothing overlaps.
+/// Times each stage on one thread, with the partitions of few and of many cores, so none overlap.
 fn cores(log: &Path) -> io::Result<()> {
     let one_thread =
         rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(io::Error::other)?;
@@ -55,17 +55,17 @@ fn cores(log: &Path) -> io::Result<()> {
             let started = Instant::now();
             let stages = &in_process::filter(log, cores, &one_thread)[..];
             let all = started.elapsed();
-            let [read, bins @ .., write] = stages else { continue };
-            let longest = [Some(read), bins.iter().max(), Some(write)].into_iter().flatten();
+            let [read, partitions @ .., write] = stages else { continue };
+            let longest = [Some(read), partitions.iter().max(), Some(write)].into_iter().flatten();
             shares
                 .iter_mut()
                 .zip(longest)
                 .for_each(|(shares, stage)| shares.push(stage.div_duration_f64(all)));
         }
-        let [read, bin, write] = shares.map(|shares| 100.0 * median(shares));
-        let bound = 100.0 / read.max(bin).max(write);
+        let [read, partition, write] = shares.map(|shares| 100.0 * median(shares));
+        let bound = 100.0 / read.max(partition).max(write);
         println!(
-            "  for {cores:2} cores: read {read:.1}%, longest bin {bin:.1}%, write {write:.1}%; at most {bound:.0}x"
+            "  for {cores:2} cores: read {read:.1}%, longest partition {partition:.1}%, write {write:.1}%; at most {bound:.0}x"
         );
     }
     let (_, mebibytes) = time(&mut shell(&format!("gemmx -q -j {MANY_CORES} \"$LOG\""), log))?;
@@ -116,7 +116,7 @@ fn disk(log: &Path) -> io::Result<()> {
     };
     let (mut ratios, mut rates, mut rng) = (Vec::new(), Vec::new(), fastrand::Rng::with_seed(1));
     for _ in 0..9 {
-        // Caches below the file system can favour one place in the order.
+        // The order is random, since a cache below the file system can favour the second run.
         let (mut order, mut seconds) = ([0, 1], [0.0; 2]);
         rng.shuffle(&mut order);
         for which in order {

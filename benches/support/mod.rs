@@ -13,7 +13,7 @@ pub enum Workload {
     Train,
     /// That loop as a launcher saves it, with a time stamp and rank on every line.
     Stamped,
-    /// Eight labelled ranks of that loop, each at its own place in it, interleaved at random.
+    /// Eight labelled ranks of that loop, each at its own position, interleaved at random.
     Ranks,
     /// Inference: up to 200,000 problems, skewed towards a few, in random order.
     Serve,

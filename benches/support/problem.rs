@@ -28,7 +28,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// No two numbers share M, N and K.
+    /// The problem with this number. Different numbers give different (M, N, K).
     pub fn numbered(number: u64) -> Self {
         use Function::*;
         let ((m, k), n) =

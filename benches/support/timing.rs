@@ -17,7 +17,7 @@ pub fn is_chosen(case: &str) -> bool {
     chosen.peek().is_none() || chosen.any(|arg| arg == case)
 }
 
-/// A file that `write` has filled, and what that gave.
+/// Fills a file with `write`, and returns its path and the result of `write`.
 pub fn store<T>(
     write: impl FnOnce(&mut dyn Write) -> io::Result<T>,
 ) -> io::Result<(NamedTempFile, T)> {
@@ -56,7 +56,7 @@ pub struct Comparison {
     pub mebibytes: u64,
 }
 
-/// The medians for `script`. It takes turns with `other`, so that a machine's drift touches both alike.
+/// The medians for `script`. Its runs alternate with those of `other`, so drift affects both alike.
 pub fn compare(script: &str, other: &str, log: &Path, pairs: usize) -> io::Result<Comparison> {
     let (mut times, mut ratios, mut mebibytes) = (Vec::new(), Vec::new(), 0);
     for _ in 0..pairs {

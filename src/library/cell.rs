@@ -1,4 +1,4 @@
-//! One cell, typed.
+//! The typed value of one cell.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! What can go wrong, for a program.
+//! The library's errors, and its summary of damaged records.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -41,7 +41,7 @@ impl Error {
         Self { kind, path: None, message: message.to_string() }
     }
 
-    /// This is no `From`, which would make the crate's own error part of the public interface.
+    /// Not a `From` impl, which would make `QueryError` part of the public interface.
     pub(super) fn of(error: QueryError) -> Self {
         let (kind, path) = match &error {
             QueryError::UnknownName { .. } => (ErrorKind::UnknownName, None),
@@ -69,7 +69,7 @@ impl Error {
         })
     }
 
-    /// What it is about.
+    /// The category of the error.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
@@ -108,17 +108,17 @@ impl Damage {
         }
     }
 
-    /// How many there were.
+    /// The number of damaged records.
     pub fn count(&self) -> u64 {
         self.count
     }
 
-    /// The file, line and reason of a few, and of any last value that was kept though it may be cut.
+    /// The file, line and reason of a few damaged records, and of any kept value that may be cut.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.records
     }
 
-    /// Those diagnostics as text. The words are for people, and may change.
+    /// [`Damage::diagnostics`] as text. The wording is for people, and may change.
     pub fn messages(&self) -> &[String] {
         &self.messages
     }

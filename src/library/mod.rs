@@ -1,4 +1,4 @@
-//! The public face of the crate, a thin layer over [`query`](crate::query). Every item here must be
+//! The public interface of the crate, a thin layer over [`query`](crate::query). Every item here must be
 //! kept in every later release, so structs are opaque and columns go by name.
 
 mod cell;

@@ -38,7 +38,7 @@ pub struct Query {
     sort: Option<&'static Column>,
     cover: Option<Percentage>,
     top: Option<usize>,
-    /// What there was to say about the timings.
+    /// The diagnostics from reading the timings, which each run repeats.
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -141,7 +141,7 @@ impl Query {
         Ok(Rows::new(response, query.diagnostics, diagnostics))
     }
 
-    /// Copies the table of names, so that what is added to it is freed with this query or its rows.
+    /// Unshares the symbol table, so that new symbols are freed with this query or its rows.
     fn own_symbols(&mut self) {
         Arc::<Symbols>::make_mut(&mut self.request.selection.symbols);
     }

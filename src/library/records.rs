@@ -41,7 +41,7 @@ pub struct Records {
 }
 
 impl Records {
-    /// What has been skipped so far.
+    /// The damaged records that have been skipped so far.
     pub fn damage(&self) -> &Damage {
         &self.damage
     }

@@ -19,7 +19,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// `earlier` are the diagnostics of the timings, whose damage is no part of the logs'.
+    /// `earlier` holds the diagnostics of the timings. Their damage is not counted with the logs'.
     pub(super) fn new(
         response: Response,
         earlier: Vec<Diagnostic>,

@@ -1,4 +1,4 @@
-//! One cell, for a program.
+//! The `Copy` value of one cell, which the `get` methods return.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -25,7 +25,7 @@ impl Value {
             Cell::Empty => return None,
             Cell::Wide(wide) => Content::Number(wide.get().try_into().map_or(cell, Cell::Int)),
             Cell::Int(_) | Cell::Micros(_) | Cell::Scalar(_) => Content::Number(cell),
-            _ => Content::Text(kept_for_ever(&cell.text(symbols))),
+            _ => Content::Text(intern_static(&cell.text(symbols))),
         }))
     }
 
@@ -50,7 +50,7 @@ impl Value {
     }
 }
 
-fn kept_for_ever(text: &str) -> &'static str {
+fn intern_static(text: &str) -> &'static str {
     static KEPT: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     let text = kept.get(text).copied().unwrap_or_else(|| text.to_owned().leak());

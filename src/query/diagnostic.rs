@@ -1,4 +1,4 @@
-//! What a run has to say besides its rows.
+//! The notes, warnings and errors that a run reports besides its rows.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -54,17 +54,17 @@ impl Diagnostic {
         Self { kind: DiagnosticKind::Skipped, origin: Some(origin.clone().into()), ..note }
     }
 
-    /// What it is about.
+    /// The category of the diagnostic.
     pub fn kind(&self) -> DiagnosticKind {
         self.kind
     }
 
-    /// The file, or the name of the reader, that it is about.
+    /// The file that the diagnostic is about, or the name of the reader.
     pub fn path(&self) -> Option<&Path> {
         self.origin.as_deref()?.path()
     }
 
-    /// The line that it is about, counted from 1. Partial results know none.
+    /// The line that the diagnostic is about, counted from 1. Partial results keep no lines.
     pub fn line(&self) -> Option<u64> {
         if let Position::Line(line) = self.position? { Some(line) } else { None }
     }

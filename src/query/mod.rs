@@ -1,7 +1,7 @@
 //! The one way to ask for rows. The command and the Rust library are both thin callers of it.
 //!
 //! [`list`] turns names into inputs, a [`Request`] says which rows to make of them, and its
-//! [`Response`] holds those rows. Nothing here prints: what there is to say is a [`Diagnostic`].
+//! [`Response`] holds those rows. Nothing here prints: each message is a [`Diagnostic`].
 
 mod condition;
 mod diagnostic;

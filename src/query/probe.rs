@@ -1,4 +1,4 @@
-//! Looks into a file before a run: to tell a log from an earlier run's output, and to see whether
+//! Reads the start of a file before a run: to distinguish a log from an earlier run's output, and to see whether
 //! shards may divide it.
 
 use std::sync::Arc;
@@ -10,7 +10,8 @@ use crate::parse::{InputKind, Router};
 /// More than the longest header that gemmx writes.
 const HEAD_BYTES: usize = 1024;
 
-/// What a file in a directory seems to be. Of two, the earlier is read and the later is skipped.
+/// What a file in a directory seems to hold. Data is read in preference to parts, and parts in
+/// preference to gemmx's own tables.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FileRole {
     Data,
@@ -44,7 +45,7 @@ fn probe(origin: &Origin, wants_more: impl Fn(&Router) -> bool) -> Router {
     stage.router
 }
 
-/// Whether a file holds any record, sound or not. A file that cannot be read might.
+/// Whether a file holds any record, even a damaged one. An unreadable file is assumed to.
 pub fn holds_records(origin: &Origin) -> bool {
     let mut reader = RecordReader::new(vec![origin.clone().into()], Arc::default());
     let mut chunks = std::iter::from_fn(|| reader.next_chunk().transpose());

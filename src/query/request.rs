@@ -1,4 +1,4 @@
-//! What to make of some inputs: which rows, in which format, and how to read.
+//! A request for rows: their columns and conditions, their format, and how to read the inputs.
 
 use std::sync::Arc;
 
@@ -37,7 +37,7 @@ impl Request {
         Ok(())
     }
 
-    /// Sorts and cuts the rows. A cut without a `sort` column goes by `total_flops`.
+    /// Sets the ranking. Without a `sort` column, `cover` and `top` rank by `total_flops`.
     pub fn rank(
         &mut self,
         sort: Option<&'static Column>,
@@ -140,7 +140,7 @@ impl Request {
         Ok((destination, Response { table, totals, is_complete, format, part, pool }))
     }
 
-    /// What the request needs that partial results do not keep.
+    /// Names the choice, if any, that rules out partial results as input, for the error message.
     fn needs_logs_for(&self) -> Option<&'static str> {
         let uses_file = self.selection.used_columns().any(|it| matches!(it.content, Content::File));
         let needs = [

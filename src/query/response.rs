@@ -1,4 +1,4 @@
-//! The outcome of a request: its rows, and what can only be said once all input has been read.
+//! The outcome of a request: its rows, and the diagnostics that sum up the whole input.
 
 use std::io::{self, Write};
 
@@ -57,7 +57,7 @@ impl Response {
                 ),
             );
         }
-        // The rest would be false of a shard, or of benchmark results.
+        // The other diagnostics describe a whole log, so they do not apply to a shard or to timings.
         if !matches!(self.table.selection().identity, RowIdentity::Record) {
             self.warnings(&mut say);
             self.notes(&mut |reason| say(Level::Note, reason));

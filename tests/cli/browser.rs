@@ -16,7 +16,7 @@ pub struct Browser {
     child: Child,
     receive: Box<dyn FnMut(&str) -> String>,
     session: Value,
-    /// All that the page has reported unasked.
+    /// The events that the page has sent, such as errors and network requests.
     pub events: Vec<Value>,
     _profile: Scratch,
 }
@@ -74,7 +74,7 @@ impl Browser {
         answer["result"]["value"].clone()
     }
 
-    /// Moves the mouse to the middle of an element, and presses its button so often.
+    /// Moves the mouse to the middle of an element, and clicks it a number of times.
     pub fn point_at(&mut self, selector: &str, clicks: usize) {
         let middle = self.run(&format!(
             "{{ const element = document.querySelector('{selector}');
@@ -93,7 +93,7 @@ impl Browser {
 }
 
 impl Drop for Browser {
-    /// Chromium leaves when its pipe is closed.
+    /// Chromium exits when its pipe is closed.
     fn drop(&mut self) {
         drop(self.child.stdin.take());
         _ = self.child.wait();

@@ -1,4 +1,4 @@
-//! What all four companion commands have from the filter.
+//! The handling of inputs and outputs that the four companion commands share with the filter.
 
 use std::fs;
 use std::io::Write;

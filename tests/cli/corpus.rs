@@ -62,7 +62,7 @@ pub fn table(path: &Path) -> Vec<BTreeMap<String, String>> {
 }
 
 /// Each file's distinct problems, calls and damaged records, as the corpus's own notes give them.
-/// With no call in a file, each of its results counts 1.
+/// In a file that has only benchmark results, each result counts as one call.
 #[rustfmt::skip]
 const STATED: &[(&str, usize, u64, u64)] = &[
     ("field/bench-stable-diffusion.log", 85, 751, 0),
@@ -83,7 +83,7 @@ const STATED: &[(&str, usize, u64, u64)] = &[
     ("hipblaslt/profile-llama31-8b.yaml", 15, 15_480, 0),
     ("hipblaslt/profile-llama2-70b.yaml", 15, 2893, 0),
     ("hipblaslt/profile-deepseek-v2-lite.yaml", 36, 14_520, 0),
-    // Twelve runs, each a command, which is a call, and a result, which is a row of its own.
+    // Twelve runs. Each has a command, which counts as a call, and a result with a row of its own.
     ("hipblaslt/stdout-deepseek-v2-lite.txt", 24, 12, 0),
     // Three runs of two problems. One command names no size, and the other two are equal.
     ("hipblaslt/stdout-readme-2024.txt", 3, 2, 0),

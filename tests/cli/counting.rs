@@ -108,7 +108,7 @@ fn a_logs_own_times_are_summed() {
 }
 
 #[test]
-fn tallies_never_wrap() {
+fn totals_never_wrap() {
     let record = |size: &str| {
         format!(
             "- {{ function: matmul, M: {size}, N: {size}, K: {size}, call_count: {} }}\n",

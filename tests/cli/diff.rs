@@ -49,7 +49,7 @@ fn the_summary_weighs_times_by_calls() {
     let said = "1 faster and 1 slower; weighed by their 10 calls: 100 µs before, 80.0 µs after, a speed-up of 1.25x";
     diff(before, after, &["--exit-code"]).expect(0, rows, said);
 
-    // Bare results have no calls of their own to weigh by.
+    // Benchmark results without a log have no counts of calls to weigh the times by.
     let results = "GemmTunableOp_float_NN,nn_1_1_1,Default,0.005\nGemmTunableOp_float_NN,nn_2_2_2,Default,0.035\n";
     assert!(diff(before, results, &[]).err.contains(said));
 }

@@ -7,7 +7,7 @@ use crate::support::*;
 const TARGETS: [&str; 6] =
     ["rocblas-bench", "rocblas-yaml", "hipblaslt-bench", "hipblaslt-yaml", "tensile", "tunableop"];
 
-/// From the help of each program.
+/// The flags that each bench program accepts, as its help lists them.
 const ROCBLAS_OPTIONS: &str = "--api -f -r --transposeA --transposeB -m -n -k --alpha --alphai \
     --beta --betai --a_type --b_type --c_type --d_type --lda --ldb --ldc --ldd --stride_a \
     --stride_b --stride_c --stride_d --batch_count --compute_type --composite_compute_type --algo \
@@ -58,7 +58,7 @@ fn a_profiles_words_become_what_the_tool_takes() {
     assert!(export("rocblas-yaml", &flagged).out.ends_with("flags: 16, call_count: 9 }\n"));
     let mixed = export("rocblas-bench", &log.replace("flags: none", "flags: invalid"));
     mixed.expect(0, command, "wrote 1 problem without options");
-    // The profile's 2.0 is any other value, so C must still be read.
+    // A profile logs 2.0 for any beta but 0, 1 and -1, so the export must still read C.
     let other = export("rocblas-bench", &log.replace("beta: 0.0", "beta: 2.0"));
     other.expect(0, &command.replace("beta 0", "beta 2"), "usual values");
 }
@@ -188,7 +188,7 @@ fn fp8_takes_the_flavour_given_or_logged() {
     assert_eq!(with("ocp", "rocblas-bench", &log), "");
 }
 
-/// Each was seen to throw in PyTorch 2.11.
+/// PyTorch 2.11 was seen to throw an exception on each of these problems.
 #[test]
 fn no_line_makes_pytorch_throw() {
     let fp8 = "-r f8_r --c_type f16_r --d_type f16_r";

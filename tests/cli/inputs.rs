@@ -110,7 +110,7 @@ fn ten_thousand_files_need_few_descriptors() {
 }
 
 /// Runs gemmx on a long log and one more, and calls `change` once it has begun to print the first.
-/// Its output is not read meanwhile, which holds it at the start.
+/// gemmx blocks near the start of that log until then, because its output is not being read.
 fn while_reading(flag: &str, change: impl FnOnce(File)) -> Run {
     let scratch = Scratch::with(&[("a.log", &line(1).repeat(400_000)), ("b.log", &line(2))]);
     let mut child = scratch.gemmx(&["-j2", "--all", flag, "a.log", "b.log"]).spawn().unwrap();

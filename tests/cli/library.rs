@@ -1,4 +1,4 @@
-//! The public Rust items, beside the command that they must agree with.
+//! The public Rust items, checked against the command.
 
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read};

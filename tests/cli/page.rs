@@ -34,7 +34,7 @@ fn the_page_works_offline_and_keeps_names_as_text() {
     assert_eq!(column(&mut browser, 2), "3072 768 2304 768 50257 128 64");
     browser.point_at("#problems th:nth-child(2)", 1);
     assert_eq!(column(&mut browser, 2), "50257 3072 2304 768 768 128 64");
-    // By value, and not by the text with its unit.
+    // The page must sort by each cell's value, not by its text, which has a unit.
     browser.point_at("#problems th:nth-child(9)", 2);
     assert_eq!(column(&mut browser, 9), "10.6 µs 11.2 µs 12.9 µs 21.4 µs 27.3 µs 31.8 µs 142 µs");
 

@@ -30,7 +30,7 @@ fn cover_keeps_the_shortest_run_exactly() {
 }
 
 #[test]
-fn conditions_on_calls_come_before_shares_and_those_on_tallies_after() {
+fn conditions_on_calls_come_before_shares_and_those_on_totals_after() {
     assert_eq!(sizes("--where M>=10 --where m!=15,16"), "40 10");
     assert_eq!(sizes("--where a_type=s,F16_R --where transa=n --where flops<1e4"), "2 5");
     assert_eq!(sizes("--where count>1"), "2 15 5");

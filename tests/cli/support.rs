@@ -12,7 +12,7 @@ pub const HEADER: &str = "TransA,TransB,api_type,M,N,B,K,ldd,ldc,lda,ldb,compute
 
 pub const GEMMX: &str = env!("CARGO_BIN_EXE_gemmx");
 
-/// Long enough for any machine. It turns a hang into a failure, and times nothing.
+/// The wait after which a hang becomes a failure. It is ample for any machine, and no benchmark.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A logged call with this M.
@@ -69,12 +69,12 @@ pub struct Run {
 }
 
 impl Run {
-    /// A run that printed this, and had nothing else to say.
+    /// A successful run with this output and an empty standard error.
     pub fn clean(out: impl Into<String>) -> Self {
         Self { status: Some(0), out: out.into(), err: String::new() }
     }
 
-    /// Checks the status and the output, and that standard error says this much.
+    /// Checks the status and the output, and that standard error contains the message.
     #[track_caller]
     pub fn expect(&self, status: i32, out: &str, said: &str) {
         assert_eq!((self.status, self.out.as_str()), (Some(status), out), "{}", self.err);
@@ -97,7 +97,7 @@ pub fn piped(args: &[&str], input: impl AsRef<[u8]> + Send) -> Run {
     let mut child = gemmx(args).stdin(Stdio::piped()).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
     std::thread::scope(|scope| {
-        // A run that halts early closes the pipe, which is no fault.
+        // A run that stops early closes the pipe, so a failed write is expected.
         scope.spawn(move || _ = stdin.write_all(input.as_ref()));
         child.wait_with_output().unwrap().into()
     })
@@ -120,7 +120,7 @@ pub fn finish(mut child: Child) -> Run {
     child.wait_with_output().unwrap().into()
 }
 
-/// Gives what `source` sends up to the next place where some text ends, and fails if it never does.
+/// Returns a function that reads `source` up to a given ending, and fails if that never arrives.
 pub fn watch(source: impl Read + Send + 'static) -> impl FnMut(&str) -> String {
     let (send, bytes) = mpsc::channel();
     std::thread::spawn(move || BufReader::new(source).bytes().try_for_each(|byte| send.send(byte)));

@@ -67,7 +67,7 @@ fn every_fgd_name_is_converted_as_stated() {
         let cases = table(&folder.join(file));
         assert!(cases.len() >= 5, "{file}");
         for case in cases {
-            // --policy abbreviates too, of which the cases of shortening know nothing.
+            // --policy also abbreviates, which the expected results for shortening leave out.
             let answer = if case[answer] == "06-FGD" { "FGD" } else { &case[answer] };
             let input = &case["input"];
             let (wide, expected) = match flag {
