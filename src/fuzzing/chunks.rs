@@ -3,10 +3,10 @@
 use crate::gemm::Gemm;
 use crate::parse::{ChunkPosition, Damage, ParseStats, Router, Scanner, last_cut};
 
-/// All that a user can see of what was found in a text.
+/// Everything about a parse that a user can observe.
 #[derive(Debug, PartialEq)]
 pub struct Found {
-    /// Each with its line.
+    /// Each call with its line number.
     pub calls: Vec<(Gemm, u64)>,
     counts: Vec<(String, u64)>,
     line_feeds: u64,
@@ -14,8 +14,8 @@ pub struct Found {
     maybe_cut: Option<(ChunkPosition, &'static str)>,
 }
 
-/// Parses a text as if it came down a pipe, `step` bytes at a time. No chunk sees more of the text
-/// than [`last_cut`] promises. Without a `router`, the text is taken for a log.
+/// Parses `text` as if it came from a pipe, `step` bytes at a time. No chunk sees more context than
+/// [`last_cut`] promises. Without a `router`, the text is treated as a log.
 pub fn read_in_steps(
     text: &[u8],
     step: usize,

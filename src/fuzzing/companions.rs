@@ -1,4 +1,4 @@
-//! The companion commands' readers give their text, or a flaw that is safe to show.
+//! Checks that each companion command gives its output, or an error that is safe to print.
 
 use std::io::{self, Read};
 
@@ -9,7 +9,7 @@ use crate::companions::kernels::{Coverage, DispatchSource, KernelTable};
 use crate::companions::tidy::{Tidy, TidyOptions};
 use crate::gemm::{Cell, Symbol, Symbols};
 
-/// Reads the input as a stream, and then as the records after a sound opening.
+/// Reads the input as a whole stream, and then as the records after a valid header.
 pub fn arguments(input: &[u8]) {
     check(input, print_records);
     check(&[&crate::companions::arguments::opening(), input].concat(), print_records);

@@ -1,6 +1,6 @@
-//! What must hold of any bytes at all. Each check panics where it does not.
+//! Properties that must hold for arbitrary bytes. Each check panics if its property fails.
 //!
-//! The fuzz targets in `tests/fuzz` call these checks, and the tests replay the inputs that were kept.
+//! The fuzz targets in `tests/fuzz` call these checks, and unit tests replay `testdata/fuzz`.
 
 mod chunks;
 mod companions;

@@ -1,4 +1,4 @@
-//! Partial results are refused, or give rows that every kind of run can take.
+//! Checks that partial results are either rejected, or give rows that any query can use.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -46,7 +46,7 @@ pub fn merged_rows(
     Ok(calls)
 }
 
-/// No fuzzer would find the checksum that ends a part. Blank lines before a part are dropped.
+/// Repairs each part's checksum, which no fuzzer would guess. Drops leading blank lines.
 fn with_true_checksums(input: &[u8]) -> Vec<u8> {
     let (mut text, mut start) = (Vec::new(), 0);
     for line in input.trim_ascii_start().lines() {

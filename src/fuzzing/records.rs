@@ -1,4 +1,4 @@
-//! Logs and tables give the same calls on every path.
+//! Checks that logs and tables give the same calls on every code path.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use super::writing;
 use crate::gemm::Symbols;
 use crate::parse::{ParseOptions, Router, Scanner};
 
-/// The shortcuts, and any cuts, change nothing of what the plain parser finds.
+/// Checks that neither shortcuts nor chunk boundaries change the plain parser's results.
 pub fn logs(input: &[u8]) {
     // The shortcuts learn from the first copies, and are taken in the later ones.
     let other = with_other_digits(input);
@@ -24,7 +24,7 @@ pub fn logs(input: &[u8]) {
     writing::check_calls(&plain.calls, &symbols);
 }
 
-/// Cuts change neither whether a text is a table, nor its rows.
+/// Checks that chunk boundaries change neither whether a text is a table, nor its rows.
 pub fn csv(input: &[u8]) {
     let (options, symbols) = (ParseOptions::default(), Arc::<Symbols>::default());
     let [whole, chunked] = [usize::MAX, step_for(input)].map(|step| {
@@ -35,7 +35,7 @@ pub fn csv(input: &[u8]) {
     writing::check_calls(&whole.calls, &symbols);
 }
 
-/// Changes about one number in four. To change all would spoil every name such as `f32_r`.
+/// Changes about one number in four. Changing all would break every name such as `f32_r`.
 fn with_other_digits(input: &[u8]) -> Vec<u8> {
     let mut text = input.to_vec();
     let runs = text.chunk_by_mut(|a, b| a.is_ascii_digit() == b.is_ascii_digit());

@@ -1,4 +1,4 @@
-//! Replays the inputs that were kept, and writes the seeds that the fuzzers start from.
+//! Replays the saved fuzz inputs, and writes the seeds that the fuzzers start from.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -45,7 +45,7 @@ fn kept_tables_pass() {
     replay("tables", tables);
 }
 
-/// With `GEMMX_SEEDS` set, it also writes them to that directory.
+/// With `GEMMX_SEEDS` set, this test also writes the records to that directory.
 #[test]
 fn a_record_of_each_template_passes() {
     let surroundings = PREFIXES.iter().cycle().zip(SUFFIXES.iter().cycle());

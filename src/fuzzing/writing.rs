@@ -1,4 +1,4 @@
-//! Whatever call has been read can be written.
+//! Checks that any parsed call can be written to a part and to every export.
 
 use indexmap::IndexSet;
 

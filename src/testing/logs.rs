@@ -120,7 +120,7 @@ const SPLINTERS: &[&str] = &[
     "\0",
 ];
 
-/// Replaces each `#` with a number and each `@` with an address. Texts filled from one `lengths` share a layout.
+/// Replaces `#` with numbers and `@` with addresses. Equal `lengths` seeds give equal layouts.
 pub fn fill(template: &str, lengths: u64, digits: u64) -> String {
     let [mut lengths, mut digits] = [lengths, digits].map(fastrand::Rng::with_seed);
     let mut parts = template.split('#');
@@ -137,7 +137,7 @@ pub fn fill(template: &str, lengths: u64, digits: u64) -> String {
         .unwrap_or_default()
 }
 
-/// A log that repeats a few lines as a job does, with other numbers and with slips of every kind.
+/// A log that repeats a few templates as a job does, with varying numbers and random corruption.
 pub fn unruly_log() -> impl Strategy<Value = Vec<u8>> {
     let suffix = prop_oneof![4 => select(SUFFIXES), 1 => select(&["", " ", "\r", ">x\n"][..])];
     let command = prop_oneof![4 => select(LOGGED), 1 => select(HAND_WRITTEN), 8 => select(RECORDS)];
@@ -166,8 +166,8 @@ pub fn unruly_log() -> impl Strategy<Value = Vec<u8>> {
     )
 }
 
-/// A job's calls, each shape logged by rocBLAS's trace, by its bench log, or by both in a fixed
-/// order. It comes with the number of calls, and of the records that repeat one. There is always one.
+/// A log in which each shape is logged by rocBLAS's trace, its bench log, or both in a fixed order.
+/// Also gives the number of calls, and of duplicate records, of which there is at least one.
 pub fn log_of_two_layers() -> impl Strategy<Value = (Vec<u8>, u64, u64)> {
     prop::collection::vec((1..13_usize, 0..2_usize, 20..23_u8), 0..90).prop_map(|mut calls| {
         calls.push((3, 0, 20));

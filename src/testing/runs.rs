@@ -16,7 +16,7 @@ use crate::pipeline::{Destination, RunOptions, Warning};
 use crate::query::{self, Diagnostic, Listing, Request, Response};
 use crate::tally::{Selection, TallyStats};
 
-/// The same cases on every run.
+/// A proptest configuration that generates the same cases on every run.
 pub fn seeded(cases: u32) -> ProptestConfig {
     let (rng_seed, usual) = (RngSeed::Fixed(1), ProptestConfig::default());
     ProptestConfig { cases, rng_seed, failure_persistence: None, max_shrink_time: 5000, ..usual }
@@ -38,11 +38,11 @@ pub fn scan(scanner: &mut Scanner, log: &[u8]) -> (Vec<Gemm>, ParseStats) {
     (calls.into_iter().map(|(call, _)| call).collect(), stats)
 }
 
-/// All that a run gave.
+/// Everything that a run produced.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Captured {
     pub rows: Vec<u8>,
-    /// Each with its line, but without its file.
+    /// Each warning as `line: reason`, without the file name.
     pub warnings: Vec<String>,
     pub stats: ParseStats,
     pub tally: TallyStats,

@@ -22,7 +22,7 @@ pub const FORMAT: LogFormat = LogFormat {
     ..LogFormat::new(&[OPENING], parse)
 };
 
-/// Longer than any line of a record. It keeps the time linear on a line of nothing but openings.
+/// Longer than any real line. The limit keeps parsing linear on a line full of openings.
 const MAX_LINE_BYTES: usize = 2048;
 
 fn parse(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
@@ -38,7 +38,7 @@ fn parse(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
         }
         _ => Ok(if is_call { Outcome::OTHER_CALL } else { Outcome::TEXT }),
     };
-    // Another record may stand on any of the lines.
+    // Rescan the lines just read, since another record may be interleaved with them.
     cursor.at = OPENING.len();
     cursor.finish_record(Source::Cublas, outcome)
 }
@@ -49,7 +49,7 @@ struct CublasFunction {
 }
 
 impl CublasFunction {
-    /// Takes a name such as `SgemmStridedBatched_64`.
+    /// Parses a name such as `SgemmStridedBatched_64`.
     fn find(name: &[u8]) -> Option<Self> {
         let (precision, rest) = match name {
             [b'G', b'e', b'm', b'm', rest @ ..] => (None, rest),
@@ -75,7 +75,7 @@ impl CublasFunction {
         arguments.precision = self.precision;
         let mut line = peek_line(cursor);
         let mut uses_tf32 = false;
-        // A line with a second opening in it has been cut.
+        // A line that contains another opening means that this record was cut short.
         while !line.contains_str(OPENING) && !cursor.is_too_long() {
             cursor.at += line.len();
             let has_next = cursor.eat_line_end();
@@ -98,7 +98,7 @@ impl CublasFunction {
         let is_ex = is_ex(self.api);
         arguments.types[3] = arguments.types[2];
         arguments.compute_type = arguments.compute_type.or(self.precision.filter(|_| is_ex));
-        // D is C, and the _ex functions have a stride for each.
+        // cuBLAS writes D over C. The `_ex` functions have a stride for D, so it is that of C.
         if is_ex {
             arguments.dims[Dim::StrideD] = arguments.dims[Dim::StrideC];
         }
@@ -133,10 +133,10 @@ fn peek_line<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
     &cursor.text[cursor.at..][..len]
 }
 
-/// Takes a line such as `transa: type=cublasOperation_t; val=CUBLAS_OP_T(1)`.
+/// Parses a line such as `transa: type=cublasOperation_t; val=CUBLAS_OP_T(1)`.
 fn read_argument(line: &[u8], arguments: &mut Arguments<'_>) -> Result<(), Damage> {
     let (name, rest) = line.split_once_str(":").unwrap_or((line, b""));
-    // Alpha and beta are only pointers.
+    // Alpha and beta are logged only as pointers.
     let Some((_, shown)) =
         field_named(name).filter(|(field, _)| !matches!(field, Field::Scalar(_)))
     else {

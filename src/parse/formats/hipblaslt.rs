@@ -1,4 +1,4 @@
-//! The hipBLASLt bench log (`HIPBLASLT_LOG_MASK=32`): one hipblaslt-bench command a call.
+//! The hipBLASLt bench log (`HIPBLASLT_LOG_MASK=32`): one hipblaslt-bench command per call.
 
 use crate::gemm::{Dim, Gemm, Int, OptionKey, OptionValue, Source, Symbol};
 use crate::parse::cursor::Cursor;
@@ -17,7 +17,7 @@ const SOURCE: Source = Source::HipblasltBench;
 pub const FORMAT: LogFormat =
     LogFormat { text_repeats: true, is_command: true, ..LogFormat::new(&[PROGRAM], parse) };
 
-/// What every version logs, in order.
+/// The fields that every version logs, in log order.
 const LOGGED: [&str; 17] = [
     "M",
     "N",
@@ -61,7 +61,7 @@ fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
         HipblasltBenchParser { arguments, given, sizes, is_grouped, repeated, last, damage };
     let ending = parser.read(&mut command, slots);
     if parser.given.is_empty() {
-        // Even the name's last letter may belong to the next record.
+        // Rescan the program's name: even its last letter may start the next record.
         command.cursor.at = 1;
     }
     let touches_next_text = command.may_have_cut_value(ending);
@@ -168,7 +168,7 @@ impl HipblasltBenchParser<'_> {
         }
     }
 
-    /// As in hipblaslt-bench, a size with fewer values than there are groups gives its last to all.
+    /// One call per group. As in hipblaslt-bench, too short a list gives its last size to all.
     fn groups(&self, last: Gemm) -> Vec<Gemm> {
         let mut lists: [Vec<Int>; Dim::COUNT] = Default::default();
         self.sizes.iter().for_each(|&(dim, size)| lists[dim as usize].push(size));

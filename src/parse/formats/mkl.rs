@@ -22,7 +22,7 @@ const STRIDED: &str =
 const GROUPED: &str = "transA transB M N K * * lda * ldb * * ldc group_count batch_count";
 const PACKED: &str = "transA transB M N K * lda * ldb * * ldc";
 
-/// The types of A, B and C, by the part of a name that gives them.
+/// The types of A, B and C for each prefix of a function's name.
 const TYPES: [(&str, [Symbol; 3]); 13] = [
     ("SGEMM", [Symbol::F32_R; 3]),
     ("DGEMM", [Symbol::F64_R; 3]),
@@ -93,7 +93,7 @@ impl MklFunction {
         if self.names == GROUPED && cursor.is_at(b"{") {
             return self.read_groups(cursor);
         } else if self.names == GROUPED && cursor.peek(5) == Some(b'x') {
-            // Up to 2024.2 every size is an address.
+            // Up to MKL 2024.2, each list of sizes is logged as an address.
             return Err(Damage::HiddenSizes);
         }
         let mut arguments = Arguments::new(cursor.symbols);
@@ -110,7 +110,7 @@ impl MklFunction {
         Ok(Outcome::call(gemm))
     }
 
-    /// Each group is a batch. The line's time covers them all, and so belongs to none.
+    /// Reads one batched call per group. The line's time covers all groups, so none is given it.
     fn read_groups(&self, cursor: &mut Cursor<'_>) -> Result<Outcome, Damage> {
         const MAX_LIST_BYTES: usize = 256;
         let mut groups: Vec<Arguments<'_>> = Vec::new();
@@ -137,7 +137,7 @@ impl MklFunction {
             }
         }
         read_time(cursor, &mut Vec::new())?;
-        // An lp64 process prints the 64-bit lists of a `_64` call in halves. No real ld is 0.
+        // An LP64 process prints a `_64` call's lists as 32-bit halves, which gives an ldc of 0.
         if groups.get(1).is_some_and(|second| second.dims[Dim::Ldc].get() == Some(0)) {
             groups.truncate(1);
             hides_some = true;
@@ -155,7 +155,7 @@ impl MklFunction {
     }
 }
 
-/// Reads the closing bracket, and a time such as `11.68ms`.
+/// Reads the closing parenthesis, and a time such as `11.68ms`.
 fn read_time(cursor: &mut Cursor<'_>, slots: &mut Vec<Slot>) -> Result<Int, Damage> {
     let is_closed = cursor.eat(b")") && !cursor.span(is_blank).is_empty();
     let whole = cursor.span(|byte| byte.is_ascii_digit());
@@ -167,7 +167,7 @@ fn read_time(cursor: &mut Cursor<'_>, slots: &mut Vec<Slot>) -> Result<Int, Dama
     let time =
         value::nanoseconds(&cursor.text[whole.start..fraction.end], scale.into(), "the time")?;
     let last_digit = 10_u32.checked_pow(fraction.len() as u32).map_or(0, |tens| scale / tens);
-    // These lengths keep the sum exact.
+    // Declare slots only if a shortcut's integer sum of the two parts gives exactly `time`.
     if whole.len() <= 6 && last_digit > 0 {
         slots.push(Slot { span: whole, role: Role::Nanoseconds(scale) });
         slots.push(Slot { span: fraction, role: Role::Nanoseconds(last_digit) });

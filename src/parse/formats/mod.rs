@@ -13,7 +13,7 @@ mod tunableop;
 
 use super::format::LogFormat;
 
-/// Every format that is recognised record by record. Tables are known by their header instead.
+/// The formats that are recognised record by record. Tables are recognised by their header.
 pub const FORMATS: &[LogFormat] = &[
     rocblas::bench::FORMAT,
     rocblas::trace::FORMAT,

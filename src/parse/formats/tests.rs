@@ -1,4 +1,4 @@
-//! Each source's records, with their right rows.
+//! Sample records of each format, and the rows that they must give.
 
 use crate::testing::{check_columns, request};
 

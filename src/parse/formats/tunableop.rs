@@ -20,10 +20,10 @@ const OPENINGS: [&str; 4] = [
 
 pub const FORMAT: LogFormat = LogFormat { text_repeats: true, ..LogFormat::new(&OPENINGS, parse) };
 
-/// Longer than any field. It keeps the time linear on a line of nothing but openings.
+/// Longer than any real field. The limit keeps parsing linear on a line full of openings.
 const MAX_FIELD_BYTES: usize = 256;
 
-/// Some names hold an underscore, and some start others: the longest come first.
+/// PyTorch's type names. Some contain `_`, and a name must come before any that is a prefix of it.
 const TYPES: [(&str, Symbol); 12] = [
     ("Float8_e4m3fnuz", Symbol::F8_R),
     ("Float8_e5m2fnuz", Symbol::BF8_R),
@@ -46,7 +46,7 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
         cursor.run_len(0, MAX_FIELD_BYTES, |byte| is_in_value(byte) || b":<>".contains(&byte));
     let signature = &cursor.text[cursor.at..][..len];
     let letters = &cursor.text[cursor.at + len..][..cursor.run_len(len, ",nn_".len(), is_in_line)];
-    // Other projects borrow the names, without the transposes. PyTorch's own messages have no comma.
+    // Other projects use these names without transposes, and PyTorch's messages have no comma.
     let is_op = matches!(signature, [.., b'_', b'N' | b'T' | b'C', b'N' | b'T' | b'C'])
         && cursor.openings.find_in_word(signature).is_none()
         && letters.iter().take(2).any(|byte| b",;\t".contains(byte));
@@ -150,7 +150,7 @@ fn read_call(
             );
         }
     }
-    // The tail looks like a hipBLASLt profile record, but is this same call.
+    // Skip the `BLAS_PARAMS` tail, which repeats this call as a hipBLASLt profile record.
     if cursor.eat(b",BLAS_PARAMS") {
         cursor.at +=
             cursor.run_len(0, 8 * MAX_FIELD_BYTES, |byte| is_in_line(byte) && byte != b'}');

@@ -1,11 +1,11 @@
-//! The values of one record, set field by field, and the call that they stand for.
+//! Collects a record's values field by field, and builds a [`Gemm`] from them.
 
 use super::fields::{Field, field_named};
 use super::value;
 use crate::gemm::{Dim, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol, Symbols, Transpose};
 use crate::parse::damage::Damage;
 
-/// Whether a function takes a type for each matrix, and one to compute in.
+/// Whether `api` is an `_ex` function, which takes a type for each matrix and a compute type.
 pub fn is_ex(api: Symbol) -> bool {
     api.built_in_text().contains("_ex")
 }
@@ -47,7 +47,7 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    /// Stores the value of a field that the log calls `name`.
+    /// Parses and stores a field's value. `name` is what a damage message calls the field.
     pub fn set(&mut self, field: Field, name: &'static str, text: &[u8]) -> Result<(), Damage> {
         let bad = |wanted| Damage::bad_value(name, text, wanted);
         let size = || value::size(text).ok_or_else(|| bad("a 64-bit whole number"));
@@ -88,8 +88,8 @@ impl<'a> Arguments<'a> {
         Ok(())
     }
 
-    /// As [`Arguments::set`], for formats that name their fields and give no size twice. Returns
-    /// the field, unless the name is unknown.
+    /// Like [`Arguments::set`], but finds the field by name, and rejects a repeated [`Dim`].
+    /// Returns the field, or `None` for an unknown name.
     pub fn set_named(&mut self, name: &[u8], text: &[u8]) -> Result<Option<Field>, Damage> {
         let Some((field, name)) = field_named(name) else { return Ok(None) };
         if matches!(field, Field::Dim(dim) if self.dims[dim] != Int::ABSENT) {
@@ -98,13 +98,12 @@ impl<'a> Arguments<'a> {
         self.set(field, name, text).map(|()| Some(field))
     }
 
-    /// Fills in what a bench program assumes of a command: no transposes, and this precision.
+    /// Applies a bench program's defaults to missing values: no transposes, and `precision`.
     pub fn take_defaults(&mut self, precision: Symbol) {
         self.precision.get_or_insert(precision);
         self.transposes = self.transposes.map(|letter| letter.or(Some(Transpose::N)));
     }
 
-    /// Fails unless M, N and K are all there.
     pub fn check_sizes(&self) -> Result<(), Damage> {
         let missing = [(Dim::M, "M"), (Dim::N, "N"), (Dim::K, "K")]
             .into_iter()
@@ -116,13 +115,13 @@ impl<'a> Arguments<'a> {
         [Dim::M, Dim::N, Dim::K].into_iter().any(|dim| self.dims[dim] != Int::ABSENT)
     }
 
-    /// A logged record often ends with its ldc, which cannot be below M. Nothing can confirm any
-    /// other size that comes last.
+    /// Whether `last`, the record's final value, may have lost digits. Only ldc can be checked,
+    /// since it is never below M; any other size is suspect.
     pub fn looks_cut(&self, last: Dim) -> bool {
         last != Dim::Ldc || self.dims[Dim::Ldc].get() < self.dims[Dim::M].get()
     }
 
-    /// The call as it stands, with the precision for each type that is not given.
+    /// Builds the call. Matrices without a type of their own get `precision`.
     pub fn gemm(&self, source: Source, api: Symbol) -> Gemm {
         let [alpha, beta] = self.scalars.map(|(real, imaginary)| {
             real.map_or(Scalar::UNKNOWN, |real| Scalar::new(real, imaginary))

@@ -8,7 +8,7 @@ use crate::parse::cursor::{Cursor, is_blank, is_in_line, is_in_name};
 use crate::parse::damage::{CutCause, Damage};
 use crate::parse::openings::Openings;
 
-/// How far ahead the text is searched for a program's name. It keeps the time linear.
+/// Limits the lookahead for a program's name or a closing quote, to keep parsing linear.
 const PROGRAM_NAME_BYTES: usize = 256;
 
 /// Pasted commands often have stray blanks between a `\` and the end of its line.
@@ -22,7 +22,7 @@ const COLOUR_RESETS: [&[u8]; 4] = [b"\x1b[0m", b"\x1b[m", b"\x1b[00m", b"\x1b[39
 /// What ended a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// Its writer did: a newline, shell operator, comment, colour code or closing quote.
+    /// A deliberate end: a newline, shell operator, comment, colour code or closing quote.
     Intended,
     BareCarriageReturn,
     /// Another record, or any other text that is no part of the command.
@@ -32,8 +32,8 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// The damage of a command that ended so. `lacking` is the first option that its library
-    /// always logs, but that it does not have.
+    /// The damage, if any, that this ending implies. `lacking` is the first missing option among
+    /// those that the library always logs.
     pub fn damage(self, lacking: Option<&'static str>) -> Option<Damage> {
         let by = match self {
             Self::TooLong => return Some(Damage::TooLong),
@@ -64,7 +64,7 @@ impl<'a> Command<'a> {
         matches!(ending, Ending::OtherText | Ending::EndOfInput) && self.value_end == self.cursor.at
     }
 
-    /// Whether another number in the place of the value just read would be split off alike.
+    /// Whether the value just read would be tokenised the same way if it were any other number.
     /// Before `>` it might not, since `2>` is an operator.
     pub fn any_number_fits(&mut self) -> bool {
         self.cursor.peek(0).is_some_and(|byte| byte != b'>' && !is_word_byte(byte))
@@ -90,27 +90,27 @@ impl<'a> Command<'a> {
         self.attached = cursor.eat(b"=");
         if !self.attached && (cursor.peek(0).is_some_and(is_word_byte) || name.ends_with(b"-bench"))
         {
-            // A cut option has run into something else, which may open a record.
+            // A truncated option runs into other text, which may be the next record.
             cursor.at = self.option_start + 1;
             return Err(Ending::OtherText);
         }
         Ok(name)
     }
 
-    /// Hands the last option back, since it belongs to the next record.
+    /// Rewinds to the start of the last option, which belongs to the next record.
     pub fn leave_option(&mut self) {
         self.cursor.at = self.option_start.max(1);
     }
 
-    /// Passes over the last option and gives any value that it has, unless the option is really a
-    /// cut one with another record glued to it.
+    /// Skips the last option and returns its value, which is empty if it has none. Returns `None`
+    /// if the option contains the opening of another record.
     pub fn skip_unknown_option(&mut self) -> Option<&'a [u8]> {
         let option = &self.cursor.text[self.option_start..self.cursor.at];
         let is_glued = self.cursor.openings.find_in_word(option).is_some();
         (!is_glued).then(|| self.value().map_or(&b""[..], |span| &self.cursor.text[span]))
     }
 
-    /// Where the value of the last option stands, if one follows it.
+    /// Reads the last option's value, if it has one, and returns its span.
     pub fn value(&mut self) -> Option<Range<usize>> {
         if !std::mem::take(&mut self.attached) {
             self.skip_blanks();
@@ -135,7 +135,7 @@ impl<'a> Command<'a> {
         Some(start..start + len)
     }
 
-    /// Stops short of a program's name, where the next record has been glued to a value.
+    /// Reads an unquoted value, stopping early if the next record follows it without a blank.
     fn bare_word(&mut self) -> Option<Range<usize>> {
         let cursor = &mut self.cursor;
         let (start, len) = (cursor.at, cursor.run_len(0, PROGRAM_NAME_BYTES, is_word_byte));
@@ -163,8 +163,8 @@ impl<'a> Command<'a> {
         Ending::Intended
     }
 
-    /// Whether what would close the command is rather the start of the next record's prefix: a new
-    /// colour, a `<`, or a `#` glued to the last value, with a bench program later on the line.
+    /// Whether an apparent terminator really starts the next record's prefix: a new colour, a `<`,
+    /// or a `#` touching the last value, with a bench program or opening later on the line.
     fn at_next_records_prefix(&mut self) -> bool {
         let cursor = &mut self.cursor;
         let may_open = match cursor.peek(0) {
@@ -196,7 +196,7 @@ impl<'a> Command<'a> {
         matches!(self.cursor.peek(0), Some(b'1' | b'2')) && self.cursor.peek(1) == Some(b'>')
     }
 
-    /// Passes over blanks, line continuations, and the tabs of a JSON string.
+    /// Skips blanks, line continuations, and the escaped tabs of a JSON string.
     fn skip_blanks(&mut self) {
         let cursor = &mut self.cursor;
         loop {
@@ -215,7 +215,7 @@ impl<'a> Command<'a> {
     }
 }
 
-/// Whether a command on `line`, which is given without its line end, may go on in the next.
+/// Whether `line`, given without its line end, ends in a continuation backslash.
 pub fn is_continued(line: &[u8]) -> bool {
     let mut tail = line.iter().rev().take(MAX_BLANKS_AFTER_BACKSLASH + 1);
     tail.find(|&&byte| !is_blank(byte)) == Some(&b'\\')

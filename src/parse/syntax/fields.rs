@@ -2,7 +2,7 @@
 
 use crate::gemm::{Dim, OptionKey};
 
-/// What a value sets. Matrices are numbered from A to D.
+/// The part of a call that a logged value sets. Matrices A to D have the indices 0 to 3.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
     Function,
@@ -12,12 +12,12 @@ pub enum Field {
     Type(usize),
     ComputeType,
     CompositeType,
-    /// Alpha or beta.
+    /// Alpha (0) or beta (1).
     Scalar(usize),
     Imaginary(usize),
     RowStride(usize),
     ColumnStride(usize),
-    /// The choice of kernel, which is logged but is no part of the problem.
+    /// The algorithm or solution index, which is validated but not stored.
     Kernel,
     Option(OptionKey),
     Count,
@@ -25,7 +25,7 @@ pub enum Field {
 
 macro_rules! named_fields {
     ($($name:literal $(| $alias:literal)* => $field:expr,)*) => {
-        /// The field that the libraries' logs and tables know by this name, and its usual name.
+        /// Looks up a field by any of its names, and returns it with its canonical name.
         pub fn field_named(name: &[u8]) -> Option<(Field, &'static str)> {
             match str::from_utf8(name).ok()? {
                 $($name $(| $alias)* => Some(($field, $name)),)*

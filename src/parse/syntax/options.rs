@@ -63,7 +63,7 @@ impl Options {
     }
 }
 
-/// rocBLAS's bench log gives its flags as a mask. Its other logs name a single bit.
+/// Converts a flag's name, as in rocBLAS's trace and profile, to the mask that its bench log gives.
 fn flag_mask(text: &[u8]) -> &[u8] {
     match text {
         b"pack_int" | b"pack_int8x4" => b"1",

@@ -1,4 +1,4 @@
-//! Reads the comma-separated arguments of a call, which are known by their order.
+//! Reads the comma-separated, positional arguments of a call.
 
 use super::arguments::Arguments;
 use super::fields::{Field, field_named};
@@ -7,11 +7,11 @@ use crate::parse::cursor::{Cursor, is_in_value};
 use crate::parse::damage::Damage;
 use crate::parse::slot::{Role, Slot};
 
-/// In a list of names, an address. Any other name that is no field is passed over.
+/// Stands for a pointer in a list of argument names. Other names that are not fields are skipped.
 pub const ADDRESS: &str = "*";
 
-/// Reads one value for each of the blank-separated `names`. After a fault the cursor is left where
-/// it was, since any of the values may hold the opening of another record.
+/// Reads one value for each of the space-separated `names`. On error the cursor is restored, since
+/// any of the values may contain the opening of another record.
 pub fn read(
     cursor: &mut Cursor<'_>,
     names: &'static str,
@@ -44,7 +44,7 @@ fn read_value(
             let len = cursor.run_len(1, MAX_VALUE_BYTES, |byte| is_in_value(byte) || byte == b',');
             1 + len + usize::from(cursor.peek(1 + len) == Some(b')'))
         }
-        // The next record may be glued to the last number.
+        // The next record may follow the last number with no separator.
         (Some(Field::Dim(_)), _) => {
             let sign = usize::from(cursor.peek(0) == Some(b'-'));
             sign + cursor.run_len(sign, MAX_VALUE_BYTES, |byte| byte.is_ascii_digit())

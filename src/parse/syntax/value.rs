@@ -40,7 +40,7 @@ pub fn scalar(text: &[u8]) -> Option<Scalar> {
     complex(text).map(|(real, imaginary)| Scalar::new(real, imaginary.unwrap_or(0.0)))
 }
 
-/// A time in units of `scale` nanoseconds, to the nearest nanosecond.
+/// Parses a time whose unit is `scale` nanoseconds, and rounds it to whole nanoseconds.
 pub fn nanoseconds(text: &[u8], scale: f64, field: &'static str) -> Result<Int, Damage> {
     let time = parsed(text)
         .map(|time: f64| (time * scale).round())
@@ -58,13 +58,13 @@ pub fn before_colour(text: &[u8]) -> &[u8] {
     text.split_once_str("\x1b").map_or(text, |(before, _)| before)
 }
 
-/// The name of a source, as an earlier run wrote it.
+/// Parses a source label, such as `rocblas-bench`, from the output of an earlier run.
 pub fn label(text: &[u8], symbols: &Symbols) -> Option<Symbol> {
     let is_label = !text.starts_with(b"-") && is_name(&text.replace("-", "_"));
     str::from_utf8(text).ok().filter(|_| is_label).map(|text| symbols.intern(text))
 }
 
-/// BLAS goes by the first letter, in either case.
+/// Parses a transpose. As in BLAS, only the first letter counts, in either case.
 pub fn transpose(text: &[u8]) -> Option<Transpose> {
     let text = text.strip_prefix(b"CUBLAS_").unwrap_or(text);
     let text = text.strip_prefix(b"OP_").unwrap_or(text);
@@ -79,7 +79,7 @@ pub fn transpose(text: &[u8]) -> Option<Transpose> {
     }
 }
 
-/// A type of any library, under the name that rocBLAS gives it. An unknown name passes through.
+/// Parses any library's name for a type into rocBLAS's name. An unknown name is kept as it is.
 pub fn data_type(text: &[u8], symbols: &Symbols) -> Option<Symbol> {
     type_alias(text).or_else(|| symbols.intern_name(text))
 }

@@ -1,4 +1,4 @@
-//! Why partial results cannot be merged. Files are given by their names as they are shown.
+//! Why partial results cannot be merged. Files are identified by their display names.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ pub enum MergeError {
     Broken { file: String, line: u64, cause: PartError },
     #[error("part {0} is repeated, in {1} and in {2}")]
     Repeated(Shard, String, String),
-    /// The odd part and one of the majority, each with its fingerprint.
+    /// The mismatched part's file and fingerprint, then those of a part from the majority run.
     #[error("{0} is a part of another run: its fingerprint is ({1}), but that of {2} is ({3})")]
     Foreign(String, String, String, String),
     /// `empty` names an empty input, which may be one of the missing parts.
@@ -44,7 +44,7 @@ pub enum PartError {
 }
 
 impl MergeError {
-    /// One error a line. A thousand parts can share an error, so the middle of a long list is cut.
+    /// Lists one error per line. Many parts can fail at once, so a long list loses its middle.
     pub fn list(errors: &[Self]) -> String {
         const SHOWN: usize = 20;
         let mut lines: Vec<_> = errors.iter().map(ToString::to_string).collect();

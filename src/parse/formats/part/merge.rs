@@ -1,4 +1,4 @@
-//! Adds up parts in whatever order they come, and checks that they make one whole run.
+//! Sums parts in any order, and checks that together they make one complete run.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -17,7 +17,7 @@ use crate::parse::sink::{ParseOptions, SequentialParser, Sink};
 use crate::parse::stats::ParseStats;
 use crate::text::without_byte_order_mark;
 
-/// The merged rows are handed on this many at a time.
+/// How many merged rows one call of [`Merge::next_rows`] passes to the sink.
 const ROWS_PER_BATCH: usize = 4096;
 
 #[derive(Default)]
@@ -28,14 +28,14 @@ pub struct Merge {
     first_part: Option<String>,
     first_other: Option<String>,
     first_empty: Option<String>,
-    /// Each distinct record by its text, with the shard and the line where it first appears.
+    /// Each distinct call, keyed by its text, with the shard and line of its first appearance.
     rows: IndexMap<Box<str>, ((u64, u64), PartRow), RandomState>,
-    /// Each sound part, with the name of its input.
+    /// Each valid part, with the name of its input.
     parts: Vec<(String, PartSummary)>,
     /// The shards of broken parts, which need not be reported as missing too.
     broken: Vec<Shard>,
     errors: Vec<MergeError>,
-    /// The current input, and the last line read from it.
+    /// The name of the current input, and the number of the last line read from it.
     file: String,
     line: u64,
     state: State,
@@ -48,7 +48,7 @@ enum State {
     InPart(Box<PartReader>),
     /// The rest of the current input is skipped.
     Failed,
-    /// All parts have been checked, and these rows are still to be handed on.
+    /// All parts have been checked, and these rows have yet to be passed to the sink.
     Merged(std::vec::IntoIter<PartRow>),
 }
 
@@ -81,7 +81,7 @@ impl Merge {
         Self { options, symbols, ..Self::default() }
     }
 
-    /// Must be told of every input of the run, since parts cannot be mixed with anything else.
+    /// Must be called for every input of the run, since parts cannot be mixed with other input.
     pub fn start_input(
         &mut self,
         name: &str,
@@ -101,8 +101,8 @@ impl Merge {
         mixed.map_or(Ok(()), |(part, other)| Err(MergeError::Mixed { part, other }))
     }
 
-    /// After the last input, gives the totals of the parts and then their rows, a batch at a time.
-    /// No row is given until all parts have been checked.
+    /// Call repeatedly after the last input, until it returns `None`. The first call checks all
+    /// parts and returns their summed stats; each later call passes a batch of rows to `sink`.
     pub fn next_rows(
         &mut self,
         sink: &mut dyn Sink,
@@ -186,7 +186,7 @@ impl Merge {
         Ok(all)
     }
 
-    /// The run that has the most parts is taken to be the one that was meant.
+    /// Rejects every part that is not from the run with the most parts.
     fn reject_foreign_parts(&mut self) {
         let run_of = |summary: &PartSummary| {
             let flag = if summary.reads_leading_counts { "" } else { " --no-leading-counts" };

@@ -1,9 +1,9 @@
 //! Partial results, or *parts*: what one shard found, as text, and their merge.
 //!
-//! A part holds the counts of each distinct record, in order of first appearance. Nothing is filtered
-//! or set aside in it, so a tally that gets the parts' rows in shard order ends as it would have
-//! after the logs. Users keep these files: `docs/clusters.md` describes the format, and any change
-//! to it needs a new version beside a reader for the old one.
+//! A part holds the unfiltered counts of each distinct record, in order of first appearance. A
+//! tally of the parts' rows in shard order therefore equals a tally of the logs. Users keep these
+//! files: `docs/clusters.md` describes the format, and any change to it needs a new version, while
+//! the old one must stay readable.
 
 mod error;
 mod merge;

@@ -14,16 +14,16 @@ pub fn starts_part(text: &[u8]) -> bool {
     without_byte_order_mark(text).starts_with(MAGIC.as_bytes())
 }
 
-/// Whether this whole file could be what a killed shard left of its first line.
+/// Whether `text`, a whole file, could be a part that a killed shard cut off inside [`MAGIC`].
 pub fn is_stub(text: &[u8]) -> bool {
     MAGIC.as_bytes().starts_with(text)
 }
 
-/// All of a part but its rows.
+/// Everything in a part except its rows.
 #[derive(Clone, Default)]
 pub struct PartSummary {
     pub shard: Shard,
-    /// The same for all shards of one list of files.
+    /// Identifies the list of input files, so all shards of one run share it.
     pub fingerprint: String,
     pub reads_leading_counts: bool,
     pub stats: ParseStats,
@@ -54,7 +54,7 @@ impl PartReader {
         Ok(reader)
     }
 
-    /// Takes a line without its line end. Records that are not of `sources` count as excluded.
+    /// Reads a line, given without its line end. Records outside `sources` count as excluded.
     pub fn read<'a>(
         &mut self,
         line: &'a [u8],
@@ -81,7 +81,7 @@ impl PartReader {
         sources: Sources,
     ) -> Option<PartLine<'static>> {
         let summary = &mut self.summary;
-        // These texts are shown to the user, and no shard writes a control code in them.
+        // These strings reach the terminal, and a real part never has control codes in them.
         let plain = |text: &str| (!text.contains(char::is_control)).then(|| text.to_owned());
         match key {
             "shard" if !self.has_shard => {

@@ -1,11 +1,11 @@
-//! One row of a part: the sums of a record, and then its arguments, between blanks.
+//! One row of a part: a record's sums and then its arguments, separated by spaces.
 
 use std::io::Write;
 
 use crate::gemm::{CallCounts, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol, Symbols};
 use crate::parse;
 
-/// The options come last, since they hold blanks.
+/// The options come last, since they contain spaces.
 pub const ROW_COLUMNS: &str = "records count timed_calls own_ns best_ns kind source api_type TransA \
     TransB M N K B lda ldb ldc ldd strideA strideB strideC strideD a_type b_type c_type d_type fp8 \
     compute_type alpha beta options";
@@ -17,7 +17,7 @@ const FLAVOURS: [(Option<Fp8>, &str); 3] =
 
 #[derive(Clone, Copy)]
 pub struct PartRow {
-    /// With the best time of all its records.
+    /// The call, whose `nanoseconds` is the best time among its records.
     pub call: Gemm,
     pub counts: CallCounts,
 }
@@ -71,7 +71,7 @@ fn push_int(int: Int, text: &mut Vec<u8>) {
     }
 }
 
-/// Gives a row's sums, its best time, and the text of its call, which most parts have in common.
+/// Returns a row's sums, best time and call. The call stays unparsed, as most parts repeat it.
 pub fn read_sums(row: &str) -> Option<(CallCounts, Int, &str)> {
     let mut fields = row.splitn(6, ' ');
     let records = fields.next()?.parse().ok()?;
@@ -83,7 +83,7 @@ pub fn read_sums(row: &str) -> Option<(CallCounts, Int, &str)> {
     (counts.timed_calls <= most_timed).then_some((counts, best, fields.next()?))
 }
 
-/// Takes only what `write` could have written.
+/// Parses a call, accepting only text that [`write_call`] could have written.
 pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
     let read_word = |field: &str| match field {
         ABSENT => Some(None),

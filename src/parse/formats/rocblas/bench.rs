@@ -1,4 +1,4 @@
-//! The rocBLAS bench log (`ROCBLAS_LAYER=2`): one rocblas-bench command a call.
+//! The rocBLAS bench log (`ROCBLAS_LAYER=2`): one rocblas-bench command per call.
 //!
 //! The program's name may be anything, so a command opens at its first option.
 
@@ -43,7 +43,6 @@ fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     parser.command.cursor.finish_record(source, outcome)
 }
 
-/// One command as far as it has been read.
 struct RocblasBenchParser<'a> {
     command: Command<'a>,
     slots: &'a mut Vec<Slot>,
@@ -51,7 +50,7 @@ struct RocblasBenchParser<'a> {
     arguments: Arguments<'a>,
     given: Opts,
     repeats: u32,
-    /// The last option, by name where it is not one that the log writes.
+    /// The last option read. `Err` holds the name of an option that is not an [`Opt`].
     last: Result<Opt, &'a [u8]>,
     first_damage: Option<Damage>,
 }
@@ -106,8 +105,8 @@ impl RocblasBenchParser<'_> {
         self.slots.extend(Slot::of(opt.field(), span).filter(|_| self.command.any_number_fits()));
     }
 
-    /// The last repeat wins, as in rocblas-bench. But a repeated size, or options that start over
-    /// before the record is whole, are the mark of two records run together.
+    /// The last value of a repeated option wins, as in rocblas-bench. But a repeated M, N or K, or
+    /// several repeats before the record is complete, mean that two records have run together.
     fn note_repeat(&mut self, opt: Opt) {
         self.repeats += 1;
         let unfinished = RocblasFunction::find(self.function_name)
@@ -136,7 +135,7 @@ impl RocblasBenchParser<'_> {
         }
         let touching = self.last_size().filter(|_| self.command.may_have_cut_value(ending));
         if touching.is_some() || self.repeats > 0 || function.api == Symbol::GEMM_EXT2 {
-            // Here other numbers could give another verdict, or land in other fields.
+            // No shortcut: other numbers could change the outcome, or go to other fields.
             self.slots.clear();
         }
         let maybe_cut =
@@ -171,8 +170,8 @@ impl RocblasBenchParser<'_> {
         }
     }
 
-    /// The damage of a command that lacks options which the log always writes, unless it was
-    /// written that way on purpose.
+    /// The damage, if any, of a command that lacks options which the log always writes. A command
+    /// that ends deliberately may be hand-written, and needs only M, N and K.
     fn cut(&self, ending: Ending, lacking: Opts) -> Option<Damage> {
         let before = lacking.first()?.name();
         match ending {

@@ -5,7 +5,7 @@ use crate::parse::syntax::fields::Field;
 
 macro_rules! options {
     ($($option:ident $name:literal $(| $alias:literal)* => $field:expr,)*) => {
-        /// An option that the log writes, in the order in which it writes them.
+        /// An option that the log writes. The variants are in log order.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Opt { $($option,)* }
 
@@ -70,7 +70,7 @@ options! {
     Flags "--flags" => Field::Option(OptionKey::Flags),
 }
 
-/// Whether `name` is the beginning of a logged option, as a line that was cut ends with.
+/// Whether `name` is a prefix of a logged long option, as at the end of a truncated line.
 pub fn is_cut_option(name: &[u8]) -> bool {
     name.starts_with(b"--") && ALL.iter().any(|opt| opt.name().as_bytes().starts_with(name))
 }

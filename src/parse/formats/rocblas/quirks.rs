@@ -7,7 +7,7 @@ use crate::parse::syntax::arguments::{Arguments, is_ex};
 const F16_ONE_AS_BITS: f64 = 15360.0;
 
 impl Arguments<'_> {
-    /// The call of a rocBLAS function, with that library's logging quirks undone.
+    /// Like [`Arguments::gemm`], but corrects for rocBLAS's logging quirks.
     pub fn rocblas_gemm(&self, source: Source, api: Symbol) -> Gemm {
         let mut gemm = self.gemm(source, api);
         let is_ex = is_ex(api);
@@ -24,9 +24,9 @@ impl Arguments<'_> {
             }
         }
         match api {
-            // Some versions swap the names of these two, so the type decides.
+            // Some versions swap the names of these two functions, so the compute type decides.
             Symbol::GEMM_BATCHED_EX | Symbol::GEMM_BATCHED_EX3 => {
-                // The trace and the profile have it in the place of the compute type.
+                // The trace and the profile log the composite type as `compute_type`.
                 let is_ex3 = self.composite_type.is_some()
                     || gemm.compute_type.is_some_and(Symbol::is_composite_type);
                 gemm.api =
@@ -38,13 +38,13 @@ impl Arguments<'_> {
         gemm
     }
 
-    /// `gemm_ext2` has a row and a column stride where others have a transpose and an ld.
+    /// Converts `gemm_ext2`'s row and column strides into transposes and leading dimensions.
     fn undo_element_strides(&self, gemm: &mut Gemm) {
         let is_unit = |stride: Int| stride.get() == Some(1);
         for (matrix, ld) in Dim::LDS.into_iter().enumerate() {
             let strides = [self.row_strides[matrix], self.column_strides[matrix]];
             if strides == [None; 2] {
-                // rocblas-bench itself has no stride options, and takes the usual ones.
+                // A hand-written command has `--lda` etc., as rocblas-bench has no such strides.
                 continue;
             }
             let transpose;

@@ -38,7 +38,7 @@ pub fn function_named(name: &[u8]) -> Option<(Symbol, Option<Symbol>)> {
     Some((RocblasFunction::find(name)?.api, precision))
 }
 
-/// The arguments of a function, and its last if that is a size.
+/// A function's argument names in log order, and the last argument if it is a [`Dim`].
 fn arguments_of(api: Symbol) -> (&'static str, Option<(Dim, &'static str)>) {
     let batch = Some((Dim::Batch, "batch_count"));
     let names = match api {
@@ -77,7 +77,7 @@ fn arguments_of(api: Symbol) -> (&'static str, Option<(Dim, &'static str)>) {
 fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     const MAX_NAME_BYTES: usize = 48;
     let name = &cursor.text[..cursor.run_len(0, MAX_NAME_BYTES, is_in_name)];
-    // Prose may name a function too, but puts a blank and a word after its comma.
+    // Prose may name a function too, but has a space and a word after the comma.
     let is_call = cursor.peek(name.len()) == Some(b',')
         && (cursor.peek(name.len() + 1) != Some(b' ') || cursor.peek(name.len() + 2) == Some(b','));
     let outcome = match function_named(name) {

@@ -1,5 +1,5 @@
-//! The trace lines of cuBLASLt (`CUBLASLT_LOG_LEVEL=2`) and hipBLASLt (`HIPBLASLT_LOG_MASK=2`), which
-//! describe each matrix as it is stored.
+//! The trace lines of cuBLASLt (`CUBLASLT_LOG_LEVEL=2`) and hipBLASLt (`HIPBLASLT_LOG_MASK=2`),
+//! which describe each matrix as it is stored.
 
 use std::ops::Range;
 
@@ -29,7 +29,7 @@ const STRIDE: usize = 4;
 #[derive(Clone, Default)]
 struct Matrix {
     data_type: Option<Symbol>,
-    /// Each of [`NUMBERS`], with its place among the slots.
+    /// The value of each of [`NUMBERS`], with the index of its slot.
     numbers: [Option<(Int, usize)>; NUMBERS.len()],
     is_row_major: bool,
     is_pointer_array: bool,
@@ -65,7 +65,7 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
 }
 
 impl LtTraceParser<'_> {
-    /// After a fault the cursor is left at the start of the pair.
+    /// Reads the `key=value` pairs. On error the cursor is left at the start of the failed pair.
     fn read(&mut self) -> Result<(), Damage> {
         let mut group: Option<&[u8]> = None;
         loop {
@@ -161,7 +161,7 @@ impl LtTraceParser<'_> {
                 _ = options.set_logged(scale_of(matrix), scale_code(text), symbols);
             }
             _ => {
-                // Told by its length, a null pointer stays null whatever its digits become.
+                // Null (`0x0`) is detected by length, since a shortcut lets the digits vary.
                 let is_set = value::is_address(text) && text.len() > 3;
                 match key {
                     b"alphaVector" => options.turn_on(OptionKey::AlphaVector),
@@ -176,7 +176,7 @@ impl LtTraceParser<'_> {
         Ok(())
     }
 
-    /// The column-major call. A row-major product is that of the transposes, in the other order.
+    /// Builds the column-major call. A row-major D = AB becomes D^T = B^T A^T.
     fn call(&mut self, source: Source) -> Result<Outcome, Damage> {
         let is_described = |matrix: &Matrix| matrix.numbers[..=LD].iter().all(Option::is_some);
         if let Some(missing) = self.matrices.iter().position(|matrix| !is_described(matrix)) {

@@ -1,5 +1,5 @@
-//! The profile logs of rocBLAS (`ROCBLAS_LAYER=4`) and hipBLASLt (`HIPBLASLT_LOG_MASK=64`): one YAML
-//! flow mapping for each distinct call, with its `call_count`. They are not always valid YAML.
+//! The profile logs of rocBLAS (`ROCBLAS_LAYER=4`) and hipBLASLt (`HIPBLASLT_LOG_MASK=64`): a YAML
+//! flow mapping, not always valid, for each distinct call, with its `call_count`.
 
 use std::ops::Range;
 
@@ -15,12 +15,12 @@ use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
 use crate::parse::syntax::arguments::Arguments;
 
-/// The last two openings find a record that has cut into another, and lost its brace.
+/// The last two openings find a record that has lost its brace by interleaving with another.
 const OPENINGS: [&str; 3] = ["- {", "rocblas_function:", "function: "];
 
 pub const FORMAT: LogFormat = LogFormat { text_repeats: true, ..LogFormat::new(&OPENINGS, parse) };
 
-/// A rocBLAS profile has only classes of scalars, and this stands for any but 0, 1 and -1.
+/// A rocBLAS profile logs this value for any alpha or beta other than 0, 1 and -1.
 const OTHER_SCALAR: f64 = 2.0;
 
 struct Mapping<'a> {
@@ -36,7 +36,7 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     let mut mapping = Mapping { function: b"", function_start: None, arguments, damage: None };
     let end = mapping.read(&mut cursor, slots);
     if end.is_err() {
-        // Another record may open in any pair, but this one's own key must not be found again.
+        // Rescan the pairs for another record, but from after this record's `function` key.
         cursor.at = mapping.function_start.unwrap_or(start);
     }
     let outcome = mapping.finish(end, has_brace || cursor.text.starts_with(b"rocblas"));
@@ -116,7 +116,7 @@ impl<'a> Mapping<'a> {
     }
 }
 
-/// A key, and where its value is. Some builds of hipBLASLt write pairs in which both are empty.
+/// Returns a key and the span of its value. Some hipBLASLt builds write pairs with both empty.
 fn read_pair<'a>(cursor: &mut Cursor<'a>) -> Result<(&'a [u8], Range<usize>), Damage> {
     let key = read_scalar(cursor)?;
     if !cursor.eat(b":") {

@@ -20,7 +20,7 @@ pub const FORMAT: LogFormat = LogFormat {
     ..LogFormat::new(&["function,", "a_type,b_type,", "transA,transB,"], parse)
 };
 
-/// More than any header has. It keeps the time linear on a line of nothing but openings.
+/// Longer than any real header. The limit keeps parsing linear on a line full of openings.
 const MAX_HEADER_BYTES: usize = 4096;
 
 fn parse(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
@@ -40,7 +40,7 @@ fn parse(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
     let header_end = cursor.at;
     let mut starts = text[..header_end].find_iter("transA,transB,");
     if let (Some(first), Some(last)) = (starts.next(), starts.last()) {
-        // One header has cut into another.
+        // Two headers are interleaved, so resume at the later one.
         cursor.at = text[first..last].rfind("function,").map_or(last, |at| first + at);
         return cursor.finish(Outcome::Damaged(source, Damage::Repeated("transA")));
     }
@@ -63,7 +63,7 @@ fn read_values(
     let cells =
         split_cells(line.split_str("\\n").next().unwrap_or(line).trim_end_with(|end| end == ' '));
 
-    // A launcher's prefix may hold commas too, so the transposes say where the values begin.
+    // A launcher's prefix may contain commas, so the values are aligned by their transposes.
     let trans_a = names.iter().position(|name| name.eq_ignore_ascii_case(b"transA")).unwrap_or(0);
     let begins_values = |cells: &&[&[u8]]| {
         let letters =
@@ -76,7 +76,7 @@ fn read_values(
     let row = ResultRow { names, cells, source };
     let Some(api) = row.api() else { return Ok(Outcome::OTHER_CALL) };
     let mut groups = row.groups(api, Arguments::new(cursor.symbols))?;
-    // A grouped run has one time for all its groups, which therefore belongs to none.
+    // A grouped run has one time for all its groups, so no group is given a time.
     let [gemm] = &mut groups[..] else { return Ok(Outcome::Calls(groups, None)) };
     if let Some(time) = row.cell("us") {
         gemm.nanoseconds = value::nanoseconds(value::before_colour(time), 1e3, "us")?;
@@ -107,7 +107,7 @@ impl ResultRow<'_> {
             .map(|(_, cell)| cell)
     }
 
-    /// rocblas-bench names its function only on request; otherwise the columns tell.
+    /// rocblas-bench prints the function only on request; otherwise the columns imply it.
     fn api(&self) -> Option<Symbol> {
         if self.source == Source::HipblasltResult {
             return Some(Symbol::MATMUL);
@@ -125,7 +125,7 @@ impl ResultRow<'_> {
         })
     }
 
-    /// A call for each group. A size with fewer values than there are groups repeats its last.
+    /// One call per group. A size list shorter than the number of groups repeats its last value.
     fn groups(&self, api: Symbol, mut arguments: Arguments<'_>) -> Result<Vec<Gemm>, Damage> {
         let mut lists = Vec::new();
         for (name, cell) in self.pairs() {
@@ -170,7 +170,7 @@ impl ResultRow<'_> {
     }
 }
 
-/// Splits at the commas that are not in brackets.
+/// Splits at the commas outside parentheses.
 fn split_cells(line: &[u8]) -> Vec<&[u8]> {
     let mut is_inside = false;
     let cells = line.split(|&byte| {

@@ -1,4 +1,4 @@
-//! A table's header, and the rows that it gives meaning to.
+//! Maps a table's columns to fields, and converts its rows to calls.
 
 use bstr::ByteSlice;
 
@@ -13,7 +13,7 @@ use crate::text::{CsvRow, without_byte_order_mark};
 pub struct TableHeader {
     pub separator: u8,
     roles: Vec<Option<(ColumnRole, &'static str)>>,
-    /// Whether it names none but gemmx's own columns.
+    /// Whether every named column is one of gemmx's own.
     pub is_own: bool,
 }
 
@@ -91,7 +91,7 @@ impl TableHeader {
     }
 }
 
-/// Takes a name in lower case, with `_` between its words.
+/// A column's role and canonical name. `name` is in lower case, with `_` between its words.
 fn role_of(name: &str) -> Option<(ColumnRole, &'static str)> {
     let field = |name: &str| {
         field_named(name.as_bytes()).map(|(field, name)| (ColumnRole::Field(field), name))
@@ -130,10 +130,10 @@ impl TableRow<'_> {
                 self.arguments.compute_type = Some(Symbol::UNKNOWN)
             }
             (ColumnRole::Field(Field::Count), b"") => return Err(Damage::NoValue(name)),
-            // Stand-ins read back as absent.
+            // gemmx writes `none` and a stride of 1 for absent values, so they read back as absent.
             (_, b"") | (ColumnRole::Field(Field::ComputeType), b"none") => {}
             (ColumnRole::Field(Field::Dim(dim)), b"1") if Dim::STRIDES.contains(&dim) => {}
-            // pandas writes whole numbers so in a column that has a gap.
+            // pandas writes integers as `8.0` in a column that has a missing value.
             (
                 ColumnRole::Field(field @ (Field::Dim(_) | Field::Count)),
                 [whole @ .., b'.', b'0'],

@@ -14,7 +14,7 @@ use crate::parse::sink::{ParseOptions, SequentialParser, Sink};
 use crate::parse::stats::{ParseStats, RecordKind};
 use crate::text::{CsvRow, without_byte_order_mark};
 
-/// A header must start within this much of an input, and before any record of a log.
+/// A header must start within this many bytes of an input's start, and before any log record.
 const SEARCH_BYTES: usize = 64 << 10;
 
 pub enum Search {
@@ -24,7 +24,7 @@ pub enum Search {
     Absent,
 }
 
-/// Looks for a header in a chunk that follows `searched_bytes` of its input.
+/// Searches a chunk for a header. `searched_bytes` is the length of the input before the chunk.
 pub fn find_header(text: &[u8], range: Range<usize>, searched_bytes: usize) -> Search {
     let end = range.end.min(range.start + SEARCH_BYTES - searched_bytes);
     let first_record = first_record(text, range.start..end);
@@ -53,12 +53,11 @@ pub struct TableParser {
     has_reached_log: bool,
 }
 
-/// Where a row ends.
 enum RowEnd {
     After(usize),
     /// A quote is still open at the end of the text.
     NotYet,
-    /// A quote on the first line is not closed soundly within this many bytes of whole lines.
+    /// A quote on the first line is not properly closed within this many bytes of whole lines.
     StrayQuote(usize),
 }
 
@@ -108,8 +107,8 @@ impl TableParser {
         let mut at = range.start + std::mem::take(&mut self.skipped_bytes);
         let mut stats = ParseStats::default();
         stats.line_feeds = count_line_feeds(&text[range.start..at]);
-        // The lines that a stray quote ran over are read again. No quote in them may span lines,
-        // which keeps the time linear.
+        // The lines that a stray quote swallowed are reread as one-line rows, which keeps parsing
+        // linear.
         let mut single_lines_end = 0;
         while let Some(line) = lines(&text[at..range.end]).next() {
             let new_header = TableHeader::find(line);
