@@ -35,14 +35,14 @@ struct Side {
 
 pub struct Diff {
     pub keys: Vec<&'static Column>,
-    /// Those of the first side in its order, and then the new ones.
+    /// The first side's problems in order, then those that only the second side has.
     problems: IndexMap<Vec<Cell>, [Side; 2], RandomState>,
     symbols: Arc<Symbols>,
-    /// The side whose counts weigh the times.
+    /// The index of the side whose call counts weight the times.
     weighing: usize,
 }
 
-/// The problems that both sides have timed, as if each had run equally often on both.
+/// Totals over the problems that both sides have timed, weighted by one side's call counts.
 pub struct Speed {
     pub problems: u64,
     pub calls: f64,
@@ -52,8 +52,8 @@ pub struct Speed {
 }
 
 impl Diff {
-    /// Compares two tables that share their symbols. Unless the user has `chosen` the keys, one that
-    /// is empty throughout either side is dropped.
+    /// Compares two tables that share their symbols. Unless the user chose the keys, a key column
+    /// that is empty throughout either side is dropped.
     pub fn new(sides: [&Table; 2], keys: &[&'static Column], chosen: bool) -> Self {
         let has = |table: &Table, key: usize| {
             table.len() == 0 || table.rows().any(|row| row.cells()[key] != Cell::Empty)

@@ -1,4 +1,4 @@
-//! What is worked out from finished rows: the report and the diff.
+//! Analyses of a finished table of rows: the report and the diff.
 
 pub mod diff;
 pub mod report;

@@ -1,6 +1,6 @@
-//! Numbers as people read them.
+//! Formats numbers for people to read.
 
-/// With a comma between thousands.
+/// Formats a number with commas between thousands.
 pub fn grouped(number: impl Into<u128>) -> String {
     let digits = number.into().to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
@@ -34,7 +34,7 @@ pub fn duration(nanoseconds: f64) -> String {
     scaled(rest, "h")
 }
 
-/// A part of nothing is 0, and only all or nothing is shown as that.
+/// Never rounds to 0% or 100%. Gives 0% if `whole` is 0.
 pub fn percent(part: f64, whole: f64) -> String {
     match if whole > 0.0 { 100.0 * part / whole } else { 0.0 } {
         share if share > 0.0 && share < 0.05 => "<0.1%".into(),

@@ -1,12 +1,12 @@
 //! Completion scripts.
 //!
-//! clap_complete's scripts for zsh and fish take the first word that is no flag for a subcommand,
-//! where ours may be a file. So we tell the two apart ourselves: a subcommand is the very first word.
+//! clap_complete's zsh and fish scripts take the first non-flag word for a subcommand, but here it
+//! may be a file. These scripts recognise a subcommand only as the very first word.
 
 use clap::Command;
 use clap_complete::Shell;
 
-/// A function for each command, and one that chooses among them.
+/// A zsh function for each command, and one that dispatches to them.
 pub fn zsh(cli: &Command, filter: Command) -> String {
     let commands = cli.get_subcommands().cloned().chain([filter]);
     let functions: String = commands
@@ -36,7 +36,7 @@ if [ "$funcstack[1]" = _gemmx ]; then _gemmx "$@"; else compdef _gemmx gemmx; fi
     )
 }
 
-/// The script, with new definitions of the two functions that its conditions call.
+/// clap_complete's script, with the two functions that its conditions call redefined.
 pub fn fish(cli: &Command) -> String {
     let (script, names) = (script(Shell::Fish, cli.clone(), "gemmx"), subcommand_names(cli));
     format!(
@@ -57,7 +57,7 @@ fn subcommand_names(cli: &Command) -> String {
     cli.get_subcommands().map(Command::get_name).collect::<Vec<_>>().join(" ")
 }
 
-/// Made in memory, since clap_complete panics if a write fails.
+/// Generates into memory, since clap_complete panics if a write fails.
 pub fn script(shell: Shell, mut command: Command, name: &str) -> String {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, name, &mut script);

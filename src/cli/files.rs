@@ -1,4 +1,4 @@
-//! Checks the files that a command is given, so that it never reads its own output or overwrites a log.
+//! Checks a command's files, so that it never reads its own output or overwrites a log.
 
 use std::fs::{self, Metadata};
 use std::io::{self, IsTerminal};
@@ -13,7 +13,7 @@ pub fn is_standard(name: impl AsRef<Path>) -> bool {
     Origin::from(name.as_ref()) == Origin::StandardInput
 }
 
-/// Whether two names lead to one file, which need not exist yet.
+/// Whether two paths resolve to the same file, which need not exist yet.
 pub fn are_one(a: &Path, b: &Path) -> bool {
     let resolved = |name: &Path| {
         let in_real_directory = || {
@@ -25,14 +25,14 @@ pub fn are_one(a: &Path, b: &Path) -> bool {
     resolved(a) == resolved(b)
 }
 
-/// Fails if `path`, which `flag` names, is one of the inputs or a log in a directory that is one.
+/// Fails if `path`, the value of `flag`, is an input or a log in an input directory.
 pub fn refuse_overwriting(
     inputs: &[PathBuf],
     path: Option<&Path>,
     flag: &str,
 ) -> Result<(), Failure> {
     let replaced = path.and_then(|path| fs::metadata(path).ok()).filter(Metadata::is_file);
-    // `list` skips the file of `-o`, so an earlier table or part may be replaced by that flag alone.
+    // Only `-o` may replace an earlier table or part in an input directory: `list` skips its file.
     let lost =
         replaced.and_then(|file| find_input(origins(inputs), FileId::from(&file), flag == "-o"));
     lost.map_or(Ok(()), |it| {
@@ -45,7 +45,7 @@ pub fn refuse_terminal(names: &[PathBuf]) -> Result<(), Failure> {
     if is_keyboard { Err(Failure::NoInput) } else { Ok(()) }
 }
 
-/// Lists the logs that `names` stand for. Fails if the output would overwrite one.
+/// Lists the logs that `names` expand to. Fails if the output would overwrite one.
 pub fn list(names: &[PathBuf], common: &CommonArgs) -> Result<Listing, Failure> {
     refuse_overwriting(names, common.output(), "-o")?;
     let outputs =

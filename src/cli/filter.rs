@@ -90,7 +90,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let mut output = Output::open(common.output())?;
     let is_export = matches!(format, OutputFormat::Export(_));
     if is_export || !args.format.no_header {
-        // The header waits for the first rows, so that parts which do not merge give no output.
+        // Defer the header, so that parts which fail to merge produce no output.
         let waits = is_export || listing.starts_with_part();
         output.start_with(format.header(&request.selection), waits)?;
     }

@@ -1,4 +1,4 @@
-//! `--generate`: what an installation needs besides the binary, made from the flags' definitions.
+//! `--generate`: shell completions and the man page, made from the flags' definitions.
 
 use std::io::Write;
 
@@ -19,7 +19,7 @@ pub enum Generated {
 }
 
 impl Generated {
-    /// Takes the whole command, and the filter without its subcommands.
+    /// `cli` is the whole command, and `filter` is the main command without the subcommands.
     pub fn write(
         self,
         cli: Command,

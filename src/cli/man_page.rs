@@ -8,7 +8,7 @@ use clap_mangen::roff::{Roff, roman};
 
 pub fn render(mut filter: Command) -> io::Result<String> {
     filter.build();
-    // An empty date would let the version slip into its place.
+    // With an empty date, roff would take the version for the date.
     let (man, mut head) = (Man::new(filter.clone()).date(" "), Vec::new());
     man.render_title(&mut head)?;
     man.render_name_section(&mut head)?;
@@ -33,7 +33,7 @@ fn sections(command: &Command) -> io::Result<String> {
     Ok(verbatim("SYNOPSIS", &usage.join("\n")) + &String::from_utf8_lossy(&flags) + &notes)
 }
 
-/// A section whose lines are not run together.
+/// A section that keeps its line breaks.
 fn verbatim(title: &str, text: &str) -> String {
     Roff::new()
         .control("SH", [title])

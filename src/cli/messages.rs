@@ -1,4 +1,4 @@
-//! How gemmx speaks on standard error.
+//! Notes, warnings and errors on standard error.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -36,7 +36,7 @@ pub fn error(message: impl Display) {
     print(format_args!("gemmx: error: {message}"));
 }
 
-/// Writes a line in one piece. If standard error is gone, there is no one left to tell.
+/// Writes a line in a single call. A failure is ignored, since there is nowhere to report it.
 pub fn print(line: impl Display) {
     _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }

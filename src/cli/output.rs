@@ -10,17 +10,17 @@ use super::status::{Failure, Status};
 use crate::input::Origin;
 use crate::output::OutputFile;
 
-/// Standard output, or the file to replace. It holds no rows back, and its errors name it.
+/// Standard output, or the file to replace. Rows are not buffered, and errors name the destination.
 #[derive(Default)]
 pub struct Output {
     file: Option<(OutputFile, Origin)>,
-    /// What the first write is to start with.
+    /// A header that has yet to be written.
     header: String,
 }
 
 impl Output {
     pub fn open(path: Option<&Path>) -> io::Result<Self> {
-        // The shell may have opened the file of standard output for appending, so it is not replaced.
+        // Never replace the file behind standard output: the shell may have opened it to append.
         let file =
             path.filter(|path| !is_standard(path) && !is_standard_output(path)).map(|path| {
                 let name = Origin::Path(path.into());
@@ -36,13 +36,13 @@ impl Output {
             .map_or_else(|| io::stdout().is_terminal(), |(file, _)| file.is_terminal())
     }
 
-    /// Writes the header now, or if it `needs_end_of_input` with the first rows, or at the end.
+    /// Writes the header at once or, if `is_deferred`, with the first rows or on `finish`.
     pub fn start_with(&mut self, header: String, needs_end_of_input: bool) -> io::Result<()> {
         self.header = header;
         if needs_end_of_input { Ok(()) } else { self.flush() }
     }
 
-    /// Puts the file in its place, unless the command ends in trouble.
+    /// Replaces the output file, unless `status` is an error.
     pub fn finish(mut self, status: Status) -> Result<Status, Failure> {
         self.flush()?;
         if let Some((file, name)) = self.file.filter(|_| status != Status::Trouble) {

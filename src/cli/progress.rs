@@ -24,7 +24,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// Gives none unless standard error is a terminal. A pipe has no `total`.
+    /// Returns `None` unless standard error is a terminal. `total` is unknown for a pipe.
     pub fn start(bytes_read: BytesRead, total: Option<u64>) -> Option<Self> {
         if !io::stderr().is_terminal() {
             return None;
@@ -48,7 +48,7 @@ impl Progress {
         Some(Self { bar, painter: Some((stop, thread::Builder::new().spawn(paint).ok()?)) })
     }
 
-    /// A handle that others hide the bar by while they write to the terminal.
+    /// A handle for suspending the bar during other writes to the terminal.
     pub fn bar(&self) -> ProgressBar {
         self.bar.clone()
     }

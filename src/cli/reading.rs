@@ -75,7 +75,7 @@ impl ReadArgs {
         }
     }
 
-    /// Runs a request that holds all its rows, on the logs that `names` stand for.
+    /// Runs a request that holds its rows until the end, on the logs that `names` expand to.
     pub fn tabulate(
         &self,
         request: &Request,
@@ -85,7 +85,7 @@ impl ReadArgs {
         Ok(self.run(request, files::list(names, common)?, Output::default(), common.messages())?.0)
     }
 
-    /// Runs a request. Rows that are known before the end go to `output`, which is given back.
+    /// Runs a request. Rows that are ready before the input ends go to `output`, which is returned.
     pub fn run(
         &self,
         request: &Request,
@@ -109,7 +109,7 @@ impl ReadArgs {
 }
 
 impl FinishedRun {
-    /// Prints what could only be said at the end, and returns the status.
+    /// Prints the final diagnostics and any `--stats`, and returns the status.
     pub fn conclude(&self, messages: Messages) -> Status {
         self.response.diagnostics().iter().for_each(|diagnostic| messages.report(diagnostic));
         let Some(seconds) = self.started.map(|it| it.elapsed().as_secs_f64()) else {
@@ -137,7 +137,7 @@ impl FinishedRun {
     }
 }
 
-/// Sends rows to the output and warnings to standard error, clear of the progress bar.
+/// Sends rows to the output and warnings to standard error, hiding the progress bar meanwhile.
 struct Console {
     output: Output,
     messages: Messages,

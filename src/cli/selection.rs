@@ -27,7 +27,7 @@ pub struct ColumnArgs {
     all: bool,
 }
 
-/// One column, or a preset's. The alias keeps clap from taking it for a flag's repeats.
+/// One column, or a preset's columns. The alias keeps clap from reading the `Vec` as repeats.
 pub type ColumnList = Vec<&'static Column>;
 
 /// Which rows to keep, their order, and where their times come from.
@@ -65,7 +65,7 @@ impl ColumnArgs {
 }
 
 impl SelectionArgs {
-    /// Narrows and orders a selection. Fails for flags that do not go together.
+    /// Builds a request that filters and sorts `selection`. Fails if the flags conflict.
     pub fn request(&self, selection: Selection, reading: &ReadArgs) -> Result<Request, QueryError> {
         let mut request = Request::new(selection, reading.options());
         self.conditions.iter().try_for_each(|condition| request.filter(condition))?;
@@ -73,7 +73,7 @@ impl SelectionArgs {
         request.check().map(|()| request)
     }
 
-    /// Reads any `--timings` into a request for these `logs`, and returns the status they call for.
+    /// Reads any `--timings` files into `request`, and returns the exit status of reading them.
     pub fn read_timings(
         &self,
         request: &mut Request,
@@ -93,7 +93,7 @@ impl SelectionArgs {
     }
 }
 
-/// Each column of the lists once, or else the `usual` preset.
+/// The distinct columns of `lists`, or the `default` preset if there are none.
 pub fn columns_or(lists: &[ColumnList], usual: &str) -> ColumnList {
     if lists.is_empty() { Column::list(usual) } else { query::distinct_columns(lists) }
 }

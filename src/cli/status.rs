@@ -8,7 +8,7 @@ use crate::pipeline::RunError;
 use crate::query::QueryError;
 use crate::tally::TallyError;
 
-/// The exit status. Of two statuses, the greater is the one to give.
+/// The exit status. Statuses are combined with `max`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Done = 0,
@@ -22,9 +22,9 @@ pub enum Failure {
     Error(String),
     /// The error has been printed already.
     Reported,
-    /// The only input is the keyboard, so the command shows its help instead of waiting.
+    /// The only input is a terminal, so the command shows its help instead of waiting.
     NoInput,
-    /// The reader of the output, such as `head`, has all that it wants.
+    /// The reader of the output, such as `head`, has closed the pipe. This is not an error.
     ClosedPipe,
 }
 

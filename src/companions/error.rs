@@ -1,4 +1,4 @@
-//! What is wrong with a companion command's input, in words that are safe on a terminal.
+//! Errors in a companion command's input. The messages are safe to print on a terminal.
 
 use std::fmt::{self, Display};
 use std::io;
@@ -36,12 +36,12 @@ impl Display for InputError {
     }
 }
 
-/// The start of a name or a value, for a message.
+/// Quotes, escapes and truncates a name or a value for a message.
 pub fn quoted(text: &[u8]) -> String {
     excerpt(text, 80)
 }
 
-/// The first few of `items`, and how many more there are.
+/// Lists the first few `items`, and says how many more there are.
 pub fn some_of(items: impl IntoIterator<Item = String>) -> String {
     const SHOWN_ITEMS: usize = 20;
     let mut items = items.into_iter();

@@ -1,4 +1,4 @@
-//! The commands that read something other than a GEMM log. None knows of flags or exit statuses.
+//! The commands that read something other than a GEMM log. Flags and exit statuses are in `cli`.
 
 pub mod arguments;
 mod csv_reader;

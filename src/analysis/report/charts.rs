@@ -8,12 +8,12 @@ use super::{Problem, Report, Work};
 use crate::analysis::units::{duration, grouped, percent, scaled};
 use crate::text::counted;
 
-/// With more problems than this, a chart is divided into squares, and each has one circle at most.
+/// Above this many problems, a chart is divided into squares with at most one circle each.
 const MOST_APART: usize = 300;
 const SQUARE_SIDE: f64 = 13.0;
-/// How many of a circle's problems its tip names.
+/// How many of a circle's problems its tooltip names.
 const MOST_NAMED: usize = 3;
-/// The style sheet has so many, and one more for all other types.
+/// The number of type colours in `page.css`, which has one more for all other types.
 const COLOURS: usize = 6;
 
 /// A problem on two logarithmic axes, with the weight that gives its area.
@@ -24,7 +24,7 @@ struct Dot<'a> {
     weight: f64,
 }
 
-/// The problems at one place of a chart, the heaviest first.
+/// The problems drawn at one point of a chart, heaviest first.
 struct Circle<'a> {
     centre: (f64, f64),
     problems: Vec<&'a Problem>,
@@ -59,7 +59,7 @@ impl Report {
             (self.total.flops as f64, 0, 0, Vec::new());
         for (rank, problem) in (1_usize..).zip(by_work) {
             running += problem.work.flops;
-            // Ranks that would be drawn on top of each other are passed over.
+            // Skips ranks that would overlap on the logarithmic axis.
             let is_apart = rank > last_rank + last_rank / 16;
             if is_apart || rank == by_work.len() || self.covers.contains(&rank) {
                 last_rank = rank;
@@ -194,7 +194,7 @@ impl Report {
     }
 }
 
-/// The heaviest come first, so that they hide no lighter one.
+/// Merges dots that coincide. The heaviest circles come first, so that they hide no lighter one.
 fn gather<'a>(plot: &Plot, dots: &[Dot<'a>]) -> Vec<Circle<'a>> {
     let side = if dots.len() > MOST_APART { SQUARE_SIDE } else { 1.0 };
     let mut by_square = IndexMap::new();

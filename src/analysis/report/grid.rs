@@ -6,7 +6,7 @@ use crate::analysis::units::{duration, grouped, percent, scaled};
 #[derive(Default)]
 pub struct Grid {
     pub headings: Vec<&'static str>,
-    /// Each with the share that its bar shows.
+    /// Each row's cells, and the share that its bar shows.
     pub rows: Vec<(Vec<GridCell>, f64)>,
 }
 
@@ -42,7 +42,7 @@ impl Grid {
 }
 
 impl Report {
-    /// A list in which each problem has its share of the total by this measure.
+    /// A table of `problems`, with each one's share of the total by `measure`.
     pub(super) fn list<'a>(
         &self,
         problems: impl Iterator<Item = &'a Problem>,

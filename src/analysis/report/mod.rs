@@ -1,4 +1,4 @@
-//! What a log comes to: its totals, its heaviest problems and its splits, for a terminal or a page.
+//! A log's totals, heaviest problems and splits by type and transposes, as text or HTML.
 
 mod charts;
 mod grid;
@@ -16,26 +16,26 @@ use crate::gemm::{Cell, Column, Overflow, RowValue};
 use crate::tally::{Percentage, Ranking, Selection, Table, TallyRow, TimedCall};
 use crate::text::counted;
 
-/// The shares of the work for which the fewest problems are counted.
+/// The report says how few problems hold each of these percentages of the work.
 const COVERS: [f64; 3] = [50.0, 90.0, 99.0];
 
 pub struct Report {
     inputs: Vec<String>,
-    /// In the order asked for.
+    /// All problems, in `--sort` order.
     problems: Vec<Problem>,
-    /// How many of them `--top` and `--cover` leave, if either was given.
+    /// How many problems `--top` and `--cover` keep, if either was given.
     cut: Option<usize>,
     sort: &'static Column,
     total: Work,
-    /// The fewest problems that hold each of [`COVERS`].
+    /// The smallest number of problems that holds each of [`COVERS`].
     covers: Vec<usize>,
-    /// In FLOP/s.
+    /// The hardware's peak rate in FLOP/s.
     peak: Option<f64>,
 }
 
 /// A distinct `shape`.
 struct Problem {
-    /// The letters of the two transposes, and A's type. What the log does not give is `?`.
+    /// `?` stands for a transpose or a type that the log does not give.
     transposes: [char; 2],
     a_type: Cow<'static, str>,
     /// M, N, B and K.
@@ -45,7 +45,7 @@ struct Problem {
     bytes: f32,
 }
 
-/// What some problems add up to.
+/// Totals over a set of problems.
 #[derive(Clone, Copy, Default)]
 struct Work {
     problems: u64,
@@ -58,7 +58,7 @@ struct Work {
 }
 
 impl Report {
-    /// `needs_bytes` is for the page.
+    /// The selection that a report is built from. Only the HTML page needs bytes, for intensity.
     pub fn selection(needs_bytes: bool) -> Selection {
         let ranking =
             Some(Ranking { column: Column::list("total_flops")[0], cover: None, top: None });
@@ -143,7 +143,7 @@ impl Report {
             .then(|| format!("{a}% of the work is in {few}, {b}% in {more} and {c}% in {most}."))
     }
 
-    /// What the list's shares are of: its sort column if that is a sum, and otherwise the work.
+    /// The quantity behind the Share column: calls or time if sorted by those, otherwise FLOPs.
     fn measure(&self, work: Work) -> f64 {
         (match self.sort.row_value() {
             Some(RowValue::Count) => work.calls,
@@ -161,7 +161,7 @@ impl Report {
         }
     }
 
-    /// The problems for which `weight` gives anything, the heaviest first.
+    /// The problems that have a `weight`, heaviest first.
     fn heaviest(&self, weight: impl Fn(&Work) -> Option<u128>) -> Vec<&Problem> {
         let mut problems: Vec<_> =
             self.problems.iter().filter(|problem| weight(&problem.work).is_some()).collect();
@@ -169,7 +169,7 @@ impl Report {
         problems
     }
 
-    /// The heaviest groups first, and any beyond a screenful as one.
+    /// Totals by `group`, heaviest first. Groups that exceed a screenful are merged into one.
     fn split(&self, group: impl Fn(&Problem) -> String) -> Vec<(String, Work)> {
         const MOST: usize = 12;
         let mut groups: AHashMap<_, Work> = AHashMap::new();
@@ -228,7 +228,7 @@ impl Problem {
         format!("{} M={m} N={n} B={batch} K={k} {}", self.letters(), self.type_name())
     }
 
-    /// Of its best call, in FLOP/s.
+    /// The rate of the best call, in FLOP/s.
     fn rate(&self) -> Option<f64> {
         self.best.and_then(|best| rate(best.flops, best.nanoseconds.into()))
     }

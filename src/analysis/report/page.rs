@@ -1,4 +1,4 @@
-//! The report as one HTML page that needs nothing else. maud escapes all but the two files below.
+//! The report as a self-contained HTML page. maud escapes everything but `STYLE` and `SCRIPT`.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -9,7 +9,7 @@ use crate::text::counted;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
-/// The browser itself then refuses any request.
+/// The content security policy, which makes the browser refuse any network request.
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
@@ -81,7 +81,7 @@ impl Report {
     }
 }
 
-/// A cell whose text is rounded carries the number to sort it by.
+/// A cell whose text is rounded carries its value in `data-value`, for sorting.
 fn table(grid: &Grid) -> Markup {
     let longest = grid.rows.iter().map(|&(_, share)| share).fold(f64::MIN_POSITIVE, f64::max);
     let kinds = grid.rows.first().map(|(cells_of_row, _)| &cells_of_row[..]).unwrap_or_default();

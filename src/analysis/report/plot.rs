@@ -1,4 +1,4 @@
-//! The frame of a chart, as SVG: two labelled axes, and the places of values on them.
+//! The frame of an SVG chart: two labelled axes, and the mapping from values to coordinates.
 
 use maud::{Markup, html};
 
@@ -17,7 +17,7 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// Spans these positive values with room to spare, and has ticks at powers of `base`.
+    /// An axis that spans these positive values with a margin, and has ticks at powers of `base`.
     pub fn logarithmic(label: &'static str, base: f64, values: impl Iterator<Item = f64>) -> Self {
         let ends = values.fold([f64::MAX, f64::MIN_POSITIVE], |[low, high], value| {
             [low.min(value), high.max(value)]
@@ -26,7 +26,7 @@ impl Axis {
         let ends = [ends[0] / margin, ends[1] * margin];
         let powers = ends[0].log(base).floor() as i32..=ends[1].log(base).ceil() as i32;
         let step = powers.clone().count().div_ceil(9);
-        // Less than three decades would have too few ticks.
+        // Powers alone would give too few ticks over less than three decades.
         let factors: &[f64] =
             if base == 10.0 && ends[1] / ends[0] < 1e3 { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let powers = powers.filter(|power| power % step as i32 == 0).map(|power| base.powi(power));
@@ -37,7 +37,7 @@ impl Axis {
         Self { label, is_logarithmic: true, ends, ticks: ticks.collect() }
     }
 
-    /// For an axis of counts or sizes.
+    /// Drops the ticks below 1, for an axis of counts or sizes.
     pub fn without_fractions(mut self) -> Self {
         self.ticks.retain(|&(value, _)| value >= 1.0);
         self
@@ -73,7 +73,7 @@ impl Plot {
         (self.x.place(x, ACROSS), self.y.place(y, UP))
     }
 
-    /// A labelled line across the chart.
+    /// A labelled horizontal line.
     pub fn level(&self, y: f64, label: &str) -> Markup {
         let y = self.y.place(y, UP);
         html! {

@@ -19,7 +19,7 @@ struct Screen {
 impl Report {
     pub fn text(&self, has_colour: bool) -> String {
         let mut screen = Screen { text: String::new(), has_colour };
-        // A name may be of letters that take two columns each.
+        // Non-ASCII characters may be two columns wide.
         let title = self.title();
         let room = if title.is_ascii() { WIDTH } else { WIDTH / 2 };
         let title = screen.bold(&clipped(&title, room));
@@ -73,7 +73,7 @@ impl Screen {
         self.styled(1, text)
     }
 
-    /// Bars are in proportion to the longest.
+    /// Writes a table, with a bar for each row that is scaled to the largest share.
     fn grid(&mut self, heading: &str, grid: Grid) {
         if grid.rows.is_empty() {
             return;
@@ -93,7 +93,7 @@ impl Screen {
     }
 }
 
-/// The headings and rows as lines of one length. Only if it `rounds` are long numbers cut short.
+/// Lays out the headings and rows as lines of equal length. `rounds` abbreviates long numbers.
 fn align(grid: &Grid, gap: usize, rounds: bool) -> Vec<String> {
     let spell = |GridCell { text, kind }: &GridCell| match *kind {
         GridValue::Name => clipped(text, LONGEST_NAME),

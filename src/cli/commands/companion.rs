@@ -1,4 +1,4 @@
-//! What the companion commands share: one input, read whole, and text that is made from it.
+//! What the companion commands share: opening their one input, and streaming their output.
 
 use std::io::{Read, Write};
 use std::path::Path;
@@ -16,7 +16,7 @@ pub struct CompanionInput {
 }
 
 impl CompanionInput {
-    /// Fails if the input is the keyboard, or if `-o` would overwrite it.
+    /// Fails if the input is a terminal, or if `-o` would overwrite it.
     pub fn new(name: &Path, common: &CommonArgs) -> Result<Self, Failure> {
         let names = [name.into()];
         files::refuse_terminal(&names)?;
@@ -28,13 +28,13 @@ impl CompanionInput {
         self.check(input::open(&self.origin).map_err(InputError::from))
     }
 
-    /// Puts the input's name to a flaw in it.
+    /// Prefixes any error with the input's name.
     pub fn check<T>(&self, result: Result<T, InputError>) -> Result<T, Failure> {
         result.map_err(|error| Failure::Error(format!("{}: {error}", self.origin)))
     }
 
-    /// Writes all the text that `step` appends, up to its end or a flaw, and none late: whatever has
-    /// been made leaves before more input is waited for.
+    /// Calls `step` until the input ends or fails, and writes the text that it appends. Pending
+    /// text is written before any read that may block.
     pub fn write_steps(
         &self,
         mut text: Vec<u8>,
@@ -56,7 +56,7 @@ impl CompanionInput {
 
 pub const BLOCK_BYTES: usize = 256 << 10;
 
-/// What follows a piece of input.
+/// The state of the input after one step.
 pub enum Step {
     More,
     MayWait,
@@ -69,7 +69,7 @@ impl Step {
     }
 }
 
-/// A file or a pipe gets the text as it is, and a terminal no control code but the newline.
+/// Writes `text` unchanged to a file or pipe. For a terminal, escapes control codes except newline.
 fn write_safely(text: &[u8], output: &mut Output) -> Result<(), Failure> {
     if !output.is_terminal() {
         return Ok(output.write_all(text)?);

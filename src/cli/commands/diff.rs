@@ -82,7 +82,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let mut output = Output::open(args.common.output())?;
     let read = |name| {
         let run = args.reading.tabulate(&request, slice::from_ref(name), &args.common)?;
-        // A side that is not all there would show as problems added or removed.
+        // A partly read side would show false additions or removals.
         let is_whole = run.conclude(args.common.messages()) != Status::Trouble;
         is_whole.then_some(run).ok_or(Failure::Reported)
     };
@@ -93,7 +93,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let verdict = if args.exit_code && differs { Status::CheckFailed } else { Status::Done };
     let status = verdict.max(sides[0].status).max(sides[1].status);
     match diff.write(args.to, !args.no_header, &mut output).map_err(Failure::from) {
-        // A check must not pass because its reader has seen enough.
+        // A closed pipe must not turn a failed `--exit-code` check into success.
         Err(Failure::ClosedPipe) => return Ok(status),
         written => written?,
     }

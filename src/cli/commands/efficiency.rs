@@ -73,8 +73,8 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     }
 }
 
-/// Whether files may be named after `path`. A device or standard output gets the lines itself, and
-/// a directory is refused.
+/// Whether `path` can be the prefix of the per-GPU file names. Otherwise it is opened as the one
+/// output, which works for a device or standard output and fails for a directory.
 fn is_stem(path: &Path) -> bool {
     fs::metadata(path).map_or(true, |old| old.is_file() && !files::is_standard_output(path))
 }
@@ -100,7 +100,7 @@ fn write_lines(
     }
     if is_empty {
         warn_of_no_runs(args, input);
-        // No file is made, but an old one must not pass for this input's results.
+        // Create no file, but empty an old one so that it cannot pass for this input's results.
         if args.common.output().is_some_and(|path| !path.exists()) {
             return Ok(Status::Done);
         }

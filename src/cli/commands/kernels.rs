@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         draft.insert(Output::open(Some(path))?).write_all(source.as_bytes())?;
     }
     let outcome = report(args, &input, &table, coverage);
-    // Whoever has closed the pipe still wants the source.
+    // The dispatch file is written even if the reader of the report has closed the pipe.
     if let (Some(draft), Ok(Status::Done | Status::CheckFailed) | Err(Failure::ClosedPipe)) =
         (draft, &outcome)
     {

@@ -5,19 +5,19 @@ use std::ops::Range;
 
 use FieldType::*;
 
-/// In `scan`, that there is no scan; in a size, that the scan's value belongs there.
+/// In the `scan` field, means "no scan". In a size field, means "use the value of `scan`".
 pub const SCAN_MARK: i64 = -999;
 
-/// How a field is stored, and last its default.
+/// How a field is stored. A `usize` is its size in bytes, and any value after that is its default.
 #[derive(Clone, Copy)]
 pub enum FieldType {
-    /// Printed whatever it holds, so its default does not matter.
+    /// A string, which is always printed and so needs no default.
     Text(usize),
     Letter(u8),
     Real(f64),
     Signed(usize, i64),
     Unsigned(usize, u64),
-    /// A signed 64-bit number that a scan may stand in for.
+    /// A signed 64-bit number that may be [`SCAN_MARK`].
     Size(i64),
     Flag(bool),
     /// An enum that is printed by name.
@@ -105,7 +105,7 @@ pub const FIELDS: &[StructField] = &laid_out([
     ("cleanup", Flag(true)),
 ]);
 
-/// A record is as aligned as its widest number.
+/// The alignment of the C struct, which is that of its widest number.
 pub const ALIGNMENT: usize = 8;
 pub const RECORD_BYTES: usize = FIELDS[FIELDS.len() - 1].range().end.next_multiple_of(ALIGNMENT);
 
@@ -125,7 +125,7 @@ impl StructField {
     }
 }
 
-/// Places the fields as a C compiler does: each number at a multiple of its size.
+/// Computes the offsets as a C compiler does: each number is aligned to its size.
 const fn laid_out<const N: usize>(rows: [(&'static str, FieldType); N]) -> [StructField; N] {
     let mut fields = [StructField { name: "", kind: Text(0), offset: 0 }; N];
     let (mut number, mut end) = (0, 0_usize);

@@ -1,4 +1,4 @@
-//! rocBLAS's binary stream of `Arguments`, in which its tests and rocblas-bench get their problems.
+//! Reads rocBLAS's binary stream of `Arguments`, the input of its tests and of rocblas-bench.
 
 mod fields;
 mod record;
@@ -17,7 +17,7 @@ use super::error::InputError;
 
 pub struct ArgumentsReader<R> {
     source: BufReader<R>,
-    /// How many have been read.
+    /// The number of records read so far.
     pub count: u64,
 }
 
@@ -45,7 +45,7 @@ impl<R: Read> ArgumentsReader<R> {
         Ok(Some(ArgumentsRecord::new(bytes)))
     }
 
-    /// Whether the next record may have to be waited for.
+    /// Whether reading the next record may block.
     pub fn is_drained(&self) -> bool {
         self.source.buffer().len() < RECORD_BYTES
     }

@@ -1,4 +1,4 @@
-//! One record: its scan, the devices that it is for, and how rocBLAS prints it.
+//! One `Arguments` record: scan substitution, device matching and printing as rocBLAS does it.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ use crate::text::printable;
 pub struct ArgumentsRecord([u8; RECORD_BYTES]);
 
 impl ArgumentsRecord {
-    /// Gives the scan's value to each size that asks for it.
+    /// Replaces each size that is [`SCAN_MARK`] with the value of the `scan` field.
     pub fn new(bytes: [u8; RECORD_BYTES]) -> Self {
         let mut record = Self(bytes);
         let scan = signed(record.get("scan"));
@@ -35,7 +35,7 @@ impl ArgumentsRecord {
     }
 }
 
-/// The fields that do not hold their default, as one YAML mapping.
+/// Prints the strings, and the other fields that differ from their defaults, as one YAML mapping.
 impl fmt::Display for ArgumentsRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut opening = "{";
@@ -84,7 +84,7 @@ fn in_quotes(text: &[u8], quote: &str) -> String {
     format!("{quote}{}{quote}", printable(&escaped))
 }
 
-/// C's `%.17g`, with YAML's words for what is not finite, and `.0` after a whole number.
+/// Formats like C's `%.17g`, but with YAML's `.nan` and `.inf`, and `.0` after a whole number.
 pub fn real(value: f64) -> String {
     const DIGITS: i32 = 17;
     let scientific = format!("{value:.*e}", DIGITS as usize - 1);

@@ -1,4 +1,4 @@
-//! A stream's opening: a header, a record that spells out the layout, and a trailer.
+//! A stream's preamble: a header, a signature record that encodes the layout, and a trailer.
 
 use std::io::Read;
 
@@ -11,7 +11,7 @@ const OPENING_BYTES: usize = HEADER.len() + RECORD_BYTES + TRAILER.len();
 /// How far to look for the trailer of an unknown layout.
 const SEARCHED_BYTES: u64 = 4096;
 
-/// The other layouts: a record's bytes and fields, and the first version that had them.
+/// Unsupported layouts: the record size, the field count, and the first ROCm version to use them.
 const LAYOUTS: &[(usize, usize, &str)] = &[
     (312, 40, "2.1"),
     (304, 39, "2.7"),
@@ -33,15 +33,15 @@ const LAYOUTS: &[(usize, usize, &str)] = &[
     (568, 70, "7.x"),
 ];
 
-/// The later 7.x layout has as many bytes and fields as ours, but `scan_2` as this field.
+/// The index of `scan_2`, which tells the later 7.x layout from 6.4dev: size and field count match.
 const SCAN_2: usize = 28;
 
-/// What the signature holds, byte after byte, in the field of this number.
+/// The bytes that the signature holds in the field with this index.
 pub fn pattern(field: usize) -> impl Iterator<Item = u8> {
     (0..=u8::MAX).map(move |index| (field * 89) as u8 ^ index)
 }
 
-/// The opening that [`check`] takes.
+/// Builds the preamble that [`check`] accepts.
 #[cfg(any(test, feature = "internals"))]
 pub fn opening() -> Vec<u8> {
     let mut signature = [0; RECORD_BYTES];
@@ -51,8 +51,8 @@ pub fn opening() -> Vec<u8> {
     [HEADER, &signature, TRAILER].concat()
 }
 
-/// Reads the opening, and fails unless it is that of layout 6.4dev. An empty stream has none, and
-/// passes: it is what rocBLAS's generator writes for no tests.
+/// Reads the preamble, and fails unless the layout is 6.4dev. An empty stream passes, because
+/// rocBLAS's generator writes one when there are no tests.
 pub fn check(source: &mut impl Read) -> Result<(), InputError> {
     let mut opening = Vec::new();
     source.take(OPENING_BYTES as u64).read_to_end(&mut opening)?;
@@ -74,7 +74,7 @@ pub fn check(source: &mut impl Read) -> Result<(), InputError> {
             opening.len()
         ),
         _ => {
-            // What cannot be read only goes without a guess at its version.
+            // A read error here only costs the guess at the version.
             _ = source.take(SEARCHED_BYTES).read_to_end(&mut opening);
             "the trailer \"ROCblas\" is not where layout 6.4dev has it".into()
         }
@@ -96,7 +96,7 @@ fn fitting_len(bytes: &[u8], field: usize) -> usize {
     bytes.iter().zip(pattern(field)).take_while(|&(&byte, wanted)| byte == wanted).count()
 }
 
-/// Describes a sound signature that is not ours.
+/// Names the ROCm version of a well-formed signature of another layout.
 fn other_layout(after_header: &[u8]) -> Option<String> {
     let bytes = ALIGNMENT * after_header.chunks(ALIGNMENT).position(|word| word == TRAILER)?;
     let sizes = field_sizes(&after_header[..bytes])?;

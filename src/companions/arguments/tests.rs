@@ -5,7 +5,7 @@ use super::*;
 const UNTOUCHED: &str =
     r#"{ function: "", name: "", category: "", known_bug_platforms: "", gpu_arch: "" }"#;
 
-/// The opening of a stream whose fields have these sizes.
+/// The preamble of a stream whose fields have these sizes.
 fn opening(sizes: impl IntoIterator<Item = usize>) -> Vec<u8> {
     let mut bytes = HEADER.to_vec();
     for (field, size) in sizes.into_iter().enumerate() {
@@ -24,7 +24,7 @@ fn refusal(stream: &[u8]) -> String {
     ArgumentsReader::open(stream).err().unwrap().to_string()
 }
 
-/// A record of defaults, but for these fields.
+/// A record with `changes` applied to the defaults.
 fn record(changes: &[(&str, &[u8])]) -> ArgumentsRecord {
     let mut bytes = [0; RECORD_BYTES];
     for field in FIELDS {

@@ -1,4 +1,4 @@
-//! Numbered lines, whichever system ended them.
+//! Reads numbered lines that end in LF, CRLF or CR.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -81,7 +81,7 @@ impl<R: Read> Lines<R> {
         }
     }
 
-    /// Whether the next line may have to be waited for.
+    /// Whether reading the next line may block.
     pub fn is_drained(&self) -> bool {
         self.source.buffer().is_empty()
     }

@@ -1,5 +1,5 @@
-//! Tables as people save them: any line end, a byte-order mark, commas, semicolons or tabs, blank
-//! rows, and blanks around names.
+//! A lenient CSV reader. It accepts any line end, a byte-order mark, commas, semicolons or tabs,
+//! blank rows, and blanks around names.
 
 mod lines;
 #[cfg(test)]
@@ -24,7 +24,7 @@ pub struct CsvReader<R> {
 #[derive(Clone)]
 pub struct CsvHeader {
     pub line: u64,
-    /// A name may be empty, as that of pandas's index is, but not the last.
+    /// Any name but the last may be empty, as pandas leaves that of its index column.
     pub names: Vec<Vec<u8>>,
 }
 
@@ -72,7 +72,7 @@ impl<R: Read> CsvReader<R> {
         Ok(None)
     }
 
-    /// Whether the next row may have to be waited for.
+    /// Whether reading the next row may block.
     pub fn is_drained(&self) -> bool {
         self.lines.is_drained()
     }
@@ -101,7 +101,7 @@ impl CsvHeader {
     }
 }
 
-/// A tie goes to the comma, and then to the semicolon.
+/// Counts separators outside quotes. A tie goes to the comma, and then to the semicolon.
 fn commonest_separator(header: &[u8]) -> u8 {
     let unquoted = || header.split(|&byte| byte == b'"').step_by(2).flatten();
     let count = |separator: &u8| unquoted().filter(|&byte| byte == separator).count();

@@ -1,5 +1,5 @@
-//! Throughput and efficiency of two runs at once, which share all workers or have a scheduling
-//! context each.
+//! Throughput and efficiency of two concurrent runs, which either share all workers or have a
+//! scheduling context each.
 
 mod runs;
 #[cfg(test)]
@@ -12,7 +12,7 @@ pub use runs::{Run, Runs};
 
 use super::error::InputError;
 
-/// Where `gpu1` and `ncpus1` stand among the counts of a run with contexts. Their twins follow them.
+/// The indices of `gpu1` and `ncpus1` in [`Run::counts`]. `gpu2` and `ncpus2` follow them.
 const GPU1: usize = 1;
 const NCPUS1: usize = 3;
 
@@ -20,7 +20,7 @@ const NCPUS1: usize = 3;
 pub struct Efficiency {
     /// The work of both runs together.
     pub work: f64,
-    /// Given for runs with contexts: the best throughput without them.
+    /// The best throughput without contexts. It is set exactly when the runs have contexts.
     pub best: Option<f64>,
     pub is_per_resource: bool,
 }
@@ -58,7 +58,7 @@ impl Efficiency {
         self.best.is_some() && !self.is_per_resource
     }
 
-    /// The text of each such file, by the end of its name: `gpu1` and `gpu2`, run together.
+    /// The text of each per-split file, keyed by its name's suffix: `gpu1` and `gpu2` concatenated.
     pub fn per_gpu_files(&self, source: impl Read) -> Result<BTreeMap<String, String>, InputError> {
         let (mut runs, mut files) = (Runs::new(source, true), BTreeMap::new());
         let gpus = |run: &Run| [GPU1, GPU1 + 1].map(|at| run.counts[at].clone());

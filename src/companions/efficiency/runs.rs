@@ -8,7 +8,7 @@ use crate::companions::csv_reader::Lines;
 use crate::companions::error::{InputError, quoted};
 use crate::text::CsvRow;
 
-/// Both forms are counts of workers, two rates that are not used, and the two times.
+/// The columns without and with contexts: worker counts, two unused rates, and two times.
 const SHARED: &[&str] = &["nres", "gflops1", "gflops2", "t1", "t2"];
 const SPLIT: &[&str] =
     &["gpu", "gpu1", "gpu2", "ncpus1", "ncpus2", "gflops1", "gflops2", "t1", "t2"];
@@ -16,9 +16,9 @@ const AFTER_COUNTS: usize = 4;
 
 pub struct Run {
     pub line: u64,
-    /// The counts of workers, as they were written. They are all digits.
+    /// The worker counts as written, which are all digits.
     pub counts: Vec<String>,
-    /// Their sum.
+    /// The sum of `counts`.
     pub resources: f64,
     /// The longer of the two times, which is above 0.
     pub seconds: f64,
@@ -28,7 +28,7 @@ pub struct Runs<R> {
     lines: Lines<R>,
     names: &'static [&'static str],
     row: CsvRow,
-    /// The first line that was read as a run without contexts, but looks like one with them.
+    /// The first line that seems to have contexts although none were asked for.
     pub first_like_contexts: Option<u64>,
 }
 
@@ -54,7 +54,7 @@ impl<R: Read> Runs<R> {
             };
             let is_name =
                 |(cell, name): (&&[u8], &&str)| cell.eq_ignore_ascii_case(name.as_bytes());
-            // A blank line passes for a header too.
+            // Skips headers and blank lines, for which `all` is vacuously true.
             if !cells.iter().zip(self.names).all(is_name) {
                 if self.names == SHARED && is_like_contexts(&cells) {
                     self.first_like_contexts.get_or_insert(line);
@@ -66,7 +66,7 @@ impl<R: Read> Runs<R> {
         Ok(None)
     }
 
-    /// Whether the next run may have to be waited for.
+    /// Whether reading the next run may block.
     pub fn is_drained(&self) -> bool {
         self.lines.is_drained()
     }
@@ -81,8 +81,8 @@ fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
-/// What follows the first cell, unless it is only blanks. That cell is a count, so a comma after it
-/// is no decimal comma.
+/// The comma or semicolon after the first cell, or `None` if blanks separate the cells. The first
+/// cell is an integer, so a comma after it cannot be a decimal comma.
 fn separator(text: &[u8]) -> Option<u8> {
     let end = text.iter().position(|byte| byte.is_ascii_whitespace() || b",;".contains(byte))?;
     text[end..].trim_ascii_start().first().copied().filter(|byte| b",;".contains(byte))

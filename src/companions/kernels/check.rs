@@ -1,4 +1,4 @@
-//! The kernels that can never run, since an earlier one takes every call that they would.
+//! Finds the kernels that can never run, because an earlier one accepts every call that they do.
 
 use std::fmt;
 
@@ -14,7 +14,7 @@ pub struct DeadKernel<'a> {
 }
 
 impl KernelTable {
-    /// One finding for each such kernel, in the table's order.
+    /// The kernels that can never run, in table order.
     pub fn check(&self) -> Vec<DeadKernel<'_>> {
         let mut kernels: Vec<_> = self.kernels.iter().collect();
         kernels.sort_by_key(|kernel| kernel.family);

@@ -1,4 +1,4 @@
-//! The C++ function that chooses a kernel: by type, then by layout, then by the first sizes that fit.
+//! Generates the C++ function that chooses a kernel: by type, then layout, then sizes.
 
 use std::fmt;
 use std::hash::Hash;
@@ -23,7 +23,7 @@ int gemm_dispatch(std::string_view dtype, std::string_view layout, int64_t m, in
 ";
 const INDENT: &str = "    ";
 
-/// Shown as the whole source file.
+/// Displays as the whole C++ source file.
 pub struct DispatchSource<'a> {
     table: &'a KernelTable,
     gemms: &'a [GemmKernel],
@@ -74,7 +74,7 @@ impl fmt::Display for DispatchSource<'_> {
     }
 }
 
-/// One `if` / `else if` chain, with no final `else`.
+/// Writes one `if` / `else if` chain, with no final `else`.
 fn write_arms<T>(
     f: &mut fmt::Formatter<'_>,
     depth: usize,
@@ -92,7 +92,7 @@ fn write_arms<T>(
     Ok(())
 }
 
-/// The rows of each key, in order of first appearance.
+/// Groups `rows` by key, in order of first appearance.
 fn grouped<K: Eq + Hash>(rows: &[usize], key: impl Fn(usize) -> K) -> Vec<Vec<usize>> {
     let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
     rows.iter().for_each(|&row| groups.entry(key(row)).or_default().push(row));

@@ -1,7 +1,7 @@
 //! Finds, for each row of numbers, the first earlier row that divides it in every column.
 //!
-//! Rows may have to be compared pair by pair, but a block of earlier rows is compared at once: each
-//! value has a mask of the block's rows that divide it, and a row's masks are intersected.
+//! The worst case is quadratic, so a whole block of earlier rows is compared at once: each value
+//! has a bit mask of the block's rows that divide it, and a row's masks are intersected.
 
 use std::array;
 
@@ -12,7 +12,7 @@ const BLOCK_ROWS: usize = 64 * MASK_WORDS;
 type Mask = [u64; MASK_WORDS];
 const NO_ROWS: Mask = [0; MASK_WORDS];
 
-/// The rows are equally long. 0 is a multiple of every number, and a divisor only of itself.
+/// All rows must have the same length. 0 is a multiple of every number, and divides only itself.
 pub fn first_divisors(rows: &[&[u32]]) -> Vec<Option<usize>> {
     let width = rows.first().map_or(0, |row| row.len());
     let mut columns: Vec<_> =
@@ -23,7 +23,7 @@ pub fn first_divisors(rows: &[&[u32]]) -> Vec<Option<usize>> {
         columns.iter_mut().for_each(|column| column.load_block(start));
         for (row, first) in firsts.iter_mut().enumerate().skip(start) {
             if first.is_none() {
-                // A row divides itself, so that the search of its own block finds no later one.
+                // A row divides itself, so in its own block a match at `row` means "none earlier".
                 *first = first_in_block(&columns, row).map(|at| start + at).filter(|&at| at < row);
             }
         }
@@ -33,7 +33,7 @@ pub fn first_divisors(rows: &[&[u32]]) -> Vec<Option<usize>> {
 
 fn first_in_block(columns: &[ValueColumn], row: usize) -> Option<usize> {
     let mut left = [u64::MAX; MASK_WORDS];
-    // Testing a mask costs as much as intersecting it, so that is not done after every column.
+    // Testing for an empty mask costs as much as an intersection, so test only every 8 columns.
     for some in columns.chunks(8) {
         for column in some {
             let dividing = &column.masks[column.ranks[row] as usize];
@@ -47,11 +47,11 @@ fn first_in_block(columns: &[ValueColumn], row: usize) -> Option<usize> {
     Some(64 * word + left[word].trailing_zeros() as usize)
 }
 
-/// Its distinct values go by their ranks.
+/// One column. Each distinct value is identified by its rank in sorted order.
 struct ValueColumn {
-    /// The value of each row.
+    /// The rank of each row's value.
     ranks: Vec<u32>,
-    /// For each value, those that it divides.
+    /// For each value, the ranks of its multiples.
     multiples: Vec<Vec<u32>>,
     /// For each value, the rows of the current block that divide it.
     masks: Vec<Mask>,
@@ -85,7 +85,7 @@ impl ValueColumn {
     }
 }
 
-/// The places of a number's divisors in a sorted list, by the shorter of two searches.
+/// The indices of `number`'s divisors in sorted `values`, by a scan or by trial division.
 fn divisors_among(values: &[u32], number: u32) -> Vec<usize> {
     let root = number.isqrt();
     if number == 0 || values.len() <= root as usize {

@@ -1,4 +1,4 @@
-//! The kernels of a GEMM table, which are row-major, and the sizes that each takes.
+//! The kernels of a GEMM table, which are row-major, and the sizes that each accepts.
 
 use super::table::{KernelRow, MAX_MULTIPLE, UNPADDED};
 use crate::companions::csv_reader::CsvHeader;
@@ -11,7 +11,7 @@ const COLUMNS: [&str; 11] = [
     "pad_k",
 ];
 
-/// Places in every triple of sizes.
+/// Indices into any `[M, N, K]` array.
 const M: usize = 0;
 const N: usize = 1;
 const K: usize = 2;
@@ -22,20 +22,20 @@ const MATRICES: [(usize, usize); 3] = [(M, K), (K, N), (M, N)];
 pub type Layout = [u8; 3];
 
 pub struct GemmKernel {
-    /// The type as a log's row would show it.
+    /// The type's canonical name, as gemmx prints it for a log.
     pub data_type: String,
-    /// The type as the table has it: letters, digits and `_`.
+    /// The type as written in the table: letters, digits and `_`.
     pub spelling: String,
     pub layout: Layout,
     pub tiles: [u32; 3],
     /// The vector widths of A, B and C.
     pub widths: [u32; 3],
     pub pads: [u32; 3],
-    /// What M, N and K must be multiples of, by the tile rule and the vector rule together.
+    /// What M, N and K must be multiples of, given the tiles, pads and vector widths.
     pub multiples: [u32; 3],
 }
 
-/// Where each of [`COLUMNS`] stands.
+/// The index in the header of each of [`COLUMNS`].
 pub struct GemmColumns([usize; COLUMNS.len()]);
 
 impl GemmColumns {
@@ -87,9 +87,9 @@ impl GemmKernel {
         sizes.into_iter().zip(self.multiples).all(|(size, of)| size.is_multiple_of(of.into()))
     }
 
-    /// The part of the tiles' work that lies outside the problem, from 0 to 1.
+    /// The fraction of the tiles' work that lies outside the problem.
     pub fn waste(&self, sizes: [u64; 3]) -> f64 {
-        // Adding up each size's loss keeps the digits that 1 - useful / padded would cancel.
+        // Summing each size's loss avoids the cancellation in 1 - useful / padded.
         sizes.into_iter().zip(self.tiles).fold(0.0, |waste, (size, tile)| {
             let padded = size.next_multiple_of(tile.into());
             waste + (1.0 - waste) * (padded - size) as f64 / padded as f64
@@ -97,7 +97,7 @@ impl GemmKernel {
     }
 }
 
-/// Takes Composable Kernel's names as well as those of the logs.
+/// The canonical name of a type, given Composable Kernel's name or a log's.
 fn data_type(name: &str) -> &str {
     let known = match &name.to_ascii_lowercase()[..] {
         "fp64" | "f64" => Some(Symbol::F64_R),
@@ -112,7 +112,7 @@ fn data_type(name: &str) -> &str {
     known.map_or(name, |known| known.built_in_text())
 }
 
-/// Fails beyond [`MAX_MULTIPLE`]. Neither number is 0.
+/// Gives `None` above [`MAX_MULTIPLE`]. Neither argument may be 0.
 fn lcm(a: u32, b: u32) -> Option<u32> {
     let (mut divisor, mut rest) = (a, b);
     while rest != 0 {

@@ -1,5 +1,5 @@
-//! A table of kernels in dispatch order: which can never run, which serves a GEMM, and the C++ that
-//! chooses among them.
+//! Analyses a table of kernels in dispatch order: finds those that can never run, finds the one
+//! that serves each GEMM, and generates the C++ that chooses among them.
 
 mod check;
 mod dispatch;

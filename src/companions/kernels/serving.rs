@@ -8,11 +8,11 @@ use crate::companions::error::InputError;
 use crate::gemm::{Cell, Column, Symbol, Symbols};
 use crate::text::{is_formula, write_csv_row};
 
-/// What a GEMM table has made of the problems so far.
+/// Assigns problems to the kernels of a GEMM table, and keeps totals.
 pub struct Coverage<'a> {
     table: &'a KernelTable,
     gemms: &'a [GemmKernel],
-    /// The kernels of each type and layout, in order.
+    /// The kernel indices for each data type and layout, in dispatch order.
     candidates: AHashMap<(&'a str, Layout), Vec<usize>>,
     has_served: Vec<bool>,
     pub all: ProblemTotal,
@@ -35,7 +35,7 @@ impl<'a> Coverage<'a> {
         Ok(Self { table, gemms, candidates, has_served: vec![false; gemms.len()], all, unserved })
     }
 
-    /// The columns in which problems are to be given.
+    /// The columns that [`Self::write_problem`] expects.
     pub fn columns() -> Vec<&'static Column> {
         Column::list("shape,count,total_flops")
     }
@@ -64,7 +64,7 @@ impl<'a> Coverage<'a> {
         write_csv_row(cells.chain([name, waste.text(symbols).into()]), text);
     }
 
-    /// The first kernel that takes a problem, and the part of its work that is wasted.
+    /// The index of the first kernel that accepts a problem, and the fraction of work wasted.
     fn serve(&self, problem: &[Cell], symbols: &Symbols) -> Option<(usize, f64)> {
         let &[trans_a, trans_b, m, n, _, k, Cell::Symbol(data_type), ..] = problem else {
             return None;
@@ -75,7 +75,7 @@ impl<'a> Coverage<'a> {
             _ => None,
         };
         let size = |size| if let Cell::Int(size @ 1..) = size { Some(size as u64) } else { None };
-        // Read row-major, a column-major C = A B is C' = B' A': the operands change places.
+        // A column-major C = A B is the row-major C' = B' A', so the operands swap.
         let layout = [order(trans_b)?, order(trans_a)?, b'r'];
         let sizes = [size(n)?, size(m)?, size(k)?];
         let data_type = symbols.text(data_type);

@@ -10,30 +10,30 @@ use crate::companions::csv_reader::{CsvHeader, CsvReader};
 use crate::companions::error::{InputError, quoted};
 use crate::text::{CsvRow, printable};
 
-/// Far beyond any tile. It bounds the time that finding a value's divisors can take.
+/// The limit on tiles, widths and pads, far above real ones. It bounds the search for divisors.
 pub const MAX_MULTIPLE: u32 = 1 << 24;
-/// The pad of a kernel that takes only whole tiles. Every number divides it, so that where the tile
-/// is not known it is the strictest pad of all.
+/// The pad of a kernel that accepts only whole tiles. Every number divides 0, so this is the
+/// strictest pad when the tile size is unknown.
 pub const UNPADDED: u32 = 0;
 
 pub struct KernelTable {
     pub(super) kernels: Vec<Kernel>,
-    /// One for each kernel, or why this is no GEMM table.
+    /// The GEMM parameters of each kernel, or the reason why this is not a GEMM table.
     gemms: Result<Vec<GemmKernel>, String>,
     header_line: u64,
-    /// The columns in which a GEMM table's kernels differ, but of which a GEMM says nothing.
+    /// The columns in which a GEMM table's kernels differ, but which dispatch cannot test.
     pub unused_columns: Vec<String>,
 }
 
 pub(super) struct Kernel {
     pub line: u64,
-    /// Safe on a terminal. It may be empty.
+    /// Escaped for a terminal. May be empty.
     pub name: String,
-    /// Kernels have the same number if they agree on all that a call must match exactly.
+    /// Kernels share a family if they agree in every field that a call must match exactly.
     pub family: usize,
     /// What each of a call's sizes must be a multiple of.
     pub multiples: Vec<u32>,
-    /// The fields that `multiples` were worked out from, which only a duplicate shares.
+    /// The tiles, widths and pads behind `multiples`. They tell a duplicate from a hidden kernel.
     pub sources: Vec<u32>,
 }
 
@@ -99,7 +99,7 @@ impl Kernel {
     }
 }
 
-/// A row's cells, by what they mean.
+/// One row of the table, with parsers for its cells.
 pub(super) struct KernelRow<'a> {
     header: &'a CsvHeader,
     pub row: &'a CsvRow,
@@ -130,7 +130,7 @@ impl KernelRow<'_> {
         let mut key = Vec::new();
         for &column in columns {
             let value = self.row.value(column);
-            // Such as an index, which would make every kernel unlike every other.
+            // An unnamed index column would put every kernel in a family of its own.
             if self.header.names[column].is_empty() && !value.is_empty() {
                 let reason = format!("column {} has values but no name", column + 1);
                 return Err(self.header.error(reason + "; name it or remove it"));
@@ -148,7 +148,7 @@ impl KernelRow<'_> {
 }
 
 fn number(text: &[u8]) -> Option<u32> {
-    // pandas writes whole numbers so in a column that has a gap.
+    // pandas writes 64 as `64.0` in a column that has a missing value.
     let digits = text.strip_suffix(b".0").unwrap_or(text);
     str::from_utf8(digits).ok()?.parse().ok().filter(|&number| number <= MAX_MULTIPLE)
 }

@@ -1,4 +1,4 @@
-//! Which columns of the wide table fill which of the long one.
+//! Maps the columns of the wide table to those of the long table.
 
 use ahash::AHashMap;
 
@@ -8,7 +8,7 @@ use crate::companions::error::{InputError, quoted};
 pub const TAG_COLUMN: &[u8] = b"tag";
 
 pub struct ColumnMap {
-    /// The columns without a tag, which every row repeats.
+    /// The columns without a tag, which are repeated in every output row.
     pub kept: Vec<usize>,
     pub metrics: Vec<Vec<u8>>,
     /// The tags that have a column.
@@ -66,7 +66,7 @@ impl ColumnMap {
     }
 }
 
-/// The number of the longest tag that ends a name, and the metric before it.
+/// The index of the longest tag that ends `name`, and the metric before it.
 fn split<'a>(name: &'a [u8], tags: &[Vec<u8>]) -> Option<(usize, &'a [u8])> {
     let metric = |tag: &[u8]| name.strip_suffix(tag)?.strip_suffix(b"_");
     let splits = tags.iter().enumerate().filter_map(|(number, tag)| Some((number, metric(tag)?)));

@@ -1,4 +1,4 @@
-//! A wide table, with a column for each metric and tag, becomes a long one with a row for each tag.
+//! Turns a wide table, with a column per metric and tag, into a long one with a row per tag.
 
 mod columns;
 mod names;
@@ -39,23 +39,23 @@ pub struct Tidy<R> {
     header: CsvHeader,
     map: ColumnMap,
     policy: Option<usize>,
-    /// Set if a column of GPUs is to be added.
+    /// The workload column, if a `total_gpus` column is to be derived from it.
     workload: Option<usize>,
     pub unknown: UnknownWorkloads,
 }
 
 #[derive(Default)]
 pub struct UnknownWorkloads {
-    /// Rows of the input.
+    /// The number of input rows with an unknown workload.
     pub rows: u64,
-    /// The first few, quoted.
+    /// The first few distinct names, quoted.
     pub names: Vec<String>,
 }
 
 impl<R: Read> Tidy<R> {
     pub fn open(source: R, options: &TidyOptions) -> Result<Self, InputError> {
         let reader = CsvReader::open(source)?;
-        // Tags and the columns that flags name may be spelt in the old way or the new.
+        // Names in flags are converted too, so the user may give either spelling.
         let convert = |name: &[u8]| match options.snake_case {
             true => names::snake_case(name.trim_ascii()),
             false => name.trim_ascii().into(),
@@ -93,7 +93,7 @@ impl<R: Read> Tidy<R> {
         write_csv_row(tag.into_iter().chain(kept).chain(gpus).chain(metrics), text);
     }
 
-    /// Appends the rows that the next row of input becomes, if there is one.
+    /// Appends the output rows for the next input row. Returns `false` at the end of the input.
     pub fn write_next(&mut self, text: &mut Vec<u8>) -> Result<bool, InputError> {
         let Some((row, _)) = self.reader.next_row()? else { return Ok(false) };
         let policy = self.policy.and_then(|column| names::short_policy(row.value(column)));
@@ -113,7 +113,7 @@ impl<R: Read> Tidy<R> {
         Ok(true)
     }
 
-    /// Whether the next row may have to be waited for.
+    /// Whether reading the next row may block.
     pub fn is_drained(&self) -> bool {
         self.reader.is_drained()
     }

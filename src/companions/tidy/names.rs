@@ -13,10 +13,10 @@ const ABBREVIATIONS: &[(&str, &str)] = &[
     ("06-FGD", "FGD"),
 ];
 
-/// Each cluster, and its GPUs. A workload is named for its cluster, as `openb_pod_list_default` is.
+/// Each cluster's GPU count. A workload starts with its cluster's name: `openb_pod_list_default`.
 const CLUSTERS: &[(&str, &str)] = &[("openb", "6212")];
 
-/// A capital starts a word if it follows a small letter or a digit, or if a small letter follows it.
+/// A capital starts a word if it follows a lower-case letter or digit, or precedes lower case.
 pub fn snake_case(name: &[u8]) -> Vec<u8> {
     let mut parted = Vec::new();
     for (at, &letter) in name.iter().enumerate() {
@@ -35,8 +35,8 @@ pub fn snake_case(name: &[u8]) -> Vec<u8> {
     parted.utf8_chunks().flat_map(lower).collect()
 }
 
-/// A policy's abbreviation, or its name with `self` where it repeats itself: `06-FGD_FGD_share`
-/// is `06-FGD_self_share`.
+/// Abbreviates a known policy, or replaces a repeated name with `self`: `06-FGD_FGD_share` becomes
+/// `06-FGD_self_share`.
 pub fn short_policy(policy: &[u8]) -> Option<Cow<'static, [u8]>> {
     if let Some((_, short)) = ABBREVIATIONS.iter().find(|(long, _)| long.as_bytes() == policy) {
         return Some(short.as_bytes().into());
