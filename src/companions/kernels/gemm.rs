@@ -1,6 +1,6 @@
 //! The kernels of a GEMM table, which are row-major, and the sizes that each accepts.
 
-use super::table::{KernelRow, MAX_MULTIPLE, UNPADDED};
+use super::row::{KernelRow, MAX_MULTIPLE, UNPADDED};
 use crate::companions::csv_reader::CsvHeader;
 use crate::companions::error::InputError;
 use crate::gemm::{Symbol, is_name};

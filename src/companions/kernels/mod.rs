@@ -5,6 +5,7 @@ mod check;
 mod dispatch;
 mod divisors;
 mod gemm;
+mod row;
 mod serving;
 mod table;
 #[cfg(test)]
