@@ -1,17 +1,17 @@
-//! An output file that is replaced whole or not at all.
+//! An output file that is replaced atomically.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Seek, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-/// Linux follows no longer a chain of links.
+/// Linux's limit on the length of a chain of symbolic links.
 const MAX_LINKS: usize = 40;
 
 pub struct OutputFile {
-    /// A draft has no name until it is finished, so even a killed process leaves nothing behind.
+    /// Output goes to an unnamed draft file, so even a killed process leaves nothing behind.
     file: File,
-    /// What the draft is to replace. A device or a FIFO is written directly, and has none.
+    /// The path that the draft replaces. `None` for a device or FIFO, which is written directly.
     target: Option<PathBuf>,
 }
 
@@ -38,7 +38,7 @@ impl OutputFile {
         self.file.is_terminal()
     }
 
-    /// Puts the draft in the old file's place, unless they are the same. A signal that ends the
+    /// Replaces the target with the draft, unless their contents are equal. A signal that ends the
     /// process meanwhile can leave a temporary file behind, so the caller should defer signals.
     pub fn finish(self) -> io::Result<()> {
         let Self { file: mut draft, target: Some(target) } = self else { return Ok(()) };
@@ -55,12 +55,12 @@ impl OutputFile {
         draft.rewind()?;
         io::copy(&mut draft, named.as_file_mut())?;
         if let Some(old) = old {
-            // Only root may give a file away, but its owner may often keep its group.
+            // Only root may change the owner, but other users can often preserve the group.
             _ = fchown(&named, Some(old.uid()), Some(old.gid()))
                 .or_else(|_| fchown(&named, None, Some(old.gid())));
             named.as_file().set_permissions(old.permissions())?;
         }
-        // Network file systems report a full disk only now.
+        // Network file systems may report a full disk only on sync.
         named.as_file().sync_all()?;
         named.persist(target)?;
         Ok(())

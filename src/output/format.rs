@@ -28,7 +28,7 @@ pub enum Printer {
 }
 
 impl OutputFormat {
-    /// Makes a selection give the rows that this format needs.
+    /// Adjusts `selection` to give the rows that this format needs.
     pub fn adapt(self, selection: &mut Selection) {
         match self {
             Self::Table(format) => selection.absent = format.absent(),
@@ -106,8 +106,8 @@ impl Printer {
     }
 }
 
-/// Renders blocks of rows on all threads, and gives their text to `take` in order. No rows at all
-/// are one empty block.
+/// Renders blocks of rows in parallel, and passes their text to `take` in order. An empty table is
+/// rendered as one empty block, so that an export can still write its trailer.
 pub fn write_in_blocks(
     rows: usize,
     pool: &ThreadPool,

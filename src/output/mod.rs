@@ -1,4 +1,4 @@
-//! Rows in, text out. Nothing here knows where the rows came from.
+//! Formats rows as tables, exports and parts, and writes output files.
 
 mod export;
 mod file;

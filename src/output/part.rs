@@ -10,7 +10,7 @@ use crate::parse::SavedWarning;
 use crate::parse::part::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, VERSION};
 use crate::tally::{Table, TallyRow};
 
-/// The table must be of [records](crate::tally::Query::records).
+/// `table` must come from [`Selection::records`](crate::tally::Selection::records).
 pub fn write_part(
     summary: &PartSummary,
     table: &Table,

@@ -7,10 +7,10 @@ use super::table::TableFormat;
 use crate::gemm::{Cell, Options, Symbols};
 
 const CACHED_NUMBERS: usize = 256;
-/// Names have their own slots, so that ever-new numbers do not evict them.
+/// Names have their own slots, so that a stream of distinct numbers does not evict them.
 const CACHED_NAMES: usize = 128;
 const SHORT_BYTES: usize = 32;
-/// More than a row of short cells and JSON keys can take, even with every column.
+/// An upper bound on a row of short cells and JSON keys, even with every column.
 const LINE_BYTES: usize = 4096;
 
 pub struct RowWriter {
@@ -97,7 +97,7 @@ impl RowBuffer<'_> {
         }
     }
 
-    /// Appends the row, with its end in the place of the last separator.
+    /// Appends the row to the text, replacing its last separator with the row terminator.
     #[inline(always)]
     pub fn end(self) {
         self.text.extend_from_slice(&self.writer.line[..self.len]);
@@ -109,7 +109,7 @@ impl RowBuffer<'_> {
     }
 }
 
-/// A number that no other cell has, or 0 for a cell that is not cached; and its slot in the cache.
+/// Returns a cell's unique cache key, or 0 if it is not cacheable, and its slot in the cache.
 #[inline(always)]
 fn cache_key_and_slot(cell: Cell) -> (u64, usize) {
     let name = |id: u64| (!id, CACHED_NUMBERS + id as usize % CACHED_NAMES);

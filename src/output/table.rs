@@ -33,10 +33,10 @@ impl TableFormat {
         names.iter().enumerate().filter(|_| self == Self::Jsonl).map(key).collect()
     }
 
-    /// The text of a cell, which may be the only one of its row.
+    /// Formats a cell. `is_alone` says that it is the only cell of its row.
     pub(super) fn cell_text(self, cell: Cell, is_alone: bool, symbols: &Symbols) -> Vec<u8> {
         let (shown, mut text) = (cell.text(symbols), Vec::new());
-        // No other text can look like a formula, and after `./` a name means the same file.
+        // Only a file name can look like a spreadsheet formula; `./` prevents that harmlessly.
         let is_unsafe =
             matches!(cell, Cell::File(_)) && (is_formula(&shown) || shown.starts_with(' '));
         // JSON has no complex or non-finite numbers, so those are strings.

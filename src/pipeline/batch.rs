@@ -1,4 +1,4 @@
-//! One chunk on its way through the pipeline.
+//! A batch: one chunk's calls, warnings and output text, passed from stage to stage.
 
 use std::io;
 use std::ops::Range;
@@ -17,7 +17,7 @@ use crate::tally::{ChunkCalls, Partition, Plan, Table};
 pub struct Batch {
     /// `None` marks the final batch, which follows the last input.
     pub origin: Option<Arc<Origin>>,
-    /// Where the input starts in its file, if this is its first chunk.
+    /// The input's byte offset in its file, if this is its first chunk.
     pub start: Option<u64>,
     /// Set by the first tally stage, since parsing runs out of order.
     pub first_line: u64,
@@ -28,11 +28,11 @@ pub struct Batch {
     pub read_error: Option<io::Error>,
     /// Why the run ends after this batch's rows.
     pub run_error: Option<RunError>,
-    /// The final batch collects the partitions, and then carries the table that they make.
+    /// The final batch collects the partitions, and then carries the table built from them.
     pub partitions: Vec<Partition>,
     pub table: Option<Box<Table>>,
     pub text: Vec<u8>,
-    /// Where each call's row stands in `text`, so that a repeat can be copied.
+    /// The range of each call's row in `text`, so that a repeat can be copied.
     row_spans: Vec<Range<usize>>,
 }
 
@@ -59,7 +59,7 @@ impl Batch {
     }
 }
 
-/// Takes a parser's calls into a batch.
+/// Adds a parser's calls to a batch.
 pub struct BatchSink<'a>(pub &'a mut ChunkCalls, pub &'a Plan);
 
 impl Sink for BatchSink<'_> {

@@ -1,4 +1,4 @@
-//! How a run reads, and why it can end early.
+//! The options of a run, and the errors that end it early.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ pub const DEFAULT_MAX_ROWS: u64 = 50_000_000;
 #[derive(Clone, Default)]
 pub struct RunOptions {
     pub parse: ParseOptions,
-    /// By default, one for each core that the process may use.
+    /// The number of workers. By default, one for each core that the process may use.
     pub threads: Option<NonZeroUsize>,
     /// Mapping is faster than reading, but installs a handler for SIGBUS.
     pub maps_files: bool,
@@ -26,7 +26,7 @@ pub struct RunOptions {
     /// The most rows to hold, if not [`DEFAULT_MAX_ROWS`].
     pub max_rows: Option<u64>,
     pub locates_by_byte: bool,
-    /// Another thread may watch the first of these, and set the second to stop the run.
+    /// Another thread may watch `bytes_read`, and set `is_cancelled` to stop the run.
     pub bytes_read: BytesRead,
     pub is_cancelled: Arc<AtomicBool>,
 }

@@ -1,5 +1,5 @@
-//! The first ordered stage. It takes the next chunk, and parses it at once if its kind of input
-//! needs that. The chunks of a log are left for any worker to scan.
+//! The first ordered stage. It reads the next chunk, and parses it at once if the input needs a
+//! sequential parser. The chunks of a log are scanned afterwards, in parallel.
 
 use std::io;
 use std::sync::Arc;
@@ -13,14 +13,14 @@ pub struct ReadStage {
     pub router: Router,
     /// The input that is being read, or that was read last.
     origin: Option<Arc<Origin>>,
-    /// Whether that input's last chunk has been read, though its parser may still hold calls.
+    /// Whether the last chunk of `origin` has been read. Its parser may still hold calls.
     is_finishing: bool,
 }
 
-/// A chunk of an input, or some calls that its parser gives after the input has ended.
+/// A chunk of an input, or calls that a sequential parser emits after the input has ended.
 pub struct ReadItem<'a> {
     pub origin: Arc<Origin>,
-    /// Where the input starts in its file, if this is its first chunk.
+    /// The input's byte offset in its file, if this is its first chunk.
     pub start: Option<u64>,
     content: io::Result<ItemContent<'a>>,
 }
@@ -76,11 +76,11 @@ impl ReadItem<'_> {
     pub fn parse(self, scanner: &mut Scanner, sink: &mut impl Sink) -> io::Result<ParseStats> {
         match self.content {
             Ok(ItemContent::Parsed(stats)) => Ok(*stats),
-            // If a mapped file shrank under the scanner, its shortcuts may have learned false text.
+            // If a mapped file shrank during the scan, the shortcuts may have cached invalid text.
             Ok(ItemContent::Unscanned(chunk)) => chunk
                 .read(|text, range| scanner.scan(text, range, sink))
                 .inspect_err(|_| scanner.forget()),
-            // An archive that is cut short is damage, and the rows before the cut are sound.
+            // A truncated archive counts as damage, and the rows before the cut are valid.
             Err(error) if error.get_ref().is_some_and(|cause| cause.is::<CutArchive>()) => {
                 let mut stats = ParseStats::default();
                 stats.record_damage(0, None, Damage::Verbatim(error.to_string()));

@@ -20,11 +20,11 @@ pub struct Schedule<R, S, B> {
 }
 
 struct State<R, S, B> {
-    /// A stage is `None` while a worker runs it, and for good once it has ended or failed.
+    /// A stage is `None` while a worker runs it, and permanently once it has ended or failed.
     reader: Option<R>,
     is_reading: bool,
     next_read: u64,
-    /// Reading needs one of these, which bounds the batches in flight.
+    /// Free batches. Each read takes one, which bounds the number in flight.
     spare: Vec<B>,
     later: Vec<Queue<S, B>>,
     workers: usize,
@@ -88,26 +88,26 @@ impl<R, S, B> Schedule<R, S, B> {
         None
     }
 
-    /// Ends a read. `None` means that there is nothing more to read.
+    /// Hands the reader back after a read. `None` means that there is nothing more to read.
     pub fn return_reader(&self, reader: Option<R>) {
         let mut state = self.lock();
         (state.reader, state.is_reading) = (reader, false);
         self.wake_one_if_needed(state);
     }
 
-    /// Lets another worker run a stage, while this one goes on with the batch.
+    /// Hands a stage back for another worker to run, while the caller continues with the batch.
     pub fn return_stage(&self, index: usize, stage: S) {
         let mut state = self.lock();
         state.later[index].stage = Some(stage);
         self.wake_one_if_needed(state);
     }
 
-    /// Queues a batch for a stage. It wakes no one, since its caller asks for a task next.
+    /// Queues a batch for a stage. Wakes no worker, since the caller asks for a task next.
     pub fn enqueue(&self, index: usize, number: u64, batch: B) {
         self.lock().later[index].waiting.insert(number, batch);
     }
 
-    /// Returns the last stage with its batch, which can be read into again. It too wakes no one.
+    /// Hands back the last stage, and frees its batch. Like `enqueue`, wakes no worker.
     pub fn recycle(&self, index: usize, stage: S, batch: B) {
         let mut state = self.lock();
         state.later[index].stage = Some(stage);
@@ -120,7 +120,7 @@ impl<R, S, B> Schedule<R, S, B> {
         self.changed.notify_all();
     }
 
-    /// Waits for the workers to leave, except for one in a read, which may block on a pipe for ever.
+    /// Stops the workers and waits for them, except one in a read, which may block on a pipe.
     pub fn stop(&self) {
         let mut state = self.lock();
         state.is_stopped = true;

@@ -58,7 +58,7 @@ proptest! {
         prop_assert_eq!(request(names).in_chunks(bytes, threads).on_log(&log), request(names).on_log(&log));
     }
 
-    /// With `classic` the rows show the shapes, and ownership is deferred. With the others it is not.
+    /// Of these columns, only `classic` shows whole shapes, which defers ownership.
     #[test]
     fn each_call_counts_once_whatever_the_columns(
         (log, calls, set_aside) in log_of_two_layers(),
@@ -118,7 +118,7 @@ fn many_distinct_rows_keep_their_order() {
     assert!(request("M,N,K").in_chunks(1 << 16, 12).on_log(log.repeat(2)).text() == rows);
 }
 
-/// Sends the rows on, and fails once they have no receiver.
+/// Forwards the rows, and fails once the receiver is dropped.
 impl Destination for mpsc::Sender<Vec<u8>> {
     fn write_rows(&mut self, text: &[u8]) -> io::Result<()> {
         self.send(text.into()).map_err(io::Error::other)

@@ -1,4 +1,4 @@
-//! What a run reports about its input as it reads, and where in the input that was.
+//! Warnings about the input, and their locations.
 
 use std::io;
 use std::sync::Arc;
@@ -41,7 +41,7 @@ impl Locator {
         Self { by_byte, line: 1, byte: 0 }
     }
     /// Takes the warnings out of a chunk's `stats`, and returns them with the chunk's first line.
-    /// `start` is that of its [`ReadItem`](super::ReadItem).
+    /// `start` is the input's byte offset in its file, if this is its first chunk.
     pub fn locate(
         &mut self,
         origin: &Arc<Origin>,
@@ -67,7 +67,7 @@ impl Locator {
 }
 
 impl Warning {
-    /// The form in which a shard keeps the warning for the merge.
+    /// Converts the warning for storage in a part. Only warnings located by byte are stored.
     pub fn saved(&self) -> Option<SavedWarning> {
         let (location, is_damage, text) = match self {
             Self::Damaged(location, damage) => (location, true, damage.to_string()),

@@ -1,4 +1,4 @@
-//! Starts the workers, and says what each does with a task.
+//! Starts the workers, and defines the loop that each runs.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::Relaxed;

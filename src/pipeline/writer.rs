@@ -1,4 +1,4 @@
-//! The last ordered stage. It hands on the rows, and the few warnings that are shown.
+//! The last ordered stage. It passes rows and a limited number of warnings to the destination.
 
 use std::io;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::tally::Table;
 
 /// Where a run's rows and warnings go, in input order.
 pub trait Destination: Send + 'static {
-    /// Takes whole rows, and must not buffer them, so that a live log shows its rows at once.
+    /// Writes whole rows. Must not buffer them, so that a live log shows its rows at once.
     fn write_rows(&mut self, _text: &[u8]) -> io::Result<()> {
         Ok(())
     }

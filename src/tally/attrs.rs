@@ -11,11 +11,11 @@ use crate::gemm::{Attrs, FileIndex, Gemm, Source, Symbol};
 pub struct KeyAttrs {
     pub attrs: Attrs,
     pub file: Option<FileIndex>,
-    /// Whether the key unpacks to a call that can be written.
+    /// Whether the key can be unpacked to a [`Gemm`], for an export or a part.
     pub is_whole_call: bool,
 }
 
-/// What the tally needs to know of a call whatever the columns. It may differ within one row.
+/// The attributes that are tracked whatever the columns. Calls of one row may differ in them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct HiddenAttrs {
     pub source: Source,
@@ -33,9 +33,9 @@ const RECENT_ATTRS: usize = 64;
 
 /// The attributes of one chunk's calls.
 pub struct ChunkAttrs {
-    /// Each with the hash of its `KeyAttrs`.
+    /// Maps each distinct pair to the hash of its `KeyAttrs`.
     entries: IndexMap<(KeyAttrs, HiddenAttrs), u32, RandomState>,
-    /// The [words](Attrs::words) and index of some recent attributes, which spare most lookups.
+    /// A direct-mapped cache from [`Attrs::words`] to an index in `entries`.
     recent: Box<[([u64; 10], u32); RECENT_ATTRS]>,
     last: usize,
 }
@@ -52,7 +52,7 @@ impl ChunkAttrs {
         self.recent.fill(Default::default());
     }
 
-    /// The index of a call's attributes. `key` is called only if they are not among the recent.
+    /// Returns the index of a call's attributes. `key` is called only on a cache miss.
     #[inline(always)]
     pub fn intern_call(
         &mut self,
@@ -97,10 +97,10 @@ impl ChunkAttrs {
 /// The attributes of one partition's rows.
 #[derive(Default)]
 pub struct AttrsTable {
-    /// Each with an index into `keys`.
+    /// Each distinct pair of hidden attributes and index into `keys`.
     entries: IndexSet<(HiddenAttrs, usize), RandomState>,
     keys: IndexSet<KeyAttrs, RandomState>,
-    /// The index here of each of the current chunk's attributes, once it has been needed.
+    /// Maps the current chunk's indexes to indexes into `entries`. Filled on first use.
     of_chunk: Vec<Option<u32>>,
 }
 
@@ -110,7 +110,7 @@ impl AttrsTable {
         self.of_chunk.resize(chunk.entries.len(), None);
     }
 
-    /// Translates an index of the current chunk to one of this table.
+    /// Translates an index into `chunk` to an index into this table.
     #[inline(always)]
     pub fn intern(&mut self, chunk: &ChunkAttrs, index: u32) -> u32 {
         self.of_chunk[index as usize].unwrap_or_else(|| self.insert(chunk, index))

@@ -1,5 +1,5 @@
-//! One chunk's calls as hashed keys. Workers make them in parallel, so that the ordered partitions
-//! only have to look them up.
+//! One chunk's calls as hashed keys. Workers pack and hash the keys in parallel, so that the
+//! ordered tally stages only have to look them up.
 
 use std::hash::{BuildHasher, Hasher};
 
@@ -19,7 +19,7 @@ use crate::vector;
 /// that wrote a call finish before it is loaded again.
 const MAX_UNPACKED: usize = 32;
 
-/// A call's *handle* is its index in each list of calls. Lists that the plan does not need stay empty.
+/// A call's *handle* is its index in the per-call lists. Unneeded lists stay empty.
 #[derive(Default)]
 pub struct ChunkCalls {
     /// The input that the calls come from.
@@ -33,13 +33,13 @@ pub struct ChunkCalls {
     pub(super) info: Vec<CallInfo>,
     /// How many of the chunk's records each call stands for.
     records: Vec<u32>,
-    /// Counts that were read from partial results. Where there are any, they replace `records`.
+    /// Counts read from parts, used instead of `records` where present.
     summed: Vec<Option<CallCounts>>,
     pub(super) shapes: Vec<Shape>,
     pub(super) costs: Vec<RecordCost>,
-    /// The cell to sort by, if the sort column belongs to calls.
+    /// Each call's cell in the sort column, unless that column is a per-row value such as `count`.
     pub(super) ranks: Vec<Cell>,
-    /// The call itself, if there are benchmark results of its sizes.
+    /// A copy of each call whose sizes match some benchmark result.
     pub(super) timeable: Vec<Option<Gemm>>,
     /// With `--all`, every record's handle and line. Lines count from the chunk's start.
     pub(super) in_order: Vec<(u32, u32)>,
@@ -54,9 +54,9 @@ pub struct ChunkCalls {
 
 #[derive(Clone, Copy)]
 pub struct CallInfo {
-    /// An index into the chunk's attributes.
+    /// An index into [`ChunkAttrs`].
     pub attrs: u32,
-    /// Whether the call meets the conditions on calls. It fails if a cost that is needed overflows.
+    /// Whether the call meets the per-call conditions, or an error if a needed cost overflows.
     pub is_kept: Result<bool, Overflow>,
 }
 
@@ -106,7 +106,7 @@ impl ChunkCalls {
         self.summed.push(Some(counts));
     }
 
-    /// Turns the calls added so far into keys. It must be called after the chunk's last call.
+    /// Turns the pending calls into keys. Must be called after the chunk's last call.
     #[inline(never)]
     pub fn pack(&mut self, plan: &Plan) {
         let first = self.heads.len();
@@ -189,8 +189,8 @@ impl ChunkCalls {
         self.tails.close(handle);
     }
 
-    /// Computes the costs and sort cells of the calls from handle `first` on, and tests them. An
-    /// overflow in a call that `--where` drops is not an error.
+    /// Computes the costs and sort cells of the calls from handle `first` on, and applies the
+    /// per-call conditions. An overflow in a call that `--where` drops is not an error.
     fn evaluate(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
         let sort_column = plan.selection.ranking.map(|ranking| ranking.column);
         let sort_column = sort_column.filter(|column| column.row_value().is_none());

@@ -1,4 +1,4 @@
-//! The caveats that an export puts on a call, as bits. A row has those of all its calls.
+//! A bit set of export caveats. A row's set is the union of its calls' sets.
 
 use std::ops::BitOrAssign;
 

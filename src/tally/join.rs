@@ -1,5 +1,5 @@
-//! Gives rows the times of benchmark results. That has to wait for the end of the input, since a
-//! result without a type is unusable if the log later shows its size in a second type.
+//! Joins benchmark results to rows. The join runs at the end of the input, since a result without a
+//! type becomes ambiguous if the log later has the same sizes in a second type.
 
 use ahash::{AHashSet, RandomState};
 use indexmap::IndexSet;
@@ -12,11 +12,11 @@ use crate::gemm::{Gemm, Int, Overflow, Symbols};
 
 #[derive(Default)]
 pub struct TimingJoin {
-    /// Each distinct call whose sizes some result has.
+    /// Each distinct call whose sizes match some result.
     calls: IndexSet<Gemm, RandomState>,
     /// The index in `calls` of each of the current chunk's calls.
     of_chunk: Vec<Option<usize>>,
-    /// Each row, with the index in `calls` of each of its calls.
+    /// Pairs of a row and one of its calls: an index into `calls`, or `None` if it is not there.
     members: AHashSet<(usize, Option<usize>)>,
 }
 
@@ -28,7 +28,7 @@ struct RowMatch {
 }
 
 impl TimingJoin {
-    /// Takes the calls with the handles `own`. Even those that give no row show their types.
+    /// Interns the calls at handles `own`. Even a dropped call can make a result's type ambiguous.
     pub fn start_chunk(&mut self, calls: &[Option<Gemm>], own: impl Iterator<Item = usize>) {
         self.of_chunk.resize(calls.len(), None);
         for handle in own {

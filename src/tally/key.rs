@@ -36,7 +36,7 @@ impl<'a> Key<'a> {
         Symbol::from_id(lane(self.head, Dim::COUNT + name) & !WIDE)
     }
 
-    /// The tail after any high halves.
+    /// The packed cost cells, which follow any high halves in the tail.
     #[inline(always)]
     pub fn costs(self) -> &'a [u8] {
         &self.tail[if self.is_wide() { 4 * Dim::COUNT } else { 0 }..]
@@ -80,7 +80,7 @@ pub struct Tails {
 }
 
 impl Tails {
-    /// Makes the bytes that were added since the last key the tail of key number `index`.
+    /// Ends the tail of key `index`, which is the bytes appended since the previous tail.
     #[inline(always)]
     pub fn close(&mut self, index: usize) {
         let start = self.ends.last().copied().unwrap_or(0);

@@ -1,8 +1,8 @@
-//! Records in, rows out: which calls are the same problem, which of them count, and in what order.
+//! Turns records into rows: deduplicates, filters, sums and ranks the calls.
 //!
 //! A worker turns one chunk's records into [`ChunkCalls`]. Each [`Partition`] then takes the calls
-//! whose sizes hash to it, in input order, and the [`RowLimit`] lets the new rows through. Rows that
-//! need the end of the input stay in the partitions, which finally become one [`Table`].
+//! whose sizes hash to it, in input order, and [`RowLimit`] enforces `--max-rows`. Rows that need
+//! the end of the input stay in the partitions, which are finally merged into one [`Table`].
 
 mod attrs;
 mod calls;

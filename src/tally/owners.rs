@@ -28,7 +28,7 @@ impl Shape {
 }
 
 impl Hash for Shape {
-    /// In three wide steps, since a log with two layers hashes a shape for every call.
+    /// Uses three 128-bit writes for speed: a log with two layers hashes a shape for every call.
     #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let [m, n, batch, k] = self.sizes.map(|size| u128::from(size.to_bits()));
@@ -47,7 +47,7 @@ pub struct Owners {
 }
 
 impl Owners {
-    /// Whether `source` is the only one of its library so far, and so owns every shape.
+    /// Whether `source` was the first of its library to appear. Records it if none has yet.
     #[inline(always)]
     pub fn is_alone(&mut self, source: Source) -> bool {
         source.spec().library.is_none_or(|library| {
@@ -55,7 +55,7 @@ impl Owners {
         })
     }
 
-    /// Whether `source` owns the shape, as it does if no other has claimed it.
+    /// Claims the shape if it has no owner yet. Returns whether `source` owns it.
     #[inline]
     pub fn claim(&mut self, source: Source, shape: Shape) -> bool {
         source.spec().library.is_none_or(|library| {

@@ -1,4 +1,4 @@
-//! The two ways to turn a call into a key, and back: by some of its cells, or as a whole.
+//! Packs a call into a key and back, either by its selected columns or as a whole.
 
 use super::attrs::KeyAttrs;
 use super::key::{Key, lane};
@@ -8,7 +8,7 @@ use crate::gemm::{
     RowValue, Scalar, Symbol,
 };
 
-/// What a key takes from a call.
+/// Selects the fields of a call that go into its key.
 pub trait Pack {
     fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT];
     fn names(&self, call: &Gemm) -> [u32; NameField::COUNT];
@@ -33,7 +33,7 @@ pub struct Packing {
     absent: AbsentStyle,
     /// Whether the keys hold M, N and K.
     pub holds_sizes: bool,
-    /// Whether they also hold the batch count and the transposes.
+    /// Whether the keys hold M, N, K, the batch count and the transposes.
     pub holds_shapes: bool,
 }
 
@@ -80,8 +80,8 @@ impl Packing {
         })
     }
 
-    /// Gives each of a row's cells to `take`; `row_cell` supplies those that no key holds. With an
-    /// iterator, the compiler would merge the kinds of cell only for `take` to match on them again.
+    /// Passes each of a row's cells to `take`; `row_cell` supplies those that are not in the key. A
+    /// callback is inlined into each arm, whereas an iterator's consumer would match a second time.
     #[inline(always)]
     pub fn unpack(
         &self,
@@ -149,7 +149,7 @@ fn unpack_cost(&[tag, value @ ..]: &[u8; COST_BYTES]) -> Cell {
     }
 }
 
-/// Packs all of a call but its count and time, for exports and partial results to get it back.
+/// Packs every field but the count and the time, so that exports and parts can rebuild the call.
 pub struct WholeCall;
 
 impl Pack for WholeCall {

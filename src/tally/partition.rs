@@ -1,7 +1,7 @@
 //! One partition of the tally, chosen by a hash of (M, N, K).
 //!
-//! Calls that share a row, an owner or a benchmark result also share those sizes. So partitions
-//! never need each other, and can work on different chunks at once.
+//! Calls that share a row, an owner or a benchmark result also share those sizes. So partitions are
+//! independent, and can work on different chunks at once.
 
 use ahash::AHashSet;
 
@@ -28,7 +28,7 @@ pub struct Partition {
     /// While each library has shown only one source, no ownership can be disputed. `owners` is then
     /// left empty, to be filled from the rows and `merged_attrs` when a second source appears.
     defers_owners: bool,
-    /// Each row with the attributes of its later calls, while ownership is deferred.
+    /// Pairs of a row and the attributes of a later call of it, kept while `defers_owners` is set.
     merged_attrs: AHashSet<(usize, u32)>,
     /// How many calls, of all partitions, came before the current chunk.
     calls_before: u64,
@@ -66,8 +66,8 @@ impl Partition {
         (0..plan.partitions).map(new).collect()
     }
 
-    /// Takes this partition's calls of a chunk that starts on `first_line`, and lists in `calls` the
-    /// rows that can be printed now. Returns false after an error, which is left in `calls` too.
+    /// Tallies this partition's calls of a chunk that starts on `first_line`, and appends printable
+    /// rows to `calls.rows`. On an error, sets `calls.failure` and returns false.
     pub fn add(&mut self, calls: &mut ChunkCalls, first_line: u64, plan: &Plan) -> bool {
         let Some(own) = calls.by_partition.get_mut(self.number).map(std::mem::take) else {
             return true;
@@ -123,7 +123,7 @@ impl Partition {
         calls: &mut ChunkCalls,
         plan: &Plan,
     ) -> Result<(), (u32, TallyError)> {
-        /// How many lookups it takes for a load from memory to arrive.
+        /// The prefetch distance: about the number of lookups that one cache miss lasts.
         const AHEAD: usize = 12;
         for (i, &(handle, hash)) in own.iter().enumerate() {
             if let Some(&(_, later_hash)) = own.get(i + 2 * AHEAD) {
@@ -206,7 +206,7 @@ impl Partition {
         Ok(())
     }
 
-    /// Whether a call's source owns its shape and, if so, whether it meets the conditions on calls.
+    /// Whether a call's source owns its shape and the call meets the per-call conditions.
     #[inline(always)]
     fn keeps(&mut self, calls: &ChunkCalls, handle: usize, plan: &Plan) -> Result<bool, Overflow> {
         let HiddenAttrs { source, types, .. } = calls.hidden(handle);
@@ -265,7 +265,7 @@ impl Partition {
         Ok(row)
     }
 
-    /// Notes a call whose hidden attributes may differ from those of its row's first call.
+    /// Merges a call whose hidden attributes may differ from those of the row's first call.
     fn merge(&mut self, row: usize, attrs: u32) -> usize {
         let [first, later] =
             [self.store.row_attrs[row], attrs].map(|it| self.store.attrs.hidden(it));

@@ -1,4 +1,4 @@
-//! A selection, with everything that follows from it worked out once.
+//! A [`Selection`] and the settings derived from it, computed once per run.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ pub struct Plan {
     pub(super) needs_flops: bool,
     /// Whether two of the sources that are read could log the same call.
     pub(super) needs_owners: bool,
-    /// Whether each call has to carry its shape, because the rows do not show every shape seen.
+    /// Whether each call carries its shape, because the stored keys do not give every shape seen.
     pub(super) lists_shapes: bool,
     /// The workers hash the keys that the partitions look up, so all share one hasher.
     pub(super) hasher: RandomState,
@@ -47,7 +47,7 @@ impl Plan {
             && packing.holds_shapes
             && call_conditions.is_empty()
             && !selection.all_records;
-        // Partitions go by M, N and K, so the calls of one row must agree in those.
+        // Calls are partitioned by M, N and K, so the calls of one row must agree in all three.
         let can_partition = (packing.holds_sizes || !is_by_cells) && !selection.all_records;
         let partitions = (threads / THREADS_PER_PARTITION).clamp(1, MAX_PARTITIONS);
         Self {
@@ -69,7 +69,7 @@ impl Plan {
         &self.selection.symbols
     }
 
-    /// The results to take times from. Rows that are printed at once have no use for them.
+    /// The benchmark results to join. `None` if rows are streamed, since those show no times.
     pub(super) fn timings(&self) -> Option<&Timings> {
         self.selection.timings.as_deref().filter(|_| self.needs_end_of_input)
     }

@@ -16,10 +16,10 @@ pub struct TallyRow<'a> {
     pub(super) values: RowValues<'a>,
 }
 
-/// Where the cells come from that belong to the row, and not to its calls.
+/// The source of a row's per-row values, such as `line` and `count`.
 #[derive(Clone, Copy)]
 pub enum RowValues<'a> {
-    /// A row that is printed before the end of the input knows only its line.
+    /// A streamed row has only its line number.
     Line(u64),
     Totals {
         totals: &'a RowTotals,
@@ -50,8 +50,8 @@ impl<'a> TallyRow<'a> {
         self.plan.symbols()
     }
 
-    /// One call of the row, with its best time. It is `None` if rows are told apart by their cells,
-    /// and for a call that an export leaves out.
+    /// Rebuilds the row's call, with its best time. Returns `None` with `RowIdentity::Cells`, and
+    /// for a call that an export leaves out.
     pub fn call(self) -> Option<Gemm> {
         let time = self.sums().and_then(|sums| Int::new(sums.best?.nanoseconds as i64));
         Some(Gemm {
@@ -60,7 +60,7 @@ impl<'a> TallyRow<'a> {
         })
     }
 
-    /// `None` for a row that is printed before the end of the input.
+    /// Returns `None` for a streamed row.
     pub fn sums(self) -> Option<RowSums> {
         let RowValues::Totals { totals, row, .. } = self.values else { return None };
         Some(totals.sums(row))

@@ -1,4 +1,4 @@
-//! Keeps the limit on rows for all bins together, and ends a failed chunk where one bin would have.
+//! Enforces `--max-rows` over all partitions together.
 
 use super::calls::ChunkCalls;
 use super::stats::TallyError;
@@ -13,7 +13,7 @@ impl RowLimit {
         Self { max_rows, rows: 0 }
     }
 
-    /// Takes each chunk after all bins have. The rows before a failure can still be printed.
+    /// Runs after all partitions. On an error, keeps the rows that a single thread would print.
     pub fn check(&mut self, calls: &mut ChunkCalls) -> Result<(), TallyError> {
         let room = self.max_rows - self.rows;
         let mut failure = calls.failure.take().map(|(handle, error)| {

@@ -1,4 +1,4 @@
-//! Which rows a tally is to give: their columns, their conditions and their order.
+//! The rows that a query asks for: their columns, conditions and order.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ pub struct Selection {
     pub conditions: Vec<Condition>,
     pub ranking: Option<Ranking>,
     pub timings: Option<Arc<Timings>>,
-    /// Whether each row is to know the bytes that its first call moves.
+    /// Whether each row stores the memory traffic of its first call.
     pub needs_bytes: bool,
     /// Whether rows are counted and held for the final table, even if no column needs that.
     pub holds_rows: bool,
@@ -29,11 +29,11 @@ pub struct Selection {
 /// What makes two calls the same row.
 #[derive(Clone)]
 pub enum RowIdentity {
-    /// Their cells in the selected columns.
+    /// Equal cells in the selected columns.
     Cells,
-    /// Every argument, and the source. No record is set aside, and a result never counts as a call.
+    /// Equal arguments and source. No record is set aside, and a result never counts as a call.
     Record,
-    /// The call that this function turns each into, for an export.
+    /// Equal calls after this function has fitted them to an export's target.
     Fitted(Arc<Fit>),
 }
 
@@ -107,7 +107,7 @@ impl Condition {
     }
 }
 
-/// Sorts rows with the largest first and ties in input order, and then cuts them.
+/// Sorts rows in descending order, ties in input order, and then applies `--cover` and `--top`.
 #[derive(Clone, Copy)]
 pub struct Ranking {
     pub column: &'static Column,
@@ -122,7 +122,7 @@ pub struct Percentage(u64);
 impl Percentage {
     const WHOLE: u128 = 1_000_000_000_000;
 
-    /// Fails unless the percentage is above 0 and at most 100.
+    /// Returns `None` unless the percentage is above 0 and at most 100.
     pub fn new(percent: f64) -> Option<Self> {
         let parts = (percent / 100.0 * Self::WHOLE as f64).round().max(1.0);
         (percent > 0.0 && percent <= 100.0).then_some(Self(parts as u64))

@@ -14,7 +14,7 @@ use crate::vector;
 const FIRST_SLOTS: usize = 1 << 12;
 const BLOCK_KEYS: usize = (8 << 20) / HEAD_BYTES;
 
-/// A list of keys. A key's position is the number of its row.
+/// An append-only list of keys, indexed by row.
 #[derive(Default)]
 pub struct KeyList {
     len: usize,
@@ -53,7 +53,7 @@ impl KeyList {
         }
     }
 
-    /// Whether `row` has this key. Of two keys with one head, both have a tail or neither has.
+    /// Whether `row` has this key. Keys with equal heads either both have a tail or both lack one.
     #[inline(always)]
     pub fn holds(&self, row: usize, key: Key<'_>) -> bool {
         // `==` on this many bytes would compile to a call of `memcmp`.
@@ -67,8 +67,8 @@ impl KeyList {
     }
 }
 
-/// Finds rows by the hashes of their keys. It uses open addressing, and keeps its slots in the order
-/// of the hashes, so that growing is one sequential pass.
+/// Maps the hashes of keys to rows, by linear probing. The home slot comes from the hash's high
+/// bits, so slots are roughly in hash order and growing is one sequential pass.
 pub struct RowIndex(MmapMut);
 
 /// A hash in the high half, and a row's number plus 1 in the low half.
@@ -106,7 +106,7 @@ impl RowIndex {
     /// A guess at the row of a hash, so that the caller can prefetch that row.
     #[inline(always)]
     pub fn likely_row(&self, hash: u32) -> usize {
-        // Most hashes are in their home slot or the next. A branch on which would be mispredicted.
+        // Most hashes are in their home slot or the next; a branch here would be mispredicted.
         let home = self.home(hash);
         let [first, second] = [home, self.after(home)].map(|at| self.slot(at));
         let slot = select_unpredictable(second.hash() == hash, second, HashSlot::VACANT);
@@ -126,7 +126,7 @@ impl RowIndex {
         }
     }
 
-    /// Enters the newest row. Fails if memory runs out.
+    /// Inserts the newest row, and grows the index if it is half full. Fails if memory runs out.
     #[inline(always)]
     pub fn insert(&mut self, Vacancy { at, hash }: Vacancy, row: usize) -> io::Result<()> {
         self.set_slot(at, HashSlot(u64::from(hash) << 32 | (row as u64 + 1)));

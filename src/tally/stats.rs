@@ -7,7 +7,7 @@ use crate::gemm::{Overflow, Source};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TallyStats {
-    /// Whether any record was a call, and not a benchmark result.
+    /// Whether any record was a call rather than a benchmark result.
     pub has_calls: bool,
     pub matches: TimingMatches,
     /// For each source, the records that were set aside since another source owns their shape.

@@ -1,8 +1,8 @@
-//! What the calls of one row add up to. All sums are whole numbers, so order cannot change them.
+//! The totals of one row. They are integers, so the order of addition cannot change them.
 
 use crate::gemm::{CallCounts, Cell, Int, Overflow, RowValue};
 
-/// The time of one call, and that call's operations.
+/// The time and the FLOP count of one call.
 #[derive(Clone, Copy)]
 pub struct TimedCall {
     pub nanoseconds: u64,
@@ -14,7 +14,7 @@ impl TimedCall {
         time.get().map(|time| Self { nanoseconds: time.unsigned_abs(), flops })
     }
 
-    /// Of equal times the one with more work is better, so that their order does not matter.
+    /// Keeps the faster call in `best`. Ties go to more FLOPs, so that order does not matter.
     pub fn offer_to(self, best: &mut Option<Self>) {
         let merit = |timed: Self| (std::cmp::Reverse(timed.nanoseconds), timed.flops);
         if best.is_none_or(|best| merit(self) > merit(best)) {
@@ -23,19 +23,19 @@ impl TimedCall {
     }
 }
 
-/// Operations and bytes are 0 unless the query needs them.
+/// `flops` and `bytes` are 0 unless the query needs them.
 #[derive(Clone, Copy)]
 pub struct RowSums {
     pub counts: CallCounts,
     pub flops: u128,
     pub best: Option<TimedCall>,
-    /// What the row's first call moves, roughly.
+    /// The approximate memory traffic of the row's first call.
     pub bytes: f32,
     pub(super) line: u64,
 }
 
 impl RowSums {
-    /// In nanoseconds.
+    /// The nanoseconds of all calls. A call without a time of its own counts at the best time.
     pub fn total_time(&self) -> Result<Option<u128>, Overflow> {
         let CallCounts { calls, timed_calls, own_nanoseconds, .. } = self.counts;
         let total = |best: TimedCall| {
@@ -44,7 +44,7 @@ impl RowSums {
         self.best.map(total).transpose()
     }
 
-    /// `all_flops` is what the shares are of.
+    /// `all_flops` is the denominator of the `share` column.
     pub(super) fn cell(&self, value: RowValue, all_flops: u128) -> Cell {
         let with_time = |cell: fn(TimedCall) -> Cell| self.best.map_or(Cell::Empty, cell);
         match value {

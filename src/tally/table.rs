@@ -17,7 +17,7 @@ pub struct Table {
     /// The rows that meet the conditions, in order. `--top` and `--cover` leave the first `len`.
     order: Vec<RowRef>,
     len: usize,
-    /// Whether rows were to be ranked by a column in which none has a value.
+    /// Whether the sort column is empty in every row.
     pub lacks_ranks: bool,
     pub stats: TallyStats,
 }
@@ -83,7 +83,7 @@ impl Table {
         (0..self.len).map(|index| self.row(index))
     }
 
-    /// Like `rows`, but goes on with those that `--top` and `--cover` have cut.
+    /// Like `rows`, but includes the rows that `--top` and `--cover` cut.
     pub fn uncut_rows(&self) -> impl Iterator<Item = TallyRow<'_>> {
         (0..self.order.len()).map(|index| self.row(index))
     }
@@ -105,14 +105,14 @@ impl Table {
         self.stores[at.store as usize].totals.sums(at.row as usize)
     }
 
-    /// A value of a row or, for `None`, the largest cell of its calls in the sort column.
+    /// A per-row value or, for `None`, the largest cell of the row's calls in the sort column.
     fn cell(&self, at: RowRef, value: Option<RowValue>) -> Cell {
         let rank = || self.stores[at.store as usize].totals.rank(at.row as usize);
         value.map_or_else(rank, |value| self.sums(at).cell(value, self.all_flops))
     }
 
     fn rank(&mut self, order: &mut [RowRef], ranking: Ranking) -> Result<(), Overflow> {
-        // A share is rounded, so it is ranked by the exact number that it comes from.
+        // A share is rounded, so rank by the exact FLOP count instead.
         let exact = |value| if value == RowValue::Share { RowValue::TotalFlops } else { value };
         let cell = |&at: &RowRef| self.cell(at, ranking.column.row_value().map(exact));
         order.sort_by_cached_key(|at| Reverse(cell(at).sort_key(self.plan.symbols())));

@@ -1,7 +1,7 @@
-//! Benchmark results, and which of them gives a call its time.
+//! Matches calls to benchmark results, to give each call a time.
 //!
 //! A result matches a call if they agree in every field that both know. To avoid comparing each
-//! pair, results are grouped by which fields they know, and hashed on those that a call knows too.
+//! pair, results are grouped by their known fields, and hashed on those that the call knows too.
 
 use ahash::{AHashMap, AHashSet, RandomState};
 use indexmap::IndexSet;
@@ -9,14 +9,14 @@ use indexmap::IndexSet;
 use super::owners::Shape;
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Scalar, Symbol, Symbols, Transpose};
 
-/// The results of each M, N, B and K.
+/// Benchmark results, grouped by (M, N, B, K).
 pub struct Timings(AHashMap<[Int; 4], Vec<Gemm>>);
 
 /// How well a result matches a call, the best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MatchQuality {
     Same,
-    /// One of the two has options that the other's source does not log.
+    /// The call or the result has options that the other's source does not log.
     SameAsFarAsKnown,
     OtherFunction,
     SameShape,
@@ -75,7 +75,7 @@ impl Timings {
     }
 }
 
-/// The types of the four matrices, and the two transposes. A time never crosses these.
+/// The four matrix types and the two transposes. A result that differs in these never matches.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct TypesAndTransposes([Option<Symbol>; 6]);
 
@@ -152,9 +152,9 @@ impl MatchFields {
 /// The results of one size.
 #[derive(Default)]
 struct ResultIndex {
-    /// The results, with their times, by the fields that they know.
+    /// The results and their times, grouped by `MatchFields::known`.
     groups: AHashMap<u64, Vec<(MatchFields, u64)>>,
-    /// For a group and some of its fields, the best time of each combination of their values.
+    /// For a group and a mask of compared fields, the best time for each combination of values.
     best: AHashMap<(u64, u64), AHashMap<Vec<u64>, u64>>,
 }
 

@@ -1,5 +1,5 @@
-//! The sums of every row. Each call lands on a row at random, so what it must touch is kept small,
-//! and what few logs or queries have is kept apart.
+//! The totals of every row. Calls update rows in random order, so the data that every call touches
+//! is kept small, and rarely used data is stored separately.
 
 use ahash::AHashMap;
 
@@ -8,7 +8,7 @@ use super::sums::{RowSums, TimedCall, add_product};
 use crate::gemm::{CallCounts, Cell, Gemm, Int, Overflow, Symbols, Times};
 use crate::vector;
 
-/// What a row needs to know of one record.
+/// What one record adds to its row's totals.
 #[derive(Clone, Copy)]
 pub struct RecordCost {
     count: u64,
@@ -34,7 +34,7 @@ impl RecordCost {
         })
     }
 
-    /// The counts of so many records of this call.
+    /// The counts for `records` repeats of this record.
     #[inline(always)]
     pub fn counts(&self, records: u32) -> Result<CallCounts, Overflow> {
         let calls = u128::from(self.count) * u128::from(records);
@@ -51,11 +51,11 @@ impl RecordCost {
 pub struct RowTotals {
     counts: Vec<RowCounts>,
     times: AHashMap<usize, RowTimes>,
-    /// For each row, with `--all`.
+    /// Each row's line number, with `--all`.
     lines: Vec<u64>,
-    /// For each row, the largest of its calls' cells, if rows are sorted by a column of the call.
+    /// Each row's largest cell in the sort column, if that is a per-call column.
     ranks: Vec<Cell>,
-    /// The operations of each row's first record, for as long as all records are results.
+    /// The FLOPs of each row's first record, kept only while every record is a benchmark result.
     measured_flops: Vec<u128>,
 }
 
@@ -122,12 +122,12 @@ impl RowTotals {
         Ok(())
     }
 
-    /// Replaces any time that the row's own records gave for one call.
+    /// Overrides the best time that the row's own records gave.
     pub fn set_best(&mut self, row: usize, best: TimedCall) {
         self.times.entry(row).or_default().best = Some(best);
     }
 
-    /// The row's first cell comes straight after [`RowTotals::start_row`].
+    /// Keeps the row's largest sort cell. A new row must get its first cell before the next row.
     pub fn offer_rank(&mut self, row: usize, cell: Cell, symbols: &Symbols) {
         match self.ranks.get_mut(row) {
             Some(rank) if cell != *rank && cell.sort_key(symbols) > rank.sort_key(symbols) => {
@@ -142,7 +142,7 @@ impl RowTotals {
         self.ranks[row]
     }
 
-    /// For an input that holds measurements, and no call.
+    /// Counts each row as one call, for an input that has benchmark results but no calls.
     pub fn count_each_once(&mut self) {
         for (row, (counts, &flops)) in self.counts.iter_mut().zip(&self.measured_flops).enumerate()
         {

@@ -1,4 +1,4 @@
-//! The ways in which an export can fall short of its log, each with its message.
+//! The ways in which an export can differ from its log, each with its message.
 
 use crate::tally::CaveatSet;
 
@@ -44,7 +44,7 @@ caveats! {
 const _: () = assert!(MESSAGES.len() <= CaveatSet::CAPACITY);
 
 impl Caveat {
-    /// Takes the number of rows for each caveat, and gives those above 0 with their messages.
+    /// Given the row count of each caveat, yields the nonzero counts with severity and message.
     pub fn counted(rows: &[u64]) -> impl Iterator<Item = (u64, Severity, &'static str)> {
         let all =
             rows.iter().zip(MESSAGES).map(|(&rows, &(severity, text))| (rows, severity, text));

@@ -1,5 +1,5 @@
-//! hipblaslt-bench: commands in the order in which hipBLASLt logs them, which some tuners' patterns
-//! need, and the list that `--yaml` takes.
+//! Exports for hipblaslt-bench: commands, and the list that `--yaml` takes. Arguments are in the
+//! order in which hipBLASLt logs them, because some tuners' patterns depend on it.
 
 use super::Caveat;
 use super::line::{BenchLine, Style};
@@ -62,7 +62,7 @@ impl Exporter for HipblasltExporter {
         problem.drop_real_conjugates();
         problem.complete_scalars();
         if size(&problem.call, Dim::Batch) == 1 {
-            // As the library logs one product.
+            // As in hipBLASLt's own log, an unbatched call has strides of 0 unless it gave some.
             for stride in Dim::STRIDES {
                 problem.set(stride, size(&problem.call, stride).max(0));
             }

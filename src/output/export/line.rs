@@ -1,4 +1,4 @@
-//! One problem as a command or as a YAML mapping. A bench program takes the same values both ways.
+//! Writes one problem as a command or as a YAML mapping, which hold the same values.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -22,7 +22,7 @@ impl<'a> BenchLine<'a> {
         Self { style, count, text }
     }
 
-    /// Takes the start of a command, and the first pair of a mapping.
+    /// Starts the line with `command` or, in YAML, with the mapping's first `pair`.
     pub fn start(&mut self, command: impl Display, pair: impl Display) {
         _ = match (self.style, self.count) {
             (Style::Command, Some(count)) => write!(self.text, "{count:7} {command}"),
@@ -42,7 +42,7 @@ impl<'a> BenchLine<'a> {
         };
     }
 
-    /// A value whose option is its key after two dashes.
+    /// Writes `--key value`, or `key: value` in YAML.
     pub fn value(&mut self, key: &str, value: impl Display) {
         _ = match self.style {
             Style::Command => write!(self.text, " --{key} {value}"),
@@ -73,12 +73,12 @@ impl<'a> BenchLine<'a> {
         };
     }
 
-    /// `option` is a command's name for them, less the matrix.
+    /// `option` is the command-line option's name without its final `A` or `B`.
     pub fn transposes(&mut self, option: &str, letters: [Option<Transpose>; 2]) {
         let [a, b] = letters.map(|letter| letter.unwrap_or(Transpose::N).symbol().built_in_text());
         _ = match self.style {
             Style::Command => write!(self.text, " --{option}A {a} --{option}B {b}"),
-            // To some YAML readers a bare N is false.
+            // YAML 1.1 reads an unquoted N as false.
             Style::Yaml => write!(self.text, ", transA: '{a}', transB: '{b}'"),
         };
     }
@@ -92,7 +92,7 @@ impl<'a> BenchLine<'a> {
     }
 }
 
-/// YAML 1.1 takes `1e+20` and `1.0e20` for text: a number needs its point and its exponent's sign.
+/// YAML 1.1 reads `1e+20` and `1.0e20` as strings: a float needs a point and a signed exponent.
 fn format_real(real: f64, style: Style) -> String {
     let with_point = |digits: &str| match digits.contains('.') || style == Style::Command {
         true => digits.to_owned(),

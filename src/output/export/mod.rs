@@ -1,7 +1,7 @@
-//! Problems as the input of a benchmark or a tuner.
+//! Exports problems as the input of a benchmark or a tuner.
 //!
-//! A call is *fitted* to the target before it is tallied, so that calls which the target cannot tell
-//! apart are one row. Only built-in names and numbers are written, and so no text from a log.
+//! A call is *fitted* to the target before it is tallied, so that calls that the target cannot
+//! distinguish become one row. Only built-in names and numbers are written, never text from a log.
 
 mod caveat;
 mod hipblaslt;

@@ -1,4 +1,4 @@
-//! A call on its way to a target: what every target needs of it, and the steps that they share.
+//! A call being fitted to a target, and the fitting steps that the targets share.
 
 use super::Caveat;
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, OptionValue, Scalar, Source, Symbol, Transpose};
@@ -6,7 +6,7 @@ use crate::tally::CaveatSet;
 
 pub struct ExportProblem<'a> {
     pub logged: &'a Gemm,
-    /// The call to write. Its transposes, sizes, leading dimensions and types are all there.
+    /// The call to write. Its transposes, sizes, leading dimensions and types are always set.
     pub call: Gemm,
     pub caveats: CaveatSet,
 }
@@ -41,7 +41,7 @@ impl<'a> ExportProblem<'a> {
         self.call.types = types.map(|(name, _)| Some(name));
         let flavour = self.call.fp8.or(types.iter().find_map(|&(_, flavour)| flavour));
         self.call.fp8 = flavour.filter(|_| types.iter().any(|&(name, _)| is_fp8(name)));
-        // A function without a compute type computes in its own.
+        // A plain GEMM function has no compute type argument, and computes in A's type.
         let own = Some(a).filter(|_| is_plain(self.call.api)).unwrap_or(Symbol::UNKNOWN);
         self.call.compute_type = Some(match self.call.compute_type.unwrap_or(own) {
             Symbol::F32_C => Symbol::F32_R,
@@ -67,7 +67,7 @@ impl<'a> ExportProblem<'a> {
         for (matrix, ld) in Dim::LDS.into_iter().enumerate() {
             let (logged, (rows, columns)) = (self.call.dims[ld].get(), stored(&self.call, matrix));
             self.flag(Caveat::Assumed, logged.is_none());
-            // The tools raise one that is too small by themselves.
+            // The bench tools themselves raise a leading dimension that is too small.
             self.flag(Caveat::Invalid, logged.is_some_and(|ld| ld < rows));
             self.set(ld, logged.filter(|&ld| ld > 0).unwrap_or(rows));
             size(&self.call, ld).max(rows).checked_mul(columns).ok_or(Caveat::TooLarge)?;
@@ -79,7 +79,7 @@ impl<'a> ExportProblem<'a> {
         self.call.dims[dim] = Int::from_bits(value as u64);
     }
 
-    /// For a target to which the conjugate of a real matrix means nothing.
+    /// Turns conjugate transposes of real matrices into plain transposes.
     pub fn drop_real_conjugates(&mut self) {
         if !is_complex(&self.call) {
             for letter in [&mut self.call.trans_a, &mut self.call.trans_b] {
@@ -88,7 +88,7 @@ impl<'a> ExportProblem<'a> {
         }
     }
 
-    /// Keeps the compute type if it is the usual one for A's type, or one of these `others`.
+    /// Sets the compute type to the usual one for A's type, unless it is one of `others`.
     pub fn limit_compute_type(&mut self, others: &[Symbol]) {
         let usual = match types(&self.call)[0] {
             Symbol::F64_R | Symbol::F64_C => Symbol::F64_R,
@@ -103,7 +103,7 @@ impl<'a> ExportProblem<'a> {
         self.call.compute_type = Some(usual);
     }
 
-    /// Keeps each option that the target `takes` with that value.
+    /// Drops each option that the target does not take with its value, and flags a caveat.
     pub fn limit_options(&mut self, takes: impl Fn(OptionKey, OptionValue) -> bool) {
         for key in OptionKey::all() {
             if self.call.options.get(key).is_some_and(|value| !takes(key, value)) {
@@ -133,7 +133,7 @@ impl<'a> ExportProblem<'a> {
             });
     }
 
-    /// Gives the matrices of a batch the strides that the log leaves out.
+    /// Fills in missing and negative strides, with dense ones by default.
     pub fn complete_strides(&mut self) {
         let dims = &mut self.call.dims;
         if dims[Dim::StrideD] == Int::ABSENT && dims[Dim::Ldd] == dims[Dim::Ldc] {
@@ -153,7 +153,7 @@ impl<'a> ExportProblem<'a> {
         Dim::STRIDES.into_iter().for_each(|stride| self.call.dims[stride] = Int::ABSENT);
     }
 
-    /// For a format that holds only sizes, leading dimensions and types.
+    /// Drops alpha, beta and the strides, and flags a caveat if they were not the defaults.
     pub fn drop_scalars_and_strides(&mut self) {
         let call = self.call;
         let is_usual = |scalar, usual| [Scalar::UNKNOWN, Scalar::new(usual, 0.0)].contains(&scalar);
@@ -193,7 +193,7 @@ fn dense_stride(call: &Gemm, matrix: usize) -> i64 {
     size(call, Dim::LDS[matrix]).max(rows).saturating_mul(columns)
 }
 
-/// Whether a tool that raises the strides of these matrices to the dense ones would change any.
+/// Whether any of these matrices has a batch stride below its dense stride.
 pub fn overlaps(call: &Gemm, mut matrices: std::ops::Range<usize>) -> bool {
     size(call, Dim::Batch) > 1
         && matrices.any(|matrix| {
@@ -202,7 +202,7 @@ pub fn overlaps(call: &Gemm, mut matrices: std::ops::Range<usize>) -> bool {
         })
 }
 
-/// Whether a function takes one type for everything.
+/// Whether `api` is a GEMM function without `_ex`, which has one type for all matrices.
 pub fn is_plain(api: Option<Symbol>) -> bool {
     matches!(api, Some(Symbol::GEMM | Symbol::GEMM_BATCHED | Symbol::GEMM_STRIDED_BATCHED))
 }

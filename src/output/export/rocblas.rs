@@ -1,4 +1,4 @@
-//! rocblas-bench: commands as rocBLAS logs them, and the list that `--yaml` takes.
+//! Exports for rocblas-bench: commands as rocBLAS logs them, and the list that `--yaml` takes.
 
 use super::Caveat;
 use super::line::{BenchLine, Style};
@@ -6,7 +6,7 @@ use super::problem::{self, ExportProblem, is_fp8, is_plain, overlaps, size};
 use super::target::{CountsShown, Exporter, Target};
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Symbol};
 
-/// The types that have a function of their own, and its letter.
+/// The types that have a plain GEMM function, with its BLAS prefix.
 const PRECISIONS: [(Symbol, char); 5] = [
     (Symbol::F16_R, 'h'),
     (Symbol::F32_R, 's'),
@@ -99,7 +99,7 @@ impl Exporter for RocblasExporter {
             line.optional(&format!("ld{name}"), call.dims[Dim::LDS[matrix]].get());
             line.optional(&format!("stride_{name}"), call.dims[Dim::STRIDES[matrix]].get());
         }
-        // To some versions a mapping without it has -1 products.
+        // Some versions default `batch_count` to -1 in YAML, so it is always written there.
         if api.contains("batched") || !is_command {
             line.optional("batch_count", call.dims[Dim::Batch].get());
         }
@@ -115,7 +115,7 @@ impl Exporter for RocblasExporter {
     }
 }
 
-/// The functions that can run the call's types, which is the logged kind if it can.
+/// Picks the row of `FUNCTIONS` that supports the call's types, preferring the logged one.
 fn family(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat> {
     let [plain, ex, ex3] = FUNCTIONS;
     let call = problem.call;

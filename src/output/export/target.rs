@@ -1,4 +1,4 @@
-//! What an export has to provide.
+//! The interface that each export target implements.
 
 use super::caveat::Caveat;
 use super::problem::ExportProblem;
@@ -19,15 +19,15 @@ pub struct Target {
 /// When a target's rows say how many calls they stand for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum CountsShown {
-    /// Never, as this note tells a user who asks.
+    /// The format has no counts. The text is the note for a user who asks for them.
     Never(&'static str),
     OnRequest,
     Always,
 }
 
 pub trait Exporter: Send + Sync {
-    /// Changes a problem into one that the target can run, and flags what that costs. It must drop
-    /// all that is not written, and any name that the target does not know. An error leaves it out.
+    /// Adapts a problem to the target, and flags the caveats. Must clear every field that is not
+    /// written, and any name unknown to the target. An error leaves the problem out.
     fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat>;
 
     /// The text before the first row.
@@ -35,7 +35,7 @@ pub trait Exporter: Send + Sync {
         ""
     }
 
-    /// Takes a fitted call, with its count if that is to be shown.
+    /// Writes a fitted call, or buffers it for `finish`. `count` is set if it is to be shown.
     fn row(&mut self, call: &Gemm, count: Option<u128>, text: &mut Vec<u8>);
 
     /// Appends the text after the last row.

@@ -35,7 +35,7 @@ pub const TARGET: Target = Target {
     exporter: || Box::new(TensileExporter::default()),
 };
 
-/// The text of the list of sizes of each problem type, in order of first appearance.
+/// Maps each problem type to its list of sizes as YAML text, in order of first appearance.
 #[derive(Default)]
 struct TensileExporter(IndexMap<Gemm, String>);
 
@@ -160,7 +160,7 @@ fn problem_type(call: &Gemm) -> Vec<(&'static str, String)> {
     .collect()
 }
 
-/// One type, or the two FP8 types of A and B.
+/// Tensile's code for one type, or for the two FP8 types of A and B.
 fn letters(names: &[Symbol], flavour: Option<Fp8>) -> String {
     let known = names.iter().filter_map(|name| LETTERS.iter().find(|(known, _)| known == name));
     let is_fnuz = is_fp8(names[0]) && flavour == Some(Fp8::Fnuz);

@@ -1,4 +1,4 @@
-//! Whatever a log holds, an export reads back as its problems, and holds only plain words.
+//! For any log, an export parses back to the same problems and has no shell metacharacters.
 
 use std::collections::BTreeSet;
 

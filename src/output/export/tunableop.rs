@@ -23,7 +23,7 @@ impl Exporter for TunableopExporter {
         let logged = problem.logged;
         problem.drop_real_conjugates();
         problem.drop_scalars_and_strides();
-        // PyTorch looks a batch of one up under the batched operator, if that is what it recorded.
+        // A batch of one stays batched if PyTorch recorded it so, since lookups go by operator.
         let is_batched = size(&problem.call, Dim::Batch) > 1
             || (logged.dims[Dim::Batch] != Int::ABSENT
                 && matches!(logged.source, Source::Tunableop | Source::TunableopResult));
@@ -129,7 +129,7 @@ fn fit_scaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(), C
     let is_vector = |key| options.get(key) == Some(OptionValue::TWO);
     let is_row_wise =
         is_vector(OptionKey::ScaleA) && is_vector(OptionKey::ScaleB) && is_bias_type(d);
-    // A bias has the output's type, if that is one of the two that it can have.
+    // The bias has the output's type. With an FP8 output, it has the logged type or else bf16.
     let logged_type =
         options.get(OptionKey::BiasType).map_or(Some(Symbol::BF16_R), OptionValue::symbol);
     let bias_type = if is_fp8(d) { logged_type.unwrap_or(Symbol::UNKNOWN) } else { d };
@@ -165,8 +165,8 @@ fn is_bias_type(name: Symbol) -> bool {
     matches!(name, Symbol::F16_R | Symbol::BF16_R)
 }
 
-/// The reader makes dense matrices if each leading dimension equals some size. Otherwise it cuts A
-/// and B from matrices of max(ldc, K) columns. Its output is always dense.
+/// PyTorch's reader makes dense matrices if each leading dimension equals M, N or K. Otherwise it
+/// slices A and B from matrices of max(ldc, K) columns. Its output is always dense.
 fn is_rebuilt_as_logged(call: &Gemm) -> bool {
     let sizes = [Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim));
     let lds = [0, 1, 2].map(|matrix| size(call, Dim::LDS[matrix]).max(stored(call, matrix).0));
@@ -177,7 +177,7 @@ fn is_rebuilt_as_logged(call: &Gemm) -> bool {
     }
 }
 
-/// The matrices that the reader cuts from have the wrong FP8 types, and can be far too large.
+/// For padded calls, PyTorch's reader allocates the wrong FP8 types, and can allocate far too much.
 fn throws_for_padding(call: &Gemm) -> bool {
     const MAX_ELEMENTS: f64 = (1_u64 << 32) as f64;
     let is_padded = (0..3).any(|matrix| size(call, Dim::LDS[matrix]) > stored(call, matrix).0);
