@@ -1,6 +1,6 @@
 //! A call's attributes: the fields that are neither its dims nor its [names](Gemm::names).
 //!
-//! A log has few distinct attributes however many problems it has, so the tally stores each once.
+//! A log has few distinct attrs however many problems it has, so the tally stores each once.
 
 use std::hash::{Hash, Hasher};
 
@@ -40,8 +40,8 @@ impl Attrs {
         Self { types, alpha, beta, options, label, source, fp8 }
     }
 
-    /// One untimed call with these attributes. A field that is added to [`Gemm`] has to be given
-    /// here, so it cannot be left out of the tally's keys by mistake.
+    /// One untimed call with these attributes. The struct literal lists every field of [`Gemm`], so
+    /// that a new field cannot be left out of the tally's keys by mistake.
     pub fn to_call(self, dims: Dims, names: [Option<Symbol>; NameField::COUNT]) -> Gemm {
         let Self { types, alpha, beta, options, label, source, fp8 } = self;
         let [trans_a, trans_b, api, compute_type] = names;
@@ -86,7 +86,7 @@ impl Attrs {
         [a | b << 16 | c << 32 | d << 48, alpha, alpha_i, beta, beta_i, p, q, r, s, rest]
     }
 
-    /// A copy with all but the `shown` attributes blank. Copies are equal if those cells are.
+    /// A copy with only the `shown` attributes. Two copies are equal if their shown cells are.
     pub fn only(&self, shown: &[Attr]) -> Self {
         let mut kept = Self {
             types: [None; 4],

@@ -87,7 +87,7 @@ impl Fp8 {
 }
 
 impl Gemm {
-    /// The symbols of the columns that a [`NameField`] stands for, in its order.
+    /// The name fields, indexed by [`NameField`].
     #[inline(always)]
     pub fn names(&self) -> [Option<Symbol>; NameField::COUNT] {
         let [trans_a, trans_b] = [self.trans_a, self.trans_b].map(|it| it.map(Transpose::symbol));
@@ -136,7 +136,7 @@ impl Scalar {
     /// The log says only that the value is none of 0, 1 and -1.
     pub const OTHER: Self = Self { real: u64::MAX - 1, ..Self::UNKNOWN };
 
-    /// Zero and NaN lose their signs.
+    /// Normalises -0 to 0 and every NaN to one bit pattern.
     pub fn new(real: f64, imaginary: f64) -> Self {
         let bits = |part: f64| if part.is_nan() { f64::NAN } else { part + 0.0 }.to_bits();
         Self { real: bits(real), imaginary: bits(imaginary) }

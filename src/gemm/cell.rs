@@ -9,7 +9,7 @@ use super::options::Options;
 use super::symbol::Symbol;
 use super::symbols::{FileIndex, Symbols};
 
-/// Within one column, two cells are equal exactly if they are shown alike.
+/// Within one column, two cells are equal if and only if their text is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cell {
     Empty,
@@ -28,7 +28,7 @@ pub enum Cell {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Wide(u64, u64);
 
-/// The order of one column's cells. Empty cells are the least, and then NaN.
+/// The sort order of one column's cells. Empty cells come first, then NaN.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum SortKey {
     Empty,
@@ -64,7 +64,7 @@ impl Cell {
         finite.map_or(Self::Empty, |ratio| Scalar::new(ratio, 0.0).into())
     }
 
-    /// Compares two numbers, exactly if both are integers. Text and NaN compare with nothing.
+    /// Compares two numbers, exactly if both are integers. `None` for text and NaN.
     pub fn compare(self, other: Self) -> Option<Ordering> {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => Some(a.cmp(&b)),

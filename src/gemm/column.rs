@@ -20,7 +20,7 @@ pub enum Content {
     Dim(Dim),
     Name(NameField),
     Attr(Attr),
-    /// A figure that is computed from the call, and may overflow.
+    /// A value that is computed from the call, and may overflow.
     Cost(fn(&Gemm, &Symbols) -> Result<Cell, Overflow>),
     File,
     Row(RowValue),
@@ -134,12 +134,12 @@ impl Column {
         }
     }
 
-    /// A preset's columns, or the one column.
+    /// The columns of the preset called `name`, or else the one column of that name.
     pub fn named(name: &str) -> Option<Vec<&'static Self>> {
         Self::preset(name).or_else(|| Some(vec![Self::find(name)?]))
     }
 
-    /// The columns and presets that the program itself names, between commas.
+    /// Expands a hard-coded, comma-separated list of columns and presets. Unknown names panic.
     pub fn list(names: &str) -> Vec<&'static Self> {
         names
             .split(',')

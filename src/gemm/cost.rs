@@ -5,7 +5,7 @@ use super::dims::{Dim, Int};
 use super::symbol::Symbol;
 use super::symbols::Symbols;
 
-/// A figure that does not fit in 128 bits.
+/// A count of FLOPs, bytes or nanoseconds does not fit in 128 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a number of FLOPs, bytes or nanoseconds does not fit in 128 bits")]
 pub struct Overflow;
@@ -22,7 +22,7 @@ impl Gemm {
     #[inline]
     pub fn is_complex(&self, symbols: &Symbols) -> bool {
         self.types.iter().chain([&self.compute_type]).flatten().any(|&name| {
-            // The usual types are ruled out first, which spares a look at their text.
+            // Ruling out the common types first avoids a lookup of their text.
             !matches!(name, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R | Symbol::F64_R)
                 && symbols.text(name).ends_with("_c")
         })
@@ -57,7 +57,7 @@ fn product<const N: usize>(factors: [u128; N]) -> Result<u128, Overflow> {
     factors.into_iter().try_fold(1, u128::checked_mul).ok_or(Overflow)
 }
 
-/// The size of an element, from a name such as `bf16_r`, `f64_c` or `f8_fnuz_r`.
+/// The bits in an element, from a type name such as `bf16_r`, `f64_c` or `f8_fnuz_r`.
 fn element_bits(name: &str) -> Option<u128> {
     let (kind, rest) = name.split_once('_')?;
     let bits: u8 = ["bf", "f", "i", "u"]

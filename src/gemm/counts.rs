@@ -1,4 +1,4 @@
-//! How many calls some records stand for. All sums are integers, so their order cannot change them.
+//! The call counts of a set of records. All are integers, so summation order does not matter.
 
 use super::cost::Overflow;
 

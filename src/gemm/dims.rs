@@ -79,7 +79,7 @@ impl IndexMut<Dim> for Dims {
     }
 }
 
-/// A 64-bit argument, or the reason why there is none, in half the size of an `Option<i64>`.
+/// A 64-bit argument, `ABSENT` or `UNKNOWN`, in half the size of an `Option<i64>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Int(i64);
 

@@ -1,4 +1,4 @@
-//! The vocabulary that every stage shares: the record of one call, its columns, and the sources.
+//! The types that every stage shares: the record of one call, its columns, and the sources.
 
 mod attrs;
 mod call;

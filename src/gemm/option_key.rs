@@ -1,4 +1,4 @@
-//! The closed list of options: what changes the work of a call besides its sizes and types.
+//! The fixed set of options: what changes the work of a call besides its sizes and types.
 
 /// The options that take a value come first, and then the switches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ impl OptionKey {
     pub const WITH_VALUES: usize = Self::AlphaVector as usize;
     pub const SCALES: [Self; 4] = [Self::ScaleA, Self::ScaleB, Self::ScaleC, Self::ScaleD];
 
-    /// Every option with its name, in the order of the names.
+    /// Every option with its name, sorted by name.
     pub const NAMED: [(Self, &str); 14] = [
         (Self::Activation, "activation"),
         (Self::AlphaVector, "alpha_vector"),

@@ -1,4 +1,4 @@
-//! The options of one call, as a small value. They become text only when they are printed.
+//! The options of one call, packed into a small `Copy` value. They become text only for printing.
 
 use std::num::NonZeroU32;
 
@@ -24,7 +24,7 @@ impl OptionValue {
     /// A scale that is a vector.
     pub const TWO: Self = Self::from_number(2);
 
-    /// Fails unless `text` [is a name](Symbols::intern_name). Digits with a leading zero stay a name.
+    /// Parses a number or a [name](Symbols::intern_name). Digits with a leading zero are a name.
     pub fn parse(text: &[u8], symbols: &Symbols) -> Option<Self> {
         let is_canonical = matches!(text, [b'0'] | [b'1'..=b'9', ..]);
         match str::from_utf8(text).ok()?.parse::<i32>() {
@@ -102,7 +102,7 @@ impl Options {
         [p, q, r, s, self.switches.into()]
     }
 
-    /// Gives an option the value 1, unless it has a value already.
+    /// Sets an option to 1, unless it already has a value.
     pub fn turn_on(&mut self, key: OptionKey) {
         self.set(key, self.get(key).or(Some(OptionValue::ONE)));
     }
@@ -112,7 +112,7 @@ impl Options {
         self.values.swap(OptionKey::ScaleA as usize, OptionKey::ScaleB as usize);
     }
 
-    /// Drops the source and type of a bias that is off. hipBLASLt logs them all the same.
+    /// Drops the bias source and type if the bias is off. hipBLASLt logs them even then.
     pub fn normalised(mut self) -> Self {
         if !self.has(OptionKey::Bias) {
             self.set(OptionKey::BiasSource, None);

@@ -1,4 +1,4 @@
-//! The table of sources: the kinds of record that a call can come from, and how each counts.
+//! The table of sources: the kinds of record that a call can come from, and their properties.
 
 use super::option_key::OptionKey::{self, *};
 
@@ -39,12 +39,12 @@ sources! {
 pub struct SourceSpec {
     /// A name that no other source has. Partial results store it.
     pub unique_name: &'static str,
-    /// Another source whose name users see for this one.
+    /// The source whose name is shown to users instead of this one's.
     shown_as: Option<Source>,
     /// The library whose other sources may log the same call again.
     pub library: Option<Library>,
     pub times: Times,
-    /// Whether a record that lacks this option shows that it was off. The second argument says
+    /// Whether the source logs this option, so that its absence means off. The second argument is
     /// whether the record has any other option.
     pub logs_option: fn(OptionKey, bool) -> bool,
 }
@@ -52,9 +52,9 @@ pub struct SourceSpec {
 /// What a time in a source's record means.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Times {
-    /// The time that this very call took.
+    /// The time that this logged call took.
     Own,
-    /// The best time of a call like this one.
+    /// The best time measured for this problem, not the time of this call.
     Best,
     /// The record is a benchmark's measurement, and stands for no call.
     Measurement,
@@ -112,7 +112,7 @@ impl Source {
         &Self::SPECS[self as usize]
     }
 
-    /// The source that users know this one as, which is nearly always itself.
+    /// The source whose name users see, which is nearly always `self`.
     pub fn shown(self) -> Self {
         self.spec().shown_as.unwrap_or(self)
     }
@@ -121,12 +121,12 @@ impl Source {
         self.shown().spec().unique_name
     }
 
-    /// The names that users see, each once.
+    /// The distinct source names that users see.
     pub fn names() -> impl Iterator<Item = &'static str> + Clone {
         Self::all().filter(|&source| source.shown() == source).map(Self::name)
     }
 
-    /// Each shown name whose sources have a `count` above 0, with their total.
+    /// Sums `count` by shown name, and leaves out the totals that are 0.
     pub fn totals(count: impl Fn(Self) -> u64) -> impl Iterator<Item = (&'static str, u64)> {
         let counts = move |name| {
             Self::all().filter(|it| it.name() == name).map(&count).fold(0, u64::saturating_add)

@@ -4,8 +4,8 @@ use std::num::NonZeroU16;
 
 use super::source::Source;
 
-/// A name, such as that of a type or a function. Equal names are equal symbols. The built-in ones
-/// are listed here, followed by the sources; any other belongs to one run's [`Symbols`](super::Symbols).
+/// An interned name, such as a type or a function. Equal names are equal symbols. The built-in
+/// names come first, then the sources; any other belongs to one run's [`Symbols`](super::Symbols).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Symbol(NonZeroU16);
 
@@ -87,7 +87,7 @@ impl Symbol {
         self.id() as usize <= Self::BUILT_IN_COUNT
     }
 
-    /// The text of a built-in symbol. It is empty for any other, which has none outside its run.
+    /// The text of a built-in symbol. Empty for any other, whose text only its run's table has.
     pub fn built_in_text(self) -> &'static str {
         let index = self.id() as usize - 1;
         let source = || Source::ALL.get(index - NAMES.len()).map_or("", |source| source.name());
@@ -99,7 +99,7 @@ impl Symbol {
         (self != Self::UNKNOWN).then_some(self)
     }
 
-    /// Whether it is a compute type of rocBLAS's `_ex3` functions.
+    /// Whether this is a compute type of rocBLAS's `_ex3` functions.
     pub fn is_composite_type(self) -> bool {
         matches!(
             self,

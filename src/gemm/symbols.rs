@@ -1,4 +1,4 @@
-//! The open-ended text of one run: names that gemmx does not know, and the names of its inputs.
+//! The string interner of one run: names that are not built in, and the names of the inputs.
 
 use std::borrow::Cow;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::symbol::Symbol;
 
-/// The limits on the names that logs may bring. They keep memory from following the log.
+/// Limits on the names interned from logs, so that memory does not grow with the input.
 pub const MAX_NAMES: usize = 65_000;
 pub const MAX_NAME_BYTES: usize = 4 << 20;
 
@@ -78,7 +78,7 @@ impl Symbols {
     }
 }
 
-/// A table for another run, in which every symbol so far means the same.
+/// A separate table for another run, in which every existing symbol keeps its meaning.
 impl Clone for Symbols {
     fn clone(&self) -> Self {
         Self(RwLock::new(self.read().clone()))

@@ -1,7 +1,7 @@
-//! Decodes gzip, zstd, xz and bzip2, every member of them.
+//! Decodes gzip, zstd, xz and bzip2, including archives of several concatenated members.
 //!
-//! One loop drives all four decoders, so that each hands on all it has before it waits for more,
-//! and each tells a cut archive from a corrupt one in the same way.
+//! One loop drives all four decoders, so that each returns all its output before it blocks on
+//! input, and all distinguish a truncated archive from a corrupt one in the same way.
 
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
@@ -24,10 +24,10 @@ impl Compression {
     pub fn recognise(head: &[u8]) -> Option<Self> {
         match head {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
-            // The second is a skippable frame, with which pzstd starts.
+            // The second magic number is that of a skippable frame, with which pzstd starts.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
-            // Text could start with `BZh1`, so the first block's mark counts too.
+            // Text could start with `BZh1`, so the block or end-of-stream magic is checked too.
             [b'B', b'Z', b'h', b'1'..=b'9', mark @ ..] => [b"1AY&SY", b"\x17\x72\x45\x38\x50\x90"]
                 .iter()
                 .any(|known| known.iter().zip(mark).all(|(a, b)| a == b))
@@ -46,7 +46,7 @@ impl Compression {
     }
 }
 
-/// The error of an archive that ends early, as a killed job leaves it. The text so far is sound.
+/// An archive ends early, as when its writer was killed. The text decoded so far is valid.
 #[derive(Debug, thiserror::Error)]
 #[error("the {} archive is cut short here", .0.name())]
 pub struct CutArchive(Compression);
@@ -54,9 +54,9 @@ pub struct CutArchive(Compression);
 pub struct Archive<R> {
     compression: Compression,
     input: BufReader<R>,
-    /// There is none between members.
+    /// The decoder of the current member; `None` between members.
     member: Option<Decoder>,
-    /// Whether the decoder has given all that it can without more input.
+    /// Whether the decoder needs more input before it can produce more output.
     is_drained: bool,
 }
 
@@ -87,7 +87,7 @@ impl<R: Read> Read for Archive<R> {
             let input = if self.is_drained { self.input.fill_buf()? } else { self.input.buffer() };
             let is_at_end = self.is_drained && input.is_empty();
             let Some(decoder) = &mut self.member else {
-                // xz pads with zeros between members, and tapes and crashes do after the last.
+                // Skip zeros: xz pads between members, and tapes and crashes pad after the last.
                 match input.iter().take_while(|&&byte| byte == 0).count() {
                     0 if is_at_end => return Ok(0),
                     0 => self.member = Some(Decoder::new(self.compression)?),
@@ -180,7 +180,7 @@ impl Decoder {
                     written: status.bytes_written,
                     ended: status.remaining == 0,
                 },
-                // The library gives its errors as text only.
+                // The zstd crate reports its errors only as text.
                 Err(error) if error.to_string().contains("too much memory") => {
                     return Err(DecodeError::MemoryLimit);
                 }

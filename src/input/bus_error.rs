@@ -45,7 +45,7 @@ pub fn is_handled() -> bool {
 /// Calls `read` with the mapped bytes. If the file is truncated or its device fails meanwhile,
 /// they all turn to zeros, and the result is `None`. Calls must not be nested.
 pub fn guarded<T>(map: &Mmap, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
-    /// Ends the watch also if `read` panics, since the addresses may then be reused.
+    /// Clears `WATCHED` even if `read` panics, since the addresses may then be reused.
     struct EndWatch;
     impl Drop for EndWatch {
         fn drop(&mut self) {

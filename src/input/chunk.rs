@@ -1,19 +1,19 @@
-//! A chunk: a stretch of one input that ends between two records.
+//! A chunk: a range of one input that ends between two records.
 
 use std::io;
 use std::ops::Range;
 
 use super::window::Window;
 
-/// Takes a text, the start of its chunk, and how much of it earlier calls have searched. Finds the
-/// last position at which the chunk may end.
+/// Returns the last position at which a chunk may end. The arguments are the text, the start of the
+/// chunk in it, and how much of the text earlier calls have searched.
 pub type FindCut = fn(&[u8], usize, usize) -> Option<usize>;
 
 #[derive(Clone, Copy)]
 pub struct Chunking {
     /// How much of a file is mapped at a time, if files are mapped at all.
     pub window_bytes: Option<usize>,
-    /// The most that one read asks for.
+    /// The size of one `read` call.
     pub read_bytes: usize,
 }
 
@@ -21,15 +21,15 @@ pub struct Chunking {
 #[derive(Default)]
 pub struct Buffer(pub(super) Vec<u8>);
 
-/// A text, and the range of it that is the chunk. The text around it is there for parsers to look at.
+/// A text, and the range of it that is the chunk. The surrounding text is context for the parsers.
 pub enum Chunk<'a> {
     Mapped(Window, Range<usize>),
     Read(&'a [u8], Range<usize>),
 }
 
 impl Chunk<'_> {
-    /// Calls `read` with the text and the range. Fails if a mapped file was truncated meanwhile, and
-    /// then nothing that `read` saw can be trusted.
+    /// Calls `read` with the text and the range. Fails if a mapped file was truncated meanwhile, in
+    /// which case nothing that `read` saw can be trusted.
     pub fn read<T>(&self, read: impl FnOnce(&[u8], Range<usize>) -> T) -> io::Result<T> {
         match self {
             Self::Mapped(window, range) => window.read(|text| read(text, range.clone())),

@@ -1,4 +1,4 @@
-//! Recognises compression and encodings by an input's first bytes, and undoes them.
+//! Detects compression and UTF-16 from an input's first bytes, and decodes them.
 
 use std::io::{self, Cursor, Read};
 
@@ -9,9 +9,9 @@ use super::archive::{Archive, Compression};
 
 pub type ByteSource = Box<dyn Read + Send>;
 
-/// Shorter than any record, so that waiting for this much holds up no row of a live log.
+/// Shorter than any record, so that waiting for this many bytes delays no row of a live log.
 const HEAD_BYTES: u64 = 12;
-/// An archive can hold itself.
+/// Nesting is limited because an archive can be crafted to contain itself.
 const MAX_NESTED_ARCHIVES: usize = 2;
 const UTF16_BUFFER_BYTES: usize = 512 << 10;
 

@@ -17,7 +17,7 @@ pub struct Input {
     pub size: Option<u64>,
     /// The part of the file to read. It must be plain text, and start and end between records.
     pub span: Option<Range<u64>>,
-    /// The bytes, if they come from a Rust program. `origin` is then only a name.
+    /// A reader supplied through the library API. `origin` is then only a name.
     pub reader: Option<ByteSource>,
 }
 
@@ -32,7 +32,7 @@ pub struct InputChunk<'a> {
     /// Where the input starts in its file, if this is its first chunk.
     pub start: Option<u64>,
     pub is_last: bool,
-    /// An error ends its own input, but not the others.
+    /// An error ends this input only; later inputs are still read.
     pub chunk: io::Result<Chunk<'a>>,
 }
 
@@ -43,7 +43,7 @@ pub struct Inputs {
     bytes_read: BytesRead,
 }
 
-/// A file is mapped for as long as whole windows remain. Its rest is read, as is every other input.
+/// A file is mapped while whole windows remain. Its tail, and every other input, is streamed.
 enum OpenInput {
     Mapped(Mapped),
     Stream(Stream),
@@ -109,7 +109,7 @@ impl Inputs {
     }
 }
 
-/// Opens one input as a stream of text, for a reader that needs no chunks.
+/// Opens one input as a stream of decoded text, for callers that need no chunks.
 pub fn open(origin: &Origin) -> io::Result<ByteSource> {
     let mut raw = RawInput::open(origin, BytesRead::default())?;
     decode::decoded(decode::read_head(&mut raw)?, Box::new(raw))

@@ -8,14 +8,14 @@ use super::raw::RawInput;
 use super::stream::Stream;
 use super::window::Window;
 
-/// A window's cut is sought first in a copy of so much of its end. That spares the ordered stage a
-/// page fault.
+/// The cut is first sought in a copy of this many bytes at the window's end, which avoids a page
+/// fault in the serial read stage.
 const TAIL_BYTES: usize = 2048;
 
 pub struct Mapped {
     raw: RawInput,
     window_bytes: u64,
-    /// The last byte of the chunk before.
+    /// The last byte of the previous chunk.
     behind: Option<u8>,
 }
 
@@ -24,13 +24,13 @@ impl Mapped {
         Self { raw, window_bytes: window_bytes as u64, behind: None }
     }
 
-    /// Gives nothing once less than a window remains, or if mapping fails. Reading takes over from
-    /// there, and reports any fault.
+    /// Returns `None` once less than a window remains, or on any error. The caller then streams the
+    /// rest, which reports any I/O error.
     pub fn next_chunk(&mut self, find_cut: FindCut) -> Option<Chunk<'static>> {
         let start = usize::from(self.behind.is_some());
         let offset = self.raw.position() - start as u64;
         let mut searched = start;
-        // Windows end on round offsets, where the kernel's large pages and page tables do.
+        // Windows end on multiples of their size, to align with huge pages and page tables.
         let mut end = self.raw.position().next_multiple_of(self.window_bytes);
         loop {
             end += self.window_bytes;

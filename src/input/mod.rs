@@ -1,4 +1,4 @@
-//! Files and pipes in, chunks of text out. Nothing here knows what a GEMM is.
+//! Reads files and pipes as chunks of text. It knows nothing of GEMMs.
 
 mod archive;
 mod bus_error;

@@ -1,5 +1,5 @@
-//! One open file or pipe, before any decoding. It ends a growing file on a line, and notices one
-//! that shrinks.
+//! One open file or pipe, before any decoding. A growing file is read up to a line end, and a
+//! shrinking file is an error.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -15,13 +15,13 @@ pub struct RawInput {
     position: u64,
     /// The size of a regular file when it was opened.
     size: Option<u64>,
-    /// Whether `size` is where to stop, whatever follows.
+    /// Whether to stop at `size` even if the file is longer.
     is_confined: bool,
     in_line: bool,
     bytes_read: BytesRead,
 }
 
-/// How much has been taken from all inputs, for another thread to watch.
+/// The bytes read from all inputs so far, shared with the thread that reports progress.
 #[derive(Clone, Default)]
 pub struct BytesRead(Arc<AtomicU64>);
 
@@ -34,7 +34,7 @@ impl BytesRead {
 impl RawInput {
     pub fn open(origin: &Origin, bytes_read: BytesRead) -> io::Result<Self> {
         let mut file = match origin {
-            // A copy has no buffer of the standard library's, and shares the original's offset.
+            // A duplicate descriptor bypasses std's buffer, and shares the original's offset.
             Origin::StandardInput => io::stdin().as_fd().try_clone_to_owned()?.into(),
             Origin::Path(path) => File::open(path)?,
         };
@@ -62,13 +62,12 @@ impl RawInput {
         self.size
     }
 
-    /// Leaves only this stretch of a regular file to be read.
+    /// Restricts reading to `span` of a regular file.
     pub fn confine(&mut self, span: Range<u64>) -> io::Result<()> {
         (self.position, self.size, self.is_confined) = (span.start, Some(span.end), true);
         self.seek(span.start)
     }
 
-    /// Moves within a regular file.
     pub fn seek(&mut self, position: u64) -> io::Result<()> {
         (&*self.file).seek(SeekFrom::Start(position))?;
         self.in_line = false;
@@ -90,7 +89,7 @@ impl RawInput {
         Ok(len)
     }
 
-    /// A file that is still being written is read to the end of the line that it had reached.
+    /// Reads on to the end of the current line, in a file that has grown since it was opened.
     fn finish_line(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if !self.in_line {
             return Ok(0);
@@ -125,8 +124,8 @@ pub fn truncated() -> io::Error {
     io::Error::other("the file was truncated while it was being read")
 }
 
-/// Lets a pipe's writer run ahead, instead of taking turns with us every 64 KiB. Failure costs
-/// only speed, and is what anything but a pipe gives.
+/// Enlarges a pipe's buffer, so that its writer does not block every 64 KiB. Errors are ignored:
+/// they cost only speed, and are expected for anything but a pipe.
 fn enlarge_pipe(_file: &File) {
     #[cfg(all(target_os = "linux", not(feature = "portable")))]
     {

@@ -1,4 +1,4 @@
-//! Divides files, taken together, into equal ranges of bytes, each moved on to the end of a record.
+//! Splits the concatenation of all files into equal byte ranges, rounded up to record boundaries.
 
 use std::fs::File;
 use std::ops::Range;
@@ -18,11 +18,11 @@ pub struct Shard {
     pub count: u64,
 }
 
-/// What the parsers know about where a file may be divided.
+/// Where a file may be split. The parsers supply these rules.
 pub struct SplitRules {
-    /// Whether a file of plain text is of a kind that may be divided at all.
+    /// Whether an uncompressed file is of a kind that may be split at all.
     pub can_be_split: fn(&Origin) -> bool,
-    /// The first position in a text, from the given one on, where a line and its record have ended.
+    /// The first line start, at or after the given position, that is not inside a record.
     pub first_cut: fn(&[u8], usize) -> Option<usize>,
     /// How much of the text before a position `first_cut` needs to see.
     pub lookbehind: u64,
@@ -31,12 +31,12 @@ pub struct SplitRules {
 #[derive(Default)]
 pub struct ShardInputs {
     pub inputs: Vec<Input>,
-    /// A file that cannot be divided, and so leaves this shard or the next with nothing to read.
+    /// A file that cannot be split, and so leaves this shard or the next with nothing to read.
     pub undivided: Option<Origin>,
 }
 
 impl Shard {
-    /// What this shard is to read of `files`, which are given with their sizes.
+    /// This shard's share of `files`, which are given with their sizes.
     pub fn assigned(
         self,
         files: &[(Origin, u64)],
@@ -58,7 +58,7 @@ impl Shard {
                 continue;
             }
             let span = rules.divide(origin, &wanted, size).map_err(|it| (origin.clone(), it))?;
-            // A file that is not divided belongs to the shard that holds its first byte.
+            // A file that is not split belongs to the shard that holds its first byte.
             let has_start = wanted.start == 0;
             let idle_end =
                 if has_start { Some(next_end).filter(|&it| end < it) } else { Some(end) };
@@ -75,7 +75,7 @@ impl Shard {
 }
 
 impl SplitRules {
-    /// The records whose first lines start in `wanted`, or `None` if the file is read in one piece.
+    /// The byte range of the records that start in `wanted`, or `None` if the file is read whole.
     fn divide(
         &self,
         origin: &Origin,
@@ -91,7 +91,7 @@ impl SplitRules {
         Ok(Some(start..self.cut_in(&file, wanted.end..size, size)?.unwrap_or(size)))
     }
 
-    /// The first cut in `range`. Only the text around a cut decides it, so neighbouring shards agree.
+    /// The first cut in `range`. Only nearby text decides a cut, so neighbouring shards agree.
     fn cut_in(&self, file: &File, range: Range<u64>, size: u64) -> io::Result<Option<u64>> {
         if range.start == 0 {
             return Ok(Some(0));
@@ -113,8 +113,8 @@ impl SplitRules {
     }
 }
 
-/// Text that all shards of one list of files share. Empty files are left out, since the output of
-/// another shard may be among them.
+/// Identifies a list of files, so that a merge can check that its shards read the same list. Empty
+/// files are left out, since another shard's output may be among them.
 pub fn fingerprint(files: &[(Origin, u64)]) -> String {
     let (mut checksum, mut count, mut bytes) = (flate2::Crc::new(), 0, 0_u128);
     for (origin, size) in files.iter().filter(|&&(_, size)| size > 0) {

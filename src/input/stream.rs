@@ -1,4 +1,4 @@
-//! Cuts chunks from anything that can be read, handing on whole lines as soon as they arrive.
+//! Cuts chunks from any reader, passing on whole lines as soon as they arrive.
 
 use std::io::{self, Read};
 
@@ -11,7 +11,7 @@ const READ_ALIGNMENT: usize = 4096;
 
 pub struct Stream {
     source: ByteSource,
-    /// The text after the last cut, from `start` on; before it, the last byte of that chunk.
+    /// The last byte of the previous chunk, if any, and then from `start` the text after the cut.
     carried: Vec<u8>,
     start: usize,
     state: State,
@@ -19,7 +19,7 @@ pub struct Stream {
 
 enum State {
     Open,
-    /// The error waits until the text before it has been handed on.
+    /// The error is held back until the text before it has been returned.
     Failed(io::Error),
     Ended,
 }
@@ -71,7 +71,7 @@ impl Stream {
         Ok(Chunk::Read(text, range))
     }
 
-    /// Gives nothing at the end of the input, and at an error.
+    /// Returns `None` at the end of the input or on an error, and records which in `state`.
     fn read(&mut self, buffer: &mut [u8]) -> Option<usize> {
         self.state = loop {
             match self.source.read(buffer) {

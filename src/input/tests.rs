@@ -27,7 +27,7 @@ fn text(lines: u32) -> Vec<u8> {
     (0..lines).flat_map(|line| format!("line {}\n", line.wrapping_mul(line)).into_bytes()).collect()
 }
 
-/// Gives at most so many bytes a read.
+/// A reader that returns at most the given number of bytes per read.
 struct Trickle(io::Cursor<Vec<u8>>, usize);
 
 impl Read for Trickle {
@@ -36,7 +36,7 @@ impl Read for Trickle {
     }
 }
 
-/// The text that came, and the error that ended it.
+/// The decoded text, and any error that ended it.
 fn decode(bytes: &[u8], read_bytes: usize) -> (Vec<u8>, Option<io::Error>) {
     let (mut source, mut text) = (Trickle(io::Cursor::new(bytes.into()), read_bytes), Vec::new());
     let head = decode::read_head(&mut source).unwrap();

@@ -11,14 +11,14 @@ use ahash::AHashSet;
 
 use super::Origin;
 
-/// What a name on the command line leads to.
+/// A file that was named on the command line, or found below a named directory.
 pub struct FoundFile {
     pub origin: Origin,
     pub is_in_directory: bool,
     pub metadata: io::Result<Metadata>,
 }
 
-/// A file, whichever name it goes by.
+/// The device and inode numbers, which identify a file under any name.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct FileId(u64, u64);
 
@@ -32,7 +32,7 @@ pub fn stream_metadata(stream: impl AsFd) -> io::Result<Metadata> {
     fs::File::from(stream.as_fd().try_clone_to_owned()?).metadata()
 }
 
-/// What a name stands for: standard input, a file, or all that is below a directory.
+/// Expands a name to its inputs: standard input, one file, or every file below a directory.
 pub fn expand(origin: Origin) -> Vec<FoundFile> {
     let metadata = match &origin {
         Origin::StandardInput => stream_metadata(io::stdin()),
@@ -44,8 +44,8 @@ pub fn expand(origin: Origin) -> Vec<FoundFile> {
     }
 }
 
-/// Links are followed, but what they lead to is taken once: `latest.log` counts nothing twice, and
-/// a loop ends. Hard links are separate files, since tools make them of the equal logs of two ranks.
+/// Follows symlinks but visits each target once, so `latest.log` is not counted twice and loops
+/// end. Hard links count as separate files, since tools hard-link the equal logs of two ranks.
 fn walk(root: PathBuf) -> Vec<FoundFile> {
     let (mut found, mut visited) = (Vec::new(), AHashSet::new());
     let mut waiting = vec![(root, None)];
@@ -69,7 +69,7 @@ fn walk(root: PathBuf) -> Vec<FoundFile> {
     found
 }
 
-/// A directory's entries in order, each but the links with its real path.
+/// A directory's entries in natural order, each with its canonical path unless it is a symlink.
 fn entries(path: &Path, real_path: &Path) -> io::Result<Vec<(PathBuf, Option<PathBuf>)>> {
     let mut names = fs::read_dir(path)?
         .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))))

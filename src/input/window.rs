@@ -1,4 +1,4 @@
-//! One mapped stretch of a file, which can be read safely even if the file shrinks.
+//! One mapped range of a file, which can be read safely even if the file shrinks.
 
 use std::fs::File;
 use std::io;
@@ -27,10 +27,10 @@ impl Window {
         Some(Self { map, file: Arc::clone(file), end: range.end })
     }
 
-    /// Fails if the text did not stay whole while `read` had it.
+    /// Calls `read` with the mapped bytes. Fails if the file was truncated or its device failed.
     pub fn read<T>(&self, read: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
         let result = bus_error::guarded(&self.map, read);
-        // A cut within the last page turns the rest of it to zeros, without a signal.
+        // Truncation within the last page zeroes the rest of that page, without a signal.
         if self.file.metadata()?.len() < self.end {
             return Err(raw::truncated());
         }

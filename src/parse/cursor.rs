@@ -1,4 +1,4 @@
-//! A position in a record. It tracks how far its parser has looked, which the shortcuts need.
+//! A parser's position in a record. It also tracks how many bytes were examined, for the shortcuts.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -9,7 +9,7 @@ use super::outcome::{Outcome, Parsed};
 use super::stats::RecordKind;
 use crate::gemm::{Gemm, Source, Symbols};
 
-/// How far past the longest record a parser may look, to see what follows it.
+/// How far past the record size limit a parser may read, to see what follows the record.
 pub const OVERRUN_BYTES: usize = 512;
 
 pub struct Cursor<'a> {
@@ -17,12 +17,12 @@ pub struct Cursor<'a> {
     pub at: usize,
     pub openings: &'a Openings,
     pub symbols: &'a Symbols,
-    /// One past the last byte looked at. It exceeds `text.len()` once the parser has met the end.
+    /// One past the last byte examined. It exceeds `text.len()` once the parser has hit the end.
     seen: usize,
 }
 
 impl<'a> Cursor<'a> {
-    /// `text` starts at an opening, and runs to the end of the input at hand.
+    /// `text` starts at an opening and runs to the end of the available input.
     pub fn new(text: &'a [u8], openings: &'a Openings, symbols: &'a Symbols) -> Self {
         let text = &text[..text.len().min(MAX_RECORD_BYTES + OVERRUN_BYTES)];
         Self { text, at: 0, openings, symbols, seen: 0 }
@@ -56,7 +56,7 @@ impl<'a> Cursor<'a> {
         is_there
     }
 
-    /// How many wanted bytes, up to `limit`, start `ahead` of here.
+    /// The length, at most `limit`, of the run of wanted bytes that starts `ahead` bytes from here.
     #[inline]
     pub fn run_len(&mut self, ahead: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
         let rest = self.text.get(self.at + ahead..).unwrap_or_default();
@@ -65,7 +65,7 @@ impl<'a> Cursor<'a> {
         len
     }
 
-    /// Moves past the wanted bytes, and says where they were.
+    /// Moves past a run of wanted bytes and returns its range.
     #[inline]
     pub fn span(&mut self, wanted: impl Fn(u8) -> bool) -> Range<usize> {
         let start = self.at;
@@ -78,19 +78,19 @@ impl<'a> Cursor<'a> {
         &self.text[span]
     }
 
-    /// Moves past one line end of any kind, if one comes next.
+    /// Moves past a CR, LF or CRLF, if one comes next.
     pub fn eat_line_end(&mut self) -> bool {
         self.eat(b"\r") | self.eat(b"\n")
     }
 
-    /// Whether a record that stops here was ended by its writer or its wrapping, not cut.
+    /// Whether the next bytes end a record cleanly: whitespace, or JSON or ANSI colour wrapping.
     pub fn is_at_end(&mut self) -> bool {
         matches!(self.peek(0), Some(b'\n' | b'\r' | b' ' | b'\t' | b'\\' | b'"'))
             || self.is_at(b"\x1b[0m")
     }
 
-    /// The outcome of a call that ends here, in a `suspect` value if that may have lost digits.
-    /// Such a value is damage if other text follows it, and a warning if the input ends.
+    /// The outcome of a call that ends here. `suspect` names its last value if that may have lost
+    /// digits, which is damage if other text follows and a warning if the input ends.
     pub fn call_unless_cut(
         &mut self,
         gemm: Gemm,
@@ -108,7 +108,7 @@ impl<'a> Cursor<'a> {
         self.at > MAX_RECORD_BYTES
     }
 
-    /// The damage of a record that stops here, with `before` still to come.
+    /// The damage for a record that is cut here. `before` names what was still expected.
     pub fn cut_short(&mut self, before: &'static str) -> Damage {
         let by = match self.peek(0) {
             _ if self.is_too_long() => return Damage::TooLong,
@@ -133,7 +133,7 @@ pub fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-/// The bytes of a name or of a number.
+/// Whether the byte can be part of a name or a number.
 pub fn is_in_value(byte: u8) -> bool {
     is_in_name(byte) || matches!(byte, b'.' | b'-' | b'+')
 }

@@ -1,31 +1,31 @@
-//! Where a log can be cut into chunks that parse apart as they would together.
+//! Finds cuts: positions at which a log can be split into chunks without changing its parse.
 
 use super::cursor::OVERRUN_BYTES;
 use super::damage::MAX_RECORD_BYTES;
 use super::formats::FORMATS;
 use super::plain::PlainParser;
 
-/// No parser looks further than this from its opening.
+/// No parser reads further than this from its opening.
 const LOOKAHEAD_BYTES: usize = MAX_RECORD_BYTES + OVERRUN_BYTES + 1;
 
-/// No more of the text before a cut decides whether it is one.
+/// At most this many bytes before a position decide whether it is a cut.
 pub const LOOKBEHIND_BYTES: usize = LOOKAHEAD_BYTES + "\r\n".len();
 
-/// A line is cut once it is this long, so that memory stays bounded.
+/// A line this long is cut in mid-line, so that memory stays bounded.
 const LONG_LINE_BYTES: usize = 4 * MAX_RECORD_BYTES;
 
 /// The last safe cut in `text` after `start`, which is itself a cut. Earlier calls have searched
 /// the text before `fresh`.
 ///
-/// The chunk before the cut must be scanned with the rest of `text` in sight, and the chunk after
-/// it with the one byte that precedes it.
+/// The scan of the chunk before the cut must be able to see the rest of `text`, and the scan of the
+/// chunk after it the one byte before the cut.
 pub fn last_cut(text: &[u8], start: usize, fresh: usize) -> Option<usize> {
-    // A CR that ended the text last time can be judged now.
+    // Step back one byte: a CR at the end of the earlier text could have been half of a CRLF.
     after_last_line(text, start, fresh.saturating_sub(1).max(start))
         .or_else(|| (text.len() - start >= LONG_LINE_BYTES).then(|| between_records(text, start)))
 }
 
-/// The first cut at `from` or later that follows a line. It may miss one at the very end.
+/// The first cut at a line start, at or after `from`. A CR at the very end of `text` gives none.
 pub fn first_cut(text: &[u8], from: usize) -> Option<usize> {
     let from = from.saturating_sub(1);
     let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[from..]);
@@ -46,14 +46,14 @@ fn ends_record(text: &[u8], start: usize, end: usize) -> bool {
     }
 }
 
-/// Whether a record may go on after the last line of `text`.
+/// Whether a record may continue after the last line of `text`.
 fn goes_on(text: &[u8]) -> bool {
     let text = &text[text.len().saturating_sub(LOOKAHEAD_BYTES)..];
     let line = memchr::memrchr2(b'\n', b'\r', text).map_or(text, |end| &text[end + 1..]);
     FORMATS.iter().any(|format| (format.continues_on_next_line)(line))
 }
 
-/// Only parsing can tell where a record ends in mid-line.
+/// A cut inside a long line. Only parsing can find the record boundaries there.
 fn between_records(text: &[u8], start: usize) -> usize {
     let limit = text.len() - LOOKAHEAD_BYTES;
     let last = PlainParser::default().parse_all(text, start..limit).last();

@@ -1,4 +1,4 @@
-//! What can be wrong with a record, in words that are safe to show on a terminal.
+//! The errors that a record can have. Their messages are safe to show on a terminal.
 
 use crate::gemm::{MAX_NAME_BYTES, MAX_NAMES};
 use crate::text::excerpt;
@@ -8,7 +8,7 @@ pub const MAX_RECORD_BYTES: usize = 64 << 10;
 /// How much of a bad value a message shows.
 const EXCERPT_BYTES: usize = 40;
 
-/// Why a record gives no row. Fields are named as their log names them.
+/// Why a record gives no row. Field names are spelled as in the log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Damage {
     #[error("{0} is missing")]
@@ -39,7 +39,7 @@ pub enum Damage {
     CutShort { by: CutCause, before: &'static str },
     #[error("{0} runs into the text after it and may have lost digits")]
     ValueMayBeCut(&'static str),
-    /// A message from a cut archive, or from a partial result.
+    /// A ready-made message, from a truncated archive or a partial result.
     #[error("{0}")]
     Verbatim(String),
 }
@@ -57,7 +57,7 @@ pub enum CutCause {
 }
 
 impl Damage {
-    /// A `field` whose value is `text`, where it should be what `wanted` describes.
+    /// `field` has the value `text`; `wanted` describes a valid value.
     pub fn bad_value(field: &'static str, text: &[u8], wanted: &'static str) -> Self {
         Self::BadValue { field, value: excerpt(text, EXCERPT_BYTES), wanted }
     }

@@ -6,20 +6,20 @@ use super::slot::Slot;
 
 /// A format whose records can be recognised one by one, anywhere in a text.
 pub struct LogFormat {
-    /// Every record starts with one of these, but not everything that does is a record. None may
-    /// hold a digit.
+    /// Every record starts with one of these strings, though other text may too. They must contain
+    /// no digit, because the lead cache lets any digit vary.
     pub openings: &'static [&'static str],
     /// Whether an opening counts straight after a letter, digit or dash.
     pub opens_inside_words: bool,
-    /// Parses the text from an opening on, and lists the numbers that are free to vary. It must
-    /// stop at the next opening of its own format, or within a small bound, to keep the time linear.
+    /// Parses the text at an opening and lists its slots. It must stop at the next opening of its
+    /// own format, or within a small bound, to keep the scan linear.
     pub parse: fn(Cursor<'_>, &mut Vec<Slot>) -> Parsed,
-    /// Whether equal calls are equal text, which makes the memo worth trying. Records with
-    /// addresses or times in them are not.
+    /// Whether equal calls are logged as equal text, which makes the memo worth trying. False if
+    /// records contain addresses or times.
     pub text_repeats: bool,
     /// Whether a number before the record is a count of calls, as `uniq -c` writes it.
     pub is_command: bool,
-    /// Whether a record may go on after this line, which is given without its line end.
+    /// Whether a record may continue after this line, which is passed without its line end.
     pub continues_on_next_line: fn(&[u8]) -> bool,
 }
 

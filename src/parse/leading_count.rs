@@ -7,8 +7,8 @@ use super::syntax::value;
 const LIMIT: u64 = 1_000_000_000;
 const MAX_PREFIX_BYTES: usize = 512;
 
-/// The number of calls that a command stands for, given the text between it and the record before.
-/// `starts_line` says whether that text starts a line.
+/// The count in the `lead` of a command, if there is one. `starts_line` is whether the lead begins
+/// at the start of a line.
 pub fn before(lead: &[u8], starts_line: bool) -> Option<u64> {
     let (digits, is_whole_lead) = digits_before(lead)?;
     value::parsed(digits).filter(|&count| count < LIMIT && (starts_line || !is_whole_lead))
@@ -19,8 +19,8 @@ pub fn may_be_in(lead: &[u8]) -> bool {
     digits_before(lead).is_some()
 }
 
-/// The digits of a last line that is only blanks, a number, one space or comma and a program's
-/// name; and whether that line is all of `lead`.
+/// Matches the last line of `lead` against: blanks, a number, one space or comma, a program name
+/// and any options. Returns the digits, and whether that line is all of `lead`.
 fn digits_before(lead: &[u8]) -> Option<(&[u8], bool)> {
     let len =
         lead.iter().rev().take(MAX_PREFIX_BYTES).take_while(|&&byte| is_in_line(byte)).count();

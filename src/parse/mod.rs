@@ -1,4 +1,4 @@
-//! Bytes in, records or damage out. Nothing here knows of files, threads or output.
+//! Parses bytes into calls and damage reports. It knows nothing of files, threads or output.
 //!
 //! The [`Router`] decides what kind each input is. The chunks of a log go to a [`Scanner`], which
 //! finds the openings of records, and tries its shortcuts before the plain parser of their format.

@@ -1,13 +1,13 @@
-//! Finds the next opening, a string that a record of some format starts with, by vectorised search.
+//! Vectorised search for openings: the fixed strings with which records start.
 
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind, packed};
 
-/// The vector search filters by this many bytes, or by fewer if it has a shorter pattern. Short
-/// openings have a search of their own, so that they do not weaken the filter for the long ones.
+/// The SIMD searcher prefilters on this many bytes, or on fewer if any pattern is shorter. Short
+/// openings get their own searcher, so that they do not weaken the prefilter for the long ones.
 const FILTER_BYTES: usize = 4;
-/// One search may find nothing for a long way, so the two advance together, in growing steps.
+/// The two searchers advance in growing steps, so that neither scans far past the other's match.
 const FIRST_STEP: usize = 256;
 
 pub struct Openings {
@@ -30,7 +30,7 @@ struct Group {
 
 enum Searcher {
     Vector(packed::Searcher),
-    /// For processors that the vector search does not support.
+    /// The fallback for processors that the SIMD searcher does not support.
     Automaton(AhoCorasick),
 }
 
@@ -46,7 +46,7 @@ impl Openings {
         Self { groups: [long, short].map(Group::new), longest }
     }
 
-    /// How many bytes of `text` decide that its first opening is the one at `start`.
+    /// The length of the prefix of `text` that proves its first opening to be the one at `start`.
     pub fn decided_by(&self, text: &[u8], start: usize) -> usize {
         let openings = self.groups.iter().flat_map(|group| &group.openings);
         let starts = start.saturating_sub(self.longest)..=start;
@@ -59,10 +59,10 @@ impl Openings {
         attempts.map(bytes_compared).max().unwrap_or(start)
     }
 
-    /// Where another record opens inside what should be one word of a record.
+    /// The offset of an opening inside `word`, which shows that another record has cut into it.
     #[inline]
     pub fn find_in_word(&self, word: &[u8]) -> Option<usize> {
-        /// Every shorter opening holds a blank or a comma, so most words need no search.
+        /// Every shorter opening contains a blank or a comma, so most words need no search.
         const SHORTEST: usize = "MKL_VERBOSE".len();
         let mut from = 0;
         while word.len() - from >= SHORTEST {

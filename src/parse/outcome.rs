@@ -9,10 +9,10 @@ use crate::gemm::{Gemm, Source};
 
 pub struct Parsed {
     pub outcome: Outcome,
-    /// The search for the next opening goes on after this many bytes.
+    /// The search for the next opening resumes after this many bytes.
     pub len: NonZeroUsize,
-    /// Any text that shares this many first bytes gets the same parse. The shortcuts rest on this
-    /// promise. It is `None` if the parser looked as far as the end of the text.
+    /// Any text with the same prefix of this length parses the same; the shortcuts rely on that.
+    /// `None` if the parser hit the end of the text.
     pub decided_by: Option<usize>,
 }
 
@@ -25,10 +25,10 @@ pub enum Outcome {
         kind: RecordKind,
         maybe_cut: Option<&'static str>,
     },
-    /// The groups of one grouped call, and the reason if some are missing.
+    /// One call for each group of a grouped GEMM, and the damage if some groups are missing.
     Calls(Vec<Gemm>, Option<Damage>),
     Damaged(Source, Damage),
-    /// No GEMM record.
+    /// Anything that is not a GEMM record.
     Other(RecordKind),
 }
 

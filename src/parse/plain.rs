@@ -16,11 +16,11 @@ use crate::gemm::Symbols;
 pub struct PlainParser {
     pub openings: &'static Openings,
     symbols: Arc<Symbols>,
-    /// The numbers that were free to vary in the last record parsed.
+    /// The slots of the last record parsed.
     pub slots: Vec<Slot>,
 }
 
-/// A parser that only serves to find records, and keeps their names out of the run's table.
+/// A parser for finding record boundaries only. It interns names in a throwaway table.
 impl Default for PlainParser {
     fn default() -> Self {
         Self::new(Arc::default())
@@ -41,8 +41,8 @@ impl PlainParser {
         self.openings.find(text, range).map(|(start, opening)| (start, &FORMATS[opening.format]))
     }
 
-    /// Parses the text at an opening. Text that gave no call may have been cut by a record of
-    /// another format, so its length then ends at the first such opening inside it.
+    /// Parses the text at an opening. Text that gives no call may have been cut by a record of
+    /// another format, so its length is trimmed to the first such opening inside it.
     pub fn parse(&mut self, text: &[u8], format: &LogFormat) -> Parsed {
         self.slots.clear();
         let cursor = Cursor::new(text, self.openings, &self.symbols);
@@ -68,7 +68,7 @@ impl PlainParser {
         parsed
     }
 
-    /// The start and the parse of everything that opens within `range`.
+    /// Parses at each opening within `range`, and yields the offset with the result.
     pub fn parse_all(
         mut self,
         text: &[u8],

@@ -1,4 +1,4 @@
-//! The one place that says what kind an input is, and so which parser gets its chunks.
+//! Detects the kind of each input, and routes its chunks to the parser for that kind.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use crate::gemm::{FileIndex, Symbols};
 pub enum InputKind {
     /// Records among other text. Any chunk can be scanned alone.
     Log,
-    /// Empty, or so short that it could be the start of a partial result. It is read as a log.
+    /// Empty, or a prefix of a partial result's magic string. It is read as a log.
     Stub,
     Table,
     Part,
@@ -26,8 +26,8 @@ impl InputKind {
         matches!(self, Self::Log | Self::Stub)
     }
 
-    /// Where a chunk may end. A table can turn into a log, and the lines of a part are short, so
-    /// the cuts of a log serve all three.
+    /// The function that finds where a chunk may end. A table can turn into a log, and the lines of
+    /// a part are short, so every kind uses the cuts of a log.
     fn find_cut(self) -> fn(&[u8], usize, usize) -> Option<usize> {
         match self {
             Self::Log | Self::Stub | Self::Table | Self::Part => last_cut,
@@ -39,14 +39,14 @@ impl InputKind {
 pub struct Router {
     options: ParseOptions,
     symbols: Arc<Symbols>,
-    /// The current input's name, and its kind once its text has shown that.
+    /// The current input. Its `kind` is `None` until it has been detected.
     name: String,
     file: Option<FileIndex>,
     kind: Option<InputKind>,
-    /// How much of the input has passed without showing its kind.
+    /// How many bytes of the input have been searched for its kind.
     searched_bytes: usize,
     parser: Option<Box<dyn SequentialParser>>,
-    /// The parser of partial results lasts for the whole run, since it adds up all its inputs.
+    /// The parser of partial results. It sums all inputs, so it lasts for the whole run.
     merge: part::Merge,
 }
 
@@ -64,8 +64,8 @@ impl Router {
         (self.kind, self.parser) = ((offset > 0).then_some(InputKind::Log), None);
     }
 
-    /// Parses the next chunk, unless it is the text of a log, which is left for a
-    /// [`Scanner`](super::Scanner). Text counts as a log until it shows another kind.
+    /// Parses the next chunk. Returns `None` for log text, which is left for a
+    /// [`Scanner`](super::Scanner). An input counts as a log until another kind is detected.
     pub fn feed(
         &mut self,
         text: &[u8],
@@ -117,7 +117,7 @@ impl Router {
         self.kind.unwrap_or(InputKind::Log).find_cut()
     }
 
-    /// Sets up the parser of the kind that it finds.
+    /// Detects the input's kind, and creates its parser if it is a table. `None` if undecided.
     fn detect(&mut self, text: &[u8], range: Range<usize>) -> Option<InputKind> {
         if self.searched_bytes == 0 && part::starts_part(text) {
             return Some(InputKind::Part);

@@ -1,4 +1,4 @@
-//! Walks a chunk from opening to opening, taking the cheapest way to each record.
+//! Scans a chunk of a log, trying the shortcuts on each record before the plain parser.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use super::stats::{ParseStats, RecordKind};
 use crate::gemm::{Gemm, Symbols};
 use crate::vector;
 
-/// One thread's parser. What it has learned changes its speed, never its results.
+/// One thread's log parser. The contents of its caches affect its speed, never its results.
 pub struct Scanner {
     parse_options: ParseOptions,
     plain: PlainParser,
@@ -74,7 +74,7 @@ impl Scanner {
         stats
     }
 
-    /// Takes a lead that had to be searched through, and gives any count of calls in it.
+    /// Offers a lead that missed the cache to [`Leads`], and returns any leading count in it.
     fn read_lead(
         &mut self,
         text: &[u8],
@@ -89,7 +89,7 @@ impl Scanner {
             .then(|| leading_count::before(&text[lead], starts_line))?
     }
 
-    /// Reads the record that follows `lead` and stands for so many `calls`, and returns its length.
+    /// Reads the record after `lead` and returns its length. `calls` is its leading count.
     #[inline(always)]
     fn read_record(
         &mut self,
@@ -155,7 +155,7 @@ impl Scanner {
     }
 }
 
-/// Deals with a record that no shortcut learns, and returns its length.
+/// Passes on the calls and damage of a record that cannot be cached, and returns its length.
 #[inline(never)]
 fn report(
     parsed: Parsed,

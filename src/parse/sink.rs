@@ -1,4 +1,4 @@
-//! What every parser takes, and where its calls go.
+//! The interfaces that all parsers share: their options, and the sink that receives their calls.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use crate::gemm::{CallCounts, FileIndex, Gemm, Sources};
 pub struct ParseOptions {
     pub sources: Sources,
     pub reads_leading_counts: bool,
-    /// What the run needs that partial results cannot give, in words for the error.
+    /// A feature of the run that partial results cannot support, named for the error message.
     pub needs_logs_for: Option<&'static str>,
 }
 
@@ -21,18 +21,18 @@ impl Default for ParseOptions {
 
 /// Receives a chunk's calls in order, each with the number of line feeds before it in the chunk.
 pub trait Sink {
-    /// Takes a call. Returns a handle by which to repeat it within this chunk, and the sink's copy,
-    /// so that a layout can write its numbers in place.
+    /// Receives a call. Returns a handle for `repeat`, valid within this chunk, and the sink's copy
+    /// of the call, so that a layout can write its numbers in place.
     fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm);
 
     fn repeat(&mut self, handle: u32, line: u64);
 
-    /// Takes a call whose records an earlier run has counted.
+    /// Receives a call from a partial result, with the counts that an earlier run summed.
     fn summed_call(&mut self, gemm: &Gemm, _counts: CallCounts) {
         self.call(gemm, 0);
     }
 
-    /// Says which input the next calls come from.
+    /// Sets the input that the next calls come from.
     fn set_file(&mut self, _file: Option<FileIndex>) {}
 }
 
@@ -46,13 +46,13 @@ impl Sink for Vec<(Gemm, u64)> {
     }
 }
 
-/// The parser of an input whose chunks mean nothing alone. It gets them one at a time, in order.
+/// A parser for an input whose chunks cannot be parsed independently. It gets them in order.
 pub trait SequentialParser: Send {
     /// Parses `text[range]`, the next chunk. Text that is held back for a later chunk must be left
     /// out of this chunk's bytes and line feeds, and be counted with that one.
     fn feed(&mut self, text: &[u8], range: Range<usize>, sink: &mut dyn Sink) -> ParseStats;
 
-    /// Is called when the input has ended, and again with a new batch until it returns `None`.
+    /// Called at the end of the input, with a new batch each time, until it returns `None`.
     fn finish(&mut self, sink: &mut dyn Sink) -> Option<ParseStats>;
 
     /// Whether the rest of the input is a log, which the workers can scan in parallel.

@@ -1,4 +1,4 @@
-//! The parts of a record that a parser declares free to vary.
+//! Slots: the digit runs in a record that its parser declares free to vary.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use super::syntax::fields::Field;
 use super::syntax::value;
 use crate::gemm::Dim;
 
-/// Digits that could be any others without changing anything but what their role says.
+/// A run of digits. Changing them changes nothing in the parse except the value that `role` names.
 pub struct Slot {
     pub span: Range<usize>,
     pub role: Role,
@@ -16,7 +16,7 @@ pub struct Slot {
 pub enum Role {
     Dim(Dim),
     Count,
-    /// A part of the call's time, in units of so many nanoseconds.
+    /// A term of the call's time: the number, multiplied by this many nanoseconds.
     Nanoseconds(u32),
     Unused,
     /// Unused, and hexadecimal.
@@ -35,12 +35,12 @@ impl Slot {
         Some(Self { span, role })
     }
 
-    /// The slots of a value that is passed over, which starts at `start`.
+    /// The slots of an ignored value, `text`, which is at offset `start` in its record.
     pub fn unused(text: &[u8], start: usize) -> Vec<Self> {
         if value::is_address(text) {
             return vec![Self { span: start + 2..start + text.len(), role: Role::Address }];
         }
-        // Were it free, the digit before an `x` could make an address of the value.
+        // A digit before an `x` stays fixed: a 0 there could turn the value into an address.
         let fixed = usize::from(matches!(text, [_, b'x' | b'X', ..]));
         let digits = (start..).zip(text).skip(fixed).filter(|(_, byte)| byte.is_ascii_digit());
         digits.map(|(at, _)| Self { span: at..at + 1, role: Role::Unused }).collect()

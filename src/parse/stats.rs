@@ -1,4 +1,4 @@
-//! What a stretch of input held besides its calls, in a bounded size.
+//! Record counts and warnings for a range of input, in bounded memory.
 
 use std::ops::Range;
 
@@ -17,9 +17,9 @@ impl RecordKind {
     pub const SUITE: Self = Self(Self::OTHER_CALL.0 + 1);
     /// A record of a source that was not asked for.
     pub const EXCLUDED: Self = Self(Self::SUITE.0 + 1);
-    /// The end of an archive that is cut short.
+    /// The end of a truncated archive.
     const CUT_INPUT: Self = Self(Self::EXCLUDED.0 + 1);
-    /// The count before a command. The command has a kind of its own.
+    /// A count before a command. The command itself is counted separately.
     pub const LEADING_COUNT: Self = Self(Self::CUT_INPUT.0 + 1);
     pub const TEXT: Self = Self(Self::LEADING_COUNT.0 + 1);
 
@@ -27,7 +27,7 @@ impl RecordKind {
         Self(source as u8)
     }
 
-    /// A command that says less than its log would.
+    /// A bench command that omits arguments which the library always logs.
     pub fn hand_written(source: Source) -> Self {
         Self(Self::SOURCES + source as u8)
     }
@@ -36,7 +36,7 @@ impl RecordKind {
         Self(2 * Self::SOURCES + source as u8)
     }
 
-    /// The kinds that a partial result counts, with their names there and any source.
+    /// The kinds that a partial result stores, each with its name there and its source, if any.
     fn named() -> impl Iterator<Item = (String, Self, Option<Source>)> {
         let of_source = |source: Source| {
             let kinds = [Self::logged, Self::hand_written, Self::damaged].map(|kind| kind(source));
@@ -51,7 +51,7 @@ impl RecordKind {
     }
 }
 
-/// How many damaged records are reported before the last one.
+/// How many of the first damaged records are reported. The last one is reported too.
 pub const DAMAGE_SHOWN: usize = 5;
 
 /// A line and a byte, both counted from 0 at the start of a chunk.
@@ -61,13 +61,13 @@ pub struct ChunkPosition {
     pub byte: u64,
 }
 
-/// A warning that a shard keeps in its part, for the merge to give again.
+/// A warning that a shard saves in its part, so that the merge can repeat it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SavedWarning {
     pub is_damage: bool,
     pub file: String,
     pub byte: u64,
-    /// The damage, or else the name of a value that may be cut.
+    /// The damage message if `is_damage`, else the name of a value that may be cut.
     pub text: String,
 }
 
@@ -114,7 +114,7 @@ impl ParseStats {
         self.counts[..usize::from(RecordKind::TEXT.0)].iter().all(|&count| count == 0)
     }
 
-    /// Adds the numbers of another stretch, but not its warnings.
+    /// Adds the counts of `other`, but not its warnings.
     pub fn add_counts(&mut self, other: &Self) {
         let totals = [&mut self.bytes, &mut self.line_feeds].into_iter().chain(&mut self.counts);
         for (total, count) in
@@ -124,7 +124,7 @@ impl ParseStats {
         }
     }
 
-    /// Adds the stretch that follows this one, with its warnings.
+    /// Adds the counts and warnings of the range that directly follows this one.
     pub fn append(&mut self, next: Self) {
         let (lines, bytes) = (self.line_feeds, self.bytes);
         let moved =
@@ -163,14 +163,14 @@ impl ParseStats {
         ChunkPosition { line: self.line_feeds, byte: byte as u64 }
     }
 
-    /// `source` is `None` for an archive that is cut short.
+    /// `source` is `None` for a truncated archive.
     pub fn record_damage(&mut self, byte: usize, source: Option<Source>, damage: Damage) {
         self.record(source.map_or(RecordKind::CUT_INPUT, RecordKind::damaged));
         self.damage.truncate(DAMAGE_SHOWN);
         self.damage.push((self.position(byte), damage));
     }
 
-    /// Ends the parse of `range` of a text, and makes the bytes recorded count from its start.
+    /// Sets the byte count to the length of `range`, and makes positions relative to its start.
     pub(super) fn of_range(mut self, range: Range<usize>) -> Self {
         let positions = self
             .damage

@@ -1,4 +1,4 @@
-//! Whatever happens to a log, no row appears that nobody ran.
+//! Property tests: no wrapping, truncation or interleaving of a log may invent a row.
 
 use std::collections::HashSet;
 
@@ -19,7 +19,7 @@ fn calls(log: impl AsRef<[u8]>) -> Vec<Gemm> {
     scan(&mut scanner(), log.as_ref()).0
 }
 
-/// Whether `cut` is `whole` with a shorter ldc that still holds M, which nothing can detect.
+/// Whether `cut` is one of `whole` with a truncated ldc that is still at least M: undetectable.
 fn has_plausible_ldc(mut cut: Gemm, whole: &[Gemm]) -> bool {
     let holds_m = cut.dims[Dim::Ldc].get() >= cut.dims[Dim::M].get();
     whole.iter().any(|whole| {
@@ -28,7 +28,7 @@ fn has_plausible_ldc(mut cut: Gemm, whole: &[Gemm]) -> bool {
     })
 }
 
-/// Whether `gemm` is the problem of one of `whole`, as far as a cut can be told.
+/// Whether `gemm` is the same problem as one of `whole`, apart from undetectable truncation.
 fn is_one_of(gemm: Gemm, whole: &[Gemm]) -> bool {
     // A result that has lost its kernel is a well-formed call.
     let problem = |gemm: Gemm| Gemm {
@@ -130,7 +130,7 @@ proptest! {
     ) {
         // After a cut, a newline would make a hand-written command, and a blank a whole value.
         let second = format!("{}{second}\n", prefix.rsplit('\n').next().unwrap().trim_start());
-        // Nor can digits that are glued to a number be told from its own.
+        // Digits appended to a number cannot be distinguished from its own digits.
         prop_assume!(!second.starts_with(|first: char| first.is_ascii_digit()));
         let (whole, second_calls) = (calls(format!("{first}\n")), calls(&second));
         for len in 0..first.len() {
@@ -148,7 +148,7 @@ proptest! {
     }
 }
 
-/// A parser that looked ahead without a small bound would examine thousands of bytes for each one.
+/// With unbounded lookahead, a parser would examine thousands of bytes for each byte of input.
 #[test]
 fn endless_openings_are_read_in_one_pass() {
     const MAX_EXAMINED_PER_BYTE: usize = 500;

@@ -1,7 +1,7 @@
-//! Reads and writes the cells of CSV and its relatives.
+//! Reads and writes the cells of CSV, with any one-byte separator.
 //!
-//! The `csv` crates accept any quoting, so one stray quote would swallow the rows after it without
-//! a message. [`CsvRow`] tells its caller of a quote that is still open, or that closes mid-cell.
+//! The `csv` crates accept any quoting, so one stray quote would silently swallow the rows after
+//! it. [`CsvRow`] reports a quote that is still open, or that closes in mid-cell.
 
 use bstr::ByteSlice;
 
@@ -16,7 +16,7 @@ pub struct CsvRow {
 }
 
 impl CsvRow {
-    /// Starts a new row. Returns false if a quoted cell goes on in the next line.
+    /// Starts a new row. Returns false if a quoted cell continues on the next line.
     pub fn start(&mut self, line: &[u8], separator: u8) -> bool {
         self.bytes.clear();
         self.ends.clear();
@@ -24,7 +24,7 @@ impl CsvRow {
         self.add_line(line, separator)
     }
 
-    /// Continues an incomplete row. Returns false if a quoted cell goes on in the next line.
+    /// Continues an incomplete row. Returns false if a quoted cell continues on the next line.
     pub fn add_line(&mut self, mut rest: &[u8], separator: u8) -> bool {
         let spaces = |text: &[u8]| text.iter().take_while(|&&byte| byte == b' ').count();
         loop {
@@ -80,7 +80,7 @@ impl CsvRow {
     }
 }
 
-/// Whether a spreadsheet would run a cell that holds this text.
+/// Whether a spreadsheet would evaluate a cell with this text as a formula.
 pub fn is_formula(text: &str) -> bool {
     text.starts_with(['=', '+', '-', '@'])
 }

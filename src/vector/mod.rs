@@ -1,4 +1,4 @@
-//! Vector code, chosen at run time so that one binary suits every processor.
+//! SIMD routines, selected at run time so that one binary suits every processor.
 
 #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
 mod avx2;
@@ -7,7 +7,7 @@ mod portable;
 pub const BLOCK_BYTES: usize = 32;
 pub type Block = [u8; BLOCK_BYTES];
 
-/// A byte is within bounds if it is at most its tolerance above its lowest value.
+/// The allowed range of each byte of a block: `lowest..=lowest + tolerance`.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub struct Bounds {
@@ -16,15 +16,15 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// From `0`, this tolerance admits only the hexadecimal digits, if the comparison is told to.
+    /// Marks a position that accepts only hexadecimal digits, when compared with `has_hex` set.
     pub const HEX_TOLERANCE: u8 = b'f' - b'0';
 }
 
-/// The bytes that a checksum does not tell apart.
+/// Which bytes the line checksum treats as equal.
 #[derive(Clone, Copy)]
 pub enum Alike {
     Nothing,
-    /// And a few others that lie between them.
+    /// Hexadecimal digits of either case, and a few other bytes that the same arithmetic catches.
     HexDigits,
 }
 
@@ -40,7 +40,7 @@ impl Alike {
     }
 }
 
-/// Defines each function as its AVX2 twin where the processor has AVX2, else as its portable one.
+/// Defines functions that call their AVX2 version if the processor has AVX2, else the portable one.
 macro_rules! dispatch {
     ($($(#[$doc:meta])* fn $name:ident$(<$generic:ident>)?($($arg:ident: $type:ty),*) -> $result:ty;)*) => {$(
         $(#[$doc])*
@@ -48,7 +48,7 @@ macro_rules! dispatch {
         pub fn $name$(<$generic>)?($($arg: $type),*) -> $result {
             #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
             if is_x86_feature_detected!("avx2") {
-                // SAFETY: AVX2, just found, is all that the function asks for.
+                // SAFETY: the function requires only AVX2, which was just detected.
                 return unsafe { avx2::$name($($arg),*) };
             }
             portable::$name($($arg),*)
@@ -57,18 +57,18 @@ macro_rules! dispatch {
 }
 
 dispatch! {
-    /// Runs `work` compiled for the widest vectors at hand, which also lets the functions below be
-    /// inlined. Only what is inlined into `work` gains, so mark it and its hot callees
+    /// Runs `work` compiled for the widest available vectors, which also lets the functions below
+    /// be inlined. Only code inlined into `work` benefits, so mark it and its hot callees
     /// `#[inline(always)]`.
     fn widest<T>(work: impl FnOnce() -> T) -> T;
 
-    /// Whether each block, as far as both slices go, is within its bounds.
+    /// Whether each block is within its bounds. Comparison stops at the end of the shorter slice.
     fn are_within(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool;
 
     /// A checksum of the text before the first line end.
     fn sum_line(blocks: &[Block], alike: Alike) -> u128;
 
-    /// For each word, the number whose eight digits are its bytes, the lowest byte first.
+    /// Converts words of eight digit values (0 to 9, most significant in the low byte) to numbers.
     fn decimals(digits: [u64; 4]) -> [u64; 4];
 }
 

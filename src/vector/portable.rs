@@ -42,7 +42,7 @@ pub fn decimals(digits: [u64; 4]) -> [u64; 4] {
     digits.map(decimal)
 }
 
-/// One word of [`decimals`](super::decimals). Neighbours merge into pairs, fours, and all eight.
+/// [`decimals`](super::decimals) for one word. Digits merge into pairs, fours, then all eight.
 #[inline(always)]
 pub fn decimal(digits: u64) -> u64 {
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;

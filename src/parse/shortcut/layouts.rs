@@ -1,7 +1,7 @@
-//! Learns the layout of a record: its text, with holes where its numbers stand.
+//! Caches record layouts. A layout is a record's text with wildcards for the digits of its numbers.
 //!
 //! A log has few layouts however many problems it has. Numbers of another length make another
-//! layout, so that every number is at a known offset and none waits for the one before.
+//! layout, so every number is at a fixed offset and can be read independently of the others.
 
 use std::ops::Range;
 
@@ -15,9 +15,9 @@ use crate::parse::slot::{Role, Slot};
 use crate::vector::{self, Alike, BLOCK_BYTES};
 
 const MAX_BYTES: usize = if cfg!(any(test, fuzzing)) { 16 << 10 } else { 3 << 20 };
-/// Layouts with one outline are tried in turn, so an ever-changing alpha must not pile them up.
+/// Layouts with equal hashes are tried one by one, so an ever-changing alpha must not pile them up.
 const MAX_PER_HASH: usize = 16;
-/// How many layouts are turned away before all are forgotten, in case the log has changed.
+/// How many layouts are rejected before the cache is cleared, in case the log has changed.
 const MAX_REFUSALS: usize = MAX_BYTES / 256;
 
 const WORD_DIGITS: usize = 8;
@@ -36,22 +36,22 @@ struct LayoutEntry {
     layout: Box<Layout>,
 }
 
-/// The hash of a line with all its hexadecimal digits made the same.
+/// The hash of a line, with all hexadecimal digits treated as equal.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct LayoutHash(u64);
 
 pub struct Layout {
-    /// The numbers that the record's digits fill are 0 here.
+    /// The parse, with 0 in each number that `read_numbers` fills in.
     pub cached: CachedParse,
-    /// The last eight digits of each dim, as the word that ends with them.
+    /// For each dim, the [`DigitWord`] of its last eight digits, split into two arrays.
     word_starts: [u16; Dim::COUNT],
     digit_masks: [u64; Dim::COUNT],
-    /// The few other digits that count, each with what it is multiplied by.
+    /// The other numbers (count, time, high digits of long dims), each with its multiplier.
     terms: Vec<(Role, DigitWord, u32)>,
 }
 
 impl Layouts {
-    /// The layout of the record that opens `text`, or else the outline under which to learn it.
+    /// The layout of the record at the start of `text`, or else the hash to pass to `learn`.
     #[inline(always)]
     pub fn find(&self, text: &[u8]) -> Result<&Layout, LayoutHash> {
         let hash = LayoutHash(hash_line(text, Alike::HexDigits, &self.hasher));
@@ -63,9 +63,9 @@ impl Layouts {
         Err(hash)
     }
 
-    /// Learns from the record that opens `text`, which the plain parser has just read.
+    /// Caches the layout of the record at the start of `text`, from its plain parse.
     pub fn learn(&mut self, hash: LayoutHash, text: &[u8], slots: &[Slot], cached: CachedParse) {
-        // Near the end of a text even a layout that is known does not fit.
+        // Stencils compare whole blocks, so near the end of the text even a cached layout misses.
         if slots.is_empty() || text.len() < cached.decided_by as usize + BLOCK_BYTES {
             return;
         }
@@ -100,7 +100,7 @@ impl Layout {
                     stencil.allow_digits(span.clone());
                     layout.add(*role, words);
                 }
-                // Any other number stays as it is, as part of the layout.
+                // Any other number stays literal text in the layout.
                 _ => {}
             }
         }
@@ -115,7 +115,7 @@ impl Layout {
                 (self.word_starts[dim as usize], self.digit_masks[dim as usize]) = low;
             }
             Role::Count => {
-                // The last repeat wins.
+                // If a record gives several counts, the last one wins.
                 self.terms.retain(|&(cached, ..)| cached != role);
                 gemm.count = 0;
                 self.terms.push((role, low, 1));
@@ -129,7 +129,7 @@ impl Layout {
         self.terms.extend(high.map(|word| (role, word, 100_000_000)));
     }
 
-    /// Fills in the numbers of this layout's call from `text`, which opens with a record that fits.
+    /// Fills in the numbers of `gemm` from `text`, which must start with a record of this layout.
     #[inline(always)]
     pub fn read_numbers(&self, text: &[u8], gemm: &mut Gemm) {
         let Some(last_start) = text.len().checked_sub(WORD_DIGITS) else { return };
@@ -158,11 +158,11 @@ impl Layout {
     }
 }
 
-/// Where a word starts, and the bits in it that give its digits' values.
+/// The offset of an 8-byte word in a record, and the mask that extracts its digits' values.
 type DigitWord = (u16, u64);
 
-/// The words that hold a number's last digits and its others. Fails for a number of more than two
-/// words, or too near the record's start to end one.
+/// The words with a number's last eight digits and with any before them. `None` if the number has
+/// over 16 digits, or if a word would start before the record.
 fn words_of(span: &Range<usize>) -> Option<(DigitWord, Option<DigitWord>)> {
     let word = |end: usize, digits: usize| {
         let unused_bits = 8 * WORD_DIGITS.checked_sub(digits)?;

@@ -1,5 +1,5 @@
-//! Learns what stands between records, such as a time stamp and a program's name, so that the next
-//! opening is found without a search. No opening holds a digit, so any digit may change.
+//! Caches leads (the text between records, such as a time stamp and a program name), so that the
+//! next opening is found without a search. No opening contains a digit, so any digit may vary.
 
 use std::ops::Range;
 
@@ -11,18 +11,18 @@ use crate::parse::openings::{Openings, starts_word};
 
 const MAX_LEADS: usize = 6;
 const MAX_LEAD_BYTES: usize = 256;
-/// One in this many of the leads that had to be searched through is learned.
+/// A lead is learned only once in this many cache misses.
 const MISSES_TO_LEARN: usize = if cfg!(any(test, fuzzing)) { 2 } else { 32 };
 
 #[derive(Default)]
 pub struct Leads {
-    /// The oldest first.
+    /// Ordered from oldest to newest.
     known: Vec<Lead>,
     misses: usize,
 }
 
 struct Lead {
-    /// The lead, and as much after it as it takes to rule out any other opening.
+    /// The lead, and enough of the following text to rule out any other opening.
     stencil: Stencil,
     len: usize,
     line_feeds: u64,
@@ -46,7 +46,7 @@ impl Leads {
         None
     }
 
-    /// Offers the lead of an opening that had to be searched for.
+    /// Counts a cache miss, and sometimes learns the lead that missed.
     #[inline]
     pub fn offer(
         &mut self,
@@ -79,8 +79,8 @@ impl Leads {
     }
 }
 
-/// Whether this lead would end at the first opening whatever byte came before it, and says nothing
-/// of the record.
+/// Whether a lead can be cached: it ends at the same opening whatever byte precedes it, and it
+/// cannot contain a leading count.
 pub fn is_context_free(text: &[u8], lead: &Range<usize>) -> bool {
     (text[lead.start] != b'-' || (!lead.is_empty() && starts_word(text, lead.start)))
         && !leading_count::may_be_in(&text[lead.clone()])

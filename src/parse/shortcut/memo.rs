@@ -1,8 +1,8 @@
-//! Remembers the text of recent records, and the order in which they came.
+//! The memo: a cache of the exact text of recent records, and of the order in which they came.
 //!
 //! A job repeats its calls in the same order, so the next record is guessed by replaying history,
-//! and one comparison proves the guess. After a miss the line's hash finds the record, and the
-//! replay goes on from where that record last came.
+//! and one comparison checks the guess. After a wrong guess the record is looked up by the hash of
+//! its line, and the replay resumes from its last occurrence.
 
 use std::ops::Range;
 
@@ -18,9 +18,9 @@ use crate::vector::Alike;
 
 const MAX_ENTRIES: usize = if cfg!(any(test, fuzzing)) { 24 } else { 4096 };
 const MAX_TEXT_BYTES: usize = 512 * MAX_ENTRIES;
-/// The longest text before a record, such as a program's name, that is remembered with it.
+/// The longest lead that is stored with its record.
 const MAX_LEAD_BYTES: usize = 96;
-/// How many records pass a memo by, once it has filled up without paying for itself.
+/// How many records bypass the memo after it has filled up with too few hits.
 const BYPASS_RECORDS: u32 = 64 * MAX_ENTRIES as u32;
 
 /// The longest run of records that can be replayed.
@@ -28,18 +28,18 @@ const HISTORY: usize = 1 << 16;
 /// How many records with one hash are compared. It keeps the time linear.
 const MAX_CANDIDATES: usize = 8;
 
-/// An entry's place in [`Memo::entries`]. History holds stale ones too, which are only bad guesses.
+/// An index into [`Memo::entries`]. Stale ids in the history are harmless: guesses are checked.
 type Id = u16;
 
 pub struct Memo {
     entries: Vec<MemoEntry>,
-    /// Kept apart from the entries, since each is needed only once a chunk.
+    /// Stored apart from the entries, since each is needed only once per chunk.
     gemms: Vec<Option<Gemm>>,
     text: Vec<u8>,
     by_line: HashTable<(u64, Id)>,
     hasher: RandomState,
     history: Box<[Id; HISTORY]>,
-    /// The places in `history` of the next record, and of the guess at it.
+    /// Indices into `history`: where the next record is written, and where its guess is read.
     now: u16,
     replayed: u16,
     chunk: u64,
@@ -48,9 +48,9 @@ pub struct Memo {
 }
 
 struct MemoEntry {
-    /// A lead that is remembered may still be empty.
+    /// Whether the lead is stored. A stored lead may be empty.
     has_lead: bool,
-    /// The lead, the record and what else decided it stand together in [`Memo::text`].
+    /// Offsets into [`Memo::text`] of the lead, the record, and the end of its deciding bytes.
     lead_start: u32,
     start: u32,
     end: u32,
@@ -58,14 +58,14 @@ struct MemoEntry {
     lead_line_feeds: u32,
     line_feeds: u32,
     kind: RecordKind,
-    /// The sink's handle for the call, which holds for one chunk.
+    /// The sink's handle for the call. It is valid only in chunk `handle_chunk`.
     handle: Option<u32>,
     handle_chunk: u64,
-    /// Where it last came in history.
+    /// The index in the history of this entry's last occurrence.
     last_seen: u16,
 }
 
-/// The place for a record that was not remembered: its line's hash.
+/// The line hash of a record that missed the memo, under which `remember` stores it.
 pub struct MemoVacancy(u64);
 
 impl Default for Memo {
@@ -91,8 +91,8 @@ impl Memo {
         self.chunk += 1;
     }
 
-    /// Reads on for as long as each guess holds together with its lead, so that no opening has to
-    /// be searched for. Returns where it stopped.
+    /// Reads records for as long as each guess matches, lead included, so that no opening has to be
+    /// searched for. Returns the offset at which it stopped.
     #[inline(always)]
     pub fn follow_guesses(
         &mut self,
@@ -115,7 +115,7 @@ impl Memo {
         at
     }
 
-    /// Reads the record that `text` opens with, if it is remembered, and returns its length.
+    /// Reads the record at the start of `text`, if it is in the memo, and returns its length.
     #[inline(always)]
     pub fn recall(
         &mut self,
@@ -138,7 +138,7 @@ impl Memo {
         Ok(self.replay(id, stats, sink))
     }
 
-    /// Remembers the record that follows `lead` in `text`, and its call as the sink has it.
+    /// Stores the record that follows `lead` in `text`. `call` is the sink's handle and copy.
     pub fn remember(
         &mut self,
         MemoVacancy(hash): MemoVacancy,

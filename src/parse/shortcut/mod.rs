@@ -1,5 +1,5 @@
-//! Bounded caches in front of the plain parsers. They know no format: all they learn comes from a
-//! parser's own account of which bytes decided a record, and which numbers were free to vary.
+//! Bounded caches in front of the plain parser. They know no format: each format's parser reports
+//! which bytes decided a record, and which numbers were free to vary.
 
 mod layouts;
 mod leads;
@@ -32,7 +32,7 @@ pub struct CachedParse {
 }
 
 impl CachedParse {
-    /// Fails for anything that has to be reported, since a shortcut reports nothing.
+    /// `None` for long records and for what a shortcut cannot deliver: damage, warnings and groups.
     pub fn new(text: &[u8], parsed: &Parsed) -> Option<Self> {
         let decided_by = parsed.decided_by.filter(|&len| len <= MAX_CACHED_BYTES)?;
         let (gemm, kind) = match parsed.outcome {
@@ -58,8 +58,8 @@ fn hash_line(text: &[u8], alike: Alike, hasher: &RandomState) -> u64 {
     hasher.hash_one(vector::sum_line(blocks, alike))
 }
 
-/// Fetches about one record's worth of the text to come. A mapped log comes from main memory, and
-/// the processor does not fetch it early enough unaided.
+/// Prefetches about one record's worth of the text ahead. A mapped log comes from main memory, and
+/// the hardware prefetcher does not load it early enough.
 #[inline(always)]
 pub fn prefetch_after(text: &[u8]) {
     for line in 24..29 {
@@ -70,6 +70,6 @@ pub fn prefetch_after(text: &[u8]) {
 #[inline]
 pub fn count_line_feeds(text: &[u8]) -> u64 {
     let line_feeds = memchr::memchr_iter(b'\n', text);
-    // `count` is made for long texts, and takes their ends a byte at a time.
+    // memchr's `count` is tuned for long texts, and handles their ends a byte at a time.
     if text.len() < 512 { line_feeds.map(|_| 1).sum() } else { line_feeds.count() as u64 }
 }

@@ -1,4 +1,4 @@
-//! A text in which chosen digits may be any digits, compared a vector at a time.
+//! A stencil: a byte pattern in which chosen positions match any digit, compared with SIMD.
 
 use std::ops::Range;
 
@@ -41,7 +41,7 @@ impl Stencil {
         size_of_val(&*self.bounds)
     }
 
-    /// Whether `text` starts with a fit. It must reach to the end of the last block.
+    /// Whether `text` starts with a match. False if it ends before the stencil's last block does.
     #[inline(always)]
     pub fn matches_prefix(&self, text: &[u8]) -> bool {
         let blocks = text.as_chunks().0.get(..self.bounds.len());

@@ -1,5 +1,5 @@
-//! Every shortcut must agree with the plain parser. Their bounds are tiny in tests, so that
-//! filling up and starting over are covered too.
+//! Every shortcut must agree with the plain parser. Their capacities are tiny in tests, so that
+//! filling up and clearing are covered too.
 
 use proptest::prelude::*;
 
@@ -37,7 +37,7 @@ proptest! {
     }
 }
 
-/// Without this, the properties above would hold of shortcuts that are never taken.
+/// The properties above would also hold if no shortcut were ever taken; this test rules that out.
 #[test]
 fn a_learned_layout_reads_other_numbers() {
     let padding = " ".repeat(64);
