@@ -5,7 +5,7 @@ use crate::parse::{ChunkPosition, Damage, ParseStats, Router, Scanner, last_cut}
 
 /// Everything about a parse that a user can observe.
 #[derive(Debug, PartialEq)]
-pub struct Found {
+pub struct Observed {
     /// Each call with its line number.
     pub calls: Vec<(Gemm, u64)>,
     counts: Vec<(String, u64)>,
@@ -21,7 +21,7 @@ pub fn read_in_steps(
     step: usize,
     mut router: Option<Router>,
     scanner: &mut Scanner,
-) -> Found {
+) -> Observed {
     let (mut all_calls, mut totals) = (Vec::new(), ParseStats::default());
     let mut take = |stats: ParseStats, calls: Vec<(Gemm, u64)>| {
         all_calls.extend(calls.into_iter().map(|(call, line)| (call, totals.line_feeds + line)));
@@ -30,14 +30,15 @@ pub fn read_in_steps(
     let mut start = 0_usize;
     for fresh in (0..text.len()).step_by(step).chain([text.len()]) {
         let offset = start.saturating_sub(1);
-        let seen = &text[offset..text.len().min(fresh.saturating_add(step))];
-        let at_end = (offset + seen.len() == text.len()).then_some(seen.len());
-        let Some(cut) = at_end.or_else(|| last_cut(seen, start - offset, fresh - offset)) else {
+        let visible = &text[offset..text.len().min(fresh.saturating_add(step))];
+        let at_end = (offset + visible.len() == text.len()).then_some(visible.len());
+        let Some(cut) = at_end.or_else(|| last_cut(visible, start - offset, fresh - offset)) else {
             continue;
         };
         let (range, mut calls) = (start - offset..cut, Vec::new());
-        let fed = router.as_mut().and_then(|it| it.feed(seen, range.clone(), &mut calls).ok()?);
-        take(fed.unwrap_or_else(|| scanner.scan(seen, range, &mut calls)), calls);
+        let fed =
+            router.as_mut().and_then(|it| it.feed(visible, range.clone(), &mut calls).ok()?);
+        take(fed.unwrap_or_else(|| scanner.scan(visible, range, &mut calls)), calls);
         start = offset + cut;
     }
     let mut calls = Vec::new();
@@ -46,7 +47,7 @@ pub fn read_in_steps(
     }
     let counts = totals.named_counts().collect();
     let ParseStats { line_feeds, damage, maybe_cut, .. } = totals;
-    Found { calls: all_calls, counts, line_feeds, damage, maybe_cut }
+    Observed { calls: all_calls, counts, line_feeds, damage, maybe_cut }
 }
 
 /// A step that varies from input to input, but not from run to run.

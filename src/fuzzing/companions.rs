@@ -26,10 +26,10 @@ pub fn tables(input: &[u8]) {
     check(input, |source| Ok(format!("{:?}", efficiency.per_gpu_files(source)?).into()));
 
     let plain = TidyOptions { tags: vec!["cold".into(), "warm".into()], ..TidyOptions::default() };
-    check(input, |source| lengthen(source, &plain));
+    check(input, |source| tidy_table(source, &plain));
     let [policy, workload] = ["policy", "workload"].map(|name| Some(name.into()));
     let cleaning = TidyOptions { snake_case: true, policy, workload, ..plain };
-    check(input, |source| lengthen(source, &cleaning));
+    check(input, |source| tidy_table(source, &cleaning));
 }
 
 /// A command's outcome must not depend on how its input arrives.
@@ -69,7 +69,7 @@ fn check_kernels(source: &mut dyn Read) -> Result<Vec<u8>, InputError> {
     let findings = table.check();
     assert!(findings.len() < table.kernel_count().max(1), "nothing can hide the first kernel");
     let mut text: Vec<u8> =
-        findings.iter().flat_map(|found| found.to_string().into_bytes()).collect();
+        findings.iter().flat_map(|finding| finding.to_string().into_bytes()).collect();
     // Only a GEMM table has these.
     let (chain, mut coverage) = (DispatchSource::new(&table)?, Coverage::new(&table)?);
     text.extend(chain.to_string().bytes());
@@ -95,7 +95,7 @@ fn measure_runs(source: &mut dyn Read, efficiency: &Efficiency) -> Result<Vec<u8
     Ok(text)
 }
 
-fn lengthen(source: &mut dyn Read, options: &TidyOptions) -> Result<Vec<u8>, InputError> {
+fn tidy_table(source: &mut dyn Read, options: &TidyOptions) -> Result<Vec<u8>, InputError> {
     let (mut tidy, mut text) = (Tidy::open(source, options)?, Vec::new());
     tidy.write_header(&mut text);
     while tidy.write_next(&mut text)? {}

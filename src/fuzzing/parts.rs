@@ -12,7 +12,7 @@ use crate::parse::part::{Merge, MergeError};
 use crate::parse::{ParseOptions, SequentialParser};
 
 pub fn part(input: &[u8]) {
-    let (repaired, symbols) = (with_true_checksums(input), Arc::default());
+    let (repaired, symbols) = (with_valid_checksums(input), Arc::default());
     for error in merged_rows(input, &symbols).err().iter().flatten().map(ToString::to_string) {
         assert!(!error.contains(char::is_control), "{error:?}");
     }
@@ -47,7 +47,7 @@ pub fn merged_rows(
 }
 
 /// Repairs each part's checksum, which no fuzzer would guess. Drops leading blank lines.
-fn with_true_checksums(input: &[u8]) -> Vec<u8> {
+fn with_valid_checksums(input: &[u8]) -> Vec<u8> {
     let (mut text, mut start) = (Vec::new(), 0);
     for line in input.trim_ascii_start().lines() {
         if line.starts_with(b"end ") {

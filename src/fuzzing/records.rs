@@ -12,8 +12,8 @@ pub fn logs(input: &[u8]) {
     // The shortcuts learn from the first copies, and are taken in the later ones.
     let other = with_other_digits(input);
     let is_swapped = checksum(input).is_multiple_of(2);
-    let (taught, tried) = if is_swapped { (&other[..], input) } else { (input, &other[..]) };
-    let log = [taught, taught, taught, tried, taught].concat();
+    let (training, trial) = if is_swapped { (&other[..], input) } else { (input, &other[..]) };
+    let log = [training, training, training, trial, training].concat();
     let symbols = Arc::default();
     let scanner = || Scanner::new(ParseOptions::default(), Arc::clone(&symbols));
     let plain = read_in_steps(&log, usize::MAX, None, &mut scanner().without_shortcuts());

@@ -22,14 +22,14 @@ fn check_row_of_part(call: Gemm, symbols: &Symbols) {
     let mut text = Vec::new();
     PartRow { call, counts }.write(symbols, &mut text);
     let row = str::from_utf8(&text[1..]).expect("a part is UTF-8");
-    let again = read_sums(row).and_then(|(counts, nanoseconds, rest)| {
+    let reread = read_sums(row).and_then(|(counts, nanoseconds, rest)| {
         Some(Gemm {
             count: counts.calls.try_into().ok()?,
             nanoseconds,
             ..read_call(rest, symbols)?
         })
     });
-    assert_eq!(again, Some(call), "{row}");
+    assert_eq!(reread, Some(call), "{row}");
 }
 
 fn check_export(export: Export, calls: &[Gemm]) {

@@ -91,7 +91,7 @@ pub const SUFFIXES: &[&str] = &[
     ";",
 ];
 
-const SPLINTERS: &[&str] = &[
+const FRAGMENTS: &[&str] = &[
     " ",
     "\n",
     "\r",
@@ -142,22 +142,22 @@ pub fn unruly_log() -> impl Strategy<Value = Vec<u8>> {
     let suffix = prop_oneof![4 => select(SUFFIXES), 1 => select(&["", " ", "\r", ">x\n"][..])];
     let command = prop_oneof![4 => select(LOGGED), 1 => select(HAND_WRITTEN), 8 => select(RECORDS)];
     let template = (select(PREFIXES), command, suffix).prop_map(|(a, b, c)| format!("{a}{b}{c}"));
-    let slip = prop::option::weighted(0.15, (any::<Index>(), 0..3_usize, select(SPLINTERS)));
+    let corruption = prop::option::weighted(0.15, (any::<Index>(), 0..3_usize, select(FRAGMENTS)));
     let digits = prop_oneof![3 => Just(0), 1 => any::<u64>()];
-    let lines = prop::collection::vec((any::<Index>(), 0..2_u64, digits, slip), 0..150);
+    let lines = prop::collection::vec((any::<Index>(), 0..2_u64, digits, corruption), 0..150);
     (prop::collection::vec(template, 1..5), any::<u64>(), any::<bool>(), lines).prop_map(
         |(templates, seed, in_order, lines)| {
             let mut log = Vec::new();
-            for (number, (choice, lengths, digits, slip)) in lines.into_iter().enumerate() {
+            for (number, (choice, lengths, digits, corruption)) in lines.into_iter().enumerate() {
                 let (template, lengths) = match in_order {
                     true => (&templates[number % templates.len()], seed),
                     false => (choice.get(&templates), seed ^ lengths),
                 };
                 let mut line = fill(template, lengths, digits).into_bytes();
-                if let Some((place, lost, splinter)) = slip {
-                    let start = place.index(line.len());
-                    let end = [start, start + 1, line.len()][lost];
-                    line.splice(start..end, splinter.bytes());
+                if let Some((position, extent, fragment)) = corruption {
+                    let start = position.index(line.len());
+                    let end = [start, start + 1, line.len()][extent];
+                    line.splice(start..end, fragment.bytes());
                 }
                 log.append(&mut line);
             }

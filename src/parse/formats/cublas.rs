@@ -93,7 +93,7 @@ impl CublasFunction {
                 break;
             }
         }
-        self.check_whole(&arguments).map_err(|missing| cursor.cut_short(missing))?;
+        self.check_complete(&arguments).map_err(|missing| cursor.cut_short(missing))?;
 
         let is_ex = is_ex(self.api);
         arguments.types[3] = arguments.types[2];
@@ -112,7 +112,7 @@ impl CublasFunction {
         Ok(Outcome::call(gemm))
     }
 
-    fn check_whole(&self, arguments: &Arguments<'_>) -> Result<(), &'static str> {
+    fn check_complete(&self, arguments: &Arguments<'_>) -> Result<(), &'static str> {
         let api = self.api.built_in_text();
         let has = |dim| arguments.dims[dim] != Int::ABSENT;
         let checks = [
@@ -137,12 +137,12 @@ fn peek_line<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
 fn read_argument(line: &[u8], arguments: &mut Arguments<'_>) -> Result<(), Damage> {
     let (name, rest) = line.split_once_str(":").unwrap_or((line, b""));
     // Alpha and beta are logged only as pointers.
-    let Some((_, shown)) =
+    let Some((_, canonical_name)) =
         field_named(name).filter(|(field, _)| !matches!(field, Field::Scalar(_)))
     else {
         return Ok(());
     };
-    let (_, text) = rest.split_once_str("; val=").ok_or(Damage::NoValue(shown))?;
+    let (_, text) = rest.split_once_str("; val=").ok_or(Damage::NoValue(canonical_name))?;
     let text =
         value::before_colour(text).split(|byte| b"(\\".contains(byte)).next().unwrap_or(text);
     arguments.set_named(name, text.trim_ascii_end()).map(|_| ())

@@ -85,7 +85,7 @@ impl HipblasltBenchParser<'_> {
                     .skip_unknown_option()
                     .is_none_or(|value| option == b"f" && value != b"matmul")
                 {
-                    command.leave_option();
+                    command.unread_option();
                     return Ending::OtherText;
                 }
                 continue;
@@ -96,9 +96,8 @@ impl HipblasltBenchParser<'_> {
             };
             let set = match (field, span) {
                 (_, Some(span)) => {
-                    slots.extend(
-                        Slot::of(field, span.clone()).filter(|_| command.any_number_fits()),
-                    );
+                    slots
+                        .extend(Slot::of(field, span.clone()).filter(|_| command.value_may_vary()));
                     self.arguments.set(field, name, &command.cursor.text[span])
                 }
                 // Early versions log a scale without its mode.
@@ -122,24 +121,24 @@ impl HipblasltBenchParser<'_> {
         if !LOGGED[..3].iter().any(|size| self.given.contains(size)) {
             return Ok(Outcome::TEXT);
         }
-        let mut lacking = LOGGED.into_iter().filter(|name| !self.given.contains(name));
-        let cut = ending.damage(lacking.clone().next());
+        let mut missing = LOGGED.into_iter().filter(|name| !self.given.contains(name));
+        let cut = ending.damage(missing.clone().next());
         let repeat = self.repeated.filter(|_| !self.is_grouped).map(Damage::Repeated);
         if let Some(damage) = self.damage.take().or(repeat).or(cut) {
             return Err(damage);
         }
         self.arguments.check_sizes()?;
-        let is_hand_written = lacking.any(|name| !matches!(name, "alpha" | "beta"));
+        let is_hand_written = missing.any(|name| !matches!(name, "alpha" | "beta"));
         let maybe_cut = self
             .last
-            .filter(|&(field, _)| touches_next_text && self.looks_cut(field))
+            .filter(|&(field, _)| touches_next_text && self.may_be_cut(field))
             .map(|(_, name)| name);
         if let Some(name) =
             maybe_cut.filter(|_| ending == Ending::OtherText || self.repeated.is_some())
         {
             return Err(Damage::ValueMayBeCut(name));
         }
-        self.arguments.take_defaults(Symbol::F16_R);
+        self.arguments.apply_defaults(Symbol::F16_R);
         self.arguments.compute_type.get_or_insert(Symbol::F32_R);
         let gemm = self.arguments.gemm(SOURCE, Symbol::MATMUL);
         if self.repeated.is_some() {
@@ -154,10 +153,10 @@ impl HipblasltBenchParser<'_> {
     }
 
     /// Whether the value of the last option could be the start of a longer one.
-    fn looks_cut(&self, last: Field) -> bool {
+    fn may_be_cut(&self, last: Field) -> bool {
         let Arguments { symbols, compute_type, options, .. } = self.arguments;
         match last {
-            Field::Dim(dim) => self.arguments.looks_cut(dim),
+            Field::Dim(dim) => self.arguments.may_be_cut(dim),
             Field::ComputeType => !compute_type.is_some_and(|it| symbols.text(it).ends_with("_r")),
             Field::Option(key) => {
                 let is_whole_name = options.symbol(key).is_some_and(Symbol::is_built_in)

@@ -45,14 +45,14 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     cursor.span(is_blank);
     let len = cursor.run_len(0, MAX_NAME_BYTES, |byte| is_in_name(byte) || byte == b':');
     let name = &cursor.text[cursor.at..][..len];
-    let multiplies_nothing =
+    let is_other_function =
         ["GEMMT", "gemmt", "_PACK", "_JIT_"].iter().any(|part| name.contains_str(part));
     let outcome = match MklFunction::find(name) {
         Some(function) => {
             cursor.at += len;
             function.read(&mut cursor, slots).inspect_err(|_| cursor.at = OPENING.len())
         }
-        None if name.to_ascii_uppercase().contains_str("GEMM") && !multiplies_nothing => {
+        None if name.to_ascii_uppercase().contains_str("GEMM") && !is_other_function => {
             Err(Damage::unknown_function(name))
         }
         None => Ok(if name.is_empty() { Outcome::TEXT } else { Outcome::OTHER_CALL }),
@@ -114,18 +114,18 @@ impl MklFunction {
     fn read_groups(&self, cursor: &mut Cursor<'_>) -> Result<Outcome, Damage> {
         const MAX_LIST_BYTES: usize = 256;
         let mut groups: Vec<Arguments<'_>> = Vec::new();
-        let mut hides_some = false;
+        let mut has_hidden_groups = false;
         for (index, name) in GROUPED.split(' ').enumerate() {
-            let is_there = index == 0 || cursor.eat(b",");
-            let is_list = is_there && cursor.eat(b"{");
+            let has_argument = index == 0 || cursor.eat(b",");
+            let is_list = has_argument && cursor.eat(b"{");
             let start = cursor.at;
             cursor.at += cursor
                 .run_len(0, MAX_LIST_BYTES, |byte| is_in_value(byte) || (is_list && byte == b','));
             let list = &cursor.text[start..cursor.at];
-            if !is_there || (is_list && !cursor.eat(b"}")) {
+            if !has_argument || (is_list && !cursor.eat(b"}")) {
                 return Err(cursor.cut_short("its time"));
             } else if is_list {
-                hides_some |= list.ends_with(b",...");
+                has_hidden_groups |= list.ends_with(b",...");
                 let values = list.split_str(",").filter(|&value| value != b"...");
                 groups.resize(
                     groups.len().max(values.clone().count()),
@@ -140,11 +140,11 @@ impl MklFunction {
         // An LP64 process prints a `_64` call's lists as 32-bit halves, which gives an ldc of 0.
         if groups.get(1).is_some_and(|second| second.dims[Dim::Ldc].get() == Some(0)) {
             groups.truncate(1);
-            hides_some = true;
+            has_hidden_groups = true;
         }
         groups.iter().try_for_each(Arguments::check_sizes)?;
         let calls = groups.into_iter().map(|group| self.gemm(group)).collect();
-        Ok(Outcome::Calls(calls, hides_some.then_some(Damage::HiddenGroups)))
+        Ok(Outcome::Calls(calls, has_hidden_groups.then_some(Damage::HiddenGroups)))
     }
 
     fn gemm(&self, mut arguments: Arguments<'_>) -> Gemm {

@@ -72,12 +72,12 @@ fn read_types(signature: &[u8], arguments: &mut Arguments<'_>) -> Result<(), Dam
     let mut rest = signature.get(..signature.len().saturating_sub("TN".len())).unwrap_or_default();
     let mut types = Vec::new();
     while !rest.is_empty() {
-        let known = TYPES.iter().find_map(|&(name, word)| {
-            Some((rest.strip_prefix(name.as_bytes())?.strip_prefix(b"_")?, word))
+        let known = TYPES.iter().find_map(|&(name, symbol)| {
+            Some((rest.strip_prefix(name.as_bytes())?.strip_prefix(b"_")?, symbol))
         });
         let unknown = || Some((&b""[..], arguments.symbols.intern_name(rest.strip_suffix(b"_")?)?));
-        let (after, word) = known.or_else(unknown).ok_or_else(bad)?;
-        types.push(word);
+        let (after, symbol) = known.or_else(unknown).ok_or_else(bad)?;
+        types.push(symbol);
         rest = after;
     }
     arguments.types = match types[..] {
@@ -132,7 +132,7 @@ fn read_call(
     let is_result = !cursor.is_at(b",BLAS_PARAMS") && cursor.eat(b",");
     let mut gemm = arguments
         .gemm(if is_result { Source::TunableopResult } else { Source::Tunableop }, Symbol::MATMUL);
-    let mut suspect = (last != "ldc" || scaled || arguments.looks_cut(Dim::Ldc)).then_some(last);
+    let mut suspect = (last != "ldc" || scaled || arguments.may_be_cut(Dim::Ldc)).then_some(last);
     if is_result {
         slots.clear();
         let kernel = cursor.run_len(0, MAX_FIELD_BYTES, is_in_value);

@@ -99,7 +99,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// Applies a bench program's defaults to missing values: no transposes, and `precision`.
-    pub fn take_defaults(&mut self, precision: Symbol) {
+    pub fn apply_defaults(&mut self, precision: Symbol) {
         self.precision.get_or_insert(precision);
         self.transposes = self.transposes.map(|letter| letter.or(Some(Transpose::N)));
     }
@@ -117,7 +117,7 @@ impl<'a> Arguments<'a> {
 
     /// Whether `last`, the record's final value, may have lost digits. Only ldc can be checked,
     /// since it is never below M; any other size is suspect.
-    pub fn looks_cut(&self, last: Dim) -> bool {
+    pub fn may_be_cut(&self, last: Dim) -> bool {
         last != Dim::Ldc || self.dims[Dim::Ldc].get() < self.dims[Dim::M].get()
     }
 

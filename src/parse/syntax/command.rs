@@ -9,13 +9,13 @@ use crate::parse::damage::{CutCause, Damage};
 use crate::parse::openings::Openings;
 
 /// Limits the lookahead for a program's name or a closing quote, to keep parsing linear.
-const PROGRAM_NAME_BYTES: usize = 256;
+const MAX_LOOKAHEAD_BYTES: usize = 256;
 
 /// Pasted commands often have stray blanks between a `\` and the end of its line.
 const MAX_BLANKS_AFTER_BACKSLASH: usize = 16;
 
 /// Shell operators, comments, quotes and the escape that starts a colour code.
-const CLOSERS: &[u8] = b";|&<>)#`'\"\x1b";
+const TERMINATORS: &[u8] = b";|&<>)#`'\"\x1b";
 
 const COLOUR_RESETS: [&[u8]; 4] = [b"\x1b[0m", b"\x1b[m", b"\x1b[00m", b"\x1b[39m"];
 
@@ -34,7 +34,7 @@ pub enum Ending {
 impl Ending {
     /// The damage, if any, that this ending implies. `lacking` is the first missing option among
     /// those that the library always logs.
-    pub fn damage(self, lacking: Option<&'static str>) -> Option<Damage> {
+    pub fn damage(self, missing: Option<&'static str>) -> Option<Damage> {
         let by = match self {
             Self::TooLong => return Some(Damage::TooLong),
             Self::Intended => return None,
@@ -42,7 +42,7 @@ impl Ending {
             Self::EndOfInput => CutCause::EndOfInput,
             Self::OtherText => CutCause::OtherText,
         };
-        Some(Damage::CutShort { by, before: lacking? })
+        Some(Damage::CutShort { by, before: missing? })
     }
 }
 
@@ -66,7 +66,7 @@ impl<'a> Command<'a> {
 
     /// Whether the value just read would be tokenised the same way if it were any other number.
     /// Before `>` it might not, since `2>` is an operator.
-    pub fn any_number_fits(&mut self) -> bool {
+    pub fn value_may_vary(&mut self) -> bool {
         self.cursor.peek(0).is_some_and(|byte| byte != b'>' && !is_word_byte(byte))
     }
 
@@ -98,7 +98,7 @@ impl<'a> Command<'a> {
     }
 
     /// Rewinds to the start of the last option, which belongs to the next record.
-    pub fn leave_option(&mut self) {
+    pub fn unread_option(&mut self) {
         self.cursor.at = self.option_start.max(1);
     }
 
@@ -115,7 +115,7 @@ impl<'a> Command<'a> {
         if !std::mem::take(&mut self.attached) {
             self.skip_blanks();
         }
-        if self.at_redirection() || (self.at_option() && !self.at_signed_special()) {
+        if self.at_redirection() || (self.at_option() && !self.at_negative_inf_or_nan()) {
             return None;
         }
         let value = self.quoted_word().or_else(|| self.bare_word())?;
@@ -126,7 +126,7 @@ impl<'a> Command<'a> {
     fn quoted_word(&mut self) -> Option<Range<usize>> {
         let cursor = &mut self.cursor;
         let quote = cursor.peek(0).filter(|byte| matches!(byte, b'"' | b'\''))?;
-        let len = cursor.run_len(1, PROGRAM_NAME_BYTES, is_word_byte);
+        let len = cursor.run_len(1, MAX_LOOKAHEAD_BYTES, is_word_byte);
         if len == 0 || cursor.peek(1 + len) != Some(quote) {
             return None;
         }
@@ -138,7 +138,7 @@ impl<'a> Command<'a> {
     /// Reads an unquoted value, stopping early if the next record follows it without a blank.
     fn bare_word(&mut self) -> Option<Range<usize>> {
         let cursor = &mut self.cursor;
-        let (start, len) = (cursor.at, cursor.run_len(0, PROGRAM_NAME_BYTES, is_word_byte));
+        let (start, len) = (cursor.at, cursor.run_len(0, MAX_LOOKAHEAD_BYTES, is_word_byte));
         match next_record_in(&cursor.text[start..start + len], cursor.openings) {
             Some(value_len) => cursor.at += value_len,
             None => {
@@ -157,7 +157,7 @@ impl<'a> Command<'a> {
             // Inside a JSON string, line ends, colour codes and `>` are escaped.
             b'\\' if matches!(self.cursor.peek(1), Some(b'n' | b'r' | b'u' | b'"')) => {}
             _ if self.at_next_records_prefix() => return Ending::OtherText,
-            _ if CLOSERS.contains(&byte) || self.at_redirection() => {}
+            _ if TERMINATORS.contains(&byte) || self.at_redirection() => {}
             _ => return Ending::OtherText,
         }
         Ending::Intended
@@ -174,7 +174,7 @@ impl<'a> Command<'a> {
             _ => false,
         };
         may_open && {
-            let len = cursor.run_len(0, PROGRAM_NAME_BYTES, is_in_line);
+            let len = cursor.run_len(0, MAX_LOOKAHEAD_BYTES, is_in_line);
             let rest = &cursor.text[cursor.at..][..len];
             rest.contains_str("bench")
                 || (rest[0] != b'#' && cursor.openings.find_in_word(rest).is_some())
@@ -186,7 +186,7 @@ impl<'a> Command<'a> {
         dashes > 0 && self.cursor.peek(dashes).is_some_and(|byte| byte.is_ascii_alphabetic())
     }
 
-    fn at_signed_special(&mut self) -> bool {
+    fn at_negative_inf_or_nan(&mut self) -> bool {
         let letters =
             [1, 2, 3].map(|ahead| self.cursor.peek(ahead).unwrap_or(0).to_ascii_lowercase());
         matches!(&letters, b"inf" | b"nan")
@@ -230,8 +230,8 @@ fn is_word_byte(byte: u8) -> bool {
             i += 1;
         }
         i = 0;
-        while i < CLOSERS.len() {
-            table[CLOSERS[i] as usize] = false;
+        while i < TERMINATORS.len() {
+            table[TERMINATORS[i] as usize] = false;
             i += 1;
         }
         table
@@ -245,8 +245,8 @@ fn next_record_in(word: &[u8], openings: &Openings) -> Option<usize> {
     if word.starts_with(b"./") || word.starts_with(b"/") {
         return Some(0);
     }
-    let holds = |part: &[u8]| word.windows(part.len()).any(|at| at.eq_ignore_ascii_case(part));
-    if holds(b"bench") || holds(b"rocblas_") {
+    let contains = |part: &[u8]| word.windows(part.len()).any(|at| at.eq_ignore_ascii_case(part));
+    if contains(b"bench") || contains(b"rocblas_") {
         return Some(STARTS.iter().filter_map(|start| word.find(start)).min().unwrap_or(0));
     }
     openings.find_in_word(word)

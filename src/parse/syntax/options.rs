@@ -28,7 +28,7 @@ impl Options {
     }
 
     /// Sets the options in a table's `options` cell, whose values may be in any log's spelling.
-    pub fn set_words(&mut self, text: &[u8], symbols: &Symbols) -> Option<()> {
+    pub fn set_from_cell(&mut self, text: &[u8], symbols: &Symbols) -> Option<()> {
         for word in text.split(|&byte| byte == b' ').filter(|word| !word.is_empty()) {
             let (name, value) = str::from_utf8(word).ok()?.split_once('=')?;
             self.set_logged(OptionKey::find(name)?, value.as_bytes(), symbols)?;

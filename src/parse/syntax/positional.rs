@@ -20,11 +20,11 @@ pub fn read(
 ) -> Result<(), Damage> {
     let start = cursor.at;
     let read = names.split_ascii_whitespace().enumerate().try_for_each(|(index, name)| {
-        let shown = if name == ADDRESS { "an address" } else { name };
+        let display_name = if name == ADDRESS { "an address" } else { name };
         if index > 0 && !cursor.eat(b",") {
-            return Err(cursor.cut_short(shown));
+            return Err(cursor.cut_short(display_name));
         }
-        read_value(cursor, name, shown, arguments, slots)
+        read_value(cursor, name, display_name, arguments, slots)
     });
     read.inspect_err(|_| cursor.at = start)
 }
@@ -32,7 +32,7 @@ pub fn read(
 fn read_value(
     cursor: &mut Cursor<'_>,
     name: &'static str,
-    shown: &'static str,
+    display_name: &'static str,
     arguments: &mut Arguments<'_>,
     slots: &mut Vec<Slot>,
 ) -> Result<(), Damage> {
@@ -55,7 +55,7 @@ fn read_value(
     cursor.at = value_end.map_or(cursor.at, |len| start + len);
     let (span, text) = (start..cursor.at, &cursor.text[start..cursor.at]);
     match field {
-        _ if text.is_empty() => Err(cursor.cut_short(shown)),
+        _ if text.is_empty() => Err(cursor.cut_short(display_name)),
         // In device pointer mode, early versions of rocBLAS log a scalar's address.
         None | Some(Field::Scalar(_)) if value::is_address(text) => {
             slots.push(Slot { span: start + 2..span.end, role: Role::Address });

@@ -46,10 +46,10 @@ pub enum PartError {
 impl MergeError {
     /// Lists one error per line. Many parts can fail at once, so a long list loses its middle.
     pub fn list(errors: &[Self]) -> String {
-        const SHOWN: usize = 20;
+        const MAX_SHOWN: usize = 20;
         let mut lines: Vec<_> = errors.iter().map(ToString::to_string).collect();
-        if let hidden @ 2.. = lines.len().saturating_sub(SHOWN) {
-            lines.splice(SHOWN - 1..lines.len() - 1, [format!("{hidden} more faults")]);
+        if let hidden @ 2.. = lines.len().saturating_sub(MAX_SHOWN) {
+            lines.splice(MAX_SHOWN - 1..lines.len() - 1, [format!("{hidden} more faults")]);
         }
         lines.join("\n")
     }

@@ -196,14 +196,16 @@ impl Merge {
         for (file, summary) in &self.parts {
             runs.entry(run_of(summary)).or_insert_with(|| (file.clone(), 0)).1 += 1;
         }
-        let Some((run, (usual, _))) = runs.into_iter().min_by_key(|(_, (_, n))| Reverse(*n)) else {
+        let Some((run, (majority_file, _))) =
+            runs.into_iter().min_by_key(|(_, (_, n))| Reverse(*n))
+        else {
             return;
         };
         for (file, summary) in self.parts.extract_if(.., |(_, summary)| run_of(summary) != run) {
             self.errors.push(MergeError::Foreign(
                 file,
                 run_of(&summary),
-                usual.clone(),
+                majority_file.clone(),
                 run.clone(),
             ));
         }

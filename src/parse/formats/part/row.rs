@@ -79,13 +79,13 @@ pub fn read_sums(row: &str) -> Option<(CallCounts, Int, &str)> {
     let counts =
         CallCounts { records, calls: sum()?, timed_calls: sum()?, own_nanoseconds: sum()? };
     let best = read_int(fields.next()?).filter(|time| time.get().is_none_or(|time| time >= 0))?;
-    let most_timed = if best.get().is_some() { counts.calls } else { 0 };
-    (counts.timed_calls <= most_timed).then_some((counts, best, fields.next()?))
+    let max_timed = if best.get().is_some() { counts.calls } else { 0 };
+    (counts.timed_calls <= max_timed).then_some((counts, best, fields.next()?))
 }
 
 /// Parses a call, accepting only text that [`write_call`] could have written.
 pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
-    let read_word = |field: &str| match field {
+    let read_name = |field: &str| match field {
         ABSENT => Some(None),
         UNKNOWN => Some(Some(Symbol::UNKNOWN)),
         _ => symbols.intern_name(field.as_bytes()).map(Some),
@@ -95,14 +95,14 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
     let kind = next();
     let source = Source::all().find(|source| source.spec().unique_name == kind)?;
     let label = parse::label(next().as_bytes(), symbols)?;
-    let api = read_word(next())?;
+    let api = read_name(next())?;
     let [trans_a, trans_b] = [next(), next()].map(|letter| parse::transpose(letter.as_bytes()));
     let (mut dims, mut types) = (Dims::default(), [None; 4]);
     for dim in &mut dims.0 {
         *dim = read_int(next())?;
     }
     for name in &mut types {
-        *name = read_word(next())?;
+        *name = read_name(next())?;
     }
     let flavour = next();
     let call = Gemm {
@@ -112,7 +112,7 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
         dims,
         types,
         fp8: FLAVOURS.into_iter().find(|&(_, name)| name == flavour)?.0,
-        compute_type: read_word(next())?,
+        compute_type: read_name(next())?,
         alpha: read_scalar(next())?,
         beta: read_scalar(next())?,
         options: Options::from_text(next(), symbols).unwrap_or_default(),
@@ -121,9 +121,9 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
         count: 0,
         nanoseconds: Int::UNKNOWN,
     };
-    let mut again = Vec::with_capacity(text.len() + 1);
-    write_call(&call, symbols, &mut again);
-    (again[1..] == *text.as_bytes() || call.has_lost_name()).then_some(call)
+    let mut rewritten = Vec::with_capacity(text.len() + 1);
+    write_call(&call, symbols, &mut rewritten);
+    (rewritten[1..] == *text.as_bytes() || call.has_lost_name()).then_some(call)
 }
 
 fn read_int(field: &str) -> Option<Int> {

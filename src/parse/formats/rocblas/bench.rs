@@ -64,7 +64,7 @@ impl RocblasBenchParser<'_> {
             };
             let opt = Opt::find(name);
             if opt == Some(Opt::Function) && self.given.has(Opt::Function) {
-                self.command.leave_option();
+                self.command.unread_option();
                 return Ending::OtherText;
             }
             match opt {
@@ -72,7 +72,7 @@ impl RocblasBenchParser<'_> {
                 None if bench_options::is_switch(name) => {}
                 None if self.command.skip_unknown_option().is_some() => {}
                 None => {
-                    self.command.leave_option();
+                    self.command.unread_option();
                     return Ending::OtherText;
                 }
             }
@@ -91,18 +91,18 @@ impl RocblasBenchParser<'_> {
         let Some(span) = self.command.value() else {
             // Versions 2.10 to 5.7 log a batched call's `--ldc` without its value.
             if opt != Opt::Ldc || !self.command.at_option() {
-                self.damage(Damage::NoValue(opt.name()));
+                self.note_damage(Damage::NoValue(opt.name()));
             }
             return;
         };
         let text = &self.command.cursor.text[span.clone()];
         if let Err(damage) = self.arguments.set(opt.field(), opt.name(), text) {
-            self.damage(damage);
+            self.note_damage(damage);
         }
         if opt == Opt::Function {
             self.function_name = text.strip_prefix(b"testing_").unwrap_or(text);
         }
-        self.slots.extend(Slot::of(opt.field(), span).filter(|_| self.command.any_number_fits()));
+        self.slots.extend(Slot::of(opt.field(), span).filter(|_| self.command.value_may_vary()));
     }
 
     /// The last value of a repeated option wins, as in rocblas-bench. But a repeated M, N or K, or
@@ -112,11 +112,11 @@ impl RocblasBenchParser<'_> {
         let unfinished = RocblasFunction::find(self.function_name)
             .is_some_and(|function| function.logged.without(self.given).first().is_some());
         if Opts::SIZES.has(opt) || (self.repeats > 1 && unfinished) {
-            self.damage(Damage::Repeated(opt.name()));
+            self.note_damage(Damage::Repeated(opt.name()));
         }
     }
 
-    fn damage(&mut self, damage: Damage) {
+    fn note_damage(&mut self, damage: Damage) {
         self.first_damage.get_or_insert(damage);
     }
 
@@ -129,8 +129,10 @@ impl RocblasBenchParser<'_> {
         } else if !self.given.has_any(Opts::SIZES) {
             return Ok(Outcome::TEXT);
         }
-        let lacking = function.logged.without(self.given);
-        if let Some(damage) = self.first_damage.take().or_else(|| self.cut(ending, lacking)) {
+        let missing = function.logged.without(self.given);
+        if let Some(damage) =
+            self.first_damage.take().or_else(|| self.missing_option_damage(ending, missing))
+        {
             return Err(damage);
         }
         let touching = self.last_size().filter(|_| self.command.may_have_cut_value(ending));
@@ -139,12 +141,12 @@ impl RocblasBenchParser<'_> {
             self.slots.clear();
         }
         let maybe_cut =
-            touching.filter(|&(dim, _)| self.arguments.looks_cut(dim)).map(|(_, name)| name);
+            touching.filter(|&(dim, _)| self.arguments.may_be_cut(dim)).map(|(_, name)| name);
         if let (Some(field), Ending::OtherText) = (maybe_cut, ending) {
             return Err(Damage::ValueMayBeCut(field));
         }
-        self.arguments.take_defaults(Symbol::F32_R);
-        let is_hand_written = lacking.without(Opts::INCIDENTAL).first().is_some();
+        self.arguments.apply_defaults(Symbol::F32_R);
+        let is_hand_written = missing.without(Opts::INCIDENTAL).first().is_some();
         let kind = if is_hand_written {
             RecordKind::hand_written(source)
         } else {
@@ -172,8 +174,8 @@ impl RocblasBenchParser<'_> {
 
     /// The damage, if any, of a command that lacks options which the log always writes. A command
     /// that ends deliberately may be hand-written, and needs only M, N and K.
-    fn cut(&self, ending: Ending, lacking: Opts) -> Option<Damage> {
-        let before = lacking.first()?.name();
+    fn missing_option_damage(&self, ending: Ending, missing: Opts) -> Option<Damage> {
+        let before = missing.first()?.name();
         match ending {
             Ending::Intended if self.last.is_err_and(bench_options::is_cut_option) => {
                 Some(Damage::CutShort { by: CutCause::EndOfLine, before })

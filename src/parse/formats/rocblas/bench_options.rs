@@ -144,15 +144,15 @@ pub struct RocblasFunction {
 impl RocblasFunction {
     pub fn find(name: &[u8]) -> Option<Self> {
         use Opt::*;
-        const EVERY: Opts = Opts::SIZES.with(Alpha).with(Beta);
-        const LEADING: Opts = Opts::of(&[TransA, TransB, Lda, Ldb, Ldc]);
+        const COMMON: Opts = Opts::SIZES.with(Alpha).with(Beta);
+        const LAYOUT: Opts = Opts::of(&[TransA, TransB, Lda, Ldb, Ldc]);
         const TYPED: Opts =
             Opts::of(&[TypeA, TypeB, TypeC, TypeD, ComputeType, Algo, SolutionIndex, Flags]);
-        const PLAIN: Opts = EVERY.and(LEADING).with(Precision);
-        const EX: Opts = EVERY.and(LEADING).and(TYPED).with(Ldd);
+        const PLAIN: Opts = COMMON.and(LAYOUT).with(Precision);
+        const EX: Opts = COMMON.and(LAYOUT).and(TYPED).with(Ldd);
         const STRIDED: Opts = Opts::of(&[StrideA, StrideB, StrideC, Batch]);
         const STRIDED_EX: Opts = EX.and(STRIDED).with(StrideD);
-        const EXT2: Opts = EVERY
+        const EXT2: Opts = COMMON
             .and(TYPED)
             .and(Opts::of(&[RowStrideA, RowStrideB, RowStrideC, RowStrideD]))
             .and(Opts::of(&[ColumnStrideA, ColumnStrideB, ColumnStrideC, ColumnStrideD]));

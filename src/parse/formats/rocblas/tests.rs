@@ -90,7 +90,7 @@ mod functions {
     }
 
     #[test]
-    fn other_calls_are_left_out_in_silence() {
+    fn other_calls_are_skipped_silently() {
         for line in [
             "./rocblas-bench -f gemv -r f32_r --transposeA N -m 8 -n 6 --alpha 1 --lda 8".into(),
             "./rocblas-bench -f trsm -r f32_r --side L --uplo U --transposeA N -m 8 -n 6".into(),
@@ -406,7 +406,7 @@ mod damage {
     }
 
     #[test]
-    fn the_first_five_and_the_last_are_told_with_their_lines() {
+    fn the_first_five_and_the_last_are_reported_with_their_lines() {
         let log = "-f gemm \\\n -m 1 -n 2\r\nprogress\rprogress\n".repeat(9);
         let warnings = [1, 4, 7, 10, 13, 25].map(|line| format!("{line}: -k is missing"));
         check(log, "", &warnings.each_ref().map(String::as_str));

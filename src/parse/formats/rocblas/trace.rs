@@ -108,7 +108,7 @@ fn read_call(
         slots.clear();
     }
     let suspect = match last_size {
-        Some((dim, name)) => arguments.looks_cut(dim).then_some(name),
+        Some((dim, name)) => arguments.may_be_cut(dim).then_some(name),
         None => (!gemm.options.is_empty()).then_some("flags"),
     };
     cursor.call_unless_cut(gemm, suspect.filter(|_| !is_whole))

@@ -80,7 +80,7 @@ impl<'a> Mapping<'a> {
         }
     }
 
-    fn finish(self, end: Result<(), Damage>, is_flow: bool) -> Outcome {
+    fn finish(self, end: Result<(), Damage>, is_flow_mapping: bool) -> Outcome {
         let rocblas = trace::function_named(self.function.trim_end_with(|end| end == '-'));
         let source = match rocblas {
             Some(_) => Source::RocblasProfile,
@@ -93,7 +93,7 @@ impl<'a> Mapping<'a> {
             }
             None => return Outcome::TEXT,
         };
-        if end.is_err() && !is_flow && !self.arguments.has_any_size() {
+        if end.is_err() && !is_flow_mapping && !self.arguments.has_any_size() {
             // A key on a line of its own, as in a suite's list of tests.
             return Outcome::Other(RecordKind::SUITE);
         }

@@ -129,13 +129,13 @@ impl ResultRow<'_> {
     fn groups(&self, api: Symbol, mut arguments: Arguments<'_>) -> Result<Vec<Gemm>, Damage> {
         let mut lists = Vec::new();
         for (name, cell) in self.pairs() {
-            let Some((field @ Field::Dim(_), usual_name)) = field_named(name) else {
+            let Some((field @ Field::Dim(_), canonical_name)) = field_named(name) else {
                 arguments.set_named(name, cell)?;
                 continue;
             };
             let mut sizes = cell.trim_with(|end| "()".contains(end)).split_str(",");
             arguments.set_named(name, sizes.next().unwrap_or(cell))?;
-            lists.push((field, usual_name, sizes));
+            lists.push((field, canonical_name, sizes));
         }
         let mut groups = Vec::new();
         loop {

@@ -150,7 +150,7 @@ impl TableRow<'_> {
             (ColumnRole::Options, _) => self
                 .arguments
                 .options
-                .set_words(cell, symbols)
+                .set_from_cell(cell, symbols)
                 .ok_or_else(|| bad("name=value words"))?,
             (ColumnRole::Time, _) => self.time = value::nanoseconds(cell, 1e3, name)?,
             (ColumnRole::Label, _) => {

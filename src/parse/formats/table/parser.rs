@@ -49,7 +49,7 @@ pub struct TableParser {
     skipped_bytes: usize,
     row: CsvRow,
     /// The start of a row whose quote was still open at the end of the last chunk.
-    held: Vec<u8>,
+    pending: Vec<u8>,
     has_reached_log: bool,
 }
 
@@ -63,18 +63,18 @@ enum RowEnd {
 
 impl SequentialParser for TableParser {
     fn feed(&mut self, text: &[u8], range: Range<usize>, sink: &mut dyn Sink) -> ParseStats {
-        if self.held.is_empty() {
+        if self.pending.is_empty() {
             return self.parse(text, range, false, sink);
         }
-        let len = self.held.len() + range.len();
-        self.held.extend(&text[range.start..]);
-        let joined = std::mem::take(&mut self.held);
+        let len = self.pending.len() + range.len();
+        self.pending.extend(&text[range.start..]);
+        let joined = std::mem::take(&mut self.pending);
         self.parse(&joined, 0..len, false, sink)
     }
 
     fn finish(&mut self, sink: &mut dyn Sink) -> Option<ParseStats> {
-        let held = std::mem::take(&mut self.held);
-        (!held.is_empty()).then(|| self.parse(&held, 0..held.len(), true, sink))
+        let pending = std::mem::take(&mut self.pending);
+        (!pending.is_empty()).then(|| self.parse(&pending, 0..pending.len(), true, sink))
     }
 
     fn has_reached_log(&self) -> bool {
@@ -93,8 +93,8 @@ impl TableParser {
         options: ParseOptions,
         symbols: Arc<Symbols>,
     ) -> Self {
-        let (row, held) = Default::default();
-        Self { options, symbols, header, skipped_bytes, row, held, has_reached_log: false }
+        let (row, pending) = Default::default();
+        Self { options, symbols, header, skipped_bytes, row, pending, has_reached_log: false }
     }
 
     fn parse(
@@ -123,7 +123,7 @@ impl TableParser {
                 RowEnd::After(len) if len > MAX_RECORD_BYTES => (len, Err(Damage::TooLong)),
                 RowEnd::After(len) => (len, self.header.call(&self.row, &self.symbols)),
                 RowEnd::NotYet if !is_last && at >= single_lines_end => {
-                    self.held = text[at..end].into();
+                    self.pending = text[at..end].into();
                     break;
                 }
                 stray => {
