@@ -39,7 +39,7 @@ pub struct Diff {
     problems: IndexMap<Vec<Cell>, [Side; 2], RandomState>,
     symbols: Arc<Symbols>,
     /// The index of the side whose call counts weight the times.
-    weighing: usize,
+    weighting_side: usize,
 }
 
 /// Totals over the problems that both sides have timed, weighted by one side's call counts.
@@ -54,18 +54,18 @@ pub struct Speed {
 impl Diff {
     /// Compares two tables that share their symbols. Unless the user chose the keys, a key column
     /// that is empty throughout either side is dropped.
-    pub fn new(sides: [&Table; 2], keys: &[&'static Column], chosen: bool) -> Self {
+    pub fn new(sides: [&Table; 2], keys: &[&'static Column], keys_are_explicit: bool) -> Self {
         let has = |table: &Table, key: usize| {
             table.len() == 0 || table.rows().any(|row| row.cells()[key] != Cell::Empty)
         };
-        let is_kept = |&key: &usize| chosen || sides.iter().all(|table| has(table, key));
+        let is_kept = |&key: &usize| keys_are_explicit || sides.iter().all(|table| has(table, key));
         let kept: Vec<_> = (0..keys.len()).filter(is_kept).collect();
         let mut problems: IndexMap<_, [Side; 2], _> = IndexMap::default();
         let has_calls = sides.map(|table| table.stats.has_calls);
-        for (which, (table, has_calls)) in sides.into_iter().zip(has_calls).enumerate() {
+        for (index, (table, has_calls)) in sides.into_iter().zip(has_calls).enumerate() {
             for (cells, sums) in table.rows().filter_map(|row| Some((row.cells(), row.sums()?))) {
                 let key = kept.iter().map(|&key| cells[key]).collect();
-                let side = &mut problems.entry(key).or_default()[which];
+                let side = &mut problems.entry(key).or_default()[index];
                 side.calls =
                     if has_calls { side.calls.saturating_add(sums.counts.calls) } else { 1 };
                 let time = sums.best.map(|best| best.nanoseconds);
@@ -74,7 +74,7 @@ impl Diff {
         }
         let keys = kept.into_iter().map(|key| keys[key]).collect();
         let symbols = Arc::clone(&sides[0].selection().symbols);
-        Self { keys, problems, symbols, weighing: usize::from(has_calls[1] || !has_calls[0]) }
+        Self { keys, problems, symbols, weighting_side: usize::from(has_calls[1] || !has_calls[0]) }
     }
 
     pub fn count(&self, change: Change) -> u64 {
@@ -82,8 +82,8 @@ impl Diff {
     }
 
     pub fn calls(&self) -> [u128; 2] {
-        let calls = |which: usize| self.problems.iter().map(move |(_, sides)| sides[which].calls);
-        [0, 1].map(|which| calls(which).fold(0, u128::saturating_add))
+        let calls = |index: usize| self.problems.iter().map(move |(_, sides)| sides[index].calls);
+        [0, 1].map(|index| calls(index).fold(0, u128::saturating_add))
     }
 
     pub fn speed(&self) -> Option<Speed> {
@@ -91,7 +91,7 @@ impl Diff {
             Speed { problems: 0, calls: 0.0, nanoseconds: [0.0; 2], faster: 0, slower: 0 };
         for (_, sides) in &self.problems {
             if let [Some(before), Some(after)] = sides.map(|side| side.nanoseconds) {
-                let calls = sides[self.weighing].calls as f64;
+                let calls = sides[self.weighting_side].calls as f64;
                 speed.problems += 1;
                 speed.calls += calls;
                 speed.nanoseconds[0] += calls * before as f64;
@@ -124,9 +124,10 @@ impl Diff {
                 before.zip(after).map_or(Cell::Empty, |(a, b)| Cell::ratio(a as f64, b as f64));
             let [calls_before, calls_after] = sides.map(|side| Cell::wide(side.calls));
             let status = Cell::Symbol(change_of(sides).name());
-            let own = [status, calls_before, calls_after, time(before), time(after), speedup];
+            let diff_cells =
+                [status, calls_before, calls_after, time(before), time(after), speedup];
             let mut line = rows.start_row(&mut text, &self.symbols);
-            key.iter().chain(&own).take(names.len()).for_each(|&cell| line.push(cell));
+            key.iter().chain(&diff_cells).take(names.len()).for_each(|&cell| line.push(cell));
             line.end();
             output.write_all(&text)?;
             text.clear();

@@ -9,12 +9,12 @@ use super::status::Failure;
 use crate::input::{FileId, Input, Origin, stream_metadata};
 use crate::query::{Listing, find_input};
 
-pub fn is_standard(name: impl AsRef<Path>) -> bool {
+pub fn is_dash(name: impl AsRef<Path>) -> bool {
     Origin::from(name.as_ref()) == Origin::StandardInput
 }
 
 /// Whether two paths resolve to the same file, which need not exist yet.
-pub fn are_one(a: &Path, b: &Path) -> bool {
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
     let resolved = |name: &Path| {
         let in_real_directory = || {
             let name = std::path::absolute(name).ok()?;
@@ -35,13 +35,13 @@ pub fn refuse_overwriting(
     // Only `-o` may replace an earlier table or part in an input directory: `list` skips its file.
     let lost =
         replaced.and_then(|file| find_input(origins(inputs), FileId::from(&file), flag == "-o"));
-    lost.map_or(Ok(()), |it| {
-        Err(Failure::Error(format!("{it} is an input, and {flag} would overwrite it")))
+    lost.map_or(Ok(()), |input| {
+        Err(Failure::Error(format!("{input} is an input, and {flag} would overwrite it")))
     })
 }
 
 pub fn refuse_terminal(names: &[PathBuf]) -> Result<(), Failure> {
-    let is_keyboard = names.iter().all(is_standard) && io::stdin().is_terminal();
+    let is_keyboard = names.iter().all(is_dash) && io::stdin().is_terminal();
     if is_keyboard { Err(Failure::NoInput) } else { Ok(()) }
 }
 
@@ -58,7 +58,7 @@ pub fn list(names: &[PathBuf], common: &CommonArgs) -> Result<Listing, Failure> 
 /// Whether `path` leads to the file that is open as standard output, as `/dev/stdout` does.
 pub fn is_standard_output(path: &Path) -> bool {
     let [file, output] = [fs::metadata(path), stream_metadata(io::stdout())]
-        .map(|it| it.ok().as_ref().map(FileId::from));
+        .map(|file| file.ok().as_ref().map(FileId::from));
     file.is_some() && file == output
 }
 

@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         }
         let report = |diagnostic| messages.report(&diagnostic);
         let request = Request::for_shard(shard, args.reading.options(), &mut listing, report)?;
-        return write(args, &request, listing, Output::open(common.output())?, Status::Done);
+        return write(args, &request, listing, Output::open(common.output())?, Status::Success);
     }
     files::refuse_terminal(&args.files)?;
     let format = args.format.resolve(&args.columns, messages)?;
@@ -91,8 +91,8 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let is_export = matches!(format, OutputFormat::Export(_));
     if is_export || !args.format.no_header {
         // Defer the header, so that parts which fail to merge produce no output.
-        let waits = is_export || listing.starts_with_part();
-        output.start_with(format.header(&request.selection), waits)?;
+        let is_deferred = is_export || listing.starts_with_part();
+        output.set_header(format.header(&request.selection), is_deferred)?;
     }
     write(args, &request, listing, output, status)
 }

@@ -34,6 +34,6 @@ impl Generated {
         };
         let mut output = Output::open(common.output())?;
         output.write_all(text.as_bytes())?;
-        output.finish(Status::Done)
+        output.finish(Status::Success)
     }
 }

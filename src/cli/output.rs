@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use super::files::{is_standard, is_standard_output};
+use super::files::{is_dash, is_standard_output};
 use super::signals;
 use super::status::{Failure, Status};
 use crate::input::Origin;
@@ -21,12 +21,11 @@ pub struct Output {
 impl Output {
     pub fn open(path: Option<&Path>) -> io::Result<Self> {
         // Never replace the file behind standard output: the shell may have opened it to append.
-        let file =
-            path.filter(|path| !is_standard(path) && !is_standard_output(path)).map(|path| {
-                let name = Origin::Path(path.into());
-                let file = OutputFile::create(path).map_err(|cause| unwritable(&name, cause))?;
-                io::Result::Ok((file, name))
-            });
+        let file = path.filter(|path| !is_dash(path) && !is_standard_output(path)).map(|path| {
+            let name = Origin::Path(path.into());
+            let file = OutputFile::create(path).map_err(|cause| unwritable(&name, cause))?;
+            io::Result::Ok((file, name))
+        });
         Ok(Self { file: file.transpose()?, header: String::new() })
     }
 
@@ -37,15 +36,15 @@ impl Output {
     }
 
     /// Writes the header at once or, if `is_deferred`, with the first rows or on `finish`.
-    pub fn start_with(&mut self, header: String, needs_end_of_input: bool) -> io::Result<()> {
+    pub fn set_header(&mut self, header: String, is_deferred: bool) -> io::Result<()> {
         self.header = header;
-        if needs_end_of_input { Ok(()) } else { self.flush() }
+        if is_deferred { Ok(()) } else { self.flush() }
     }
 
     /// Replaces the output file, unless `status` is an error.
     pub fn finish(mut self, status: Status) -> Result<Status, Failure> {
         self.flush()?;
-        if let Some((file, name)) = self.file.filter(|_| status != Status::Trouble) {
+        if let Some((file, name)) = self.file.filter(|_| status != Status::Error) {
             signals::deferred(|| file.finish()).map_err(|cause| unwritable(&name, cause))?;
         }
         Ok(status)

@@ -35,9 +35,9 @@ impl Progress {
         let (stop, stopped) = mpsc::channel();
         let painted = bar.clone();
         let paint = move || {
-            let goes_on = |wait| stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+            let keeps_running = |wait| stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
             let mut wait = DELAY;
-            while goes_on(wait) {
+            while keeps_running(wait) {
                 if wait == DELAY {
                     painted.set_draw_target(ProgressDrawTarget::stderr());
                 }

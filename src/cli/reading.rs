@@ -101,8 +101,8 @@ impl ReadArgs {
         let (console, response) = request.run(listing, Console { output, messages, bar })?;
         let status = match response.is_complete {
             true if self.strict && response.totals.stats.damaged() > 0 => Status::CheckFailed,
-            true => Status::Done,
-            false => Status::Trouble,
+            true => Status::Success,
+            false => Status::Error,
         };
         Ok((FinishedRun { response, status, started }, console.output))
     }

@@ -81,21 +81,21 @@ impl SelectionArgs {
         reading: &ReadArgs,
         common: &CommonArgs,
     ) -> Result<Status, Failure> {
-        let Some(first) = files::origins(&self.timings).next() else { return Ok(Status::Done) };
-        if [logs, &self.timings].iter().all(|names| names.iter().any(files::is_standard)) {
+        let Some(first) = files::origins(&self.timings).next() else { return Ok(Status::Success) };
+        if [logs, &self.timings].iter().all(|names| names.iter().any(files::is_dash)) {
             return Err("standard input cannot be both the log and its --timings".into());
         }
         let FinishedRun { response, status, .. } =
             reading.tabulate(&request.for_timings(), &self.timings, common)?;
-        let no_times = request.use_timings(&response, &first).filter(|_| status != Status::Trouble);
+        let no_times = request.use_timings(&response, &first).filter(|_| status != Status::Error);
         response.diagnostics().iter().chain(&no_times).for_each(|it| common.messages().report(it));
-        if status == Status::Trouble { Err(Failure::Reported) } else { Ok(status) }
+        if status == Status::Error { Err(Failure::Reported) } else { Ok(status) }
     }
 }
 
 /// The distinct columns of `lists`, or the `default` preset if there are none.
-pub fn columns_or(lists: &[ColumnList], usual: &str) -> ColumnList {
-    if lists.is_empty() { Column::list(usual) } else { query::distinct_columns(lists) }
+pub fn columns_or(lists: &[ColumnList], default: &str) -> ColumnList {
+    if lists.is_empty() { Column::list(default) } else { query::distinct_columns(lists) }
 }
 
 /// Checks a condition while the flags are parsed, so that clap reports a bad one with its flag.

@@ -11,10 +11,10 @@ use crate::tally::TallyError;
 /// The exit status. Statuses are combined with `max`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
-    Done = 0,
+    Success = 0,
     CheckFailed = 1,
     /// Bad usage, an I/O error, or a limit that stopped the run.
-    Trouble = 2,
+    Error = 2,
 }
 
 /// Why a command ends early.
@@ -34,9 +34,9 @@ impl Failure {
             Self::Error(message) => message.lines().for_each(messages::error),
             Self::Reported => {}
             Self::NoInput => messages::print(help().trim_end()),
-            Self::ClosedPipe => return Status::Done,
+            Self::ClosedPipe => return Status::Success,
         }
-        Status::Trouble
+        Status::Error
     }
 }
 

@@ -42,7 +42,7 @@ pub fn quoted(text: &[u8]) -> String {
 }
 
 /// Lists the first few `items`, and says how many more there are.
-pub fn some_of(items: impl IntoIterator<Item = String>) -> String {
+pub fn abridged_list(items: impl IntoIterator<Item = String>) -> String {
     const SHOWN_ITEMS: usize = 20;
     let mut items = items.into_iter();
     let shown = items.by_ref().take(SHOWN_ITEMS).collect::<Vec<_>>().join(", ");
@@ -59,6 +59,8 @@ mod tests {
     #[test]
     fn long_texts_and_lists_are_cut() {
         assert_eq!(quoted(&[b'x'; 81]), format!("\"{}...\"", "x".repeat(80)));
-        assert!(some_of((1..=23).map(|item| item.to_string())).ends_with("19, 20 and 3 more"));
+        assert!(
+            abridged_list((1..=23).map(|item| item.to_string())).ends_with("19, 20 and 3 more")
+        );
     }
 }

@@ -9,10 +9,10 @@ use crate::analysis::units::{duration, grouped, percent, scaled};
 use crate::text::counted;
 
 /// Above this many problems, a chart is divided into squares with at most one circle each.
-const MOST_APART: usize = 300;
+const MAX_UNMERGED_DOTS: usize = 300;
 const SQUARE_SIDE: f64 = 13.0;
 /// How many of a circle's problems its tooltip names.
-const MOST_NAMED: usize = 3;
+const MAX_TOOLTIP_PROBLEMS: usize = 3;
 /// The number of type colours in `page.css`, which has one more for all other types.
 const COLOURS: usize = 6;
 
@@ -105,7 +105,7 @@ impl Report {
             y: Axis::logarithmic("N, columns of the output", 2.0, dots.iter().map(|dot| dot.y))
                 .without_fractions(),
         };
-        let circles = gather(&plot, &dots);
+        let circles = merge_dots(&plot, &dots);
         let caption = html! { (legend(&circles, types)) (self.explain(&dots, &circles, "work")) };
         figure("Map of the shapes", plot.draw(self.draw(&circles, types)), caption)
     }
@@ -134,7 +134,7 @@ impl Report {
                 dots.iter().map(|dot| dot.y).chain(self.peak),
             ),
         };
-        let circles = gather(&plot, &dots);
+        let circles = merge_dots(&plot, &dots);
         let marks = html! {
             @if let Some(peak) = self.peak { (plot.level(peak, &format!("Peak, {}", scaled(peak, "FLOP/s")))) }
             (self.draw(&circles, types))
@@ -145,18 +145,18 @@ impl Report {
 
     fn draw(&self, circles: &[Circle<'_>], types: &[String]) -> Markup {
         let heaviest = circles.first().map_or(1.0, |circle| circle.weight.max(1.0));
-        let largest = if circles.len() > MOST_APART / 2 { SQUARE_SIDE } else { 18.0 };
+        let largest = if circles.len() > MAX_UNMERGED_DOTS / 2 { SQUARE_SIDE } else { 18.0 };
         html! {
             @for Circle { centre: (x, y), problems, weight } in circles {
                 @let radius = (largest * (weight / heaviest).sqrt()).max(2.0);
                 circle class=(colour(&problems[0].type_name(), types)) cx=(x) cy=(y) r=(format!("{radius:.1}")) {
-                    title { (self.tip(problems)) }
+                    title { (self.tooltip(problems)) }
                 }
             }
         }
     }
 
-    fn tip(&self, problems: &[&Problem]) -> String {
+    fn tooltip(&self, problems: &[&Problem]) -> String {
         let share = |flops| percent(flops as f64, self.total.flops as f64);
         let describe = |problem: &&Problem| {
             let Work { calls, flops, .. } = problem.work;
@@ -172,7 +172,7 @@ impl Report {
             }
             text
         };
-        let (named, others) = problems.split_at(problems.len().min(MOST_NAMED));
+        let (named, others) = problems.split_at(problems.len().min(MAX_TOOLTIP_PROBLEMS));
         let flops = others.iter().map(|problem| problem.work.flops).sum();
         let more = format!("and {} more, with {}", grouped(others.len() as u64), share(flops));
         let lines = named.iter().map(describe).chain((!others.is_empty()).then_some(more));
@@ -195,8 +195,8 @@ impl Report {
 }
 
 /// Merges dots that coincide. The heaviest circles come first, so that they hide no lighter one.
-fn gather<'a>(plot: &Plot, dots: &[Dot<'a>]) -> Vec<Circle<'a>> {
-    let side = if dots.len() > MOST_APART { SQUARE_SIDE } else { 1.0 };
+fn merge_dots<'a>(plot: &Plot, dots: &[Dot<'a>]) -> Vec<Circle<'a>> {
+    let side = if dots.len() > MAX_UNMERGED_DOTS { SQUARE_SIDE } else { 1.0 };
     let mut by_square = IndexMap::new();
     for dot in dots {
         let centre = plot.at(dot.x, dot.y);

@@ -35,9 +35,9 @@ type Cells = Vec<(&'static str, GridCell)>;
 
 impl Grid {
     fn push(&mut self, cells: Cells, share: f64) {
-        let cells_of_row;
-        (self.headings, cells_of_row) = cells.into_iter().unzip();
-        self.rows.push((cells_of_row, if share.is_finite() { share } else { 0.0 }));
+        let row;
+        (self.headings, row) = cells.into_iter().unzip();
+        self.rows.push((row, if share.is_finite() { share } else { 0.0 }));
     }
 }
 
@@ -46,7 +46,7 @@ impl Report {
     pub(super) fn list<'a>(
         &self,
         problems: impl Iterator<Item = &'a Problem>,
-        parts: ColumnGroups,
+        columns: ColumnGroups,
         measure: impl Fn(Work) -> f64,
     ) -> Grid {
         let (mut grid, mut running, whole) =
@@ -54,13 +54,13 @@ impl Report {
         for problem in problems {
             let work = problem.work;
             running.add(work);
-            let mut cells = vec![("Op", name(problem.letters()))];
+            let mut cells = vec![("Op", name(problem.transpose_letters()))];
             cells.extend(["M", "N", "B", "K"].into_iter().zip(problem.sizes.map(size)));
             cells.extend([("Type", name(problem.type_name())), ("Calls", count(work.calls))]);
-            if parts.work {
+            if columns.work {
                 cells.push(("Work", flops(work)));
             }
-            if parts.times {
+            if columns.times {
                 cells.push((
                     "Best",
                     rounded(problem.best.map(|best| best.nanoseconds as f64), duration),
@@ -118,9 +118,9 @@ fn share(part: f64, whole: f64) -> GridCell {
     rounded(Some(part), |part| percent(part, whole))
 }
 
-fn rounded(value: Option<f64>, spell: impl Fn(f64) -> String) -> GridCell {
+fn rounded(value: Option<f64>, to_text: impl Fn(f64) -> String) -> GridCell {
     GridCell {
-        text: value.map_or("-".into(), spell),
+        text: value.map_or("-".into(), to_text),
         kind: value.map_or(GridValue::Unknown, GridValue::Rounded),
     }
 }

@@ -24,7 +24,7 @@ pub struct Report {
     /// All problems, in `--sort` order.
     problems: Vec<Problem>,
     /// How many problems `--top` and `--cover` keep, if either was given.
-    cut: Option<usize>,
+    row_limit: Option<usize>,
     sort: &'static Column,
     total: Work,
     /// The smallest number of problems that holds each of [`COVERS`].
@@ -84,7 +84,7 @@ impl Report {
             inputs,
             covers: covers.collect::<Result<_, _>>()?,
             problems,
-            cut: (ranking.top.is_some() || ranking.cover.is_some()).then_some(table.len()),
+            row_limit: (ranking.top.is_some() || ranking.cover.is_some()).then_some(table.len()),
             sort: ranking.column,
             total,
             peak: peak_gflops.map(|gflops| gflops * 1e9),
@@ -152,7 +152,7 @@ impl Report {
         }) as f64
     }
 
-    fn order_in_words(&self) -> String {
+    fn order_label(&self) -> String {
         match self.sort.row_value() {
             Some(RowValue::TotalFlops | RowValue::Share) => "by work".into(),
             Some(RowValue::Count) => "by calls".into(),
@@ -171,23 +171,26 @@ impl Report {
 
     /// Totals by `group`, heaviest first. Groups that exceed a screenful are merged into one.
     fn split(&self, group: impl Fn(&Problem) -> String) -> Vec<(String, Work)> {
-        const MOST: usize = 12;
+        const MAX_GROUPS: usize = 12;
         let mut groups: AHashMap<_, Work> = AHashMap::new();
         self.problems
             .iter()
             .for_each(|problem| groups.entry(group(problem)).or_default().add(problem.work));
         let mut groups: Vec<_> = groups.into_iter().collect();
-        groups.sort_by(|(a, its), (b, theirs)| theirs.flops.cmp(&its.flops).then(a.cmp(b)));
-        if groups.len() > MOST {
+        groups.sort_by(|(a, a_work), (b, b_work)| b_work.flops.cmp(&a_work.flops).then(a.cmp(b)));
+        if groups.len() > MAX_GROUPS {
             let mut others = Work::default();
-            groups.drain(MOST - 1..).for_each(|(_, work)| others.add(work));
+            groups.drain(MAX_GROUPS - 1..).for_each(|(_, work)| others.add(work));
             groups.push(("all others".into(), others));
         }
         groups
     }
 
     fn splits(&self) -> [(&'static str, Vec<(String, Work)>); 2] {
-        [("Type", self.split(Problem::type_name)), ("Transposes", self.split(Problem::letters))]
+        [
+            ("Type", self.split(Problem::type_name)),
+            ("Transposes", self.split(Problem::transpose_letters)),
+        ]
     }
 }
 
@@ -215,7 +218,7 @@ impl Problem {
         }))
     }
 
-    fn letters(&self) -> String {
+    fn transpose_letters(&self) -> String {
         String::from_iter(self.transposes)
     }
 
@@ -225,7 +228,7 @@ impl Problem {
 
     fn name(&self) -> String {
         let [m, n, batch, k] = self.sizes.map(or_unknown);
-        format!("{} M={m} N={n} B={batch} K={k} {}", self.letters(), self.type_name())
+        format!("{} M={m} N={n} B={batch} K={k} {}", self.transpose_letters(), self.type_name())
     }
 
     /// The rate of the best call, in FLOP/s.

@@ -13,7 +13,7 @@ const SCRIPT: &str = include_str!("page.js");
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-const MOST_ROWS: usize = 1000;
+const MAX_ROWS: usize = 1000;
 
 impl Report {
     pub fn page(&self) -> String {
@@ -56,13 +56,13 @@ impl Report {
     fn problem_table(&self) -> Markup {
         let (shown, others) = self
             .problems
-            .split_at(self.cut.unwrap_or(usize::MAX).min(MOST_ROWS).min(self.problems.len()));
-        let parts = ColumnGroups { work: true, times: self.has_times() };
+            .split_at(self.row_limit.unwrap_or(usize::MAX).min(MAX_ROWS).min(self.problems.len()));
+        let columns = ColumnGroups { work: true, times: self.has_times() };
         let mut left_out = Work::default();
         others.iter().for_each(|problem| left_out.add(problem.work));
         html! {
             section #problems {
-                h2 { "Problems, " (self.order_in_words()) }
+                h2 { "Problems, " (self.order_label()) }
                 p {
                     input #filter type="search" aria-label="Filter the problems" placeholder="Filter, such as: TN 4096 bf16";
                     span #matches .aside {}
@@ -75,7 +75,7 @@ impl Report {
                         code { "gemmx --columns shape,count,share" } " lists them all."
                     }
                 }
-                (table(&self.list(shown.iter(), parts, |work| self.measure(work))))
+                (table(&self.list(shown.iter(), columns, |work| self.measure(work))))
             }
         }
     }
@@ -84,21 +84,21 @@ impl Report {
 /// A cell whose text is rounded carries its value in `data-value`, for sorting.
 fn table(grid: &Grid) -> Markup {
     let longest = grid.rows.iter().map(|&(_, share)| share).fold(f64::MIN_POSITIVE, f64::max);
-    let kinds = grid.rows.first().map(|(cells_of_row, _)| &cells_of_row[..]).unwrap_or_default();
+    let first_row = grid.rows.first().map(|(row, _)| &row[..]).unwrap_or_default();
     html! {
         .scroller { table {
             thead { tr {
-                @for (heading, entry) in grid.headings.iter().zip(kinds) {
-                    th.name[entry.kind == GridValue::Name] { button { (heading) } }
+                @for (heading, cell) in grid.headings.iter().zip(first_row) {
+                    th.name[cell.kind == GridValue::Name] { button { (heading) } }
                 }
                 th.bar {}
             } }
             tbody {
-                @for (cells_of_row, share) in &grid.rows {
+                @for (row, share) in &grid.rows {
                     tr {
-                        @for entry in cells_of_row {
-                            @let value = if let GridValue::Rounded(value) = entry.kind { Some(format!("{value:.6e}")) } else { None };
-                            td.name[entry.kind == GridValue::Name] data-value=[value] { (entry.text) }
+                        @for cell in row {
+                            @let value = if let GridValue::Rounded(value) = cell.kind { Some(format!("{value:.6e}")) } else { None };
+                            td.name[cell.kind == GridValue::Name] data-value=[value] { (cell.text) }
                         }
                         td.bar { i style={ "width:" ((100.0 * share / longest).round()) "%" } {} }
                     }

@@ -6,8 +6,8 @@ use crate::analysis::units::scaled;
 
 const WIDTH: f64 = 520.0;
 const HEIGHT: f64 = 360.0;
-const ACROSS: [f64; 2] = [74.0, WIDTH - 26.0];
-const UP: [f64; 2] = [HEIGHT - 46.0, 12.0];
+const X_RANGE: [f64; 2] = [74.0, WIDTH - 26.0];
+const Y_RANGE: [f64; 2] = [HEIGHT - 46.0, 12.0];
 
 pub struct Axis {
     label: &'static str,
@@ -48,7 +48,7 @@ impl Axis {
         Self { label, is_logarithmic: false, ends: [0.0, 1.03], ticks }
     }
 
-    fn place(&self, value: f64, [first, last]: [f64; 2]) -> f64 {
+    fn coordinate(&self, value: f64, [first, last]: [f64; 2]) -> f64 {
         let [low, high, value] = [self.ends[0], self.ends[1], value]
             .map(|value| if self.is_logarithmic { value.ln() } else { value });
         ((first + (last - first) * (value - low) / (high - low)) * 10.0).round() / 10.0
@@ -70,33 +70,33 @@ pub struct Plot {
 
 impl Plot {
     pub fn at(&self, x: f64, y: f64) -> (f64, f64) {
-        (self.x.place(x, ACROSS), self.y.place(y, UP))
+        (self.x.coordinate(x, X_RANGE), self.y.coordinate(y, Y_RANGE))
     }
 
     /// A labelled horizontal line.
     pub fn level(&self, y: f64, label: &str) -> Markup {
-        let y = self.y.place(y, UP);
+        let y = self.y.coordinate(y, Y_RANGE);
         html! {
-            line.level x1=(ACROSS[0]) x2=(ACROSS[1]) y1=(y) y2=(y) {}
-            text x=(ACROSS[0] + 6.0) y=(y + 14.0) { (label) }
+            line.level x1=(X_RANGE[0]) x2=(X_RANGE[1]) y1=(y) y2=(y) {}
+            text x=(X_RANGE[0] + 6.0) y=(y + 14.0) { (label) }
         }
     }
 
     pub fn draw(&self, marks: Markup) -> Markup {
-        let [middle_x, middle_y] = [ACROSS, UP].map(|[first, last]| (first + last) / 2.0);
+        let [middle_x, middle_y] = [X_RANGE, Y_RANGE].map(|[first, last]| (first + last) / 2.0);
         html! {
             svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } role="img" aria-label={ (self.y.label) " against " (self.x.label) } {
                 @for (value, text) in &self.x.ticks {
-                    @let x = self.x.place(*value, ACROSS);
-                    line x1=(x) x2=(x) y1=(UP[0]) y2=(UP[1]) {}
-                    text.centred x=(x) y=(UP[0] + 16.0) { (text) }
+                    @let x = self.x.coordinate(*value, X_RANGE);
+                    line x1=(x) x2=(x) y1=(Y_RANGE[0]) y2=(Y_RANGE[1]) {}
+                    text.centred x=(x) y=(Y_RANGE[0] + 16.0) { (text) }
                 }
                 @for (value, text) in &self.y.ticks {
-                    @let y = self.y.place(*value, UP);
-                    line x1=(ACROSS[0]) x2=(ACROSS[1]) y1=(y) y2=(y) {}
-                    text.before x=(ACROSS[0] - 6.0) y=(y + 4.0) { (text) }
+                    @let y = self.y.coordinate(*value, Y_RANGE);
+                    line x1=(X_RANGE[0]) x2=(X_RANGE[1]) y1=(y) y2=(y) {}
+                    text.before x=(X_RANGE[0] - 6.0) y=(y + 4.0) { (text) }
                 }
-                path.frame d={ "M" (ACROSS[0]) " " (UP[1]) "V" (UP[0]) "H" (ACROSS[1]) } {}
+                path.frame d={ "M" (X_RANGE[0]) " " (Y_RANGE[1]) "V" (Y_RANGE[0]) "H" (X_RANGE[1]) } {}
                 text.label.centred x=(middle_x) y=(HEIGHT - 8.0) { (self.x.label) }
                 text.label.centred transform={ "translate(13 " (middle_y) ") rotate(-90)" } { (self.y.label) }
                 (marks)

@@ -7,9 +7,9 @@ use super::grid::{ColumnGroups, Grid, GridCell, GridValue};
 use crate::analysis::units::{grouped, scaled};
 
 const WIDTH: usize = 100;
-const USUAL_ROWS: usize = 10;
+const DEFAULT_ROWS: usize = 10;
 const BAR_WIDTHS: std::ops::RangeInclusive<usize> = 5..=20;
-const LONGEST_NAME: usize = 12;
+const MAX_NAME_WIDTH: usize = 12;
 
 struct Screen {
     text: String,
@@ -32,19 +32,19 @@ impl Report {
         if let Some(sentence) = self.concentration() {
             _ = writeln!(screen.text, "\n{sentence}");
         }
-        let rows = self.cut.unwrap_or(USUAL_ROWS);
-        let heading = |words: &str, all: usize| match rows < all {
-            true => format!("{words} ({} of {})", grouped(rows as u64), grouped(all as u64)),
-            false => words.into(),
+        let rows = self.row_limit.unwrap_or(DEFAULT_ROWS);
+        let heading = |title: &str, all: usize| match rows < all {
+            true => format!("{title} ({} of {})", grouped(rows as u64), grouped(all as u64)),
+            false => title.into(),
         };
-        let parts = ColumnGroups { work: true, times: false };
-        let list = self.list(self.problems.iter().take(rows), parts, |work| self.measure(work));
-        let words = format!("Heaviest problems, {}", self.order_in_words());
-        screen.grid(&heading(&words, self.problems.len()), list);
+        let columns = ColumnGroups { work: true, times: false };
+        let list = self.list(self.problems.iter().take(rows), columns, |work| self.measure(work));
+        let title = format!("Heaviest problems, {}", self.order_label());
+        screen.grid(&heading(&title, self.problems.len()), list);
 
         let timed = self.heaviest(|work| work.nanoseconds);
-        let parts = ColumnGroups { work: false, times: true };
-        let list = self.list(timed.iter().copied().take(rows), parts, |work| {
+        let columns = ColumnGroups { work: false, times: true };
+        let list = self.list(timed.iter().copied().take(rows), columns, |work| {
             work.nanoseconds.unwrap_or(0) as f64
         });
         screen.grid(&heading("Where the time goes", timed.len()), list);
@@ -95,20 +95,20 @@ impl Screen {
 
 /// Lays out the headings and rows as lines of equal length. `rounds` abbreviates long numbers.
 fn align(grid: &Grid, gap: usize, rounds: bool) -> Vec<String> {
-    let spell = |GridCell { text, kind }: &GridCell| match *kind {
-        GridValue::Name => clipped(text, LONGEST_NAME),
+    let to_text = |GridCell { text, kind }: &GridCell| match *kind {
+        GridValue::Name => clipped(text, MAX_NAME_WIDTH),
         GridValue::Exact(number) if rounds && text.len() > 6 => scaled(number, ""),
         _ => text.clone(),
     };
     let mut rows =
         vec![grid.headings.iter().map(|&heading| heading.to_owned()).collect::<Vec<_>>()];
-    rows.extend(grid.rows.iter().map(|(cells_of_row, _)| cells_of_row.iter().map(spell).collect()));
+    rows.extend(grid.rows.iter().map(|(row, _)| row.iter().map(to_text).collect()));
     let mut lines = vec![String::new(); rows.len()];
-    for (column, entry) in grid.rows[0].0.iter().enumerate() {
+    for (column, cell) in grid.rows[0].0.iter().enumerate() {
         let width = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
         let gap = " ".repeat(if column == 0 { 0 } else { gap });
         for (line, row) in lines.iter_mut().zip(&rows) {
-            _ = match entry.kind {
+            _ = match cell.kind {
                 GridValue::Name => write!(line, "{gap}{:<width$}", row[column]),
                 _ => write!(line, "{gap}{:>width$}", row[column]),
             };

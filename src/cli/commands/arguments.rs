@@ -59,5 +59,5 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     } else if left_out > 0 {
         messages.note(format_args!("left out {} for other devices", counted(left_out, "record")));
     }
-    output.finish(Status::Done)
+    output.finish(Status::Success)
 }

@@ -67,13 +67,13 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    if files::is_standard(&args.before) && files::is_standard(&args.after) {
+    if files::is_dash(&args.before) && files::is_dash(&args.after) {
         return Err("standard input cannot be both sides".into());
     }
     let keys = selection::columns_or(&args.columns, "shape");
-    if let Some(total) = keys.iter().find(|column| column.row_value().is_some()) {
+    if let Some(column) = keys.iter().find(|column| column.row_value().is_some()) {
         let reason = "is no column of a call, so problems cannot be told by it";
-        return Err(Failure::Error(format!("{} {reason}", total.name)));
+        return Err(Failure::Error(format!("{} {reason}", column.name)));
     }
     let selection = Selection { absent: args.to.absent(), ..Selection::distinct(keys.clone()) };
     let mut request = Request::new(selection, args.reading.options());
@@ -83,14 +83,15 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let read = |name| {
         let run = args.reading.tabulate(&request, slice::from_ref(name), &args.common)?;
         // A partly read side would show false additions or removals.
-        let is_whole = run.conclude(args.common.messages()) != Status::Trouble;
+        let is_whole = run.conclude(args.common.messages()) != Status::Error;
         is_whole.then_some(run).ok_or(Failure::Reported)
     };
     let sides = [read(&args.before)?, read(&args.after)?];
     let diff =
         Diff::new(sides.each_ref().map(|run| &run.response.table), &keys, !args.columns.is_empty());
-    let differs = Change::ALL.into_iter().any(|it| it != Change::Same && diff.count(it) > 0);
-    let verdict = if args.exit_code && differs { Status::CheckFailed } else { Status::Done };
+    let differs =
+        Change::ALL.into_iter().any(|change| change != Change::Same && diff.count(change) > 0);
+    let verdict = if args.exit_code && differs { Status::CheckFailed } else { Status::Success };
     let status = verdict.max(sides[0].status).max(sides[1].status);
     match diff.write(args.to, !args.no_header, &mut output).map_err(Failure::from) {
         // A closed pipe must not turn a failed `--exit-code` check into success.

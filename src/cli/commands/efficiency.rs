@@ -102,10 +102,10 @@ fn write_lines(
         warn_of_no_runs(args, input);
         // Create no file, but empty an old one so that it cannot pass for this input's results.
         if args.common.output().is_some_and(|path| !path.exists()) {
-            return Ok(Status::Done);
+            return Ok(Status::Success);
         }
     }
-    output.finish(Status::Done)
+    output.finish(Status::Success)
 }
 
 fn write_per_gpu(
@@ -126,13 +126,13 @@ fn write_per_gpu(
         names.push(Origin::Path(path).to_string());
     }
     signals::deferred(|| {
-        drafts.into_iter().try_for_each(|draft| draft.finish(Status::Done).map(drop))
+        drafts.into_iter().try_for_each(|draft| draft.finish(Status::Success).map(drop))
     })?;
     match names.is_empty() {
         true => warn_of_no_runs(args, input),
         false => args.common.messages().note(format_args!("the lines are in {}", names.join(", "))),
     }
-    Ok(Status::Done)
+    Ok(Status::Success)
 }
 
 fn warn_of_no_runs(args: &Args, input: &CompanionInput) {

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use super::companion::{BLOCK_BYTES, CompanionInput};
 use crate::cli::common::CommonArgs;
-use crate::cli::files::{self, is_standard};
+use crate::cli::files::{self, is_dash};
 use crate::cli::messages::{self, Messages};
 use crate::cli::output::Output;
 use crate::cli::reading::ReadArgs;
 use crate::cli::status::{Failure, Status};
-use crate::companions::error::some_of;
+use crate::companions::error::abridged_list;
 use crate::companions::kernels::{Coverage, DispatchSource, KernelTable};
 use crate::gemm::{Cell, Symbols};
 use crate::query::Request;
@@ -68,22 +68,22 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     }
     let outcome = report(args, &input, &table, coverage);
     // The dispatch file is written even if the reader of the report has closed the pipe.
-    if let (Some(draft), Ok(Status::Done | Status::CheckFailed) | Err(Failure::ClosedPipe)) =
+    if let (Some(draft), Ok(Status::Success | Status::CheckFailed) | Err(Failure::ClosedPipe)) =
         (draft, &outcome)
     {
-        draft.finish(Status::Done)?;
+        draft.finish(Status::Success)?;
     }
     outcome
 }
 
 fn refuse_shared_files(args: &Args) -> Result<(), Failure> {
-    if is_standard(&args.table) && args.logs.iter().any(is_standard) {
+    if is_dash(&args.table) && args.logs.iter().any(is_dash) {
         return Err("standard input cannot be both the table and a log".into());
     }
     let Some(dispatch) = &args.dispatch else { return Ok(()) };
     let is_shared = match args.common.output() {
-        Some(output) => files::are_one(output, dispatch),
-        None => is_standard(dispatch) && !args.logs.is_empty(),
+        Some(output) => files::is_same_file(output, dispatch),
+        None => is_dash(dispatch) && !args.logs.is_empty(),
     };
     if is_shared {
         return Err("--dispatch and the output need a file each".into());
@@ -101,18 +101,18 @@ fn report(
     let messages = args.common.messages();
     let mut output = Output::open(args.common.output())?;
     let findings = table.check();
-    let prints_source = args.dispatch.as_deref().is_some_and(is_standard);
+    let prints_source = args.dispatch.as_deref().is_some_and(is_dash);
     if coverage.is_some() || (prints_source && args.common.output().is_none()) {
-        findings.iter().for_each(|found| messages::error(format!("{}: {found}", input.origin)));
+        findings.iter().for_each(|finding| messages::error(format!("{}: {finding}", input.origin)));
     } else {
-        let lines: String = findings.iter().map(|found| format!("{found}\n")).collect();
+        let lines: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
         output.write_all(lines.as_bytes())?;
     }
-    let mut status = if findings.is_empty() { Status::Done } else { Status::CheckFailed };
+    let mut status = if findings.is_empty() { Status::Success } else { Status::CheckFailed };
     if !table.unused_columns.is_empty() && (coverage.is_some() || args.dispatch.is_some()) {
         messages.warn(format_args!(
             "the kernels differ in {}, which plays no part in choosing one",
-            some_of(table.unused_columns.iter().cloned())
+            abridged_list(table.unused_columns.iter().cloned())
         ));
     }
     if let Some(mut coverage) = coverage {
@@ -121,7 +121,7 @@ fn report(
         let run = args.reading.tabulate(&request, &args.logs, &args.common)?;
         write_problems(&run.response.table, &mut coverage, &mut output)?;
         status = status.max(run.conclude(messages));
-        tell_coverage(&coverage, messages);
+        report_coverage(&coverage, messages);
     } else {
         let kernels = counted(table.kernel_count() as u64, "kernel");
         messages.note(format_args!("{} of {kernels} can never run", findings.len()));
@@ -146,7 +146,7 @@ fn write_problems(
     Ok(output.write_all(&text)?)
 }
 
-fn tell_coverage(coverage: &Coverage, messages: Messages) {
+fn report_coverage(coverage: &Coverage, messages: Messages) {
     let Coverage { all, unserved, .. } = coverage;
     if all.problems == 0 {
         return;

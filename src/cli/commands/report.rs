@@ -71,7 +71,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         page.write_all(report.page().as_bytes())?;
         page.finish(status)?;
     }
-    if !args.html.as_deref().is_some_and(files::is_standard) || args.common.output().is_some() {
+    if !args.html.as_deref().is_some_and(files::is_dash) || args.common.output().is_some() {
         let is_plain = std::env::var_os("NO_COLOR").is_some()
             || std::env::var_os("TERM").is_some_and(|name| name == "dumb");
         output.write_all(report.text(output.is_terminal() && !is_plain).as_bytes())?;
@@ -80,7 +80,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
 }
 
 fn open_page(path: &Path, args: &Args) -> Result<Output, Failure> {
-    if args.common.output().is_some_and(|output| files::are_one(output, path)) {
+    if args.common.output().is_some_and(|output| files::is_same_file(output, path)) {
         return Err("--html and -o need a file each".into());
     }
     let inputs = [&args.files[..], &args.selection.timings].concat();

@@ -70,5 +70,5 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
             tidy.unknown.names.join(", ")
         ));
     }
-    output.finish(Status::Done)
+    output.finish(Status::Success)
 }

@@ -31,7 +31,7 @@ pub struct StructField {
     offset: usize,
 }
 
-pub const FIELDS: &[StructField] = &laid_out([
+pub const FIELDS: &[StructField] = &with_offsets([
     ("function", Text(64)),
     ("name", Text(64)),
     ("category", Text(64)),
@@ -126,16 +126,16 @@ impl StructField {
 }
 
 /// Computes the offsets as a C compiler does: each number is aligned to its size.
-const fn laid_out<const N: usize>(rows: [(&'static str, FieldType); N]) -> [StructField; N] {
+const fn with_offsets<const N: usize>(rows: [(&'static str, FieldType); N]) -> [StructField; N] {
     let mut fields = [StructField { name: "", kind: Text(0), offset: 0 }; N];
-    let (mut number, mut end) = (0, 0_usize);
-    while number < N {
-        let (name, kind) = rows[number];
+    let (mut index, mut end) = (0, 0_usize);
+    while index < N {
+        let (name, kind) = rows[index];
         let at_zero = StructField { name, kind, offset: 0 };
         let alignment = if matches!(kind, Text(_)) { 1 } else { at_zero.range().end };
-        fields[number] = StructField { offset: end.next_multiple_of(alignment), ..at_zero };
-        end = fields[number].range().end;
-        number += 1;
+        fields[index] = StructField { offset: end.next_multiple_of(alignment), ..at_zero };
+        end = fields[index].range().end;
+        index += 1;
     }
     fields
 }

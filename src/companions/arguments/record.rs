@@ -27,7 +27,8 @@ impl ArgumentsRecord {
     /// letter, or none.
     pub fn is_for(&self, device: &str) -> bool {
         let mut pattern = before_nul(self.get("gpu_arch")).iter().enumerate();
-        pattern.all(|(at, letter)| *letter == b'?' || device.as_bytes().get(at) == Some(letter))
+        pattern
+            .all(|(index, letter)| *letter == b'?' || device.as_bytes().get(index) == Some(letter))
     }
 
     fn get(&self, name: &str) -> &[u8] {
@@ -38,11 +39,11 @@ impl ArgumentsRecord {
 /// Prints the strings, and the other fields that differ from their defaults, as one YAML mapping.
 impl fmt::Display for ArgumentsRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut opening = "{";
+        let mut separator = "{";
         for field in FIELDS {
             if let Some(value) = unless_default(field.kind, &self.0[field.range()]) {
-                write!(f, "{opening} {}: {value}", field.name)?;
-                opening = ",";
+                write!(f, "{separator} {}: {value}", field.name)?;
+                separator = ",";
             }
         }
         f.write_str(" }")

@@ -7,7 +7,7 @@ use crate::companions::error::InputError;
 
 pub const HEADER: &[u8] = b"rocBLAS\0";
 pub const TRAILER: &[u8] = b"ROCblas\0";
-const OPENING_BYTES: usize = HEADER.len() + RECORD_BYTES + TRAILER.len();
+const PREAMBLE_BYTES: usize = HEADER.len() + RECORD_BYTES + TRAILER.len();
 /// How far to look for the trailer of an unknown layout.
 const SEARCHED_BYTES: u64 = 4096;
 
@@ -45,8 +45,8 @@ pub fn pattern(field: usize) -> impl Iterator<Item = u8> {
 #[cfg(any(test, feature = "internals"))]
 pub fn opening() -> Vec<u8> {
     let mut signature = [0; RECORD_BYTES];
-    for (number, field) in FIELDS.iter().enumerate() {
-        signature[field.range()].iter_mut().zip(pattern(number)).for_each(|(to, byte)| *to = byte);
+    for (index, field) in FIELDS.iter().enumerate() {
+        signature[field.range()].iter_mut().zip(pattern(index)).for_each(|(to, byte)| *to = byte);
     }
     [HEADER, &signature, TRAILER].concat()
 }
@@ -54,45 +54,45 @@ pub fn opening() -> Vec<u8> {
 /// Reads the preamble, and fails unless the layout is 6.4dev. An empty stream passes, because
 /// rocBLAS's generator writes one when there are no tests.
 pub fn check(source: &mut impl Read) -> Result<(), InputError> {
-    let mut opening = Vec::new();
-    source.take(OPENING_BYTES as u64).read_to_end(&mut opening)?;
-    if opening.is_empty() {
+    let mut preamble = Vec::new();
+    source.take(PREAMBLE_BYTES as u64).read_to_end(&mut preamble)?;
+    if preamble.is_empty() {
         return Ok(());
-    } else if !opening.starts_with(HEADER) {
+    } else if !preamble.starts_with(HEADER) {
         return Err(InputError::new(
             "the header is not \"rocBLAS\": this is no binary Arguments stream, \
              such as rocblas_gentest.py makes from YAML",
         ));
     }
-    let problem = match opening[HEADER.len()..].split_at_checked(RECORD_BYTES) {
+    let problem = match preamble[HEADER.len()..].split_at_checked(RECORD_BYTES) {
         Some((signature, TRAILER)) => match first_mismatch(signature) {
             Some(name) => format!("the signature of field {name} does not match layout 6.4dev"),
             None => return Ok(()),
         },
-        _ if opening.len() < OPENING_BYTES => format!(
+        _ if preamble.len() < PREAMBLE_BYTES => format!(
             "the stream ends after {} bytes, short of the trailer of layout 6.4dev",
-            opening.len()
+            preamble.len()
         ),
         _ => {
             // A read error here only costs the guess at the version.
-            _ = source.take(SEARCHED_BYTES).read_to_end(&mut opening);
+            _ = source.take(SEARCHED_BYTES).read_to_end(&mut preamble);
             "the trailer \"ROCblas\" is not where layout 6.4dev has it".into()
         }
     };
-    Err(InputError::new(match other_layout(&opening[HEADER.len()..]) {
+    Err(InputError::new(match other_layout(&preamble[HEADER.len()..]) {
         Some(layout) => format!("{problem}; the stream seems to come from {layout}"),
         None => problem,
     }))
 }
 
 fn first_mismatch(signature: &[u8]) -> Option<&'static str> {
-    FIELDS.iter().enumerate().find_map(|(number, field)| {
+    FIELDS.iter().enumerate().find_map(|(index, field)| {
         let bytes = &signature[field.range()];
-        (fitting_len(bytes, number) < bytes.len()).then_some(field.name)
+        (matching_len(bytes, index) < bytes.len()).then_some(field.name)
     })
 }
 
-fn fitting_len(bytes: &[u8], field: usize) -> usize {
+fn matching_len(bytes: &[u8], field: usize) -> usize {
     bytes.iter().zip(pattern(field)).take_while(|&(&byte, wanted)| byte == wanted).count()
 }
 
@@ -113,7 +113,7 @@ fn other_layout(after_header: &[u8]) -> Option<String> {
 fn field_sizes(mut signature: &[u8]) -> Option<Vec<usize>> {
     let mut sizes = Vec::new();
     while !signature.is_empty() {
-        let len @ 1.. = fitting_len(signature, sizes.len()) else { return None };
+        let len @ 1.. = matching_len(signature, sizes.len()) else { return None };
         sizes.push(len);
         let padding = signature[len..].iter().take_while(|&&byte| byte == 0).count();
         signature = &signature[len + padding..];

@@ -2,11 +2,11 @@ use super::fields::{FIELDS, FieldType, StructField};
 use super::signature::{HEADER, TRAILER, pattern};
 use super::*;
 
-const UNTOUCHED: &str =
+const ALL_DEFAULTS: &str =
     r#"{ function: "", name: "", category: "", known_bug_platforms: "", gpu_arch: "" }"#;
 
 /// The preamble of a stream whose fields have these sizes.
-fn opening(sizes: impl IntoIterator<Item = usize>) -> Vec<u8> {
+fn preamble(sizes: impl IntoIterator<Item = usize>) -> Vec<u8> {
     let mut bytes = HEADER.to_vec();
     for (field, size) in sizes.into_iter().enumerate() {
         bytes.resize(bytes.len().next_multiple_of(size.min(8)), 0);
@@ -20,7 +20,7 @@ fn sizes() -> Vec<usize> {
     FIELDS.iter().map(|field| field.range().len()).collect()
 }
 
-fn refusal(stream: &[u8]) -> String {
+fn error_message(stream: &[u8]) -> String {
     ArgumentsReader::open(stream).err().unwrap().to_string()
 }
 
@@ -53,13 +53,13 @@ fn the_table_gives_rocblas_offsets() {
 }
 
 #[test]
-fn every_byte_of_the_opening_but_padding_is_checked() {
-    let sound = opening(sizes());
-    for at in 0..sound.len() {
-        let mut stream = sound.clone();
+fn every_byte_of_the_preamble_but_padding_is_checked() {
+    let valid = preamble(sizes());
+    for at in 0..valid.len() {
+        let mut stream = valid.clone();
         stream[at] ^= 0x40;
         let field = FIELDS.iter().find(|field| field.range().contains(&at.wrapping_sub(8)));
-        let named = match (at, field) {
+        let expected = match (at, field) {
             (..8, _) => "the header".into(),
             (584.., _) => "the trailer".into(),
             (_, Some(field)) => format!("field {} ", field.name),
@@ -68,14 +68,14 @@ fn every_byte_of_the_opening_but_padding_is_checked() {
                 continue;
             }
         };
-        let said = refusal(&stream);
-        assert!(said.contains(&named) && !said.contains("ROCm"), "{at}: {said}");
+        let message = error_message(&stream);
+        assert!(message.contains(&expected) && !message.contains("ROCm"), "{at}: {message}");
     }
 }
 
 #[test]
-fn a_cut_anywhere_but_between_records_is_reported() {
-    let stream = [opening(sizes()), vec![0; 2 * RECORD_BYTES]].concat();
+fn truncation_is_reported_except_between_records() {
+    let stream = [preamble(sizes()), vec![0; 2 * RECORD_BYTES]].concat();
     for len in 0..=stream.len() {
         let count = ArgumentsReader::open(&stream[..len]).and_then(|mut records| {
             while records.next_record()?.is_some() {}
@@ -88,24 +88,30 @@ fn a_cut_anywhere_but_between_records_is_reported() {
 
 #[test]
 fn another_layout_is_known_by_its_signature() {
-    let said = refusal(&opening(sizes().into_iter().take(70)));
-    assert!(said.contains("field cleanup") && said.contains("ROCm 6.3 (70 fields"), "{said}");
+    let message = error_message(&preamble(sizes().into_iter().take(70)));
+    assert!(
+        message.contains("field cleanup") && message.contains("ROCm 6.3 (70 fields"),
+        "{message}"
+    );
 
     let mut later = sizes();
     later.remove(39);
-    assert!(refusal(&opening(later.clone())).contains("ROCm 7.x (70 fields in 568 bytes)"));
+    assert!(error_message(&preamble(later.clone())).contains("ROCm 7.x (70 fields in 568 bytes)"));
     later.insert(28, 8);
-    let said = refusal(&opening(later));
-    assert!(said.contains("field cold_iters") && said.contains("ROCm 7.x"), "{said}");
+    let message = error_message(&preamble(later));
+    assert!(message.contains("field cold_iters") && message.contains("ROCm 7.x"), "{message}");
 
-    let said = refusal(&opening(sizes().into_iter().chain([64])));
-    assert!(said.contains("trailer") && said.contains("not know (72 fields in 640"), "{said}");
+    let message = error_message(&preamble(sizes().into_iter().chain([64])));
+    assert!(
+        message.contains("trailer") && message.contains("not know (72 fields in 640"),
+        "{message}"
+    );
 }
 
 #[test]
-fn defaults_are_left_out_but_texts_never() {
-    assert_eq!(record(&[]).to_string(), UNTOUCHED);
-    assert_eq!(record(&[("beta", &(-0.0_f64).to_le_bytes())]).to_string(), UNTOUCHED);
+fn defaults_are_omitted_but_strings_never() {
+    assert_eq!(record(&[]).to_string(), ALL_DEFAULTS);
+    assert_eq!(record(&[("beta", &(-0.0_f64).to_le_bytes())]).to_string(), ALL_DEFAULTS);
 }
 
 #[test]
@@ -134,7 +140,7 @@ fn a_full_text_does_not_run_into_the_next_field() {
 }
 
 #[test]
-fn reals_are_spelt_as_c_spells_them() {
+fn reals_are_formatted_as_in_c() {
     for (value, text) in [
         (0.0, "0.0"),
         (-0.0, "-0.0"),
@@ -163,7 +169,7 @@ fn a_scan_fills_marked_sizes_only() {
 }
 
 #[test]
-fn gpu_arch_is_a_prefix_with_wild_letters() {
+fn gpu_arch_is_a_prefix_with_wildcards() {
     for (pattern, device, matches) in [
         ("", "942", true),
         ("90", "90a:xnack-", true),

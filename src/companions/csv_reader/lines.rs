@@ -25,9 +25,9 @@ impl<R: Read> Lines<R> {
         self.text.clear();
         self.number += 1;
         while !matches!(self.text.last(), Some(b'\n' | b'\r')) {
-            let waiting @ [_, ..] = self.source.fill_buf()? else { break };
-            let len = memchr::memchr2(b'\n', b'\r', waiting).map_or(waiting.len(), |end| end + 1);
-            self.text.extend(&waiting[..len]);
+            let buffered @ [_, ..] = self.source.fill_buf()? else { break };
+            let len = memchr::memchr2(b'\n', b'\r', buffered).map_or(buffered.len(), |end| end + 1);
+            self.text.extend(&buffered[..len]);
             self.source.consume(len);
             if self.text.len() > MAX_ROW_BYTES {
                 let reason = format!("the line is over {} MiB", MAX_ROW_BYTES >> 20);

@@ -12,7 +12,7 @@ fn read(text: impl Read) -> Result<Vec<Vec<Vec<u8>>>, InputError> {
     Ok(rows)
 }
 
-fn refusal(text: &str) -> String {
+fn error_message(text: &str) -> String {
     read(text.as_bytes()).unwrap_err().to_string()
 }
 
@@ -41,7 +41,7 @@ fn a_separator_in_quotes_does_not_count() {
 
 #[test]
 fn an_error_names_its_line() {
-    for (text, said) in [
+    for (text, message) in [
         ("", "the table is empty"),
         (
             "a,b\r\n\r\n\"x\ny\",2\n1\n",
@@ -53,7 +53,7 @@ fn an_error_names_its_line() {
         ("a,b\n\"1,2\n\"3\",4\n", "line 2: column 1 has text after its closing quote"),
         ("PK\x03\x04", "save the table as CSV"),
     ] {
-        assert!(refusal(text).contains(said), "{text:?}: {}", refusal(text));
+        assert!(error_message(text).contains(message), "{text:?}: {}", error_message(text));
     }
 }
 
@@ -64,7 +64,7 @@ fn an_endless_row_is_refused() {
         "line 1: the line is over 16 MiB"
     );
     let lines = format!("{}\n", "x".repeat(1023)).repeat(MAX_ROW_BYTES / 1024 + 1);
-    assert!(refusal(&format!("a\n\"{lines}\"\n")).contains("never closed"));
+    assert!(error_message(&format!("a\n\"{lines}\"\n")).contains("never closed"));
 }
 
 #[test]

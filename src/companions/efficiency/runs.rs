@@ -12,7 +12,7 @@ use crate::text::CsvRow;
 const SHARED: &[&str] = &["nres", "gflops1", "gflops2", "t1", "t2"];
 const SPLIT: &[&str] =
     &["gpu", "gpu1", "gpu2", "ncpus1", "ncpus2", "gflops1", "gflops2", "t1", "t2"];
-const AFTER_COUNTS: usize = 4;
+const COLUMNS_AFTER_COUNTS: usize = 4;
 
 pub struct Run {
     pub line: u64,
@@ -74,7 +74,7 @@ impl<R: Read> Runs<R> {
 
 fn is_like_contexts(cells: &[&[u8]]) -> bool {
     let is_count = |cell: &&[u8]| cell.iter().all(u8::is_ascii_digit);
-    cells.len() >= SPLIT.len() && cells[..SPLIT.len() - AFTER_COUNTS].iter().all(is_count)
+    cells.len() >= SPLIT.len() && cells[..SPLIT.len() - COLUMNS_AFTER_COUNTS].iter().all(is_count)
 }
 
 fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -88,24 +88,31 @@ fn separator(text: &[u8]) -> Option<u8> {
     text[end..].trim_ascii_start().first().copied().filter(|byte| b",;".contains(byte))
 }
 
-fn parse(line: u64, cells: &[&[u8]], names: &[&str], has_commas: bool) -> Result<Run, String> {
+fn parse(
+    line: u64,
+    cells: &[&[u8]],
+    names: &[&str],
+    has_decimal_commas: bool,
+) -> Result<Run, String> {
     if let Some(missing) = names.get(cells.len()) {
         return Err(format!("{missing} is missing; a line holds {}", names.join(" ")));
     }
-    let bad =
-        |at: usize, wanted| format!("{} takes {wanted}, not {}", names[at], quoted(cells[at]));
+    let bad = |column: usize, wanted| {
+        format!("{} takes {wanted}, not {}", names[column], quoted(cells[column]))
+    };
     let (mut counts, mut resources) = (Vec::new(), 0.0);
-    for (at, cell) in cells[..names.len() - AFTER_COUNTS].iter().enumerate() {
+    for (column, cell) in cells[..names.len() - COLUMNS_AFTER_COUNTS].iter().enumerate() {
         let text = cell.to_str_lossy();
         let count = text.parse::<u64>().ok().filter(|_| !text.starts_with('+'));
-        resources += count.ok_or_else(|| bad(at, "a whole number"))? as f64;
+        resources += count.ok_or_else(|| bad(column, "a whole number"))? as f64;
         counts.push(text.into());
     }
-    let time = |at: usize| {
-        let text = cells[at].to_str_lossy();
-        let time = if has_commas { text.replace(',', ".").parse() } else { text.parse::<f64>() };
+    let time = |column: usize| {
+        let text = cells[column].to_str_lossy();
+        let time =
+            if has_decimal_commas { text.replace(',', ".").parse() } else { text.parse::<f64>() };
         let time = time.ok().filter(|time| time.is_finite() && *time >= 0.0);
-        time.ok_or_else(|| bad(at, "seconds, such as 12.5"))
+        time.ok_or_else(|| bad(column, "seconds, such as 12.5"))
     };
     match time(names.len() - 2)?.max(time(names.len() - 1)?) {
         0.0 => Err("t1 and t2 are both 0".into()),

@@ -36,7 +36,7 @@ fn every_way_of_saving_gives_the_same_line() {
 
 #[test]
 fn a_bad_line_is_named_with_its_field() {
-    for (text, said) in [
+    for (text, message) in [
         ("4 1 1 7", "t2 is missing; a line holds nres gflops1 gflops2 t1 t2"),
         ("4 1 1 n/a 2", "t1 takes seconds, such as 12.5, not \"n/a\""),
         ("4 1 1 2 inf", "t2 takes seconds"),
@@ -51,7 +51,7 @@ fn a_bad_line_is_named_with_its_field() {
         ("1 1 1 1e-320 0", "the result is too large"),
     ] {
         let error = lines(PER_RESOURCE, &format!("1 1 1 1 1\n\n{text}\n")).unwrap_err();
-        assert!(error.to_string().starts_with(&format!("line 3: {said}")), "{error}");
+        assert!(error.to_string().starts_with(&format!("line 3: {message}")), "{error}");
     }
     assert_eq!(lines(PLAIN, "0 1 1 2 2").unwrap(), "0 1500.00\n");
 }

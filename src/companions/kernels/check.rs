@@ -40,11 +40,11 @@ fn check_family<'a>(family: &[&'a Kernel]) -> Vec<DeadKernel<'a>> {
 
 impl fmt::Display for DeadKernel<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = |kernel: &Kernel| match &kernel.name[..] {
+        let describe = |kernel: &Kernel| match &kernel.name[..] {
             "" => format!("line {}", kernel.line),
             name => format!("line {} ({name})", kernel.line),
         };
-        let fault = if self.is_duplicate { "a duplicate of" } else { "unreachable: hidden by" };
-        write!(f, "{} is {fault} {}", place(self.later), place(self.earlier))
+        let relation = if self.is_duplicate { "a duplicate of" } else { "unreachable: hidden by" };
+        write!(f, "{} is {relation} {}", describe(self.later), describe(self.earlier))
     }
 }

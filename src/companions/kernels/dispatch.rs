@@ -9,7 +9,7 @@ use super::gemm::GemmKernel;
 use super::table::KernelTable;
 use crate::companions::error::InputError;
 
-const OPENING: &str = "\
+const PROLOGUE: &str = "\
 // Written by `gemmx kernels --dispatch`. Edit the table of kernels, not this file.
 #include <stdint.h>
 #include <string_view>
@@ -61,7 +61,7 @@ impl<'a> DispatchSource<'a> {
 
 impl fmt::Display for DispatchSource<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(OPENING)?;
+        f.write_str(PROLOGUE)?;
         let rows: Vec<_> = (0..self.gemms.len()).collect();
         let types = grouped(&rows, |row| &self.gemms[row].data_type);
         let test = |rows: &Vec<usize>| {
@@ -83,8 +83,8 @@ fn write_arms<T>(
     write_body: impl Fn(&mut fmt::Formatter<'_>, &T) -> fmt::Result,
 ) -> fmt::Result {
     let indent = INDENT.repeat(depth);
-    for (number, arm) in arms.iter().enumerate() {
-        let keyword = if number == 0 { "if" } else { "else if" };
+    for (index, arm) in arms.iter().enumerate() {
+        let keyword = if index == 0 { "if" } else { "else if" };
         writeln!(f, "{indent}{keyword} ({}) {{", test(arm))?;
         write_body(f, arm)?;
         writeln!(f, "{indent}}}")?;

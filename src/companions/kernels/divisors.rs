@@ -32,19 +32,19 @@ pub fn first_divisors(rows: &[&[u32]]) -> Vec<Option<usize>> {
 }
 
 fn first_in_block(columns: &[ValueColumn], row: usize) -> Option<usize> {
-    let mut left = [u64::MAX; MASK_WORDS];
+    let mut candidates = [u64::MAX; MASK_WORDS];
     // Testing for an empty mask costs as much as an intersection, so test only every 8 columns.
-    for some in columns.chunks(8) {
-        for column in some {
+    for group in columns.chunks(8) {
+        for column in group {
             let dividing = &column.masks[column.ranks[row] as usize];
-            left = array::from_fn(|word| left[word] & dividing[word]);
+            candidates = array::from_fn(|word| candidates[word] & dividing[word]);
         }
-        if left.iter().fold(0, |any, word| any | word) == 0 {
+        if candidates.iter().fold(0, |any, word| any | word) == 0 {
             return None;
         }
     }
-    let word = left.iter().position(|&word| word != 0)?;
-    Some(64 * word + left[word].trailing_zeros() as usize)
+    let word = candidates.iter().position(|&word| word != 0)?;
+    Some(64 * word + candidates[word].trailing_zeros() as usize)
 }
 
 /// One column. Each distinct value is identified by its rank in sorted order.

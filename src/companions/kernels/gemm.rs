@@ -40,10 +40,10 @@ pub struct GemmColumns([usize; COLUMNS.len()]);
 
 impl GemmColumns {
     pub fn find(header: &CsvHeader) -> Result<Self, String> {
-        let places = COLUMNS.map(|name| header.find(name.as_bytes()));
-        let missing = COLUMNS.iter().zip(places).filter(|(_, place)| place.is_none());
+        let indices = COLUMNS.map(|name| header.find(name.as_bytes()));
+        let missing = COLUMNS.iter().zip(indices).filter(|(_, index)| index.is_none());
         match &missing.map(|(name, _)| *name).collect::<Vec<_>>()[..] {
-            [] => Ok(Self(places.map(Option::unwrap_or_default))),
+            [] => Ok(Self(indices.map(Option::unwrap_or_default))),
             missing => Err(format!("this is no GEMM table: it lacks {}", missing.join(", "))),
         }
     }
@@ -83,8 +83,11 @@ impl GemmColumns {
 }
 
 impl GemmKernel {
-    pub fn takes(&self, sizes: [u64; 3]) -> bool {
-        sizes.into_iter().zip(self.multiples).all(|(size, of)| size.is_multiple_of(of.into()))
+    pub fn accepts(&self, sizes: [u64; 3]) -> bool {
+        sizes
+            .into_iter()
+            .zip(self.multiples)
+            .all(|(size, multiple)| size.is_multiple_of(multiple.into()))
     }
 
     /// The fraction of the tiles' work that lies outside the problem.

@@ -24,19 +24,19 @@ impl KernelRow<'_> {
         match text {
             _ if is_any([b"f", b"false"]) => Ok(UNPADDED),
             _ if is_any([b"t", b"true"]) => Ok(1),
-            _ => number(text).ok_or_else(|| {
+            _ => parse_number(text).ok_or_else(|| {
                 self.bad(column, &format!("t, f, true, false or a number up to {MAX_MULTIPLE}"))
             }),
         }
     }
 
     pub fn size(&self, column: usize) -> Result<u32, InputError> {
-        let size = number(self.row.value(column)).filter(|&size| size > 0);
+        let size = parse_number(self.row.value(column)).filter(|&size| size > 0);
         size.ok_or_else(|| self.bad(column, &format!("a whole number from 1 to {MAX_MULTIPLE}")))
     }
 
     /// A key that is equal for rows that agree in these columns.
-    pub fn joined(&self, columns: &[usize]) -> Result<Vec<u8>, InputError> {
+    pub fn key(&self, columns: &[usize]) -> Result<Vec<u8>, InputError> {
         let mut key = Vec::new();
         for &column in columns {
             let value = self.row.value(column);
@@ -57,7 +57,7 @@ impl KernelRow<'_> {
     }
 }
 
-fn number(text: &[u8]) -> Option<u32> {
+fn parse_number(text: &[u8]) -> Option<u32> {
     // pandas writes 64 as `64.0` in a column that has a missing value.
     let digits = text.strip_suffix(b".0").unwrap_or(text);
     str::from_utf8(digits).ok()?.parse().ok().filter(|&number| number <= MAX_MULTIPLE)

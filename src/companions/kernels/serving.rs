@@ -51,9 +51,9 @@ impl<'a> Coverage<'a> {
         self.all.add(flops);
         let (mut name, mut waste) = (String::new(), Cell::Empty);
         match self.serve(problem, symbols) {
-            Some((row, part)) => {
+            Some((row, wasted)) => {
                 self.has_served[row] = true;
-                (name, waste) = (self.table.kernels[row].label(), Cell::ratio(100.0 * part, 1.0));
+                (name, waste) = (self.table.kernels[row].label(), Cell::ratio(100.0 * wasted, 1.0));
             }
             None => self.unserved.add(flops),
         }
@@ -80,7 +80,7 @@ impl<'a> Coverage<'a> {
         let sizes = [size(n)?, size(m)?, size(k)?];
         let data_type = symbols.text(data_type);
         let candidates = self.candidates.get(&(&data_type[..], layout))?;
-        let &row = candidates.iter().find(|&&row| self.gemms[row].takes(sizes))?;
+        let &row = candidates.iter().find(|&&row| self.gemms[row].accepts(sizes))?;
         Some((row, self.gemms[row].waste(sizes)))
     }
 

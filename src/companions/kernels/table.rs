@@ -65,7 +65,7 @@ impl KernelTable {
             kernels.push(Kernel {
                 line,
                 name: name.map(|column| printable(row.value(column))).unwrap_or_default(),
-                family: *families.entry((kind, fields.joined(&exact)?)).or_insert(count),
+                family: *families.entry((kind, fields.key(&exact)?)).or_insert(count),
                 multiples,
                 sources,
             });

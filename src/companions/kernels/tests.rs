@@ -11,8 +11,8 @@ fn findings(text: &str) -> Vec<String> {
 }
 
 #[test]
-fn pads_are_judged_by_meaning_and_divisibility() {
-    for (earlier, later, verdict) in [
+fn pads_are_compared_by_value_and_divisibility() {
+    for (earlier, later, expected) in [
         ("f,f", "t,f", FINE),
         ("t,f", "f,f", HIDDEN),
         ("t,f", "f,t", FINE),
@@ -28,7 +28,7 @@ fn pads_are_judged_by_meaning_and_divisibility() {
     ] {
         assert_eq!(
             findings(&format!("spad,kPadM\n{earlier}\n{later}")),
-            verdict,
+            expected,
             "{earlier} {later}"
         );
     }
@@ -42,7 +42,7 @@ fn only_kernels_that_agree_on_the_other_fields_are_compared() {
 }
 
 #[test]
-fn every_finding_names_the_first_kernel_at_fault() {
+fn every_finding_names_the_first_hiding_kernel() {
     assert_eq!(
         findings("Name,mask,pad\na,0,4\nb,1,2\n\nc,0,2\nd,1,2\ne,0,8\nf,0,8\n"),
         [
@@ -54,8 +54,8 @@ fn every_finding_names_the_first_kernel_at_fault() {
 }
 
 #[test]
-fn a_gemm_table_is_judged_across_tiles() {
-    for (earlier, later, verdict) in [
+fn gemm_kernels_are_compared_across_tiles() {
+    for (earlier, later, expected) in [
         ("fp16,rcr,64,64,64,8,8,8,f,f,f", "fp16,rcr,128,64,64,8,8,8,f,f,f", HIDDEN),
         ("fp16,rcr,64,64,64,8,8,8,t,f,f", "fp16,rcr,96,64,64,8,8,8,t,f,f", HIDDEN),
         ("fp16,rcr,64,64,64,8,8,8,f,f,f", "fp16,rcr,96,64,64,8,8,8,f,f,f", FINE),
@@ -64,12 +64,12 @@ fn a_gemm_table_is_judged_across_tiles() {
         ("fp16,rcr,64,64,64,8,8,8,t,t,t", "fp16,rrr,64,64,64,8,8,8,f,f,f", FINE),
         ("fp16,rcr,64,64,64,8,8,8,t,t,t", "F16_R,RCR,64.0,64,64,8,8,8,1,1,1", DUPLICATE),
     ] {
-        assert_eq!(findings(&format!("{GEMM_HEADER}\n{earlier}\n{later}")), verdict, "{later}");
+        assert_eq!(findings(&format!("{GEMM_HEADER}\n{earlier}\n{later}")), expected, "{later}");
     }
 }
 
 #[test]
-fn a_vector_width_binds_its_matrix_s_contiguous_size() {
+fn a_vector_width_constrains_the_contiguous_dimension() {
     for (layout, multiples) in [("rrr", [1, 15, 2]), ("rcr", [1, 5, 6]), ("ccc", [10, 1, 3])] {
         let text = format!("{GEMM_HEADER}\nfp8,{layout},16,16,16,2,3,5,t,t,t");
         let table = KernelTable::read(text.as_bytes()).unwrap();
@@ -79,7 +79,7 @@ fn a_vector_width_binds_its_matrix_s_contiguous_size() {
 
 #[test]
 fn a_bad_cell_is_named() {
-    for (row, said) in [
+    for (row, message) in [
         ("fp16,rcr,64,64,64,8,8,8,yes,f,f", "column \"pad_m\" takes t, f, true, false or a number"),
         ("fp16,rcr,64,64,64,8,8,8,f,-8,f", "column \"pad_n\" takes"),
         ("fp16,rcr,64,64,64,8,8,8,f,f,", "column \"pad_k\" takes"),
@@ -90,7 +90,7 @@ fn a_bad_cell_is_named() {
         ("fp16,rcr,64,64,65536,65537,8,8,f,f,f", "the kernel takes no K"),
     ] {
         let error = KernelTable::read(format!("{GEMM_HEADER}\n{row}").as_bytes()).err().unwrap();
-        assert!(error.to_string().starts_with(&format!("line 2: {said}")), "{error}");
+        assert!(error.to_string().starts_with(&format!("line 2: {message}")), "{error}");
     }
     let error = KernelTable::read(&b",pad\n0,t\n1,t\n"[..]).err().unwrap();
     assert!(error.to_string().starts_with("line 1: column 1 has values but no name"), "{error}");

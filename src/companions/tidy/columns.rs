@@ -29,7 +29,8 @@ impl ColumnMap {
             (0..).zip(splits).filter_map(|(column, split)| Some((split?, column))).collect();
         tagged.sort_by_key(|&((tag, _), column)| (tag, column));
 
-        let (mut metrics, mut places, mut stages) = (Vec::new(), AHashMap::new(), Vec::new());
+        let (mut metrics, mut metric_indices, mut stages) =
+            (Vec::new(), AHashMap::new(), Vec::new());
         for of_one_tag in tagged.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
             let mut columns = Vec::new();
             for &((_, metric), column) in of_one_tag {
@@ -41,12 +42,12 @@ impl ColumnMap {
                         header.error(format!("column {} would be a second \"tag\"", name()))
                     );
                 }
-                let place = *places.entry(metric).or_insert_with(|| {
+                let index = *metric_indices.entry(metric).or_insert_with(|| {
                     metrics.push(metric.to_vec());
                     metrics.len() - 1
                 });
                 columns.resize(metrics.len(), None);
-                columns[place] = Some(column);
+                columns[index] = Some(column);
             }
             let ((tag, _), _) = of_one_tag[0];
             stages.push(Stage { tag: tags[tag].clone(), columns });
@@ -56,7 +57,7 @@ impl ColumnMap {
         for name in kept.iter().map(|&column| &header.names[column][..]) {
             let rival = match name {
                 TAG_COLUMN if !stages.is_empty() => "the column of tags",
-                _ if places.contains_key(name) => "the metric of that name",
+                _ if metric_indices.contains_key(name) => "the metric of that name",
                 _ => continue,
             };
             let name = quoted(name);
@@ -69,6 +70,6 @@ impl ColumnMap {
 /// The index of the longest tag that ends `name`, and the metric before it.
 fn split<'a>(name: &'a [u8], tags: &[Vec<u8>]) -> Option<(usize, &'a [u8])> {
     let metric = |tag: &[u8]| name.strip_suffix(tag)?.strip_suffix(b"_");
-    let splits = tags.iter().enumerate().filter_map(|(number, tag)| Some((number, metric(tag)?)));
+    let splits = tags.iter().enumerate().filter_map(|(index, tag)| Some((index, metric(tag)?)));
     splits.min_by_key(|(_, metric)| metric.len())
 }

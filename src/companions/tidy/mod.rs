@@ -10,7 +10,7 @@ use std::io::Read;
 use columns::{ColumnMap, TAG_COLUMN};
 
 use super::csv_reader::{CsvHeader, CsvReader};
-use super::error::{InputError, quoted, some_of};
+use super::error::{InputError, abridged_list, quoted};
 use crate::text::write_csv_row;
 
 /// The stages that the FGD simulator measures.
@@ -63,7 +63,7 @@ impl<R: Read> Tidy<R> {
         let header = reader.header.renamed(convert)?;
         let tags: Vec<_> = options.tags.iter().map(|tag| convert(tag.as_bytes())).collect();
         let map = ColumnMap::new(&header, &tags)?;
-        let list = |names: &[Vec<u8>]| some_of(names.iter().map(|name| quoted(name)));
+        let list = |names: &[Vec<u8>]| abridged_list(names.iter().map(|name| quoted(name)));
         let find = |name: &String| {
             header.find(&convert(name.as_bytes())).ok_or_else(|| {
                 let (name, known) = (quoted(name.as_bytes()), list(&header.names));

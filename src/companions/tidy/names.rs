@@ -18,21 +18,21 @@ const CLUSTERS: &[(&str, &str)] = &[("openb", "6212")];
 
 /// A capital starts a word if it follows a lower-case letter or digit, or precedes lower case.
 pub fn snake_case(name: &[u8]) -> Vec<u8> {
-    let mut parted = Vec::new();
+    let mut separated = Vec::new();
     for (at, &letter) in name.iter().enumerate() {
         let starts_word = || {
             matches!(name[at - 1], b'a'..=b'z' | b'0'..=b'9')
                 || name.get(at + 1).is_some_and(u8::is_ascii_lowercase)
         };
         if at > 0 && letter.is_ascii_uppercase() && starts_word() {
-            parted.push(b'_');
+            separated.push(b'_');
         }
-        parted.push(letter);
+        separated.push(letter);
     }
     let lower = |chunk: std::str::Utf8Chunk| {
         [chunk.valid().to_lowercase().as_bytes(), chunk.invalid()].concat()
     };
-    parted.utf8_chunks().flat_map(lower).collect()
+    separated.utf8_chunks().flat_map(lower).collect()
 }
 
 /// Abbreviates a known policy, or replaces a repeated name with `self`: `06-FGD_FGD_share` becomes

@@ -25,7 +25,7 @@ fn the_longest_tag_wins() {
 
 #[test]
 fn names_that_clash_are_refused() {
-    for (header, said) in [
+    for (header, message) in [
         ("tag,ms_a", "column \"tag\" clashes with the column of tags"),
         ("ms,ms_a", "column \"ms\" clashes with the metric"),
         ("tag_a", "column \"tag_a\" would be a second \"tag\""),
@@ -34,7 +34,7 @@ fn names_that_clash_are_refused() {
         ("id,ms", "no column's name ends in _ and a tag"),
     ] {
         let error = tidy(header, &tags(&["a"])).unwrap_err().to_string();
-        assert!(error.starts_with(&format!("line 1: {said}")), "{error}");
+        assert!(error.starts_with(&format!("line 1: {message}")), "{error}");
     }
 }
 
@@ -60,7 +60,7 @@ fn gpus_are_added_unless_the_table_has_them() {
 }
 
 #[test]
-fn snake_case_parts_words_at_capitals() {
+fn snake_case_splits_words_at_capitals() {
     for (name, converted) in [
         ("HTTPServer", "http_server"),
         ("FP16Gemm", "fp16_gemm"),
