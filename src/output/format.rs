@@ -106,17 +106,17 @@ impl Printer {
     }
 }
 
-/// Renders blocks of rows in parallel, and passes their text to `take` in order. An empty table is
+/// Renders blocks of rows in parallel, and passes their text to `emit` in order. An empty table is
 /// rendered as one empty block, so that an export can still write its trailer.
 pub fn write_in_blocks(
     rows: usize,
     pool: &ThreadPool,
     render: impl Fn(Range<usize>) -> Vec<u8> + Sync,
-    mut take: impl FnMut(&[u8]) -> io::Result<()>,
+    mut emit: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> io::Result<()> {
     let starts: Vec<_> = (0..rows.max(1)).step_by(BLOCK_ROWS).collect();
     starts.chunks(pool.current_num_threads()).try_for_each(|round| {
         let texts = round.par_iter().map(|&start| render(start..rows.min(start + BLOCK_ROWS)));
-        pool.install(|| texts.collect::<Vec<_>>()).iter().try_for_each(|text| take(text))
+        pool.install(|| texts.collect::<Vec<_>>()).iter().try_for_each(|text| emit(text))
     })
 }

@@ -25,21 +25,21 @@ pub fn write_part(
     for (name, count) in summary.stats.named_counts() {
         writeln!(text, "seen {name} {count}")?;
     }
-    for SavedWarning { is_damage, file, byte, text: words } in &summary.stats.saved {
-        writeln!(text, "{} {byte} {file}\t{words}", if *is_damage { "damage" } else { "doubt" })?;
+    for SavedWarning { is_damage, file, byte, text: message } in &summary.stats.saved {
+        writeln!(text, "{} {byte} {file}\t{message}", if *is_damage { "damage" } else { "doubt" })?;
     }
     writeln!(text, "columns {}", ROW_COLUMNS)?;
-    let mut take = |text: &[u8]| {
+    let mut emit = |text: &[u8]| {
         checksum.update(text);
         output.write_all(text)
     };
-    take(&text)?;
+    emit(&text)?;
     let render = |rows: Range<usize>| {
         let mut text = Vec::new();
         rows.for_each(|row| write_row(table.row(row), &mut text));
         text
     };
-    write_in_blocks(table.len(), pool, render, take)?;
+    write_in_blocks(table.len(), pool, render, emit)?;
     output.write_all(format!("end {:08x}\n", checksum.sum()).as_bytes())
 }
 

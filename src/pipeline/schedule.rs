@@ -11,7 +11,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 pub enum Task<R, S, B> {
     Read(R, u64, B),
     /// One of the stages after reading, with its index.
-    Later(usize, S, u64, B),
+    Stage(usize, S, u64, B),
 }
 
 pub struct Schedule<R, S, B> {
@@ -25,8 +25,8 @@ struct State<R, S, B> {
     is_reading: bool,
     next_read: u64,
     /// Free batches. Each read takes one, which bounds the number in flight.
-    spare: Vec<B>,
-    later: Vec<Queue<S, B>>,
+    free: Vec<B>,
+    queues: Vec<Queue<S, B>>,
     workers: usize,
     sleepers: usize,
     is_stopped: bool,
@@ -42,34 +42,34 @@ struct Queue<S, B> {
 impl<R, S, B> State<R, S, B> {
     /// The index of the last stage that can run now, not counting the reader.
     fn ready_stage(&self) -> Option<usize> {
-        self.later.iter().rposition(|it| it.stage.is_some() && it.waiting.contains_key(&it.next))
+        self.queues.iter().rposition(|it| it.stage.is_some() && it.waiting.contains_key(&it.next))
     }
 
     fn can_read(&self) -> bool {
-        self.reader.is_some() && !self.spare.is_empty()
+        self.reader.is_some() && !self.free.is_empty()
     }
 
     fn take_task(&mut self) -> Option<Task<R, S, B>> {
         if let Some(index) = self.ready_stage() {
-            let queue = &mut self.later[index];
+            let queue = &mut self.queues[index];
             let (number, batch) = queue.waiting.pop_first()?;
             queue.next += 1;
-            return Some(Task::Later(index, queue.stage.take()?, number, batch));
+            return Some(Task::Stage(index, queue.stage.take()?, number, batch));
         } else if !self.can_read() {
             return None;
         }
         (self.is_reading, self.next_read) = (true, self.next_read + 1);
-        Some(Task::Read(self.reader.take()?, self.next_read - 1, self.spare.pop()?))
+        Some(Task::Read(self.reader.take()?, self.next_read - 1, self.free.pop()?))
     }
 }
 
 impl<R, S, B> Schedule<R, S, B> {
-    pub fn new(reader: R, later: Vec<S>, spare: Vec<B>, workers: usize) -> Self {
+    pub fn new(reader: R, stages: Vec<S>, free: Vec<B>, workers: usize) -> Self {
         let queue = |stage| Queue { stage: Some(stage), next: 0, waiting: BTreeMap::new() };
-        let (reader, later) = (Some(reader), later.into_iter().map(queue).collect());
+        let (reader, queues) = (Some(reader), stages.into_iter().map(queue).collect());
         let (is_reading, next_read, sleepers, is_stopped) = Default::default();
         let state =
-            State { reader, is_reading, next_read, spare, later, workers, sleepers, is_stopped };
+            State { reader, is_reading, next_read, free, queues, workers, sleepers, is_stopped };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
@@ -98,20 +98,20 @@ impl<R, S, B> Schedule<R, S, B> {
     /// Hands a stage back for another worker to run, while the caller continues with the batch.
     pub fn return_stage(&self, index: usize, stage: S) {
         let mut state = self.lock();
-        state.later[index].stage = Some(stage);
+        state.queues[index].stage = Some(stage);
         self.wake_one_if_needed(state);
     }
 
     /// Queues a batch for a stage. Wakes no worker, since the caller asks for a task next.
     pub fn enqueue(&self, index: usize, number: u64, batch: B) {
-        self.lock().later[index].waiting.insert(number, batch);
+        self.lock().queues[index].waiting.insert(number, batch);
     }
 
     /// Hands back the last stage, and frees its batch. Like `enqueue`, wakes no worker.
     pub fn recycle(&self, index: usize, stage: S, batch: B) {
         let mut state = self.lock();
-        state.later[index].stage = Some(stage);
-        state.spare.push(batch);
+        state.queues[index].stage = Some(stage);
+        state.free.push(batch);
     }
 
     /// Must be called by each worker as it leaves.

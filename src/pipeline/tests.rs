@@ -128,19 +128,19 @@ impl Destination for mpsc::Sender<Vec<u8>> {
 }
 
 #[test]
-fn a_limit_or_a_failed_write_ends_the_rows_at_the_same_place_with_any_number_of_partitions() {
+fn a_limit_or_a_failed_write_stops_at_the_same_row_with_any_number_of_partitions() {
     let line = |m: u64| format!("-f gemm_batched -m {m} -n {m} -k {m}\n");
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, String::from_iter((1..=90).chain([1 << 62]).chain(91..200).map(line)))
         .unwrap();
-    for (threads, max_rows, said) in
+    for (threads, max_rows, message) in
         [(1, 70, "70 rows"), (32, 70, "70 rows"), (1, 500, "128 bits"), (32, 500, "128 bits")]
     {
         let mut request = request("M,N,K,flops").in_chunks(2000, threads);
         request.options.max_rows = Some(max_rows);
         let error = |send| request.run(listing([file.path()]), send).err().unwrap().to_string();
         let (send, texts) = mpsc::channel();
-        assert!(error(send.clone()).ends_with(said));
+        assert!(error(send.clone()).ends_with(message));
         let rows = (1..=max_rows.min(90)).map(|m| format!("{m},{m},{m},{}\n", 2 * m * m * m));
         assert_eq!(
             texts.try_iter().flatten().collect::<Vec<_>>(),

@@ -77,13 +77,13 @@ pub fn run<D: Destination>(
     let stage_times = Mutex::new(vec![Duration::ZERO; count + 2]);
     let shared = Arc::new(Shared { schedule, plan, format, options, stage_times });
 
-    let ((finish, finished), for_workers) = (mpsc::channel(), Arc::clone(&shared));
+    let ((sender, receiver), for_workers) = (mpsc::channel(), Arc::clone(&shared));
     pool.spawn_broadcast(move |_| {
         let end = panic::catch_unwind(AssertUnwindSafe(|| Worker::new(&for_workers).work()));
-        end.transpose().into_iter().for_each(|end| _ = finish.send(end));
+        end.transpose().into_iter().for_each(|end| _ = sender.send(end));
         for_workers.schedule.leave();
     });
-    let end = finished.recv().expect("workers leave only after one of them has ended the run");
+    let end = receiver.recv().expect("workers leave only after one of them has ended the run");
     shared.schedule.stop();
     let (destination, table, mut totals) =
         end.unwrap_or_else(|cause| panic::resume_unwind(cause))?;
@@ -107,7 +107,7 @@ impl<'a, D: Destination> Worker<'a, D> {
                     self.read(reader, &mut batch);
                     schedule.enqueue(0, number, batch);
                 }
-                Task::Later(index, Stage::Tally(mut stage), number, mut batch) => {
+                Task::Stage(index, Stage::Tally(mut stage), number, mut batch) => {
                     let is_last = stage.row_limit.is_some();
                     if batch.origin.is_none() {
                         stage.finish(&mut batch, plan);
@@ -119,7 +119,7 @@ impl<'a, D: Destination> Worker<'a, D> {
                     }
                     schedule.enqueue(index + 1, number, batch);
                 }
-                Task::Later(index, Stage::Write(mut writer), _, mut batch) => {
+                Task::Stage(index, Stage::Write(mut writer), _, mut batch) => {
                     if let Err(error) = shared.timed(1 + index, || writer.write(&mut batch)) {
                         return Some(Err(error));
                     } else if let Some(table) = batch.table.take() {
@@ -171,10 +171,10 @@ impl TallyStage {
             (batch.first_line, batch.warnings) =
                 locator.locate(origin, batch.start, &mut batch.stats);
         }
-        let goes_on = self.partition.add(&mut batch.calls, batch.first_line, plan);
+        let is_ok = self.partition.add(&mut batch.calls, batch.first_line, plan);
         let error = self.row_limit.as_mut().and_then(|limit| limit.check(&mut batch.calls).err());
         batch.run_error = error.map(RunError::from);
-        goes_on && batch.run_error.is_none()
+        is_ok && batch.run_error.is_none()
     }
 
     /// Moves the partition into the final batch. The last stage then builds the table.

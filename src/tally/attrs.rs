@@ -29,27 +29,27 @@ impl HiddenAttrs {
     }
 }
 
-const RECENT_ATTRS: usize = 64;
+const CACHE_SLOTS: usize = 64;
 
 /// The attributes of one chunk's calls.
 pub struct ChunkAttrs {
     /// Maps each distinct pair to the hash of its `KeyAttrs`.
     entries: IndexMap<(KeyAttrs, HiddenAttrs), u32, RandomState>,
     /// A direct-mapped cache from [`Attrs::words`] to an index in `entries`.
-    recent: Box<[([u64; 10], u32); RECENT_ATTRS]>,
+    cache: Box<[([u64; 10], u32); CACHE_SLOTS]>,
     last: usize,
 }
 
 impl Default for ChunkAttrs {
     fn default() -> Self {
-        Self { entries: IndexMap::default(), recent: Box::new([Default::default(); _]), last: 0 }
+        Self { entries: IndexMap::default(), cache: Box::new([Default::default(); _]), last: 0 }
     }
 }
 
 impl ChunkAttrs {
     pub fn clear(&mut self) {
         self.entries.clear();
-        self.recent.fill(Default::default());
+        self.cache.fill(Default::default());
     }
 
     /// Returns the index of a call's attributes. `key` is called only on a cache miss.
@@ -63,13 +63,13 @@ impl ChunkAttrs {
         let words @ [types, alpha, _, beta, _, p, q, r, _, rest] = Attrs::of(call).words();
         let mixed = types ^ alpha >> 9 ^ beta >> 20 ^ (p ^ q << 3 ^ r << 6 ^ rest).rotate_left(9);
         let slot =
-            (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_ATTRS.ilog2())) as usize;
+            (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_SLOTS.ilog2())) as usize;
         // `==` on this many bytes would compile to a call of `memcmp`.
-        if self.recent[slot].0.iter().zip(words).fold(0, |any, (a, b)| any | (a ^ b)) != 0 {
+        if self.cache[slot].0.iter().zip(words).fold(0, |any, (a, b)| any | (a ^ b)) != 0 {
             let index = self.intern(key(), HiddenAttrs::of(call, CaveatSet::NONE), hasher);
-            self.recent[slot] = (Attrs::of(call).words(), index);
+            self.cache[slot] = (Attrs::of(call).words(), index);
         }
-        self.recent[slot].1
+        self.cache[slot].1
     }
 
     #[inline(never)]
@@ -101,26 +101,26 @@ pub struct AttrsTable {
     entries: IndexSet<(HiddenAttrs, usize), RandomState>,
     keys: IndexSet<KeyAttrs, RandomState>,
     /// Maps the current chunk's indexes to indexes into `entries`. Filled on first use.
-    of_chunk: Vec<Option<u32>>,
+    from_chunk: Vec<Option<u32>>,
 }
 
 impl AttrsTable {
     pub fn start_chunk(&mut self, chunk: &ChunkAttrs) {
-        self.of_chunk.clear();
-        self.of_chunk.resize(chunk.entries.len(), None);
+        self.from_chunk.clear();
+        self.from_chunk.resize(chunk.entries.len(), None);
     }
 
     /// Translates an index into `chunk` to an index into this table.
     #[inline(always)]
     pub fn intern(&mut self, chunk: &ChunkAttrs, index: u32) -> u32 {
-        self.of_chunk[index as usize].unwrap_or_else(|| self.insert(chunk, index))
+        self.from_chunk[index as usize].unwrap_or_else(|| self.insert(chunk, index))
     }
 
     #[inline(never)]
     fn insert(&mut self, chunk: &ChunkAttrs, index: u32) -> u32 {
         let &(key, hidden) = chunk.get(index);
-        let (own_index, _) = self.entries.insert_full((hidden, self.keys.insert_full(key).0));
-        *self.of_chunk[index as usize].insert(own_index as u32)
+        let (table_index, _) = self.entries.insert_full((hidden, self.keys.insert_full(key).0));
+        *self.from_chunk[index as usize].insert(table_index as u32)
     }
 
     #[inline(always)]

@@ -17,14 +17,14 @@ use crate::vector;
 
 /// Calls are packed this many at a time. That keeps the packing loop tight, and lets the stores
 /// that wrote a call finish before it is loaded again.
-const MAX_UNPACKED: usize = 32;
+const MAX_PENDING: usize = 32;
 
 /// A call's *handle* is its index in the per-call lists. Unneeded lists stay empty.
 #[derive(Default)]
 pub struct ChunkCalls {
     /// The input that the calls come from.
     pub file: Option<FileIndex>,
-    unpacked: Vec<Gemm>,
+    pending: Vec<Gemm>,
     heads: Vec<Head>,
     tails: Tails,
     pub(super) attrs: ChunkAttrs,
@@ -38,7 +38,7 @@ pub struct ChunkCalls {
     pub(super) shapes: Vec<Shape>,
     pub(super) costs: Vec<RecordCost>,
     /// Each call's cell in the sort column, unless that column is a per-row value such as `count`.
-    pub(super) ranks: Vec<Cell>,
+    pub(super) sort_cells: Vec<Cell>,
     /// A copy of each call whose sizes match some benchmark result.
     pub(super) timeable: Vec<Option<Gemm>>,
     /// With `--all`, every record's handle and line. Lines count from the chunk's start.
@@ -62,7 +62,7 @@ pub struct CallInfo {
 
 impl ChunkCalls {
     pub fn clear(&mut self) {
-        self.unpacked.clear();
+        self.pending.clear();
         self.heads.clear();
         self.tails.clear();
         self.attrs.clear();
@@ -72,7 +72,7 @@ impl ChunkCalls {
         self.summed.clear();
         self.shapes.clear();
         self.costs.clear();
-        self.ranks.clear();
+        self.sort_cells.clear();
         self.timeable.clear();
         self.in_order.clear();
         self.rows.clear();
@@ -82,13 +82,13 @@ impl ChunkCalls {
     /// Adds a call. Returns its handle, and the stored copy for the caller to complete.
     #[inline(always)]
     pub fn add(&mut self, gemm: &Gemm, line: u64, plan: &Plan) -> (u32, &mut Gemm) {
-        if self.unpacked.len() == MAX_UNPACKED {
+        if self.pending.len() == MAX_PENDING {
             self.pack(plan);
         }
         let handle = self.records.len() as u32;
         self.records.push(0);
         self.repeat(handle, line, plan);
-        (handle, self.unpacked.push_mut(*gemm))
+        (handle, self.pending.push_mut(*gemm))
     }
 
     #[inline(always)]
@@ -112,17 +112,17 @@ impl ChunkCalls {
         let first = self.heads.len();
         self.by_partition.resize_with(plan.partitions, Vec::new);
         // The list is moved out, so that the loops below can borrow the other fields.
-        let mut unpacked = std::mem::take(&mut self.unpacked);
+        let mut pending = std::mem::take(&mut self.pending);
         vector::widest(
             #[inline(always)]
             || {
                 match &plan.selection.identity {
-                    RowIdentity::Cells => self.push_keys(&unpacked, &plan.packing, plan),
-                    RowIdentity::Record => self.push_keys(&unpacked, &WholeCall, plan),
-                    RowIdentity::Fitted(fit) => self.push_fitted(&unpacked, fit.as_ref(), plan),
+                    RowIdentity::Cells => self.push_keys(&pending, &plan.packing, plan),
+                    RowIdentity::Record => self.push_keys(&pending, &WholeCall, plan),
+                    RowIdentity::Fitted(fit) => self.push_fitted(&pending, fit.as_ref(), plan),
                 }
                 let keys = self.heads[first..].iter().zip(&self.info[first..]);
-                for ((handle, gemm), (head, info)) in (first..).zip(&unpacked).zip(keys) {
+                for ((handle, gemm), (head, info)) in (first..).zip(&pending).zip(keys) {
                     let hash = hash(Key { head, tail: self.tails.get(handle) }, plan);
                     let hash = hash ^ self.attrs.key_hash(info.attrs);
                     self.by_partition[partition_of(gemm, plan)].push((handle as u32, hash));
@@ -130,17 +130,17 @@ impl ChunkCalls {
             },
         );
         if plan.lists_shapes {
-            self.shapes.extend(unpacked.iter().map(Shape::of));
+            self.shapes.extend(pending.iter().map(Shape::of));
         }
         if let Some(timings) = plan.timings() {
             self.timeable
-                .extend(unpacked.iter().map(|gemm| timings.has_sizes_of(gemm).then_some(*gemm)));
+                .extend(pending.iter().map(|gemm| timings.has_sizes_of(gemm).then_some(*gemm)));
         }
         if plan.needs_end_of_input || !plan.call_conditions.is_empty() {
-            self.evaluate(&unpacked, first, plan);
+            self.evaluate(&pending, first, plan);
         }
-        unpacked.clear();
-        self.unpacked = unpacked;
+        pending.clear();
+        self.pending = pending;
     }
 
     /// Each step has a loop of its own, which lets the compiler keep it in vector registers.
@@ -203,15 +203,15 @@ impl ChunkCalls {
                 info.is_kept = info.is_kept.and(cost.map(|_| true));
                 self.costs.push(cost.unwrap_or(RecordCost::NONE));
             }
-            if let Some(rank) = sort_column.map(cell) {
-                info.is_kept = info.is_kept.and(rank.map(|_| true));
-                self.ranks.push(rank.unwrap_or(Cell::Empty));
+            if let Some(sort_cell) = sort_column.map(cell) {
+                info.is_kept = info.is_kept.and(sort_cell.map(|_| true));
+                self.sort_cells.push(sort_cell.unwrap_or(Cell::Empty));
             }
             for condition in &plan.call_conditions {
                 match cell(condition.column).map(|cell| condition.holds_for(cell)) {
                     Ok(true) => {}
                     _ if info.is_kept == Ok(false) => {}
-                    verdict => info.is_kept = verdict,
+                    result => info.is_kept = result,
                 }
             }
         }

@@ -15,7 +15,7 @@ pub struct TimingJoin {
     /// Each distinct call whose sizes match some result.
     calls: IndexSet<Gemm, RandomState>,
     /// The index in `calls` of each of the current chunk's calls.
-    of_chunk: Vec<Option<usize>>,
+    from_chunk: Vec<Option<usize>>,
     /// Pairs of a row and one of its calls: an index into `calls`, or `None` if it is not there.
     members: AHashSet<(usize, Option<usize>)>,
 }
@@ -28,19 +28,19 @@ struct RowMatch {
 }
 
 impl TimingJoin {
-    /// Interns the calls at handles `own`. Even a dropped call can make a result's type ambiguous.
-    pub fn start_chunk(&mut self, calls: &[Option<Gemm>], own: impl Iterator<Item = usize>) {
-        self.of_chunk.resize(calls.len(), None);
-        for handle in own {
-            let bare =
+    /// Interns the calls at `handles`. Even a dropped call can make a result's type ambiguous.
+    pub fn start_chunk(&mut self, calls: &[Option<Gemm>], handles: impl Iterator<Item = usize>) {
+        self.from_chunk.resize(calls.len(), None);
+        for handle in handles {
+            let untimed =
                 calls[handle].map(|call| Gemm { count: 1, nanoseconds: Int::UNKNOWN, ..call });
-            self.of_chunk[handle] = bare.map(|call| self.calls.insert_full(call).0);
+            self.from_chunk[handle] = untimed.map(|call| self.calls.insert_full(call).0);
         }
     }
 
     #[inline(never)]
     pub fn add(&mut self, row: usize, handle: usize) {
-        self.members.insert((row, self.of_chunk[handle]));
+        self.members.insert((row, self.from_chunk[handle]));
     }
 
     pub fn finish(

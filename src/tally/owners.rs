@@ -49,7 +49,7 @@ pub struct Owners {
 impl Owners {
     /// Whether `source` was the first of its library to appear. Records it if none has yet.
     #[inline(always)]
-    pub fn is_alone(&mut self, source: Source) -> bool {
+    pub fn is_first_source(&mut self, source: Source) -> bool {
         source.spec().library.is_none_or(|library| {
             *self.first_sources[library as usize].get_or_insert(source) == source
         })

@@ -80,7 +80,7 @@ impl Packing {
         })
     }
 
-    /// Passes each of a row's cells to `take`; `row_cell` supplies those that are not in the key. A
+    /// Passes each of a row's cells to `emit`; `row_cell` supplies those that are not in the key. A
     /// callback is inlined into each arm, whereas an iterator's consumer would match a second time.
     #[inline(always)]
     pub fn unpack(
@@ -88,20 +88,20 @@ impl Packing {
         key: Key<'_>,
         attrs: &KeyAttrs,
         row_cell: impl Fn(RowValue) -> Cell,
-        mut take: impl FnMut(Cell),
+        mut emit: impl FnMut(Cell),
     ) {
         let (is_wide, mut costs) = (key.is_wide(), key.costs().as_chunks().0.iter());
         for &content in &self.contents {
             match content {
                 Content::Dim(dim) if !is_wide => {
-                    take(Cell::Int(lane(key.head, dim as usize).into()))
+                    emit(Cell::Int(lane(key.head, dim as usize).into()))
                 }
-                Content::Dim(dim) => take(Int::from_bits(key.dim_bits(dim as usize)).into()),
-                Content::Name(name) => take(key.name(name as usize).into()),
-                Content::Attr(attr) => take(attrs.attrs.cell(attr)),
-                Content::Cost(_) => take(costs.next().map_or(Cell::Empty, unpack_cost)),
-                Content::File => take(attrs.file.map_or(Cell::Empty, Cell::File)),
-                Content::Row(value) => take(row_cell(value)),
+                Content::Dim(dim) => emit(Int::from_bits(key.dim_bits(dim as usize)).into()),
+                Content::Name(name) => emit(key.name(name as usize).into()),
+                Content::Attr(attr) => emit(attrs.attrs.cell(attr)),
+                Content::Cost(_) => emit(costs.next().map_or(Cell::Empty, unpack_cost)),
+                Content::File => emit(attrs.file.map_or(Cell::Empty, Cell::File)),
+                Content::Row(value) => emit(row_cell(value)),
             }
         }
     }

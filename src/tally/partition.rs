@@ -69,12 +69,12 @@ impl Partition {
     /// Tallies this partition's calls of a chunk that starts on `first_line`, and appends printable
     /// rows to `calls.rows`. On an error, sets `calls.failure` and returns false.
     pub fn add(&mut self, calls: &mut ChunkCalls, first_line: u64, plan: &Plan) -> bool {
-        let Some(own) = calls.by_partition.get_mut(self.number).map(std::mem::take) else {
+        let Some(handles) = calls.by_partition.get_mut(self.number).map(std::mem::take) else {
             return true;
         };
         self.store.attrs.start_chunk(&calls.attrs);
         if let Some(join) = &mut self.join {
-            join.start_chunk(&calls.timeable, own.iter().map(|&(handle, _)| handle as usize));
+            join.start_chunk(&calls.timeable, handles.iter().map(|&(handle, _)| handle as usize));
         }
         let outcome = match plan.selection.all_records {
             true => {
@@ -82,11 +82,11 @@ impl Partition {
             }
             false => vector::widest(
                 #[inline(always)]
-                || self.add_distinct(&own, calls, plan),
+                || self.add_distinct(&handles, calls, plan),
             ),
         };
         self.calls_before += calls.info.len() as u64;
-        calls.by_partition[self.number] = own;
+        calls.by_partition[self.number] = handles;
         let Err(failure) = outcome else { return true };
         calls.failure =
             calls.failure.take().into_iter().chain([failure]).min_by_key(|&(handle, _)| handle);
@@ -106,8 +106,8 @@ impl Partition {
             join.finish(timings, &mut self.store.totals, &mut all.matches, plan.symbols())?;
         }
         all.merged_types |= self.stats.merged_types;
-        let own = self.stats.set_aside.into_iter().chain(self.stats.caveat_rows);
-        for (total, count) in all.set_aside.iter_mut().chain(&mut all.caveat_rows).zip(own) {
+        let counts = self.stats.set_aside.into_iter().chain(self.stats.caveat_rows);
+        for (total, count) in all.set_aside.iter_mut().chain(&mut all.caveat_rows).zip(counts) {
             *total = total.saturating_add(count);
         }
         if !plan.needs_end_of_input {
@@ -119,16 +119,16 @@ impl Partition {
     #[inline(always)]
     fn add_distinct(
         &mut self,
-        own: &[(u32, u32)],
+        handles: &[(u32, u32)],
         calls: &mut ChunkCalls,
         plan: &Plan,
     ) -> Result<(), (u32, TallyError)> {
         /// The prefetch distance: about the number of lookups that one cache miss lasts.
-        const AHEAD: usize = 12;
-        for (i, &(handle, hash)) in own.iter().enumerate() {
-            if let Some(&(_, later_hash)) = own.get(i + 2 * AHEAD) {
+        const DISTANCE: usize = 12;
+        for (i, &(handle, hash)) in handles.iter().enumerate() {
+            if let Some(&(_, later_hash)) = handles.get(i + 2 * DISTANCE) {
                 self.index.prefetch(later_hash);
-                let likely_row = self.index.likely_row(own[i + AHEAD].1);
+                let likely_row = self.index.likely_row(handles[i + DISTANCE].1);
                 self.store.keys.prefetch(likely_row);
                 vector::prefetch(&self.store.row_attrs, likely_row);
                 if plan.needs_end_of_input {
@@ -151,7 +151,7 @@ impl Partition {
         let CallInfo { attrs, is_kept } = calls.info[handle];
         if is_kept != Ok(true) {
             // A call that a condition drops still claims its shape.
-            return Ok(self.keeps(calls, handle, plan).map(drop)?);
+            return Ok(self.is_kept(calls, handle, plan).map(drop)?);
         }
         let (attrs, key) = (self.store.attrs.intern(&calls.attrs, attrs), calls.key(handle));
         let store = &self.store;
@@ -159,13 +159,13 @@ impl Partition {
             hash,
             #[inline(always)]
             |row| {
-                store.keys.holds(row, key) && store.attrs.have_same_key(store.row_attrs[row], attrs)
+                store.keys.has(row, key) && store.attrs.have_same_key(store.row_attrs[row], attrs)
             },
         );
         let row = match found {
             // The same key and attributes mean the same shape and source as the row's first call.
             Ok(row) if !plan.lists_shapes && store.row_attrs[row] == attrs => row,
-            _ if !self.keeps(calls, handle, plan)? => return Ok(()),
+            _ if !self.is_kept(calls, handle, plan)? => return Ok(()),
             Ok(row) => self.merge(row, attrs),
             Err(vacancy) => {
                 let row = self.start_row(calls, handle, attrs, None, plan)?;
@@ -186,7 +186,7 @@ impl Partition {
         plan: &Plan,
     ) -> Result<(), TallyError> {
         let kept: Vec<_> =
-            (0..calls.info.len()).map(|handle| self.keeps(calls, handle, plan)).collect();
+            (0..calls.info.len()).map(|handle| self.is_kept(calls, handle, plan)).collect();
         for record in 0..calls.in_order.len() {
             let (handle, line) = calls.in_order[record];
             let (handle, line) = (handle as usize, first_line + u64::from(line));
@@ -196,7 +196,8 @@ impl Partition {
                 let attrs = self.store.attrs.intern(&calls.attrs, calls.info[handle].attrs);
                 let row = self.start_row(calls, handle, attrs, Some(line), plan)?;
                 self.add_to_row(row, calls, handle, calls.costs[handle].counts(1)?, plan)?;
-            } else if plan.row_conditions.iter().all(|it| it.holds_for(Cell::wide(line.into()))) {
+            } else if plan.row_conditions.iter().all(|test| test.holds_for(Cell::wide(line.into())))
+            {
                 calls.rows.push((handle as u32, line));
                 if plan.is_export() {
                     calls.hidden(handle).caveats.count_into(&mut self.stats.caveat_rows);
@@ -208,10 +209,15 @@ impl Partition {
 
     /// Whether a call's source owns its shape and the call meets the per-call conditions.
     #[inline(always)]
-    fn keeps(&mut self, calls: &ChunkCalls, handle: usize, plan: &Plan) -> Result<bool, Overflow> {
+    fn is_kept(
+        &mut self,
+        calls: &ChunkCalls,
+        handle: usize,
+        plan: &Plan,
+    ) -> Result<bool, Overflow> {
         let HiddenAttrs { source, types, .. } = calls.hidden(handle);
         self.stats.has_calls |= !source.is_result();
-        if plan.needs_owners && !(self.defers_owners && self.owners.is_alone(source)) {
+        if plan.needs_owners && !(self.defers_owners && self.owners.is_first_source(source)) {
             if self.defers_owners {
                 self.claim_stored_shapes(plan);
             }
@@ -268,7 +274,7 @@ impl Partition {
     /// Merges a call whose hidden attributes may differ from those of the row's first call.
     fn merge(&mut self, row: usize, attrs: u32) -> usize {
         let [first, later] =
-            [self.store.row_attrs[row], attrs].map(|it| self.store.attrs.hidden(it));
+            [self.store.row_attrs[row], attrs].map(|id| self.store.attrs.hidden(id));
         let mut pairs = first.types.into_iter().zip(later.types);
         self.stats.merged_types |= pairs.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
         if let Some(caveats) = self.store.caveats.get_mut(row) {
@@ -289,8 +295,8 @@ impl Partition {
         counts: CallCounts,
         plan: &Plan,
     ) -> Result<(), Overflow> {
-        if let Some(&cell) = calls.ranks.get(handle) {
-            self.store.totals.offer_rank(row, cell, plan.symbols());
+        if let Some(&cell) = calls.sort_cells.get(handle) {
+            self.store.totals.update_sort_cell(row, cell, plan.symbols());
         }
         if let Some(join) = &mut self.join {
             join.add(row, handle);

@@ -40,7 +40,7 @@ impl Plan {
         let mut libraries = AHashSet::new();
         let read = Source::all().filter(|&source| sources.has(source));
         let needs_owners =
-            read.filter_map(|source| source.spec().library).any(|it| !libraries.insert(it))
+            read.filter_map(|source| source.spec().library).any(|lib| !libraries.insert(lib))
                 && !matches!(selection.identity, RowIdentity::Record);
         let is_by_cells = matches!(selection.identity, RowIdentity::Cells);
         let rows_hold_shapes = is_by_cells

@@ -30,12 +30,12 @@ pub enum RowValues<'a> {
 
 impl<'a> TallyRow<'a> {
     #[inline(always)]
-    pub fn each_cell(self, take: impl FnMut(Cell)) {
+    pub fn each_cell(self, emit: impl FnMut(Cell)) {
         let row_cell = |value| match self.values {
             RowValues::Line(line) => Cell::wide(line.into()),
             RowValues::Totals { totals, row, all_flops } => totals.sums(row).cell(value, all_flops),
         };
-        self.plan.packing.unpack(self.key, self.attrs, row_cell, take);
+        self.plan.packing.unpack(self.key, self.attrs, row_cell, emit);
     }
 
     /// A cell for each of the selected columns.

@@ -15,17 +15,18 @@ impl RowLimit {
 
     /// Runs after all partitions. On an error, keeps the rows that a single thread would print.
     pub fn check(&mut self, calls: &mut ChunkCalls) -> Result<(), TallyError> {
-        let room = self.max_rows - self.rows;
+        let remaining = self.max_rows - self.rows;
         let mut failure = calls.failure.take().map(|(handle, error)| {
             calls.rows.retain(|&(row, _)| row < handle);
             error
         });
-        if calls.held_rows > room && (failure.is_none() || calls.rows.len() as u64 > room) {
+        if calls.held_rows > remaining && (failure.is_none() || calls.rows.len() as u64 > remaining)
+        {
             calls.order_rows();
-            calls.rows.truncate(room as usize);
+            calls.rows.truncate(remaining as usize);
             failure = Some(TallyError::MaxRows(self.max_rows));
         }
-        self.rows += calls.held_rows.min(room);
+        self.rows += calls.held_rows.min(remaining);
         failure.map_or(Ok(()), Err)
     }
 }

@@ -11,7 +11,7 @@ use memmap2::MmapMut;
 use super::key::{HEAD_BYTES, Head, Key, Tails};
 use crate::vector;
 
-const FIRST_SLOTS: usize = 1 << 12;
+const INITIAL_SLOTS: usize = 1 << 12;
 const BLOCK_KEYS: usize = (8 << 20) / HEAD_BYTES;
 
 /// An append-only list of keys, indexed by row.
@@ -55,7 +55,7 @@ impl KeyList {
 
     /// Whether `row` has this key. Keys with equal heads either both have a tail or both lack one.
     #[inline(always)]
-    pub fn holds(&self, row: usize, key: Key<'_>) -> bool {
+    pub fn has(&self, row: usize, key: Key<'_>) -> bool {
         // `==` on this many bytes would compile to a call of `memcmp`.
         let difference = self.head(row).iter().zip(key.head).fold(0, |any, (a, b)| any | (a ^ b));
         difference == 0 && (key.tail.is_empty() || self.tails.get(row) == key.tail)
@@ -95,7 +95,7 @@ impl HashSlot {
 
 impl RowIndex {
     pub fn new() -> io::Result<Self> {
-        huge_pages(FIRST_SLOTS * size_of::<HashSlot>()).map(Self)
+        huge_pages(INITIAL_SLOTS * size_of::<HashSlot>()).map(Self)
     }
 
     #[inline(always)]
@@ -108,7 +108,7 @@ impl RowIndex {
     pub fn likely_row(&self, hash: u32) -> usize {
         // Most hashes are in their home slot or the next; a branch here would be mispredicted.
         let home = self.home(hash);
-        let [first, second] = [home, self.after(home)].map(|at| self.slot(at));
+        let [first, second] = [home, self.next(home)].map(|at| self.slot(at));
         let slot = select_unpredictable(second.hash() == hash, second, HashSlot::VACANT);
         select_unpredictable(first.hash() == hash, first, slot).row()
     }
@@ -121,7 +121,7 @@ impl RowIndex {
             match self.slot(at) {
                 HashSlot::VACANT => return Err(Vacancy { at, hash }),
                 slot if slot.hash() == hash && is_match(slot.row()) => return Ok(slot.row()),
-                _ => at = self.after(at),
+                _ => at = self.next(at),
             }
         }
     }
@@ -146,7 +146,7 @@ impl RowIndex {
         Ok(())
     }
 
-    fn after(&self, at: usize) -> usize {
+    fn next(&self, at: usize) -> usize {
         (at + 1) & (self.slots().len() - 1)
     }
 
@@ -176,16 +176,15 @@ fn huge_pages(bytes: usize) -> io::Result<MmapMut> {
 }
 
 #[test]
-fn keys_stay_apart_in_every_block_and_with_one_hash_as_the_index_grows() {
-    let colliding = FIRST_SLOTS as u32 * 5 / 8;
+fn keys_stay_distinct_across_blocks_hash_collisions_and_index_growth() {
+    let colliding = INITIAL_SLOTS as u32 * 5 / 8;
     for (count, hash) in
         [(colliding, Some(0)), (colliding, Some(!0)), (BLOCK_KEYS as u32 + 9, None)]
     {
         let (mut keys, mut index) = (KeyList::default(), RowIndex::new().unwrap());
         for number in (0..count).chain(0..count) {
             let key = Key { head: &[number as u8; HEAD_BYTES], tail: &(number >> 8).to_le_bytes() };
-            let found =
-                index.find(hash.unwrap_or(number.reverse_bits()), |row| keys.holds(row, key));
+            let found = index.find(hash.unwrap_or(number.reverse_bits()), |row| keys.has(row, key));
             let row = found.unwrap_or_else(|vacancy| {
                 let row = keys.push(key).unwrap();
                 index.insert(vacancy, row).map(|()| row).unwrap()

@@ -16,8 +16,8 @@ impl TimedCall {
 
     /// Keeps the faster call in `best`. Ties go to more FLOPs, so that order does not matter.
     pub fn offer_to(self, best: &mut Option<Self>) {
-        let merit = |timed: Self| (std::cmp::Reverse(timed.nanoseconds), timed.flops);
-        if best.is_none_or(|best| merit(self) > merit(best)) {
+        let score = |timed: Self| (std::cmp::Reverse(timed.nanoseconds), timed.flops);
+        if best.is_none_or(|best| score(self) > score(best)) {
             *best = Some(self);
         }
     }

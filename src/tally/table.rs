@@ -34,10 +34,10 @@ impl Table {
         let mut stats = TallyStats { has_calls, ..TallyStats::default() };
         let stores = partitions.into_iter().map(|partition| partition.finish(&mut stats, plan));
         let stores: Vec<_> = stores.collect::<Result<_, _>>()?;
-        let rows = |(store, own): (u32, &RowStore)| {
-            (0..own.totals.len() as u32).map(move |row| RowRef { store, row })
+        let row_refs = |(store, rows): (u32, &RowStore)| {
+            (0..rows.totals.len() as u32).map(move |row| RowRef { store, row })
         };
-        let mut order: Vec<_> = (0..).zip(&stores).flat_map(rows).collect();
+        let mut order: Vec<_> = (0..).zip(&stores).flat_map(row_refs).collect();
         if stores.len() > 1 {
             order.sort_by_key(|at| stores[at.store as usize].first_calls[at.row as usize]);
         }
@@ -107,8 +107,8 @@ impl Table {
 
     /// A per-row value or, for `None`, the largest cell of the row's calls in the sort column.
     fn cell(&self, at: RowRef, value: Option<RowValue>) -> Cell {
-        let rank = || self.stores[at.store as usize].totals.rank(at.row as usize);
-        value.map_or_else(rank, |value| self.sums(at).cell(value, self.all_flops))
+        let sort_cell = || self.stores[at.store as usize].totals.sort_cell(at.row as usize);
+        value.map_or_else(sort_cell, |value| self.sums(at).cell(value, self.all_flops))
     }
 
     fn rank(&mut self, order: &mut [RowRef], ranking: Ranking) -> Result<(), Overflow> {

@@ -47,14 +47,14 @@ impl Timings {
         symbols: &Symbols,
     ) -> Vec<Option<(MatchQuality, u64)>> {
         let mut by_sizes: AHashMap<_, Vec<_>> = AHashMap::new();
-        for (number, call) in calls.iter().enumerate() {
-            by_sizes.entry(Shape::of(call).sizes).or_default().push(number);
+        for (i, call) in calls.iter().enumerate() {
+            by_sizes.entry(Shape::of(call).sizes).or_default().push(i);
         }
         let types = |call: &Gemm| TypesAndTransposes::of(call, symbols);
         let mut times = vec![None; calls.len()];
-        for (sizes, numbers) in by_sizes {
+        for (sizes, indexes) in by_sizes {
             let results = self.0.get(&sizes).into_iter().flatten();
-            let logged = numbers.iter().map(|&number| types(&calls[number])).collect();
+            let logged = indexes.iter().map(|&i| types(&calls[i])).collect();
             let measured = results.clone().map(types).collect();
             let mut index = ResultIndex::default();
             for result in results.filter(|result| !types(result).is_ambiguous(&logged)) {
@@ -65,9 +65,9 @@ impl Timings {
                     .or_default()
                     .push((fields, result.nanoseconds.to_bits()));
             }
-            for (number, call) in numbers.into_iter().map(|number| (number, &calls[number])) {
+            for (i, call) in indexes.into_iter().map(|i| (i, &calls[i])) {
                 if !types(call).is_ambiguous(&measured) {
-                    times[number] = index.best_time(&MatchFields::of(call, types(call)));
+                    times[i] = index.best_time(&MatchFields::of(call, types(call)));
                 }
             }
         }
@@ -83,9 +83,9 @@ impl TypesAndTransposes {
     fn of(call: &Gemm, symbols: &Symbols) -> Self {
         let [a, b, c, d] = call.types.map(|name| Some(Fp8::split(name?.known()?).0));
         let effective =
-            |letter: Transpose| if call.is_complex(symbols) { letter } else { letter.of_real() };
+            |trans: Transpose| if call.is_complex(symbols) { trans } else { trans.of_real() };
         let [trans_a, trans_b] =
-            [call.trans_a, call.trans_b].map(|it| Some(effective(it?).symbol()));
+            [call.trans_a, call.trans_b].map(|trans| Some(effective(trans?).symbol()));
         Self([a, b, c, d, trans_a, trans_b])
     }
 
@@ -120,7 +120,7 @@ impl MatchFields {
         // A single product has no strides, whatever is logged for them.
         let is_batch = call.dims[Dim::Batch].get().is_some_and(|batch| batch > 1);
         let dims = Dim::LDS.into_iter().chain(Dim::STRIDES.into_iter().filter(|_| is_batch));
-        let scalar = |it: Scalar| it.to_bits().map(|part| it.is_known().then_some(part));
+        let scalar = |value: Scalar| value.to_bits().map(|part| value.is_known().then_some(part));
         let arguments = (dims.map(|dim| call.dims[dim].get().map(i64::cast_unsigned)))
             .chain([call.alpha, call.beta].into_iter().flat_map(scalar))
             .chain([id(call.compute_type.and_then(Symbol::known))])

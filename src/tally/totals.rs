@@ -54,9 +54,9 @@ pub struct RowTotals {
     /// Each row's line number, with `--all`.
     lines: Vec<u64>,
     /// Each row's largest cell in the sort column, if that is a per-call column.
-    ranks: Vec<Cell>,
+    sort_cells: Vec<Cell>,
     /// The FLOPs of each row's first record, kept only while every record is a benchmark result.
-    measured_flops: Vec<u128>,
+    result_flops: Vec<u128>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,7 +83,7 @@ impl RowTotals {
     pub fn start_row(&mut self, first: &RecordCost, line: Option<u64>, has_calls: bool) {
         self.counts.push(RowCounts { calls: 0, flops: 0, records: 0, bytes: first.bytes });
         self.lines.extend(line);
-        self.measured_flops.extend((!has_calls).then_some(first.flops));
+        self.result_flops.extend((!has_calls).then_some(first.flops));
     }
 
     #[inline(always)]
@@ -128,24 +128,23 @@ impl RowTotals {
     }
 
     /// Keeps the row's largest sort cell. A new row must get its first cell before the next row.
-    pub fn offer_rank(&mut self, row: usize, cell: Cell, symbols: &Symbols) {
-        match self.ranks.get_mut(row) {
-            Some(rank) if cell != *rank && cell.sort_key(symbols) > rank.sort_key(symbols) => {
-                *rank = cell
+    pub fn update_sort_cell(&mut self, row: usize, cell: Cell, symbols: &Symbols) {
+        match self.sort_cells.get_mut(row) {
+            Some(max) if cell != *max && cell.sort_key(symbols) > max.sort_key(symbols) => {
+                *max = cell
             }
             Some(_) => {}
-            None => self.ranks.push(cell),
+            None => self.sort_cells.push(cell),
         }
     }
 
-    pub fn rank(&self, row: usize) -> Cell {
-        self.ranks[row]
+    pub fn sort_cell(&self, row: usize) -> Cell {
+        self.sort_cells[row]
     }
 
     /// Counts each row as one call, for an input that has benchmark results but no calls.
     pub fn count_each_once(&mut self) {
-        for (row, (counts, &flops)) in self.counts.iter_mut().zip(&self.measured_flops).enumerate()
-        {
+        for (row, (counts, &flops)) in self.counts.iter_mut().zip(&self.result_flops).enumerate() {
             let best = self.times.get(&row).and_then(|times| times.best);
             (counts.calls, counts.flops) = (1, best.map_or(flops, |best| best.flops));
         }

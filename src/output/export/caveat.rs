@@ -23,7 +23,7 @@ macro_rules! caveats {
 caveats! {
     NoType LeftOut "no type in the input (in a CSV, --columns full keeps it)",
     NoLayout LeftOut "no transposes or batch count in the input",
-    NoWork LeftOut "a size is zero or negative",
+    EmptySize LeftOut "a size is zero or negative",
     TooLarge LeftOut "a matrix has more than 2^63 elements",
     Types LeftOut "the target has no GEMM of these types",
     NoFlavour LeftOut "FP8 of unknown flavour; give --fp8 (rocBLAS has only fnuz)",
@@ -38,7 +38,7 @@ caveats! {
     Rebuilt Changed "with padded matrices that PyTorch cannot rebuild from a file",
     Assumed Incomplete "with usual values for what the input does not give: scalars, leading \
                         dimensions, strides or types",
-    NoPlace Incomplete "without their scalars or strides, for which the format has no place",
+    NoField Incomplete "without their scalars or strides, for which the format has no place",
 }
 
 const _: () = assert!(MESSAGES.len() <= CaveatSet::CAPACITY);

@@ -37,13 +37,13 @@ impl Exporter for HipblasltExporter {
         let is_half = |name| matches!(name, Symbol::F16_R | Symbol::BF16_R);
         let is_low = |name| is_half(name) || is_narrow_float(name);
         let is_output = |name| is_half(name) || is_fp8(name) || name == Symbol::F32_R;
-        let is_taken = match a {
+        let is_supported = match a {
             Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => [b, c, d] == [a; 3],
             Symbol::I8_R => b == a && c == d && matches!(c, Symbol::I8_R | Symbol::I32_R),
             _ if is_half(a) && is_half(b) => a == b && c == d && (c == a || c == Symbol::F32_R),
             _ => is_low(a) && is_low(b) && is_output(c) && is_output(d),
         };
-        if !is_taken {
+        if !is_supported {
             return Err(Caveat::Types);
         }
         // The library runs f16 arithmetic as f32, and its bench program rejects the name.

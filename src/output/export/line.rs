@@ -74,8 +74,8 @@ impl<'a> BenchLine<'a> {
     }
 
     /// `option` is the command-line option's name without its final `A` or `B`.
-    pub fn transposes(&mut self, option: &str, letters: [Option<Transpose>; 2]) {
-        let [a, b] = letters.map(|letter| letter.unwrap_or(Transpose::N).symbol().built_in_text());
+    pub fn transposes(&mut self, option: &str, transposes: [Option<Transpose>; 2]) {
+        let [a, b] = transposes.map(|trans| trans.unwrap_or(Transpose::N).symbol().built_in_text());
         _ = match self.style {
             Style::Command => write!(self.text, " --{option}A {a} --{option}B {b}"),
             // YAML 1.1 reads an unquoted N as false.

@@ -52,9 +52,9 @@ impl Export {
                 let call = Gemm { options: problem.call.options.normalised(), ..problem.call };
                 Ok(FittedCall { call, caveats: problem.caveats, is_left_out: false })
             });
-            fitted.unwrap_or_else(|refusal| {
+            fitted.unwrap_or_else(|caveat| {
                 let call = Gemm { label: Symbol::UNKNOWN, ..*logged };
-                FittedCall { call, caveats: refusal.into(), is_left_out: true }
+                FittedCall { call, caveats: caveat.into(), is_left_out: true }
             })
         }
     }

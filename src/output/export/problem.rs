@@ -42,8 +42,8 @@ impl<'a> ExportProblem<'a> {
         let flavour = self.call.fp8.or(types.iter().find_map(|&(_, flavour)| flavour));
         self.call.fp8 = flavour.filter(|_| types.iter().any(|&(name, _)| is_fp8(name)));
         // A plain GEMM function has no compute type argument, and computes in A's type.
-        let own = Some(a).filter(|_| is_plain(self.call.api)).unwrap_or(Symbol::UNKNOWN);
-        self.call.compute_type = Some(match self.call.compute_type.unwrap_or(own) {
+        let implied = Some(a).filter(|_| is_plain(self.call.api)).unwrap_or(Symbol::UNKNOWN);
+        self.call.compute_type = Some(match self.call.compute_type.unwrap_or(implied) {
             Symbol::F32_C => Symbol::F32_R,
             Symbol::F64_C => Symbol::F64_R,
             name => name,
@@ -62,7 +62,7 @@ impl<'a> ExportProblem<'a> {
         if call.trans_a.and(call.trans_b).and(call.dims[Dim::Batch].get()).is_none() {
             return Err(Caveat::NoLayout);
         } else if [Dim::M, Dim::N, Dim::K, Dim::Batch].iter().any(|&dim| size(call, dim) <= 0) {
-            return Err(Caveat::NoWork);
+            return Err(Caveat::EmptySize);
         }
         for (matrix, ld) in Dim::LDS.into_iter().enumerate() {
             let (logged, (rows, columns)) = (self.call.dims[ld].get(), stored(&self.call, matrix));
@@ -82,8 +82,8 @@ impl<'a> ExportProblem<'a> {
     /// Turns conjugate transposes of real matrices into plain transposes.
     pub fn drop_real_conjugates(&mut self) {
         if !is_complex(&self.call) {
-            for letter in [&mut self.call.trans_a, &mut self.call.trans_b] {
-                *letter = letter.map(Transpose::of_real);
+            for trans in [&mut self.call.trans_a, &mut self.call.trans_b] {
+                *trans = trans.map(Transpose::of_real);
             }
         }
     }
@@ -161,8 +161,8 @@ impl<'a> ExportProblem<'a> {
             let stride = call.dims[Dim::STRIDES[matrix]].get();
             stride.is_some_and(|stride| stride != dense_stride(&call, matrix))
         };
-        self.flag(Caveat::NoPlace, !is_usual(call.alpha, 1.0) || !is_usual(call.beta, 0.0));
-        self.flag(Caveat::NoPlace, size(&call, Dim::Batch) > 1 && (0..4).any(is_sparse));
+        self.flag(Caveat::NoField, !is_usual(call.alpha, 1.0) || !is_usual(call.beta, 0.0));
+        self.flag(Caveat::NoField, size(&call, Dim::Batch) > 1 && (0..4).any(is_sparse));
         (self.call.alpha, self.call.beta) = (Scalar::UNKNOWN, Scalar::UNKNOWN);
         self.drop_strides();
     }

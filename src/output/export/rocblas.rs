@@ -60,7 +60,7 @@ impl Exporter for RocblasExporter {
             problem.drop_strides();
         }
         problem.flag(Caveat::AnyStride, self.0 == Style::Yaml && overlaps(&problem.call, 2..4));
-        problem.call.api = Some(family(problem)?[batching]);
+        problem.call.api = Some(pick_functions(problem)?[batching]);
         if is_plain(problem.call.api) {
             (problem.call.dims[Dim::Ldd], problem.call.dims[Dim::StrideD]) =
                 (Int::ABSENT, Int::ABSENT);
@@ -104,7 +104,7 @@ impl Exporter for RocblasExporter {
             line.optional("batch_count", call.dims[Dim::Batch].get());
         }
         if is_ex {
-            write_computation(call, &mut line);
+            write_ex_arguments(call, &mut line);
         }
         if call.compute_type == Some(Symbol::XF32_R) {
             line.value("math_mode", 1);
@@ -116,16 +116,16 @@ impl Exporter for RocblasExporter {
 }
 
 /// Picks the row of `FUNCTIONS` that supports the call's types, preferring the logged one.
-fn family(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat> {
+fn pick_functions(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat> {
     let [plain, ex, ex3] = FUNCTIONS;
     let call = problem.call;
     let types @ [a, b, c, d] = problem::types(&call);
     let is_composite = call.compute_type.is_some_and(Symbol::is_composite_type);
     problem.call.fp8 = None;
     if is_composite || types.into_iter().any(is_fp8) {
-        let is_taken =
+        let is_supported =
             |name| is_fp8(name) || matches!(name, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R);
-        if c != d || !types.into_iter().all(is_taken) {
+        if c != d || !types.into_iter().all(is_supported) {
             return Err(Caveat::Types);
         } else if !is_composite && call.fp8 != Some(Fp8::Fnuz) {
             return Err(Caveat::NoFlavour);
@@ -159,7 +159,7 @@ fn family(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat> {
     Ok(if stays_plain { plain } else { ex })
 }
 
-fn write_computation(call: &Gemm, line: &mut BenchLine<'_>) {
+fn write_ex_arguments(call: &Gemm, line: &mut BenchLine<'_>) {
     let composite = call.compute_type.filter(|name| name.is_composite_type());
     if composite.is_none() || line.style == Style::Yaml {
         let name = match call.compute_type {

@@ -14,7 +14,7 @@ use crate::gemm::{Dim, Dims, Fp8, Gemm, OptionKey, OptionValue, Symbol, Transpos
 const EXACT: [Dim; 8] =
     [Dim::M, Dim::N, Dim::Batch, Dim::K, Dim::Ldd, Dim::Ldc, Dim::Lda, Dim::Ldb];
 
-const LETTERS: [(Symbol, &str); 10] = [
+const TYPE_CODES: [(Symbol, &str); 10] = [
     (Symbol::F32_R, "S"),
     (Symbol::F64_R, "D"),
     (Symbol::F32_C, "C"),
@@ -42,7 +42,7 @@ struct TensileExporter(IndexMap<Gemm, String>);
 impl Exporter for TensileExporter {
     fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
         let [a, b, c, d] = problem::types(&problem.call);
-        let is_taken = match a {
+        let is_supported = match a {
             Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => b == a && c == a,
             Symbol::F16_R | Symbol::BF16_R => b == a && (c == a || c == Symbol::F32_R),
             Symbol::I8_R => b == a && matches!(c, Symbol::I8_R | Symbol::I32_R),
@@ -52,7 +52,7 @@ impl Exporter for TensileExporter {
                 is_fp8(a) && is_fp8(b) && is_output
             }
         };
-        if !is_taken || c != d {
+        if !is_supported || c != d {
             return Err(Caveat::Types);
         }
         problem.limit_compute_type(match (a, c) {
@@ -116,7 +116,7 @@ impl Exporter for TensileExporter {
             }
             _ = write!(text, "    - BenchmarkFinalParameters:\n        - ProblemSizes:\n{list}");
             if let Some(bias_type) = call.options.symbol(OptionKey::BiasType) {
-                _ = writeln!(text, "        - BiasTypeArgs: [{}]", letters(&[bias_type], None));
+                _ = writeln!(text, "        - BiasTypeArgs: [{}]", type_code(&[bias_type], None));
             }
         }
     }
@@ -129,31 +129,31 @@ fn problem_type(call: &Gemm) -> Vec<(&'static str, String)> {
         Some(Symbol::XF32_R) | None => Symbol::F32_R,
         Some(name) => name,
     };
-    let truth = |holds: bool| Some(if holds { "True" } else { "False" }.to_owned());
-    let given = |holds: bool, value: &str| holds.then(|| value.to_owned());
+    let boolean = |holds: bool| Some(if holds { "True" } else { "False" }.to_owned());
+    let only_if = |holds: bool, value: &str| holds.then(|| value.to_owned());
     let bias_types =
-        options.symbol(OptionKey::BiasType).map(|name| format!("[{}]", letters(&[name], None)));
+        options.symbol(OptionKey::BiasType).map(|name| format!("[{}]", type_code(&[name], None)));
     let scales =
         options.number(OptionKey::ScaleA).map(|code| if code == 1 { "Scalar" } else { "Vector" });
     [
-        ("DataType", Some(letters(&[a, b][..1 + usize::from(a != b)], call.fp8))),
-        ("DestDataType", Some(letters(&[c], call.fp8))),
-        ("ComputeDataType", Some(letters(&[compute_type], None))),
-        ("HighPrecisionAccumulate", truth(compute_type != a)),
-        ("F32XdlMathOp", given(call.compute_type == Some(Symbol::XF32_R), "x")),
-        ("TransposeA", truth(call.trans_a != Some(Transpose::N))),
-        ("TransposeB", truth(call.trans_b != Some(Transpose::N))),
-        ("ComplexConjugateA", given(call.trans_a == Some(Transpose::C), "True")),
-        ("ComplexConjugateB", given(call.trans_b == Some(Transpose::C), "True")),
-        ("UseBeta", truth(true)),
-        ("Batched", truth(true)),
-        ("UseBias", given(options.has(OptionKey::Bias), "1")),
-        ("BiasSrc", given(options.has(OptionKey::Bias), "D")),
+        ("DataType", Some(type_code(&[a, b][..1 + usize::from(a != b)], call.fp8))),
+        ("DestDataType", Some(type_code(&[c], call.fp8))),
+        ("ComputeDataType", Some(type_code(&[compute_type], None))),
+        ("HighPrecisionAccumulate", boolean(compute_type != a)),
+        ("F32XdlMathOp", only_if(call.compute_type == Some(Symbol::XF32_R), "x")),
+        ("TransposeA", boolean(call.trans_a != Some(Transpose::N))),
+        ("TransposeB", boolean(call.trans_b != Some(Transpose::N))),
+        ("ComplexConjugateA", only_if(call.trans_a == Some(Transpose::C), "True")),
+        ("ComplexConjugateB", only_if(call.trans_b == Some(Transpose::C), "True")),
+        ("UseBeta", boolean(true)),
+        ("Batched", boolean(true)),
+        ("UseBias", only_if(options.has(OptionKey::Bias), "1")),
+        ("BiasSrc", only_if(options.has(OptionKey::Bias), "D")),
         ("BiasDataTypeList", bias_types),
-        ("Activation", given(options.has(OptionKey::Activation), "True")),
-        ("ActivationType", given(options.has(OptionKey::Activation), "hipblaslt_all")),
+        ("Activation", only_if(options.has(OptionKey::Activation), "True")),
+        ("ActivationType", only_if(options.has(OptionKey::Activation), "hipblaslt_all")),
         ("UseScaleAB", scales.map(String::from)),
-        ("UseScaleAlphaVec", given(options.has(OptionKey::AlphaVector), "1")),
+        ("UseScaleAlphaVec", only_if(options.has(OptionKey::AlphaVector), "1")),
     ]
     .into_iter()
     .filter_map(|(key, value)| Some((key, value?)))
@@ -161,8 +161,8 @@ fn problem_type(call: &Gemm) -> Vec<(&'static str, String)> {
 }
 
 /// Tensile's code for one type, or for the two FP8 types of A and B.
-fn letters(names: &[Symbol], flavour: Option<Fp8>) -> String {
-    let known = names.iter().filter_map(|name| LETTERS.iter().find(|(known, _)| known == name));
+fn type_code(names: &[Symbol], flavour: Option<Fp8>) -> String {
+    let known = names.iter().filter_map(|name| TYPE_CODES.iter().find(|(known, _)| known == name));
     let is_fnuz = is_fp8(names[0]) && flavour == Some(Fp8::Fnuz);
-    known.map(|&(_, letters)| letters).chain(is_fnuz.then_some("N")).collect()
+    known.map(|&(_, code)| code).chain(is_fnuz.then_some("N")).collect()
 }

@@ -55,8 +55,8 @@ impl Exporter for TunableopExporter {
         let options = call.options;
         let name = |name| type_name(name, call).unwrap_or_default();
         let [a, b, c, _] = problem::types(call).map(name);
-        let letters = [call.trans_a, call.trans_b]
-            .map(|letter| letter.map_or("", |it| it.symbol().built_in_text()))
+        let transposes = [call.trans_a, call.trans_b]
+            .map(|trans| trans.map_or("", |it| it.symbol().built_in_text()))
             .concat();
         let [m, n, k, batch, lda, ldb, ldc] =
             [Dim::M, Dim::N, Dim::K, Dim::Batch, Dim::Lda, Dim::Ldb, Dim::Ldc]
@@ -77,22 +77,22 @@ impl Exporter for TunableopExporter {
         };
         _ = writeln!(
             text,
-            "{operator}_{letters},{}_{m}_{n}_{k}{batch}_ld_{lda}_{ldb}_{ldc}{scaling}",
-            letters.to_lowercase()
+            "{operator}_{transposes},{}_{m}_{n}_{k}{batch}_ld_{lda}_{ldb}_{ldc}{scaling}",
+            transposes.to_lowercase()
         );
     }
 }
 
 fn fit_unscaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(), Caveat> {
     let (call, options) = (problem.call, problem.call.options);
-    let (letters, a_type) = ([call.trans_a, call.trans_b], problem::types(&call)[0]);
-    if letters.contains(&Some(Transpose::C)) {
+    let (transposes, a_type) = ([call.trans_a, call.trans_b], problem::types(&call)[0]);
+    if transposes.contains(&Some(Transpose::C)) {
         return Err(Caveat::Throws);
     }
     limit_compute_type(problem, if a_type == Symbol::F32_R { &[Symbol::XF32_R] } else { &[] });
     let takes_bias = !is_batched
         && !problem::is_complex(&call)
-        && letters[0] != letters[1]
+        && transposes[0] != transposes[1]
         && has_plain_bias(problem);
     problem.limit_options(|key, value| match key {
         OptionKey::Bias => takes_bias,
@@ -101,11 +101,11 @@ fn fit_unscaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(),
     });
     problem.call.options.set(OptionKey::BiasType, None);
     let [m, n, k] = [Dim::M, Dim::N, Dim::K].map(|dim| size(&call, dim));
-    let is_skipped = match letters.map(|letter| letter == Some(Transpose::N)) {
+    let is_skipped = match transposes.map(|trans| trans == Some(Transpose::N)) {
         _ if is_batched => true,
         _ if takes_bias && options.has(OptionKey::Bias) => false,
         [true, true] => false,
-        [_, is_b_plain] => is_b_plain || m != 1,
+        [_, is_b_normal] => is_b_normal || m != 1,
     };
     problem.flag(Caveat::Skipped, is_skipped && [m, n, k].contains(&1));
     Ok(())
