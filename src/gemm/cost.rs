@@ -31,8 +31,8 @@ impl Gemm {
     /// The bytes of A, B and D, and of C unless beta is known to be 0. It is `None` if the size of
     /// an element type is unknown.
     pub fn bytes(&self, symbols: &Symbols) -> Result<Option<u128>, Overflow> {
-        let sizes = self.types.map(|name| element_bits(&symbols.text(name?)));
-        let [Some(a), Some(b), Some(c), Some(d)] = sizes else { return Ok(None) };
+        let widths = self.types.map(|name| element_bits(&symbols.text(name?)));
+        let [Some(a), Some(b), Some(c), Some(d)] = widths else { return Ok(None) };
         let Some([m, n, k, batch]) = self.positive_sizes() else { return Ok(Some(0)) };
         let c = if self.beta == Scalar::new(0.0, 0.0) { 0 } else { c };
         let add = |sum: u128, matrix| sum.checked_add(product(matrix)?).ok_or(Overflow);

@@ -41,8 +41,8 @@ impl Symbols {
 
     /// The symbol for any text, or [`Symbol::LOST`] once the table is full.
     pub fn intern(&self, text: &str) -> Symbol {
-        let learned = |index| Symbol::from_index(Symbol::BUILT_IN_COUNT + index);
-        let found = || self.read().names.get_index_of(text).map(learned);
+        let symbol_at = |index| Symbol::from_index(Symbol::BUILT_IN_COUNT + index);
+        let found = || self.read().names.get_index_of(text).map(symbol_at);
         Symbol::built_in(text).or_else(found).unwrap_or_else(|| {
             let Texts { names, name_bytes, .. } =
                 &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
@@ -52,7 +52,7 @@ impl Symbols {
             {
                 *name_bytes += text.len();
             }
-            names.get_index_of(text).map_or(Symbol::LOST, learned)
+            names.get_index_of(text).map_or(Symbol::LOST, symbol_at)
         })
     }
 

@@ -28,9 +28,9 @@ impl Compression {
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
             // Text could start with `BZh1`, so the block or end-of-stream magic is checked too.
-            [b'B', b'Z', b'h', b'1'..=b'9', mark @ ..] => [b"1AY&SY", b"\x17\x72\x45\x38\x50\x90"]
+            [b'B', b'Z', b'h', b'1'..=b'9', magic @ ..] => [b"1AY&SY", b"\x17\x72\x45\x38\x50\x90"]
                 .iter()
-                .any(|known| known.iter().zip(mark).all(|(a, b)| a == b))
+                .any(|known| known.iter().zip(magic).all(|(a, b)| a == b))
                 .then_some(Self::Bzip2),
             _ => None,
         }

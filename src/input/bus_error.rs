@@ -23,7 +23,7 @@ thread_local! {
 }
 
 /// The handler that ours replaced. It is usually Rust's own, which reports stack overflows.
-static EARLIER_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
+static PREVIOUS_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
 
 /// Installs the handler on the first call. If that fails, no file may be mapped.
 pub fn is_handled() -> bool {
@@ -31,11 +31,11 @@ pub fn is_handled() -> bool {
         // SAFETY: all zeros is a valid `sigaction`, and the handler has the signature that
         // `SA_SIGINFO` calls for.
         unsafe {
-            let [mut action, mut earlier]: [libc::sigaction; 2] = std::mem::zeroed();
+            let [mut action, mut previous]: [libc::sigaction; 2] = std::mem::zeroed();
             action.sa_sigaction = on_bus_error as *const () as libc::sighandler_t;
             action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
-            libc::sigaction(libc::SIGBUS, ptr::null(), &mut earlier) == 0
-                && EARLIER_ACTION.set(earlier).is_ok()
+            libc::sigaction(libc::SIGBUS, ptr::null(), &mut previous) == 0
+                && PREVIOUS_ACTION.set(previous).is_ok()
                 && libc::sigaction(libc::SIGBUS, &action, ptr::null_mut()) == 0
         }
     });
@@ -73,11 +73,11 @@ extern "C" fn on_bus_error(_: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
         watched.lost.store(true, Relaxed);
         address.wrapping_sub(start) < len && replace_with_zeros(start, len)
     });
-    if let Some(earlier) = EARLIER_ACTION.get().filter(|_| !is_ours) {
-        // SAFETY: both calls are allowed in a handler, and `earlier` came from the kernel. A fault
+    if let Some(previous) = PREVIOUS_ACTION.get().filter(|_| !is_ours) {
+        // SAFETY: both calls are allowed in a handler, and `previous` came from the kernel. A fault
         // reaches that handler when its instruction runs again; a sent signal has to be repeated.
         unsafe {
-            libc::sigaction(libc::SIGBUS, earlier, ptr::null_mut());
+            libc::sigaction(libc::SIGBUS, previous, ptr::null_mut());
             _ = was_sent && libc::raise(libc::SIGBUS) == 0;
         }
     }

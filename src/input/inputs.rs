@@ -37,7 +37,7 @@ pub struct InputChunk<'a> {
 }
 
 pub struct Inputs {
-    waiting: std::vec::IntoIter<Input>,
+    pending: std::vec::IntoIter<Input>,
     open: Option<(Arc<Origin>, OpenInput)>,
     chunking: Chunking,
     bytes_read: BytesRead,
@@ -51,7 +51,7 @@ enum OpenInput {
 
 impl Inputs {
     pub fn new(inputs: Vec<Input>, chunking: Chunking, bytes_read: BytesRead) -> Self {
-        Self { waiting: inputs.into_iter(), open: None, chunking, bytes_read }
+        Self { pending: inputs.into_iter(), open: None, chunking, bytes_read }
     }
 
     /// Blocks only until `find_cut` finds an end for the chunk in the text that has arrived.
@@ -63,7 +63,7 @@ impl Inputs {
         let (origin, start, open) = match self.open.take() {
             Some((origin, open)) => (origin, None, Ok(open)),
             None => {
-                let input = self.waiting.next()?;
+                let input = self.pending.next()?;
                 let start = input.span.as_ref().map_or(0, |span| span.start);
                 (input.origin.clone().into(), Some(start), self.open(input))
             }

@@ -16,18 +16,18 @@ pub struct Mapped {
     raw: RawInput,
     window_bytes: u64,
     /// The last byte of the previous chunk.
-    behind: Option<u8>,
+    previous_byte: Option<u8>,
 }
 
 impl Mapped {
     pub fn new(raw: RawInput, window_bytes: usize) -> Self {
-        Self { raw, window_bytes: window_bytes as u64, behind: None }
+        Self { raw, window_bytes: window_bytes as u64, previous_byte: None }
     }
 
     /// Returns `None` once less than a window remains, or on any error. The caller then streams the
     /// rest, which reports any I/O error.
     pub fn next_chunk(&mut self, find_cut: FindCut) -> Option<Chunk<'static>> {
-        let start = usize::from(self.behind.is_some());
+        let start = usize::from(self.previous_byte.is_some());
         let offset = self.raw.position() - start as u64;
         let mut searched = start;
         // Windows end on multiples of their size, to align with huge pages and page tables.
@@ -48,12 +48,14 @@ impl Mapped {
             let in_tail =
                 memchr::memchr(b'\n', tail).and_then(|end| cut_in(tail, end + 1, end + 1));
             let cut = match in_tail {
-                Some((cut, behind)) => Some(((tail_start - offset) as usize + cut, behind)),
+                Some((cut, previous_byte)) => {
+                    Some(((tail_start - offset) as usize + cut, previous_byte))
+                }
                 None => window.read(|text| cut_in(text, start, searched)).ok()?,
             };
-            if let Some((cut, behind)) = cut {
+            if let Some((cut, previous_byte)) = cut {
                 self.raw.seek(offset + cut as u64).ok()?;
-                self.behind = Some(behind);
+                self.previous_byte = Some(previous_byte);
                 return Some(Chunk::Mapped(window, start..cut));
             }
             searched = (end - offset) as usize;
@@ -61,6 +63,6 @@ impl Mapped {
     }
 
     pub fn into_stream(self) -> Stream {
-        Stream::new(Box::new(self.raw), self.behind)
+        Stream::new(Box::new(self.raw), self.previous_byte)
     }
 }

@@ -17,7 +17,7 @@ pub struct RawInput {
     size: Option<u64>,
     /// Whether to stop at `size` even if the file is longer.
     is_confined: bool,
-    in_line: bool,
+    is_mid_line: bool,
     bytes_read: BytesRead,
 }
 
@@ -49,7 +49,7 @@ impl RawInput {
             position,
             size,
             is_confined: false,
-            in_line: false,
+            is_mid_line: false,
             bytes_read,
         })
     }
@@ -70,7 +70,7 @@ impl RawInput {
 
     pub fn seek(&mut self, position: u64) -> io::Result<()> {
         (&*self.file).seek(SeekFrom::Start(position))?;
-        self.in_line = false;
+        self.is_mid_line = false;
         self.moved_to(position);
         Ok(())
     }
@@ -83,7 +83,7 @@ impl RawInput {
     fn read_file(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = (&*self.file).read(buffer)?;
         if let Some(&last) = buffer[..len].last() {
-            self.in_line = last != b'\n';
+            self.is_mid_line = last != b'\n';
         }
         self.moved_to(self.position + len as u64);
         Ok(len)
@@ -91,7 +91,7 @@ impl RawInput {
 
     /// Reads on to the end of the current line, in a file that has grown since it was opened.
     fn finish_line(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if !self.in_line {
+        if !self.is_mid_line {
             return Ok(0);
         }
         let (start, len) = (self.position, self.read_file(buffer)?);
@@ -111,9 +111,9 @@ impl Read for RawInput {
             }
         }
         match self.file.metadata()?.len() {
-            now if now < size => Err(truncated()),
+            len if len < size => Err(truncated()),
             _ if self.is_confined => Ok(0),
-            now if now > size => self.finish_line(buffer),
+            len if len > size => self.finish_line(buffer),
             // Files under /proc, and some network ones, hold more than their size says.
             _ => self.read_file(buffer),
         }

@@ -57,7 +57,7 @@ impl Shard {
             if wanted.is_empty() {
                 continue;
             }
-            let span = rules.divide(origin, &wanted, size).map_err(|it| (origin.clone(), it))?;
+            let span = rules.split(origin, &wanted, size).map_err(|it| (origin.clone(), it))?;
             // A file that is not split belongs to the shard that holds its first byte.
             let has_start = wanted.start == 0;
             let idle_end =
@@ -76,7 +76,7 @@ impl Shard {
 
 impl SplitRules {
     /// The byte range of the records that start in `wanted`, or `None` if the file is read whole.
-    fn divide(
+    fn split(
         &self,
         origin: &Origin,
         wanted: &Range<u64>,

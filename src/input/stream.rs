@@ -25,8 +25,8 @@ enum State {
 }
 
 impl Stream {
-    pub fn new(source: ByteSource, behind: Option<u8>) -> Self {
-        let carried = Vec::from_iter(behind);
+    pub fn new(source: ByteSource, previous_byte: Option<u8>) -> Self {
+        let carried = Vec::from_iter(previous_byte);
         Self { source, start: carried.len(), carried, state: State::Open }
     }
 
@@ -54,12 +54,12 @@ impl Stream {
             if buffer.len() < end + read_bytes {
                 buffer.resize(end + read_bytes, 0);
             }
-            let fresh = end - first;
+            let searched = end - first;
             let Some(len) = self.read(&mut buffer[end..end + read_bytes]) else {
-                break fresh;
+                break searched;
             };
             end += len;
-            if let Some(cut) = find_cut(&buffer[first..end], self.start, fresh) {
+            if let Some(cut) = find_cut(&buffer[first..end], self.start, searched) {
                 break cut;
             }
         };

@@ -7,9 +7,9 @@ use super::{CutArchive, decode};
 type Compress = fn(&[u8]) -> Vec<u8>;
 
 const COMPRESSORS: [(&str, Compress); 4] = [
-    ("gzip", |text| all(flate2::read::GzEncoder::new(text, flate2::Compression::fast()))),
-    ("xz", |text| all(liblzma::read::XzEncoder::new(text, 0))),
-    ("bzip2", |text| all(bzip2::read::BzEncoder::new(text, bzip2::Compression::fast()))),
+    ("gzip", |text| read_all(flate2::read::GzEncoder::new(text, flate2::Compression::fast()))),
+    ("xz", |text| read_all(liblzma::read::XzEncoder::new(text, 0))),
+    ("bzip2", |text| read_all(bzip2::read::BzEncoder::new(text, bzip2::Compression::fast()))),
     ("zstd", |text| {
         let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
         encoder.include_checksum(true).and_then(|()| encoder.write_all(text)).unwrap();
@@ -17,7 +17,7 @@ const COMPRESSORS: [(&str, Compress); 4] = [
     }),
 ];
 
-fn all(mut source: impl Read) -> Vec<u8> {
+fn read_all(mut source: impl Read) -> Vec<u8> {
     let mut bytes = Vec::new();
     source.read_to_end(&mut bytes).unwrap();
     bytes
@@ -74,7 +74,7 @@ fn zstd_may_start_with_a_skippable_frame() {
 }
 
 #[test]
-fn an_archive_cut_at_any_byte_gives_a_true_start_and_says_so() {
+fn a_truncated_archive_gives_a_prefix_of_its_text_and_an_error() {
     for (name, compress) in COMPRESSORS {
         let (first, whole) = (compress(&text(50)), [text(50), text(50)].concat());
         let archive = first.repeat(2);

@@ -48,8 +48,8 @@ pub fn expand(origin: Origin) -> Vec<FoundFile> {
 /// end. Hard links count as separate files, since tools hard-link the equal logs of two ranks.
 fn walk(root: PathBuf) -> Vec<FoundFile> {
     let (mut found, mut visited) = (Vec::new(), AHashSet::new());
-    let mut waiting = vec![(root, None)];
-    while let Some((path, real_path)) = waiting.pop() {
+    let mut pending = vec![(root, None)];
+    while let Some((path, real_path)) = pending.pop() {
         let visit = || {
             let real_path = real_path.map_or_else(|| fs::canonicalize(&path), Ok)?;
             if !visited.insert(real_path.clone()) {
@@ -59,7 +59,7 @@ fn walk(root: PathBuf) -> Vec<FoundFile> {
             if !metadata.is_dir() {
                 return Ok(Some(metadata));
             }
-            waiting.extend(entries(&path, &real_path)?.into_iter().rev());
+            pending.extend(entries(&path, &real_path)?.into_iter().rev());
             Ok(None)
         };
         if let Some(metadata) = { visit }().transpose() {

@@ -15,13 +15,13 @@ pub const LOOKBEHIND_BYTES: usize = LOOKAHEAD_BYTES + "\r\n".len();
 const LONG_LINE_BYTES: usize = 4 * MAX_RECORD_BYTES;
 
 /// The last safe cut in `text` after `start`, which is itself a cut. Earlier calls have searched
-/// the text before `fresh`.
+/// the text before `searched`.
 ///
 /// The scan of the chunk before the cut must be able to see the rest of `text`, and the scan of the
 /// chunk after it the one byte before the cut.
-pub fn last_cut(text: &[u8], start: usize, fresh: usize) -> Option<usize> {
+pub fn last_cut(text: &[u8], start: usize, searched: usize) -> Option<usize> {
     // Step back one byte: a CR at the end of the earlier text could have been half of a CRLF.
-    after_last_line(text, start, fresh.saturating_sub(1).max(start))
+    after_last_line(text, start, searched.saturating_sub(1).max(start))
         .or_else(|| (text.len() - start >= LONG_LINE_BYTES).then(|| between_records(text, start)))
 }
 
@@ -41,13 +41,13 @@ fn after_last_line(text: &[u8], start: usize, from: usize) -> Option<usize> {
 fn ends_record(text: &[u8], start: usize, end: usize) -> bool {
     match (text[end], text.get(end + 1)) {
         (b'\r', None | Some(b'\n')) => false,
-        (b'\r', _) => !goes_on(&text[start..end]),
-        _ => !goes_on(text[start..end].strip_suffix(b"\r").unwrap_or(&text[start..end])),
+        (b'\r', _) => !may_continue(&text[start..end]),
+        _ => !may_continue(text[start..end].strip_suffix(b"\r").unwrap_or(&text[start..end])),
     }
 }
 
 /// Whether a record may continue after the last line of `text`.
-fn goes_on(text: &[u8]) -> bool {
+fn may_continue(text: &[u8]) -> bool {
     let text = &text[text.len().saturating_sub(LOOKAHEAD_BYTES)..];
     let line = memchr::memrchr2(b'\n', b'\r', text).map_or(text, |end| &text[end + 1..]);
     FORMATS.iter().any(|format| (format.continues_on_next_line)(line))

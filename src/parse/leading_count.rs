@@ -4,14 +4,14 @@ use super::cursor::{is_blank, is_in_line, is_in_value};
 use super::syntax::value;
 
 /// A larger number is more likely a time stamp.
-const LIMIT: u64 = 1_000_000_000;
+const COUNT_LIMIT: u64 = 1_000_000_000;
 const MAX_PREFIX_BYTES: usize = 512;
 
 /// The count in the `lead` of a command, if there is one. `starts_line` is whether the lead begins
 /// at the start of a line.
 pub fn before(lead: &[u8], starts_line: bool) -> Option<u64> {
     let (digits, is_whole_lead) = digits_before(lead)?;
-    value::parsed(digits).filter(|&count| count < LIMIT && (starts_line || !is_whole_lead))
+    value::parsed(digits).filter(|&count| count < COUNT_LIMIT && (starts_line || !is_whole_lead))
 }
 
 /// Whether this lead, or one with other digits, could hold a count.

@@ -53,8 +53,8 @@ impl Openings {
         let attempts =
             starts.flat_map(|at| openings.clone().map(move |opening| (at, opening.text)));
         let bytes_compared = |(at, pattern): (usize, &str)| {
-            let agreeing = pattern.bytes().zip(&text[at..]).take_while(|&(a, &b)| a == b).count();
-            at + pattern.len().min(agreeing + 1)
+            let matching = pattern.bytes().zip(&text[at..]).take_while(|&(a, &b)| a == b).count();
+            at + pattern.len().min(matching + 1)
         };
         attempts.map(bytes_compared).max().unwrap_or(start)
     }

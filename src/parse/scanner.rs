@@ -15,7 +15,7 @@ use crate::vector;
 
 /// One thread's log parser. The contents of its caches affect its speed, never its results.
 pub struct Scanner {
-    parse_options: ParseOptions,
+    options: ParseOptions,
     plain: PlainParser,
     leads: Leads,
     memo: Memo,
@@ -24,9 +24,9 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(parse_options: ParseOptions, symbols: Arc<Symbols>) -> Self {
+    pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
         let (leads, memo, layouts) = Default::default();
-        Self { parse_options, plain: PlainParser::new(symbols), leads, memo, layouts, learns: true }
+        Self { options, plain: PlainParser::new(symbols), leads, memo, layouts, learns: true }
     }
 
     /// Gives every record to the plain parser, as a reference for the shortcuts.
@@ -55,7 +55,7 @@ impl Scanner {
         let (mut at, mut stats) = (range.start, ParseStats::default());
         loop {
             at = self.memo.follow_guesses(text, at..range.end, &mut stats, sink);
-            let (start, format, calls) = match self.leads.find(text, at..range.end) {
+            let (start, format, count) = match self.leads.find(text, at..range.end) {
                 Some((start, format, line_feeds)) => {
                     stats.line_feeds += line_feeds;
                     (start, format, None)
@@ -68,7 +68,7 @@ impl Scanner {
                     (start, format, self.read_lead(text, at..start, format))
                 }
             };
-            at = start + self.read_record(text, at..start, format, calls, &mut stats, sink);
+            at = start + self.read_record(text, at..start, format, count, &mut stats, sink);
         }
         stats.line_feeds += count_line_feeds(&text[at..range.end]);
         stats
@@ -85,25 +85,25 @@ impl Scanner {
             self.leads.offer(text, lead.clone(), format, self.plain.openings);
         }
         let starts_line = matches!(text[..lead.start].last(), None | Some(b'\n' | b'\r'));
-        (format.is_command && self.parse_options.reads_leading_counts)
+        (format.is_command && self.options.reads_leading_counts)
             .then(|| leading_count::before(&text[lead], starts_line))?
     }
 
-    /// Reads the record after `lead` and returns its length. `calls` is its leading count.
+    /// Reads the record after `lead` and returns its length. `count` is its leading count.
     #[inline(always)]
     fn read_record(
         &mut self,
         text: &[u8],
         lead: Range<usize>,
         format: &LogFormat,
-        calls: Option<u64>,
+        count: Option<u64>,
         stats: &mut ParseStats,
         sink: &mut impl Sink,
     ) -> usize {
         let record = &text[lead.end..];
         prefetch_after(record);
         let mut vacancy = None;
-        if format.text_repeats && calls.is_none() {
+        if format.text_repeats && count.is_none() {
             match self.memo.recall(record, stats, sink) {
                 Ok(len) => return len,
                 Err(vacant) => vacancy = vacant,
@@ -118,7 +118,7 @@ impl Scanner {
             Err(hash) => {
                 let parsed = self.parse(record, format);
                 let Some(cached) = CachedParse::new(record, &parsed).filter(|_| self.learns) else {
-                    return report(parsed, text, lead.end, calls, stats, sink);
+                    return deliver_uncached(parsed, text, lead.end, count, stats, sink);
                 };
                 self.layouts.learn(hash, record, &self.plain.slots, cached);
                 (fresh, layout) = (cached, None);
@@ -131,7 +131,7 @@ impl Scanner {
             if let Some(layout) = layout {
                 layout.read_numbers(record, gemm);
             }
-            apply_count(calls, gemm, stats);
+            apply_count(count, gemm, stats);
             call = Some((handle, &*gemm));
         }
         stats.record(cached.kind);
@@ -145,7 +145,7 @@ impl Scanner {
     #[inline(never)]
     fn parse(&mut self, record: &[u8], format: &LogFormat) -> Parsed {
         let mut parsed = self.plain.parse(record, format);
-        if parsed.outcome.source().is_some_and(|source| !self.parse_options.sources.has(source)) {
+        if parsed.outcome.source().is_some_and(|source| !self.options.sources.has(source)) {
             if !matches!(parsed.outcome, Outcome::Call { .. }) {
                 self.plain.slots.clear();
             }
@@ -157,18 +157,18 @@ impl Scanner {
 
 /// Passes on the calls and damage of a record that cannot be cached, and returns its length.
 #[inline(never)]
-fn report(
+fn deliver_uncached(
     parsed: Parsed,
     text: &[u8],
     start: usize,
-    calls: Option<u64>,
+    count: Option<u64>,
     stats: &mut ParseStats,
     sink: &mut impl Sink,
 ) -> usize {
     let source = parsed.outcome.source();
     let mut deliver = |gemm: &Gemm, kind, stats: &mut ParseStats| {
         stats.record(kind);
-        apply_count(calls, sink.call(gemm, stats.line_feeds).1, stats);
+        apply_count(count, sink.call(gemm, stats.line_feeds).1, stats);
     };
     match parsed.outcome {
         Outcome::Call { gemm, kind, maybe_cut } => {
@@ -187,9 +187,9 @@ fn report(
 }
 
 #[inline(always)]
-fn apply_count(calls: Option<u64>, gemm: &mut Gemm, stats: &mut ParseStats) {
-    if let Some(calls) = calls {
-        gemm.count = calls;
+fn apply_count(count: Option<u64>, gemm: &mut Gemm, stats: &mut ParseStats) {
+    if let Some(count) = count {
+        gemm.count = count;
         stats.record(RecordKind::LEADING_COUNT);
     }
 }

@@ -136,8 +136,8 @@ proptest! {
         for len in 0..first.len() {
             let (head, tail) = first.split_at(len);
             let mut got = calls(format!("./rocblas-bench {head}{second}{tail}\n"));
-            if let Some(second_calls) = second_calls.first() {
-                let index = got.iter().position(|gemm| gemm == second_calls);
+            if let Some(second_call) = second_calls.first() {
+                let index = got.iter().position(|gemm| gemm == second_call);
                 prop_assert!(index.is_some(), "{head}{second}");
                 got.remove(index.unwrap());
             }

@@ -14,11 +14,11 @@ pub enum Notation {
 pub fn escaped(text: &[u8], notation: Notation) -> String {
     let mut shown = String::with_capacity(text.len());
     for chunk in text.utf8_chunks() {
-        for letter in chunk.valid().chars() {
+        for c in chunk.valid().chars() {
             match notation {
-                _ if !letter.is_control() => shown.push(letter),
-                Notation::Hex => _ = write!(shown, "\\x{:02x}", u32::from(letter)),
-                Notation::FileName => shown.extend(letter.escape_default()),
+                _ if !c.is_control() => shown.push(c),
+                Notation::Hex => _ = write!(shown, "\\x{:02x}", u32::from(c)),
+                Notation::FileName => shown.extend(c.escape_default()),
             }
         }
         match notation {

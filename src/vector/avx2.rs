@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Alike, Block, Bounds};
+use super::{Block, Bounds, Folding};
 
 #[target_feature(enable = "avx2")]
 pub fn widest<T>(work: impl FnOnce() -> T) -> T {
@@ -11,17 +11,17 @@ pub fn widest<T>(work: impl FnOnce() -> T) -> T {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub fn are_within(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
+pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
     for (block, Bounds { lowest, tolerance }) in blocks.iter().zip(bounds) {
         let above =
             |bytes, lowest, tolerance| _mm256_subs_epu8(_mm256_sub_epi8(bytes, lowest), tolerance);
         let (bytes, tolerance) = (load(block), load(tolerance));
         let mut excess = above(bytes, load(lowest), tolerance);
         if has_hex {
-            let letters = above(_mm256_or_si256(bytes, each(0x20)), each(b'a'), each(5));
-            let not_hex = _mm256_min_epu8(above(bytes, each(b'0'), each(9)), letters);
-            let is_hex_place = _mm256_cmpeq_epi8(tolerance, each(Bounds::HEX_TOLERANCE));
-            excess = _mm256_or_si256(excess, _mm256_and_si256(not_hex, is_hex_place));
+            let letters = above(_mm256_or_si256(bytes, splat(0x20)), splat(b'a'), splat(5));
+            let not_hex = _mm256_min_epu8(above(bytes, splat(b'0'), splat(9)), letters);
+            let wants_hex = _mm256_cmpeq_epi8(tolerance, splat(Bounds::HEX_TOLERANCE));
+            excess = _mm256_or_si256(excess, _mm256_and_si256(not_hex, wants_hex));
         }
         if _mm256_testz_si256(excess, excess) == 0 {
             return false;
@@ -32,22 +32,22 @@ pub fn are_within(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub fn sum_line(blocks: &[Block], alike: Alike) -> u128 {
-    let [mask, base, floor] = alike.mask_base_floor();
+pub fn line_checksum(blocks: &[Block], folding: Folding) -> u128 {
+    let [mask, base, floor] = folding.mask_base_floor();
     let add =
         |sums, terms| _mm256_add_epi8(_mm256_add_epi8(sums, sums), _mm256_add_epi8(sums, terms));
     let mut sums = _mm256_setzero_si256();
     for block in blocks {
         let bytes = load(block);
         let terms = _mm256_max_epu8(
-            _mm256_sub_epi8(_mm256_and_si256(bytes, each(mask)), each(base)),
-            each(floor),
+            _mm256_sub_epi8(_mm256_and_si256(bytes, splat(mask)), splat(base)),
+            splat(floor),
         );
-        let ends = [b'\n', b'\r'].map(|end| _mm256_cmpeq_epi8(bytes, each(end)));
+        let ends = [b'\n', b'\r'].map(|end| _mm256_cmpeq_epi8(bytes, splat(end)));
         let ends = _mm256_movemask_epi8(_mm256_or_si256(ends[0], ends[1]));
         if ends != 0 {
-            let places = load(&std::array::from_fn(|i| i as u8));
-            let in_line = _mm256_cmpgt_epi8(each(ends.trailing_zeros() as u8), places);
+            let indices = load(&std::array::from_fn(|i| i as u8));
+            let in_line = _mm256_cmpgt_epi8(splat(ends.trailing_zeros() as u8), indices);
             sums = add(sums, _mm256_and_si256(terms, in_line));
             break;
         }
@@ -70,7 +70,7 @@ pub fn decimals(digits: [u64; 4]) -> [u64; 4] {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn each(byte: u8) -> __m256i {
+fn splat(byte: u8) -> __m256i {
     _mm256_set1_epi8(byte.cast_signed())
 }
 

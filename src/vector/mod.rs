@@ -22,19 +22,19 @@ impl Bounds {
 
 /// Which bytes the line checksum treats as equal.
 #[derive(Clone, Copy)]
-pub enum Alike {
-    Nothing,
+pub enum Folding {
+    None,
     /// Hexadecimal digits of either case, and a few other bytes that the same arithmetic catches.
     HexDigits,
 }
 
-impl Alike {
+impl Folding {
     /// A byte counts as `((byte & mask) - base).max(floor)`.
     #[inline(always)]
     fn mask_base_floor(self) -> [u8; 3] {
         const UPPER_CASE: u8 = !0x20;
         match self {
-            Self::Nothing => [u8::MAX, 0, 0],
+            Self::None => [u8::MAX, 0, 0],
             Self::HexDigits => [UPPER_CASE, b'0' & UPPER_CASE, b'F' - (b'0' & UPPER_CASE)],
         }
     }
@@ -63,10 +63,10 @@ dispatch! {
     fn widest<T>(work: impl FnOnce() -> T) -> T;
 
     /// Whether each block is within its bounds. Comparison stops at the end of the shorter slice.
-    fn are_within(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool;
+    fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool;
 
     /// A checksum of the text before the first line end.
-    fn sum_line(blocks: &[Block], alike: Alike) -> u128;
+    fn line_checksum(blocks: &[Block], folding: Folding) -> u128;
 
     /// Converts words of eight digit values (0 to 9, most significant in the low byte) to numbers.
     fn decimals(digits: [u64; 4]) -> [u64; 4];
@@ -90,35 +90,38 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_chosen_code_agrees_with_the_portable_code() {
+    fn the_dispatched_code_agrees_with_the_portable_code() {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let mut block = || std::array::from_fn(|_| rng.u8(..));
             let blocks: [Block; 5] = std::array::from_fn(|_| block());
-            for alike in [Alike::Nothing, Alike::HexDigits] {
-                assert_eq!(sum_line(&blocks, alike), portable::sum_line(&blocks, alike));
+            for folding in [Folding::None, Folding::HexDigits] {
+                assert_eq!(
+                    line_checksum(&blocks, folding),
+                    portable::line_checksum(&blocks, folding)
+                );
             }
 
             let bounds = [0, 2].map(|i| Bounds { lowest: blocks[i], tolerance: blocks[i + 1] });
-            let mut found = bounds.map(|bounds| bounds.lowest);
-            found[rng.usize(..2)][rng.usize(..BLOCK_BYTES)] = rng.u8(..);
+            let mut text = bounds.map(|bounds| bounds.lowest);
+            text[rng.usize(..2)][rng.usize(..BLOCK_BYTES)] = rng.u8(..);
             assert_eq!(
-                are_within(&found, &bounds, false),
-                portable::are_within(&found, &bounds, false)
+                within_bounds(&text, &bounds, false),
+                portable::within_bounds(&text, &bounds, false)
             );
         }
     }
 
     #[test]
-    fn a_hex_place_takes_only_hex_digits() {
+    fn a_hex_position_accepts_only_hex_digits() {
         let bounds = [Bounds {
             lowest: [b'0'; BLOCK_BYTES],
             tolerance: [Bounds::HEX_TOLERANCE; BLOCK_BYTES],
         }];
         for byte in 0..=u8::MAX {
-            let found = [[byte; BLOCK_BYTES]];
-            assert_eq!(are_within(&found, &bounds, true), byte.is_ascii_hexdigit());
-            assert_eq!(portable::are_within(&found, &bounds, true), byte.is_ascii_hexdigit());
+            let text = [[byte; BLOCK_BYTES]];
+            assert_eq!(within_bounds(&text, &bounds, true), byte.is_ascii_hexdigit());
+            assert_eq!(portable::within_bounds(&text, &bounds, true), byte.is_ascii_hexdigit());
         }
     }
 

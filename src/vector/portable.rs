@@ -1,6 +1,6 @@
 //! The vector functions in plain Rust, for any processor.
 
-use super::{Alike, BLOCK_BYTES, Block, Bounds};
+use super::{BLOCK_BYTES, Block, Bounds, Folding};
 
 #[inline(always)]
 pub fn widest<T>(work: impl FnOnce() -> T) -> T {
@@ -8,7 +8,7 @@ pub fn widest<T>(work: impl FnOnce() -> T) -> T {
 }
 
 #[inline]
-pub fn are_within(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
+pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
     blocks.iter().zip(bounds).all(|(block, Bounds { lowest, tolerance })| {
         let excess = |i: usize| block[i].wrapping_sub(lowest[i]).saturating_sub(tolerance[i]);
         (0..BLOCK_BYTES).fold(0, |any, i| any | excess(i)) == 0
@@ -19,8 +19,8 @@ pub fn are_within(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
     })
 }
 
-pub fn sum_line(blocks: &[Block], alike: Alike) -> u128 {
-    let [mask, base, floor] = alike.mask_base_floor();
+pub fn line_checksum(blocks: &[Block], folding: Folding) -> u128 {
+    let [mask, base, floor] = folding.mask_base_floor();
     let mut sums = [0_u8; BLOCK_BYTES];
     for block in blocks {
         let end = memchr::memchr2(b'\n', b'\r', block);

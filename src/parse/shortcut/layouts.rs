@@ -12,13 +12,13 @@ use super::stencil::Stencil;
 use super::{CachedParse, hash_line};
 use crate::gemm::{Dim, Gemm, Int};
 use crate::parse::slot::{Role, Slot};
-use crate::vector::{self, Alike, BLOCK_BYTES};
+use crate::vector::{self, BLOCK_BYTES, Folding};
 
 const MAX_BYTES: usize = if cfg!(any(test, fuzzing)) { 16 << 10 } else { 3 << 20 };
 /// Layouts with equal hashes are tried one by one, so an ever-changing alpha must not pile them up.
 const MAX_PER_HASH: usize = 16;
 /// How many layouts are rejected before the cache is cleared, in case the log has changed.
-const MAX_REFUSALS: usize = MAX_BYTES / 256;
+const MAX_REJECTIONS: usize = MAX_BYTES / 256;
 
 const WORD_DIGITS: usize = 8;
 
@@ -27,7 +27,7 @@ pub struct Layouts {
     by_hash: HashTable<LayoutEntry>,
     hasher: RandomState,
     bytes: usize,
-    refusals: usize,
+    rejections: usize,
 }
 
 struct LayoutEntry {
@@ -54,7 +54,7 @@ impl Layouts {
     /// The layout of the record at the start of `text`, or else the hash to pass to `learn`.
     #[inline(always)]
     pub fn find(&self, text: &[u8]) -> Result<&Layout, LayoutHash> {
-        let hash = LayoutHash(hash_line(text, Alike::HexDigits, &self.hasher));
+        let hash = LayoutHash(hash_line(text, Folding::HexDigits, &self.hasher));
         for entry in self.by_hash.iter_hash(hash.0) {
             if entry.stencil.matches_prefix(text) {
                 return Ok(&entry.layout);
@@ -69,17 +69,17 @@ impl Layouts {
         if slots.is_empty() || text.len() < cached.decided_by as usize + BLOCK_BYTES {
             return;
         }
-        let alike = self.by_hash.iter_hash(hash.0).filter(|entry| entry.hash == hash);
-        if self.bytes < MAX_BYTES && alike.count() < MAX_PER_HASH {
+        let same_hash = self.by_hash.iter_hash(hash.0).filter(|entry| entry.hash == hash);
+        if self.bytes < MAX_BYTES && same_hash.count() < MAX_PER_HASH {
             let (stencil, layout) = Layout::new(text, slots, cached);
             self.bytes += stencil.bytes() + size_of::<Layout>();
             let entry = LayoutEntry { hash, stencil, layout: Box::new(layout) };
             self.by_hash.insert_unique(hash.0, entry, |entry| entry.hash.0);
-        } else if self.refusals < MAX_REFUSALS {
-            self.refusals += 1;
+        } else if self.rejections < MAX_REJECTIONS {
+            self.rejections += 1;
         } else {
             self.by_hash.clear();
-            (self.bytes, self.refusals) = (0, 0);
+            (self.bytes, self.rejections) = (0, 0);
         }
     }
 }
@@ -90,7 +90,7 @@ impl Layout {
         let (word_starts, digit_masks) = Default::default();
         let mut layout = Self { cached, word_starts, digit_masks, terms: Vec::new() };
         for Slot { span, role } in slots.iter().filter(|slot| !slot.span.is_empty()) {
-            match (role, words_of(span)) {
+            match (role, digit_words(span)) {
                 (Role::Address, _) => stencil.allow_hex_digits(span.clone()),
                 _ if !text[span.clone()].iter().all(u8::is_ascii_digit) => {}
                 (Role::Unused, _) if span.len() <= 2 * WORD_DIGITS => {
@@ -116,7 +116,7 @@ impl Layout {
             }
             Role::Count => {
                 // If a record gives several counts, the last one wins.
-                self.terms.retain(|&(cached, ..)| cached != role);
+                self.terms.retain(|&(other, ..)| other != role);
                 gemm.count = 0;
                 self.terms.push((role, low, 1));
             }
@@ -163,7 +163,7 @@ type DigitWord = (u16, u64);
 
 /// The words with a number's last eight digits and with any before them. `None` if the number has
 /// over 16 digits, or if a word would start before the record.
-fn words_of(span: &Range<usize>) -> Option<(DigitWord, Option<DigitWord>)> {
+fn digit_words(span: &Range<usize>) -> Option<(DigitWord, Option<DigitWord>)> {
     let word = |end: usize, digits: usize| {
         let unused_bits = 8 * WORD_DIGITS.checked_sub(digits)?;
         let start = end.checked_sub(WORD_DIGITS)?.try_into().ok()?;

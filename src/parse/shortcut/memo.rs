@@ -14,7 +14,7 @@ use super::{CachedParse, count_line_feeds, hash_line, prefetch_after};
 use crate::gemm::Gemm;
 use crate::parse::Sink;
 use crate::parse::stats::{ParseStats, RecordKind};
-use crate::vector::Alike;
+use crate::vector::Folding;
 
 const MAX_ENTRIES: usize = if cfg!(any(test, fuzzing)) { 24 } else { 4096 };
 const MAX_TEXT_BYTES: usize = 512 * MAX_ENTRIES;
@@ -24,7 +24,7 @@ const MAX_LEAD_BYTES: usize = 96;
 const BYPASS_RECORDS: u32 = 64 * MAX_ENTRIES as u32;
 
 /// The longest run of records that can be replayed.
-const HISTORY: usize = 1 << 16;
+const HISTORY_LEN: usize = 1 << 16;
 /// How many records with one hash are compared. It keeps the time linear.
 const MAX_CANDIDATES: usize = 8;
 
@@ -38,10 +38,10 @@ pub struct Memo {
     text: Vec<u8>,
     by_line: HashTable<(u64, Id)>,
     hasher: RandomState,
-    history: Box<[Id; HISTORY]>,
+    history: Box<[Id; HISTORY_LEN]>,
     /// Indices into `history`: where the next record is written, and where its guess is read.
-    now: u16,
-    replayed: u16,
+    write_index: u16,
+    guess_index: u16,
     chunk: u64,
     hits: usize,
     bypass: u32,
@@ -76,9 +76,9 @@ impl Default for Memo {
             text: Vec::new(),
             by_line: HashTable::new(),
             hasher: RandomState::new(),
-            history: Box::new([Id::MAX; HISTORY]),
-            now: 0,
-            replayed: 0,
+            history: Box::new([Id::MAX; HISTORY_LEN]),
+            write_index: 0,
+            guess_index: 0,
             chunk: 0,
             hits: 0,
             bypass: 0,
@@ -103,14 +103,14 @@ impl Memo {
     ) -> usize {
         let mut at = range.start;
         while let Some(entry) = self.entries.get(usize::from(self.guess())) {
-            let lead = (entry.start - entry.lead_start) as usize;
+            let lead_len = (entry.start - entry.lead_start) as usize;
             let expected = &self.text[entry.lead_start as usize..entry.end as usize];
-            if !entry.has_lead || at + lead >= range.end || !text[at..].starts_with(expected) {
+            if !entry.has_lead || at + lead_len >= range.end || !text[at..].starts_with(expected) {
                 break;
             }
             prefetch_after(&text[at..]);
             stats.line_feeds += u64::from(entry.lead_line_feeds);
-            at += lead + self.replay(self.guess(), stats, sink);
+            at += lead_len + self.replay(self.guess(), stats, sink);
         }
         at
     }
@@ -130,11 +130,11 @@ impl Memo {
         if self.matches_prefix(text, self.guess()) {
             return Ok(self.replay(self.guess(), stats, sink));
         }
-        let hash = hash_line(text, Alike::Nothing, &self.hasher);
+        let hash = hash_line(text, Folding::None, &self.hasher);
         let mut candidates = self.by_line.iter_hash(hash).take(MAX_CANDIDATES);
         let found = candidates.find(|&&(other, id)| other == hash && self.matches_prefix(text, id));
         let &(_, id) = found.ok_or(Some(MemoVacancy(hash)))?;
-        self.replayed = self.entries[usize::from(id)].last_seen;
+        self.guess_index = self.entries[usize::from(id)].last_seen;
         Ok(self.replay(id, stats, sink))
     }
 
@@ -168,7 +168,7 @@ impl Memo {
             kind: cached.kind,
             handle: call.map(|(handle, _)| handle),
             handle_chunk: self.chunk,
-            last_seen: self.now,
+            last_seen: self.write_index,
         });
         self.gemms.push(call.map(|(_, gemm)| *gemm));
         self.by_line.insert_unique(hash, (hash, id), |&(hash, _)| hash);
@@ -194,14 +194,14 @@ impl Memo {
 
     #[inline(always)]
     fn guess(&self) -> Id {
-        self.history[usize::from(self.replayed)]
+        self.history[usize::from(self.guess_index)]
     }
 
     #[inline(always)]
     fn record_in_history(&mut self, id: Id) {
-        self.history[usize::from(self.now)] = id;
-        self.now = self.now.wrapping_add(1);
-        self.replayed = self.replayed.wrapping_add(1);
+        self.history[usize::from(self.write_index)] = id;
+        self.write_index = self.write_index.wrapping_add(1);
+        self.guess_index = self.guess_index.wrapping_add(1);
     }
 
     #[inline(always)]
@@ -217,7 +217,7 @@ impl Memo {
             sink.repeat(handle, line);
         }
         self.hits += 1;
-        entry.last_seen = self.now;
+        entry.last_seen = self.write_index;
         let len = entry.len as usize;
         self.record_in_history(id);
         len

@@ -16,7 +16,7 @@ pub use memo::Memo;
 use super::outcome::{Outcome, Parsed};
 use super::stats::RecordKind;
 use crate::gemm::Gemm;
-use crate::vector::{self, Alike};
+use crate::vector::{self, Folding};
 
 /// Longer records are left to the plain parser.
 const MAX_CACHED_BYTES: usize = 4096;
@@ -52,10 +52,10 @@ impl CachedParse {
 
 /// A quick, weak hash of the line that `text` starts with.
 #[inline(always)]
-fn hash_line(text: &[u8], alike: Alike, hasher: &RandomState) -> u64 {
+fn hash_line(text: &[u8], folding: Folding, hasher: &RandomState) -> u64 {
     const MAX_HASHED_BYTES: usize = 1024;
     let blocks = text[..text.len().min(MAX_HASHED_BYTES)].as_chunks().0;
-    hasher.hash_one(vector::sum_line(blocks, alike))
+    hasher.hash_one(vector::line_checksum(blocks, folding))
 }
 
 /// Prefetches about one record's worth of the text ahead. A mapped log comes from main memory, and

@@ -45,6 +45,6 @@ impl Stencil {
     #[inline(always)]
     pub fn matches_prefix(&self, text: &[u8]) -> bool {
         let blocks = text.as_chunks().0.get(..self.bounds.len());
-        blocks.is_some_and(|blocks| vector::are_within(blocks, &self.bounds, self.has_hex))
+        blocks.is_some_and(|blocks| vector::within_bounds(blocks, &self.bounds, self.has_hex))
     }
 }

@@ -25,7 +25,7 @@ proptest! {
     }
 
     #[test]
-    fn only_the_deciding_bytes_decide(log in unruly_log(), other in "[-0-9a-z \n\r>\\\\/\"]{0,9}") {
+    fn text_after_the_deciding_bytes_changes_no_parse(log in unruly_log(), other in "[-0-9a-z \n\r>\\\\/\"]{0,9}") {
         let mut plain = PlainParser::default();
         for (start, parsed) in PlainParser::default().parse_all(&log, 0..log.len()) {
             if let Some(len) = parsed.decided_by {
@@ -43,12 +43,12 @@ fn a_learned_layout_reads_other_numbers() {
     let padding = " ".repeat(64);
     let mut read = 0;
     for lengths in 0..100 {
-        let [taught, other] = [1, 2].map(|digits| fill(GEMM, lengths, digits) + &padding);
+        let [learned, other] = [1, 2].map(|digits| fill(GEMM, lengths, digits) + &padding);
         let (mut layouts, mut plain) = (Layouts::default(), PlainParser::default());
-        let (parsed, slots) = (plain.parse(taught.as_bytes(), &FORMATS[0]), plain.slots);
-        let cached = CachedParse::new(taught.as_bytes(), &parsed).unwrap();
-        let hash = layouts.find(taught.as_bytes()).err().unwrap();
-        layouts.learn(hash, taught.as_bytes(), &slots, cached);
+        let (parsed, slots) = (plain.parse(learned.as_bytes(), &FORMATS[0]), plain.slots);
+        let cached = CachedParse::new(learned.as_bytes(), &parsed).unwrap();
+        let hash = layouts.find(learned.as_bytes()).err().unwrap();
+        layouts.learn(hash, learned.as_bytes(), &slots, cached);
 
         let Ok(layout) = layouts.find(other.as_bytes()) else {
             assert!(slots.iter().any(|slot| slot.span.len() > 16), "{other}");
@@ -82,5 +82,5 @@ fn a_repeated_record_reaches_the_sink_as_a_repeat() {
 #[test]
 fn no_opening_holds_a_digit() {
     let mut openings = FORMATS.iter().flat_map(|format| format.openings);
-    assert!(openings.all(|opening| !opening.contains(|letter: char| letter.is_ascii_digit())));
+    assert!(openings.all(|opening| !opening.contains(|c: char| c.is_ascii_digit())));
 }
