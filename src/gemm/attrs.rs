@@ -4,12 +4,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::call::{Fp8, Gemm, NameField, Scalar, Transpose};
-use super::cell::Cell;
-use super::dims::{Dims, Int};
-use super::options::Options;
-use super::source::Source;
-use super::symbol::Symbol;
+use super::{Cell, Dims, Fp8, Gemm, Int, NameField, Options, Scalar, Source, Symbol, Transpose};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Attrs {

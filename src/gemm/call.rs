@@ -2,10 +2,7 @@
 
 use std::fmt;
 
-use super::dims::{AbsentStyle, Dims, Int};
-use super::options::Options;
-use super::source::Source;
-use super::symbol::Symbol;
+use super::{AbsentStyle, Dims, Int, Options, Source, Symbol};
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

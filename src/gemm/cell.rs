@@ -3,11 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use super::call::Scalar;
-use super::dims::Int;
-use super::options::Options;
-use super::symbol::Symbol;
-use super::symbols::{FileIndex, Symbols};
+use super::{FileIndex, Int, Options, Scalar, Symbol, Symbols};
 
 /// Within one column, two cells are equal if and only if their text is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

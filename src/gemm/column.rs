@@ -1,11 +1,6 @@
 //! The columns, each defined once. Help, flags, filters and writers all follow from this table.
 
-use super::attrs::{Attr, Attrs};
-use super::call::{Gemm, NameField};
-use super::cell::Cell;
-use super::cost::Overflow;
-use super::dims::{AbsentStyle, Dim};
-use super::symbols::{FileIndex, Symbols};
+use super::{AbsentStyle, Attr, Attrs, Cell, Dim, FileIndex, Gemm, NameField, Overflow, Symbols};
 
 pub struct Column {
     pub name: &'static str,
@@ -141,10 +136,8 @@ impl Column {
 
     /// Expands a hard-coded, comma-separated list of columns and presets. Unknown names panic.
     pub fn list(names: &str) -> Vec<&'static Self> {
-        names
-            .split(',')
-            .flat_map(|name| Self::named(name).expect("only known names are listed"))
-            .collect()
+        let columns = |name| Self::named(name).expect("only known names are listed");
+        names.split(',').flat_map(columns).collect()
     }
 
     pub fn row_value(&self) -> Option<RowValue> {

@@ -1,9 +1,6 @@
 //! How much arithmetic a call does, and how much memory it moves.
 
-use super::call::{Gemm, Scalar};
-use super::dims::{Dim, Int};
-use super::symbol::Symbol;
-use super::symbols::Symbols;
+use super::{Dim, Gemm, Int, Scalar, Symbol, Symbols};
 
 /// A count of FLOPs, bytes or nanoseconds does not fit in 128 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,10 +33,8 @@ impl Gemm {
         let Some([m, n, k, batch]) = self.positive_sizes() else { return Ok(Some(0)) };
         let c = if self.beta == Scalar::new(0.0, 0.0) { 0 } else { c };
         let add = |sum: u128, matrix| sum.checked_add(product(matrix)?).ok_or(Overflow);
-        let bits = [[a, m, k, batch], [b, k, n, batch], [c + d, m, n, batch]]
-            .into_iter()
-            .try_fold(0, add)?;
-        Ok(Some(bits.div_ceil(8)))
+        let matrices = [[a, m, k, batch], [b, k, n, batch], [c + d, m, n, batch]];
+        Ok(Some(matrices.into_iter().try_fold(0, add)?.div_ceil(8)))
     }
 
     #[inline]
@@ -60,10 +55,7 @@ fn product<const N: usize>(factors: [u128; N]) -> Result<u128, Overflow> {
 /// The bits in an element, from a type name such as `bf16_r`, `f64_c` or `f8_fnuz_r`.
 fn element_bits(name: &str) -> Option<u128> {
     let (kind, rest) = name.split_once('_')?;
-    let bits: u8 = ["bf", "f", "i", "u"]
-        .iter()
-        .find_map(|letters| kind.strip_prefix(letters))?
-        .parse()
-        .ok()?;
+    let digits = ["bf", "f", "i", "u"].iter().find_map(|letters| kind.strip_prefix(letters))?;
+    let bits: u8 = digits.parse().ok()?;
     Some(u128::from(bits) * if rest.ends_with('c') { 2 } else { 1 })
 }

@@ -2,9 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use super::option_key::OptionKey;
-use super::symbol::Symbol;
-use super::symbols::Symbols;
+use super::{OptionKey, Symbol, Symbols};
 
 /// The value of each option that is not at its default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -73,13 +73,8 @@ impl Library {
 }
 
 const fn calls(unique_name: &'static str) -> SourceSpec {
-    SourceSpec {
-        unique_name,
-        shown_as: None,
-        library: None,
-        times: Times::Best,
-        logs_option: |_, _| true,
-    }
+    let logs_option = |_, _| true;
+    SourceSpec { unique_name, shown_as: None, library: None, times: Times::Best, logs_option }
 }
 
 const fn layer(name: &'static str, library: Library) -> SourceSpec {

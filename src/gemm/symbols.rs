@@ -44,12 +44,10 @@ impl Symbols {
         let symbol_at = |index| Symbol::from_index(Symbol::BUILT_IN_COUNT + index);
         let found = || self.read().names.get_index_of(text).map(symbol_at);
         Symbol::built_in(text).or_else(found).unwrap_or_else(|| {
-            let Texts { names, name_bytes, .. } =
-                &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
-            if names.len() < MAX_NAMES
-                && *name_bytes + text.len() <= MAX_NAME_BYTES
-                && names.insert(text.into())
-            {
+            let mut texts = self.0.write().unwrap_or_else(PoisonError::into_inner);
+            let Texts { names, name_bytes, .. } = &mut *texts;
+            let has_room = names.len() < MAX_NAMES && *name_bytes + text.len() <= MAX_NAME_BYTES;
+            if has_room && names.insert(text.into()) {
                 *name_bytes += text.len();
             }
             names.get_index_of(text).map_or(Symbol::LOST, symbol_at)

@@ -3,9 +3,9 @@
 //! One loop drives all four decoders, so that each returns all its output before it blocks on
 //! input, and all distinguish a truncated archive from a corrupt one in the same way.
 
-use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 
+use liblzma::stream as lzma;
 use zstd::stream::raw::Operation;
 
 /// The most memory that an archive may ask for. `xz -9` needs 65 MiB, and `zstd --long` 128.
@@ -115,7 +115,7 @@ impl<R: Read> Read for Archive<R> {
 enum Decoder {
     Gzip(flate2::Decompress),
     Zstd(zstd::stream::raw::Decoder<'static>),
-    Xz(liblzma::stream::Stream),
+    Xz(lzma::Stream),
     Bzip2(bzip2::Decompress),
 }
 
@@ -140,15 +140,13 @@ impl Decoder {
                 decoder.set_parameter(limit)?;
                 Self::Zstd(decoder)
             }
-            Compression::Xz => {
-                Self::Xz(liblzma::stream::Stream::new_stream_decoder(MAX_DECODER_BYTES, 0)?)
-            }
+            Compression::Xz => Self::Xz(lzma::Stream::new_stream_decoder(MAX_DECODER_BYTES, 0)?),
             Compression::Bzip2 => Self::Bzip2(bzip2::Decompress::new(false)),
         })
     }
 
     fn step(&mut self, input: &[u8], output: &mut [u8]) -> Result<DecodeStep, DecodeError> {
-        fn corrupt(cause: impl fmt::Display) -> DecodeError {
+        fn corrupt(cause: impl ToString) -> DecodeError {
             DecodeError::Corrupt(cause.to_string())
         }
         /// Three of the decoders report their progress as running totals.
@@ -166,9 +164,9 @@ impl Decoder {
                 status.map_err(corrupt)? == flate2::Status::StreamEnd
             }),
             Self::Xz(xz) => by_totals!(xz, {
-                match xz.process(input, output, liblzma::stream::Action::Run) {
-                    Err(liblzma::stream::Error::MemLimit) => return Err(DecodeError::MemoryLimit),
-                    status => status.map_err(corrupt)? == liblzma::stream::Status::StreamEnd,
+                match xz.process(input, output, lzma::Action::Run) {
+                    Err(lzma::Error::MemLimit) => return Err(DecodeError::MemoryLimit),
+                    status => status.map_err(corrupt)? == lzma::Status::StreamEnd,
                 }
             }),
             Self::Bzip2(bzip2) => by_totals!(bzip2, {

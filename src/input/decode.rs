@@ -35,10 +35,8 @@ pub fn decoded(mut head: Vec<u8>, mut rest: ByteSource) -> io::Result<ByteSource
             None if utf16.is_none() => return Ok(Box::new(whole)),
             None => {
                 let buffer = vec![0; UTF16_BUFFER_BYTES];
-                let text = DecodeReaderBytesBuilder::new()
-                    .encoding(utf16)
-                    .build_with_buffer(whole, buffer);
-                return Ok(Box::new(text?));
+                let mut builder = DecodeReaderBytesBuilder::new();
+                return Ok(Box::new(builder.encoding(utf16).build_with_buffer(whole, buffer)?));
             }
         }
         head = read_head(&mut rest)?;

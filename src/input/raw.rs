@@ -44,14 +44,8 @@ impl RawInput {
             enlarge_pipe(&file);
         }
         let (position, size) = (offset.unwrap_or(0), offset.map(|_| metadata.len()));
-        Ok(Self {
-            file: Arc::new(file),
-            position,
-            size,
-            is_confined: false,
-            is_mid_line: false,
-            bytes_read,
-        })
+        let file = Arc::new(file);
+        Ok(Self { file, position, size, is_confined: false, is_mid_line: false, bytes_read })
     }
 
     pub fn position(&self) -> u64 {

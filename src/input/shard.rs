@@ -7,9 +7,7 @@ use std::path::{Component, Path};
 use std::str::FromStr;
 use std::{fmt, io};
 
-use super::inputs::Input;
-use super::origin::Origin;
-use super::{decode, raw};
+use super::{Input, Origin, decode, raw};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Shard {

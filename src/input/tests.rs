@@ -139,9 +139,7 @@ fn utf16_in_both_orders_with_or_without_a_mark() {
 
 #[test]
 fn plain_text_passes_unchanged() {
-    for text in
-        [&b""[..], b"x", b"BZh9 is only text\n", b"\0\0\0\0\0\0\0\0\0\0\0\0\0a", b"\xef\xbb\xbfa"]
-    {
-        assert_decodes(text, text);
+    for text in ["", "x", "BZh9 is only text\n", "\0\0\0\0\0\0\0\0\0\0\0\0\0a", "\u{feff}a"] {
+        assert_decodes(text.as_bytes(), text.as_bytes());
     }
 }

@@ -96,11 +96,10 @@ impl<'a> Cursor<'a> {
         gemm: Gemm,
         suspect: Option<&'static str>,
     ) -> Result<Outcome, Damage> {
+        let kind = RecordKind::logged(gemm.source);
         match suspect {
             Some(field) if self.peek(0).is_some() => Err(Damage::ValueMayBeCut(field)),
-            maybe_cut => {
-                Ok(Outcome::Call { gemm, kind: RecordKind::logged(gemm.source), maybe_cut })
-            }
+            maybe_cut => Ok(Outcome::Call { gemm, kind, maybe_cut }),
         }
     }
 

@@ -21,20 +21,19 @@ const LONG_LINE_BYTES: usize = 4 * MAX_RECORD_BYTES;
 /// chunk after it the one byte before the cut.
 pub fn last_cut(text: &[u8], start: usize, searched: usize) -> Option<usize> {
     // Step back one byte: a CR at the end of the earlier text could have been half of a CRLF.
-    after_last_line(text, start, searched.saturating_sub(1).max(start))
+    line_cuts(text, start, searched.saturating_sub(1).max(start))
+        .next_back()
         .or_else(|| (text.len() - start >= LONG_LINE_BYTES).then(|| between_records(text, start)))
 }
 
 /// The first cut at a line start, at or after `from`. A CR at the very end of `text` gives none.
 pub fn first_cut(text: &[u8], from: usize) -> Option<usize> {
-    let from = from.saturating_sub(1);
-    let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[from..]);
-    line_ends.map(|end| from + end).find(|&end| ends_record(text, 0, end)).map(|end| end + 1)
+    line_cuts(text, 0, from.saturating_sub(1)).next()
 }
 
-fn after_last_line(text: &[u8], start: usize, from: usize) -> Option<usize> {
-    let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[from..]).rev();
-    line_ends.map(|end| from + end).find(|&end| ends_record(text, start, end)).map(|end| end + 1)
+fn line_cuts(text: &[u8], start: usize, from: usize) -> impl DoubleEndedIterator<Item = usize> {
+    let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[from..]).map(move |end| from + end);
+    line_ends.filter(move |&end| ends_record(text, start, end)).map(|end| end + 1)
 }
 
 /// Whether the CR or LF at `end` is known to end a line, and any record on it.
@@ -64,26 +63,22 @@ fn between_records(text: &[u8], start: usize) -> usize {
 mod tests {
     use super::*;
 
-    fn cut(text: &str) -> Option<usize> {
-        last_cut(text.as_bytes(), 0, 0)
-    }
-
     #[test]
-    fn cuts_after_the_last_whole_line() {
-        assert_eq!(cut("a\nb\nc"), Some(4));
-        assert_eq!(cut("a\r\nb"), Some(3));
-        assert_eq!(cut("a\rb"), Some(2));
-        assert_eq!(cut("abc"), None);
+    fn cuts_after_the_last_line_that_is_whole_and_not_continued() {
+        for (text, cut) in [
+            ("a\nb\nc", Some(4)),
+            ("a\r\nb", Some(3)),
+            ("a\rb", Some(2)),
+            ("abc", None),
+            ("a\nb \\\nc \\ \r\nd \\\re", Some(2)),
+        ] {
+            assert_eq!(last_cut(text.as_bytes(), 0, 0), cut, "{text:?}");
+        }
     }
 
     #[test]
     fn waits_for_the_byte_after_a_carriage_return() {
-        assert_eq!(cut("a\r"), None);
+        assert_eq!(last_cut(b"a\r", 0, 0), None);
         assert_eq!(last_cut(b"a\rb", 0, 2), Some(2));
-    }
-
-    #[test]
-    fn keeps_continued_lines_together() {
-        assert_eq!(cut("a\nb \\\nc \\ \r\nd \\\re"), Some(2));
     }
 }

@@ -3,8 +3,7 @@
 use std::num::NonZeroUsize;
 use std::slice;
 
-use super::damage::Damage;
-use super::stats::RecordKind;
+use super::{Damage, RecordKind};
 use crate::gemm::{Gemm, Source};
 
 pub struct Parsed {

@@ -76,11 +76,8 @@ impl Router {
         if self.kind.is_none() {
             self.kind = self.detect(text, range.clone());
             if self.searched_bytes == 0 {
-                self.merge.start_input(
-                    &self.name,
-                    self.kind == Some(InputKind::Part),
-                    range.is_empty(),
-                )?;
+                let is_part = self.kind == Some(InputKind::Part);
+                self.merge.start_input(&self.name, is_part, range.is_empty())?;
             }
             self.searched_bytes += range.len();
         }
@@ -127,12 +124,8 @@ impl Router {
         match table::find_header(text, range, self.searched_bytes) {
             table::Search::Found(header, skipped_bytes) => {
                 let symbols = Arc::clone(&self.symbols);
-                self.parser = Some(Box::new(table::TableParser::new(
-                    header,
-                    skipped_bytes,
-                    self.options,
-                    symbols,
-                )));
+                let parser = table::TableParser::new(header, skipped_bytes, self.options, symbols);
+                self.parser = Some(Box::new(parser));
                 Some(InputKind::Table)
             }
             table::Search::Absent => Some(InputKind::Log),
@@ -141,10 +134,9 @@ impl Router {
     }
 
     fn parser(&mut self) -> Option<&mut (dyn SequentialParser + 'static)> {
-        if self.kind == Some(InputKind::Part) {
-            Some(&mut self.merge)
-        } else {
-            self.parser.as_deref_mut()
+        match self.kind {
+            Some(InputKind::Part) => Some(&mut self.merge),
+            _ => self.parser.as_deref_mut(),
         }
     }
 }

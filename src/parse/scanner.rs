@@ -4,12 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::format::LogFormat;
-use super::leading_count;
 use super::outcome::{Outcome, Parsed};
 use super::plain::PlainParser;
 use super::shortcut::{CachedParse, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
-use super::sink::{ParseOptions, Sink};
-use super::stats::{ParseStats, RecordKind};
+use super::{ParseOptions, ParseStats, RecordKind, Sink, leading_count};
 use crate::gemm::{Gemm, Symbols};
 use crate::vector;
 

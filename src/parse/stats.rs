@@ -117,10 +117,9 @@ impl ParseStats {
     /// Adds the counts of `other`, but not its warnings.
     pub fn add_counts(&mut self, other: &Self) {
         let totals = [&mut self.bytes, &mut self.line_feeds].into_iter().chain(&mut self.counts);
-        for (total, count) in
-            totals.zip([other.bytes, other.line_feeds].iter().chain(&other.counts))
-        {
-            *total = total.saturating_add(*count);
+        let counts = [other.bytes, other.line_feeds].into_iter().chain(other.counts);
+        for (total, count) in totals.zip(counts) {
+            *total = total.saturating_add(count);
         }
     }
 
@@ -147,9 +146,8 @@ impl ParseStats {
     pub fn add_named(&mut self, name: &str, count: u64, sources: Sources) -> Option<()> {
         let (_, kind, source) = RecordKind::named().find(|(known, ..)| known == name)?;
         let is_read = source.is_none_or(|source| sources.has(source));
-        let total =
-            &mut self.counts[usize::from(if is_read { kind } else { RecordKind::EXCLUDED }.0)];
-        *total = total.saturating_add(count);
+        let kind = if is_read { kind } else { RecordKind::EXCLUDED };
+        self.counts[usize::from(kind.0)] = self.count(kind).saturating_add(count);
         Some(())
     }
 
@@ -172,12 +170,8 @@ impl ParseStats {
 
     /// Sets the byte count to the length of `range`, and makes positions relative to its start.
     pub(super) fn of_range(mut self, range: Range<usize>) -> Self {
-        let positions = self
-            .damage
-            .iter_mut()
-            .map(|(at, _)| at)
-            .chain(self.maybe_cut.as_mut().map(|(at, _)| at));
-        positions.for_each(|at| at.byte -= range.start as u64);
+        self.damage.iter_mut().for_each(|(at, _)| at.byte -= range.start as u64);
+        self.maybe_cut.iter_mut().for_each(|(at, _)| at.byte -= range.start as u64);
         Self { bytes: range.len() as u64, ..self }
     }
 }

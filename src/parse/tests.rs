@@ -8,7 +8,7 @@ use proptest::sample::select;
 use super::ParseOptions;
 use super::formats::FORMATS;
 use super::plain::PlainParser;
-use crate::gemm::{Dim, Gemm, Int, Source, Sources, Symbol};
+use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
 use crate::testing::{LOGGED, PREFIXES, RECORDS, SUFFIXES, fill, scan, scanner, seeded};
 
 fn filled(templates: &'static [&'static str]) -> impl Strategy<Value = String> {
@@ -42,9 +42,6 @@ fn is_one_of(gemm: Gemm, whole: &[Gemm]) -> bool {
     whole.contains(&problem(gemm)) || has_plausible_ldc(problem(gemm), &whole)
 }
 
-const UNCOUNTED: ParseOptions =
-    ParseOptions { sources: Sources::ALL, reads_leading_counts: false, needs_logs_for: None };
-
 const WRAPPINGS: [(&str, &str); 5] = [
     ("[1,3]<stderr>:", "\n"),
     ("2026-03-14T09:26:53.5Z [rank0]: ", "\r\n"),
@@ -66,7 +63,8 @@ proptest! {
             format!("{prefix}{}{suffix}", command.replace(' ', blank))
         };
         let decorated: String = lines.iter().map(decorate).collect();
-        let (got, stats) = scan(&mut crate::testing::scanner_with(UNCOUNTED), decorated.as_bytes());
+        let options = ParseOptions { reads_leading_counts: false, ..Default::default() };
+        let (got, stats) = scan(&mut crate::testing::scanner_with(options), decorated.as_bytes());
         prop_assert_eq!((got, stats.damage), (calls(bare), vec![]));
     }
 

@@ -39,10 +39,8 @@ pub fn line_checksum(blocks: &[Block], folding: Folding) -> u128 {
     let mut sums = _mm256_setzero_si256();
     for block in blocks {
         let bytes = load(block);
-        let terms = _mm256_max_epu8(
-            _mm256_sub_epi8(_mm256_and_si256(bytes, splat(mask)), splat(base)),
-            splat(floor),
-        );
+        let masked = _mm256_and_si256(bytes, splat(mask));
+        let terms = _mm256_max_epu8(_mm256_sub_epi8(masked, splat(base)), splat(floor));
         let ends = [b'\n', b'\r'].map(|end| _mm256_cmpeq_epi8(bytes, splat(end)));
         let ends = _mm256_movemask_epi8(_mm256_or_si256(ends[0], ends[1]));
         if ends != 0 {

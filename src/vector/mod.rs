@@ -105,19 +105,14 @@ mod tests {
             let bounds = [0, 2].map(|i| Bounds { lowest: blocks[i], tolerance: blocks[i + 1] });
             let mut text = bounds.map(|bounds| bounds.lowest);
             text[rng.usize(..2)][rng.usize(..BLOCK_BYTES)] = rng.u8(..);
-            assert_eq!(
-                within_bounds(&text, &bounds, false),
-                portable::within_bounds(&text, &bounds, false)
-            );
+            let expected = portable::within_bounds(&text, &bounds, false);
+            assert_eq!(within_bounds(&text, &bounds, false), expected);
         }
     }
 
     #[test]
     fn a_hex_position_accepts_only_hex_digits() {
-        let bounds = [Bounds {
-            lowest: [b'0'; BLOCK_BYTES],
-            tolerance: [Bounds::HEX_TOLERANCE; BLOCK_BYTES],
-        }];
+        let bounds = [Bounds { lowest: [b'0'; _], tolerance: [Bounds::HEX_TOLERANCE; _] }];
         for byte in 0..=u8::MAX {
             let text = [[byte; BLOCK_BYTES]];
             assert_eq!(within_bounds(&text, &bounds, true), byte.is_ascii_hexdigit());

@@ -11,11 +11,10 @@ pub fn widest<T>(work: impl FnOnce() -> T) -> T {
 pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
     blocks.iter().zip(bounds).all(|(block, Bounds { lowest, tolerance })| {
         let excess = |i: usize| block[i].wrapping_sub(lowest[i]).saturating_sub(tolerance[i]);
+        let is_bad_hex =
+            |i: usize| tolerance[i] == Bounds::HEX_TOLERANCE && !block[i].is_ascii_hexdigit();
         (0..BLOCK_BYTES).fold(0, |any, i| any | excess(i)) == 0
-            && !(has_hex
-                && (0..BLOCK_BYTES).any(|i| {
-                    tolerance[i] == Bounds::HEX_TOLERANCE && !block[i].is_ascii_hexdigit()
-                }))
+            && !(has_hex && (0..BLOCK_BYTES).any(is_bad_hex))
     })
 }
 

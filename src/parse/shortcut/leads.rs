@@ -56,10 +56,8 @@ impl Leads {
         openings: &Openings,
     ) {
         self.misses += 1;
-        if self.misses >= MISSES_TO_LEARN
-            && lead.len() <= MAX_LEAD_BYTES
-            && is_context_free(text, &lead)
-        {
+        let is_due = self.misses >= MISSES_TO_LEARN;
+        if is_due && lead.len() <= MAX_LEAD_BYTES && is_context_free(text, &lead) {
             self.learn(&text[lead.start..], lead.len(), format, openings);
         }
     }

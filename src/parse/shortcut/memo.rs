@@ -12,8 +12,7 @@ use hashbrown::HashTable;
 use super::leads::is_context_free;
 use super::{CachedParse, count_line_feeds, hash_line, prefetch_after};
 use crate::gemm::Gemm;
-use crate::parse::Sink;
-use crate::parse::stats::{ParseStats, RecordKind};
+use crate::parse::{ParseStats, RecordKind, Sink};
 use crate::vector::Folding;
 
 const MAX_ENTRIES: usize = if cfg!(any(test, fuzzing)) { 24 } else { 4096 };
