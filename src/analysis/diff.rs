@@ -43,6 +43,7 @@ pub struct Diff {
 }
 
 /// Totals over the problems that both sides have timed, weighted by one side's call counts.
+#[derive(Default)]
 pub struct Speed {
     pub problems: u64,
     pub calls: f64,
@@ -78,18 +79,17 @@ impl Diff {
     }
 
     pub fn count(&self, change: Change) -> u64 {
-        self.problems.iter().filter(|(_, sides)| change_of(sides) == change).count() as u64
+        self.problems.values().filter(|sides| change_of(sides) == change).count() as u64
     }
 
     pub fn calls(&self) -> [u128; 2] {
-        let calls = |index: usize| self.problems.iter().map(move |(_, sides)| sides[index].calls);
+        let calls = |index: usize| self.problems.values().map(move |sides| sides[index].calls);
         [0, 1].map(|index| calls(index).fold(0, u128::saturating_add))
     }
 
     pub fn speed(&self) -> Option<Speed> {
-        let mut speed =
-            Speed { problems: 0, calls: 0.0, nanoseconds: [0.0; 2], faster: 0, slower: 0 };
-        for (_, sides) in &self.problems {
+        let mut speed = Speed::default();
+        for sides in self.problems.values() {
             if let [Some(before), Some(after)] = sides.map(|side| side.nanoseconds) {
                 let calls = sides[self.weighting_side].calls as f64;
                 speed.problems += 1;
@@ -114,12 +114,11 @@ impl Diff {
         names.extend(["status", "count_before", "count_after"]);
         names.extend(["time_us_before", "time_us_after", "speedup"].iter().filter(|_| has_times));
         let mut text = if has_header { format.header(&names).into_bytes() } else { Vec::new() };
-        let (mut rows, mut output) =
-            (RowWriter::new(format, &names), io::BufWriter::with_capacity(256 << 10, output));
+        let mut rows = RowWriter::new(format, &names);
+        let mut output = io::BufWriter::with_capacity(256 << 10, output);
         for (key, sides) in &self.problems {
             let [before, after] = sides.map(|side| side.nanoseconds);
-            let time =
-                |time: Option<u64>| time.map_or(Cell::Empty, |time| Cell::micros(time.into()));
+            let time = |ns: Option<u64>| ns.map_or(Cell::Empty, |ns| Cell::micros(ns.into()));
             let speedup =
                 before.zip(after).map_or(Cell::Empty, |(a, b)| Cell::ratio(a as f64, b as f64));
             let [calls_before, calls_after] = sides.map(|side| Cell::wide(side.calls));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::messages::Messages;
+use super::Messages;
 
 #[derive(clap::Args)]
 pub struct CommonArgs {

@@ -4,8 +4,7 @@ use std::fs::{self, Metadata};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use super::common::CommonArgs;
-use super::status::Failure;
+use super::{CommonArgs, Failure};
 use crate::input::{FileId, Input, Origin, stream_metadata};
 use crate::query::{Listing, find_input};
 

@@ -2,14 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::common::CommonArgs;
-use super::files;
 use super::format::FormatArgs;
 use super::generate::Generated;
-use super::output::Output;
-use super::reading::ReadArgs;
 use super::selection::{ColumnArgs, SelectionArgs};
-use super::status::{Failure, Status};
+use super::{CommonArgs, Failure, Outcome, Output, ReadArgs, Status, files};
 use crate::gemm::RowValue;
 use crate::input::Shard;
 use crate::output::OutputFormat;
@@ -63,7 +59,7 @@ pub struct Args {
     reading: ReadArgs,
 }
 
-pub fn run(args: &Args) -> Result<Status, Failure> {
+pub fn run(args: &Args) -> Outcome {
     let (common, messages) = (&args.common, args.common.messages());
     if let Some(shard) = args.shard {
         let mut listing = files::list(&args.files, common)?;
@@ -82,9 +78,9 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let shows_times =
         request.selection.uses(&[RowValue::Time, RowValue::Gflops, RowValue::TotalTime]);
     if request.selection.timings.is_some() && !shows_times {
-        let remedy = "name one in --columns or --sort";
-        messages
-            .note(format_args!("--timings shows only in time_us, gflops and total_us; {remedy}"));
+        messages.note(
+            "--timings shows only in time_us, gflops and total_us; name one in --columns or --sort",
+        );
     }
     let listing = files::list(&args.files, common)?;
     let mut output = Output::open(common.output())?;
@@ -103,8 +99,9 @@ fn write(
     listing: Listing,
     output: Output,
     status: Status,
-) -> Result<Status, Failure> {
-    let (run, mut output) = args.reading.run(request, listing, output, args.common.messages())?;
+) -> Outcome {
+    let messages = args.common.messages();
+    let (run, mut output) = args.reading.run(request, listing, output, messages)?;
     run.response.write(&mut output)?;
-    output.finish(status.max(run.conclude(args.common.messages())))
+    output.finish(status.max(run.conclude(messages)))
 }

@@ -2,9 +2,8 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use super::messages::Messages;
 use super::selection::ColumnArgs;
-use super::status::Failure;
+use super::{Failure, Messages};
 use crate::gemm::Fp8;
 use crate::output::{CountsShown, Export, OutputFormat, TARGETS, TableFormat};
 
@@ -45,9 +44,8 @@ impl FormatArgs {
             return Ok(self.to);
         };
         if !columns.columns.is_empty() {
-            return Err(
-                "an export has no --columns: its rows are what its target can express".into()
-            );
+            let reason = "an export has no --columns: its rows are what its target can express";
+            return Err(reason.into());
         } else if let (true, CountsShown::Never(note)) = (columns.count, target.counts) {
             messages.note(note);
         }

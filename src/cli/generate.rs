@@ -1,14 +1,12 @@
 //! `--generate`: shell completions and the man page, made from the flags' definitions.
 
 use std::io::Write;
+use std::path::Path;
 
 use clap::Command;
 use clap_complete::Shell;
 
-use super::common::CommonArgs;
-use super::output::Output;
-use super::status::{Failure, Status};
-use super::{completions, man_page};
+use super::{Outcome, Output, Status, completions, man_page};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Generated {
@@ -20,19 +18,14 @@ pub enum Generated {
 
 impl Generated {
     /// `cli` is the whole command, and `filter` is the main command without the subcommands.
-    pub fn write(
-        self,
-        cli: Command,
-        filter: Command,
-        common: &CommonArgs,
-    ) -> Result<Status, Failure> {
+    pub fn write(self, cli: Command, filter: Command, path: Option<&Path>) -> Outcome {
         let text = match self {
             Self::Bash => completions::script(Shell::Bash, cli, "gemmx"),
             Self::Zsh => completions::zsh(&cli, filter),
             Self::Fish => completions::fish(&cli),
             Self::Man => man_page::render(cli)?,
         };
-        let mut output = Output::open(common.output())?;
+        let mut output = Output::open(path)?;
         output.write_all(text.as_bytes())?;
         output.finish(Status::Success)
     }

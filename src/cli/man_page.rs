@@ -35,10 +35,6 @@ fn sections(command: &Command) -> io::Result<String> {
 
 /// A section that keeps its line breaks.
 fn verbatim(title: &str, text: &str) -> String {
-    Roff::new()
-        .control("SH", [title])
-        .control("nf", [])
-        .text([roman(text)])
-        .control("fi", [])
-        .render()
+    let mut roff = Roff::new();
+    roff.control("SH", [title]).control("nf", []).text([roman(text)]).control("fi", []).render()
 }

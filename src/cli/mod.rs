@@ -20,6 +20,11 @@ use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use commands::{arguments, diff, efficiency, kernels, report, tidy};
+use common::CommonArgs;
+use messages::Messages;
+use output::Output;
+use reading::ReadArgs;
+use status::{Failure, Outcome, Status};
 
 /// Print each distinct GEMM of rocBLAS, hipBLASLt, cuBLAS, MKL and TunableOp logs once, as CSV.
 #[derive(Parser)]
@@ -55,10 +60,9 @@ pub fn main() -> ExitCode {
     let outcome = match (cli.command, cli.filter.generate) {
         (None, None) => filter::run(&cli.filter),
         (None, Some(generated)) => {
-            let filter = filter::Args::augment_args(
-                clap::Command::new("filter").version(env!("CARGO_PKG_VERSION")),
-            );
-            generated.write(Cli::command(), filter, &cli.filter.common)
+            let filter = clap::Command::new("filter").version(env!("CARGO_PKG_VERSION"));
+            let filter = filter::Args::augment_args(filter);
+            generated.write(Cli::command(), filter, cli.filter.common.output())
         }
         (Some(Command::Report(args)), _) => report::run(&args),
         (Some(Command::Diff(args)), _) => diff::run(&args),

@@ -5,8 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use super::files::{is_dash, is_standard_output};
-use super::signals;
-use super::status::{Failure, Status};
+use super::{Outcome, Status, signals};
 use crate::input::Origin;
 use crate::output::OutputFile;
 
@@ -21,18 +20,17 @@ pub struct Output {
 impl Output {
     pub fn open(path: Option<&Path>) -> io::Result<Self> {
         // Never replace the file behind standard output: the shell may have opened it to append.
-        let file = path.filter(|path| !is_dash(path) && !is_standard_output(path)).map(|path| {
-            let name = Origin::Path(path.into());
-            let file = OutputFile::create(path).map_err(|cause| unwritable(&name, cause))?;
-            io::Result::Ok((file, name))
-        });
-        Ok(Self { file: file.transpose()?, header: String::new() })
+        let Some(path) = path.filter(|path| !is_dash(path) && !is_standard_output(path)) else {
+            return Ok(Self::default());
+        };
+        let name = Origin::Path(path.into());
+        let file = OutputFile::create(path).map_err(|cause| unwritable(&name, cause))?;
+        Ok(Self { file: Some((file, name)), header: String::new() })
     }
 
     pub fn is_terminal(&self) -> bool {
-        self.file
-            .as_ref()
-            .map_or_else(|| io::stdout().is_terminal(), |(file, _)| file.is_terminal())
+        let file = self.file.as_ref();
+        file.map_or_else(|| io::stdout().is_terminal(), |(file, _)| file.is_terminal())
     }
 
     /// Writes the header at once or, if `is_deferred`, with the first rows or on `finish`.
@@ -42,7 +40,7 @@ impl Output {
     }
 
     /// Replaces the output file, unless `status` is an error.
-    pub fn finish(mut self, status: Status) -> Result<Status, Failure> {
+    pub fn finish(mut self, status: Status) -> Outcome {
         self.flush()?;
         if let Some((file, name)) = self.file.filter(|_| status != Status::Error) {
             signals::deferred(|| file.finish()).map_err(|cause| unwritable(&name, cause))?;

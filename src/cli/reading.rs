@@ -7,12 +7,8 @@ use std::time::Instant;
 
 use indicatif::ProgressBar;
 
-use super::common::CommonArgs;
-use super::files;
-use super::messages::{self, Messages};
-use super::output::Output;
 use super::progress::Progress;
-use super::status::{Failure, Status};
+use super::{CommonArgs, Failure, Messages, Output, Status, files, messages};
 use crate::gemm::{Source, Sources};
 use crate::parse::{ParseOptions, RecordKind};
 use crate::pipeline::{DEFAULT_MAX_ROWS, Destination, RunOptions, RunTotals, Warning};
@@ -117,18 +113,16 @@ impl FinishedRun {
         };
         let RunTotals { stats, rows, .. } = &self.response.totals;
         let records = |source| {
-            stats
-                .count(RecordKind::logged(source))
-                .saturating_add(stats.count(RecordKind::hand_written(source)))
+            let logged = stats.count(RecordKind::logged(source));
+            logged.saturating_add(stats.count(RecordKind::hand_written(source)))
         };
+        let by_source = Source::totals(records).map(|(name, count)| format!("  {name}: {count}\n"));
         messages::print(format_args!(
             "bytes: {}\nrecords: {}\n{}damaged: {}\nset aside: {}\nrows: {rows}\nseconds: {seconds:.3}\n\
              rate: {:.1} MB/s",
             stats.bytes,
             stats.records(),
-            Source::totals(records)
-                .map(|(name, it)| format!("  {name}: {it}\n"))
-                .collect::<String>(),
+            by_source.collect::<String>(),
             stats.damaged(),
             self.response.table.stats.set_aside.into_iter().fold(0, u64::saturating_add),
             stats.bytes as f64 / 1e6 / seconds,

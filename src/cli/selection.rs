@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::common::CommonArgs;
-use super::files;
-use super::reading::{FinishedRun, ReadArgs};
-use super::status::{Failure, Status};
+use super::reading::FinishedRun;
+use super::{CommonArgs, Failure, Outcome, ReadArgs, Status, files};
 use crate::gemm::{COLUMNS, Column, Source, Symbols};
 use crate::query::{self, QueryError, Request, parse_condition};
 use crate::tally::{Percentage, Selection};
@@ -80,7 +78,7 @@ impl SelectionArgs {
         logs: &[PathBuf],
         reading: &ReadArgs,
         common: &CommonArgs,
-    ) -> Result<Status, Failure> {
+    ) -> Outcome {
         let Some(first) = files::origins(&self.timings).next() else { return Ok(Status::Success) };
         if [logs, &self.timings].iter().all(|names| names.iter().any(files::is_dash)) {
             return Err("standard input cannot be both the log and its --timings".into());

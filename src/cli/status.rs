@@ -17,6 +17,8 @@ pub enum Status {
     Error = 2,
 }
 
+pub type Outcome = Result<Status, Failure>;
+
 /// Why a command ends early.
 pub enum Failure {
     Error(String),

@@ -46,29 +46,21 @@ impl Report {
     }
 
     fn running_share(&self, by_work: &[&Problem]) -> Markup {
+        let ranks = [1.0, by_work.len() as f64].into_iter();
         let plot = Plot {
-            x: Axis::logarithmic(
-                "Problems, heaviest first",
-                10.0,
-                [1.0, by_work.len() as f64].into_iter(),
-            )
-            .without_fractions(),
+            x: Axis::logarithmic("Problems, heaviest first", 10.0, ranks).without_fractions(),
             y: Axis::percentage("Running share of the work"),
         };
-        let (whole, mut running, mut last_rank, mut points) =
-            (self.total.flops as f64, 0, 0, Vec::new());
+        let whole = self.total.flops as f64;
+        let (mut running, mut last_rank, mut points) = (0, 0, Vec::new());
         for (rank, problem) in (1_usize..).zip(by_work) {
             running += problem.work.flops;
             // Skips ranks that would overlap on the logarithmic axis.
             let is_apart = rank > last_rank + last_rank / 16;
             if is_apart || rank == by_work.len() || self.covers.contains(&rank) {
                 last_rank = rank;
-                points.push((
-                    rank,
-                    problem,
-                    running as f64,
-                    plot.at(rank as f64, running as f64 / whole),
-                ));
+                let point = plot.at(rank as f64, running as f64 / whole);
+                points.push((rank, problem, running as f64, point));
             }
         }
         let line: Vec<_> = points.iter().map(|(.., (x, y))| format!("{x},{y}")).collect();
@@ -84,26 +76,20 @@ impl Report {
                 }
             }
         };
-        figure(
-            "Running share of the work",
-            plot.draw(marks),
-            html! { (self.concentration().unwrap_or_default()) },
-        )
+        let caption = html! { (self.concentration().unwrap_or_default()) };
+        figure("Running share of the work", plot.draw(marks), caption)
     }
 
     fn shape_map(&self, by_work: &[&Problem], types: &[String]) -> Markup {
-        let dots = by_work.iter().filter_map(|&problem| match problem.sizes {
-            [Some(m), Some(n), ..] => {
-                Some(Dot { problem, x: m as f64, y: n as f64, weight: problem.work.flops as f64 })
-            }
-            _ => None,
+        let dots = by_work.iter().filter_map(|&problem| {
+            let [m, n, ..] = problem.sizes;
+            Some(Dot { problem, x: m? as f64, y: n? as f64, weight: problem.work.flops as f64 })
         });
         let dots: Vec<_> = dots.collect();
+        let (ms, ns) = (dots.iter().map(|dot| dot.x), dots.iter().map(|dot| dot.y));
         let plot = Plot {
-            x: Axis::logarithmic("M, rows of the output", 2.0, dots.iter().map(|dot| dot.x))
-                .without_fractions(),
-            y: Axis::logarithmic("N, columns of the output", 2.0, dots.iter().map(|dot| dot.y))
-                .without_fractions(),
+            x: Axis::logarithmic("M, rows of the output", 2.0, ms).without_fractions(),
+            y: Axis::logarithmic("N, columns of the output", 2.0, ns).without_fractions(),
         };
         let circles = merge_dots(&plot, &dots);
         let caption = html! { (legend(&circles, types)) (self.explain(&dots, &circles, "work")) };
@@ -112,9 +98,9 @@ impl Report {
 
     fn throughput(&self, types: &[String]) -> Markup {
         let dots = self.heaviest(|work| work.nanoseconds).into_iter().filter_map(|problem| {
-            let (x, y) =
-                problem.intensity().zip(problem.rate()).filter(|&(x, y)| x > 0.0 && y > 0.0)?;
-            Some(Dot { problem, x, y, weight: problem.work.nanoseconds? as f64 })
+            let (x, y) = (problem.intensity()?, problem.rate()?);
+            let weight = problem.work.nanoseconds? as f64;
+            (x > 0.0 && y > 0.0).then_some(Dot { problem, x, y, weight })
         });
         let dots: Vec<_> = dots.collect();
         if dots.is_empty() {
@@ -122,17 +108,10 @@ impl Report {
                 @if self.has_times() { p.aside { "Throughput is not charted: no timed problem has a known type." } }
             };
         }
+        let (intensities, rates) = (dots.iter().map(|dot| dot.x), dots.iter().map(|dot| dot.y));
         let plot = Plot {
-            x: Axis::logarithmic(
-                "Arithmetic intensity, FLOP per byte",
-                10.0,
-                dots.iter().map(|dot| dot.x),
-            ),
-            y: Axis::logarithmic(
-                "Throughput, FLOP/s",
-                10.0,
-                dots.iter().map(|dot| dot.y).chain(self.peak),
-            ),
+            x: Axis::logarithmic("Arithmetic intensity, FLOP per byte", 10.0, intensities),
+            y: Axis::logarithmic("Throughput, FLOP/s", 10.0, rates.chain(self.peak)),
         };
         let circles = merge_dots(&plot, &dots);
         let marks = html! {
@@ -160,12 +139,8 @@ impl Report {
         let share = |flops| percent(flops as f64, self.total.flops as f64);
         let describe = |problem: &&Problem| {
             let Work { calls, flops, .. } = problem.work;
-            let mut text = format!(
-                "{}: {}, {} of the work",
-                problem.name(),
-                counted(grouped(calls), "call"),
-                share(flops)
-            );
+            let calls = counted(grouped(calls), "call");
+            let mut text = format!("{}: {calls}, {} of the work", problem.name(), share(flops));
             if let Some((best, rate)) = problem.best.zip(problem.rate()) {
                 text +=
                     &format!(", {}, {}", duration(best.nanoseconds as f64), scaled(rate, "FLOP/s"));
@@ -185,10 +160,8 @@ impl Report {
             text += " Problems at one place share a circle, in the colour of the heaviest.";
         }
         if let others @ 1.. = self.problems.len() - dots.len() {
-            text += &format!(
-                " Left out: {} with no {measure} to show.",
-                counted(grouped(others as u64), "problem")
-            );
+            let others = counted(grouped(others as u64), "problem");
+            text += &format!(" Left out: {others} with no {measure} to show.");
         }
         text
     }

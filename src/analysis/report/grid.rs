@@ -34,6 +34,10 @@ pub struct ColumnGroups {
 type Cells = Vec<(&'static str, GridCell)>;
 
 impl Grid {
+    pub fn largest_share(&self) -> f64 {
+        self.rows.iter().map(|&(_, share)| share).fold(f64::MIN_POSITIVE, f64::max)
+    }
+
     fn push(&mut self, cells: Cells, share: f64) {
         let row;
         (self.headings, row) = cells.into_iter().unzip();
@@ -61,16 +65,12 @@ impl Report {
                 cells.push(("Work", flops(work)));
             }
             if columns.times {
-                cells.push((
-                    "Best",
-                    rounded(problem.best.map(|best| best.nanoseconds as f64), duration),
-                ));
+                let best = problem.best.map(|best| best.nanoseconds as f64);
+                cells.push(("Best", rounded(best, duration)));
                 self.push_times(work, problem.rate(), &mut cells);
             }
-            cells.extend([
-                ("Share", share(measure(work), whole)),
-                ("Running", share(measure(running), whole)),
-            ]);
+            cells.push(("Share", share(measure(work), whole)));
+            cells.push(("Running", share(measure(running), whole)));
             grid.push(cells, measure(work) / whole);
         }
         grid

@@ -60,8 +60,8 @@ struct Work {
 impl Report {
     /// The selection that a report is built from. Only the HTML page needs bytes, for intensity.
     pub fn selection(needs_bytes: bool) -> Selection {
-        let ranking =
-            Some(Ranking { column: Column::list("total_flops")[0], cover: None, top: None });
+        let column = Column::list("total_flops")[0];
+        let ranking = Some(Ranking { column, cover: None, top: None });
         let columns = Column::list("shape,total_flops");
         Selection { ranking, needs_bytes, ..Selection::distinct(columns) }
     }
@@ -72,8 +72,7 @@ impl Report {
         peak_gflops: Option<f64>,
     ) -> Result<Self, Overflow> {
         let problems = table.uncut_rows().filter_map(Problem::of).collect::<Result<Vec<_>, _>>()?;
-        let mut total = Work::default();
-        problems.iter().for_each(|problem| total.add(problem.work));
+        let total = Work::of(&problems);
         let mut flops: Vec<_> = problems.iter().map(|problem| problem.work.flops).collect();
         flops.sort_unstable_by_key(|&flops| Reverse(flops));
         let portions = COVERS.into_iter().filter_map(Percentage::new);
@@ -105,40 +104,33 @@ impl Report {
     /// Each total as its name, its value and a remark.
     fn totals(&self) -> Vec<(&'static str, String, String)> {
         let total = self.total;
+        let operations = counted(grouped(total.flops), "operation");
         let mut totals = vec![
             ("Calls", grouped(total.calls), String::new()),
             ("Problems", grouped(total.problems), "distinct in transposes, sizes and type".into()),
-            (
-                "Work",
-                scaled(total.flops as f64, "FLOP"),
-                counted(grouped(total.flops), "operation"),
-            ),
+            ("Work", scaled(total.flops as f64, "FLOP"), operations),
         ];
         if let Some(time) = total.nanoseconds {
+            let calls = counted(grouped(total.timed_calls), "call");
             let timed = match total.timed_calls == total.calls {
                 true => "of all calls".into(),
-                false => {
-                    format!("of the {} with a time", counted(grouped(total.timed_calls), "call"))
-                }
+                false => format!("of the {calls} with a time"),
             };
             totals.push(("Time", duration(time as f64), timed));
         }
         if let Some(rate) = total.rate() {
             let of_peak =
                 |peak| format!("{} of the peak, {}", percent(rate, peak), scaled(peak, "FLOP/s"));
-            totals.push((
-                "Rate",
-                scaled(rate, "FLOP/s"),
-                self.peak.map(of_peak).unwrap_or_default(),
-            ));
+            let remark = self.peak.map(of_peak).unwrap_or_default();
+            totals.push(("Rate", scaled(rate, "FLOP/s"), remark));
         }
         totals
     }
 
     fn concentration(&self) -> Option<String> {
         let ([a, b, c], &[few, more, most]) = (COVERS, &self.covers[..]) else { return None };
-        let (few, [more, most]) =
-            (counted(grouped(few as u64), "problem"), [more as u64, most as u64].map(grouped));
+        let few = counted(grouped(few as u64), "problem");
+        let [more, most] = [more as u64, most as u64].map(grouped);
         (self.total.flops > 0)
             .then(|| format!("{a}% of the work is in {few}, {b}% in {more} and {c}% in {most}."))
     }
@@ -173,9 +165,9 @@ impl Report {
     fn split(&self, group: impl Fn(&Problem) -> String) -> Vec<(String, Work)> {
         const MAX_GROUPS: usize = 12;
         let mut groups: AHashMap<_, Work> = AHashMap::new();
-        self.problems
-            .iter()
-            .for_each(|problem| groups.entry(group(problem)).or_default().add(problem.work));
+        for problem in &self.problems {
+            groups.entry(group(problem)).or_default().add(problem.work);
+        }
         let mut groups: Vec<_> = groups.into_iter().collect();
         groups.sort_by(|(a, a_work), (b, b_work)| b_work.flops.cmp(&a_work.flops).then(a.cmp(b)));
         if groups.len() > MAX_GROUPS {
@@ -196,11 +188,8 @@ impl Report {
 
 impl Problem {
     fn of(row: TallyRow<'_>) -> Option<Result<Self, Overflow>> {
-        let (&[trans_a, trans_b, m, n, batch, k, a_type, ..], sums) =
-            (&row.cells()[..], row.sums()?)
-        else {
-            return None;
-        };
+        let sums = row.sums()?;
+        let &[trans_a, trans_b, m, n, batch, k, a_type, ..] = &row.cells()[..] else { return None };
         let (calls, flops) = (sums.counts.calls, sums.flops);
         let text =
             |cell: Cell| if cell == Cell::Empty { "?".into() } else { cell.text(row.symbols()) };
@@ -242,6 +231,12 @@ impl Problem {
 }
 
 impl Work {
+    fn of(problems: &[Problem]) -> Self {
+        let mut total = Self::default();
+        problems.iter().for_each(|problem| total.add(problem.work));
+        total
+    }
+
     fn add(&mut self, other: Self) {
         let sum = u128::saturating_add;
         *self = Self {

@@ -54,12 +54,10 @@ impl Report {
     }
 
     fn problem_table(&self) -> Markup {
-        let (shown, others) = self
-            .problems
-            .split_at(self.row_limit.unwrap_or(usize::MAX).min(MAX_ROWS).min(self.problems.len()));
+        let limit = self.row_limit.unwrap_or(usize::MAX).min(MAX_ROWS);
+        let (shown, others) = self.problems.split_at(limit.min(self.problems.len()));
         let columns = ColumnGroups { work: true, times: self.has_times() };
-        let mut left_out = Work::default();
-        others.iter().for_each(|problem| left_out.add(problem.work));
+        let left_out = Work::of(others);
         html! {
             section #problems {
                 h2 { "Problems, " (self.order_label()) }
@@ -83,7 +81,7 @@ impl Report {
 
 /// A cell whose text is rounded carries its value in `data-value`, for sorting.
 fn table(grid: &Grid) -> Markup {
-    let longest = grid.rows.iter().map(|&(_, share)| share).fold(f64::MIN_POSITIVE, f64::max);
+    let longest = grid.largest_share();
     let first_row = grid.rows.first().map(|(row, _)| &row[..]).unwrap_or_default();
     html! {
         .scroller { table {

@@ -2,14 +2,18 @@
 
 use std::fmt::Write;
 
-use super::Report;
 use super::grid::{ColumnGroups, Grid, GridCell, GridValue};
+use super::{Report, Work};
 use crate::analysis::units::{grouped, scaled};
 
 const WIDTH: usize = 100;
 const DEFAULT_ROWS: usize = 10;
 const BAR_WIDTHS: std::ops::RangeInclusive<usize> = 5..=20;
 const MAX_NAME_WIDTH: usize = 12;
+
+const BOLD: u8 = 1;
+const DIM: u8 = 2;
+const CYAN: u8 = 36;
 
 struct Screen {
     text: String,
@@ -22,7 +26,7 @@ impl Report {
         // Non-ASCII characters may be two columns wide.
         let title = self.title();
         let room = if title.is_ascii() { WIDTH } else { WIDTH / 2 };
-        let title = screen.bold(&clipped(&title, room));
+        let title = screen.styled(BOLD, &clipped(&title, room));
         _ = writeln!(screen.text, "{title}\n");
         let totals = self.totals();
         let width = totals.iter().map(|(_, value, _)| value.chars().count()).max().unwrap_or(0);
@@ -44,9 +48,8 @@ impl Report {
 
         let timed = self.heaviest(|work| work.nanoseconds);
         let columns = ColumnGroups { work: false, times: true };
-        let list = self.list(timed.iter().copied().take(rows), columns, |work| {
-            work.nanoseconds.unwrap_or(0) as f64
-        });
+        let time = |work: Work| work.nanoseconds.unwrap_or(0) as f64;
+        let list = self.list(timed.iter().copied().take(rows), columns, time);
         screen.grid(&heading("Where the time goes", timed.len()), list);
 
         for (name, groups) in self.splits() {
@@ -69,25 +72,21 @@ impl Screen {
         }
     }
 
-    fn bold(&self, text: &str) -> String {
-        self.styled(1, text)
-    }
-
     /// Writes a table, with a bar for each row that is scaled to the largest share.
     fn grid(&mut self, heading: &str, grid: Grid) {
         if grid.rows.is_empty() {
             return;
         }
         let fits = |lines: &Vec<String>| lines[0].chars().count() + 2 + BAR_WIDTHS.start() <= WIDTH;
-        let mut layouts =
-            [(2, false), (1, false)].into_iter().map(|(gap, rounds)| align(&grid, gap, rounds));
+        let mut layouts = [2, 1].into_iter().map(|gap| align(&grid, gap, false));
         let lines = layouts.find(fits).unwrap_or_else(|| align(&grid, 1, true));
         let room = WIDTH.saturating_sub(lines[0].chars().count() + 2).min(*BAR_WIDTHS.end());
-        let longest = grid.rows.iter().map(|&(_, share)| share).fold(f64::MIN_POSITIVE, f64::max);
-        let (heading, names) = (self.bold(heading), self.styled(2, &clipped(&lines[0], WIDTH)));
+        let longest = grid.largest_share();
+        let heading = self.styled(BOLD, heading);
+        let names = self.styled(DIM, &clipped(&lines[0], WIDTH));
         _ = writeln!(self.text, "\n{heading}\n{names}");
         for (line, (_, share)) in lines[1..].iter().zip(&grid.rows) {
-            let bar = self.styled(36, &bar(share / longest * room as f64));
+            let bar = self.styled(CYAN, &bar(share / longest * room as f64));
             _ = writeln!(self.text, "{}", format!("{}  {bar}", clipped(line, WIDTH)).trim_end());
         }
     }
@@ -100,8 +99,7 @@ fn align(grid: &Grid, gap: usize, rounds: bool) -> Vec<String> {
         GridValue::Exact(number) if rounds && text.len() > 6 => scaled(number, ""),
         _ => text.clone(),
     };
-    let mut rows =
-        vec![grid.headings.iter().map(|&heading| heading.to_owned()).collect::<Vec<_>>()];
+    let mut rows: Vec<Vec<_>> = vec![grid.headings.iter().map(ToString::to_string).collect()];
     rows.extend(grid.rows.iter().map(|(row, _)| row.iter().map(to_text).collect()));
     let mut lines = vec![String::new(); rows.len()];
     for (column, cell) in grid.rows[0].0.iter().enumerate() {

@@ -4,9 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::companion::{CompanionInput, Step};
-use crate::cli::common::CommonArgs;
-use crate::cli::output::Output;
-use crate::cli::status::{Failure, Status};
+use crate::cli::{CommonArgs, Outcome, Output, Status};
 use crate::companions::arguments::ArgumentsReader;
 use crate::text::counted;
 
@@ -40,7 +38,7 @@ fn after_gfx(name: &str) -> Result<String, &'static str> {
     }
 }
 
-pub fn run(args: &Args) -> Result<Status, Failure> {
+pub fn run(args: &Args) -> Outcome {
     let input = CompanionInput::new(&args.file, &args.common)?;
     let mut output = Output::open(args.common.output())?;
     let mut records = input.check(ArgumentsReader::open(input.open()?))?;

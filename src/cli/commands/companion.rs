@@ -3,10 +3,7 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
-use crate::cli::common::CommonArgs;
-use crate::cli::files;
-use crate::cli::output::Output;
-use crate::cli::status::Failure;
+use crate::cli::{CommonArgs, Failure, Output, files};
 use crate::companions::error::InputError;
 use crate::input::{self, Origin};
 use crate::text::printable;

@@ -5,14 +5,9 @@ use std::slice;
 
 use crate::analysis::diff::{Change, Diff};
 use crate::analysis::units::{duration, grouped, three_digits};
-use crate::cli::common::CommonArgs;
-use crate::cli::files;
 use crate::cli::format::table_format;
-use crate::cli::messages::Messages;
-use crate::cli::output::Output;
-use crate::cli::reading::ReadArgs;
 use crate::cli::selection::{self, ColumnList};
-use crate::cli::status::{Failure, Status};
+use crate::cli::{CommonArgs, Failure, Messages, Outcome, Output, ReadArgs, Status, files};
 use crate::gemm::Column;
 use crate::output::TableFormat;
 use crate::query::{self, Request};
@@ -66,7 +61,7 @@ pub struct Args {
     reading: ReadArgs,
 }
 
-pub fn run(args: &Args) -> Result<Status, Failure> {
+pub fn run(args: &Args) -> Outcome {
     if files::is_dash(&args.before) && files::is_dash(&args.after) {
         return Err("standard input cannot be both sides".into());
     }
@@ -107,15 +102,11 @@ fn summarise(diff: &Diff, keys: &[&'static Column], messages: Messages) {
     if let names @ [_, ..] = &dropped.collect::<Vec<_>>()[..] {
         messages.note(format_args!("compared without {}, which one side lacks", names.join(", ")));
     }
-    let counts = Change::ALL
-        .map(|change| format!("{} {}", grouped(diff.count(change)), change.name().built_in_text()));
-    let [before, after] = diff.calls();
-    messages.note(format_args!(
-        "{}; {} before, {} after",
-        counts.join(", "),
-        counted(grouped(before), "call"),
-        grouped(after)
-    ));
+    let count =
+        |change| format!("{} {}", grouped(diff.count(change)), change.name().built_in_text());
+    let counts = Change::ALL.map(count).join(", ");
+    let [before, after] = diff.calls().map(grouped);
+    messages.note(format_args!("{counts}; {} before, {after} after", counted(before, "call")));
     if let Some(speed) = diff.speed() {
         let [before, after] = speed.nanoseconds;
         let speedup =

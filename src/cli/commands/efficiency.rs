@@ -5,10 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, slice};
 
 use super::companion::{CompanionInput, Step};
-use crate::cli::common::CommonArgs;
-use crate::cli::output::Output;
-use crate::cli::status::{Failure, Status};
-use crate::cli::{files, signals};
+use crate::cli::{CommonArgs, Outcome, Output, Status, files, signals};
 use crate::companions::efficiency::Efficiency;
 use crate::input::Origin;
 
@@ -63,13 +60,13 @@ fn positive(text: &str) -> Result<f64, &'static str> {
     number.ok_or("it must be a number above 0")
 }
 
-pub fn run(args: &Args) -> Result<Status, Failure> {
+pub fn run(args: &Args) -> Outcome {
     let efficiency =
         Efficiency { work: args.work, best: args.best, is_per_resource: args.per_resource };
     let input = CompanionInput::new(&args.file, &args.common)?;
     match args.common.output().filter(|path| efficiency.is_per_gpu() && is_stem(path)) {
-        Some(stem) => write_per_gpu(args, &efficiency, &input, stem),
-        None => write_lines(args, &efficiency, &input),
+        Some(stem) => write_per_gpu(args, efficiency, &input, stem),
+        None => write_lines(args, efficiency, &input),
     }
 }
 
@@ -79,11 +76,7 @@ fn is_stem(path: &Path) -> bool {
     fs::metadata(path).map_or(true, |old| old.is_file() && !files::is_standard_output(path))
 }
 
-fn write_lines(
-    args: &Args,
-    efficiency: &Efficiency,
-    input: &CompanionInput,
-) -> Result<Status, Failure> {
+fn write_lines(args: &Args, efficiency: Efficiency, input: &CompanionInput) -> Outcome {
     let mut output = Output::open(args.common.output())?;
     let (mut runs, mut is_empty) = (efficiency.runs(input.open()?), true);
     input.write_steps(Vec::new(), &mut output, |text| {
@@ -110,10 +103,10 @@ fn write_lines(
 
 fn write_per_gpu(
     args: &Args,
-    efficiency: &Efficiency,
+    efficiency: Efficiency,
     input: &CompanionInput,
     stem: &Path,
-) -> Result<Status, Failure> {
+) -> Outcome {
     // No file is replaced until all have been written.
     let (mut drafts, mut names) = (Vec::new(), Vec::new());
     for (suffix, text) in input.check(efficiency.per_gpu_files(input.open()?))? {

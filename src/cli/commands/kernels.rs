@@ -1,15 +1,11 @@
 //! `gemmx kernels`: checks a table of kernels, matches logs against it, and writes its dispatch.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::companion::{BLOCK_BYTES, CompanionInput};
-use crate::cli::common::CommonArgs;
 use crate::cli::files::{self, is_dash};
-use crate::cli::messages::{self, Messages};
-use crate::cli::output::Output;
-use crate::cli::reading::ReadArgs;
-use crate::cli::status::{Failure, Status};
+use crate::cli::{CommonArgs, Failure, Messages, Outcome, Output, ReadArgs, Status, messages};
 use crate::companions::error::abridged_list;
 use crate::companions::kernels::{Coverage, DispatchSource, KernelTable};
 use crate::gemm::{Cell, Symbols};
@@ -55,7 +51,7 @@ pub struct Args {
     reading: ReadArgs,
 }
 
-pub fn run(args: &Args) -> Result<Status, Failure> {
+pub fn run(args: &Args) -> Outcome {
     let input = CompanionInput::new(&args.table, &args.common)?;
     refuse_shared_files(args)?;
     let table = input.check(KernelTable::read(input.open()?))?;
@@ -97,7 +93,7 @@ fn report(
     input: &CompanionInput,
     table: &KernelTable,
     coverage: Option<Coverage>,
-) -> Result<Status, Failure> {
+) -> Outcome {
     let messages = args.common.messages();
     let mut output = Output::open(args.common.output())?;
     let findings = table.check();
@@ -133,7 +129,7 @@ fn write_problems(
     problems: &Table,
     coverage: &mut Coverage,
     output: &mut Output,
-) -> Result<(), Failure> {
+) -> io::Result<()> {
     let mut text = Vec::new();
     Coverage::write_header(&mut text);
     for problem in problems.rows() {
@@ -143,7 +139,7 @@ fn write_problems(
             text.clear();
         }
     }
-    Ok(output.write_all(&text)?)
+    output.write_all(&text)
 }
 
 fn report_coverage(coverage: &Coverage, messages: Messages) {

@@ -4,12 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::analysis::report::Report;
-use crate::cli::common::CommonArgs;
-use crate::cli::files;
-use crate::cli::output::Output;
-use crate::cli::reading::ReadArgs;
 use crate::cli::selection::SelectionArgs;
-use crate::cli::status::{Failure, Status};
+use crate::cli::{CommonArgs, Failure, Outcome, Output, ReadArgs, files};
 
 const EXAMPLES: &str = "\
 A problem is a distinct shape. --where and --from narrow the whole report; --sort, --top and --cover
@@ -51,7 +47,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|rate| (1e-9..1e30).contains(rate)).ok_or("expected a number above 0")
 }
 
-pub fn run(args: &Args) -> Result<Status, Failure> {
+pub fn run(args: &Args) -> Outcome {
     let (common, messages) = (&args.common, args.common.messages());
     files::refuse_terminal(&args.files)?;
     let mut request =

@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use clap::builder::NonEmptyStringValueParser;
 
 use super::companion::{CompanionInput, Step};
-use crate::cli::common::CommonArgs;
-use crate::cli::output::Output;
-use crate::cli::status::{Failure, Status};
+use crate::cli::{CommonArgs, Outcome, Output, Status};
 use crate::companions::tidy::{DEFAULT_TAGS, Tidy, TidyOptions};
 use crate::text::counted;
 
@@ -48,7 +46,7 @@ pub struct Args {
     common: CommonArgs,
 }
 
-pub fn run(args: &Args) -> Result<Status, Failure> {
+pub fn run(args: &Args) -> Outcome {
     let options = TidyOptions {
         tags: args.tags.clone(),
         snake_case: args.snake_case,

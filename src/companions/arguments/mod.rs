@@ -36,12 +36,9 @@ impl<R: Read> ArgumentsReader<R> {
             return Ok(None);
         }
         self.count += 1;
-        let bytes = bytes.try_into().map_err(|_| {
-            let number = self.count;
-            InputError::new(format!(
-                "record {number} is cut short: {len} of its {RECORD_BYTES} bytes"
-            ))
-        })?;
+        let (number, expected) = (self.count, RECORD_BYTES);
+        let reason = || format!("record {number} is cut short: {len} of its {expected} bytes");
+        let bytes = bytes.try_into().map_err(|_| InputError::new(reason()))?;
         Ok(Some(ArgumentsRecord::new(bytes)))
     }
 

@@ -39,9 +39,8 @@ impl<R: Read> Lines<R> {
             self.source.consume(1);
         }
         if self.number == 1 && self.text.starts_with(b"PK\x03\x04") {
-            return Err(InputError::new(
-                "this is a workbook or a zip archive; save the table as CSV",
-            ));
+            let reason = "this is a workbook or a zip archive; save the table as CSV";
+            return Err(InputError::new(reason));
         }
         Ok(!self.text.is_empty())
     }
@@ -54,9 +53,7 @@ impl<R: Read> Lines<R> {
     /// Reads the row that starts on the current line, and returns that line's number.
     pub fn read_row(&mut self, row: &mut CsvRow, separator: u8) -> Result<u64, InputError> {
         let (line, mut bytes) = (self.number, 0);
-        let error = |column: usize, cause| {
-            InputError::on_line(line, format!("column {} {cause}", column + 1))
-        };
+        let error = |i: usize, why| InputError::on_line(line, format!("column {} {why}", i + 1));
         let mut is_complete = row.start(self.text(), separator);
         while !is_complete && row.misquoted_column.is_none() {
             bytes += self.text.len();

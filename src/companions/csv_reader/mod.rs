@@ -61,13 +61,9 @@ impl<R: Read> CsvReader<R> {
             }
             let cells = if filled > width { filled } else { row.width() };
             let hint = if width == 1 { "; remove any title above the table" } else { "" };
-            return Err(InputError::on_line(
-                line,
-                format_args!(
-                    "the row ends at column {cells}, and the header on line {} at column {width}{hint}",
-                    header.line
-                ),
-            ));
+            let expected = format!("the header on line {} at column {width}", header.line);
+            let reason = format!("the row ends at column {cells}, and {expected}{hint}");
+            return Err(InputError::on_line(line, reason));
         }
         Ok(None)
     }

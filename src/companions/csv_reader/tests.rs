@@ -59,10 +59,8 @@ fn an_error_names_its_line() {
 
 #[test]
 fn an_endless_row_is_refused() {
-    assert_eq!(
-        read(std::io::repeat(0)).unwrap_err().to_string(),
-        "line 1: the line is over 16 MiB"
-    );
+    let error = read(std::io::repeat(0)).unwrap_err();
+    assert_eq!(error.to_string(), "line 1: the line is over 16 MiB");
     let lines = format!("{}\n", "x".repeat(1023)).repeat(MAX_ROW_BYTES / 1024 + 1);
     assert!(error_message(&format!("a\n\"{lines}\"\n")).contains("never closed"));
 }

@@ -34,7 +34,7 @@ impl Efficiency {
     pub fn line(&self, run: &Run) -> Result<String, InputError> {
         if self.is_per_resource && run.resources == 0.0 {
             let name = if self.best.is_some() { "the sum of the GPUs and CPUs" } else { "nres" };
-            return Err(InputError::on_line(run.line, format!("{name} is 0, so it cannot divide")));
+            return Err(run.error(format!("{name} is 0, so it cannot divide")));
         }
         let throughput = self.work / run.seconds;
         let per_resource = self.is_per_resource.then(|| throughput / run.resources);
@@ -43,10 +43,7 @@ impl Efficiency {
         let mut line = run.counts[first_count..].join(" ");
         for figure in [Some(throughput), per_resource, of_best].into_iter().flatten() {
             if !figure.is_finite() {
-                return Err(InputError::on_line(
-                    run.line,
-                    "the result is too large for a 64-bit float",
-                ));
+                return Err(run.error("the result is too large for a 64-bit float"));
             }
             line += &format!(" {figure:.2}");
         }
@@ -69,13 +66,10 @@ impl Efficiency {
                 .or_insert_with(|| (split.clone(), run.line, String::new()));
             if *first_split != split {
                 let (here, there) = (split.join(" and "), first_split.join(" and "));
-                return Err(InputError::on_line(
-                    run.line,
-                    format!(
-                        "gpu1 and gpu2 are {here} here, and {there} on line {first_line}: both \
-                         would go to the file that ends in {suffix}; leave out -o to print them"
-                    ),
-                ));
+                return Err(run.error(format!(
+                    "gpu1 and gpu2 are {here} here, and {there} on line {first_line}: both \
+                     would go to the file that ends in {suffix}; leave out -o to print them"
+                )));
             }
             *text += &self.line(&run)?;
         }

@@ -1,5 +1,6 @@
 //! The input: a line for each pair of concurrent runs.
 
+use std::fmt::Display;
 use std::io::Read;
 
 use bstr::ByteSlice;
@@ -22,6 +23,12 @@ pub struct Run {
     pub resources: f64,
     /// The longer of the two times, which is above 0.
     pub seconds: f64,
+}
+
+impl Run {
+    pub fn error(&self, reason: impl Display) -> InputError {
+        InputError::on_line(self.line, reason)
+    }
 }
 
 pub struct Runs<R> {

@@ -55,9 +55,9 @@ impl GemmColumns {
     pub fn read(&self, fields: &KernelRow) -> Result<GemmKernel, InputError> {
         let [dtype, layout, tile_m, tile_n, tile_k, vec_a, vec_b, vec_c, pad_m, pad_n, pad_k] =
             self.0;
-        let spelling =
-            str::from_utf8(fields.row.value(dtype)).ok().filter(|it| is_name(it.as_bytes()));
-        let spelling = spelling
+        let spelling = str::from_utf8(fields.row.value(dtype))
+            .ok()
+            .filter(|name| is_name(name.as_bytes()))
             .ok_or_else(|| fields.bad(dtype, "the name of a type, such as fp16 or bf16_r"))?;
         let (data_type, spelling) = (data_type(spelling).into(), spelling.into());
         let layout = Layout::try_from(fields.row.value(layout).to_ascii_lowercase())

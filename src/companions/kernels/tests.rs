@@ -26,11 +26,8 @@ fn pads_are_compared_by_value_and_divisibility() {
         ("1,0", "True,FALSE", DUPLICATE),
         ("f,f", "1000000,f", FINE),
     ] {
-        assert_eq!(
-            findings(&format!("spad,kPadM\n{earlier}\n{later}")),
-            expected,
-            "{earlier} {later}"
-        );
+        let table = format!("spad,kPadM\n{earlier}\n{later}");
+        assert_eq!(findings(&table), expected, "{earlier} {later}");
     }
 }
 

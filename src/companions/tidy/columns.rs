@@ -1,6 +1,6 @@
 //! Maps the columns of the wide table to those of the long table.
 
-use ahash::AHashMap;
+use indexmap::IndexSet;
 
 use crate::companions::csv_reader::CsvHeader;
 use crate::companions::error::{InputError, quoted};
@@ -29,23 +29,19 @@ impl ColumnMap {
             (0..).zip(splits).filter_map(|(column, split)| Some((split?, column))).collect();
         tagged.sort_by_key(|&((tag, _), column)| (tag, column));
 
-        let (mut metrics, mut metric_indices, mut stages) =
-            (Vec::new(), AHashMap::new(), Vec::new());
+        let (mut metrics, mut stages) = (IndexSet::new(), Vec::new());
         for of_one_tag in tagged.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
             let mut columns = Vec::new();
             for &((_, metric), column) in of_one_tag {
-                let name = || quoted(&header.names[column]);
+                let error = |reason| {
+                    header.error(format!("column {} {reason}", quoted(&header.names[column])))
+                };
                 if metric.is_empty() {
-                    return Err(header.error(format!("column {} names no metric", name())));
+                    return Err(error("names no metric"));
                 } else if metric == TAG_COLUMN {
-                    return Err(
-                        header.error(format!("column {} would be a second \"tag\"", name()))
-                    );
+                    return Err(error("would be a second \"tag\""));
                 }
-                let index = *metric_indices.entry(metric).or_insert_with(|| {
-                    metrics.push(metric.to_vec());
-                    metrics.len() - 1
-                });
+                let (index, _) = metrics.insert_full(metric);
                 columns.resize(metrics.len(), None);
                 columns[index] = Some(column);
             }
@@ -57,13 +53,13 @@ impl ColumnMap {
         for name in kept.iter().map(|&column| &header.names[column][..]) {
             let rival = match name {
                 TAG_COLUMN if !stages.is_empty() => "the column of tags",
-                _ if metric_indices.contains_key(name) => "the metric of that name",
+                _ if metrics.contains(name) => "the metric of that name",
                 _ => continue,
             };
             let name = quoted(name);
             return Err(header.error(format!("column {name} clashes with {rival}; rename it")));
         }
-        Ok(Self { kept, metrics, stages })
+        Ok(Self { kept, metrics: metrics.into_iter().map(Vec::from).collect(), stages })
     }
 }
 

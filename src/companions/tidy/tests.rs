@@ -53,10 +53,8 @@ fn gpus_are_added_unless_the_table_has_them() {
     assert_eq!(long.unwrap(), "tag,w,tags,total_gpus,ms\na,openb_x,y,6212,1\na,openbx,z,,2\n");
     let unchanged = "total_gpus,tag,w\n8,mine,openb\n";
     assert_eq!(tidy(unchanged, &options).unwrap(), unchanged);
-    assert_eq!(
-        tidy("w,total_gpus_a\nopenb,8\n", &options).unwrap(),
-        "tag,w,total_gpus\na,openb,8\n"
-    );
+    let long = tidy("w,total_gpus_a\nopenb,8\n", &options);
+    assert_eq!(long.unwrap(), "tag,w,total_gpus\na,openb,8\n");
 }
 
 #[test]
