@@ -75,11 +75,8 @@ fn check_kernels(source: &mut dyn Read) -> Result<Vec<u8>, InputError> {
     text.extend(chain.to_string().bytes());
     for size in [1, 4096, i64::MAX].map(Cell::Int) {
         let [t, n, data_type] = [Symbol::T, Symbol::N, Symbol::F16_R].map(Cell::Symbol);
-        coverage.write_problem(
-            &[t, n, size, size, size, size, data_type],
-            &Symbols::default(),
-            &mut text,
-        );
+        let problem = [t, n, size, size, size, size, data_type];
+        coverage.write_problem(&problem, &Symbols::default(), &mut text);
     }
     Ok(text)
 }

@@ -23,11 +23,8 @@ fn check_row_of_part(call: Gemm, symbols: &Symbols) {
     PartRow { call, counts }.write(symbols, &mut text);
     let row = str::from_utf8(&text[1..]).expect("a part is UTF-8");
     let reread = read_sums(row).and_then(|(counts, nanoseconds, rest)| {
-        Some(Gemm {
-            count: counts.calls.try_into().ok()?,
-            nanoseconds,
-            ..read_call(rest, symbols)?
-        })
+        let count = counts.calls.try_into().ok()?;
+        Some(Gemm { count, nanoseconds, ..read_call(rest, symbols)? })
     });
     assert_eq!(reread, Some(call), "{row}");
 }

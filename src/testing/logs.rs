@@ -131,10 +131,8 @@ pub fn fill(template: &str, lengths: u64, digits: u64) -> String {
         text.push_str(part);
     }
     let mut address = || format!("0x{:0len$x}", digits.u32(..0x1000), len = lengths.usize(3..13));
-    text.split('@')
-        .map(String::from)
-        .reduce(|text, part| text + &address() + &part)
-        .unwrap_or_default()
+    let parts = text.split('@').map(String::from);
+    parts.reduce(|text, part| text + &address() + &part).unwrap_or_default()
 }
 
 /// A log that repeats a few templates as a job does, with varying numbers and random corruption.

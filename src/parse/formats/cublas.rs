@@ -9,9 +9,7 @@ use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::syntax::arguments::{Arguments, is_ex};
-use crate::parse::syntax::fields::{Field, field_named};
-use crate::parse::syntax::value;
+use crate::parse::syntax::{Arguments, Field, field_named, is_ex, value};
 
 const OPENING: &str = "cuBLAS (v";
 
@@ -103,10 +101,8 @@ impl CublasFunction {
             arguments.dims[Dim::StrideD] = arguments.dims[Dim::StrideC];
         }
         let mut gemm = arguments.gemm(Source::Cublas, self.api);
-        if uses_tf32
-            && gemm.types[0] == Some(Symbol::F32_R)
-            && gemm.compute_type.is_none_or(|name| name == Symbol::F32_R)
-        {
+        let computes_in_f32 = gemm.compute_type.is_none_or(|name| name == Symbol::F32_R);
+        if uses_tf32 && gemm.types[0] == Some(Symbol::F32_R) && computes_in_f32 {
             gemm.compute_type = Some(Symbol::XF32_R);
         }
         Ok(Outcome::call(gemm))
@@ -137,11 +133,8 @@ fn peek_line<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
 fn read_argument(line: &[u8], arguments: &mut Arguments<'_>) -> Result<(), Damage> {
     let (name, rest) = line.split_once_str(":").unwrap_or((line, b""));
     // Alpha and beta are logged only as pointers.
-    let Some((_, canonical_name)) =
-        field_named(name).filter(|(field, _)| !matches!(field, Field::Scalar(_)))
-    else {
-        return Ok(());
-    };
+    let field = field_named(name).filter(|(field, _)| !matches!(field, Field::Scalar(_)));
+    let Some((_, canonical_name)) = field else { return Ok(()) };
     let (_, text) = rest.split_once_str("; val=").ok_or(Damage::NoValue(canonical_name))?;
     let text =
         value::before_colour(text).split(|byte| b"(\\".contains(byte)).next().unwrap_or(text);

@@ -7,9 +7,7 @@ use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
-use crate::parse::syntax::arguments::Arguments;
-use crate::parse::syntax::command::{Command, Ending};
-use crate::parse::syntax::fields::{Field, field_named};
+use crate::parse::syntax::{Arguments, Command, Ending, Field, field_named};
 
 const PROGRAM: &str = "hipblaslt-bench";
 const SOURCE: Source = Source::HipblasltBench;
@@ -81,10 +79,8 @@ impl HipblasltBenchParser<'_> {
             self.last = field_named(option);
             let Some((field, name)) = self.last else {
                 self.is_grouped |= option == b"grouped_gemm";
-                if command
-                    .skip_unknown_option()
-                    .is_none_or(|value| option == b"f" && value != b"matmul")
-                {
+                let value = command.skip_unknown_option();
+                if value.is_none_or(|value| option == b"f" && value != b"matmul") {
                     command.unread_option();
                     return Ending::OtherText;
                 }
@@ -129,10 +125,8 @@ impl HipblasltBenchParser<'_> {
         }
         self.arguments.check_sizes()?;
         let is_hand_written = missing.any(|name| !matches!(name, "alpha" | "beta"));
-        let maybe_cut = self
-            .last
-            .filter(|&(field, _)| touches_next_text && self.may_be_cut(field))
-            .map(|(_, name)| name);
+        let suspect = self.last.filter(|&(field, _)| touches_next_text && self.may_be_cut(field));
+        let maybe_cut = suspect.map(|(_, name)| name);
         if let Some(name) =
             maybe_cut.filter(|_| ending == Ending::OtherText || self.repeated.is_some())
         {
@@ -144,12 +138,8 @@ impl HipblasltBenchParser<'_> {
         if self.repeated.is_some() {
             return Ok(Outcome::Calls(self.groups(gemm), None));
         }
-        let kind = if is_hand_written {
-            RecordKind::hand_written(SOURCE)
-        } else {
-            RecordKind::logged(SOURCE)
-        };
-        Ok(Outcome::Call { gemm, kind, maybe_cut })
+        let kind = if is_hand_written { RecordKind::hand_written } else { RecordKind::logged };
+        Ok(Outcome::Call { gemm, kind: kind(SOURCE), maybe_cut })
     }
 
     /// Whether the value of the last option could be the start of a longer one.

@@ -8,8 +8,7 @@ use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::{Role, Slot};
-use crate::parse::syntax::arguments::Arguments;
-use crate::parse::syntax::{positional, value};
+use crate::parse::syntax::{Arguments, positional, value};
 
 const OPENING: &str = "MKL_VERBOSE";
 
@@ -127,10 +126,8 @@ impl MklFunction {
             } else if is_list {
                 has_hidden_groups |= list.ends_with(b",...");
                 let values = list.split_str(",").filter(|&value| value != b"...");
-                groups.resize(
-                    groups.len().max(values.clone().count()),
-                    Arguments::new(cursor.symbols),
-                );
+                let len = groups.len().max(values.clone().count());
+                groups.resize(len, Arguments::new(cursor.symbols));
                 for (group, value) in groups.iter_mut().zip(values) {
                     group.set_named(name.as_bytes(), value)?;
                 }

@@ -30,20 +30,15 @@ fn rocblas_trace() {
             "N,N,gemm_batched_ex3,1,2,8,3,7,6,4,5,f8_bf8_f32,1,1,1,1,f8_r,bf8_r,i32_r,f32_r,1,0,flags=4,rocblas-trace",
         ],
     );
-    check_damage(
-        "rocblas_sgemm,N,T,8,6,4,1,0x1,9",
-        "the end of the line cuts the record short of an address",
-    );
+    let cut = "rocblas_sgemm,N,T,8,6,4,1,0x1,9";
+    check_damage(cut, "the end of the line cuts the record short of an address");
     check_damage("rocblas_sgemm_grouped_batched,0x1,3", "a grouped call does not log its sizes");
 }
 
 #[test]
 fn rocblas_kernel_lines() {
-    check(
-        "M,source",
-        "-f gemm_ex -m 1 -n 2 -k 3 # source=tensile parent_api=rocblas_sgemm",
-        &["1,rocblas-kernel"],
-    );
+    let log = "-f gemm_ex -m 1 -n 2 -k 3 # source=tensile parent_api=rocblas_sgemm";
+    check("M,source", log, &["1,rocblas-kernel"]);
 }
 
 #[test]
@@ -73,36 +68,31 @@ fn profiles() {
 
 #[test]
 fn hipblaslt_commands() {
-    let options = |flags: &str, words: &str| {
-        check(
-            "M,options",
-            &format!("hipblaslt-bench -m 1 -n 2 -k 3 {flags}"),
-            &[&format!("1,{words}")],
-        );
-    };
-    options(
-        "--scaleA 0 --bias_type f32_r --bias_source d --activation_type none --any_stride --iters 0",
-        "",
-    );
-    options(
-        "--scaleA --scaleB v --scaleC 1001 --scaleD s",
-        "scale_a=1 scale_b=2 scale_c=1001 scale_d=1",
-    );
-    options(
-        "--swizzleB --use_e --gradient --bias_vector --bias_source a --bias_type h --scaleAlpha_vector --activation_type gelu",
-        "activation=gelu alpha_vector=1 aux=1 bias=1 bias_source=a bias_type=f16_r gradient=1 swizzle_b=1",
-    );
+    for (flags, options) in [
+        (
+            "--scaleA 0 --bias_type f32_r --bias_source d --activation_type none --any_stride --iters 0",
+            "",
+        ),
+        (
+            "--scaleA --scaleB v --scaleC 1001 --scaleD s",
+            "scale_a=1 scale_b=2 scale_c=1001 scale_d=1",
+        ),
+        (
+            "--swizzleB --use_e --gradient --bias_vector --bias_source a --bias_type h --scaleAlpha_vector --activation_type gelu",
+            "activation=gelu alpha_vector=1 aux=1 bias=1 bias_source=a bias_type=f16_r gradient=1 swizzle_b=1",
+        ),
+    ] {
+        let log = format!("hipblaslt-bench -m 1 -n 2 -k 3 {flags}");
+        check("M,options", &log, &[&format!("1,{options}")]);
+    }
     check(
         "full",
         "/opt/rocm/bin/hipblaslt-bench --sizem 1 -n 2 -k 3 -f matmul --c_type f32_r",
         &["N,N,matmul,1,2,1,3,,,,,f32_r,1,1,1,1,f16_r,f16_r,f32_r,f16_r,,,,hipblaslt-bench"],
     );
     let grouped = "hipblaslt-bench -m 64 -n 8 -k 32 --lda 70 -m 65 -n 24 --lda 80 --transA T";
-    check(
-        "shape,lda",
-        &format!("{grouped} --grouped_gemm"),
-        &["T,N,64,8,1,32,f16_r,70", "T,N,65,24,1,32,f16_r,80"],
-    );
+    let rows = ["T,N,64,8,1,32,f16_r,70", "T,N,65,24,1,32,f16_r,80"];
+    check("shape,lda", &format!("{grouped} --grouped_gemm"), &rows);
     check_damage(grouped, "M is repeated, as if two records were mixed");
 }
 
@@ -156,10 +146,8 @@ fn mkl() {
             "N,T,2,4,1,6,f32_r,gemm_batched,8,",
         ],
     );
-    check_damage(
-        "MKL_VERBOSE SGEMM_BATCH(T,N,0x1,0x2,0x3",
-        "a grouped call does not log its sizes",
-    );
+    let grouped = "MKL_VERBOSE SGEMM_BATCH(T,N,0x1,0x2,0x3";
+    check_damage(grouped, "a grouped call does not log its sizes");
 }
 
 #[test]
@@ -185,10 +173,8 @@ fn tunableop() {
 
 #[test]
 fn a_tunableop_file_that_a_spreadsheet_has_changed_is_reported() {
-    check_damage(
-        "GemmTunableOp_Half_TN;tn_1_2_3",
-        "the operator takes a comma and its sizes, not \";tn_\"",
-    );
+    let log = "GemmTunableOp_Half_TN;tn_1_2_3";
+    check_damage(log, "the operator takes a comma and its sizes, not \";tn_\"");
     check("M", "finding fastest for GemmTunableOp_Half_TN(tn_1_2_3) out of 9 candidates", &[]);
 }
 
@@ -208,10 +194,8 @@ fn bench_results() {
             "T,N,65,24,1,32,f16_r,matmul,,hipblaslt-result,",
         ],
     );
-    check_damage(
-        "transA,transB,M,N,K,rocblas-Gflops,us\nAborted",
-        "the end of the line cuts the record short of its line of values",
-    );
+    let cut = "transA,transB,M,N,K,rocblas-Gflops,us\nAborted";
+    check_damage(cut, "the end of the line cuts the record short of its line of values");
 }
 
 #[test]
@@ -267,11 +251,8 @@ fn a_quoted_cell_may_span_lines_and_chunks() {
 
 #[test]
 fn a_log_after_a_header_is_still_a_log() {
-    check(
-        "M,line",
-        "m, n, k\n1,2,3\n\n-f gemm -m 9 -n 9 -k 9\n4,5,6\n-f gemm -m 8 -n 9 -k 9",
-        &["1,2", "9,4", "8,6"],
-    );
+    let log = "m, n, k\n1,2,3\n\n-f gemm -m 9 -n 9 -k 9\n4,5,6\n-f gemm -m 8 -n 9 -k 9";
+    check("M,line", log, &["1,2", "9,4", "8,6"]);
 }
 
 #[test]

@@ -8,8 +8,7 @@ use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::syntax::arguments::Arguments;
-use crate::parse::syntax::value;
+use crate::parse::syntax::{Arguments, value};
 
 const OPENINGS: [&str; 4] = [
     "GemmTunableOp_",
@@ -130,8 +129,8 @@ fn read_call(
     }
 
     let is_result = !cursor.is_at(b",BLAS_PARAMS") && cursor.eat(b",");
-    let mut gemm = arguments
-        .gemm(if is_result { Source::TunableopResult } else { Source::Tunableop }, Symbol::MATMUL);
+    let source = if is_result { Source::TunableopResult } else { Source::Tunableop };
+    let mut gemm = arguments.gemm(source, Symbol::MATMUL);
     let mut suspect = (last != "ldc" || scaled || arguments.may_be_cut(Dim::Ldc)).then_some(last);
     if is_result {
         slots.clear();
@@ -144,10 +143,8 @@ fn read_call(
         // A problem that no kernel could run has the time `inf`.
         if !cursor.is_at(b",BLAS_PARAMS") && !cursor.eat(b",inf") && cursor.eat(b",") {
             let time = cursor.take(|byte| byte.is_ascii_digit() || b".eE+-".contains(&byte));
-            (gemm.nanoseconds, suspect) = (
-                value::nanoseconds(time, 1e6, "the time")?,
-                Some("the time").filter(|_| !cursor.is_at(b",")),
-            );
+            gemm.nanoseconds = value::nanoseconds(time, 1e6, "the time")?;
+            suspect = (!cursor.is_at(b",")).then_some("the time");
         }
     }
     // Skip the `BLAS_PARAMS` tail, which repeats this call as a hipBLASLt profile record.
@@ -165,16 +162,12 @@ fn read_call(
 
 fn read_scaling(cursor: &mut Cursor<'_>, arguments: &mut Arguments<'_>) -> Result<(), Damage> {
     let is_row_wise = !cursor.eat(b"_rw_0") && cursor.eat(b"_rw_1");
-    for scale in [OptionKey::ScaleA, OptionKey::ScaleB] {
-        arguments
-            .options
-            .set(scale, Some(if is_row_wise { OptionValue::TWO } else { OptionValue::ONE }));
-    }
+    let mode = if is_row_wise { OptionValue::TWO } else { OptionValue::ONE };
+    arguments.options.set(OptionKey::ScaleA, Some(mode));
+    arguments.options.set(OptionKey::ScaleB, Some(mode));
     if cursor.eat(b"_bias_") && !cursor.eat(b"None") {
-        let named = TYPES
-            .into_iter()
-            .chain([("Float", Symbol::F32_R)])
-            .find(|(name, _)| cursor.eat(name.as_bytes()));
+        let mut types = TYPES.into_iter().chain([("Float", Symbol::F32_R)]);
+        let named = types.find(|(name, _)| cursor.eat(name.as_bytes()));
         let (_, bias_type) = named.ok_or_else(|| cursor.cut_short("the type of its bias"))?;
         arguments.options.turn_on(OptionKey::Bias);
         arguments.options.set(OptionKey::BiasType, Some(bias_type.into()));

@@ -5,6 +5,8 @@ use super::value;
 use crate::gemm::{Dim, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol, Symbols, Transpose};
 use crate::parse::damage::Damage;
 
+const SIZES: [(Dim, &str); 3] = [(Dim::M, "M"), (Dim::N, "N"), (Dim::K, "K")];
+
 /// Whether `api` is an `_ex` function, which takes a type for each matrix and a compute type.
 pub fn is_ex(api: Symbol) -> bool {
     api.built_in_text().contains("_ex")
@@ -53,16 +55,14 @@ impl<'a> Arguments<'a> {
         let size = || value::size(text).ok_or_else(|| bad("a 64-bit whole number"));
         let data_type =
             |text| value::data_type(text, self.symbols).ok_or_else(|| bad("the name of a type"));
+        let transpose = || value::transpose(text).ok_or_else(|| bad("N, T or C"));
         match field {
             Field::Function => {}
             Field::Dim(dim) => self.dims[dim] = size()?,
             Field::RowStride(matrix) => self.row_strides[matrix] = Some(size()?),
             Field::ColumnStride(matrix) => self.column_strides[matrix] = Some(size()?),
             Field::Kernel => _ = size()?,
-            Field::Transpose(matrix) => {
-                self.transposes[matrix] =
-                    Some(value::transpose(text).ok_or_else(|| bad("N, T or C"))?);
-            }
+            Field::Transpose(matrix) => self.transposes[matrix] = Some(transpose()?),
             Field::Precision => self.precision = Some(data_type(&text.to_ascii_lowercase())?),
             Field::Type(matrix) => self.types[matrix] = Some(data_type(text)?),
             Field::ComputeType => self.compute_type = Some(data_type(text)?),
@@ -105,14 +105,12 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn check_sizes(&self) -> Result<(), Damage> {
-        let missing = [(Dim::M, "M"), (Dim::N, "N"), (Dim::K, "K")]
-            .into_iter()
-            .find(|&(dim, _)| self.dims[dim].get().is_none());
+        let missing = SIZES.into_iter().find(|&(dim, _)| self.dims[dim].get().is_none());
         missing.map_or(Ok(()), |(_, name)| Err(Damage::Missing(name)))
     }
 
     pub fn has_any_size(&self) -> bool {
-        [Dim::M, Dim::N, Dim::K].into_iter().any(|dim| self.dims[dim] != Int::ABSENT)
+        SIZES.into_iter().any(|(dim, _)| self.dims[dim] != Int::ABSENT)
     }
 
     /// Whether `last`, the record's final value, may have lost digits. Only ldc can be checked,

@@ -46,11 +46,8 @@ impl Options {
                 b"AUX" => self.turn_on(Aux),
                 [b'B', b'G', b'R', b'A', b'D', source @ ..] => {
                     [Bias, Gradient].into_iter().for_each(|key| self.turn_on(key));
-                    self.set_logged(
-                        BiasSource,
-                        if source.is_empty() { b"d" } else { source },
-                        symbols,
-                    )?;
+                    let source = if source.is_empty() { b"d" } else { source };
+                    self.set_logged(BiasSource, source, symbols)?;
                 }
                 b"DGELU" | b"DRELU" => {
                     [Aux, Gradient].into_iter().for_each(|key| self.turn_on(key));

@@ -196,18 +196,13 @@ impl Merge {
         for (file, summary) in &self.parts {
             runs.entry(run_of(summary)).or_insert_with(|| (file.clone(), 0)).1 += 1;
         }
-        let Some((run, (majority_file, _))) =
-            runs.into_iter().min_by_key(|(_, (_, n))| Reverse(*n))
+        let Some((run, (majority, _))) = runs.into_iter().min_by_key(|(_, (_, n))| Reverse(*n))
         else {
             return;
         };
         for (file, summary) in self.parts.extract_if(.., |(_, summary)| run_of(summary) != run) {
-            self.errors.push(MergeError::Foreign(
-                file,
-                run_of(&summary),
-                majority_file.clone(),
-                run.clone(),
-            ));
+            let error = MergeError::Foreign(file, run_of(&summary), majority.clone(), run.clone());
+            self.errors.push(error);
         }
     }
 

@@ -68,18 +68,16 @@ impl PartReader {
                 return if is_whole { Ok(PartLine::End) } else { Err(PartError::Checksum) };
             }
             _ if line.starts_with(MAGIC.as_bytes()) => return Err(PartError::Cut),
-            (key, rest) => self.read_summary(key, rest, sources).ok_or(PartError::BadLine)?,
+            (key, rest) => {
+                self.read_summary(key, rest, sources).ok_or(PartError::BadLine)?;
+                PartLine::Summary
+            }
         };
         self.add_to_checksum(line);
         Ok(read)
     }
 
-    fn read_summary(
-        &mut self,
-        key: &str,
-        rest: &str,
-        sources: Sources,
-    ) -> Option<PartLine<'static>> {
+    fn read_summary(&mut self, key: &str, rest: &str, sources: Sources) -> Option<()> {
         let summary = &mut self.summary;
         // These strings reach the terminal, and a real part never has control codes in them.
         let plain = |text: &str| (!text.contains(char::is_control)).then(|| text.to_owned());
@@ -104,7 +102,7 @@ impl PartReader {
             "columns" if rest == ROW_COLUMNS => {}
             _ => return None,
         }
-        Some(PartLine::Summary)
+        Some(())
     }
 
     fn add_to_checksum(&mut self, line: &[u8]) {

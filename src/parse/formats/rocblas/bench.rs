@@ -10,9 +10,7 @@ use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
-use crate::parse::syntax::arguments::Arguments;
-use crate::parse::syntax::command::{self, Command, Ending};
-use crate::parse::syntax::fields::Field;
+use crate::parse::syntax::{Arguments, Command, Ending, Field, is_continued};
 
 pub const FORMAT: LogFormat = LogFormat {
     openings: &["--", "-f", "-r", "-m", "-n", "-k"],
@@ -20,7 +18,7 @@ pub const FORMAT: LogFormat = LogFormat {
     parse,
     text_repeats: true,
     is_command: true,
-    continues_on_next_line: command::is_continued,
+    continues_on_next_line: is_continued,
 };
 
 fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
@@ -147,16 +145,9 @@ impl RocblasBenchParser<'_> {
         }
         self.arguments.apply_defaults(Symbol::F32_R);
         let is_hand_written = missing.without(Opts::INCIDENTAL).first().is_some();
-        let kind = if is_hand_written {
-            RecordKind::hand_written(source)
-        } else {
-            RecordKind::logged(source)
-        };
-        Ok(Outcome::Call {
-            gemm: self.arguments.rocblas_gemm(source, function.api),
-            kind,
-            maybe_cut,
-        })
+        let kind = if is_hand_written { RecordKind::hand_written } else { RecordKind::logged };
+        let gemm = self.arguments.rocblas_gemm(source, function.api);
+        Ok(Outcome::Call { gemm, kind: kind(source), maybe_cut })
     }
 
     fn finish_other_function(&self) -> Result<Outcome, Damage> {

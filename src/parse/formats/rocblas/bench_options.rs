@@ -1,7 +1,7 @@
 //! The options and GEMM functions of rocblas-bench, in every version.
 
 use crate::gemm::{Dim, OptionKey, Symbol};
-use crate::parse::syntax::fields::Field;
+use crate::parse::syntax::Field;
 
 macro_rules! options {
     ($($option:ident $name:literal $(| $alias:literal)* => $field:expr,)*) => {

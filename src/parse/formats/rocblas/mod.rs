@@ -6,3 +6,5 @@ mod quirks;
 #[cfg(test)]
 mod tests;
 pub mod trace;
+
+pub use quirks::replace_scalar;

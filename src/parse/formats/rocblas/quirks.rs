@@ -1,10 +1,19 @@
 //! Undoes the quirks that all of rocBLAS's logs share.
 
 use crate::gemm::{Dim, Gemm, Int, Scalar, Source, Symbol, Transpose};
-use crate::parse::syntax::arguments::{Arguments, is_ex};
+use crate::parse::syntax::{Arguments, is_ex};
 
 /// Early versions of rocBLAS print a half-precision 1 as its bit pattern, 0x3C00.
 const F16_ONE_AS_BITS: f64 = 15360.0;
+
+/// Sets alpha or beta to `actual` where its value is `logged`.
+pub fn replace_scalar(gemm: &mut Gemm, logged: f64, actual: Scalar) {
+    for scalar in [&mut gemm.alpha, &mut gemm.beta] {
+        if *scalar == Scalar::new(logged, 0.0) {
+            *scalar = actual;
+        }
+    }
+}
 
 impl Arguments<'_> {
     /// Like [`Arguments::gemm`], but corrects for rocBLAS's logging quirks.
@@ -17,11 +26,7 @@ impl Arguments<'_> {
             gemm.types = [gemm.types[0]; 4];
         }
         if (if is_ex { gemm.compute_type } else { gemm.types[0] }) == Some(Symbol::F16_R) {
-            for scalar in [&mut gemm.alpha, &mut gemm.beta] {
-                if *scalar == Scalar::new(F16_ONE_AS_BITS, 0.0) {
-                    *scalar = Scalar::new(1.0, 0.0);
-                }
-            }
+            replace_scalar(&mut gemm, F16_ONE_AS_BITS, Scalar::new(1.0, 0.0));
         }
         match api {
             // Some versions swap the names of these two functions, so the compute type decides.

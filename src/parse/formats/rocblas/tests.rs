@@ -19,17 +19,15 @@ fn check_row(arguments: &str, row: &str) {
 }
 
 fn call(line: &str) -> Gemm {
-    let [gemm] = scan(&mut scanner().without_shortcuts(), format!("{line}\n").as_bytes()).0[..]
-    else {
-        panic!("not one call: {line}");
-    };
-    gemm
+    let (calls, _) = scan(&mut scanner().without_shortcuts(), format!("{line}\n").as_bytes());
+    assert_eq!(calls.len(), 1, "{line}");
+    calls[0]
 }
 
-fn ex(function: &str, ldc: &str, rest: &str) -> String {
+fn ex(function: &str, rest: &str) -> String {
     format!(
         "-f {function} {NT} --a_type f16_r --lda 9 --b_type f16_r --ldb 7 --beta 0 \
-         --c_type f16_r --ldc {ldc}--d_type f16_r --ldd 11 {rest} {TAIL}"
+         --c_type f16_r --ldc 10 --d_type f16_r --ldd 11 {rest} {TAIL}"
     )
 }
 
@@ -39,33 +37,22 @@ mod functions {
     #[test]
     fn plain_and_batched() {
         check(format!("{GEMM}\n"), GEMM_ROW, &[]);
-        check_row(
-            &format!(
-                "-f gemm_batched -r f64_r {NT} --lda 9 --ldb 7 --beta 0 --ldc 10 --batch_count 3"
-            ),
-            "N,T,gemm_batched,8,6,3,4,10,10,9,7,none,1,1,1,1",
-        );
+        let sizes = "--lda 9 --ldb 7 --beta 0 --ldc 10 --batch_count 3";
+        let row = "N,T,gemm_batched,8,6,3,4,10,10,9,7,none,1,1,1,1";
+        check_row(&format!("-f gemm_batched -r f64_r {NT} {sizes}"), row);
     }
 
     #[test]
     fn ex_and_ex3() {
-        check_row(
-            &ex("gemm_ex", "10 ", "--compute_type f32_r"),
-            "N,T,gemm_ex,8,6,1,4,11,10,9,7,f32_r,1,1,1,1",
-        );
-        check_row(
-            &ex("gemm_ex3", "10 ", "--composite_compute_type f8_bf8_f32"),
-            "N,T,gemm_ex3,8,6,1,4,11,10,9,7,f8_bf8_f32,1,1,1,1",
-        );
-        let strides = "--stride_a 0 --stride_b 42 --stride_c 60 --stride_d 66 --batch_count 5";
-        check_row(
-            &ex(
-                "gemm_strided_batched_ex3",
-                "10 ",
-                &format!("{strides} --composite_compute_type f32"),
-            ),
-            "N,T,gemm_strided_batched_ex3,8,6,5,4,11,10,9,7,f32,0,42,60,66",
-        );
+        let strided = "--stride_a 0 --stride_b 42 --stride_c 60 --stride_d 66 --batch_count 5 \
+                       --composite_compute_type f32";
+        for (function, rest, row) in [
+            ("gemm_ex", "--compute_type f32_r", "1,4,11,10,9,7,f32_r,1,1,1,1"),
+            ("gemm_ex3", "--composite_compute_type f8_bf8_f32", "1,4,11,10,9,7,f8_bf8_f32,1,1,1,1"),
+            ("gemm_strided_batched_ex3", strided, "5,4,11,10,9,7,f32,0,42,60,66"),
+        ] {
+            check_row(&ex(function, rest), &format!("N,T,{function},8,6,{row}"));
+        }
     }
 
     #[test]
@@ -79,31 +66,25 @@ mod functions {
                 "-f gemm_ext2 -m 8 -n 6 -k 4 --alpha 1 {a} {b} --beta 0 {c} {d} --compute_type s {TAIL}"
             )
         };
-        check_row(
-            &ext2([(1, 9), (7, 1), (1, 10), (1, 11)]),
-            "N,T,gemm_ext2,8,6,1,4,11,10,9,7,f32_r,1,1,1,1",
-        );
-        check_row(
-            &ext2([(2, 16), (1, 1), (10, 1), (2, 20)]),
-            ",N,gemm_ext2,8,6,1,4,,10,,1,f32_r,1,1,1,1",
-        );
+        for (strides, row) in [
+            ([(1, 9), (7, 1), (1, 10), (1, 11)], "N,T,gemm_ext2,8,6,1,4,11,10,9,7,f32_r,1,1,1,1"),
+            ([(2, 16), (1, 1), (10, 1), (2, 20)], ",N,gemm_ext2,8,6,1,4,,10,,1,f32_r,1,1,1,1"),
+        ] {
+            check_row(&ext2(strides), row);
+        }
     }
 
     #[test]
     fn other_calls_are_skipped_silently() {
         for line in [
-            "./rocblas-bench -f gemv -r f32_r --transposeA N -m 8 -n 6 --alpha 1 --lda 8".into(),
-            "./rocblas-bench -f trsm -r f32_r --side L --uplo U --transposeA N -m 8 -n 6".into(),
-            "./rocblas-bench -f geam -r f32_r --transposeA N --transposeB N -m 8 -n 6".into(),
-            "ROCBLAS_API_BENCH -f gemmt -r f32_r --uplo U --transposeA N --transposeB N -n 6 -k 4"
-                .into(),
-            "./rocblas-bench -f gemmt_strided_batched -r f32_r --uplo U -n 6 -k 4".into(),
-            format!(
-                "./rocblas-bench {}",
-                ex("geam_ex", "10 ", "--compute_type f32_r --geam_ex_op 0")
-            ),
-            "-- --- --5 -f -m".into(),
-            "usage: rocblas-bench -f gemm --help".into(),
+            "./rocblas-bench -f gemv -r f32_r --transposeA N -m 8 -n 6 --alpha 1 --lda 8",
+            "./rocblas-bench -f trsm -r f32_r --side L --uplo U --transposeA N -m 8 -n 6",
+            "./rocblas-bench -f geam -r f32_r --transposeA N --transposeB N -m 8 -n 6",
+            "ROCBLAS_API_BENCH -f gemmt -r f32_r --uplo U --transposeA N --transposeB N -n 6 -k 4",
+            "./rocblas-bench -f gemmt_strided_batched -r f32_r --uplo U -n 6 -k 4",
+            &format!("./rocblas-bench {}", ex("geam_ex", "--compute_type f32_r --geam_ex_op 0")),
+            "-- --- --5 -f -m",
+            "usage: rocblas-bench -f gemm --help",
         ] {
             check(format!("{line}\n"), "", &[]);
         }
@@ -166,30 +147,28 @@ mod quirks {
             ("i_r32", "i32_r"),
             ("a_type_that_no_version_has_had_so_far", "a_type_that_no_version_has_had_so_far"),
         ] {
-            let line = ex("gemm_ex", "10 ", &format!("--compute_type {logged}"));
+            let line = ex("gemm_ex", &format!("--compute_type {logged}"));
             check_row(&line, &format!("N,T,gemm_ex,8,6,1,4,11,10,9,7,{name},1,1,1,1"));
         }
     }
 
     #[test]
     fn a_valueless_ldc_is_empty() {
-        check_row(
-            &ex("gemm_batched_ex", "", "--batch_count 3 --compute_type f32_r"),
-            "N,T,gemm_batched_ex,8,6,3,4,11,,9,7,f32_r,1,1,1,1",
-        );
+        let line = ex("gemm_batched_ex", "--batch_count 3 --compute_type f32_r");
+        let row = "N,T,gemm_batched_ex,8,6,3,4,11,,9,7,f32_r,1,1,1,1";
+        check_row(&line.replace("--ldc 10", "--ldc"), row);
     }
 
     #[test]
     fn the_type_option_says_which_batched_function_ran() {
         for logged in ["gemm_batched_ex", "gemm_batched_ex3"] {
-            check_row(
-                &ex(logged, "10 ", "--batch_count 3 --compute_type f32_r"),
-                "N,T,gemm_batched_ex,8,6,3,4,11,10,9,7,f32_r,1,1,1,1",
-            );
-            check_row(
-                &ex(logged, "10 ", "--batch_count 3 --composite_compute_type f8_f8_f32"),
-                "N,T,gemm_batched_ex3,8,6,3,4,11,10,9,7,f8_f8_f32,1,1,1,1",
-            );
+            for (option, name, api) in [
+                ("compute_type", "f32_r", "gemm_batched_ex"),
+                ("composite_compute_type", "f8_f8_f32", "gemm_batched_ex3"),
+            ] {
+                let line = ex(logged, &format!("--batch_count 3 --{option} {name}"));
+                check_row(&line, &format!("N,T,{api},8,6,3,4,11,10,9,7,{name},1,1,1,1"));
+            }
         }
     }
 
@@ -204,11 +183,8 @@ mod quirks {
 
     #[test]
     fn sizes_are_logged_before_they_are_checked() {
-        check(
-            GEMM.replace("-m 8 -n 6", "-m 0 -n -6") + "\n",
-            &GEMM_ROW.replace("8,6", "0,-6"),
-            &[],
-        );
+        let log = GEMM.replace("-m 8 -n 6", "-m 0 -n -6") + "\n";
+        check(log, &GEMM_ROW.replace("8,6", "0,-6"), &[]);
     }
 
     #[test]
@@ -225,7 +201,7 @@ mod quirks {
 
     #[test]
     fn a_kernel_line_is_cut_at_its_comment() {
-        let line = ex("gemm_ex", "10 ", "--compute_type f32_r") + " # source=tensile kernel=Cijk";
+        let line = ex("gemm_ex", "--compute_type f32_r") + " # source=tensile kernel=Cijk";
         check_row(&line, "N,T,gemm_ex,8,6,1,4,11,10,9,7,f32_r,1,1,1,1");
     }
 }
@@ -289,20 +265,15 @@ mod commands {
     fn hand_written_commands_get_default_transposes_and_types_only() {
         check_row("-f gemm_ex -m 8 -n 6 -k 4", "N,N,gemm_ex,8,6,1,4,,,,,f32_r,1,1,1,1");
         let gemm = call("-f gemm_ex -r H --c_type f32_r -m 8 -n 6 -k 4");
-        assert_eq!(
-            gemm.types,
-            [Symbol::F16_R, Symbol::F16_R, Symbol::F32_R, Symbol::F16_R].map(Some)
-        );
+        let types = [Symbol::F16_R, Symbol::F16_R, Symbol::F32_R, Symbol::F16_R];
+        assert_eq!(gemm.types, types.map(Some));
         assert_eq!(gemm.compute_type, Some(Symbol::F16_R));
         assert_eq!(call("-f gemm --a_type d -m 8 -n 6 -k 4").types, [Some(Symbol::F64_R); 4]);
 
         let log = format!("{GEMM}\n-f gemm -m 8 -n 6 -k 4\n");
         let stats = scan(&mut scanner().without_shortcuts(), log.as_bytes()).1;
-        assert_eq!(
-            [RecordKind::logged, RecordKind::hand_written]
-                .map(|kind| stats.count(kind(Source::RocblasBench))),
-            [1, 1]
-        );
+        assert_eq!(stats.count(RecordKind::logged(Source::RocblasBench)), 1);
+        assert_eq!(stats.count(RecordKind::hand_written(Source::RocblasBench)), 1);
     }
 }
 
@@ -357,11 +328,8 @@ mod damage {
             " ",
             " --l./rocblas-bench ",
         ] {
-            check(
-                format!("{cut}{}\n", GEMM.replace("./rocblas-bench ", program)),
-                GEMM_ROW,
-                &[warning],
-            );
+            let next = GEMM.replace("./rocblas-bench ", program);
+            check(format!("{cut}{next}\n"), GEMM_ROW, &[warning]);
         }
         let warning = "1: a carriage return cuts the record short of --ldb";
         check(format!("{cut}\r{GEMM}\r"), GEMM_ROW, &[warning]);

@@ -9,8 +9,7 @@ use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::syntax::arguments::Arguments;
-use crate::parse::syntax::{positional, value};
+use crate::parse::syntax::{Arguments, positional, value};
 
 pub const FORMAT: LogFormat = LogFormat::new(
     &[
@@ -38,19 +37,13 @@ pub fn function_named(name: &[u8]) -> Option<(Symbol, Option<Symbol>)> {
     Some((RocblasFunction::find(name)?.api, precision))
 }
 
-/// A function's argument names in log order, and the last argument if it is a [`Dim`].
-fn arguments_of(api: Symbol) -> (&'static str, Option<(Dim, &'static str)>) {
-    let batch = Some((Dim::Batch, "batch_count"));
-    let names = match api {
-        Symbol::GEMM => {
-            return ("transA transB M N K alpha * lda * ldb beta * ldc", Some((Dim::Ldc, "ldc")));
-        }
-        Symbol::GEMM_BATCHED => {
-            return ("transA transB M N K alpha * lda * ldb beta * ldc batch_count", batch);
-        }
+/// A function's argument names in log order.
+fn arguments_of(api: Symbol) -> &'static str {
+    match api {
+        Symbol::GEMM => "transA transB M N K alpha * lda * ldb beta * ldc",
+        Symbol::GEMM_BATCHED => "transA transB M N K alpha * lda * ldb beta * ldc batch_count",
         Symbol::GEMM_STRIDED_BATCHED => {
-            let names = "transA transB M N K alpha * lda stride_a * ldb stride_b beta * ldc stride_c batch_count";
-            return (names, batch);
+            "transA transB M N K alpha * lda stride_a * ldb stride_b beta * ldc stride_c batch_count"
         }
         Symbol::GEMM_EX | Symbol::GEMM_EX3 => {
             "transA transB M N K alpha * a_type lda * b_type ldb beta * c_type ldc * d_type ldd \
@@ -70,8 +63,7 @@ fn arguments_of(api: Symbol) -> (&'static str, Option<(Dim, &'static str)>) {
              * c_type ldc stride_c * d_type ldd stride_d batch_count \
              compute_type algo solution_index flags"
         }
-    };
-    (names, None)
+    }
 }
 
 fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
@@ -100,16 +92,17 @@ fn read_call(
     mut arguments: Arguments<'_>,
     slots: &mut Vec<Slot>,
 ) -> Result<Outcome, Damage> {
-    let (names, last_size) = arguments_of(api);
-    positional::read(cursor, names, &mut arguments, slots)?;
+    positional::read(cursor, arguments_of(api), &mut arguments, slots)?;
     let gemm = arguments.rocblas_gemm(Source::RocblasTrace, api);
     let is_whole = cursor.eat(b",") || cursor.is_at_end();
     if !is_whole || api == Symbol::GEMM_EXT2 {
         slots.clear();
     }
-    let suspect = match last_size {
-        Some((dim, name)) => arguments.may_be_cut(dim).then_some(name),
-        None => (!gemm.options.is_empty()).then_some("flags"),
+    // The last argument may have lost digits.
+    let suspect = match api {
+        Symbol::GEMM => arguments.may_be_cut(Dim::Ldc).then_some("ldc"),
+        Symbol::GEMM_BATCHED | Symbol::GEMM_STRIDED_BATCHED => Some("batch_count"),
+        _ => (!gemm.options.is_empty()).then_some("flags"),
     };
     cursor.call_unless_cut(gemm, suspect.filter(|_| !is_whole))
 }

@@ -9,9 +9,7 @@ use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::{Role, Slot};
-use crate::parse::syntax::arguments::Arguments;
-use crate::parse::syntax::fields::Field;
-use crate::parse::syntax::value;
+use crate::parse::syntax::{Arguments, Field, value};
 
 const HIPBLASLT: &str = "[Trace][rocblaslt_matmul]";
 const CUBLASLT: &str = "[Trace][cublasLt";
@@ -79,18 +77,12 @@ impl LtTraceParser<'_> {
             if key.is_empty() || !self.cursor.eat(b"=") || self.cursor.is_too_long() {
                 let is_at_line_end = matches!(self.cursor.peek(0), Some(b'\n' | b'\\'))
                     || self.cursor.is_at(b"\r\n");
-                if key.is_empty()
-                    && is_at_line_end
-                    && self.has_compute_descriptor
-                    && group.is_none()
-                {
+                let is_complete = self.has_compute_descriptor && group.is_none();
+                if key.is_empty() && is_at_line_end && is_complete {
                     return Ok(());
                 }
-                let damage = self.cursor.cut_short(if self.has_compute_descriptor {
-                    "stream"
-                } else {
-                    "computeDesc"
-                });
+                let missing = if self.has_compute_descriptor { "stream" } else { "computeDesc" };
+                let damage = self.cursor.cut_short(missing);
                 self.cursor.at = start;
                 return Err(damage);
             }
@@ -232,8 +224,6 @@ fn scale_of(matrix_letter: &u8) -> OptionKey {
 fn scale_code(mode: &[u8]) -> &[u8] {
     let codes =
         [("SCALAR_32F", "1"), ("OUTER_VEC_32F", "2"), ("VEC32_UE8M0", "3"), ("VEC16_UE4M3", "6")];
-    codes
-        .iter()
-        .find(|(name, _)| mode.ends_with(name.as_bytes()))
-        .map_or(mode, |(_, code)| code.as_bytes())
+    let known = codes.iter().find(|(name, _)| mode.ends_with(name.as_bytes()));
+    known.map_or(mode, |(_, code)| code.as_bytes())
 }

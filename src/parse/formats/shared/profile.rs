@@ -9,11 +9,11 @@ use crate::gemm::{Scalar, Source, Symbol};
 use crate::parse::cursor::{Cursor, is_blank, is_in_value};
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
-use crate::parse::formats::rocblas::trace;
+use crate::parse::formats::rocblas::{replace_scalar, trace};
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
 use crate::parse::stats::RecordKind;
-use crate::parse::syntax::arguments::Arguments;
+use crate::parse::syntax::Arguments;
 
 /// The last two openings find a record that has lost its brace by interleaving with another.
 const OPENINGS: [&str; 3] = ["- {", "rocblas_function:", "function: "];
@@ -22,6 +22,7 @@ pub const FORMAT: LogFormat = LogFormat { text_repeats: true, ..LogFormat::new(&
 
 /// A rocBLAS profile logs this value for any alpha or beta other than 0, 1 and -1.
 const OTHER_SCALAR: f64 = 2.0;
+const CLOSING_BRACE: &str = "its closing brace";
 
 struct Mapping<'a> {
     function: &'a [u8],
@@ -54,16 +55,14 @@ impl<'a> Mapping<'a> {
             let text = &cursor.text[value.clone()];
             let is_function = key.ends_with(b"function");
             if is_function && self.function_start.is_some() {
-                return Err(cursor.cut_short("its closing brace"));
+                return Err(cursor.cut_short(CLOSING_BRACE));
             } else if is_function {
                 (self.function, self.function_start) = (text, Some(value.start));
             } else if text.contains_str("..") {
                 return Err(Damage::Suite);
             } else {
                 match self.arguments.set_named(key, text) {
-                    Ok(field) => {
-                        slots.extend(field.and_then(|field| Slot::of(field, value.clone())))
-                    }
+                    Ok(field) => slots.extend(field.and_then(|field| Slot::of(field, value))),
                     Err(damage) => _ = self.damage.get_or_insert(damage),
                 }
             }
@@ -75,7 +74,7 @@ impl<'a> Mapping<'a> {
             } else if cursor.eat(b"}") {
                 return Ok(());
             } else if !has_comma {
-                return Err(cursor.cut_short("its closing brace"));
+                return Err(cursor.cut_short(CLOSING_BRACE));
             }
         }
     }
@@ -88,9 +87,7 @@ impl<'a> Mapping<'a> {
             None if self.function.contains_str("gemm_grouped") => {
                 return Outcome::Damaged(Source::RocblasProfile, Damage::HiddenSizes);
             }
-            None if self.function.starts_with(b"rocblas_") => {
-                return Outcome::OTHER_CALL;
-            }
+            None if self.function.starts_with(b"rocblas_") => return Outcome::OTHER_CALL,
             None => return Outcome::TEXT,
         };
         if end.is_err() && !is_flow_mapping && !self.arguments.has_any_size() {
@@ -107,11 +104,7 @@ impl<'a> Mapping<'a> {
         };
         arguments.precision = precision.or(arguments.precision);
         let mut gemm = arguments.rocblas_gemm(source, api);
-        for scalar in [&mut gemm.alpha, &mut gemm.beta] {
-            if *scalar == Scalar::new(OTHER_SCALAR, 0.0) {
-                *scalar = Scalar::OTHER;
-            }
-        }
+        replace_scalar(&mut gemm, OTHER_SCALAR, Scalar::OTHER);
         Outcome::call(gemm)
     }
 }
@@ -120,11 +113,8 @@ impl<'a> Mapping<'a> {
 fn read_pair<'a>(cursor: &mut Cursor<'a>) -> Result<(&'a [u8], Range<usize>), Damage> {
     let key = read_scalar(cursor)?;
     if !cursor.eat(b":") {
-        return Err(if cursor.is_at(b"<<") {
-            Damage::Suite
-        } else {
-            cursor.cut_short("its closing brace")
-        });
+        let is_merge_key = cursor.is_at(b"<<");
+        return Err(if is_merge_key { Damage::Suite } else { cursor.cut_short(CLOSING_BRACE) });
     }
     cursor.span(is_blank);
     Ok((&cursor.text[key], read_scalar(cursor)?))

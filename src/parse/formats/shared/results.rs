@@ -1,5 +1,7 @@
 //! What rocblas-bench and hipblaslt-bench print: a header line, then a line of values.
 
+use std::iter;
+
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
@@ -9,9 +11,7 @@ use crate::parse::format::LogFormat;
 use crate::parse::formats::rocblas::trace;
 use crate::parse::outcome::{Outcome, Parsed};
 use crate::parse::slot::Slot;
-use crate::parse::syntax::arguments::{Arguments, is_ex};
-use crate::parse::syntax::fields::{Field, field_named};
-use crate::parse::syntax::value;
+use crate::parse::syntax::{Arguments, Field, field_named, is_ex, value};
 
 pub const FORMAT: LogFormat = LogFormat {
     continues_on_next_line: |line| {
@@ -93,18 +93,12 @@ struct ResultRow<'a> {
 
 impl ResultRow<'_> {
     fn pairs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
-        let cells = self
-            .cells
-            .iter()
-            .enumerate()
-            .map(|(i, &cell)| if i == 0 { last_word(cell) } else { cell });
+        let cells = iter::once(last_word(self.cells[0])).chain(self.cells[1..].iter().copied());
         self.names.iter().copied().zip(cells)
     }
 
     fn cell(&self, name: &str) -> Option<&[u8]> {
-        self.pairs()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name.as_bytes()))
-            .map(|(_, cell)| cell)
+        Some(self.pairs().find(|(known, _)| known.eq_ignore_ascii_case(name.as_bytes()))?.1)
     }
 
     /// rocblas-bench prints the function only on request; otherwise the columns imply it.
@@ -182,9 +176,7 @@ fn split_cells(line: &[u8]) -> Vec<&[u8]> {
 
 fn last_word(cell: &[u8]) -> &[u8] {
     // The `m` that ends a colour code would pass for part of the word.
-    let cell = cell
-        .rfind_byte(0x1b)
-        .and_then(|code| cell[code..].split_once_str("m"))
-        .map_or(cell, |(_, rest)| rest);
+    let colour = cell.rfind_byte(0x1b).and_then(|code| cell[code..].split_once_str("m"));
+    let cell = colour.map_or(cell, |(_, rest)| rest);
     cell.rsplit(|&byte| !is_in_value(byte)).next().unwrap_or(cell)
 }

@@ -4,9 +4,7 @@ use bstr::ByteSlice;
 
 use crate::gemm::{Column, Dim, Gemm, Int, Source, Symbol, Symbols};
 use crate::parse::damage::{CutCause, Damage, MAX_RECORD_BYTES};
-use crate::parse::syntax::arguments::Arguments;
-use crate::parse::syntax::fields::{Field, field_named};
-use crate::parse::syntax::value;
+use crate::parse::syntax::{Arguments, Field, field_named, value};
 use crate::text::{CsvRow, without_byte_order_mark};
 
 #[derive(Default)]
@@ -125,37 +123,40 @@ impl TableRow<'_> {
         let bad = |wanted| Damage::bad_value(name, cell, wanted);
         let symbols = self.arguments.symbols;
         match (role, cell) {
-            (ColumnRole::Field(Field::Dim(dim)), b"") => self.arguments.dims[dim] = Int::UNKNOWN,
-            (ColumnRole::Field(Field::ComputeType), b"") => {
-                self.arguments.compute_type = Some(Symbol::UNKNOWN)
-            }
-            (ColumnRole::Field(Field::Count), b"") => return Err(Damage::NoValue(name)),
-            // gemmx writes `none` and a stride of 1 for absent values, so they read back as absent.
-            (_, b"") | (ColumnRole::Field(Field::ComputeType), b"none") => {}
-            (ColumnRole::Field(Field::Dim(dim)), b"1") if Dim::STRIDES.contains(&dim) => {}
-            // pandas writes integers as `8.0` in a column that has a missing value.
-            (
-                ColumnRole::Field(field @ (Field::Dim(_) | Field::Count)),
-                [whole @ .., b'.', b'0'],
-            ) => {
-                self.arguments.set(field, name, whole)?;
-            }
-            (ColumnRole::Field(Field::Transpose(_)), [_, _, ..]) => return Err(bad("N, T or C")),
-            (ColumnRole::Field(field), _) => self.arguments.set(field, name, cell)?,
+            (ColumnRole::Field(field), _) => self.set_field(field, name, cell)?,
+            (_, b"") => {}
             (ColumnRole::Api, _) => {
-                self.api = Some(
-                    symbols.intern_name(&cell.to_ascii_lowercase()).ok_or_else(|| bad("a name"))?,
-                )
+                let api = symbols.intern_name(&cell.to_ascii_lowercase());
+                self.api = Some(api.ok_or_else(|| bad("a name"))?);
             }
-            (ColumnRole::Options, _) => self
-                .arguments
-                .options
-                .set_from_cell(cell, symbols)
-                .ok_or_else(|| bad("name=value words"))?,
+            (ColumnRole::Options, _) => {
+                let options = &mut self.arguments.options;
+                options.set_from_cell(cell, symbols).ok_or_else(|| bad("name=value words"))?;
+            }
             (ColumnRole::Time, _) => self.time = value::nanoseconds(cell, 1e3, name)?,
             (ColumnRole::Label, _) => {
                 self.label = Some(value::label(cell, symbols).ok_or_else(|| bad("a name"))?)
             }
+        }
+        Ok(())
+    }
+
+    fn set_field(&mut self, field: Field, name: &'static str, cell: &[u8]) -> Result<(), Damage> {
+        match (field, cell) {
+            (Field::Dim(dim), b"") => self.arguments.dims[dim] = Int::UNKNOWN,
+            (Field::ComputeType, b"") => self.arguments.compute_type = Some(Symbol::UNKNOWN),
+            (Field::Count, b"") => return Err(Damage::NoValue(name)),
+            // gemmx writes `none` and a stride of 1 for absent values, so they read back as absent.
+            (_, b"") | (Field::ComputeType, b"none") => {}
+            (Field::Dim(dim), b"1") if Dim::STRIDES.contains(&dim) => {}
+            // pandas writes integers as `8.0` in a column that has a missing value.
+            (Field::Dim(_) | Field::Count, [int @ .., b'.', b'0']) => {
+                self.arguments.set(field, name, int)?
+            }
+            (Field::Transpose(_), [_, _, ..]) => {
+                return Err(Damage::bad_value(name, cell, "N, T or C"));
+            }
+            _ => self.arguments.set(field, name, cell)?,
         }
         Ok(())
     }

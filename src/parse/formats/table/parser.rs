@@ -136,12 +136,8 @@ impl TableParser {
                 Ok(None) => {}
                 // A log follows the table, or a program's own text only looked like a header.
                 Err(_) if first_record(text, at..at + len).is_some() => {
-                    return self.scan_log(
-                        stats.of_range(range.start..at),
-                        text,
-                        at..range.end,
-                        sink,
-                    );
+                    let stats = stats.of_range(range.start..at);
+                    return self.scan_log(stats, text, at..range.end, sink);
                 }
                 _ if !self.options.sources.has(Source::Csv) => stats.record(RecordKind::EXCLUDED),
                 Ok(Some(gemm)) => {
