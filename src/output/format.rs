@@ -49,10 +49,9 @@ impl OutputFormat {
     }
 
     pub fn printer(self, selection: &Selection) -> Printer {
+        let names = selection.column_names();
         match self {
-            Self::Table(format) => {
-                Printer::Table(RowWriter::new(format, &selection.column_names()))
-            }
+            Self::Table(format) => Printer::Table(RowWriter::new(format, &names)),
             Self::Export(export) => Printer::Export {
                 exporter: (export.target.exporter)(),
                 shows_counts: export.shows_counts(),
@@ -70,8 +69,8 @@ impl OutputFormat {
         let render = |rows: Range<usize>| {
             let (mut printer, mut text) = (self.printer(table.selection()), Vec::new());
             rows.clone().for_each(|row| printer.write(table.row(row), &mut text));
-            if let (Printer::Export { exporter, .. }, true) =
-                (&mut printer, rows.end == table.len())
+            if rows.end == table.len()
+                && let Printer::Export { exporter, .. } = &mut printer
             {
                 exporter.finish(&mut text);
             }

@@ -8,7 +8,7 @@ use rayon::ThreadPool;
 use super::format::write_in_blocks;
 use crate::parse::SavedWarning;
 use crate::parse::part::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, VERSION};
-use crate::tally::{Table, TallyRow};
+use crate::tally::Table;
 
 /// `table` must come from [`Selection::records`](crate::tally::Selection::records).
 pub fn write_part(
@@ -28,7 +28,7 @@ pub fn write_part(
     for SavedWarning { is_damage, file, byte, text: message } in &summary.stats.saved {
         writeln!(text, "{} {byte} {file}\t{message}", if *is_damage { "damage" } else { "doubt" })?;
     }
-    writeln!(text, "columns {}", ROW_COLUMNS)?;
+    writeln!(text, "columns {ROW_COLUMNS}")?;
     let mut emit = |text: &[u8]| {
         checksum.update(text);
         output.write_all(text)
@@ -36,17 +36,14 @@ pub fn write_part(
     emit(&text)?;
     let render = |rows: Range<usize>| {
         let mut text = Vec::new();
-        rows.for_each(|row| write_row(table.row(row), &mut text));
+        for row in rows.map(|index| table.row(index)) {
+            let Some((call, sums)) = row.call().zip(row.sums()) else { continue };
+            text.extend_from_slice(b"row");
+            PartRow { call, counts: sums.counts }.write(row.symbols(), &mut text);
+            text.push(b'\n');
+        }
         text
     };
     write_in_blocks(table.len(), pool, render, emit)?;
     output.write_all(format!("end {:08x}\n", checksum.sum()).as_bytes())
-}
-
-fn write_row(row: TallyRow<'_>, text: &mut Vec<u8>) {
-    if let Some((call, sums)) = row.call().zip(row.sums()) {
-        text.extend_from_slice(b"row");
-        PartRow { call, counts: sums.counts }.write(row.symbols(), text);
-        text.push(b'\n');
-    }
 }

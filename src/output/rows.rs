@@ -50,10 +50,10 @@ impl RowWriter {
     #[inline(always)]
     pub fn start_row<'a>(
         &'a mut self,
-        out: &'a mut Vec<u8>,
+        text: &'a mut Vec<u8>,
         symbols: &'a Symbols,
     ) -> RowBuffer<'a> {
-        RowBuffer { writer: self, text: out, symbols, len: 0, column: 0 }
+        RowBuffer { writer: self, text, symbols, len: 0, column: 0 }
     }
 
     /// Formats a cell, caches it, and adds it to the first `len` bytes of the line. A long cell is

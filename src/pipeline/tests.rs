@@ -9,8 +9,7 @@ use std::sync::mpsc;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::warning::Warning;
-use super::writer::Destination;
+use super::{Destination, Warning};
 use crate::gemm::Dim;
 use crate::output::{OutputFormat, TableFormat};
 use crate::query::Request;
@@ -142,10 +141,7 @@ fn a_limit_or_a_failed_write_stops_at_the_same_row_with_any_number_of_partitions
         let (send, texts) = mpsc::channel();
         assert!(error(send.clone()).ends_with(message));
         let rows = (1..=max_rows.min(90)).map(|m| format!("{m},{m},{m},{}\n", 2 * m * m * m));
-        assert_eq!(
-            texts.try_iter().flatten().collect::<Vec<_>>(),
-            String::from_iter(rows).as_bytes()
-        );
+        assert_eq!(Vec::from_iter(texts.try_iter().flatten()), String::from_iter(rows).as_bytes());
         drop(texts);
         assert_eq!(error(send), "sending on a closed channel");
     }

@@ -40,6 +40,7 @@ impl Locator {
     pub fn new(by_byte: bool) -> Self {
         Self { by_byte, line: 1, byte: 0 }
     }
+
     /// Takes the warnings out of a chunk's `stats`, and returns them with the chunk's first line.
     /// `start` is the input's byte offset in its file, if this is its first chunk.
     pub fn locate(
@@ -51,10 +52,9 @@ impl Locator {
         let (line, byte) = start.map_or((self.line, self.byte), |byte| (1, byte));
         (self.line, self.byte) = (line + stats.line_feeds, byte.saturating_add(stats.bytes));
         let locate = |at: ChunkPosition| {
-            let position = if self.by_byte {
-                Position::Byte(byte + at.byte)
-            } else {
-                Position::Line(line + at.line)
+            let position = match self.by_byte {
+                true => Position::Byte(byte + at.byte),
+                false => Position::Line(line + at.line),
             };
             Location { origin: Arc::clone(origin), position }
         };

@@ -57,7 +57,7 @@ impl TimingJoin {
                 Some((call, (quality, nanoseconds))) => {
                     rows[row].is_loose |= quality > MatchQuality::SameAsFarAsKnown;
                     TimedCall { nanoseconds, flops: call.flops(symbols)? }
-                        .offer_to(&mut rows[row].best);
+                        .update_best(&mut rows[row].best);
                 }
                 None => rows[row].has_untimed = true,
             }

@@ -70,13 +70,10 @@ impl Packing {
     /// The shape of a key's calls, if the keys hold shapes.
     #[inline(always)]
     pub fn shape(&self, key: Key<'_>, a_type: Option<Symbol>) -> Option<Shape> {
+        let name = |field: NameField| key.name(field as usize);
         self.holds_shapes.then(|| Shape {
             sizes: Shape::SIZES.map(|dim| Int::from_bits(key.dim_bits(dim as usize))),
-            names: [
-                key.name(NameField::TransA as usize),
-                key.name(NameField::TransB as usize),
-                a_type,
-            ],
+            names: [name(NameField::TransA), name(NameField::TransB), a_type],
         })
     }
 

@@ -76,14 +76,13 @@ impl Partition {
         if let Some(join) = &mut self.join {
             join.start_chunk(&calls.timeable, handles.iter().map(|&(handle, _)| handle as usize));
         }
-        let outcome = match plan.selection.all_records {
-            true => {
-                self.add_every_record(calls, first_line, plan).map_err(|error| (u32::MAX, error))
-            }
-            false => vector::widest(
+        let outcome = if plan.selection.all_records {
+            self.add_every_record(calls, first_line, plan).map_err(|error| (u32::MAX, error))
+        } else {
+            vector::widest(
                 #[inline(always)]
                 || self.add_distinct(&handles, calls, plan),
-            ),
+            )
         };
         self.calls_before += calls.info.len() as u64;
         calls.by_partition[self.number] = handles;
@@ -196,8 +195,7 @@ impl Partition {
                 let attrs = self.store.attrs.intern(&calls.attrs, calls.info[handle].attrs);
                 let row = self.start_row(calls, handle, attrs, Some(line), plan)?;
                 self.add_to_row(row, calls, handle, calls.costs[handle].counts(1)?, plan)?;
-            } else if plan.row_conditions.iter().all(|test| test.holds_for(Cell::wide(line.into())))
-            {
+            } else if plan.row_conditions.iter().all(|it| it.holds_for(Cell::wide(line.into()))) {
                 calls.rows.push((handle as u32, line));
                 if plan.is_export() {
                     calls.hidden(handle).caveats.count_into(&mut self.stats.caveat_rows);
@@ -261,9 +259,8 @@ impl Partition {
         }
         if plan.needs_end_of_input {
             store.totals.start_row(&calls.costs[handle], line, self.stats.has_calls);
-            store
-                .first_calls
-                .extend((plan.partitions > 1).then_some(self.calls_before + handle as u64));
+            let position = self.calls_before + handle as u64;
+            store.first_calls.extend((plan.partitions > 1).then_some(position));
         } else {
             calls.rows.push((handle as u32, 0));
         }

@@ -43,10 +43,8 @@ impl Plan {
             read.filter_map(|source| source.spec().library).any(|lib| !libraries.insert(lib))
                 && !matches!(selection.identity, RowIdentity::Record);
         let is_by_cells = matches!(selection.identity, RowIdentity::Cells);
-        let rows_hold_shapes = is_by_cells
-            && packing.holds_shapes
-            && call_conditions.is_empty()
-            && !selection.all_records;
+        let stores_every_key = call_conditions.is_empty() && !selection.all_records;
+        let rows_hold_shapes = is_by_cells && packing.holds_shapes && stores_every_key;
         // Calls are partitioned by M, N and K, so the calls of one row must agree in all three.
         let can_partition = (packing.holds_sizes || !is_by_cells) && !selection.all_records;
         let partitions = (threads / THREADS_PER_PARTITION).clamp(1, MAX_PARTITIONS);

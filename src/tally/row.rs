@@ -54,10 +54,8 @@ impl<'a> TallyRow<'a> {
     /// for a call that an export leaves out.
     pub fn call(self) -> Option<Gemm> {
         let time = self.sums().and_then(|sums| Int::new(sums.best?.nanoseconds as i64));
-        Some(Gemm {
-            nanoseconds: time.unwrap_or(Int::UNKNOWN),
-            ..WholeCall::unpack(self.key, self.attrs)?
-        })
+        let call = WholeCall::unpack(self.key, self.attrs)?;
+        Some(Gemm { nanoseconds: time.unwrap_or(Int::UNKNOWN), ..call })
     }
 
     /// Returns `None` for a streamed row.

@@ -136,9 +136,8 @@ impl RowIndex {
     #[cold]
     fn grow(&mut self) -> io::Result<()> {
         let old = std::mem::replace(self, Self(huge_pages(2 * self.0.len())?));
-        for slot in
-            (0..old.slots().len()).map(|at| old.slot(at)).filter(|&slot| slot != HashSlot::VACANT)
-        {
+        let slots = (0..old.slots().len()).map(|at| old.slot(at));
+        for slot in slots.filter(|&slot| slot != HashSlot::VACANT) {
             if let Err(vacancy) = self.find(slot.hash(), |_| false) {
                 self.set_slot(vacancy.at, slot);
             }
@@ -178,9 +177,8 @@ fn huge_pages(bytes: usize) -> io::Result<MmapMut> {
 #[test]
 fn keys_stay_distinct_across_blocks_hash_collisions_and_index_growth() {
     let colliding = INITIAL_SLOTS as u32 * 5 / 8;
-    for (count, hash) in
-        [(colliding, Some(0)), (colliding, Some(!0)), (BLOCK_KEYS as u32 + 9, None)]
-    {
+    let cases = [(colliding, Some(0)), (colliding, Some(!0)), (BLOCK_KEYS as u32 + 9, None)];
+    for (count, hash) in cases {
         let (mut keys, mut index) = (KeyList::default(), RowIndex::new().unwrap());
         for number in (0..count).chain(0..count) {
             let key = Key { head: &[number as u8; HEAD_BYTES], tail: &(number >> 8).to_le_bytes() };

@@ -15,7 +15,7 @@ impl TimedCall {
     }
 
     /// Keeps the faster call in `best`. Ties go to more FLOPs, so that order does not matter.
-    pub fn offer_to(self, best: &mut Option<Self>) {
+    pub fn update_best(self, best: &mut Option<Self>) {
         let score = |timed: Self| (std::cmp::Reverse(timed.nanoseconds), timed.flops);
         if best.is_none_or(|best| score(self) > score(best)) {
             *best = Some(self);
@@ -38,10 +38,8 @@ impl RowSums {
     /// The nanoseconds of all calls. A call without a time of its own counts at the best time.
     pub fn total_time(&self) -> Result<Option<u128>, Overflow> {
         let CallCounts { calls, timed_calls, own_nanoseconds, .. } = self.counts;
-        let total = |best: TimedCall| {
-            add_product(own_nanoseconds, best.nanoseconds.into(), calls - timed_calls)
-        };
-        self.best.map(total).transpose()
+        let Some(best) = self.best else { return Ok(None) };
+        add_product(own_nanoseconds, best.nanoseconds.into(), calls - timed_calls).map(Some)
     }
 
     /// `all_flops` is the denominator of the `share` column.

@@ -41,14 +41,13 @@ impl Table {
         if stores.len() > 1 {
             order.sort_by_key(|at| stores[at.store as usize].first_calls[at.row as usize]);
         }
-        let (all_flops, len, lacks_ranks) = Default::default();
         let mut table = Self {
             plan: plan.clone(),
             stores,
-            all_flops,
+            all_flops: 0,
             order: Vec::new(),
-            len,
-            lacks_ranks,
+            len: 0,
+            lacks_ranks: false,
             stats,
         };
         if plan.needs_flops {

@@ -59,11 +59,8 @@ impl Timings {
             let mut index = ResultIndex::default();
             for result in results.filter(|result| !types(result).is_ambiguous(&logged)) {
                 let fields = MatchFields::of(result, types(result));
-                index
-                    .groups
-                    .entry(fields.known)
-                    .or_default()
-                    .push((fields, result.nanoseconds.to_bits()));
+                let group = index.groups.entry(fields.known).or_default();
+                group.push((fields, result.nanoseconds.to_bits()));
             }
             for (i, call) in indexes.into_iter().map(|i| (i, &calls[i])) {
                 if !types(call).is_ambiguous(&measured) {
@@ -117,6 +114,7 @@ impl MatchFields {
             key != OptionKey::BiasType
                 && (call.source.spec().logs_option)(key, !call.options.is_empty())
         };
+        let known_option = |key| (call.options.has(key) || logs(key)).then(|| option(key));
         // A single product has no strides, whatever is logged for them.
         let is_batch = call.dims[Dim::Batch].get().is_some_and(|batch| batch > 1);
         let dims = Dim::LDS.into_iter().chain(Dim::STRIDES.into_iter().filter(|_| is_batch));
@@ -124,10 +122,7 @@ impl MatchFields {
         let arguments = (dims.map(|dim| call.dims[dim].get().map(i64::cast_unsigned)))
             .chain([call.alpha, call.beta].into_iter().flat_map(scalar))
             .chain([id(call.compute_type.and_then(Symbol::known))])
-            .chain(
-                OptionKey::all()
-                    .map(|key| (call.options.has(key) || logs(key)).then(|| option(key))),
-            );
+            .chain(OptionKey::all().map(known_option));
         let mut fields = Self::default();
         fields.add(MatchQuality::SameShape, types.0.map(id));
         fields.add(MatchQuality::OtherFunction, arguments);

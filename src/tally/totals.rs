@@ -92,33 +92,23 @@ impl RowTotals {
     }
 
     #[inline(always)]
-    pub fn add(
-        &mut self,
-        row: usize,
-        cost: &RecordCost,
-        counts: CallCounts,
-    ) -> Result<(), Overflow> {
+    pub fn add(&mut self, row: usize, cost: &RecordCost, new: CallCounts) -> Result<(), Overflow> {
         let total = &mut self.counts[row];
-        total.calls = total.calls.checked_add(counts.calls).ok_or(Overflow)?;
-        total.records = total.records.saturating_add(counts.records);
+        total.calls = total.calls.checked_add(new.calls).ok_or(Overflow)?;
+        total.records = total.records.saturating_add(new.records);
         if cost.flops > 0 {
-            total.flops = add_product(total.flops, cost.flops, counts.calls)?;
+            total.flops = add_product(total.flops, cost.flops, new.calls)?;
         }
         TimedCall::new(cost.nanoseconds, cost.flops)
-            .map_or(Ok(()), |timed| self.add_time(row, timed, counts))
+            .map_or(Ok(()), |timed| self.add_time(row, timed, new))
     }
 
     #[inline(never)]
-    fn add_time(
-        &mut self,
-        row: usize,
-        timed: TimedCall,
-        counts: CallCounts,
-    ) -> Result<(), Overflow> {
+    fn add_time(&mut self, row: usize, call: TimedCall, new: CallCounts) -> Result<(), Overflow> {
         let times = self.times.entry(row).or_default();
-        timed.offer_to(&mut times.best);
-        times.timed_calls += counts.timed_calls;
-        times.own_nanoseconds = add_product(times.own_nanoseconds, counts.own_nanoseconds, 1)?;
+        call.update_best(&mut times.best);
+        times.timed_calls += new.timed_calls;
+        times.own_nanoseconds = add_product(times.own_nanoseconds, new.own_nanoseconds, 1)?;
         Ok(())
     }
 
@@ -129,12 +119,9 @@ impl RowTotals {
 
     /// Keeps the row's largest sort cell. A new row must get its first cell before the next row.
     pub fn update_sort_cell(&mut self, row: usize, cell: Cell, symbols: &Symbols) {
-        match self.sort_cells.get_mut(row) {
-            Some(max) if cell != *max && cell.sort_key(symbols) > max.sort_key(symbols) => {
-                *max = cell
-            }
-            Some(_) => {}
-            None => self.sort_cells.push(cell),
+        let Some(max) = self.sort_cells.get_mut(row) else { return self.sort_cells.push(cell) };
+        if cell != *max && cell.sort_key(symbols) > max.sort_key(symbols) {
+            *max = cell;
         }
     }
 

@@ -3,7 +3,7 @@
 
 use super::Caveat;
 use super::line::{BenchLine, Style};
-use super::problem::{self, ExportProblem, is_fp8, is_narrow_float, is_one_of, overlaps, size};
+use super::problem::{self, ExportProblem, is_half, is_narrow_float, is_one_of, overlaps, size};
 use super::target::{CountsShown, Exporter, Target};
 use crate::gemm::{Dim, Fp8, Gemm, OptionKey, Symbol};
 
@@ -34,14 +34,12 @@ struct HipblasltExporter(Style);
 impl Exporter for HipblasltExporter {
     fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
         let [a, b, c, d] = problem::types(&problem.call);
-        let is_half = |name| matches!(name, Symbol::F16_R | Symbol::BF16_R);
         let is_low = |name| is_half(name) || is_narrow_float(name);
-        let is_output = |name| is_half(name) || is_fp8(name) || name == Symbol::F32_R;
         let is_supported = match a {
             Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => [b, c, d] == [a; 3],
             Symbol::I8_R => b == a && c == d && matches!(c, Symbol::I8_R | Symbol::I32_R),
             _ if is_half(a) && is_half(b) => a == b && c == d && (c == a || c == Symbol::F32_R),
-            _ => is_low(a) && is_low(b) && is_output(c) && is_output(d),
+            _ => is_low(a) && is_low(b) && [c, d].into_iter().all(problem::mixes_with_fp8),
         };
         if !is_supported {
             return Err(Caveat::Types);
@@ -75,11 +73,11 @@ impl Exporter for HipblasltExporter {
     }
 
     fn row(&mut self, call: &Gemm, count: Option<u128>, text: &mut Vec<u8>) {
-        let mut line = BenchLine::new(self.0, count, text);
+        let mut line = BenchLine { style: self.0, count, text };
         const MATRICES: [&str; 4] = ["a", "b", "c", "d"];
         let options = call.options;
         line.start("hipblaslt-bench --api_method c", "function: matmul");
-        line.sizes([Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim)));
+        line.sizes(problem::mnk(call));
         for (start, dims) in [("ld", Dim::LDS), ("stride_", Dim::STRIDES)] {
             for (name, dim) in MATRICES.into_iter().zip(dims) {
                 line.optional(&format!("{start}{name}"), call.dims[dim].get());
@@ -110,14 +108,13 @@ impl Exporter for HipblasltExporter {
         }
         line.name("scale_type", scale_type(call));
         line.name("bias_type", options.symbol(OptionKey::BiasType));
-        match (line.style, call.compute_type.unwrap_or(Symbol::F32_R)) {
-            (Style::Command, name) => line.value("compute_type", name.built_in_text()),
-            (Style::Yaml, Symbol::F32_F16_R) => line.value("compute_type", "c_f32_fast_f16_r"),
-            (Style::Yaml, Symbol::F32_BF16_R) => line.value("compute_type", "c_f32_fast_bf16_r"),
-            (Style::Yaml, name) => {
-                line.value("compute_type", format_args!("c_{}", name.built_in_text()))
-            }
-        }
+        let (prefix, compute_type) = match (self.0, call.compute_type.unwrap_or(Symbol::F32_R)) {
+            (Style::Command, name) => ("", name.built_in_text()),
+            (Style::Yaml, Symbol::F32_F16_R) => ("c_", "f32_fast_f16_r"),
+            (Style::Yaml, Symbol::F32_BF16_R) => ("c_", "f32_fast_bf16_r"),
+            (Style::Yaml, name) => ("c_", name.built_in_text()),
+        };
+        line.value("compute_type", format_args!("{prefix}{compute_type}"));
         line.name("activation_type", options.symbol(OptionKey::Activation).or(Some(Symbol::NONE)));
         line.switch("any_stride", overlaps(call, 0..4));
         line.end();

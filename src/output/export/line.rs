@@ -13,15 +13,11 @@ pub enum Style {
 
 pub struct BenchLine<'a> {
     pub style: Style,
-    count: Option<u128>,
-    text: &'a mut Vec<u8>,
+    pub count: Option<u128>,
+    pub text: &'a mut Vec<u8>,
 }
 
-impl<'a> BenchLine<'a> {
-    pub fn new(style: Style, count: Option<u128>, text: &'a mut Vec<u8>) -> Self {
-        Self { style, count, text }
-    }
-
+impl BenchLine<'_> {
     /// Starts the line with `command` or, in YAML, with the mapping's first `pair`.
     pub fn start(&mut self, command: impl Display, pair: impl Display) {
         _ = match (self.style, self.count) {
@@ -29,10 +25,6 @@ impl<'a> BenchLine<'a> {
             (Style::Command, None) => write!(self.text, "{command}"),
             (Style::Yaml, _) => write!(self.text, "- {{ {pair}"),
         };
-    }
-
-    pub fn push(&mut self, text: impl Display) {
-        _ = write!(self.text, "{text}");
     }
 
     pub fn end(self) {

@@ -120,10 +120,8 @@ impl<'a> ExportProblem<'a> {
                 let (real, imaginary) = scalar.parts();
                 let is_valid =
                     real.is_finite() && imaginary.is_finite() && (is_complex || imaginary == 0.0);
-                self.flag(
-                    if scalar.is_known() { Caveat::Invalid } else { Caveat::Assumed },
-                    !is_valid,
-                );
+                let caveat = if scalar.is_known() { Caveat::Invalid } else { Caveat::Assumed };
+                self.flag(caveat, !is_valid);
                 match scalar {
                     _ if is_valid => scalar,
                     // Any value but 0 and 1 costs the same.
@@ -157,10 +155,7 @@ impl<'a> ExportProblem<'a> {
     pub fn drop_scalars_and_strides(&mut self) {
         let call = self.call;
         let is_usual = |scalar, usual| [Scalar::UNKNOWN, Scalar::new(usual, 0.0)].contains(&scalar);
-        let is_sparse = |matrix: usize| {
-            let stride = call.dims[Dim::STRIDES[matrix]].get();
-            stride.is_some_and(|stride| stride != dense_stride(&call, matrix))
-        };
+        let is_sparse = |matrix| compare_stride(&call, matrix).is_ne();
         self.flag(Caveat::NoField, !is_usual(call.alpha, 1.0) || !is_usual(call.beta, 0.0));
         self.flag(Caveat::NoField, size(&call, Dim::Batch) > 1 && (0..4).any(is_sparse));
         (self.call.alpha, self.call.beta) = (Scalar::UNKNOWN, Scalar::UNKNOWN);
@@ -172,13 +167,17 @@ pub fn size(call: &Gemm, dim: Dim) -> i64 {
     call.dims[dim].get().unwrap_or(0)
 }
 
+pub fn mnk(call: &Gemm) -> [i64; 3] {
+    [Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim))
+}
+
 pub fn types(call: &Gemm) -> [Symbol; 4] {
     call.types.map(|name| name.unwrap_or(Symbol::UNKNOWN))
 }
 
 /// The rows and columns of matrix A, B, C or D as it is stored.
 pub fn stored(call: &Gemm, matrix: usize) -> (i64, i64) {
-    let [m, n, k] = [Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim));
+    let [m, n, k] = mnk(call);
     match matrix {
         0 if call.trans_a == Some(Transpose::N) => (m, k),
         0 => (k, m),
@@ -193,13 +192,15 @@ fn dense_stride(call: &Gemm, matrix: usize) -> i64 {
     size(call, Dim::LDS[matrix]).max(rows).saturating_mul(columns)
 }
 
+/// Compares a matrix's stride with its dense stride. A missing stride counts as dense.
+fn compare_stride(call: &Gemm, matrix: usize) -> std::cmp::Ordering {
+    let dense = dense_stride(call, matrix);
+    call.dims[Dim::STRIDES[matrix]].get().unwrap_or(dense).cmp(&dense)
+}
+
 /// Whether any of these matrices has a batch stride below its dense stride.
 pub fn overlaps(call: &Gemm, mut matrices: std::ops::Range<usize>) -> bool {
-    size(call, Dim::Batch) > 1
-        && matrices.any(|matrix| {
-            let stride = call.dims[Dim::STRIDES[matrix]].get();
-            stride.is_some_and(|stride| stride < dense_stride(call, matrix))
-        })
+    size(call, Dim::Batch) > 1 && matrices.any(|matrix| compare_stride(call, matrix).is_lt())
 }
 
 /// Whether `api` is a GEMM function without `_ex`, which has one type for all matrices.
@@ -207,8 +208,21 @@ pub fn is_plain(api: Option<Symbol>) -> bool {
     matches!(api, Some(Symbol::GEMM | Symbol::GEMM_BATCHED | Symbol::GEMM_STRIDED_BATCHED))
 }
 
+pub fn has_plain_bias(call: &Gemm) -> bool {
+    !call.options.has(OptionKey::Gradient) && !call.options.has(OptionKey::BiasSource)
+}
+
 pub fn is_complex(call: &Gemm) -> bool {
     matches!(types(call)[0], Symbol::F32_C | Symbol::F64_C)
+}
+
+pub fn is_half(name: Symbol) -> bool {
+    matches!(name, Symbol::F16_R | Symbol::BF16_R)
+}
+
+/// Whether a GEMM with FP8 matrices can also have a matrix of this type.
+pub fn mixes_with_fp8(name: Symbol) -> bool {
+    is_fp8(name) || is_half(name) || name == Symbol::F32_R
 }
 
 pub fn is_fp8(name: Symbol) -> bool {

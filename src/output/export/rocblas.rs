@@ -2,7 +2,7 @@
 
 use super::Caveat;
 use super::line::{BenchLine, Style};
-use super::problem::{self, ExportProblem, is_fp8, is_plain, overlaps, size};
+use super::problem::{self, ExportProblem, is_fp8, is_half, is_plain, overlaps, size};
 use super::target::{CountsShown, Exporter, Target};
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Symbol};
 
@@ -69,7 +69,7 @@ impl Exporter for RocblasExporter {
     }
 
     fn row(&mut self, call: &Gemm, count: Option<u128>, text: &mut Vec<u8>) {
-        let mut line = BenchLine::new(self.0, count, text);
+        let mut line = BenchLine { style: self.0, count, text };
         let (is_command, is_ex) = (line.style == Style::Command, !is_plain(call.api));
         let api = call.api.unwrap_or(Symbol::GEMM).built_in_text();
         let a_type = problem::types(call)[0];
@@ -83,12 +83,12 @@ impl Exporter for RocblasExporter {
             format_args!("rocblas_function: \"rocblas_{letter}{api}\""),
         );
         if is_command && !is_ex {
-            line.push(format_args!(" -r {}", a_type.built_in_text()));
+            line.text.extend(" -r ".bytes().chain(a_type.built_in_text().bytes()));
         } else if !is_command && is_wide {
             line.value("api", "C_64");
         }
         line.transposes("transpose", [call.trans_a, call.trans_b]);
-        line.sizes([Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim)));
+        line.sizes(problem::mnk(call));
         for (matrix, name) in ["a", "b", "c", "d"].into_iter().enumerate() {
             match matrix {
                 0 => line.scalar("alpha", call.alpha),
@@ -123,9 +123,7 @@ fn pick_functions(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat
     let is_composite = call.compute_type.is_some_and(Symbol::is_composite_type);
     problem.call.fp8 = None;
     if is_composite || types.into_iter().any(is_fp8) {
-        let is_supported =
-            |name| is_fp8(name) || matches!(name, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R);
-        if c != d || !types.into_iter().all(is_supported) {
+        if c != d || !types.into_iter().all(problem::mixes_with_fp8) {
             return Err(Caveat::Types);
         } else if !is_composite && call.fp8 != Some(Fp8::Fnuz) {
             return Err(Caveat::NoFlavour);
@@ -136,12 +134,8 @@ fn pick_functions(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat
         return Ok(ex3);
     }
     let has_precision = a == c && PRECISIONS.iter().any(|&(name, _)| name == a);
-    let is_mixed = matches!(
-        (a, c),
-        (Symbol::BF16_R, Symbol::BF16_R | Symbol::F32_R)
-            | (Symbol::F16_R, Symbol::F32_R)
-            | (Symbol::I8_R, Symbol::I32_R)
-    );
+    let is_mixed = (is_half(a) && c == Symbol::F32_R)
+        || matches!((a, c), (Symbol::BF16_R, Symbol::BF16_R) | (Symbol::I8_R, Symbol::I32_R));
     if a != b || c != d || !(has_precision || is_mixed) {
         return Err(Caveat::Types);
     }

@@ -46,11 +46,7 @@ impl Exporter for TensileExporter {
             Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => b == a && c == a,
             Symbol::F16_R | Symbol::BF16_R => b == a && (c == a || c == Symbol::F32_R),
             Symbol::I8_R => b == a && matches!(c, Symbol::I8_R | Symbol::I32_R),
-            _ => {
-                let is_output =
-                    is_fp8(c) || matches!(c, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R);
-                is_fp8(a) && is_fp8(b) && is_output
-            }
+            _ => is_fp8(a) && is_fp8(b) && problem::mixes_with_fp8(c),
         };
         if !is_supported || c != d {
             return Err(Caveat::Types);
@@ -60,12 +56,10 @@ impl Exporter for TensileExporter {
             (Symbol::F32_R, _) => &[Symbol::XF32_R],
             _ => &[],
         });
-        let options = problem.call.options;
+        let call @ Gemm { options, .. } = problem.call;
         problem.limit_options(|key, value| match key {
             OptionKey::Activation | OptionKey::AlphaVector => !options.has(OptionKey::Gradient),
-            OptionKey::Bias => {
-                !options.has(OptionKey::Gradient) && !options.has(OptionKey::BiasSource)
-            }
+            OptionKey::Bias => problem::has_plain_bias(&call),
             OptionKey::BiasType => {
                 is_one_of(value, &[Symbol::F16_R, Symbol::BF16_R, Symbol::F32_R, Symbol::I32_R])
             }
@@ -77,18 +71,14 @@ impl Exporter for TensileExporter {
         });
         // One kernel serves every activation, and a kernel with scales has the alpha vector.
         let options = &mut problem.call.options;
-        options.set(
-            OptionKey::Activation,
-            options.get(OptionKey::Activation).and(Some(OptionValue::ONE)),
-        );
+        let activation = options.get(OptionKey::Activation);
+        options.set(OptionKey::Activation, activation.and(Some(OptionValue::ONE)));
         if options.has(OptionKey::ScaleA) {
             options.turn_on(OptionKey::AlphaVector);
         }
         let usual_bias_type = if is_fp8(c) { Symbol::F16_R } else { c };
-        options.set(
-            OptionKey::BiasType,
-            options.get(OptionKey::BiasType).or(Some(usual_bias_type.into())),
-        );
+        let bias_type = options.get(OptionKey::BiasType).unwrap_or(usual_bias_type.into());
+        options.set(OptionKey::BiasType, Some(bias_type));
         problem.drop_real_conjugates();
         problem.drop_scalars_and_strides();
         problem.call.api = None;

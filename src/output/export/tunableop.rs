@@ -4,7 +4,7 @@
 use std::io::Write;
 
 use super::Caveat;
-use super::problem::{self, ExportProblem, is_fp8, size, stored};
+use super::problem::{self, ExportProblem, has_plain_bias, is_fp8, is_half, mnk, size, stored};
 use super::target::{CountsShown, Exporter, Target};
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, OptionValue, Source, Symbol, Transpose};
 
@@ -28,7 +28,7 @@ impl Exporter for TunableopExporter {
             || (logged.dims[Dim::Batch] != Int::ABSENT
                 && matches!(logged.source, Source::Tunableop | Source::TunableopResult));
         let types @ [a, b, _, d] = problem::types(&problem.call);
-        if is_fp8(a) && is_fp8(b) && (is_fp8(d) || is_bias_type(d) || d == Symbol::F32_R) {
+        if is_fp8(a) && is_fp8(b) && problem::mixes_with_fp8(d) {
             problem.call.fp8 = problem.call.fp8.or(logged.fp8);
             fit_scaled(problem, is_batched)?;
         } else if types == [a; 4] && !is_fp8(a) && type_name(a, &problem.call).is_some() {
@@ -58,9 +58,8 @@ impl Exporter for TunableopExporter {
         let transposes = [call.trans_a, call.trans_b]
             .map(|trans| trans.map_or("", |it| it.symbol().built_in_text()))
             .concat();
-        let [m, n, k, batch, lda, ldb, ldc] =
-            [Dim::M, Dim::N, Dim::K, Dim::Batch, Dim::Lda, Dim::Ldb, Dim::Ldc]
-                .map(|dim| size(call, dim));
+        let ([m, n, k], batch) = (mnk(call), size(call, Dim::Batch));
+        let [lda, ldb, ldc, _] = Dim::LDS.map(|dim| size(call, dim));
         let (operator, batch, scaling) = match options.number(OptionKey::ScaleA) {
             Some(code) => {
                 let bias = options.symbol(OptionKey::BiasType).map_or("None", name);
@@ -75,11 +74,8 @@ impl Exporter for TunableopExporter {
                 (format!("Gemm{bias}TunableOp_{a}"), String::new(), String::new())
             }
         };
-        _ = writeln!(
-            text,
-            "{operator}_{transposes},{}_{m}_{n}_{k}{batch}_ld_{lda}_{ldb}_{ldc}{scaling}",
-            transposes.to_lowercase()
-        );
+        _ = write!(text, "{operator}_{transposes},{}", transposes.to_lowercase());
+        _ = writeln!(text, "_{m}_{n}_{k}{batch}_ld_{lda}_{ldb}_{ldc}{scaling}");
     }
 }
 
@@ -90,17 +86,16 @@ fn fit_unscaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(),
         return Err(Caveat::Throws);
     }
     limit_compute_type(problem, if a_type == Symbol::F32_R { &[Symbol::XF32_R] } else { &[] });
-    let takes_bias = !is_batched
-        && !problem::is_complex(&call)
-        && transposes[0] != transposes[1]
-        && has_plain_bias(problem);
+    let is_real = !problem::is_complex(&call);
+    let takes_bias =
+        !is_batched && is_real && call.trans_a != call.trans_b && has_plain_bias(&call);
     problem.limit_options(|key, value| match key {
         OptionKey::Bias => takes_bias,
         OptionKey::BiasType => value == a_type.into(),
         _ => false,
     });
     problem.call.options.set(OptionKey::BiasType, None);
-    let [m, n, k] = [Dim::M, Dim::N, Dim::K].map(|dim| size(&call, dim));
+    let [m, n, k] = mnk(&call);
     let is_skipped = match transposes.map(|trans| trans == Some(Transpose::N)) {
         _ if is_batched => true,
         _ if takes_bias && options.has(OptionKey::Bias) => false,
@@ -115,25 +110,22 @@ fn fit_scaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(), C
     let (call, options) = (problem.call, problem.call.options);
     let [a, b, _, d] = problem::types(&call);
     let is_aligned = [Dim::M, Dim::K].iter().all(|&dim| size(&call, dim) % 16 == 0);
+    let is_tn = (call.trans_a, call.trans_b) == (Some(Transpose::T), Some(Transpose::N));
     if a == b && (a == Symbol::BF8_R || d == Symbol::BF8_R) {
         return Err(Caveat::Types);
-    } else if is_batched
-        || !is_aligned
-        || [call.trans_a, call.trans_b] != [Transpose::T, Transpose::N].map(Some)
-    {
+    } else if is_batched || !is_aligned || !is_tn {
         return Err(Caveat::Throws);
     } else if call.fp8.is_none() {
         return Err(Caveat::NoFlavour);
     }
     limit_compute_type(problem, &[]);
     let is_vector = |key| options.get(key) == Some(OptionValue::TWO);
-    let is_row_wise =
-        is_vector(OptionKey::ScaleA) && is_vector(OptionKey::ScaleB) && is_bias_type(d);
+    let is_row_wise = is_vector(OptionKey::ScaleA) && is_vector(OptionKey::ScaleB) && is_half(d);
     // The bias has the output's type. With an FP8 output, it has the logged type or else bf16.
     let logged_type =
         options.get(OptionKey::BiasType).map_or(Some(Symbol::BF16_R), OptionValue::symbol);
     let bias_type = if is_fp8(d) { logged_type.unwrap_or(Symbol::UNKNOWN) } else { d };
-    let takes_bias = has_plain_bias(problem) && is_bias_type(bias_type);
+    let takes_bias = has_plain_bias(&call) && is_half(bias_type);
     problem.limit_options(|key, value| match key {
         OptionKey::ScaleA | OptionKey::ScaleB => is_row_wise || value == OptionValue::ONE,
         OptionKey::Bias => takes_bias,
@@ -156,19 +148,10 @@ fn limit_compute_type(problem: &mut ExportProblem<'_>, others: &[Symbol]) {
     problem.call.compute_type.take_if(|&mut name| name != Symbol::XF32_R);
 }
 
-fn has_plain_bias(problem: &ExportProblem<'_>) -> bool {
-    !problem.call.options.has(OptionKey::Gradient)
-        && !problem.call.options.has(OptionKey::BiasSource)
-}
-
-fn is_bias_type(name: Symbol) -> bool {
-    matches!(name, Symbol::F16_R | Symbol::BF16_R)
-}
-
 /// PyTorch's reader makes dense matrices if each leading dimension equals M, N or K. Otherwise it
 /// slices A and B from matrices of max(ldc, K) columns. Its output is always dense.
 fn is_rebuilt_as_logged(call: &Gemm) -> bool {
-    let sizes = [Dim::M, Dim::N, Dim::K].map(|dim| size(call, dim));
+    let sizes = mnk(call);
     let lds = [0, 1, 2].map(|matrix| size(call, Dim::LDS[matrix]).max(stored(call, matrix).0));
     let is_tight = |matrix: usize| lds[matrix] == stored(call, matrix).0;
     match lds.iter().all(|ld| sizes.contains(ld)) {
