@@ -59,7 +59,6 @@ impl Batch {
     }
 }
 
-/// Adds a parser's calls to a batch.
 pub struct BatchSink<'a>(pub &'a mut ChunkCalls, pub &'a Plan);
 
 impl Sink for BatchSink<'_> {

@@ -31,7 +31,6 @@ impl HiddenAttrs {
 
 const CACHE_SLOTS: usize = 64;
 
-/// The attributes of one chunk's calls.
 pub struct ChunkAttrs {
     /// Maps each distinct pair to the hash of its `KeyAttrs`.
     entries: IndexMap<(KeyAttrs, HiddenAttrs), u32, RandomState>,
