@@ -12,7 +12,7 @@ use crate::gemm::{Cell, Symbol, Symbols};
 /// Reads the input as a whole stream, and then as the records after a valid header.
 pub fn arguments(input: &[u8]) {
     check(input, print_records);
-    check(&[&crate::companions::arguments::opening(), input].concat(), print_records);
+    check(&[&crate::companions::arguments::preamble(), input].concat(), print_records);
 }
 
 /// Reads the input as each kind of table.

@@ -49,7 +49,7 @@ impl Compression {
 /// An archive ends early, as when its writer was killed. The text decoded so far is valid.
 #[derive(Debug, thiserror::Error)]
 #[error("the {} archive is cut short here", .0.name())]
-pub struct CutArchive(Compression);
+pub struct TruncatedArchive(Compression);
 
 pub struct Archive<R> {
     compression: Compression,
@@ -96,7 +96,7 @@ impl<R: Read> Read for Archive<R> {
                 continue;
             };
             if is_at_end {
-                return Err(io::Error::other(CutArchive(self.compression)));
+                return Err(io::Error::other(TruncatedArchive(self.compression)));
             }
             let step = decoder.step(input, output).map_err(|error| self.describe(error))?;
             self.input.consume(step.read);

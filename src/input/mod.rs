@@ -15,10 +15,10 @@ mod tests;
 mod walk;
 mod window;
 
-pub use archive::CutArchive;
+pub use archive::TruncatedArchive;
 pub use chunk::{Buffer, Chunk, Chunking};
 pub use inputs::{Input, InputChunk, Inputs, open};
 pub use origin::Origin;
 pub use raw::BytesRead;
 pub use shard::{Shard, SplitRules, fingerprint};
-pub use walk::{FileId, FoundFile, expand, stream_metadata};
+pub use walk::{FileId, ListedFile, expand, stream_metadata};

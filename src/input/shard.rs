@@ -30,7 +30,7 @@ pub struct SplitRules {
 pub struct ShardInputs {
     pub inputs: Vec<Input>,
     /// A file that cannot be split, and so leaves this shard or the next with nothing to read.
-    pub undivided: Option<Origin>,
+    pub unsplit: Option<Origin>,
 }
 
 impl Shard {
@@ -61,7 +61,7 @@ impl Shard {
             let idle_end =
                 if has_start { Some(next_end).filter(|&it| end < it) } else { Some(end) };
             if span.is_none() && idle_end.is_some_and(|idle_end| idle_end <= file_end) {
-                assigned.undivided = Some(origin.clone());
+                assigned.unsplit = Some(origin.clone());
             }
             let bytes = span.as_ref().map(|it| it.end - it.start).or(has_start.then_some(size));
             if bytes > Some(0) {

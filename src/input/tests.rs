@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use super::{CutArchive, decode};
+use super::{TruncatedArchive, decode};
 
 type Compress = fn(&[u8]) -> Vec<u8>;
 
@@ -54,7 +54,7 @@ fn assert_decodes(bytes: &[u8], expected: &[u8]) {
 }
 
 fn is_cut(error: &io::Error) -> bool {
-    error.get_ref().is_some_and(|cause| cause.is::<CutArchive>())
+    error.get_ref().is_some_and(|cause| cause.is::<TruncatedArchive>())
 }
 
 #[test]

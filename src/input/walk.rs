@@ -12,7 +12,7 @@ use ahash::AHashSet;
 use super::Origin;
 
 /// A file that was named on the command line, or found below a named directory.
-pub struct FoundFile {
+pub struct ListedFile {
     pub origin: Origin,
     pub is_in_directory: bool,
     pub metadata: io::Result<Metadata>,
@@ -33,20 +33,20 @@ pub fn stream_metadata(stream: impl AsFd) -> io::Result<Metadata> {
 }
 
 /// Expands a name to its inputs: standard input, one file, or every file below a directory.
-pub fn expand(origin: Origin) -> Vec<FoundFile> {
+pub fn expand(origin: Origin) -> Vec<ListedFile> {
     let metadata = match &origin {
         Origin::StandardInput => stream_metadata(io::stdin()),
         Origin::Path(path) => fs::metadata(path),
     };
     match origin {
         Origin::Path(path) if metadata.as_ref().is_ok_and(Metadata::is_dir) => walk(path),
-        _ => vec![FoundFile { origin, is_in_directory: false, metadata }],
+        _ => vec![ListedFile { origin, is_in_directory: false, metadata }],
     }
 }
 
 /// Follows symlinks but visits each target once, so `latest.log` is not counted twice and loops
 /// end. Hard links count as separate files, since tools hard-link the equal logs of two ranks.
-fn walk(root: PathBuf) -> Vec<FoundFile> {
+fn walk(root: PathBuf) -> Vec<ListedFile> {
     let (mut found, mut visited) = (Vec::new(), AHashSet::new());
     let mut pending = vec![(root, None)];
     while let Some((path, real_path)) = pending.pop() {
@@ -63,7 +63,7 @@ fn walk(root: PathBuf) -> Vec<FoundFile> {
             Ok(None)
         };
         if let Some(metadata) = { visit }().transpose() {
-            found.push(FoundFile { origin: Origin::Path(path), is_in_directory: true, metadata });
+            found.push(ListedFile { origin: Origin::Path(path), is_in_directory: true, metadata });
         }
     }
     found

@@ -12,7 +12,7 @@ use crate::gemm::{
     self, AbsentStyle, Column, Dim, FileIndex, Gemm, Overflow, RowValue, Symbols, Transpose,
 };
 use crate::input::Origin;
-use crate::parse::DAMAGE_SHOWN;
+use crate::parse::MAX_DAMAGE_SHOWN;
 use crate::pipeline::Warning;
 use crate::query::{self, RecordReader};
 
@@ -50,7 +50,7 @@ impl Records {
         let Some(mut reader) = self.reader.take() else { return Ok(()) };
         let Some(chunk) = reader.next_chunk().map_err(Error::of)? else { return Ok(()) };
         self.reader = Some(reader);
-        let room = DAMAGE_SHOWN.saturating_sub(self.damage.count as usize);
+        let room = MAX_DAMAGE_SHOWN.saturating_sub(self.damage.count as usize);
         for (index, warning) in chunk.warnings.into_iter().enumerate() {
             if index < room || !matches!(warning, Warning::Damaged(..)) {
                 self.damage.add(&warning.into());

@@ -128,11 +128,11 @@ pub fn is_in_line(byte: u8) -> bool {
     !matches!(byte, b'\n' | b'\r')
 }
 
-pub fn is_in_name(byte: u8) -> bool {
+pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 /// Whether the byte can be part of a name or a number.
-pub fn is_in_value(byte: u8) -> bool {
-    is_in_name(byte) || matches!(byte, b'.' | b'-' | b'+')
+pub fn is_value_byte(byte: u8) -> bool {
+    is_name_byte(byte) || matches!(byte, b'.' | b'-' | b'+')
 }

@@ -1,6 +1,6 @@
 //! The count that `uniq -c` puts before a command.
 
-use super::cursor::{is_blank, is_in_line, is_in_value};
+use super::cursor::{is_blank, is_in_line, is_value_byte};
 use super::syntax::value;
 
 /// A larger number is more likely a time stamp.
@@ -30,7 +30,7 @@ fn digits_before(lead: &[u8]) -> Option<(&[u8], bool)> {
     let (digits, rest) = split_while(line, |byte| byte.is_ascii_digit());
     let rest = rest.strip_prefix(b" ").or(rest.strip_prefix(b","))?;
     let (program, rest) =
-        split_while(rest, |byte| is_in_value(byte) || b"/\\${}~\"".contains(&byte));
+        split_while(rest, |byte| is_value_byte(byte) || b"/\\${}~\"".contains(&byte));
     let is_command = matches!((program, rest.trim_ascii()), (_, [] | [b'-', ..]))
         && (!program.is_empty() || rest.is_empty());
     (!digits.is_empty() && is_command && len < MAX_PREFIX_BYTES)

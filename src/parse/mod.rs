@@ -28,7 +28,7 @@ pub use formats::part;
 pub use router::{InputKind, Router};
 pub use scanner::Scanner;
 pub use sink::{ParseOptions, Sink};
-pub use stats::{ChunkPosition, DAMAGE_SHOWN, ParseStats, RecordKind, SavedWarning};
+pub use stats::{ChunkPosition, MAX_DAMAGE_SHOWN, ParseStats, RecordKind, SavedWarning};
 pub use syntax::value::{data_type, label, scalar, transpose, type_alias};
 
 #[cfg(any(test, feature = "internals"))]

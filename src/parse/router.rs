@@ -122,14 +122,14 @@ impl Router {
             return Some(InputKind::Stub);
         }
         match table::find_header(text, range, self.searched_bytes) {
-            table::Search::Found(header, skipped_bytes) => {
+            table::HeaderSearch::Found(header, skipped_bytes) => {
                 let symbols = Arc::clone(&self.symbols);
                 let parser = table::TableParser::new(header, skipped_bytes, self.options, symbols);
                 self.parser = Some(Box::new(parser));
                 Some(InputKind::Table)
             }
-            table::Search::Absent => Some(InputKind::Log),
-            table::Search::NotYet => None,
+            table::HeaderSearch::Absent => Some(InputKind::Log),
+            table::HeaderSearch::NotYet => None,
         }
     }
 

@@ -34,7 +34,7 @@ impl Scanner {
     }
 
     /// Empties the shortcuts.
-    pub fn forget(&mut self) {
+    pub fn clear_caches(&mut self) {
         (self.leads, self.memo, self.layouts) = Default::default();
     }
 
@@ -43,7 +43,7 @@ impl Scanner {
     pub fn scan(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> ParseStats {
         vector::widest(
             #[inline(always)]
-            || self.walk(text, range.clone(), sink).of_range(range),
+            || self.walk(text, range.clone(), sink).relative_to(range),
         )
     }
 

@@ -52,7 +52,7 @@ impl RecordKind {
 }
 
 /// How many of the first damaged records are reported. The last one is reported too.
-pub const DAMAGE_SHOWN: usize = 5;
+pub const MAX_DAMAGE_SHOWN: usize = 5;
 
 /// A line and a byte, both counted from 0 at the start of a chunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +131,7 @@ impl ParseStats {
         self.add_counts(&next);
         self.maybe_cut = next.maybe_cut.map(|(at, field)| (moved(at), field)).or(self.maybe_cut);
         for (at, damage) in next.damage {
-            self.damage.truncate(DAMAGE_SHOWN);
+            self.damage.truncate(MAX_DAMAGE_SHOWN);
             self.damage.push((moved(at), damage));
         }
     }
@@ -164,12 +164,12 @@ impl ParseStats {
     /// `source` is `None` for a truncated archive.
     pub fn record_damage(&mut self, byte: usize, source: Option<Source>, damage: Damage) {
         self.record(source.map_or(RecordKind::CUT_INPUT, RecordKind::damaged));
-        self.damage.truncate(DAMAGE_SHOWN);
+        self.damage.truncate(MAX_DAMAGE_SHOWN);
         self.damage.push((self.position(byte), damage));
     }
 
     /// Sets the byte count to the length of `range`, and makes positions relative to its start.
-    pub(super) fn of_range(mut self, range: Range<usize>) -> Self {
+    pub(super) fn relative_to(mut self, range: Range<usize>) -> Self {
         self.damage.iter_mut().for_each(|(at, _)| at.byte -= range.start as u64);
         self.maybe_cut.iter_mut().for_each(|(at, _)| at.byte -= range.start as u64);
         Self { bytes: range.len() as u64, ..self }

@@ -4,7 +4,7 @@
 use std::io;
 use std::sync::Arc;
 
-use crate::input::{Buffer, Chunk, CutArchive, InputChunk, Inputs, Origin};
+use crate::input::{Buffer, Chunk, InputChunk, Inputs, Origin, TruncatedArchive};
 use crate::parse::part::MergeError;
 use crate::parse::{Damage, ParseStats, Router, Scanner, Sink};
 
@@ -79,9 +79,9 @@ impl ReadItem<'_> {
             // If a mapped file shrank during the scan, the shortcuts may have cached invalid text.
             Ok(ItemContent::Unscanned(chunk)) => chunk
                 .read(|text, range| scanner.scan(text, range, sink))
-                .inspect_err(|_| scanner.forget()),
+                .inspect_err(|_| scanner.clear_caches()),
             // A truncated archive counts as damage, and the rows before the cut are valid.
-            Err(error) if error.get_ref().is_some_and(|cause| cause.is::<CutArchive>()) => {
+            Err(error) if error.get_ref().is_some_and(|cause| cause.is::<TruncatedArchive>()) => {
                 let mut stats = ParseStats::default();
                 stats.record_damage(0, None, Damage::Verbatim(error.to_string()));
                 Ok(stats)

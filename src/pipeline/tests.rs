@@ -35,13 +35,13 @@ proptest! {
 
     #[test]
     fn chunks_threads_and_mapping_change_nothing(
-        log in unruly_log(),
+        log in noisy_log(),
         bytes in prop_oneof![1..9_usize, 9..3000_usize],
         threads in select(THREADS),
         all in any::<bool>(),
     ) {
-        let whole = request("classic").with_repeats(all).on_log(&log);
-        let chunked = request("classic").with_repeats(all).in_chunks(bytes, threads);
+        let whole = request("classic").with_all_records(all).on_log(&log);
+        let chunked = request("classic").with_all_records(all).in_chunks(bytes, threads);
         prop_assert_eq!(&chunked.on_log(&log), &whole);
         prop_assert_eq!(&on_pipe(&chunked, &log), &whole);
         prop_assert_eq!(&unmapped(chunked).on_log(&log), &whole);
@@ -49,7 +49,7 @@ proptest! {
 
     #[test]
     fn totals_are_the_same_for_any_chunks_and_threads(
-        log in unruly_log(),
+        log in noisy_log(),
         bytes in 1..3000_usize,
         threads in select(THREADS),
         names in select(&["full,count,time_us,total_us", "shape,count", "M,source,count"][..]),
@@ -72,7 +72,7 @@ proptest! {
 
     #[test]
     fn a_csv_read_back_gives_the_same_csv(
-        log in unruly_log(),
+        log in noisy_log(),
         names in select(&["classic", "full,count,time_us", "shape,count"][..]),
         format in select(&[TableFormat::Csv, TableFormat::Tsv][..]),
         bytes in 1..3000_usize,
@@ -85,8 +85,8 @@ proptest! {
     }
 
     #[test]
-    fn distinct_rows_are_the_first_of_each_in_all_rows(log in unruly_log()) {
-        let (all, mut seen) = (request("classic").with_repeats(true).on_log(&log), HashSet::new());
+    fn distinct_rows_are_the_first_of_each_in_all_rows(log in noisy_log()) {
+        let (all, mut seen) = (request("classic").with_all_records(true).on_log(&log), HashSet::new());
         let distinct = request("classic").in_chunks(900, 3).on_log(&log);
         prop_assert!(distinct.text().lines().eq(all.text().lines().filter(|row| seen.insert(*row))));
     }
@@ -96,11 +96,11 @@ proptest! {
     #![proptest_config(seeded(8))]
 
     #[test]
-    fn a_log_on_one_line_can_be_cut_anywhere(log in unruly_log(), bytes in 1000..99_000_usize) {
+    fn a_log_on_one_line_can_be_cut_anywhere(log in noisy_log(), bytes in 1000..99_000_usize) {
         let line: Vec<_> = log.into_iter().filter(|byte| !b"\r\n".contains(byte)).collect();
         let log = line.repeat(900_000 / line.len().max(1));
         let (calls, whole) = scan(&mut scanner(), &log);
-        let chunked = request("classic").with_repeats(true).in_chunks(bytes, 2);
+        let chunked = request("classic").with_all_records(true).in_chunks(bytes, 2);
         let (mapped, read) = (chunked.on_log(&log), unmapped(chunked).on_log(&log));
         let sizes = mapped.text().lines().map(|row| row.split(',').nth(3)?.parse().ok());
         prop_assert!(sizes.eq(calls.iter().map(|call| call.dims[Dim::M].get())));

@@ -8,7 +8,7 @@ use super::batch::Batch;
 use super::options::RunError;
 use super::warning::Warning;
 use crate::input::Origin;
-use crate::parse::{DAMAGE_SHOWN, ParseStats};
+use crate::parse::{MAX_DAMAGE_SHOWN, ParseStats};
 use crate::tally::Table;
 
 /// Where a run's rows and warnings go, in input order.
@@ -53,7 +53,7 @@ impl<D: Destination> WriteStage<D> {
         for warning in batch.warnings.drain(..) {
             self.damage_seen += usize::from(matches!(warning, Warning::Damaged(..)));
             match warning {
-                Warning::Damaged(..) if self.damage_seen > DAMAGE_SHOWN => {
+                Warning::Damaged(..) if self.damage_seen > MAX_DAMAGE_SHOWN => {
                     self.last_damage = Some(warning)
                 }
                 _ => self.warn(warning),

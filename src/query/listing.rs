@@ -2,7 +2,7 @@
 
 use super::diagnostic::Diagnostic;
 use super::probe::{self, FileRole};
-use crate::input::{self, FileId, FoundFile, Input, Origin};
+use crate::input::{self, FileId, Input, ListedFile, Origin};
 use crate::pipeline::Warning;
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ pub fn list(named: Vec<Input>, written: &[FileId], mut report: impl FnMut(Diagno
             continue;
         }
         let mut found = Vec::new();
-        for FoundFile { origin, is_in_directory, metadata } in input::expand(input.origin) {
+        for ListedFile { origin, is_in_directory, metadata } in input::expand(input.origin) {
             match metadata {
                 Err(error) => {
                     report(Warning::Unreadable(origin.into(), error).into());
@@ -93,7 +93,7 @@ pub fn find_input(
         (!skips_own_output || probe::role_of(origin) == FileRole::Data)
             && probe::holds_records(origin)
     };
-    let is_lost = |found: &FoundFile| {
+    let is_lost = |found: &ListedFile| {
         found.metadata.as_ref().is_ok_and(|input| FileId::from(input) == file)
             && (!found.is_in_directory || is_log(&found.origin))
     };

@@ -107,7 +107,7 @@ impl Request {
         let assigned = shard.assigned(&files, &rules);
         let assigned =
             assigned.map_err(|(origin, cause)| QueryError::Unreadable(origin.into(), cause))?;
-        if let Some(origin) = &assigned.undivided {
+        if let Some(origin) = &assigned.unsplit {
             let reason = "is compressed, UTF-16 or a table, and cannot be split: one shard reads it all, \
                           which leaves others idle";
             report(Diagnostic::new(Level::Note, format!("{origin} {reason}")));

@@ -8,7 +8,7 @@ use super::diagnostic::{Diagnostic, Level};
 use crate::gemm::{Column, Source};
 use crate::output::{Caveat, OutputFormat, Severity, write_part};
 use crate::parse::part::PartSummary;
-use crate::parse::{DAMAGE_SHOWN, ParseStats, RecordKind};
+use crate::parse::{MAX_DAMAGE_SHOWN, ParseStats, RecordKind};
 use crate::pipeline::RunTotals;
 use crate::tally::{RowIdentity, Table, TimingMatches};
 use crate::text::counted;
@@ -45,9 +45,9 @@ impl Response {
         let mut all = Vec::new();
         let mut say = |level, reason: String| all.push(Diagnostic::new(level, reason));
         if let damaged @ 1.. = self.totals.stats.damaged() {
-            let is_cut = damaged > DAMAGE_SHOWN as u64 + 1;
+            let is_cut = damaged > MAX_DAMAGE_SHOWN as u64 + 1;
             let shown =
-                is_cut.then(|| format!(" (the first {DAMAGE_SHOWN} and the last are shown)"));
+                is_cut.then(|| format!(" (the first {MAX_DAMAGE_SHOWN} and the last are shown)"));
             say(
                 Level::Warning,
                 format!(
@@ -77,7 +77,7 @@ impl Response {
         if stats.records() == 0 && self.is_complete {
             say(Level::Warning, format!("no GEMM found: {}\n  {HOW_TO_LOG}", seen_instead(stats)));
         }
-        if let Some(ranking) = selection.ranking.filter(|_| self.table.lacks_ranks) {
+        if let Some(ranking) = selection.ranking.filter(|_| self.table.sort_column_is_empty) {
             say(Level::Warning, format!("no row has a {} to rank it by", ranking.column.name));
         }
         for (rows, severity, reason) in Caveat::counted(&self.table.stats.caveat_rows) {
@@ -125,7 +125,7 @@ impl Response {
             let reason = "another layer had logged the same shapes first; --from chooses one";
             note(format!("set aside {}: {reason}", set_aside.join(" and ")));
         }
-        if tally.merged_types
+        if tally.has_mixed_types
             && Column::list("classic").iter().all(|it| selection.columns.contains(it))
         {
             note(

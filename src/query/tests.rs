@@ -17,7 +17,7 @@ use crate::testing::*;
 
 /// A log as it may be stored: plain, with other line ends, compressed, or after a table.
 fn stored_log() -> impl Strategy<Value = Vec<u8>> {
-    let log = prop_oneof![3 => unruly_log(), 1 => log_of_two_layers().prop_map(|(log, ..)| log)];
+    let log = prop_oneof![3 => noisy_log(), 1 => log_of_two_layers().prop_map(|(log, ..)| log)];
     (log, 0..10).prop_map(|(log, form)| match form {
         0 => log.into_iter().map(|byte| if byte == b'\n' { b'\r' } else { byte }).collect(),
         1 => {

@@ -104,7 +104,7 @@ impl Partition {
         if let Some((join, timings)) = self.join.zip(plan.timings()) {
             join.finish(timings, &mut self.store.totals, &mut all.matches, plan.symbols())?;
         }
-        all.merged_types |= self.stats.merged_types;
+        all.has_mixed_types |= self.stats.has_mixed_types;
         let counts = self.stats.set_aside.into_iter().chain(self.stats.caveat_rows);
         for (total, count) in all.set_aside.iter_mut().chain(&mut all.caveat_rows).zip(counts) {
             *total = total.saturating_add(count);
@@ -273,7 +273,8 @@ impl Partition {
         let [first, later] =
             [self.store.row_attrs[row], attrs].map(|id| self.store.attrs.hidden(id));
         let mut pairs = first.types.into_iter().zip(later.types);
-        self.stats.merged_types |= pairs.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
+        self.stats.has_mixed_types |=
+            pairs.any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
         if let Some(caveats) = self.store.caveats.get_mut(row) {
             *caveats |= later.caveats;
         }

@@ -13,7 +13,7 @@ pub struct TallyStats {
     /// For each source, the records that were set aside since another source owns their shape.
     pub set_aside: [u64; Source::COUNT],
     /// Whether some row holds calls of different types.
-    pub merged_types: bool,
+    pub has_mixed_types: bool,
     /// For each export caveat, how many of the printed rows have it.
     pub caveat_rows: [u64; CaveatSet::CAPACITY],
 }

@@ -18,7 +18,7 @@ pub struct Table {
     order: Vec<RowRef>,
     len: usize,
     /// Whether the sort column is empty in every row.
-    pub lacks_ranks: bool,
+    pub sort_column_is_empty: bool,
     pub stats: TallyStats,
 }
 
@@ -47,7 +47,7 @@ impl Table {
             all_flops: 0,
             order: Vec::new(),
             len: 0,
-            lacks_ranks: false,
+            sort_column_is_empty: false,
             stats,
         };
         if plan.needs_flops {
@@ -83,7 +83,7 @@ impl Table {
     }
 
     /// Like `rows`, but includes the rows that `--top` and `--cover` cut.
-    pub fn uncut_rows(&self) -> impl Iterator<Item = TallyRow<'_>> {
+    pub fn rows_before_cut(&self) -> impl Iterator<Item = TallyRow<'_>> {
         (0..self.order.len()).map(|index| self.row(index))
     }
 
@@ -115,15 +115,17 @@ impl Table {
         let exact = |value| if value == RowValue::Share { RowValue::TotalFlops } else { value };
         let cell = |&at: &RowRef| self.cell(at, ranking.column.row_value().map(exact));
         order.sort_by_cached_key(|at| Reverse(cell(at).sort_key(self.plan.symbols())));
-        let lacks_ranks = order.first().map(cell) == Some(Cell::Empty);
+        let sort_column_is_empty = order.first().map(cell) == Some(Cell::Empty);
         let amounts = order.iter().map(|at| match cell(at) {
             Cell::Wide(amount) | Cell::Micros(amount) => amount.get(),
             _ => 0,
         });
-        let covering =
-            ranking.cover.filter(|_| !lacks_ranks).map(|cover| cover.rows_to_cover(amounts));
+        let covering = ranking
+            .cover
+            .filter(|_| !sort_column_is_empty)
+            .map(|cover| cover.rows_to_cover(amounts));
         self.len = covering.transpose()?.unwrap_or(self.len).min(ranking.top.unwrap_or(usize::MAX));
-        self.lacks_ranks = lacks_ranks;
+        self.sort_column_is_empty = sort_column_is_empty;
         Ok(())
     }
 }

@@ -136,7 +136,7 @@ pub fn fill(template: &str, lengths: u64, digits: u64) -> String {
 }
 
 /// A log that repeats a few templates as a job does, with varying numbers and random corruption.
-pub fn unruly_log() -> impl Strategy<Value = Vec<u8>> {
+pub fn noisy_log() -> impl Strategy<Value = Vec<u8>> {
     let suffix = prop_oneof![4 => select(SUFFIXES), 1 => select(&["", " ", "\r", ">x\n"][..])];
     let command = prop_oneof![4 => select(LOGGED), 1 => select(HAND_WRITTEN), 8 => select(RECORDS)];
     let template = (select(PREFIXES), command, suffix).prop_map(|(a, b, c)| format!("{a}{b}{c}"));

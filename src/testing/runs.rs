@@ -76,7 +76,7 @@ pub fn request(columns: &str) -> Request {
 }
 
 impl Request {
-    pub fn with_repeats(mut self, all_records: bool) -> Self {
+    pub fn with_all_records(mut self, all_records: bool) -> Self {
         self.selection.all_records = all_records;
         self
     }
@@ -114,7 +114,7 @@ pub fn listing(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Listing {
 /// Checks a log's rows, in these columns and with repeats, and all its warnings.
 #[track_caller]
 pub fn check_columns(columns: &str, log: impl AsRef<[u8]>, rows: &str, warnings: &[&str]) {
-    let got = request(columns).with_repeats(true).on_log(&log);
+    let got = request(columns).with_all_records(true).on_log(&log);
     let shown = log.as_ref()[..log.as_ref().len().min(900)].escape_ascii();
     assert_eq!(got.text(), rows, "{shown}");
     assert_eq!(got.warnings, warnings, "{shown}");

@@ -71,7 +71,8 @@ impl Report {
         inputs: Vec<String>,
         peak_gflops: Option<f64>,
     ) -> Result<Self, Overflow> {
-        let problems = table.uncut_rows().filter_map(Problem::of).collect::<Result<Vec<_>, _>>()?;
+        let problems =
+            table.rows_before_cut().filter_map(Problem::of).collect::<Result<Vec<_>, _>>()?;
         let total = Work::of(&problems);
         let mut flops: Vec<_> = problems.iter().map(|problem| problem.work.flops).collect();
         flops.sort_unstable_by_key(|&flops| Reverse(flops));

@@ -11,7 +11,7 @@ use std::io::{BufReader, Read};
 use fields::RECORD_BYTES;
 pub use record::ArgumentsRecord;
 #[cfg(any(test, feature = "internals"))]
-pub use signature::opening;
+pub use signature::preamble;
 
 use super::error::InputError;
 

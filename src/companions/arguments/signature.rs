@@ -43,7 +43,7 @@ pub fn pattern(field: usize) -> impl Iterator<Item = u8> {
 
 /// Builds the preamble that [`check`] accepts.
 #[cfg(any(test, feature = "internals"))]
-pub fn opening() -> Vec<u8> {
+pub fn preamble() -> Vec<u8> {
     let mut signature = [0; RECORD_BYTES];
     for (index, field) in FIELDS.iter().enumerate() {
         signature[field.range()].iter_mut().zip(pattern(index)).for_each(|(to, byte)| *to = byte);

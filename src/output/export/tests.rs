@@ -23,7 +23,7 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn every_row_is_written_or_counted_and_reads_back(log in unruly_log()) {
+    fn every_row_is_written_or_counted_and_reads_back(log in noisy_log()) {
         for target in &TARGETS {
             let got = export(&log, target);
             let left_out: u64 = Caveat::counted(&got.tally.caveat_rows)
@@ -40,7 +40,7 @@ proptest! {
     }
 
     #[test]
-    fn commands_hold_nothing_that_a_shell_would_act_on(log in unruly_log()) {
+    fn commands_hold_nothing_that_a_shell_would_act_on(log in noisy_log()) {
         for target in TARGETS.iter().filter(|target| target.name.ends_with("-bench")) {
             let is_plain = |letter: char| letter.is_ascii_alphanumeric() || " \n_.+-".contains(letter);
             prop_assert!(export(&log, target).text().chars().all(is_plain));

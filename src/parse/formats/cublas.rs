@@ -4,7 +4,7 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Int, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_in_line, is_in_name, is_in_value};
+use crate::parse::cursor::{Cursor, is_in_line, is_name_byte, is_value_byte};
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
@@ -25,9 +25,9 @@ const MAX_LINE_BYTES: usize = 2048;
 
 fn parse(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
     cursor.at = OPENING.len();
-    cursor.span(is_in_value);
+    cursor.span(is_value_byte);
     let is_call = cursor.eat(b") function cublasStatus_t cublas");
-    let name = cursor.take(is_in_name);
+    let name = cursor.take(is_name_byte);
     let outcome = match CublasFunction::find(name) {
         Some(function) if is_call => function.read(&mut cursor),
         None if is_call && name.contains_str("emmGrouped") => Err(Damage::HiddenSizes),

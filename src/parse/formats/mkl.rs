@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
+use crate::parse::cursor::{Cursor, is_blank, is_name_byte, is_value_byte};
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
@@ -42,7 +42,7 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     const MAX_NAME_BYTES: usize = 96;
     cursor.at = OPENING.len();
     cursor.span(is_blank);
-    let len = cursor.run_len(0, MAX_NAME_BYTES, |byte| is_in_name(byte) || byte == b':');
+    let len = cursor.run_len(0, MAX_NAME_BYTES, |byte| is_name_byte(byte) || byte == b':');
     let name = &cursor.text[cursor.at..][..len];
     let is_other_function =
         ["GEMMT", "gemmt", "_PACK", "_JIT_"].iter().any(|part| name.contains_str(part));
@@ -118,8 +118,9 @@ impl MklFunction {
             let has_argument = index == 0 || cursor.eat(b",");
             let is_list = has_argument && cursor.eat(b"{");
             let start = cursor.at;
-            cursor.at += cursor
-                .run_len(0, MAX_LIST_BYTES, |byte| is_in_value(byte) || (is_list && byte == b','));
+            cursor.at += cursor.run_len(0, MAX_LIST_BYTES, |byte| {
+                is_value_byte(byte) || (is_list && byte == b',')
+            });
             let list = &cursor.text[start..cursor.at];
             if !has_argument || (is_list && !cursor.eat(b"}")) {
                 return Err(cursor.cut_short("its time"));

@@ -241,7 +241,7 @@ fn a_quoted_cell_may_span_lines_and_chunks() {
         ("M,N,K\n\"loss\n-f gemm -m 7 -n 8 -k 9\n", "7,3\n", vec![open(2)]),
     ] {
         for bytes in [1, 7, 1000] {
-            let got = request("M,line").with_repeats(true).in_chunks(bytes, 2).on_log(table);
+            let got = request("M,line").with_all_records(true).in_chunks(bytes, 2).on_log(table);
             assert_eq!((got.text(), &got.warnings), (rows, &warnings), "{table}");
         }
     }

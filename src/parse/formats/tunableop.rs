@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Fp8, Int, OptionKey, OptionValue, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_in_line, is_in_value};
+use crate::parse::cursor::{Cursor, is_in_line, is_value_byte};
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
@@ -42,7 +42,7 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     let op =
         OPENINGS.into_iter().find(|opening| cursor.eat(opening.as_bytes())).unwrap_or_default();
     let len =
-        cursor.run_len(0, MAX_FIELD_BYTES, |byte| is_in_value(byte) || b":<>".contains(&byte));
+        cursor.run_len(0, MAX_FIELD_BYTES, |byte| is_value_byte(byte) || b":<>".contains(&byte));
     let signature = &cursor.text[cursor.at..][..len];
     let letters = &cursor.text[cursor.at + len..][..cursor.run_len(len, ",nn_".len(), is_in_line)];
     // Other projects use these names without transposes, and PyTorch's messages have no comma.
@@ -134,7 +134,7 @@ fn read_call(
     let mut suspect = (last != "ldc" || scaled || arguments.may_be_cut(Dim::Ldc)).then_some(last);
     if is_result {
         slots.clear();
-        let kernel = cursor.run_len(0, MAX_FIELD_BYTES, is_in_value);
+        let kernel = cursor.run_len(0, MAX_FIELD_BYTES, is_value_byte);
         if cursor.openings.find_in_word(&cursor.text[cursor.at..][..kernel]).is_some() {
             return Err(cursor.cut_short("its time"));
         }

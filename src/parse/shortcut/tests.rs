@@ -8,7 +8,7 @@ use crate::gemm::Gemm;
 use crate::parse::Sink;
 use crate::parse::formats::FORMATS;
 use crate::parse::plain::PlainParser;
-use crate::testing::{fill, scan, scanner, seeded, unruly_log};
+use crate::testing::{fill, noisy_log, scan, scanner, seeded};
 
 const GEMM: &str = "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 \
                     --lda # --ldb # --beta 0 --ldc #\n";
@@ -17,7 +17,7 @@ proptest! {
     #![proptest_config(seeded(900))]
 
     #[test]
-    fn shortcuts_agree_with_the_plain_parser(first in unruly_log(), second in unruly_log()) {
+    fn shortcuts_agree_with_the_plain_parser(first in noisy_log(), second in noisy_log()) {
         let mut learning = scanner();
         for log in [&first, &second, &first] {
             prop_assert_eq!(scan(&mut learning, log), scan(&mut scanner().without_shortcuts(), log));
@@ -25,7 +25,7 @@ proptest! {
     }
 
     #[test]
-    fn text_after_the_deciding_bytes_changes_no_parse(log in unruly_log(), other in "[-0-9a-z \n\r>\\\\/\"]{0,9}") {
+    fn text_after_the_deciding_bytes_changes_no_parse(log in noisy_log(), other in "[-0-9a-z \n\r>\\\\/\"]{0,9}") {
         let mut plain = PlainParser::default();
         for (start, parsed) in PlainParser::default().parse_all(&log, 0..log.len()) {
             if let Some(len) = parsed.decided_by {

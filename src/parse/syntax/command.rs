@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::parse::cursor::{Cursor, is_blank, is_in_line, is_in_name};
+use crate::parse::cursor::{Cursor, is_blank, is_in_line, is_name_byte};
 use crate::parse::damage::{CutCause, Damage};
 use crate::parse::openings::Openings;
 
@@ -86,7 +86,7 @@ impl<'a> Command<'a> {
             cursor.at += 2;
             return Ok(&cursor.text[self.option_start..cursor.at]);
         }
-        let name = cursor.take(|byte| is_in_name(byte) || byte == b'-');
+        let name = cursor.take(|byte| is_name_byte(byte) || byte == b'-');
         self.attached = cursor.eat(b"=");
         if !self.attached && (cursor.peek(0).is_some_and(is_word_byte) || name.ends_with(b"-bench"))
         {

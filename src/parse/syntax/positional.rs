@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use super::fields::{Field, field_named};
 use super::value;
-use crate::parse::cursor::{Cursor, is_in_value};
+use crate::parse::cursor::{Cursor, is_value_byte};
 use crate::parse::damage::Damage;
 use crate::parse::slot::{Role, Slot};
 
@@ -41,7 +41,8 @@ fn read_value(
     let start = cursor.at;
     cursor.at += match (field, cursor.peek(0)) {
         (Some(Field::Scalar(_)), Some(b'(')) => {
-            let len = cursor.run_len(1, MAX_VALUE_BYTES, |byte| is_in_value(byte) || byte == b',');
+            let len =
+                cursor.run_len(1, MAX_VALUE_BYTES, |byte| is_value_byte(byte) || byte == b',');
             1 + len + usize::from(cursor.peek(1 + len) == Some(b')'))
         }
         // The next record may follow the last number with no separator.
@@ -49,7 +50,7 @@ fn read_value(
             let sign = usize::from(cursor.peek(0) == Some(b'-'));
             sign + cursor.run_len(sign, MAX_VALUE_BYTES, |byte| byte.is_ascii_digit())
         }
-        _ => cursor.run_len(0, MAX_VALUE_BYTES, is_in_value),
+        _ => cursor.run_len(0, MAX_VALUE_BYTES, is_value_byte),
     };
     let value_end = cursor.openings.find_in_word(&cursor.text[start..cursor.at]);
     cursor.at = value_end.map_or(cursor.at, |len| start + len);

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::bench_options::RocblasFunction;
 use crate::gemm::{Dim, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_in_name};
+use crate::parse::cursor::{Cursor, is_name_byte};
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
@@ -68,7 +68,7 @@ fn arguments_of(api: Symbol) -> &'static str {
 
 fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     const MAX_NAME_BYTES: usize = 48;
-    let name = &cursor.text[..cursor.run_len(0, MAX_NAME_BYTES, is_in_name)];
+    let name = &cursor.text[..cursor.run_len(0, MAX_NAME_BYTES, is_name_byte)];
     // Prose may name a function too, but has a space and a word after the comma.
     let is_call = cursor.peek(name.len()) == Some(b',')
         && (cursor.peek(name.len() + 1) != Some(b' ') || cursor.peek(name.len() + 2) == Some(b','));

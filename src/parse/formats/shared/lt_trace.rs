@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol, Transpose};
-use crate::parse::cursor::{Cursor, is_blank, is_in_name, is_in_value};
+use crate::parse::cursor::{Cursor, is_blank, is_name_byte, is_value_byte};
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::outcome::{Outcome, Parsed};
@@ -46,7 +46,7 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
         Source::HipblasltTrace
     } else {
         cursor.at = CUBLASLT.len();
-        match (cursor.take(is_in_name), cursor.eat(b"]")) {
+        match (cursor.take(is_name_byte), cursor.eat(b"]")) {
             (b"Matmul", true) => Source::CublasltDirect,
             ([_, _, _, b'M', b'a', b't', b'm', b'u', b'l'], true) => Source::Cublaslt,
             _ => {
@@ -73,7 +73,7 @@ impl LtTraceParser<'_> {
                 continue;
             }
             let start = self.cursor.at;
-            let key = self.cursor.take(is_in_name);
+            let key = self.cursor.take(is_name_byte);
             if key.is_empty() || !self.cursor.eat(b"=") || self.cursor.is_too_long() {
                 let is_at_line_end = matches!(self.cursor.peek(0), Some(b'\n' | b'\\'))
                     || self.cursor.is_at(b"\r\n");
@@ -90,7 +90,7 @@ impl LtTraceParser<'_> {
                 group = Some(key);
                 continue;
             }
-            let span = self.cursor.span(|byte| is_in_value(byte) || b"?(),".contains(&byte));
+            let span = self.cursor.span(|byte| is_value_byte(byte) || b"?(),".contains(&byte));
             let opening_inside = self.cursor.openings.find_in_word(&self.cursor.text[span.clone()]);
             self.cursor.at = opening_inside.map_or(span.end, |len| span.start + len);
             self.set(group, key, span.start..self.cursor.at)

@@ -6,7 +6,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use crate::gemm::{Scalar, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_blank, is_in_value};
+use crate::parse::cursor::{Cursor, is_blank, is_value_byte};
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::formats::rocblas::{replace_scalar, trace};
@@ -126,11 +126,11 @@ fn read_scalar(cursor: &mut Cursor<'_>) -> Result<Range<usize>, Damage> {
         |cursor: &mut Cursor<'_>| cursor.eat(b"\\\"") || cursor.eat(b"\"") || cursor.eat(b"'");
     let is_quoted = eat_quote(cursor);
     let is_reference =
-        matches!(cursor.peek(0), Some(b'*' | b'&')) && cursor.peek(1).is_some_and(is_in_value);
+        matches!(cursor.peek(0), Some(b'*' | b'&')) && cursor.peek(1).is_some_and(is_value_byte);
     if is_reference || cursor.is_at(b"[") {
         return Err(Damage::Suite);
     }
-    let span = cursor.span(is_in_value);
+    let span = cursor.span(is_value_byte);
     if is_quoted {
         eat_quote(cursor);
     }

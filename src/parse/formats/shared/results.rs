@@ -5,7 +5,7 @@ use std::iter;
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_in_line, is_in_value};
+use crate::parse::cursor::{Cursor, is_in_line, is_value_byte};
 use crate::parse::damage::Damage;
 use crate::parse::format::LogFormat;
 use crate::parse::formats::rocblas::trace;
@@ -26,7 +26,7 @@ const MAX_HEADER_BYTES: usize = 4096;
 fn parse(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
     let text = cursor.text;
     cursor.at =
-        cursor.run_len(0, MAX_HEADER_BYTES, |byte| is_in_value(byte) || b",/".contains(&byte));
+        cursor.run_len(0, MAX_HEADER_BYTES, |byte| is_value_byte(byte) || b",/".contains(&byte));
     let names: Vec<_> = text[..cursor.at].split_str(",").collect();
     let has = |name: &str| names.iter().any(|known| known.eq_ignore_ascii_case(name.as_bytes()));
     let source = match (has("rocblas-Gflops"), has("hipblaslt-Gflops")) {
@@ -178,5 +178,5 @@ fn last_word(cell: &[u8]) -> &[u8] {
     // The `m` that ends a colour code would pass for part of the word.
     let colour = cell.rfind_byte(0x1b).and_then(|code| cell[code..].split_once_str("m"));
     let cell = colour.map_or(cell, |(_, rest)| rest);
-    cell.rsplit(|&byte| !is_in_value(byte)).next().unwrap_or(cell)
+    cell.rsplit(|&byte| !is_value_byte(byte)).next().unwrap_or(cell)
 }

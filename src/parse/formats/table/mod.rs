@@ -3,4 +3,4 @@
 mod header;
 mod parser;
 
-pub use parser::{Search, TableParser, find_header};
+pub use parser::{HeaderSearch, TableParser, find_header};

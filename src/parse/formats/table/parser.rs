@@ -17,7 +17,7 @@ use crate::text::{CsvRow, without_byte_order_mark};
 /// A header must start within this many bytes of an input's start, and before any log record.
 const SEARCH_BYTES: usize = 64 << 10;
 
-pub enum Search {
+pub enum HeaderSearch {
     /// The header, and how many bytes of the chunk come before it.
     Found(TableHeader, usize),
     NotYet,
@@ -25,7 +25,7 @@ pub enum Search {
 }
 
 /// Searches a chunk for a header. `searched_bytes` is the length of the input before the chunk.
-pub fn find_header(text: &[u8], range: Range<usize>, searched_bytes: usize) -> Search {
+pub fn find_header(text: &[u8], range: Range<usize>, searched_bytes: usize) -> HeaderSearch {
     let end = range.end.min(range.start + SEARCH_BYTES - searched_bytes);
     let first_record = first_record(text, range.start..end);
     let mut at = range.start;
@@ -33,12 +33,12 @@ pub fn find_header(text: &[u8], range: Range<usize>, searched_bytes: usize) -> S
         if at >= end || first_record.is_some_and(|record| record < at + line.len()) {
             break;
         } else if let Some(header) = TableHeader::find(line) {
-            return Search::Found(header, at - range.start);
+            return HeaderSearch::Found(header, at - range.start);
         }
         at += line.len();
     }
     let may_follow = first_record.is_none() && searched_bytes + range.len() < SEARCH_BYTES;
-    if may_follow { Search::NotYet } else { Search::Absent }
+    if may_follow { HeaderSearch::NotYet } else { HeaderSearch::Absent }
 }
 
 pub struct TableParser {
@@ -136,7 +136,7 @@ impl TableParser {
                 Ok(None) => {}
                 // A log follows the table, or a program's own text only looked like a header.
                 Err(_) if first_record(text, at..at + len).is_some() => {
-                    let stats = stats.of_range(range.start..at);
+                    let stats = stats.relative_to(range.start..at);
                     return self.scan_log(stats, text, at..range.end, sink);
                 }
                 _ if !self.options.sources.has(Source::Csv) => stats.record(RecordKind::EXCLUDED),
@@ -149,7 +149,7 @@ impl TableParser {
             stats.line_feeds += count_line_feeds(&text[at..at + len]);
             at += len;
         }
-        stats.of_range(range.start..at)
+        stats.relative_to(range.start..at)
     }
 
     /// Scans the rest of a chunk as a log, and adds it to the `stats` of the table before it.
