@@ -1,6 +1,6 @@
 //! The call counts of a set of records. All are integers, so summation order does not matter.
 
-use super::cost::Overflow;
+use super::Overflow;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CallCounts {

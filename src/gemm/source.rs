@@ -1,6 +1,7 @@
 //! The table of sources: the kinds of record that a call can come from, and their properties.
 
-use super::option_key::OptionKey::{self, *};
+use super::OptionKey;
+use super::option_key::OptionKey::*;
 
 macro_rules! sources {
     ($($(#[$doc:meta])* $source:ident => $spec:expr,)*) => {

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU16;
 
-use super::source::Source;
+use super::Source;
 
 /// An interned name, such as a type or a function. Equal names are equal symbols. The built-in
 /// names come first, then the sources; any other belongs to one run's [`Symbols`](super::Symbols).

@@ -5,7 +5,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use indexmap::IndexSet;
 
-use super::symbol::Symbol;
+use super::Symbol;
 
 /// Limits on the names interned from logs, so that memory does not grow with the input.
 pub const MAX_NAMES: usize = 65_000;

@@ -4,12 +4,12 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::chunk::{Buffer, Chunk, Chunking, FindCut};
+use super::chunk::FindCut;
 use super::decode::{self, ByteSource};
 use super::mapped::Mapped;
-use super::origin::Origin;
-use super::raw::{BytesRead, RawInput};
+use super::raw::RawInput;
 use super::stream::Stream;
+use super::{Buffer, BytesRead, Chunk, Chunking, Origin};
 
 pub struct Input {
     pub origin: Origin,

@@ -3,7 +3,8 @@
 
 use std::os::unix::fs::FileExt;
 
-use super::chunk::{Chunk, FindCut};
+use super::Chunk;
+use super::chunk::FindCut;
 use super::raw::RawInput;
 use super::stream::Stream;
 use super::window::Window;

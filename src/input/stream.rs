@@ -2,8 +2,9 @@
 
 use std::io::{self, Read};
 
-use super::chunk::{Buffer, Chunk, FindCut};
+use super::chunk::FindCut;
 use super::decode::ByteSource;
+use super::{Buffer, Chunk};
 
 /// Reads land on a page boundary. On AMD Zen the kernel's copy runs at half speed when the
 /// destination is a few bytes past the source's alignment, as a fresh `Vec` is.

@@ -7,9 +7,8 @@ use std::sync::Arc;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use super::export::{Export, Exporter};
-use super::rows::RowWriter;
-use super::table::TableFormat;
+use super::export::Exporter;
+use super::{Export, RowWriter, TableFormat};
 use crate::tally::{RowIdentity, Selection, Table, TallyRow};
 
 /// One thread turns this many rows into text at a time.

@@ -3,7 +3,7 @@
 
 use ahash::AHashMap;
 
-use super::table::TableFormat;
+use super::TableFormat;
 use crate::gemm::{Cell, Options, Symbols};
 
 const CACHED_NUMBERS: usize = 256;

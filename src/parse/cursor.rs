@@ -3,10 +3,9 @@
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use super::damage::{CutCause, Damage, MAX_RECORD_BYTES};
+use super::damage::{CutCause, MAX_RECORD_BYTES};
 use super::openings::Openings;
-use super::outcome::{Outcome, Parsed};
-use super::stats::RecordKind;
+use super::{Damage, Outcome, Parsed, RecordKind};
 use crate::gemm::{Gemm, Source, Symbols};
 
 /// How far past the record size limit a parser may read, to see what follows the record.

@@ -1,9 +1,9 @@
 //! Finds cuts: positions at which a log can be split into chunks without changing its parse.
 
+use super::PlainParser;
 use super::cursor::OVERRUN_BYTES;
 use super::damage::MAX_RECORD_BYTES;
 use super::formats::FORMATS;
-use super::plain::PlainParser;
 
 /// No parser reads further than this from its opening.
 const LOOKAHEAD_BYTES: usize = MAX_RECORD_BYTES + OVERRUN_BYTES + 1;

@@ -1,8 +1,6 @@
 //! What a log format has to provide.
 
-use super::cursor::Cursor;
-use super::outcome::Parsed;
-use super::slot::Slot;
+use super::{Cursor, Parsed, Slot};
 
 /// A format whose records can be recognised one by one, anywhere in a text.
 pub struct LogFormat {

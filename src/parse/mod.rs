@@ -22,12 +22,17 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+use cursor::Cursor;
 pub use cut::{LOOKBEHIND_BYTES, first_cut};
 pub use damage::Damage;
+use format::LogFormat;
 pub use formats::part;
+use outcome::{Outcome, Parsed};
+use plain::PlainParser;
 pub use router::{InputKind, Router};
 pub use scanner::Scanner;
 pub use sink::{ParseOptions, Sink};
+use slot::{Role, Slot};
 pub use stats::{ChunkPosition, MAX_DAMAGE_SHOWN, ParseStats, RecordKind, SavedWarning};
 pub use syntax::value::{data_type, label, scalar, transpose, type_alias};
 

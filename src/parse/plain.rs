@@ -4,13 +4,9 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use super::cursor::Cursor;
-use super::damage::Damage;
-use super::format::LogFormat;
 use super::formats::FORMATS;
 use super::openings::Openings;
-use super::outcome::{Outcome, Parsed};
-use super::slot::Slot;
+use super::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
 use crate::gemm::Symbols;
 
 pub struct PlainParser {

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::cut::last_cut;
-use super::formats::part::{self, MergeError};
+use super::formats::part::MergeError;
 use super::formats::table;
-use super::sink::{ParseOptions, SequentialParser, Sink};
-use super::stats::ParseStats;
+use super::sink::SequentialParser;
+use super::{ParseOptions, ParseStats, Sink, part};
 use crate::gemm::{FileIndex, Symbols};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::format::LogFormat;
-use super::outcome::{Outcome, Parsed};
-use super::plain::PlainParser;
 use super::shortcut::{CachedParse, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
-use super::{ParseOptions, ParseStats, RecordKind, Sink, leading_count};
+use super::{
+    LogFormat, Outcome, ParseOptions, ParseStats, Parsed, PlainParser, RecordKind, Sink,
+    leading_count,
+};
 use crate::gemm::{Gemm, Symbols};
 use crate::vector;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::stats::ParseStats;
+use super::ParseStats;
 use crate::gemm::{CallCounts, FileIndex, Gemm, Sources};
 
 #[derive(Clone, Copy)]

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::syntax::fields::Field;
 use super::syntax::value;
 use crate::gemm::Dim;
+use crate::parse::syntax::Field;
 
 /// A run of digits. Changing them changes nothing in the parse except the value that `role` names.
 pub struct Slot {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::damage::Damage;
+use super::Damage;
 use crate::gemm::{Source, Sources};
 
 /// What the text at an opening turned out to be. It is an index, so that counting it is cheap.

@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::ParseOptions;
 use super::formats::FORMATS;
-use super::plain::PlainParser;
+use super::{ParseOptions, PlainParser};
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
 use crate::testing::{LOGGED, PREFIXES, RECORDS, SUFFIXES, fill, scan, scanner, seeded};
 

@@ -4,8 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::options::RunError;
-use super::warning::Warning;
+use super::{RunError, Warning};
 use crate::gemm::{CallCounts, FileIndex, Gemm, RowValue};
 use crate::input::Origin;
 use crate::output::Printer;

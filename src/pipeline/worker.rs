@@ -8,11 +8,9 @@ use std::time::{Duration, Instant};
 use rayon::ThreadPool;
 
 use super::batch::{Batch, BatchSink};
-use super::options::{DEFAULT_MAX_ROWS, RunError, RunOptions};
-use super::reader::ReadStage;
 use super::schedule::{Schedule, Task};
-use super::warning::Locator;
-use super::writer::{Destination, RunTotals, WriteStage};
+use super::writer::WriteStage;
+use super::{DEFAULT_MAX_ROWS, Destination, Locator, ReadStage, RunError, RunOptions, RunTotals};
 use crate::input::{Buffer, Input, Inputs};
 use crate::output::{OutputFormat, Printer};
 use crate::parse::{ParseStats, Router, Scanner};

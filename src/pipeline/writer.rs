@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::batch::Batch;
-use super::options::RunError;
-use super::warning::Warning;
+use super::{RunError, Warning};
 use crate::input::Origin;
 use crate::parse::{MAX_DAMAGE_SHOWN, ParseStats};
 use crate::tally::Table;

@@ -2,8 +2,7 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use super::error::QueryError;
-use super::names;
+use super::{QueryError, names};
 use crate::gemm::{Cell, Column, Options, Symbols, ValueType};
 use crate::parse;
 use crate::tally::Condition;

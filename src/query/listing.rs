@@ -1,6 +1,6 @@
 //! Turns the names of files and directories into the inputs of a run.
 
-use super::diagnostic::Diagnostic;
+use super::Diagnostic;
 use super::probe::{self, FileRole};
 use crate::input::{self, FileId, Input, ListedFile, Origin};
 use crate::pipeline::Warning;

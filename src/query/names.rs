@@ -2,7 +2,7 @@
 
 use ahash::AHashSet;
 
-use super::error::QueryError;
+use super::QueryError;
 use crate::gemm::{COLUMNS, Column, Source};
 
 pub fn column(name: &str) -> Result<&'static Column, QueryError> {

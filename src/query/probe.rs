@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use super::reader::{RecordReader, read_stage};
+use super::RecordReader;
+use super::reader::read_stage;
 use crate::input::{Buffer, Origin};
 use crate::parse::{InputKind, Router};
 

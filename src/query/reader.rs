@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::error::QueryError;
+use super::QueryError;
 use crate::gemm::{Gemm, Symbols};
 use crate::input::{Buffer, BytesRead, Chunking, Input, Inputs, Origin};
 use crate::parse::{ParseOptions, ParseStats, Router, Scanner};

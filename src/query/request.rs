@@ -2,12 +2,7 @@
 
 use std::sync::Arc;
 
-use super::condition::parse_condition;
-use super::diagnostic::{Diagnostic, Level};
-use super::error::QueryError;
-use super::listing::Listing;
-use super::probe;
-use super::response::Response;
+use super::{Diagnostic, Level, Listing, QueryError, Response, parse_condition, probe};
 use crate::gemm::{Column, Content, RowValue};
 use crate::input::{Origin, Shard, SplitRules, fingerprint};
 use crate::output::OutputFormat;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use rayon::ThreadPool;
 
-use super::diagnostic::{Diagnostic, Level};
+use super::{Diagnostic, Level};
 use crate::gemm::{Column, Source};
 use crate::output::{Caveat, OutputFormat, Severity, write_part};
 use crate::parse::part::PartSummary;

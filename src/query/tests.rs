@@ -8,7 +8,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::request::Request;
+use super::Request;
 use crate::fuzzing::merged_rows;
 use crate::gemm::{Column, Fp8, Source};
 use crate::input::Shard;

@@ -3,7 +3,7 @@
 use ahash::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::caveats::CaveatSet;
+use super::CaveatSet;
 use crate::gemm::{Attrs, FileIndex, Gemm, Source, Symbol};
 
 /// The attributes that are part of a row's key.

@@ -7,11 +7,10 @@ use super::attrs::{ChunkAttrs, HiddenAttrs, KeyAttrs};
 use super::key::{Head, Key, Tails, high_halves, pack_head, widen};
 use super::owners::Shape;
 use super::packing::{Pack, WholeCall, pack_cost};
-use super::plan::Plan;
-use super::row::{RowValues, TallyRow};
-use super::selection::{Fit, FittedCall, RowIdentity};
-use super::stats::TallyError;
+use super::row::RowValues;
+use super::selection::Fit;
 use super::totals::RecordCost;
+use super::{FittedCall, Plan, RowIdentity, TallyError, TallyRow};
 use crate::gemm::{AbsentStyle, CallCounts, Cell, Column, Dim, FileIndex, Gemm, Overflow};
 use crate::vector;
 

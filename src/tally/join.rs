@@ -4,10 +4,9 @@
 use ahash::{AHashSet, RandomState};
 use indexmap::IndexSet;
 
-use super::stats::TimingMatches;
-use super::sums::TimedCall;
-use super::timings::{MatchQuality, Timings};
+use super::timings::MatchQuality;
 use super::totals::RowTotals;
+use super::{TimedCall, TimingMatches, Timings};
 use crate::gemm::{Gemm, Int, Overflow, Symbols};
 
 #[derive(Default)]

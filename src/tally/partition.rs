@@ -6,15 +6,13 @@
 use ahash::AHashSet;
 
 use super::attrs::{AttrsTable, HiddenAttrs};
-use super::calls::{CallInfo, ChunkCalls};
-use super::caveats::CaveatSet;
+use super::calls::CallInfo;
 use super::join::TimingJoin;
 use super::owners::Owners;
-use super::plan::Plan;
-use super::selection::RowIdentity;
 use super::set::{KeyList, RowIndex};
-use super::stats::{TallyError, TallyStats};
+use super::stats::TallyStats;
 use super::totals::RowTotals;
+use super::{CaveatSet, ChunkCalls, Plan, RowIdentity, TallyError};
 use crate::gemm::{CallCounts, Cell, Overflow};
 use crate::vector;
 

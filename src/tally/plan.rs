@@ -5,8 +5,7 @@ use std::sync::Arc;
 use ahash::{AHashSet, RandomState};
 
 use super::packing::Packing;
-use super::selection::{Condition, RowIdentity, Selection};
-use super::timings::Timings;
+use super::{Condition, RowIdentity, Selection, Timings};
 use crate::gemm::{RowValue, Source, Sources, Symbols};
 
 #[derive(Clone)]

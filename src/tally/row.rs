@@ -1,9 +1,9 @@
 //! One row, as the writers and the analyses see it.
 
+use super::Plan;
 use super::attrs::KeyAttrs;
 use super::key::Key;
 use super::packing::WholeCall;
-use super::plan::Plan;
 use super::sums::RowSums;
 use super::totals::RowTotals;
 use crate::gemm::{Cell, Gemm, Int, Symbols};

@@ -1,7 +1,6 @@
 //! Enforces `--max-rows` over all partitions together.
 
-use super::calls::ChunkCalls;
-use super::stats::TallyError;
+use super::{ChunkCalls, TallyError};
 
 pub struct RowLimit {
     max_rows: u64,

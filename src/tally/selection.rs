@@ -3,9 +3,8 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::caveats::CaveatSet;
 use super::sums::checked_sum;
-use super::timings::Timings;
+use super::{CaveatSet, Timings};
 use crate::gemm::{AbsentStyle, Cell, Column, Gemm, Overflow, RowValue, Symbols};
 
 #[derive(Clone)]

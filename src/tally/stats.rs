@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::caveats::CaveatSet;
+use super::CaveatSet;
 use crate::gemm::{Overflow, Source};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::partition::{Partition, RowStore};
-use super::plan::Plan;
-use super::row::{RowValues, TallyRow};
-use super::selection::{Ranking, Selection};
+use super::partition::RowStore;
+use super::row::RowValues;
 use super::stats::TallyStats;
 use super::sums::{RowSums, checked_sum};
+use super::{Partition, Plan, Ranking, Selection, TallyRow};
 use crate::gemm::{Cell, Overflow, RowValue};
 
 pub struct Table {

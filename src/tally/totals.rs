@@ -3,8 +3,8 @@
 
 use ahash::AHashMap;
 
-use super::plan::Plan;
-use super::sums::{RowSums, TimedCall, add_product};
+use super::sums::{RowSums, add_product};
+use super::{Plan, TimedCall};
 use crate::gemm::{CallCounts, Cell, Gemm, Int, Overflow, Symbols, Times};
 use crate::vector;
 

@@ -4,7 +4,8 @@ use std::fmt;
 
 use bstr::ByteSlice;
 
-use super::fields::{FIELDS, FieldType, RECORD_BYTES, SCAN_MARK, StructField};
+use super::RECORD_BYTES;
+use super::fields::{FIELDS, FieldType, SCAN_MARK, StructField};
 use crate::text::printable;
 
 pub struct ArgumentsRecord([u8; RECORD_BYTES]);

@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use super::fields::{ALIGNMENT, FIELDS, RECORD_BYTES};
+use super::RECORD_BYTES;
+use super::fields::{ALIGNMENT, FIELDS};
 use crate::companions::error::InputError;
 
 pub const HEADER: &[u8] = b"rocBLAS\0";

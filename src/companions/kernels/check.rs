@@ -4,8 +4,9 @@ use std::fmt;
 
 use ahash::AHashMap;
 
+use super::KernelTable;
 use super::divisors::first_divisors;
-use super::table::{Kernel, KernelTable};
+use super::table::Kernel;
 
 pub struct DeadKernel<'a> {
     later: &'a Kernel,

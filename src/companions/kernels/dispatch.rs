@@ -5,8 +5,8 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 
+use super::KernelTable;
 use super::gemm::GemmKernel;
-use super::table::KernelTable;
 use crate::companions::error::InputError;
 
 const PROLOGUE: &str = "\

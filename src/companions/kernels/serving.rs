@@ -2,8 +2,8 @@
 
 use ahash::AHashMap;
 
+use super::KernelTable;
 use super::gemm::{GemmKernel, Layout};
-use super::table::KernelTable;
 use crate::companions::error::InputError;
 use crate::gemm::{Cell, Column, Symbol, Symbols};
 use crate::text::{is_formula, write_csv_row};

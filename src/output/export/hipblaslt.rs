@@ -1,11 +1,11 @@
 //! Exports for hipblaslt-bench: commands, and the list that `--yaml` takes. Arguments are in the
 //! order in which hipBLASLt logs them, because some tuners' patterns depend on it.
 
-use super::Caveat;
 use super::line::{BenchLine, Style};
-use super::problem::{self, ExportProblem, is_half, is_narrow_float, is_one_of, overlaps, size};
-use super::target::{CountsShown, Exporter, Target};
+use super::problem::{self, is_half, is_narrow_float, is_one_of, overlaps, size};
+use super::{CountsShown, ExportProblem, Exporter, Target};
 use crate::gemm::{Dim, Fp8, Gemm, OptionKey, Symbol};
+use crate::output::Caveat;
 
 const ACTIVATIONS: [Symbol; 5] =
     [Symbol::RELU, Symbol::GELU, Symbol::SWISH, Symbol::CLAMP, Symbol::SIGMOID];

@@ -1,7 +1,7 @@
 //! A call being fitted to a target, and the fitting steps that the targets share.
 
-use super::Caveat;
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, OptionValue, Scalar, Source, Symbol, Transpose};
+use crate::output::Caveat;
 use crate::tally::CaveatSet;
 
 pub struct ExportProblem<'a> {

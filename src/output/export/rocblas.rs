@@ -1,10 +1,10 @@
 //! Exports for rocblas-bench: commands as rocBLAS logs them, and the list that `--yaml` takes.
 
-use super::Caveat;
 use super::line::{BenchLine, Style};
-use super::problem::{self, ExportProblem, is_fp8, is_half, is_plain, overlaps, size};
-use super::target::{CountsShown, Exporter, Target};
+use super::problem::{self, is_fp8, is_half, is_plain, overlaps, size};
+use super::{CountsShown, ExportProblem, Exporter, Target};
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Symbol};
+use crate::output::Caveat;
 
 /// The types that have a plain GEMM function, with its BLAS prefix.
 const PRECISIONS: [(Symbol, char); 5] = [

@@ -1,7 +1,6 @@
 //! The interface that each export target implements.
 
-use super::caveat::Caveat;
-use super::problem::ExportProblem;
+use super::{Caveat, ExportProblem};
 use crate::gemm::Gemm;
 
 /// A tool that gemmx can write input for.

@@ -5,10 +5,10 @@ use std::io::Write;
 
 use indexmap::IndexMap;
 
-use super::Caveat;
-use super::problem::{self, ExportProblem, is_fp8, is_one_of, size};
-use super::target::{CountsShown, Exporter, Target};
+use super::problem::{self, is_fp8, is_one_of, size};
+use super::{CountsShown, ExportProblem, Exporter, Target};
 use crate::gemm::{Dim, Dims, Fp8, Gemm, OptionKey, OptionValue, Symbol, Transpose};
+use crate::output::Caveat;
 
 /// Tensile's order, with the batch before K and the output before the inputs.
 const EXACT: [Dim; 8] =

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 
-use super::target::Target;
-use super::{Caveat, Export, Severity, TARGETS};
+use super::Target;
 use crate::gemm::Fp8;
-use crate::output::format::OutputFormat;
+use crate::output::{Caveat, Export, OutputFormat, Severity, TARGETS};
 use crate::testing::*;
 
 fn export(log: &[u8], target: &'static Target) -> Captured {

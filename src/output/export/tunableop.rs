@@ -3,10 +3,10 @@
 
 use std::io::Write;
 
-use super::Caveat;
-use super::problem::{self, ExportProblem, has_plain_bias, is_fp8, is_half, mnk, size, stored};
-use super::target::{CountsShown, Exporter, Target};
+use super::problem::{self, has_plain_bias, is_fp8, is_half, mnk, size, stored};
+use super::{CountsShown, ExportProblem, Exporter, Target};
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, OptionValue, Source, Symbol, Transpose};
+use crate::output::Caveat;
 
 pub const TARGET: Target = Target {
     name: "tunableop",

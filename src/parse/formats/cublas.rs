@@ -4,12 +4,9 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Int, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_in_line, is_name_byte, is_value_byte};
-use crate::parse::damage::Damage;
-use crate::parse::format::LogFormat;
-use crate::parse::outcome::{Outcome, Parsed};
-use crate::parse::slot::Slot;
+use crate::parse::cursor::{is_in_line, is_name_byte, is_value_byte};
 use crate::parse::syntax::{Arguments, Field, field_named, is_ex, value};
+use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
 
 const OPENING: &str = "cuBLAS (v";
 

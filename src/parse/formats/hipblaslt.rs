@@ -1,13 +1,8 @@
 //! The hipBLASLt bench log (`HIPBLASLT_LOG_MASK=32`): one hipblaslt-bench command per call.
 
 use crate::gemm::{Dim, Gemm, Int, OptionKey, OptionValue, Source, Symbol};
-use crate::parse::cursor::Cursor;
-use crate::parse::damage::Damage;
-use crate::parse::format::LogFormat;
-use crate::parse::outcome::{Outcome, Parsed};
-use crate::parse::slot::Slot;
-use crate::parse::stats::RecordKind;
 use crate::parse::syntax::{Arguments, Command, Ending, Field, field_named};
+use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, RecordKind, Slot};
 
 const PROGRAM: &str = "hipblaslt-bench";
 const SOURCE: Source = Source::HipblasltBench;

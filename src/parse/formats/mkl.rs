@@ -3,12 +3,9 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_blank, is_name_byte, is_value_byte};
-use crate::parse::damage::Damage;
-use crate::parse::format::LogFormat;
-use crate::parse::outcome::{Outcome, Parsed};
-use crate::parse::slot::{Role, Slot};
+use crate::parse::cursor::{is_blank, is_name_byte, is_value_byte};
 use crate::parse::syntax::{Arguments, positional, value};
+use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Role, Slot};
 
 const OPENING: &str = "MKL_VERBOSE";
 

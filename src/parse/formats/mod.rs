@@ -11,7 +11,7 @@ pub mod table;
 mod tests;
 mod tunableop;
 
-use super::format::LogFormat;
+use super::LogFormat;
 
 /// The formats that are recognised record by record. Tables are recognised by their header.
 pub const FORMATS: &[LogFormat] = &[

@@ -3,12 +3,9 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Fp8, Int, OptionKey, OptionValue, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_in_line, is_value_byte};
-use crate::parse::damage::Damage;
-use crate::parse::format::LogFormat;
-use crate::parse::outcome::{Outcome, Parsed};
-use crate::parse::slot::Slot;
+use crate::parse::cursor::{is_in_line, is_value_byte};
 use crate::parse::syntax::{Arguments, value};
+use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
 
 const OPENINGS: [&str; 4] = [
     "GemmTunableOp_",

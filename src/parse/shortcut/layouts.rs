@@ -11,7 +11,7 @@ use hashbrown::HashTable;
 use super::stencil::Stencil;
 use super::{CachedParse, hash_line};
 use crate::gemm::{Dim, Gemm, Int};
-use crate::parse::slot::{Role, Slot};
+use crate::parse::{Role, Slot};
 use crate::vector::{self, BLOCK_BYTES, Folding};
 
 const MAX_BYTES: usize = if cfg!(any(test, fuzzing)) { 16 << 10 } else { 3 << 20 };

@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use super::count_line_feeds;
 use super::stencil::Stencil;
-use crate::parse::format::LogFormat;
-use crate::parse::leading_count;
 use crate::parse::openings::{Openings, starts_word};
+use crate::parse::{LogFormat, leading_count};
 
 const MAX_LEADS: usize = 6;
 const MAX_LEAD_BYTES: usize = 256;

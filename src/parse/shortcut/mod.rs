@@ -13,8 +13,7 @@ pub use layouts::Layouts;
 pub use leads::Leads;
 pub use memo::Memo;
 
-use super::outcome::{Outcome, Parsed};
-use super::stats::RecordKind;
+use super::{Outcome, Parsed, RecordKind};
 use crate::gemm::Gemm;
 use crate::vector::{self, Folding};
 

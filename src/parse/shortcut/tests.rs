@@ -5,9 +5,8 @@ use proptest::prelude::*;
 
 use super::{CachedParse, Layouts};
 use crate::gemm::Gemm;
-use crate::parse::Sink;
 use crate::parse::formats::FORMATS;
-use crate::parse::plain::PlainParser;
+use crate::parse::{PlainParser, Sink};
 use crate::testing::{fill, noisy_log, scan, scanner, seeded};
 
 const GEMM: &str = "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 \

@@ -1,9 +1,8 @@
 //! Collects a record's values field by field, and builds a [`Gemm`] from them.
 
-use super::fields::{Field, field_named};
-use super::value;
+use super::{Field, field_named, value};
 use crate::gemm::{Dim, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol, Symbols, Transpose};
-use crate::parse::damage::Damage;
+use crate::parse::Damage;
 
 const SIZES: [(Dim, &str); 3] = [(Dim::M, "M"), (Dim::N, "N"), (Dim::K, "K")];
 

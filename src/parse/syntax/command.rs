@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::parse::cursor::{Cursor, is_blank, is_in_line, is_name_byte};
-use crate::parse::damage::{CutCause, Damage};
+use crate::parse::cursor::{is_blank, is_in_line, is_name_byte};
+use crate::parse::damage::CutCause;
 use crate::parse::openings::Openings;
+use crate::parse::{Cursor, Damage};
 
 /// Limits the lookahead for a program's name or a closing quote, to keep parsing linear.
 const MAX_LOOKAHEAD_BYTES: usize = 256;

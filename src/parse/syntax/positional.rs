@@ -1,11 +1,8 @@
 //! Reads the comma-separated, positional arguments of a call.
 
-use super::arguments::Arguments;
-use super::fields::{Field, field_named};
-use super::value;
-use crate::parse::cursor::{Cursor, is_value_byte};
-use crate::parse::damage::Damage;
-use crate::parse::slot::{Role, Slot};
+use super::{Arguments, Field, field_named, value};
+use crate::parse::cursor::is_value_byte;
+use crate::parse::{Cursor, Damage, Role, Slot};
 
 /// Stands for a pointer in a list of argument names. Other names that are not fields are skipped.
 pub const ADDRESS: &str = "*";

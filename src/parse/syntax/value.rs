@@ -5,7 +5,7 @@ use std::str::FromStr;
 use bstr::ByteSlice;
 
 use crate::gemm::{Int, Scalar, Symbol, Symbols, Transpose, is_name};
-use crate::parse::damage::Damage;
+use crate::parse::Damage;
 
 pub fn parsed<T: FromStr>(text: &[u8]) -> Option<T> {
     str::from_utf8(text).ok()?.parse().ok()

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::input::Shard;
-use crate::parse::damage::Damage;
+use crate::parse::Damage;
 
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {

@@ -8,13 +8,13 @@ use ahash::RandomState;
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 
-use super::error::{MergeError, PartError};
-use super::read::{PartLine, PartReader, PartSummary};
-use super::row::{self, PartRow};
+use super::error::PartError;
+use super::read::{PartLine, PartReader};
+use super::{MergeError, PartRow, PartSummary, row};
 use crate::gemm::{CallCounts, Symbols};
 use crate::input::Shard;
-use crate::parse::sink::{ParseOptions, SequentialParser, Sink};
-use crate::parse::stats::ParseStats;
+use crate::parse::sink::SequentialParser;
+use crate::parse::{ParseOptions, ParseStats, Sink};
 use crate::text::without_byte_order_mark;
 
 /// How many merged rows one call of [`Merge::next_rows`] passes to the sink.

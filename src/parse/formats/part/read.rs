@@ -1,10 +1,10 @@
 //! Reads one part, line by line.
 
+use super::ROW_COLUMNS;
 use super::error::PartError;
-use super::row::ROW_COLUMNS;
 use crate::gemm::Sources;
 use crate::input::Shard;
-use crate::parse::stats::{ParseStats, SavedWarning};
+use crate::parse::{ParseStats, SavedWarning};
 use crate::text::{printable, without_byte_order_mark};
 
 pub const MAGIC: &str = "gemmx-part ";

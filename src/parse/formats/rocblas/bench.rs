@@ -4,13 +4,9 @@
 
 use super::bench_options::{self, Opt, Opts, RocblasFunction};
 use crate::gemm::{Dim, Source, Symbol};
-use crate::parse::cursor::Cursor;
-use crate::parse::damage::{CutCause, Damage};
-use crate::parse::format::LogFormat;
-use crate::parse::outcome::{Outcome, Parsed};
-use crate::parse::slot::Slot;
-use crate::parse::stats::RecordKind;
+use crate::parse::damage::CutCause;
 use crate::parse::syntax::{Arguments, Command, Ending, Field, is_continued};
+use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, RecordKind, Slot};
 
 pub const FORMAT: LogFormat = LogFormat {
     openings: &["--", "-f", "-r", "-m", "-n", "-k"],

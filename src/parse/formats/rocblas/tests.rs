@@ -1,5 +1,5 @@
 use crate::gemm::{Gemm, Scalar, Source, Symbol};
-use crate::parse::stats::RecordKind;
+use crate::parse::RecordKind;
 use crate::testing::{check_columns, scan, scanner};
 
 const NT: &str = "--transposeA N --transposeB T -m 8 -n 6 -k 4 --alpha 1";

@@ -4,12 +4,9 @@ use bstr::ByteSlice;
 
 use super::bench_options::RocblasFunction;
 use crate::gemm::{Dim, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_name_byte};
-use crate::parse::damage::Damage;
-use crate::parse::format::LogFormat;
-use crate::parse::outcome::{Outcome, Parsed};
-use crate::parse::slot::Slot;
+use crate::parse::cursor::is_name_byte;
 use crate::parse::syntax::{Arguments, positional, value};
+use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
 
 pub const FORMAT: LogFormat = LogFormat::new(
     &[

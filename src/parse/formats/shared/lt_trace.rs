@@ -4,12 +4,9 @@
 use std::ops::Range;
 
 use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol, Transpose};
-use crate::parse::cursor::{Cursor, is_blank, is_name_byte, is_value_byte};
-use crate::parse::damage::Damage;
-use crate::parse::format::LogFormat;
-use crate::parse::outcome::{Outcome, Parsed};
-use crate::parse::slot::{Role, Slot};
+use crate::parse::cursor::{is_blank, is_name_byte, is_value_byte};
 use crate::parse::syntax::{Arguments, Field, value};
+use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Role, Slot};
 
 const HIPBLASLT: &str = "[Trace][rocblaslt_matmul]";
 const CUBLASLT: &str = "[Trace][cublasLt";

@@ -6,14 +6,10 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use crate::gemm::{Scalar, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_blank, is_value_byte};
-use crate::parse::damage::Damage;
-use crate::parse::format::LogFormat;
+use crate::parse::cursor::{is_blank, is_value_byte};
 use crate::parse::formats::rocblas::{replace_scalar, trace};
-use crate::parse::outcome::{Outcome, Parsed};
-use crate::parse::slot::Slot;
-use crate::parse::stats::RecordKind;
 use crate::parse::syntax::Arguments;
+use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, RecordKind, Slot};
 
 /// The last two openings find a record that has lost its brace by interleaving with another.
 const OPENINGS: [&str; 3] = ["- {", "rocblas_function:", "function: "];

@@ -5,13 +5,10 @@ use std::iter;
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
-use crate::parse::cursor::{Cursor, is_in_line, is_value_byte};
-use crate::parse::damage::Damage;
-use crate::parse::format::LogFormat;
+use crate::parse::cursor::{is_in_line, is_value_byte};
 use crate::parse::formats::rocblas::trace;
-use crate::parse::outcome::{Outcome, Parsed};
-use crate::parse::slot::Slot;
 use crate::parse::syntax::{Arguments, Field, field_named, is_ex, value};
+use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
 
 pub const FORMAT: LogFormat = LogFormat {
     continues_on_next_line: |line| {

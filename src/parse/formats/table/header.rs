@@ -3,7 +3,8 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Column, Dim, Gemm, Int, Source, Symbol, Symbols};
-use crate::parse::damage::{CutCause, Damage, MAX_RECORD_BYTES};
+use crate::parse::Damage;
+use crate::parse::damage::{CutCause, MAX_RECORD_BYTES};
 use crate::parse::syntax::{Arguments, Field, field_named, value};
 use crate::text::{CsvRow, without_byte_order_mark};
 

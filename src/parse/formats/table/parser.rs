@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use super::header::TableHeader;
 use crate::gemm::{Source, Symbols};
-use crate::parse::damage::{Damage, MAX_RECORD_BYTES};
-use crate::parse::outcome::Outcome;
-use crate::parse::plain::PlainParser;
-use crate::parse::scanner::Scanner;
+use crate::parse::damage::MAX_RECORD_BYTES;
 use crate::parse::shortcut::count_line_feeds;
-use crate::parse::sink::{ParseOptions, SequentialParser, Sink};
-use crate::parse::stats::{ParseStats, RecordKind};
+use crate::parse::sink::SequentialParser;
+use crate::parse::{
+    Damage, Outcome, ParseOptions, ParseStats, PlainParser, RecordKind, Scanner, Sink,
+};
 use crate::text::{CsvRow, without_byte_order_mark};
 
 /// A header must start within this many bytes of an input's start, and before any log record.
