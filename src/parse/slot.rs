@@ -17,6 +17,7 @@ pub enum Role {
     Dim(Dim),
     Count,
     /// A term of the call's time: the number, multiplied by this many nanoseconds.
+    /// A number of over eight digits must have the unit 1.
     Nanoseconds(u32),
     Unused,
     /// Unused, and hexadecimal.

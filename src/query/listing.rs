@@ -66,11 +66,8 @@ pub fn list(named: Vec<Input>, written: &[FileId], mut report: impl FnMut(Diagno
 fn skip_own_output(found: &mut Vec<(FileRole, Input)>, report: &mut impl FnMut(Diagnostic)) {
     if found.iter().any(|(role, _)| *role != FileRole::OwnTable) {
         for (_, table) in found.extract_if(.., |(role, _)| *role == FileRole::OwnTable) {
-            report(Diagnostic::skipped(
-                &table.origin,
-                0,
-                "it is gemmx's own output; name it to add it in",
-            ));
+            let reason = "it is gemmx's own output; name it to add it in";
+            report(Diagnostic::skipped(&table.origin, 0, reason));
         }
     }
     let has_data = found.iter().any(|(role, _)| *role == FileRole::Data);

@@ -51,11 +51,10 @@ pub(super) fn read_stage(
     read_bytes: usize,
     symbols: Arc<Symbols>,
 ) -> ReadStage {
-    let inputs =
-        Inputs::new(inputs, Chunking { window_bytes: None, read_bytes }, BytesRead::default());
-    let needs_logs_for = Some("a list of records");
+    let chunking = Chunking { window_bytes: None, read_bytes };
+    let options = ParseOptions { needs_logs_for: Some("a list of records"), ..Default::default() };
     ReadStage::new(
-        inputs,
-        Router::new(ParseOptions { needs_logs_for, ..Default::default() }, symbols),
+        Inputs::new(inputs, chunking, BytesRead::default()),
+        Router::new(options, symbols),
     )
 }

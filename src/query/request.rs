@@ -63,10 +63,8 @@ impl Request {
         let (parse, bytes_read) = Default::default();
         let options =
             RunOptions { parse, bytes_read, max_rows: Some(u64::MAX), ..self.options.clone() };
-        Self::new(
-            Selection { symbols: Arc::clone(&self.selection.symbols), ..Selection::records() },
-            options,
-        )
+        let symbols = Arc::clone(&self.selection.symbols);
+        Self::new(Selection { symbols, ..Selection::records() }, options)
     }
 
     /// Takes times from the response to [`Request::for_timings`]. Warns if `named` had none.
@@ -94,11 +92,8 @@ impl Request {
             }
         });
         let files: Vec<_> = sized.collect::<Result<_, _>>().map_err(QueryError::Invalid)?;
-        let rules = SplitRules {
-            can_be_split: probe::can_be_split,
-            first_cut,
-            lookbehind: LOOKBEHIND_BYTES as u64,
-        };
+        let lookbehind = LOOKBEHIND_BYTES as u64;
+        let rules = SplitRules { can_be_split: probe::can_be_split, first_cut, lookbehind };
         let assigned = shard.assigned(&files, &rules);
         let assigned =
             assigned.map_err(|(origin, cause)| QueryError::Unreadable(origin.into(), cause))?;
@@ -108,8 +103,8 @@ impl Request {
             report(Diagnostic::new(Level::Note, format!("{origin} {reason}")));
         }
         (listing.inputs, options.locates_by_byte) = (assigned.inputs, true);
-        let (fingerprint, reads_leading_counts) =
-            (fingerprint(&files), options.parse.reads_leading_counts);
+        let fingerprint = fingerprint(&files);
+        let reads_leading_counts = options.parse.reads_leading_counts;
         let part = PartSummary { shard, fingerprint, reads_leading_counts, ..Default::default() };
         Ok(Self { part: Some(part), ..Self::new(Selection::records(), options) })
     }

@@ -43,36 +43,27 @@ impl Response {
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all = Vec::new();
-        let mut say = |level, reason: String| all.push(Diagnostic::new(level, reason));
         if let damaged @ 1.. = self.totals.stats.damaged() {
-            let is_cut = damaged > MAX_DAMAGE_SHOWN as u64 + 1;
-            let shown =
-                is_cut.then(|| format!(" (the first {MAX_DAMAGE_SHOWN} and the last are shown)"));
-            say(
-                Level::Warning,
-                format!(
-                    "skipped {}{}",
-                    counted(damaged, "damaged record"),
-                    shown.unwrap_or_default()
-                ),
-            );
+            let mut reason = format!("skipped {}", counted(damaged, "damaged record"));
+            if damaged > MAX_DAMAGE_SHOWN as u64 + 1 {
+                reason += &format!(" (the first {MAX_DAMAGE_SHOWN} and the last are shown)");
+            }
+            all.push(Diagnostic::new(Level::Warning, reason));
         }
-        // The other diagnostics describe a whole log, so they do not apply to a shard or to timings.
+        // The other diagnostics describe a whole log, so they do not apply to a shard or timings.
         if !matches!(self.table.selection().identity, RowIdentity::Record) {
-            self.warnings(&mut say);
-            self.notes(&mut |reason| say(Level::Note, reason));
+            self.warnings(|level, reason| all.push(Diagnostic::new(level, reason)));
+            self.notes(|reason| all.push(Diagnostic::new(Level::Note, reason)));
         }
         all
     }
 
-    fn warnings(&self, say: &mut impl FnMut(Level, String)) {
+    fn warnings(&self, mut say: impl FnMut(Level, String)) {
         let (stats, selection) = (&self.totals.stats, self.table.selection());
         if let count @ 1.. = stats.count(RecordKind::SUITE) {
+            let tests = counted(count, "test");
             let reason = "YAML with anchors and ranges is not a log; run the suite, and give gemmx its output";
-            say(
-                Level::Warning,
-                format!("skipped {} of a benchmark suite: {reason}", counted(count, "test")),
-            );
+            say(Level::Warning, format!("skipped {tests} of a benchmark suite: {reason}"));
         }
         if stats.records() == 0 && self.is_complete {
             say(Level::Warning, format!("no GEMM found: {}\n  {HOW_TO_LOG}", seen_instead(stats)));
@@ -90,17 +81,16 @@ impl Response {
         }
     }
 
-    fn notes(&self, note: &mut impl FnMut(String)) {
-        let (stats, tally, selection) =
-            (&self.totals.stats, &self.table.stats, self.table.selection());
+    fn notes(&self, mut note: impl FnMut(String)) {
+        let (stats, tally) = (&self.totals.stats, &self.table.stats);
+        let selection = self.table.selection();
         let TimingMatches { rows, loose, partial, untimed } = tally.matches;
-        let hows = [
-            "matched loosely, by shape",
-            "timed by only some of their calls",
-            "left without a time",
+        let imperfect = [
+            (loose, "matched loosely, by shape"),
+            (partial, "timed by only some of their calls"),
+            (untimed, "left without a time"),
         ];
-        let imperfect =
-            [loose, partial, untimed].into_iter().zip(hows).filter(|&(count, _)| count > 0);
+        let imperfect = imperfect.into_iter().filter(|&(count, _)| count > 0);
         let imperfect: Vec<_> = imperfect.map(|(count, how)| format!("{count} {how}")).collect();
         if !imperfect.is_empty() {
             note(format!("--timings: of {}, {}", counted(rows, "row"), imperfect.join("; ")));
@@ -110,10 +100,9 @@ impl Response {
                           default was filled in";
             note(format!("read {}: {filled}", counted(count, "hand-written command")));
         }
-        if let (count @ 1.., true) =
-            (stats.count(RecordKind::LEADING_COUNT), selection.needs_end_of_input())
-        {
-            let commands = counted(count, "command");
+        let leading_counts = stats.count(RecordKind::LEADING_COUNT);
+        if leading_counts > 0 && selection.needs_end_of_input() {
+            let commands = counted(leading_counts, "command");
             note(format!(
                 "took the number before {commands} for a count of calls; --no-leading-counts ignores it"
             ));
@@ -125,12 +114,10 @@ impl Response {
             let reason = "another layer had logged the same shapes first; --from chooses one";
             note(format!("set aside {}: {reason}", set_aside.join(" and ")));
         }
-        if tally.has_mixed_types
-            && Column::list("classic").iter().all(|it| selection.columns.contains(it))
-        {
-            note(
-                "some rows merge calls of different types; --columns full tells them apart".into(),
-            );
+        let is_classic = Column::list("classic").iter().all(|it| selection.columns.contains(it));
+        if tally.has_mixed_types && is_classic {
+            let remedy = "--columns full tells them apart";
+            note(format!("some rows merge calls of different types; {remedy}"));
         }
     }
 }

@@ -121,6 +121,10 @@ impl Layout {
                 self.terms.push((role, low, 1));
             }
             Role::Nanoseconds(scale) => {
+                debug_assert!(
+                    scale == 1 || high.is_none(),
+                    "digits above the eighth take no scale"
+                );
                 gemm.nanoseconds = Int::from_bits(0);
                 self.terms.push((role, low, scale));
             }
