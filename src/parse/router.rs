@@ -45,6 +45,8 @@ pub struct Router {
     kind: Option<InputKind>,
     /// How many bytes of the input have been searched for its kind.
     searched_bytes: usize,
+    /// The state of [`table::find_header`] between chunks.
+    open_lines: Vec<u8>,
     parser: Option<Box<dyn SequentialParser>>,
     /// The parser of partial results. It sums all inputs, so it lasts for the whole run.
     merge: part::Merge,
@@ -53,14 +55,14 @@ pub struct Router {
 impl Router {
     pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
         let merge = part::Merge::new(options, Arc::clone(&symbols));
-        let (name, file, kind, searched_bytes, parser) = Default::default();
-        Self { options, symbols, name, file, kind, searched_bytes, parser, merge }
+        let (name, file, kind, searched_bytes, open_lines, parser) = Default::default();
+        Self { options, symbols, name, file, kind, searched_bytes, open_lines, parser, merge }
     }
 
     /// `offset` is where the text starts in its file. Only a log is ever read from the middle.
     pub fn start_input(&mut self, name: String, offset: u64) {
         self.file = Some(self.symbols.intern_file(name.clone()));
-        (self.name, self.searched_bytes) = (name, 0);
+        (self.name, self.searched_bytes, self.open_lines) = (name, 0, Vec::new());
         (self.kind, self.parser) = ((offset > 0).then_some(InputKind::Log), None);
     }
 
@@ -121,10 +123,11 @@ impl Router {
         } else if self.searched_bytes == 0 && part::is_stub(text) {
             return Some(InputKind::Stub);
         }
-        match table::find_header(text, range, self.searched_bytes) {
+        match table::find_header(text, range, self.searched_bytes, &mut self.open_lines) {
             table::HeaderSearch::Found(header, skipped_bytes) => {
-                let symbols = Arc::clone(&self.symbols);
-                let parser = table::TableParser::new(header, skipped_bytes, self.options, symbols);
+                let (start, symbols) = (std::mem::take(&mut self.open_lines), self.symbols.clone());
+                let parser =
+                    table::TableParser::new(header, skipped_bytes, start, self.options, symbols);
                 self.parser = Some(Box::new(parser));
                 Some(InputKind::Table)
             }

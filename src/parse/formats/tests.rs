@@ -239,6 +239,13 @@ fn a_quoted_cell_may_span_lines_and_chunks() {
         ("M,N,K,note\n1,2,3,\"stray\n7,8,9,\n", "7,3\n", vec![open(2)]),
         ("M,N,K,note\n1,2,3,\"stray\n7,8,9,\n4,5,6,\"a\n5,5,5\"\n", "7,3\n4,4\n", vec![open(2)]),
         ("M,N,K\n\"loss\n-f gemm -m 7 -n 8 -k 9\n", "7,3\n", vec![open(2)]),
+        ("M,N,K,note,memo\n1,2,3,\"a\" b,\"c\nd\"\n7,8,9,x,y\n", "1,2\n7,4\n", vec![]),
+        // Line breaks and stray quotes in a header shift no column.
+        (&"op,\"run\nno\",M,N,K,note\nfc,9,1,2,3,\n".repeat(2), "1,3\n1,6\n", vec![]),
+        ("title\r\nM;\"a\r\nb\r\nc\";N;K;\"d\r\ne\"\r\n1;x;2;3;y", "1,6\n", vec![]),
+        ("\"stray title\nM,N,K\n1,2,3\n", "1,3\n", vec![]),
+        ("a,\"stray title\n\"op\",M,N,K,note\n9,1,2,3,4\n", "1,3\n", vec![]),
+        ("M,N,K,\"note\n1,2,3,a\n7,8,9,b\n", "1,2\n7,3\n", vec![open(1)]),
     ] {
         for bytes in [1, 7, 1000] {
             let got = request("M,line").with_all_records(true).in_chunks(bytes, 2).on_log(table);

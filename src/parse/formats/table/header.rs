@@ -26,36 +26,48 @@ enum ColumnRole {
 }
 
 impl TableHeader {
-    /// The header that starts on this line, if the line names M, N and K.
-    pub fn find(line: &[u8]) -> Option<Self> {
-        let line = without_byte_order_mark(line);
+    /// The header that starts with `text`, if that names M, N and K. Several lines must be one row.
+    pub fn find(text: &[u8]) -> Option<Self> {
+        let text = without_byte_order_mark(text);
         // This test is cheap, and rules out nearly every line.
         let has_word = |letter: &[u8]| {
-            let mut words = line.split(|byte| b",;\t\"".contains(byte));
+            let mut words = text.split(|byte| b",;\t\"".contains(byte));
             words.any(|word| word.trim_ascii().eq_ignore_ascii_case(letter))
         };
         let has_sizes =
-            line.len() <= MAX_RECORD_BYTES && [b"K", b"M", b"N"].iter().all(|it| has_word(*it));
+            text.len() <= MAX_RECORD_BYTES && [b"K", b"M", b"N"].iter().all(|it| has_word(*it));
         // A benchmark's result has such a line too, and is a log record.
-        if !has_sizes || line.contains_str("-Gflops") {
+        if !has_sizes || text.contains_str("-Gflops") {
             return None;
         }
         let mut row = CsvRow::default();
-        let mut headers = b",;\t".iter().map(|&separator| {
-            row.start(line, separator);
-            Self::of(&row, separator)
-        });
-        let sizes = [Dim::M, Dim::N, Dim::K].map(|dim| ColumnRole::Field(Field::Dim(dim)));
-        headers.find(|it| {
-            sizes.iter().all(|size| it.roles.iter().flatten().any(|(role, _)| role == size))
+        b",;\t".iter().find_map(|&separator| {
+            let mut lines = lines(text);
+            let mut is_complete = row.start(lines.next()?, separator);
+            for line in lines {
+                if is_complete {
+                    return None;
+                }
+                is_complete = row.add_line(line, separator);
+                if row.misquoted_column.is_some() {
+                    return None;
+                }
+            }
+            let mut header = Self::of(&row, separator)?;
+            // A cell whose quote is still open is a column too.
+            header.roles.extend((!is_complete).then_some(None));
+            Some(header)
         })
     }
 
-    pub fn of(row: &CsvRow, separator: u8) -> Self {
+    /// The header in `row`, if it names M, N and K.
+    pub fn of(row: &CsvRow, separator: u8) -> Option<Self> {
         let names =
             || row.values().map(|it| it.to_str_lossy().to_lowercase().replace([' ', '-'], "_"));
         let is_own = names().all(|name| name.is_empty() || Column::find(&name).is_some());
-        Self { separator, roles: names().map(|name| role_of(&name)).collect(), is_own }
+        let roles: Vec<_> = names().map(|name| role_of(&name)).collect();
+        let has = |dim| roles.iter().flatten().any(|it| it.0 == ColumnRole::Field(Field::Dim(dim)));
+        [Dim::M, Dim::N, Dim::K].into_iter().all(has).then_some(Self { separator, roles, is_own })
     }
 
     /// The call in a row below this header. An empty row and a row of totals have none.
@@ -88,6 +100,11 @@ impl TableHeader {
             (row.api, row.label.unwrap_or(gemm.label), row.time);
         if gemm.has_lost_name() { Err(Damage::TooManyNames) } else { Ok(Some(gemm)) }
     }
+}
+
+/// Splits after each CR and each LF.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|&byte| byte == b'\n' || byte == b'\r')
 }
 
 /// A column's role and canonical name. `name` is in lower case, with `_` between its words.

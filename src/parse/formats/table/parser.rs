@@ -1,9 +1,10 @@
 //! Finds a table's header, and splits the text after it into rows, which may span lines and chunks.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::header::TableHeader;
+use super::header::{TableHeader, lines};
 use crate::gemm::{Source, Symbols};
 use crate::parse::damage::MAX_RECORD_BYTES;
 use crate::parse::shortcut::count_line_feeds;
@@ -15,6 +16,8 @@ use crate::text::{CsvRow, without_byte_order_mark};
 
 /// A header must start within this many bytes of an input's start, and before any log record.
 const SEARCH_BYTES: usize = 64 << 10;
+/// The most line breaks in a header before it has named M, N and K. It keeps the search linear.
+const MAX_HEADER_BREAKS: usize = 256;
 
 pub enum HeaderSearch {
     /// The header, and how many bytes of the chunk come before it.
@@ -24,16 +27,30 @@ pub enum HeaderSearch {
 }
 
 /// Searches a chunk for a header. `searched_bytes` is the length of the input before the chunk.
-pub fn find_header(text: &[u8], range: Range<usize>, searched_bytes: usize) -> HeaderSearch {
+/// `open_lines` carries the lines since a quote opened, which may be the start of the header.
+pub fn find_header(
+    text: &[u8],
+    range: Range<usize>,
+    searched_bytes: usize,
+    open_lines: &mut Vec<u8>,
+) -> HeaderSearch {
     let end = range.end.min(range.start + SEARCH_BYTES - searched_bytes);
     let first_record = first_record(text, range.start..end);
     let mut at = range.start;
     for line in lines(&text[range.clone()]) {
         if at >= end || first_record.is_some_and(|record| record < at + line.len()) {
             break;
+        }
+        let joined = [open_lines, line].concat();
+        if let Some(header) = TableHeader::find(&joined) {
+            return HeaderSearch::Found(header, at - range.start);
         } else if let Some(header) = TableHeader::find(line) {
+            open_lines.clear();
             return HeaderSearch::Found(header, at - range.start);
         }
+        let is_open = joined.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
+        let is_kept = is_open && lines(&joined).count() <= MAX_HEADER_BREAKS;
+        *open_lines = if is_kept { joined } else { Vec::new() };
         at += line.len();
     }
     let may_follow = first_record.is_none() && searched_bytes + range.len() < SEARCH_BYTES;
@@ -46,6 +63,8 @@ pub struct TableParser {
     header: TableHeader,
     /// The bytes before the header in the first chunk.
     skipped_bytes: usize,
+    /// The header's lines before the one on which it was found, until its row has been read.
+    header_start: Vec<u8>,
     row: CsvRow,
     /// The start of a row whose quote was still open at the end of the last chunk.
     pending: Vec<u8>,
@@ -89,11 +108,21 @@ impl TableParser {
     pub fn new(
         header: TableHeader,
         skipped_bytes: usize,
+        header_start: Vec<u8>,
         options: ParseOptions,
         symbols: Arc<Symbols>,
     ) -> Self {
-        let (row, pending) = Default::default();
-        Self { options, symbols, header, skipped_bytes, row, pending, has_reached_log: false }
+        let (row, pending, has_reached_log) = Default::default();
+        Self {
+            options,
+            symbols,
+            header,
+            skipped_bytes,
+            header_start,
+            row,
+            pending,
+            has_reached_log,
+        }
     }
 
     fn parse(
@@ -110,13 +139,22 @@ impl TableParser {
         // linear.
         let mut single_lines_end = 0;
         while let Some(line) = lines(&text[at..range.end]).next() {
-            let new_header = TableHeader::find(line);
+            let first = match self.header_start.is_empty() {
+                true => Cow::Borrowed(line),
+                false => [&self.header_start, line].concat().into(),
+            };
+            let new_header = TableHeader::find(&first);
             let is_header = new_header.is_some();
             self.header = new_header.unwrap_or_else(|| std::mem::take(&mut self.header));
             let end = if at < single_lines_end { at + line.len() } else { range.end };
-            let (len, call) = match self.split_row(&text[at..end]) {
-                RowEnd::After(len) if is_header => {
-                    self.header = TableHeader::of(&self.row, self.header.separator);
+            let rest = &text[at + line.len()..end];
+            let (len, call) = match self.split_row(&first, line.len(), rest) {
+                // A repeated header that spans lines may name the sizes on any of them.
+                RowEnd::After(len)
+                    if (is_header || len > line.len())
+                        && let Some(header) = TableHeader::of(&self.row, self.header.separator) =>
+                {
+                    self.header = header;
                     (len, Ok(None))
                 }
                 RowEnd::After(len) if len > MAX_RECORD_BYTES => (len, Err(Damage::TooLong)),
@@ -131,6 +169,7 @@ impl TableParser {
                     (line.len(), Err(Damage::OpenQuote))
                 }
             };
+            self.header_start.clear();
             match call {
                 Ok(None) => {}
                 // A log follows the table, or a program's own text only looked like a header.
@@ -167,16 +206,17 @@ impl TableParser {
         stats
     }
 
-    /// Splits the row that `text` starts with into `self.row`.
-    fn split_row(&mut self, text: &[u8]) -> RowEnd {
-        let (mut lines, separator) = (lines(text), self.header.separator);
-        let first = lines.next().unwrap_or_default();
-        let (mut is_complete, mut len) =
-            (self.row.start(without_byte_order_mark(first), separator), first.len());
+    /// Splits a row into `self.row`. It starts with `first`, whose last `len` bytes are in the
+    /// current chunk, and may go on into `rest`.
+    fn split_row(&mut self, first: &[u8], mut len: usize, rest: &[u8]) -> RowEnd {
+        let (mut lines, separator) = (lines(rest), self.header.separator);
+        let mut is_complete = self.row.start(without_byte_order_mark(first), separator);
         while !is_complete && len <= MAX_RECORD_BYTES {
             let Some(line) = lines.next() else { return RowEnd::NotYet };
+            let open_column = Some(self.row.width());
+            self.row.misquoted_column = None;
             is_complete = self.row.add_line(line, separator);
-            if self.row.misquoted_column.is_some() || len + line.len() > MAX_RECORD_BYTES {
+            if self.row.misquoted_column == open_column || len + line.len() > MAX_RECORD_BYTES {
                 return RowEnd::StrayQuote(len);
             }
             len += line.len();
@@ -188,8 +228,4 @@ impl TableParser {
 fn first_record(text: &[u8], range: Range<usize>) -> Option<usize> {
     let mut parses = PlainParser::default().parse_all(text, range);
     parses.find(|(_, parsed)| parsed.outcome != Outcome::TEXT).map(|(start, _)| start)
-}
-
-fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split_inclusive(|&byte| byte == b'\n' || byte == b'\r')
 }
