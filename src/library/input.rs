@@ -54,18 +54,18 @@ pub(super) struct Feeder<'a> {
 }
 
 impl Feeder<'_> {
-    /// Sends the reader's bytes until they end, or fail, or the run wants no more.
-    pub fn feed(mut self) {
+    /// Sends the reader's bytes until they end. Returns false if it fails, or the run has ended.
+    pub fn feed(mut self) -> bool {
         let mut buffer = vec![0; BLOCK_BYTES];
         loop {
             let block = match self.reader.read(&mut buffer) {
-                Ok(0) => return,
+                Ok(0) => return true,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 read => read.map(|len| buffer[..len].to_vec()),
             };
             let has_failed = block.is_err();
             if self.sender.send(block).is_err() || has_failed {
-                return;
+                return false;
             }
         }
     }

@@ -17,6 +17,7 @@ use crate::tally::{Percentage, Selection};
 
 /// Which rows to make of some logs. Each method does what the flag that it names does.
 ///
+/// An absent value is `None`, like `null` in JSON Lines, where CSV has a stand-in such as `1`.
 /// A query can be run any number of times. It never maps a file, and installs no signal handler.
 ///
 /// ```
@@ -43,7 +44,7 @@ pub struct Query {
 }
 
 /// Reads files and directories as one log, on all cores, into the rows that `gemmx --columns COLUMNS`
-/// prints. It is a short form of [`Query`], whose rows have the stand-ins of CSV for absent values.
+/// prints. It is a short form of [`Query`], but keeps the CSV's stand-ins for absent values.
 pub fn rows(paths: impl IntoIterator<Item = impl AsRef<Path>>, columns: &str) -> io::Result<Rows> {
     let mut query = Query::new(columns)?;
     query.request.selection.absent = AbsentStyle::AsStandIn;
@@ -169,7 +170,8 @@ fn respond<'a>(
     let outcome = thread::scope(|scope| {
         let run =
             thread::Builder::new().spawn_scoped(scope, || request.run(listing, diagnostics))?;
-        feeders.into_iter().flatten().for_each(|feeder| feeder.feed());
+        // After a failure the later readers are dropped unread, and the run finds them empty.
+        feeders.into_iter().flatten().all(|feeder| feeder.feed());
         io::Result::Ok(run.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
     });
     let outcome = outcome.map_err(|cause| Error::new(ErrorKind::Io(cause.kind()), cause))?;

@@ -197,3 +197,13 @@ const _: fn() = || {
     _ = (shared::<Rows>, shared::<Query>, shared::<Error>, sent::<gemmx::Records>, copied::<Value>);
     _ = (plain::<gemmx::Row>, plain::<gemmx::Record>, plain::<gemmx::Damage>, plain::<Value>);
 };
+
+#[test]
+fn no_reader_is_read_after_one_has_failed() -> Result<(), Error> {
+    let (directory, later) = (std::fs::File::open(testdata("")).unwrap(), line(1));
+    let mut later = Cursor::new(later);
+    let readers = [Input::reader("first", directory), Input::reader("later", &mut later)];
+    let error = Query::new("M")?.run(readers).unwrap_err();
+    assert_eq!((error.path(), later.position()), (Some(Path::new("first")), 0));
+    Ok(())
+}
