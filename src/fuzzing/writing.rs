@@ -10,7 +10,7 @@ use crate::tally::FittedCall;
 pub fn check_calls(calls: &[(Gemm, u64)], symbols: &Symbols) {
     let distinct = Vec::from_iter(calls.iter().map(|&(call, _)| call).collect::<IndexSet<_>>());
     distinct.iter().for_each(|&call| check_row_of_part(call, symbols));
-    for target in &TARGETS {
+    for target in TARGETS {
         for fp8 in [None, Some(Fp8::Ocp), Some(Fp8::Fnuz)] {
             check_export(Export { target, fp8, asks_for_counts: true }, &distinct);
         }

@@ -70,7 +70,19 @@ pub enum Library {
 }
 
 impl Library {
-    pub const COUNT: usize = Self::Cublas as usize + 1;
+    /// One more than the highest library of any source, so that a new one is counted unasked.
+    pub const COUNT: usize = {
+        let (mut count, mut index) = (0, 0);
+        while index < Source::COUNT {
+            if let Some(library) = Source::SPECS[index].library
+                && library as usize >= count
+            {
+                count = library as usize + 1;
+            }
+            index += 1;
+        }
+        count
+    };
 }
 
 const fn calls(unique_name: &'static str) -> SourceSpec {

@@ -39,7 +39,7 @@ impl Scanner {
     }
 
     /// Reads the records that open within `range`. The end of `text` is the end of the input,
-    /// unless `range` ends at a cut from [`last_cut`](super::last_cut).
+    /// unless `range` ends at a cut from [`last_cut`](super::cut::last_cut).
     pub fn scan(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> ParseStats {
         vector::widest(
             #[inline(always)]

@@ -47,6 +47,9 @@ impl Sink for Vec<(Gemm, u64)> {
 }
 
 /// A parser for an input whose chunks cannot be parsed independently. It gets them in order.
+///
+/// It must count each record in its [`ParseStats`], and pass on no call of a source that
+/// [`ParseOptions::sources`] leaves out.
 pub trait SequentialParser: Send {
     /// Parses `text[range]`, the next chunk. Text that is held back for a later chunk must be left
     /// out of this chunk's bytes and line feeds, and be counted with that one.

@@ -22,7 +22,7 @@ pub use target::{CountsShown, Exporter};
 use crate::gemm::{Fp8, Gemm, Symbol};
 use crate::tally::FittedCall;
 
-pub static TARGETS: [Target; 6] = [
+pub static TARGETS: &[Target] = &[
     rocblas::COMMANDS,
     rocblas::YAML,
     hipblaslt::COMMANDS,

@@ -23,7 +23,7 @@ proptest! {
 
     #[test]
     fn every_row_is_written_or_counted_and_reads_back(log in noisy_log()) {
-        for target in &TARGETS {
+        for target in TARGETS {
             let got = export(&log, target);
             let left_out: u64 = Caveat::counted(&got.tally.caveat_rows)
                 .filter_map(|(rows, severity, _)| (severity == Severity::LeftOut).then_some(rows))
