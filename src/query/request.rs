@@ -1,5 +1,6 @@
 //! A request for rows: their columns and conditions, their format, and how to read the inputs.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use super::{Diagnostic, Level, Listing, QueryError, Response, parse_condition, probe};
@@ -122,7 +123,10 @@ impl Request {
             None => selection.holds_rows = true,
         }
         options.parse.needs_logs_for = self.needs_logs_for();
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(options.thread_count());
+        // Counting the cores reads files, so the pipeline is given the result.
+        let threads = options.thread_count();
+        options.threads = NonZeroUsize::new(threads);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
         let pool = pool.build().map_err(RunError::from)?;
         let (destination, table, totals) =
             pipeline::run(listing.inputs, selection, format, options, &pool, destination)?;

@@ -8,7 +8,6 @@ use crate::parse::damage::{CutCause, MAX_RECORD_BYTES};
 use crate::parse::syntax::{Arguments, Field, field_named, value};
 use crate::text::{CsvRow, without_byte_order_mark};
 
-#[derive(Default)]
 pub struct TableHeader {
     pub separator: u8,
     roles: Vec<Option<(ColumnRole, &'static str)>>,

@@ -41,16 +41,19 @@ pub fn find_header(
         if at >= end || first_record.is_some_and(|record| record < at + line.len()) {
             break;
         }
-        let joined = [open_lines, line].concat();
-        if let Some(header) = TableHeader::find(&joined) {
+        let continues_row = !open_lines.is_empty();
+        open_lines.extend(line);
+        if continues_row && let Some(header) = TableHeader::find(open_lines) {
+            open_lines.truncate(open_lines.len() - line.len());
             return HeaderSearch::Found(header, at - range.start);
         } else if let Some(header) = TableHeader::find(line) {
             open_lines.clear();
             return HeaderSearch::Found(header, at - range.start);
         }
-        let is_open = joined.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
-        let is_kept = is_open && lines(&joined).count() <= MAX_HEADER_BREAKS;
-        *open_lines = if is_kept { joined } else { Vec::new() };
+        let is_open = open_lines.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
+        if !is_open || lines(open_lines).count() > MAX_HEADER_BREAKS {
+            open_lines.clear();
+        }
         at += line.len();
     }
     let may_follow = first_record.is_none() && searched_bytes + range.len() < SEARCH_BYTES;
@@ -145,7 +148,9 @@ impl TableParser {
             };
             let new_header = TableHeader::find(&first);
             let is_header = new_header.is_some();
-            self.header = new_header.unwrap_or_else(|| std::mem::take(&mut self.header));
+            if let Some(header) = new_header {
+                self.header = header;
+            }
             let end = if at < single_lines_end { at + line.len() } else { range.end };
             let rest = &text[at + line.len()..end];
             let (len, call) = match self.split_row(&first, line.len(), rest) {
