@@ -38,12 +38,12 @@ pub struct Args {
     format: FormatArgs,
 
     /// Read only range I (from 0) of N, and write a partial result; gemmx merges those when given all N
-    #[arg(long, value_name = "I/N", conflicts_with_all = ["FormatArgs", "ColumnArgs", "SelectionArgs",  "from"])]
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["FormatArgs", "ColumnArgs", "SelectionArgs", "from"])]
     shard: Option<Shard>,
 
     /// Print a shell's completions or the man page, and read no log
     #[arg(long, value_name = "KIND")]
-    #[arg(conflicts_with_all = ["files", "FormatArgs", "shard", "ColumnArgs", "SelectionArgs",  "ReadArgs"])]
+    #[arg(conflicts_with_all = ["files", "FormatArgs", "shard", "ColumnArgs", "SelectionArgs", "ReadArgs"])]
     pub generate: Option<Generated>,
 
     #[command(flatten)]

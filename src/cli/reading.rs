@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use super::progress::Progress;
 use super::{CommonArgs, Failure, Messages, Output, Status, files, messages};
 use crate::gemm::{Source, Sources};
-use crate::parse::{ParseOptions, RecordKind};
+use crate::parse::ParseOptions;
 use crate::pipeline::{DEFAULT_MAX_ROWS, Destination, RunOptions, RunTotals, Warning};
 use crate::query::{self, Listing, Request, Response};
 
@@ -109,10 +109,7 @@ impl FinishedRun {
             return self.status;
         };
         let RunTotals { stats, rows, .. } = &self.response.totals;
-        let records = |source| {
-            let logged = stats.count(RecordKind::logged(source));
-            logged.saturating_add(stats.count(RecordKind::hand_written(source)))
-        };
+        let records = |source| stats.records_of(source);
         let by_source = Source::totals(records).map(|(name, count)| format!("  {name}: {count}\n"));
         messages::print(format_args!(
             "bytes: {}\nrecords: {}\n{}damaged: {}\nset aside: {}\nrows: {rows}\nseconds: {seconds:.3}\n\

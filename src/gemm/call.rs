@@ -102,8 +102,8 @@ impl Gemm {
     /// Whether one of its names did not fit in the run's [`Symbols`](super::Symbols).
     pub fn has_lost_name(&self) -> bool {
         let names = [self.api, self.compute_type, Some(self.label)];
-        let mut all = names.into_iter().chain(self.types).chain(self.options.symbols());
-        all.any(|name| name == Some(Symbol::LOST))
+        let is_lost = |name| name == Some(Symbol::LOST);
+        names.into_iter().chain(self.types).any(is_lost) || self.options.has_lost_name()
     }
 }
 

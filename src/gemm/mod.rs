@@ -22,6 +22,6 @@ pub use counts::CallCounts;
 pub use dims::{AbsentStyle, Dim, Dims, Int};
 pub use option_key::OptionKey;
 pub use options::{OptionValue, Options};
-pub use source::{Library, Source, Sources, Times};
+pub use source::{Source, Sources, Times};
 pub use symbol::Symbol;
 pub use symbols::{FileIndex, MAX_NAME_BYTES, MAX_NAMES, Symbols, is_name};

@@ -88,8 +88,9 @@ impl Options {
         self.get(key)?.symbol()
     }
 
-    pub fn symbols(&self) -> impl Iterator<Item = Option<Symbol>> {
-        self.values.into_iter().map(|value| value?.symbol())
+    /// Whether one of its values did not fit in the run's [`Symbols`].
+    pub fn has_lost_name(&self) -> bool {
+        self.values.contains(&Some(Symbol::LOST.into()))
     }
 
     /// The values, two to a word, and then the switches.
@@ -135,7 +136,7 @@ impl Options {
             let (name, value) = word.split_once('=')?;
             options.set(OptionKey::find(name)?, OptionValue::parse(value.as_bytes(), symbols));
         }
-        let has_lost_name = options.symbols().any(|name| name == Some(Symbol::LOST));
+        let has_lost_name = options.has_lost_name();
         Some(options.normalised()).filter(|options| has_lost_name || options.text(symbols) == text)
     }
 }

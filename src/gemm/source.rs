@@ -69,22 +69,6 @@ pub enum Library {
     Cublas,
 }
 
-impl Library {
-    /// One more than the highest library of any source, so that a new one is counted unasked.
-    pub const COUNT: usize = {
-        let (mut count, mut index) = (0, 0);
-        while index < Source::COUNT {
-            if let Some(library) = Source::SPECS[index].library
-                && library as usize >= count
-            {
-                count = library as usize + 1;
-            }
-            index += 1;
-        }
-        count
-    };
-}
-
 const fn calls(unique_name: &'static str) -> SourceSpec {
     let logs_option = |_, _| true;
     SourceSpec { unique_name, shown_as: None, library: None, times: Times::Best, logs_option }

@@ -78,7 +78,9 @@ extern "C" fn on_bus_error(_: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
         // reaches that handler when its instruction runs again; a sent signal has to be repeated.
         unsafe {
             libc::sigaction(libc::SIGBUS, previous, ptr::null_mut());
-            _ = was_sent && libc::raise(libc::SIGBUS) == 0;
+            if was_sent {
+                libc::raise(libc::SIGBUS);
+            }
         }
     }
 }

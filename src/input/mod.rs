@@ -16,7 +16,7 @@ mod walk;
 mod window;
 
 pub use archive::TruncatedArchive;
-pub use chunk::{Buffer, Chunk, Chunking};
+pub use chunk::{Buffer, Chunk, Chunking, FindCut};
 pub use inputs::{Input, InputChunk, Inputs, open};
 pub use origin::Origin;
 pub use raw::BytesRead;

@@ -1,5 +1,5 @@
-//! The public interface of the crate, a thin layer over [`query`](crate::query). Every item here must be
-//! kept in every later release, so structs are opaque and columns go by name.
+//! The public interface of the crate, a thin layer over [`query`](crate::query). Every item here
+//! must be kept in every later release, so structs are opaque and columns go by name.
 
 mod cell;
 mod error;

@@ -9,6 +9,7 @@ use super::formats::table;
 use super::sink::SequentialParser;
 use super::{ParseOptions, ParseStats, Sink, part};
 use crate::gemm::{FileIndex, Symbols};
+use crate::input::FindCut;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum InputKind {
@@ -28,7 +29,7 @@ impl InputKind {
 
     /// The function that finds where a chunk may end. A table can turn into a log, and the lines of
     /// a part are short, so every kind uses the cuts of a log.
-    fn find_cut(self) -> fn(&[u8], usize, usize) -> Option<usize> {
+    fn find_cut(self) -> FindCut {
         match self {
             Self::Log | Self::Stub | Self::Table | Self::Part => last_cut,
         }
@@ -112,7 +113,7 @@ impl Router {
     }
 
     /// The function that finds the end of the next chunk.
-    pub fn find_cut(&self) -> fn(&[u8], usize, usize) -> Option<usize> {
+    pub fn find_cut(&self) -> FindCut {
         self.kind.unwrap_or(InputKind::Log).find_cut()
     }
 

@@ -102,7 +102,13 @@ impl ParseStats {
 
     /// The number of GEMM records that gave a call.
     pub fn records(&self) -> u64 {
-        self.count_all(RecordKind::logged).saturating_add(self.count_all(RecordKind::hand_written))
+        Source::all().map(|source| self.records_of(source)).fold(0, u64::saturating_add)
+    }
+
+    /// Like [`Self::records`], for one source.
+    pub fn records_of(&self, source: Source) -> u64 {
+        let logged = self.count(RecordKind::logged(source));
+        logged.saturating_add(self.count(RecordKind::hand_written(source)))
     }
 
     pub fn damaged(&self) -> u64 {

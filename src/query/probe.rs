@@ -1,5 +1,5 @@
-//! Reads the start of a file before a run: to distinguish a log from an earlier run's output, and to see whether
-//! shards may divide it.
+//! Reads the start of a file before a run: to distinguish a log from an earlier run's output, and
+//! to see whether shards may divide it.
 
 use std::sync::Arc;
 

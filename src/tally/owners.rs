@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 
 use ahash::AHashMap;
 
-use crate::gemm::{AbsentStyle, Dim, Gemm, Int, Library, Source, Symbol};
+use crate::gemm::{AbsentStyle, Dim, Gemm, Int, Source, Symbol};
 
 /// The columns of the `shape` preset.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,9 +41,10 @@ impl Hash for Shape {
 
 #[derive(Default)]
 pub struct Owners {
-    /// For each library, the first source seen.
-    first_sources: [Option<Source>; Library::COUNT],
-    by_shape: [AHashMap<Shape, Source>; Library::COUNT],
+    /// For each library, the first source seen. This array and the next are sized by the number
+    /// of sources, since there are never more libraries than that.
+    first_sources: [Option<Source>; Source::COUNT],
+    by_shape: [AHashMap<Shape, Source>; Source::COUNT],
 }
 
 impl Owners {

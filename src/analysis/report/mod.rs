@@ -78,8 +78,7 @@ impl Report {
         flops.sort_unstable_by_key(|&flops| Reverse(flops));
         let portions = COVERS.into_iter().filter_map(Percentage::new);
         let covers = portions.map(|portion| portion.rows_to_cover(flops.iter().copied()));
-        let ranking =
-            table.selection().ranking.or(Self::selection(false).ranking).ok_or(Overflow)?;
+        let ranking = table.selection().ranking.expect("`Report::selection` has a ranking");
         Ok(Self {
             inputs,
             covers: covers.collect::<Result<_, _>>()?,

@@ -33,7 +33,7 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// The damage, if any, that this ending implies. `lacking` is the first missing option among
+    /// The damage, if any, that this ending implies. `missing` is the first missing option among
     /// those that the library always logs.
     pub fn damage(self, missing: Option<&'static str>) -> Option<Damage> {
         let by = match self {
