@@ -14,7 +14,8 @@ use crate::query::{Listing, Request};
 pub const EXAMPLES: &str = "\
 Examples:
   cat big.log | gemmx > out.csv             The distinct problems of a log
-  gemmx logs/ --count --cover 95            The few that hold 95% of the work
+  gemmx report trace.json.gz                Where a profiled job's time goes, and what to change
+  gemmx logs/ --count --gpu h100 --cover 90 The few problems that take 90% of the time
   gemmx *.log.zst --columns shape,count --sort count --top 20
                                             The shapes that ran most often
   gemmx app.log --where 'a_type=bf16_r' --where 'M>=1024' --to jsonl
@@ -30,7 +31,7 @@ Exit status: 0 done, warnings included; 1 damage, with --strict; 2 bad usage, I/
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Logs or directories of logs, plain or compressed; `-` or none reads standard input
+    /// Logs, PyTorch traces or directories of them, plain or compressed; `-` or none reads standard input
     #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
     files: Vec<PathBuf>,
 
@@ -75,8 +76,17 @@ pub fn run(args: &Args) -> Outcome {
     let mut request = args.selection.request(args.columns.selection(), &args.reading)?;
     request.format = Some(format);
     let status = args.selection.read_timings(&mut request, &args.files, &args.reading, common)?;
-    let shows_times =
-        request.selection.uses(&[RowValue::Time, RowValue::Gflops, RowValue::TotalTime]);
+    let shows_times = request.selection.uses(&[RowValue::Time, RowValue::Gflops])
+        || request.selection.uses(&RowValue::OF_TOTAL_TIME);
+    let needs_gpu = request.selection.column_that_needs_gpu().is_some();
+    if request.selection.gpu.is_some()
+        && !needs_gpu
+        && !request.selection.uses(&RowValue::OF_TOTAL_TIME)
+    {
+        messages.note(
+            "--gpu shows only with --top or --cover, or in columns such as total_us and est_us",
+        );
+    }
     if request.selection.timings.is_some() && !shows_times {
         messages.note(
             "--timings shows only in time_us, gflops and total_us; name one in --columns or --sort",
@@ -86,8 +96,9 @@ pub fn run(args: &Args) -> Outcome {
     let mut output = Output::open(common.output())?;
     let is_export = matches!(format, OutputFormat::Export(_));
     if is_export || !args.format.no_header {
-        // Defer the header, so that parts which fail to merge produce no output.
-        let is_deferred = is_export || listing.starts_with_part();
+        // Defer the header, so that parts which fail to merge, or a missing GPU, produce no output.
+        let may_lack_gpu = needs_gpu && request.selection.gpu.is_none();
+        let is_deferred = is_export || may_lack_gpu || listing.starts_with_part();
         output.set_header(format.header(&request.selection), is_deferred)?;
     }
     write(args, &request, listing, output, status)

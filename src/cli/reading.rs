@@ -60,7 +60,7 @@ impl ReadArgs {
         let sources = if self.from.is_empty() { Sources::ALL } else { Sources::named(&self.from) };
         let reads_leading_counts = !self.no_leading_counts;
         RunOptions {
-            parse: ParseOptions { sources, reads_leading_counts, needs_logs_for: None },
+            parse: ParseOptions { sources, reads_leading_counts, ..ParseOptions::default() },
             threads: self.threads,
             maps_files: !self.no_mmap,
             max_rows: Some(self.max_rows),

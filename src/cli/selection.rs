@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::reading::FinishedRun;
 use super::{CommonArgs, Failure, Outcome, ReadArgs, Status, files};
-use crate::gemm::{COLUMNS, Column, Source, Symbols};
+use crate::gemm::{COLUMNS, Column, Gpu, Source, Symbols};
 use crate::query::{self, QueryError, Request, parse_condition};
 use crate::tally::{Percentage, Selection};
 
@@ -36,7 +36,7 @@ pub struct SelectionArgs {
     #[arg(long = "where", value_name = "CONDITION", value_parser = condition)]
     conditions: Vec<String>,
 
-    /// Put the largest first [default with --top and --cover: total_flops]
+    /// Put the largest first [default with --top and --cover: total_us with --gpu or traces, else total_flops]
     #[arg(long, value_name = "COLUMN", value_parser = query::column)]
     sort: Option<&'static Column>,
 
@@ -48,9 +48,13 @@ pub struct SelectionArgs {
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     cover: Option<Percentage>,
 
-    /// Fill time_us, gflops and total_us from benchmark results, or a CSV with time_us; may be repeated
+    /// Fill time_us, gflops and total_us from benchmark results, a trace or a CSV of times; may be repeated
     #[arg(long, value_name = "FILE")]
     pub timings: Vec<PathBuf>,
+
+    /// Estimate times for this GPU, and rank by time: a name such as h100 or mi300x, or TFLOPS,GBPS
+    #[arg(long, value_name = "NAME")]
+    gpu: Option<Gpu>,
 }
 
 impl ColumnArgs {
@@ -65,7 +69,7 @@ impl ColumnArgs {
 impl SelectionArgs {
     /// Builds a request that filters and sorts `selection`. Fails if the flags conflict.
     pub fn request(&self, selection: Selection, reading: &ReadArgs) -> Result<Request, QueryError> {
-        let mut request = Request::new(selection, reading.options());
+        let mut request = Request::new(Selection { gpu: self.gpu, ..selection }, reading.options());
         self.conditions.iter().try_for_each(|condition| request.filter(condition))?;
         request.rank(self.sort, self.cover, self.top)?;
         request.check().map(|()| request)
@@ -106,12 +110,13 @@ fn percentage(text: &str) -> Result<Percentage, &'static str> {
     percent.and_then(Percentage::new).ok_or("expected a percentage above 0 and at most 100")
 }
 
-/// The part of `--help` that lists the columns and the sources.
+/// The part of `--help` that lists the columns, the sources and the GPUs.
 pub fn help() -> String {
     let line = |name: &str, text: &str| format!("  {name:13} {text}\n");
     let columns: String = COLUMNS.iter().map(|column| line(column.name, column.about)).collect();
     let names = |preset| Selection::distinct(Column::list(preset)).column_names().join(", ");
     let presets = Column::PRESETS.map(|preset| line(preset, &names(preset))).concat();
     let sources = Source::names().collect::<Vec<_>>().join(", ");
-    format!("Columns:\n{columns}\nPresets:\n{presets}\nSources:\n  {sources}")
+    let gpus = Gpu::names().collect::<Vec<_>>().join(", ");
+    format!("Columns:\n{columns}\nPresets:\n{presets}\nSources:\n  {sources}\n\nGPUs:\n  {gpus}")
 }

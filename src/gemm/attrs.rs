@@ -13,6 +13,7 @@ pub struct Attrs {
     pub beta: Scalar,
     pub options: Options,
     label: Symbol,
+    kernel: Option<Symbol>,
     source: Source,
     fp8: Option<Fp8>,
 }
@@ -26,19 +27,21 @@ pub enum Attr {
     Beta,
     Options,
     Label,
+    Kernel,
 }
 
 impl Attrs {
+    pub const WORDS: usize = 11;
     #[inline(always)]
     pub fn of(call: &Gemm) -> Self {
-        let Gemm { types, alpha, beta, options, label, source, fp8, .. } = *call;
-        Self { types, alpha, beta, options, label, source, fp8 }
+        let Gemm { types, alpha, beta, options, label, kernel, source, fp8, .. } = *call;
+        Self { types, alpha, beta, options, label, kernel, source, fp8 }
     }
 
     /// One untimed call with these attributes. The struct literal lists every field of [`Gemm`], so
     /// that a new field cannot be left out of the tally's keys by mistake.
     pub fn to_call(self, dims: Dims, names: [Option<Symbol>; NameField::COUNT]) -> Gemm {
-        let Self { types, alpha, beta, options, label, source, fp8 } = self;
+        let Self { types, alpha, beta, options, label, kernel, source, fp8 } = self;
         let [trans_a, trans_b, api, compute_type] = names;
         Gemm {
             api,
@@ -53,6 +56,7 @@ impl Attrs {
             options,
             source,
             label,
+            kernel,
             count: 1,
             nanoseconds: Int::UNKNOWN,
         }
@@ -67,18 +71,20 @@ impl Attrs {
             Attr::Options if self.options.is_empty() => Cell::Empty,
             Attr::Options => Cell::Options(self.options),
             Attr::Label => Cell::Symbol(self.label),
+            Attr::Kernel => self.kernel.into(),
         }
     }
 
     /// All fields as integers, which compare and hash without a branch for each field.
     #[inline(always)]
-    pub fn words(&self) -> [u64; 10] {
-        let Self { types, alpha, beta, options, label, source, fp8 } = *self;
+    pub fn words(&self) -> [u64; Self::WORDS] {
+        let Self { types, alpha, beta, options, label, kernel, source, fp8 } = *self;
         let [a, b, c, d] = types.map(|name| u64::from(name.map_or(0, Symbol::id)));
         let ([alpha, alpha_i], [beta, beta_i]) = (alpha.to_bits(), beta.to_bits());
-        let (fp8, [p, q, r, s, switches]) = (fp8.map_or(2, |it| it as u64), options.to_bits());
-        let rest = switches | u64::from(label.id()) << 32 | (source as u64) << 48 | fp8 << 56;
-        [a | b << 16 | c << 32 | d << 48, alpha, alpha_i, beta, beta_i, p, q, r, s, rest]
+        let (fp8, [p, q, r, s, t]) = (fp8.map_or(2, |it| it as u64), options.to_bits());
+        let names = u64::from(kernel.map_or(0, Symbol::id)) | u64::from(label.id()) << 16;
+        let rest = names | (source as u64) << 32 | fp8 << 40;
+        [a | b << 16 | c << 32 | d << 48, alpha, alpha_i, beta, beta_i, p, q, r, s, t, rest]
     }
 
     /// A copy with only the `shown` attributes. Two copies are equal if their shown cells are.
@@ -89,6 +95,7 @@ impl Attrs {
             beta: Scalar::UNKNOWN,
             options: Options::default(),
             label: Symbol::UNKNOWN,
+            kernel: None,
             source: Source::Csv,
             fp8: None,
         };
@@ -99,6 +106,7 @@ impl Attrs {
                 Attr::Beta => kept.beta = self.beta,
                 Attr::Options => kept.options = self.options,
                 Attr::Label => kept.label = self.label,
+                Attr::Kernel => kept.kernel = self.kernel,
             }
         }
         kept
@@ -107,8 +115,10 @@ impl Attrs {
 
 impl Hash for Attrs {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        for &[low, high] in self.words().as_chunks().0 {
+        let [pairs @ .., last] = self.words();
+        for &[low, high] in pairs.as_chunks().0 {
             hasher.write_u128(u128::from(high) << 64 | u128::from(low));
         }
+        hasher.write_u64(last);
     }
 }

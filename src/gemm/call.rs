@@ -24,6 +24,8 @@ pub struct Gemm {
     pub source: Source,
     /// What the `source` column shows. For a table's row, it is that row's own `source` cell.
     pub label: Symbol,
+    /// The GPU kernel that took most of the call's time.
+    pub kernel: Option<Symbol>,
     /// How many calls the record stands for.
     pub count: u64,
     /// The time of one call.

@@ -1,6 +1,9 @@
 //! The columns, each defined once. Help, flags, filters and writers all follow from this table.
 
-use super::{AbsentStyle, Attr, Attrs, Cell, Dim, FileIndex, Gemm, NameField, Overflow, Symbols};
+use super::{
+    AbsentStyle, Attr, Attrs, Cell, Dim, Estimate, FileIndex, Gemm, Gpu, NameField, Overflow,
+    Symbols,
+};
 
 pub struct Column {
     pub name: &'static str,
@@ -17,8 +20,18 @@ pub enum Content {
     Attr(Attr),
     /// A value that is computed from the call, and may overflow.
     Cost(fn(&Gemm, &Symbols) -> Result<Cell, Overflow>),
+    /// A value from the estimate of the call's time, which needs a GPU.
+    Estimate(fn(Estimate) -> Cell),
     File,
     Row(RowValue),
+}
+
+/// What the cells of a call depend on, besides the call.
+#[derive(Clone, Copy)]
+pub struct CallContext<'a> {
+    pub file: Option<FileIndex>,
+    pub gpu: Option<&'a Gpu>,
+    pub symbols: &'a Symbols,
 }
 
 /// A value that belongs to a row, and not to each of its calls.
@@ -31,6 +44,13 @@ pub enum RowValue {
     Time,
     Gflops,
     TotalTime,
+    TimeShare,
+    Headroom,
+}
+
+impl RowValue {
+    /// The values that need the time of every call, measured or estimated.
+    pub const OF_TOTAL_TIME: [Self; 3] = [Self::TotalTime, Self::TimeShare, Self::Headroom];
 }
 
 /// What a column can be compared with.
@@ -43,6 +63,8 @@ pub enum ValueType {
     Functions,
     Options,
     Files,
+    Bounds,
+    Kernels,
 }
 
 const fn column(
@@ -59,7 +81,7 @@ const FULL_COLUMNS: usize = 24;
 
 /// The `classic` columns come first, and then the others of `full`.
 #[rustfmt::skip]
-pub static COLUMNS: [Column; 35] = {
+pub static COLUMNS: [Column; 41] = {
     use {Content as C, NameField as Name, ValueType::*};
     [
         column("TransA", "A's transpose: N, T or C", Transposes, C::Name(Name::TransA)),
@@ -89,6 +111,10 @@ pub static COLUMNS: [Column; 35] = {
         column("flops", "Operations in one call", Numbers, C::Cost(flops)),
         column("bytes", "Memory that one call moves", Numbers, C::Cost(bytes)),
         column("intensity", "flops over bytes", Numbers, C::Cost(intensity)),
+        column("align", "Bytes that divide every leading dimension", Numbers, C::Cost(align)),
+        column("est_us", "One call's estimated time; needs a GPU", Numbers, C::Estimate(est_us)),
+        column("bound", "Its limit: compute, memory or latency", Bounds, C::Estimate(bound)),
+        column("kernel", "The GPU kernel that ran it", Kernels, C::Attr(Attr::Kernel)),
         column("file", "The input's name", Files, C::File),
         column("line", "The record's line; needs --all", Numbers, C::Row(RowValue::Line)),
         column("count", "The row's calls", Numbers, C::Row(RowValue::Count)),
@@ -97,6 +123,8 @@ pub static COLUMNS: [Column; 35] = {
         column("time_us", "The best time of one call", Numbers, C::Row(RowValue::Time)),
         column("gflops", "That call's rate", Numbers, C::Row(RowValue::Gflops)),
         column("total_us", "The time of all the row's calls", Numbers, C::Row(RowValue::TotalTime)),
+        column("time_share", "Their percentage of all the time", Numbers, C::Row(RowValue::TimeShare)),
+        column("headroom_us", "total_us less its well-aligned estimate", Numbers, C::Row(RowValue::Headroom)),
     ]
 };
 
@@ -110,6 +138,18 @@ fn bytes(gemm: &Gemm, symbols: &Symbols) -> Result<Cell, Overflow> {
 
 fn intensity(gemm: &Gemm, symbols: &Symbols) -> Result<Cell, Overflow> {
     Ok(Cell::ratio(gemm.flops(symbols)? as f64, gemm.bytes(symbols)?.unwrap_or(0) as f64))
+}
+
+fn align(gemm: &Gemm, symbols: &Symbols) -> Result<Cell, Overflow> {
+    Ok(gemm.alignment(symbols).map_or(Cell::Empty, |bytes| Cell::wide(bytes.into())))
+}
+
+fn est_us(estimate: Estimate) -> Cell {
+    Cell::micros(estimate.nanoseconds.into())
+}
+
+fn bound(estimate: Estimate) -> Cell {
+    Cell::Symbol(estimate.bound.symbol())
 }
 
 impl Column {
@@ -144,20 +184,26 @@ impl Column {
         if let Content::Row(value) = self.content { Some(value) } else { None }
     }
 
-    /// The cell of one call from `file`. It is empty for a [`RowValue`].
+    pub fn needs_gpu(&self) -> bool {
+        matches!(self.content, Content::Estimate(_) | Content::Row(RowValue::Headroom))
+    }
+
+    /// The cell of one call. It is empty for a [`RowValue`].
     #[inline]
     pub fn cell(
         &self,
         gemm: &Gemm,
-        file: Option<FileIndex>,
         absent: AbsentStyle,
-        symbols: &Symbols,
+        CallContext { file, gpu, symbols }: CallContext<'_>,
     ) -> Result<Cell, Overflow> {
         Ok(match self.content {
             Content::Dim(dim) => gemm.dims.shown(absent)[dim].into(),
             Content::Name(name) => gemm.shown_names(absent)[name as usize].into(),
             Content::Attr(attr) => Attrs::of(gemm).cell(attr),
             Content::Cost(cell) => cell(gemm, symbols)?,
+            Content::Estimate(cell) => {
+                gpu.and_then(|gpu| gpu.estimate(gemm, symbols)).map_or(Cell::Empty, cell)
+            }
             Content::File => file.map_or(Cell::Empty, Cell::File),
             Content::Row(_) => Cell::Empty,
         })

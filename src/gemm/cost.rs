@@ -1,6 +1,9 @@
-//! How much arithmetic a call does, and how much memory it moves.
+//! How much arithmetic a call does, how much memory it moves, and how well that is aligned.
 
-use super::{Dim, Gemm, Int, Scalar, Symbol, Symbols};
+use super::{Dim, Gemm, Int, OptionKey, Scalar, Symbol, Symbols};
+
+/// The `align` column stops here, since no GPU gains from more.
+const MAX_ALIGNMENT_BYTES: u32 = 128;
 
 /// A count of FLOPs, bytes or nanoseconds does not fit in 128 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,13 +31,50 @@ impl Gemm {
     /// The bytes of A, B and D, and of C unless beta is known to be 0. It is `None` if the size of
     /// an element type is unknown.
     pub fn bytes(&self, symbols: &Symbols) -> Result<Option<u128>, Overflow> {
-        let widths = self.types.map(|name| element_bits(&symbols.text(name?)));
-        let [Some(a), Some(b), Some(c), Some(d)] = widths else { return Ok(None) };
+        let [Some(a), Some(b), Some(c), Some(d)] = self.element_bits(symbols) else {
+            return Ok(None);
+        };
         let Some([m, n, k, batch]) = self.positive_sizes() else { return Ok(Some(0)) };
         let c = if self.beta == Scalar::new(0.0, 0.0) { 0 } else { c };
         let add = |sum: u128, matrix| sum.checked_add(product(matrix)?).ok_or(Overflow);
-        let matrices = [[a, m, k, batch], [b, k, n, batch], [c + d, m, n, batch]];
+        let [of_a, of_b, of_d] = self.copies(batch);
+        let matrices = [[a, m, k, of_a], [b, k, n, of_b], [c + d, m, n, of_d]];
         Ok(Some(matrices.into_iter().try_fold(0, add)?.div_ceil(8)))
+    }
+
+    /// The largest power of two, up to 128, that divides every leading dimension in bytes. It is
+    /// `None` if no matrix has both a known type and a known leading dimension.
+    pub fn alignment(&self, symbols: &Symbols) -> Option<u32> {
+        let matrices = Dim::LDS.into_iter().zip(self.element_bits(symbols));
+        let zeros = matrices.filter_map(|(ld, bits)| {
+            Some(self.dims[ld].get()?.trailing_zeros() + bits?.trailing_zeros())
+        });
+        Some(1 << zeros.min()?.saturating_sub(u8::BITS.ilog2()).min(MAX_ALIGNMENT_BYTES.ilog2()))
+    }
+
+    /// The bits in an element of A, B, C and D.
+    #[inline]
+    pub fn element_bits(&self, symbols: &Symbols) -> [Option<u128>; 4] {
+        self.types.map(|name| match name? {
+            // Taking the common types first avoids a lookup of their text.
+            Symbol::F16_R | Symbol::BF16_R => Some(16),
+            Symbol::F32_R => Some(32),
+            Symbol::F64_R => Some(64),
+            name => element_bits(&symbols.text(name)),
+        })
+    }
+
+    /// How many matrices A, B and D stand for. In a grouped product, two of them are shared out
+    /// among the groups. The third has a matrix for each group, and it alone has a stride.
+    #[inline]
+    fn copies(&self, batch: u128) -> [u128; 3] {
+        let mut copies = [batch; 3];
+        if let Some(groups) = self.options.number(OptionKey::Groups) {
+            let has_stride = |stride| self.dims[stride].get().is_some();
+            let whole = [Dim::StrideA, Dim::StrideB, Dim::StrideC].into_iter().position(has_stride);
+            copies[whole.unwrap_or(0)] *= u128::from(groups);
+        }
+        copies
     }
 
     #[inline]

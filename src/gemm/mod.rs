@@ -1,4 +1,5 @@
-//! The types that every stage shares: the record of one call, its columns, and the sources.
+//! The types that every stage shares: the record of one call, its columns, its cost on a GPU, and
+//! the sources.
 
 mod attrs;
 mod call;
@@ -7,6 +8,8 @@ mod column;
 mod cost;
 mod counts;
 mod dims;
+mod estimate;
+mod gpu;
 mod option_key;
 mod options;
 mod source;
@@ -16,10 +19,12 @@ mod symbols;
 pub use attrs::{Attr, Attrs};
 pub use call::{Fp8, Gemm, NameField, Scalar, Transpose};
 pub use cell::Cell;
-pub use column::{COLUMNS, Column, Content, RowValue, ValueType};
+pub use column::{COLUMNS, CallContext, Column, Content, RowValue, ValueType};
 pub use cost::Overflow;
 pub use counts::CallCounts;
 pub use dims::{AbsentStyle, Dim, Dims, Int};
+pub use estimate::{Bound, Estimate};
+pub use gpu::Gpu;
 pub use option_key::OptionKey;
 pub use options::{OptionValue, Options};
 pub use source::{Source, Sources, Times};

@@ -7,6 +7,8 @@ pub enum OptionKey {
     BiasSource,
     BiasType,
     Flags,
+    /// The number of ragged groups in a grouped product.
+    Groups,
     ScaleA,
     ScaleB,
     ScaleC,
@@ -24,7 +26,7 @@ impl OptionKey {
     pub const SCALES: [Self; 4] = [Self::ScaleA, Self::ScaleB, Self::ScaleC, Self::ScaleD];
 
     /// Every option with its name, sorted by name.
-    pub const NAMED: [(Self, &str); 14] = [
+    pub const NAMED: [(Self, &str); 15] = [
         (Self::Activation, "activation"),
         (Self::AlphaVector, "alpha_vector"),
         (Self::Aux, "aux"),
@@ -33,6 +35,7 @@ impl OptionKey {
         (Self::BiasType, "bias_type"),
         (Self::Flags, "flags"),
         (Self::Gradient, "gradient"),
+        (Self::Groups, "groups"),
         (Self::ScaleA, "scale_a"),
         (Self::ScaleB, "scale_b"),
         (Self::ScaleC, "scale_c"),

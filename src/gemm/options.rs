@@ -31,6 +31,11 @@ impl OptionValue {
         }
     }
 
+    /// `None` from 2^31 on.
+    pub fn new(number: u64) -> Option<Self> {
+        i32::try_from(number).ok().map(|number| Self::from_number(number as u32))
+    }
+
     const fn from_number(number: u32) -> Self {
         Self(NonZeroU32::MIN.saturating_add(number << 1))
     }
@@ -93,12 +98,12 @@ impl Options {
         self.values.contains(&Some(Symbol::LOST.into()))
     }
 
-    /// The values, two to a word, and then the switches.
+    /// The values and then the switches, two to a word.
     #[inline(always)]
     pub fn to_bits(self) -> [u64; 5] {
         let value = |i: usize| u64::from(self.values[i].map_or(0, OptionValue::to_bits));
         let [p, q, r, s] = [0, 2, 4, 6].map(|i| value(i) | value(i + 1) << 32);
-        [p, q, r, s, self.switches.into()]
+        [p, q, r, s, value(8) | u64::from(self.switches) << 32]
     }
 
     /// Sets an option to 1, unless it already has a value.

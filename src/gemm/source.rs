@@ -30,11 +30,15 @@ sources! {
     /// A cuBLASLt call that the classic API made on the application's behalf.
     Cublaslt => layer("cublaslt", Library::Cublas),
     /// A cuBLASLt call that the application made itself, and that no other source logs.
-    CublasltDirect => SourceSpec { shown_as: Some(Source::Cublaslt), ..calls("cublaslt-direct") },
+    CublasltDirect => SourceSpec {
+        shown_as: Some(Source::Cublaslt),
+        ..layer("cublaslt-direct", Library::CublasltDirect)
+    },
     Mkl => SourceSpec { times: Times::Own, ..calls("mkl") },
     Tunableop => calls("tunableop").logging(tunableop_logs),
     TunableopResult => results("tunableop-result").logging(tunableop_logs),
     Csv => calls("csv").logging(|_, has_options| has_options),
+    PytorchTrace => SourceSpec { times: Times::Own, ..calls("pytorch-trace") }.logging(trace_logs),
 }
 
 pub struct SourceSpec {
@@ -42,7 +46,7 @@ pub struct SourceSpec {
     pub unique_name: &'static str,
     /// The source whose name is shown to users instead of this one's.
     shown_as: Option<Source>,
-    /// The library whose other sources may log the same call again.
+    /// The GPU library that logged the call. Its other sources, and a trace, may have it too.
     pub library: Option<Library>,
     pub times: Times,
     /// Whether the source logs this option, so that its absence means off. The second argument is
@@ -61,12 +65,13 @@ pub enum Times {
     Measurement,
 }
 
-/// A library that can log one call in several ways at once.
+/// A GPU library, which may log one call in several ways at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Library {
     Rocblas,
     Hipblaslt,
     Cublas,
+    CublasltDirect,
 }
 
 const fn calls(unique_name: &'static str) -> SourceSpec {
@@ -84,6 +89,10 @@ const fn results(name: &'static str) -> SourceSpec {
 
 fn tunableop_logs(key: OptionKey, _: bool) -> bool {
     matches!(key, ScaleA | ScaleB | Bias)
+}
+
+fn trace_logs(key: OptionKey, _: bool) -> bool {
+    matches!(key, Activation | Bias | Groups | ScaleA | ScaleB)
 }
 
 impl SourceSpec {

@@ -59,6 +59,9 @@ built_in! {
     RELU "relu", GELU "gelu", SWISH "swish", CLAMP "clamp", SIGMOID "sigmoid",
     MATRIX_A "a", MATRIX_B "b",
 
+    // The `bound` column.
+    COMPUTE "compute", MEMORY "memory", LATENCY "latency",
+
     // The `status` column of a diff.
     ADDED "added", REMOVED "removed", CHANGED "changed", SAME "same",
 }

@@ -6,6 +6,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 use indexmap::IndexSet;
 
 use super::Symbol;
+use crate::text::{is_formula, printable};
 
 /// Limits on the names interned from logs, so that memory does not grow with the input.
 pub const MAX_NAMES: usize = 65_000;
@@ -37,6 +38,14 @@ impl Symbols {
     /// The symbol for text from a log. Fails unless the text [is a name](is_name).
     pub fn intern_name(&self, text: &[u8]) -> Option<Symbol> {
         str::from_utf8(text).ok().filter(|_| is_name(text)).map(|text| self.intern(text))
+    }
+
+    /// The symbol for a kernel's name, which may be any text. Control codes are escaped, and a name
+    /// that a spreadsheet would evaluate gets a `'` before it. `None` once the table is full.
+    pub fn intern_kernel(&self, name: &[u8]) -> Option<Symbol> {
+        let name = printable(name.trim_ascii());
+        let name = if is_formula(&name) { format!("'{name}") } else { name };
+        self.intern(&name).known().filter(|&symbol| symbol != Symbol::LOST)
     }
 
     /// The symbol for any text, or [`Symbol::LOST`] once the table is full.
@@ -97,6 +106,15 @@ mod tests {
         }
         assert_eq!(symbols.intern("one_more"), Symbol::LOST);
         assert_eq!(Symbols::default().intern(&"x".repeat(MAX_NAME_BYTES + 1)), Symbol::LOST);
+    }
+
+    #[test]
+    fn a_kernel_name_stays_text_on_a_terminal_and_in_a_spreadsheet() {
+        let symbols = Symbols::default();
+        let shown = |name: &str| symbols.intern_kernel(name.as_bytes()).map(|it| symbols.text(it));
+        assert_eq!(shown(" gemm<a, b>(c) ").unwrap(), "gemm<a, b>(c)");
+        assert_eq!(shown("=1+1\x1b[2J").unwrap(), "'=1+1\\x1b[2J");
+        assert_eq!(shown(""), None);
     }
 
     #[test]

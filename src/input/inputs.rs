@@ -21,6 +21,13 @@ pub struct Input {
     pub reader: Option<ByteSource>,
 }
 
+impl Input {
+    /// Whether it is a listed regular file, whose start can be read again.
+    pub fn is_file(&self) -> bool {
+        self.size.is_some() && self.origin != Origin::StandardInput
+    }
+}
+
 impl From<Origin> for Input {
     fn from(origin: Origin) -> Self {
         Self { origin, size: None, span: None, reader: None }

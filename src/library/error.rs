@@ -20,7 +20,7 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// There is no column, preset or source of that name, or a row does not have that column.
+    /// There is no column, preset, source or GPU of that name, or a row does not have that column.
     UnknownName,
     /// A condition or a percentage is malformed, or some choices do not go together.
     InvalidQuery,
@@ -45,7 +45,9 @@ impl Error {
     pub(super) fn of(error: QueryError) -> Self {
         let (kind, path) = match &error {
             QueryError::UnknownName { .. } => (ErrorKind::UnknownName, None),
-            QueryError::Invalid(_) => (ErrorKind::InvalidQuery, None),
+            QueryError::Invalid(_) | QueryError::Run(RunError::Tally(TallyError::NoGpu(_))) => {
+                (ErrorKind::InvalidQuery, None)
+            }
             QueryError::Unreadable(origin, cause) => (ErrorKind::Io(cause.kind()), origin.path()),
             QueryError::Run(RunError::Parts(_)) => (ErrorKind::Parts, None),
             QueryError::Run(RunError::Tally(TallyError::MaxRows(_))) => {

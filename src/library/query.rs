@@ -11,7 +11,7 @@ use super::input::Input;
 use super::rows::Rows;
 use crate::gemm::{AbsentStyle, Column, Sources, Symbols};
 use crate::input::Origin;
-use crate::pipeline::{Destination, RunOptions, Warning};
+use crate::pipeline::RunOptions;
 use crate::query::{self, Diagnostic, Request, Response};
 use crate::tally::{Percentage, Selection};
 
@@ -112,6 +112,13 @@ impl Query {
         Ok(self)
     }
 
+    /// `--gpu`: estimates times for a GPU, such as `"h100"`, and ranks by time.
+    pub fn gpu(mut self, name: &str) -> Result<Self, Error> {
+        let gpu = name.parse().map_err(|reason| Error::new(ErrorKind::UnknownName, reason))?;
+        self.request.selection.gpu = Some(gpu);
+        Ok(self)
+    }
+
     /// `--threads`. The default is one for each core that the process may use.
     pub fn threads(mut self, threads: NonZeroUsize) -> Self {
         self.request.options.threads = Some(threads);
@@ -179,10 +186,4 @@ fn respond<'a>(
     diagnostics.iter().try_for_each(Error::check)?;
     diagnostics.extend(response.diagnostics());
     Ok((response, diagnostics))
-}
-
-impl Destination for Vec<Diagnostic> {
-    fn warn(&mut self, warning: Warning) {
-        self.push(warning.into());
-    }
 }

@@ -9,7 +9,8 @@ use super::cell::Cell;
 use super::error::{Damage, Error, ErrorKind};
 use super::value::Value;
 use crate::gemm::{
-    self, AbsentStyle, Column, Dim, FileIndex, Gemm, Overflow, RowValue, Symbols, Transpose,
+    self, AbsentStyle, CallContext, Column, Dim, FileIndex, Gemm, Overflow, RowValue, Symbols,
+    Transpose,
 };
 use crate::input::Origin;
 use crate::parse::MAX_DAMAGE_SHOWN;
@@ -123,8 +124,9 @@ impl Record {
         Some(self.symbols.text(self.gemm.types[0]?.known()?).into())
     }
 
-    /// The cell of any column of a call, or of `line`, `time_us` or `count`, which is how many calls
-    /// the record stands for. It is `None` if the call has no such value, or its log gives none.
+    /// The cell of any column of a call that needs no GPU, or of `line`, `time_us` or `count`, which
+    /// is how many calls the record stands for. It is `None` if the call has no such value, or its
+    /// log gives none.
     pub fn cell(&self, column: &str) -> Result<Option<Cell>, Error> {
         let column = query::column(column).map_err(Error::of)?;
         let error =
@@ -141,7 +143,12 @@ impl Record {
     fn find(&self, column: &Column, absent: AbsentStyle) -> Option<Result<gemm::Cell, Overflow>> {
         let time = self.gemm.nanoseconds.get().map(|time| gemm::Cell::micros(time as u128));
         Some(match column.row_value() {
-            None => column.cell(&self.gemm, Some(self.file), absent, &self.symbols),
+            _ if column.needs_gpu() => return None,
+            None => {
+                let context =
+                    CallContext { file: Some(self.file), gpu: None, symbols: &self.symbols };
+                column.cell(&self.gemm, absent, context)
+            }
             Some(RowValue::Line) => Ok(gemm::Cell::wide(self.line.into())),
             Some(RowValue::Count) => Ok(gemm::Cell::wide(self.gemm.count.into())),
             Some(RowValue::Time) => Ok(time.unwrap_or(gemm::Cell::Empty)),

@@ -6,9 +6,10 @@ use std::ops::Range;
 use rayon::ThreadPool;
 
 use super::format::write_in_blocks;
-use crate::parse::SavedWarning;
-use crate::parse::part::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, VERSION};
-use crate::tally::Table;
+use crate::gemm::Source;
+use crate::parse::part::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, VERSIONS};
+use crate::parse::{KernelTime, SavedWarning};
+use crate::tally::{Table, TallyRow};
 
 /// `table` must come from [`Selection::records`](crate::tally::Selection::records).
 pub fn write_part(
@@ -18,7 +19,11 @@ pub fn write_part(
     output: &mut impl Write,
 ) -> io::Result<()> {
     let (mut text, mut checksum) = (Vec::new(), flate2::Crc::new());
-    writeln!(text, "{MAGIC}{VERSION}\nshard {}", summary.shard)?;
+    let traces = &summary.stats.traces;
+    let has_tables = summary.stats.records_of(Source::Csv) > 0;
+    let needs_version_2 = traces.count > 0
+        || (has_tables && table.rows().filter_map(part_row).any(|row| row.needs_version_2()));
+    writeln!(text, "{MAGIC}{}\nshard {}", VERSIONS[usize::from(needs_version_2)], summary.shard)?;
     writeln!(text, "fingerprint {}", summary.fingerprint)?;
     writeln!(text, "leading-counts {}", summary.reads_leading_counts)?;
     writeln!(text, "bytes {}", summary.stats.bytes)?;
@@ -28,6 +33,15 @@ pub fn write_part(
     for SavedWarning { is_damage, file, byte, text: message } in &summary.stats.saved {
         writeln!(text, "{} {byte} {file}\t{message}", if *is_damage { "damage" } else { "doubt" })?;
     }
+    if traces.count > 0 {
+        writeln!(text, "traces {}", traces.count)?;
+    }
+    for name in traces.devices.names() {
+        writeln!(text, "gpu {name}")?;
+    }
+    for (cause, KernelTime { kernels, nanoseconds }) in traces.unsized_kernels() {
+        writeln!(text, "unsized {} {kernels} {nanoseconds}", cause.name())?;
+    }
     writeln!(text, "columns {ROW_COLUMNS}")?;
     let mut emit = |text: &[u8]| {
         checksum.update(text);
@@ -36,14 +50,17 @@ pub fn write_part(
     emit(&text)?;
     let render = |rows: Range<usize>| {
         let mut text = Vec::new();
-        for row in rows.map(|index| table.row(index)) {
-            let Some((call, sums)) = row.call().zip(row.sums()) else { continue };
+        for row in rows.filter_map(|index| part_row(table.row(index))) {
             text.extend_from_slice(b"row");
-            PartRow { call, counts: sums.counts }.write(row.symbols(), &mut text);
+            row.write(&table.selection().symbols, &mut text);
             text.push(b'\n');
         }
         text
     };
     write_in_blocks(table.len(), pool, render, emit)?;
     output.write_all(format!("end {:08x}\n", checksum.sum()).as_bytes())
+}
+
+fn part_row(row: TallyRow<'_>) -> Option<PartRow> {
+    Some(PartRow { call: row.call()?, counts: row.sums()?.counts })
 }

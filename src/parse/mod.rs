@@ -21,6 +21,7 @@ mod stats;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod trace_summary;
 
 use cursor::Cursor;
 pub use cut::{LOOKBEHIND_BYTES, first_cut};
@@ -35,6 +36,7 @@ pub use sink::{ParseOptions, Sink};
 use slot::{Role, Slot};
 pub use stats::{ChunkPosition, MAX_DAMAGE_SHOWN, ParseStats, RecordKind, SavedWarning};
 pub use syntax::value::{data_type, label, scalar, transpose, type_alias};
+pub use trace_summary::{Devices, KernelTime, TraceSummary, UnsizedCause};
 
 #[cfg(any(test, feature = "internals"))]
 pub use {cut::last_cut, sink::SequentialParser};

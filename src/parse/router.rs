@@ -19,6 +19,8 @@ pub enum InputKind {
     Stub,
     Table,
     Part,
+    /// A PyTorch profiler's trace.
+    Trace,
 }
 
 impl InputKind {
@@ -31,7 +33,7 @@ impl InputKind {
     /// a part are short, so every kind uses the cuts of a log.
     fn find_cut(self) -> FindCut {
         match self {
-            Self::Log | Self::Stub | Self::Table | Self::Part => last_cut,
+            Self::Log | Self::Stub | Self::Table | Self::Part | Self::Trace => last_cut,
         }
     }
 }

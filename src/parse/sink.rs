@@ -9,13 +9,20 @@ use crate::gemm::{CallCounts, FileIndex, Gemm, Sources};
 pub struct ParseOptions {
     pub sources: Sources,
     pub reads_leading_counts: bool,
+    /// Whether the input is read for the time of one call, which a total without a count hides.
+    pub is_for_timings: bool,
     /// A feature of the run that partial results cannot support, named for the error message.
     pub needs_logs_for: Option<&'static str>,
 }
 
 impl Default for ParseOptions {
     fn default() -> Self {
-        Self { sources: Sources::ALL, reads_leading_counts: true, needs_logs_for: None }
+        Self {
+            sources: Sources::ALL,
+            reads_leading_counts: true,
+            is_for_timings: false,
+            needs_logs_for: None,
+        }
     }
 }
 
@@ -27,9 +34,9 @@ pub trait Sink {
 
     fn repeat(&mut self, handle: u32, line: u64);
 
-    /// Receives a call from a partial result, with the counts that an earlier run summed.
-    fn summed_call(&mut self, gemm: &Gemm, _counts: CallCounts) {
-        self.call(gemm, 0);
+    /// Receives a call from a part or a table, with the counts that an earlier run summed.
+    fn summed_call(&mut self, gemm: &Gemm, _counts: CallCounts, line: u64) {
+        self.call(gemm, line);
     }
 
     /// Sets the input that the next calls come from.

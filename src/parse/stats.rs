@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Damage;
+use super::{Damage, TraceSummary};
 use crate::gemm::{Source, Sources};
 
 /// What the text at an opening turned out to be. It is an index, so that counting it is cheap.
@@ -81,12 +81,13 @@ pub struct ParseStats {
     /// The name of a value that the end of the input may have cut.
     pub maybe_cut: Option<(ChunkPosition, &'static str)>,
     pub saved: Vec<SavedWarning>,
+    pub traces: TraceSummary,
 }
 
 impl Default for ParseStats {
     fn default() -> Self {
-        let (bytes, line_feeds, damage, maybe_cut, saved) = Default::default();
-        Self { bytes, line_feeds, counts: [0; _], damage, maybe_cut, saved }
+        let (bytes, line_feeds, damage, maybe_cut, saved, traces) = Default::default();
+        Self { bytes, line_feeds, counts: [0; _], damage, maybe_cut, saved, traces }
     }
 }
 
@@ -118,6 +119,7 @@ impl ParseStats {
     /// Whether nothing that a library logs was seen.
     pub fn is_only_text(&self) -> bool {
         self.counts[..usize::from(RecordKind::TEXT.0)].iter().all(|&count| count == 0)
+            && self.traces.count == 0
     }
 
     /// Adds the counts of `other`, but not its warnings.
@@ -127,6 +129,7 @@ impl ParseStats {
         for (total, count) in totals.zip(counts) {
             *total = total.saturating_add(count);
         }
+        self.traces.add(&other.traces);
     }
 
     /// Adds the counts and warnings of the range that directly follows this one.

@@ -71,8 +71,8 @@ impl Sink for BatchSink<'_> {
         self.0.repeat(handle, line, self.1);
     }
 
-    fn summed_call(&mut self, gemm: &Gemm, counts: CallCounts) {
-        self.0.add_summed(gemm, counts, self.1);
+    fn summed_call(&mut self, gemm: &Gemm, counts: CallCounts, line: u64) {
+        self.0.add_summed(gemm, counts, line, self.1);
     }
 
     fn set_file(&mut self, file: Option<FileIndex>) {

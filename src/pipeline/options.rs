@@ -6,8 +6,8 @@ use std::sync::atomic::AtomicBool;
 use std::{io, thread};
 
 use crate::input::{BytesRead, Chunking};
-use crate::parse::ParseOptions;
 use crate::parse::part::MergeError;
+use crate::parse::{Devices, ParseOptions};
 use crate::tally::TallyError;
 
 /// More workers than any machine can keep busy would only cost memory.
@@ -26,6 +26,8 @@ pub struct RunOptions {
     /// The most rows to hold, if not [`DEFAULT_MAX_ROWS`].
     pub max_rows: Option<u64>,
     pub locates_by_byte: bool,
+    /// The GPUs that traces are known to name before the run starts.
+    pub devices: Devices,
     /// Another thread may watch `bytes_read`, and set `is_cancelled` to stop the run.
     pub bytes_read: BytesRead,
     pub is_cancelled: Arc<AtomicBool>,

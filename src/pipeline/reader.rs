@@ -4,13 +4,16 @@
 use std::io;
 use std::sync::Arc;
 
+use crate::gemm::Gpu;
 use crate::input::{Buffer, Chunk, InputChunk, Inputs, Origin, TruncatedArchive};
 use crate::parse::part::MergeError;
-use crate::parse::{Damage, ParseStats, Router, Scanner, Sink};
+use crate::parse::{Damage, Devices, ParseStats, Router, Scanner, Sink};
 
 pub struct ReadStage {
     inputs: Inputs,
     pub router: Router,
+    /// The GPUs that the traces so far have named.
+    pub devices: Devices,
     /// The input that is being read, or that was read last.
     origin: Option<Arc<Origin>>,
     /// Whether the last chunk of `origin` has been read. Its parser may still hold calls.
@@ -32,7 +35,12 @@ enum ItemContent<'a> {
 
 impl ReadStage {
     pub fn new(inputs: Inputs, router: Router) -> Self {
-        Self { inputs, router, origin: None, is_finishing: false }
+        Self { inputs, router, devices: Devices::default(), origin: None, is_finishing: false }
+    }
+
+    /// The GPU that the traces so far agree on. A trace names it before it gives any call.
+    pub fn traced_gpu(&self) -> Option<Gpu> {
+        self.devices.gpu()
     }
 
     /// Returns `None` after the last item.
@@ -41,7 +49,8 @@ impl ReadStage {
         buffer: &'a mut Buffer,
         sink: &mut dyn Sink,
     ) -> Result<Option<ReadItem<'a>>, Vec<MergeError>> {
-        let parsed = |stats: Option<ParseStats>, origin: &Option<Arc<Origin>>| {
+        let mut parsed = |stats: Option<ParseStats>, origin: &Option<Arc<Origin>>| {
+            self.devices.add_all(&stats.as_ref()?.traces.devices);
             let content = Ok(ItemContent::Parsed(stats?.into()));
             Some(ReadItem { origin: origin.clone()?, start: None, content })
         };

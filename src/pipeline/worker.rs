@@ -14,7 +14,7 @@ use super::{DEFAULT_MAX_ROWS, Destination, Locator, ReadStage, RunError, RunOpti
 use crate::input::{Buffer, Input, Inputs};
 use crate::output::{OutputFormat, Printer};
 use crate::parse::{ParseStats, Router, Scanner};
-use crate::tally::{Partition, Plan, RowLimit, Selection, Table, TallyError};
+use crate::tally::{Partition, Plan, RowLimit, Selection, Table};
 
 /// The ordered stages after reading: one for each partition of the tally, and then the writer.
 enum Stage<D> {
@@ -61,7 +61,8 @@ pub fn run<D: Destination>(
     let (threads, workers) = (options.thread_count(), pool.current_num_threads());
     let plan = Plan::new(selection, options.parse.sources, threads);
     let inputs = Inputs::new(inputs, options.chunking(threads), options.bytes_read.clone());
-    let reader = ReadStage::new(inputs, Router::new(options.parse, Arc::clone(plan.symbols())));
+    let mut reader = ReadStage::new(inputs, Router::new(options.parse, Arc::clone(plan.symbols())));
+    reader.devices = options.devices.clone();
     let partitions = Partition::all(&plan)?;
     let (count, max_rows) = (partitions.len(), options.max_rows.unwrap_or(DEFAULT_MAX_ROWS));
     let tallies = (1..).zip(partitions).map(|(number, partition)| {
@@ -135,6 +136,7 @@ impl<'a, D: Destination> Worker<'a, D> {
     fn read(&mut self, mut reader: Box<ReadStage>, batch: &mut Batch) {
         let Shared { schedule, plan, .. } = self.shared;
         batch.calls.clear();
+        batch.calls.traced_gpu = reader.traced_gpu();
         let mut sink = BatchSink(&mut batch.calls, plan);
         let item = self.shared.timed(0, || reader.read(&mut self.buffer, &mut sink));
         schedule.return_reader(matches!(item, Ok(Some(_))).then_some(reader));
@@ -179,9 +181,9 @@ impl TallyStage {
     fn finish(self, batch: &mut Batch, plan: &Plan) {
         batch.partitions.push(self.partition);
         if self.row_limit.is_some() && batch.run_error.is_none() {
-            match Table::new(std::mem::take(&mut batch.partitions), plan) {
+            match Table::new(std::mem::take(&mut batch.partitions), batch.calls.traced_gpu, plan) {
                 Ok(table) => batch.table = Some(table.into()),
-                Err(overflow) => batch.run_error = Some(TallyError::from(overflow).into()),
+                Err(error) => batch.run_error = Some(error.into()),
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 use super::{QueryError, names};
-use crate::gemm::{Cell, Column, Options, Symbols, ValueType};
+use crate::gemm::{Bound, Cell, Column, Options, Symbols, ValueType};
 use crate::parse;
 use crate::tally::Condition;
 
@@ -52,6 +52,11 @@ fn cell(column: &Column, text: &str, symbols: &Symbols) -> Result<Cell, QueryErr
         }
         ValueType::Sources => Some(Cell::Symbol(symbols.intern(names::source(text)?))),
         ValueType::Functions => Some(Cell::Symbol(symbols.intern(&lower_case))),
+        ValueType::Bounds => {
+            let mut bounds = Bound::ALL.map(Bound::symbol).into_iter();
+            bounds.find(|bound| bound.built_in_text() == lower_case).map(Cell::Symbol)
+        }
+        ValueType::Kernels => symbols.intern_kernel(bytes).map(Cell::Symbol),
         ValueType::Files => Some(Cell::File(symbols.intern_file(text.into()))),
         // Text that is no list of options is allowed, and matches no cell.
         ValueType::Options => {

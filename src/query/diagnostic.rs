@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use crate::input::Origin;
-use crate::pipeline::{Location, Position, Warning};
+use crate::pipeline::{Destination, Location, Position, Warning};
 
 /// Something about the input that its rows do not show, such as a damaged record.
 ///
@@ -91,6 +91,12 @@ impl From<Warning> for Diagnostic {
             }
         };
         Self { kind, level: Level::Warning, origin: Some(origin), position: Some(position), reason }
+    }
+}
+
+impl Destination for Vec<Diagnostic> {
+    fn warn(&mut self, warning: Warning) {
+        self.push(warning.into());
     }
 }
 

@@ -18,11 +18,18 @@ impl Listing {
         self.inputs.iter().try_fold(0, |sum: u64, input| Some(sum.saturating_add(input.size?)))
     }
 
+    /// The files that are traces, from the first input that is none on.
+    pub fn traces_after_logs(&self) -> Vec<Input> {
+        let is_trace =
+            |input: &&Input| input.is_file() && probe::role_of(&input.origin) == FileRole::Trace;
+        let after_logs = self.inputs.iter().skip_while(is_trace).skip(1);
+        after_logs.filter(is_trace).map(|input| input.origin.clone().into()).collect()
+    }
+
     /// Whether the first input that is not empty is a file of partial results.
     pub fn starts_with_part(&self) -> bool {
         let first = self.inputs.iter().find(|input| input.size != Some(0));
-        let file = first.filter(|it| it.size.is_some() && it.origin != Origin::StandardInput);
-        file.is_some_and(|file| probe::role_of(&file.origin) == FileRole::Part)
+        first.is_some_and(|file| file.is_file() && probe::role_of(&file.origin) == FileRole::Part)
     }
 }
 
@@ -57,6 +64,8 @@ pub fn list(named: Vec<Input>, written: &[FileId], mut report: impl FnMut(Diagno
             }
         }
         skip_own_output(&mut found, &mut report);
+        // A trace repeats the calls of a log, which has more to say of each and so should own them.
+        found.sort_by_key(|&(role, _)| role == FileRole::Trace);
         listing.inputs.extend(found.into_iter().map(|(_, input)| input));
     }
     listing
@@ -70,7 +79,7 @@ fn skip_own_output(found: &mut Vec<(FileRole, Input)>, report: &mut impl FnMut(D
             report(Diagnostic::skipped(&table.origin, 0, reason));
         }
     }
-    let has_data = found.iter().any(|(role, _)| *role == FileRole::Data);
+    let has_data = found.iter().any(|(role, _)| role.is_data());
     let mut parts = found.extract_if(.., |(role, _)| has_data && *role == FileRole::Part);
     if let Some((_, first)) = parts.next() {
         let reason =
@@ -87,8 +96,7 @@ pub fn find_input(
     skips_own_output: bool,
 ) -> Option<Origin> {
     let is_log = |origin: &Origin| {
-        (!skips_own_output || probe::role_of(origin) == FileRole::Data)
-            && probe::holds_records(origin)
+        (!skips_own_output || probe::role_of(origin).is_data()) && probe::holds_records(origin)
     };
     let is_lost = |found: &ListedFile| {
         found.metadata.as_ref().is_ok_and(|input| FileId::from(input) == file)

@@ -14,6 +14,7 @@ mod request;
 mod response;
 #[cfg(test)]
 mod tests;
+mod time_notes;
 
 pub use condition::parse_condition;
 pub use diagnostic::{Diagnostic, DiagnosticKind, Level};

@@ -16,16 +16,25 @@ const HEAD_BYTES: usize = 1024;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FileRole {
     Data,
+    /// Data that is read after the rest.
+    Trace,
     Part,
     /// An empty file, or one too short to tell from a part. It is never skipped.
     Stub,
     OwnTable,
 }
 
+impl FileRole {
+    pub fn is_data(self) -> bool {
+        matches!(self, Self::Data | Self::Trace)
+    }
+}
+
 pub fn role_of(origin: &Origin) -> FileRole {
     let router = probe(origin, |_| false);
     match router.kind() {
         Some(InputKind::Part) => FileRole::Part,
+        Some(InputKind::Trace) => FileRole::Trace,
         Some(InputKind::Stub) => FileRole::Stub,
         _ if router.is_own_output() => FileRole::OwnTable,
         _ => FileRole::Data,

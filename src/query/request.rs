@@ -4,13 +4,13 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use super::{Diagnostic, Level, Listing, QueryError, Response, parse_condition, probe};
-use crate::gemm::{Column, Content, RowValue};
+use crate::gemm::{Column, Content, RowValue, Source};
 use crate::input::{Origin, Shard, SplitRules, fingerprint};
 use crate::output::OutputFormat;
 use crate::parse::part::PartSummary;
-use crate::parse::{LOOKBEHIND_BYTES, first_cut};
+use crate::parse::{Devices, LOOKBEHIND_BYTES, ParseOptions, first_cut};
 use crate::pipeline::{self, Destination, RunError, RunOptions};
-use crate::tally::{Percentage, Ranking, Selection, TallyRow, Timings};
+use crate::tally::{Percentage, Ranking, Selection, Timings};
 
 #[derive(Clone)]
 pub struct Request {
@@ -20,11 +20,12 @@ pub struct Request {
     pub format: Option<OutputFormat>,
     /// Set if the response is to be written as one shard's part.
     part: Option<PartSummary>,
+    has_traced_timings: bool,
 }
 
 impl Request {
     pub fn new(selection: Selection, options: RunOptions) -> Self {
-        Self { selection, options, format: None, part: None }
+        Self { selection, options, format: None, part: None, has_traced_timings: false }
     }
 
     /// Keeps only what matches a condition such as `M>=1024`.
@@ -33,21 +34,27 @@ impl Request {
         Ok(())
     }
 
-    /// Sets the ranking. Without a `sort` column, `cover` and `top` rank by `total_flops`.
+    /// Sets the ranking. Without a `sort` column, `cover` and `top` rank [by default](Ranking::by_default).
     pub fn rank(
         &mut self,
         sort: Option<&'static Column>,
         cover: Option<Percentage>,
         top: Option<usize>,
     ) -> Result<(), QueryError> {
-        let by_default = Column::find("total_flops").filter(|_| top.is_some() || cover.is_some());
-        let Some(column) = sort.or(by_default) else { return Ok(()) };
-        let sums = [RowValue::Count, RowValue::TotalFlops, RowValue::TotalTime].map(Some);
-        if cover.is_some() && !sums.contains(&column.row_value()) {
-            let reason = "--cover needs a sum to sort by: count, total_flops or total_us";
+        let Some(column) = sort else {
+            if top.is_some() || cover.is_some() || self.selection.ranking.is_some() {
+                self.selection.ranking =
+                    Some(Ranking::by_default(self.selection.gpu.is_some(), cover, top));
+            }
+            return Ok(());
+        };
+        let sums = [RowValue::Count, RowValue::TotalFlops, RowValue::TotalTime, RowValue::Headroom];
+        if cover.is_some() && !sums.map(Some).contains(&column.row_value()) {
+            let reason =
+                "--cover needs a sum to sort by: count, total_flops, total_us or headroom_us";
             return Err(QueryError::Invalid(reason.into()));
         }
-        self.selection.ranking = Some(Ranking { column, cover, top });
+        self.selection.ranking = Some(Ranking { column, awaits_times: false, cover, top });
         Ok(())
     }
 
@@ -61,7 +68,8 @@ impl Request {
     /// The request that reads benchmark results for this one. The choice of sources and the limit on
     /// rows are about the logs, and do not apply to it.
     pub fn for_timings(&self) -> Self {
-        let (parse, bytes_read) = Default::default();
+        let (parse, bytes_read) =
+            (ParseOptions { is_for_timings: true, ..Default::default() }, Default::default());
         let options =
             RunOptions { parse, bytes_read, max_rows: Some(u64::MAX), ..self.options.clone() };
         let symbols = Arc::clone(&self.selection.symbols);
@@ -70,10 +78,14 @@ impl Request {
 
     /// Takes times from the response to [`Request::for_timings`]. Warns if `named` had none.
     pub fn use_timings(&mut self, results: &Response, named: &Origin) -> Option<Diagnostic> {
-        let timings = Timings::new(results.table.rows().filter_map(TallyRow::call));
+        let records =
+            results.table.rows().filter_map(|row| Some((row.call()?, row.sums()?.counts)));
+        let (timings, traces) = (Timings::new(records), &results.totals.stats.traces);
+        (self.options.devices, self.has_traced_timings) =
+            (traces.devices.clone(), traces.count > 0);
         let reason = format!(
             "no times found in {named}: --timings takes what rocblas-bench or hipblaslt-bench prints, \
-             TunableOp results, or a CSV with time_us"
+             TunableOp results, a PyTorch trace, or a CSV with time_us or with count and total_us"
         );
         let is_empty = self.selection.timings.insert(timings.into()).is_empty();
         is_empty.then(|| Diagnostic::new(Level::Warning, reason))
@@ -99,8 +111,8 @@ impl Request {
         let assigned =
             assigned.map_err(|(origin, cause)| QueryError::Unreadable(origin.into(), cause))?;
         if let Some(origin) = &assigned.unsplit {
-            let reason = "is compressed, UTF-16 or a table, and cannot be split: one shard reads it all, \
-                          which leaves others idle";
+            let reason = "is compressed, UTF-16, a table or a trace, and cannot be split: one shard reads \
+                          it all, which leaves others idle";
             report(Diagnostic::new(Level::Note, format!("{origin} {reason}")));
         }
         (listing.inputs, options.locates_by_byte) = (assigned.inputs, true);
@@ -117,7 +129,8 @@ impl Request {
         destination: D,
     ) -> Result<(D, Response), QueryError> {
         self.check()?;
-        let Self { mut selection, mut options, format, part } = self.clone();
+        let Self { mut selection, mut options, format, part, has_traced_timings } = self.clone();
+        options.devices.add_all(&self.devices_after_logs(&listing)?);
         match format {
             Some(format) => format.adapt(&mut selection),
             None => selection.holds_rows = true,
@@ -131,7 +144,26 @@ impl Request {
         let (destination, table, totals) =
             pipeline::run(listing.inputs, selection, format, options, &pool, destination)?;
         let is_complete = !listing.is_incomplete && !totals.has_unreadable_input;
-        Ok((destination, Response { table, totals, is_complete, format, part, pool }))
+        let has_traces = has_traced_timings || totals.stats.traces.count > 0;
+        Ok((destination, Response { table, totals, is_complete, has_traces, format, part, pool }))
+    }
+
+    /// The GPUs of the traces that follow a log, whose estimates cannot wait until they are read.
+    /// Those traces are therefore read twice.
+    fn devices_after_logs(&self, listing: &Listing) -> Result<Devices, QueryError> {
+        let selection = &self.selection;
+        let uses_gpu =
+            selection.uses(&RowValue::OF_TOTAL_TIME) || selection.column_that_needs_gpu().is_some();
+        let is_needed = uses_gpu
+            && selection.gpu.is_none()
+            && self.options.parse.sources.has(Source::PytorchTrace);
+        let inputs = if is_needed { listing.traces_after_logs() } else { Vec::new() };
+        if inputs.is_empty() {
+            return Ok(Devices::default());
+        }
+        let (_, traces) =
+            self.for_timings().run(Listing { inputs, is_incomplete: false }, Vec::new())?;
+        Ok(traces.totals.stats.traces.devices)
     }
 
     /// Names the choice, if any, that rules out partial results as input, for the error message.

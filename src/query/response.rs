@@ -18,6 +18,7 @@ const HOW_TO_LOG: &str = "To log each call, run the job with:
     hipBLASLt   HIPBLASLT_LOG_MASK=32 HIPBLASLT_LOG_FILE=app.log
     cuBLAS      CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.log
     MKL         MKL_VERBOSE=1 MKL_VERBOSE_OUTPUT_FILE=app.log
+    PyTorch     torch.profiler.profile(record_shapes=True), and export_chrome_trace
   Newer PyTorch sends most products to hipBLASLt, which can leave a rocBLAS log empty.";
 
 pub struct Response {
@@ -26,6 +27,8 @@ pub struct Response {
     pub totals: RunTotals,
     /// Whether every input could be read.
     pub is_complete: bool,
+    /// Whether a trace was among the inputs or the timings.
+    pub has_traces: bool,
     pub(super) format: Option<OutputFormat>,
     pub(super) part: Option<PartSummary>,
     pub(super) pool: ThreadPool,
@@ -54,6 +57,7 @@ impl Response {
         if !matches!(self.table.selection().identity, RowIdentity::Record) {
             self.warnings(|level, reason| all.push(Diagnostic::new(level, reason)));
             self.notes(|reason| all.push(Diagnostic::new(Level::Note, reason)));
+            all.extend(self.time_diagnostics());
         }
         all
     }
@@ -65,10 +69,11 @@ impl Response {
             let reason = "YAML with anchors and ranges is not a log; run the suite, and give gemmx its output";
             say(Level::Warning, format!("skipped {tests} of a benchmark suite: {reason}"));
         }
-        if stats.records() == 0 && self.is_complete {
+        // A trace whose GEMMs have no size gets a warning that says how to record them.
+        if stats.records() == 0 && self.is_complete && stats.traces.unsized_kernels().count() == 0 {
             say(Level::Warning, format!("no GEMM found: {}\n  {HOW_TO_LOG}", seen_instead(stats)));
         }
-        if let Some(ranking) = selection.ranking.filter(|_| self.table.sort_column_is_empty) {
+        if let Some(ranking) = self.table.ranking.filter(|_| self.table.sort_column_is_empty) {
             say(Level::Warning, format!("no row has a {} to rank it by", ranking.column.name));
         }
         for (rows, severity, reason) in Caveat::counted(&self.table.stats.caveat_rows) {
@@ -111,7 +116,13 @@ impl Response {
         let set_aside: Vec<_> =
             set_aside.map(|(name, it)| counted(it, &format!("{name} record"))).collect();
         if !set_aside.is_empty() {
-            let reason = "another layer had logged the same shapes first; --from chooses one";
+            let reason = match tally.set_aside[Source::PytorchTrace as usize] {
+                0 => "another layer had logged the same shapes first; --from chooses one",
+                _ => {
+                    "a log had the same shapes first; --from pytorch-trace reads only the traces, and \
+                      --timings gives a log their times"
+                }
+            };
             note(format!("set aside {}: {reason}", set_aside.join(" and ")));
         }
         let is_classic = Column::list("classic").iter().all(|it| selection.columns.contains(it));
@@ -124,6 +135,7 @@ impl Response {
 
 fn seen_instead(stats: &ParseStats) -> String {
     let sightings = [
+        (stats.traces.count, "trace", " with no sized GEMM operator"),
         (stats.count(RecordKind::OTHER_CALL), "non-GEMM call", ""),
         (stats.count(RecordKind::EXCLUDED), "record", " that --from leaves out"),
         (stats.count(RecordKind::SUITE), "test", " of a suite"),

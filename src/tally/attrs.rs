@@ -35,7 +35,7 @@ pub struct ChunkAttrs {
     /// Maps each distinct pair to the hash of its `KeyAttrs`.
     entries: IndexMap<(KeyAttrs, HiddenAttrs), u32, RandomState>,
     /// A direct-mapped cache from [`Attrs::words`] to an index in `entries`.
-    cache: Box<[([u64; 10], u32); CACHE_SLOTS]>,
+    cache: Box<[([u64; Attrs::WORDS], u32); CACHE_SLOTS]>,
     last: usize,
 }
 
@@ -59,8 +59,9 @@ impl ChunkAttrs {
         key: impl FnOnce() -> KeyAttrs,
         hasher: &RandomState,
     ) -> u32 {
-        let words @ [types, alpha, _, beta, _, p, q, r, _, rest] = Attrs::of(call).words();
-        let mixed = types ^ alpha >> 9 ^ beta >> 20 ^ (p ^ q << 3 ^ r << 6 ^ rest).rotate_left(9);
+        let words @ [types, alpha, _, beta, _, p, q, r, _, t, rest] = Attrs::of(call).words();
+        let options = p ^ q << 3 ^ r << 6 ^ t >> 12;
+        let mixed = types ^ alpha >> 9 ^ beta >> 20 ^ (options ^ rest << 5).rotate_left(9);
         let slot =
             (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_SLOTS.ilog2())) as usize;
         // `==` on this many bytes would compile to a call of `memcmp`.

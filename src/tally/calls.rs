@@ -11,7 +11,10 @@ use super::row::RowValues;
 use super::selection::Fit;
 use super::totals::RecordCost;
 use super::{FittedCall, Plan, RowIdentity, TallyError, TallyRow};
-use crate::gemm::{AbsentStyle, CallCounts, Cell, Column, Dim, FileIndex, Gemm, Overflow};
+use crate::gemm::{
+    AbsentStyle, CallContext, CallCounts, Cell, Column, Dim, Estimate, FileIndex, Gemm, Gpu,
+    Overflow,
+};
 use crate::vector;
 
 /// Calls are packed this many at a time. That keeps the packing loop tight, and lets the stores
@@ -23,6 +26,8 @@ const MAX_PENDING: usize = 32;
 pub struct ChunkCalls {
     /// The input that the calls come from.
     pub file: Option<FileIndex>,
+    /// The GPU that the traces before this chunk agree on.
+    pub traced_gpu: Option<Gpu>,
     pending: Vec<Gemm>,
     heads: Vec<Head>,
     tails: Tails,
@@ -32,14 +37,16 @@ pub struct ChunkCalls {
     pub(super) info: Vec<CallInfo>,
     /// How many of the chunk's records each call stands for.
     records: Vec<u32>,
-    /// Counts read from parts, used instead of `records` where present.
+    /// Counts that an earlier run summed, used instead of `records` where present.
     summed: Vec<Option<CallCounts>>,
     pub(super) shapes: Vec<Shape>,
     pub(super) costs: Vec<RecordCost>,
     /// Each call's cell in the sort column, unless that column is a per-row value such as `count`.
     pub(super) sort_cells: Vec<Cell>,
-    /// A copy of each call whose sizes match some benchmark result.
-    pub(super) timeable: Vec<Option<Gemm>>,
+    /// Each call's estimate on the GPU that the user named.
+    pub(super) estimates: Vec<Option<Estimate>>,
+    /// A copy of each call that is a [member](super::members). The list ends at the last of them.
+    pub(super) members: Vec<Option<Gemm>>,
     /// With `--all`, every record's handle and line. Lines count from the chunk's start.
     pub(super) in_order: Vec<(u32, u32)>,
     /// The handle and line of each row that can be printed now. The partitions fill this field and
@@ -72,7 +79,8 @@ impl ChunkCalls {
         self.shapes.clear();
         self.costs.clear();
         self.sort_cells.clear();
-        self.timeable.clear();
+        self.estimates.clear();
+        self.members.clear();
         self.in_order.clear();
         self.rows.clear();
         (self.held_rows, self.failure) = (0, None);
@@ -99,8 +107,8 @@ impl ChunkCalls {
     }
 
     /// Adds a call whose records an earlier run has counted.
-    pub fn add_summed(&mut self, gemm: &Gemm, counts: CallCounts, plan: &Plan) {
-        let (handle, _) = self.add(gemm, 0, plan);
+    pub fn add_summed(&mut self, gemm: &Gemm, counts: CallCounts, line: u64, plan: &Plan) {
+        let (handle, _) = self.add(gemm, line, plan);
         self.summed.resize(handle as usize, None);
         self.summed.push(Some(counts));
     }
@@ -131,9 +139,8 @@ impl ChunkCalls {
         if plan.lists_shapes {
             self.shapes.extend(pending.iter().map(Shape::of));
         }
-        if let Some(timings) = plan.timings() {
-            self.timeable
-                .extend(pending.iter().map(|gemm| timings.has_sizes_of(gemm).then_some(*gemm)));
+        if plan.sums_every_time || plan.timings().is_some() {
+            self.prepare_times(&pending, first, plan);
         }
         if plan.needs_end_of_input || !plan.call_conditions.is_empty() {
             self.evaluate(&pending, first, plan);
@@ -175,12 +182,12 @@ impl ChunkCalls {
         }
     }
 
-    /// Appends the high halves of large dims, and any `flops`, `bytes` or `intensity` cells.
+    /// Appends the high halves of large dims, and any computed cells such as `flops`.
     #[inline(never)]
     fn push_tail(&mut self, handle: usize, call: &Gemm, packing: &impl Pack, plan: &Plan) {
         widen(&mut self.heads[handle], &packing.dims(call), &mut self.tails.bytes);
         for column in packing.cost_columns() {
-            match column.cell(call, None, AbsentStyle::AsStandIn, plan.symbols()) {
+            match column.cell(call, AbsentStyle::AsStandIn, context(None, &self.traced_gpu, plan)) {
                 Ok(cell) => pack_cost(cell, &mut self.tails.bytes),
                 Err(overflow) => self.info[handle].is_kept = Err(overflow),
             }
@@ -188,15 +195,29 @@ impl ChunkCalls {
         self.tails.close(handle);
     }
 
+    /// Lists the members among the calls from handle `first` on, and estimates the others.
+    fn prepare_times(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
+        for (handle, call) in (first..).zip(calls) {
+            let is_member = plan.is_member(call, self.traced_gpu.is_some());
+            if is_member {
+                self.members.resize(handle, None);
+                self.members.push(Some(*call));
+            }
+            if let Some(gpu) = plan.selection.gpu.as_ref().filter(|_| plan.sums_every_time) {
+                self.estimates
+                    .push((!is_member).then(|| gpu.estimate(call, plan.symbols())).flatten());
+            }
+        }
+    }
+
     /// Computes the costs and sort cells of the calls from handle `first` on, and applies the
     /// per-call conditions. An overflow in a call that `--where` drops is not an error.
     fn evaluate(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
         let sort_column = plan.selection.ranking.map(|ranking| ranking.column);
         let sort_column = sort_column.filter(|column| column.row_value().is_none());
+        let context = context(self.file, &self.traced_gpu, plan);
         for (gemm, info) in calls.iter().zip(&mut self.info[first..]) {
-            let cell = |column: &Column| {
-                column.cell(gemm, self.file, AbsentStyle::AsStandIn, plan.symbols())
-            };
+            let cell = |column: &Column| column.cell(gemm, AbsentStyle::AsStandIn, context);
             if plan.needs_end_of_input {
                 let cost = RecordCost::of(gemm, plan);
                 info.is_kept = info.is_kept.and(cost.map(|_| true));
@@ -244,11 +265,18 @@ impl ChunkCalls {
         TallyRow { plan, key: self.key(handle as usize), attrs, values: RowValues::Line(line) }
     }
 
+    /// The counts of all the chunk's records of a call.
     #[inline(always)]
     pub(super) fn counts(&self, handle: usize) -> Result<CallCounts, Overflow> {
+        self.counts_of(handle, self.records[handle])
+    }
+
+    /// The counts of some of a call's records. A summed call has only one.
+    #[inline(always)]
+    pub(super) fn counts_of(&self, handle: usize, records: u32) -> Result<CallCounts, Overflow> {
         match self.summed.get(handle) {
             Some(&Some(counts)) => Ok(counts),
-            _ => self.costs[handle].counts(self.records[handle]),
+            _ => self.costs[handle].counts(records),
         }
     }
 
@@ -256,6 +284,15 @@ impl ChunkCalls {
         let summed = self.summed.get(handle).and_then(Option::as_ref);
         summed.map_or(self.records[handle].into(), |counts| counts.records)
     }
+}
+
+fn context<'a>(
+    file: Option<FileIndex>,
+    traced_gpu: &'a Option<Gpu>,
+    plan: &'a Plan,
+) -> CallContext<'a> {
+    let gpu = plan.selection.gpu.as_ref().or(traced_gpu.as_ref());
+    CallContext { file, gpu, symbols: plan.symbols() }
 }
 
 #[inline(always)]

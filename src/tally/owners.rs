@@ -1,13 +1,14 @@
-//! Counts each call once, however many of a library's layers logged it.
+//! Counts each call once, however many layers logged it.
 //!
 //! The first of a library's sources to log a shape owns that shape, and the records of it from the
-//! library's other sources are set aside.
+//! library's other sources are set aside. A trace repeats the calls of every GPU library, so it
+//! competes with all of them in the same way.
 
 use std::hash::{Hash, Hasher};
 
 use ahash::AHashMap;
 
-use crate::gemm::{AbsentStyle, Dim, Gemm, Int, Source, Symbol};
+use crate::gemm::{AbsentStyle, Dim, Fp8, Gemm, Int, Source, Symbol};
 
 /// The columns of the `shape` preset.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +25,15 @@ impl Shape {
         let dims = gemm.dims.shown(AbsentStyle::AsStandIn);
         let [trans_a, trans_b, ..] = gemm.names();
         Self { sizes: Self::SIZES.map(|dim| dims[dim]), names: [trans_a, trans_b, gemm.types[0]] }
+    }
+
+    /// The two ways in which a trace may give this shape. It shows no conjugate, and an old one
+    /// shows no transposes at all.
+    fn as_traced(self) -> [Self; 2] {
+        let [trans_a, trans_b, a_type] = self.names.map(|name| {
+            name.map(|name| if name == Symbol::C { Symbol::T } else { Fp8::split(name).0 })
+        });
+        [[trans_a, trans_b, a_type], [None, None, a_type]].map(|names| Self { names, ..self })
     }
 }
 
@@ -45,22 +55,45 @@ pub struct Owners {
     /// of sources, since there are never more libraries than that.
     first_sources: [Option<Source>; Source::COUNT],
     by_shape: [AHashMap<Shape, Source>; Source::COUNT],
+    has_seen_trace: bool,
+    /// Whether a trace or a library gave each shape first. It is built when a trace claims one.
+    is_traced: Option<AHashMap<Shape, bool>>,
 }
 
 impl Owners {
-    /// Whether `source` was the first of its library to appear. Records it if none has yet.
+    /// Notes that `source` has appeared. Returns whether no source so far competes with it.
     #[inline(always)]
-    pub fn is_first_source(&mut self, source: Source) -> bool {
-        source.spec().library.is_none_or(|library| {
-            *self.first_sources[library as usize].get_or_insert(source) == source
-        })
+    pub fn is_undisputed(&mut self, source: Source) -> bool {
+        match source.spec().library {
+            Some(library) => {
+                *self.first_sources[library as usize].get_or_insert(source) == source
+                    && !self.has_seen_trace
+            }
+            None if source == Source::PytorchTrace => {
+                self.has_seen_trace = true;
+                self.first_sources.iter().all(Option::is_none)
+            }
+            None => true,
+        }
     }
 
     /// Claims the shape if it has no owner yet. Returns whether `source` owns it.
     #[inline]
     pub fn claim(&mut self, source: Source, shape: Shape) -> bool {
-        source.spec().library.is_none_or(|library| {
-            *self.by_shape[library as usize].entry(shape).or_insert(source) == source
-        })
+        let Some(library) = source.spec().library else {
+            return source != Source::PytorchTrace || self.claim_for_trace(shape);
+        };
+        let is_traced = |is_traced: &mut AHashMap<_, bool>| {
+            shape.as_traced().into_iter().any(|shape| *is_traced.entry(shape).or_insert(false))
+        };
+        !self.is_traced.as_mut().is_some_and(is_traced)
+            && *self.by_shape[library as usize].entry(shape).or_insert(source) == source
+    }
+
+    fn claim_for_trace(&mut self, shape: Shape) -> bool {
+        let logged = self.by_shape.iter().flat_map(|owners| owners.keys());
+        let logged = logged.flat_map(|shape| shape.as_traced()).map(|shape| (shape, false));
+        let is_traced = self.is_traced.get_or_insert_with(|| logged.collect());
+        *is_traced.entry(shape.as_traced()[0]).or_insert(true)
     }
 }

@@ -33,6 +33,7 @@ pub struct Packing {
     absent: AbsentStyle,
     /// Whether the keys hold M, N and K.
     pub holds_sizes: bool,
+    pub holds_sizes_and_batch: bool,
     /// Whether the keys hold M, N, K, the batch count and the transposes.
     pub holds_shapes: bool,
 }
@@ -50,7 +51,7 @@ impl Packing {
                 Content::Dim(dim) => dim_masks[dim as usize] = u64::MAX,
                 Content::Name(name) => name_masks[name as usize] = u32::MAX,
                 Content::Attr(attr) => shown_attrs.push(attr),
-                Content::Cost(_) => cost_columns.push(column),
+                Content::Cost(_) | Content::Estimate(_) => cost_columns.push(column),
                 Content::File | Content::Row(_) => {}
             }
         }
@@ -63,6 +64,7 @@ impl Packing {
             contents: columns.iter().map(|column| column.content).collect(),
             absent,
             holds_sizes: shows("M,N,K"),
+            holds_sizes_and_batch: shows("M,N,K,B"),
             holds_shapes: shows("M,N,K,B,TransA,TransB"),
         }
     }
@@ -96,7 +98,9 @@ impl Packing {
                 Content::Dim(dim) => emit(Int::from_bits(key.dim_bits(dim as usize)).into()),
                 Content::Name(name) => emit(key.name(name as usize).into()),
                 Content::Attr(attr) => emit(attrs.attrs.cell(attr)),
-                Content::Cost(_) => emit(costs.next().map_or(Cell::Empty, unpack_cost)),
+                Content::Cost(_) | Content::Estimate(_) => {
+                    emit(costs.next().map_or(Cell::Empty, unpack_cost))
+                }
                 Content::File => emit(attrs.file.map_or(Cell::Empty, Cell::File)),
                 Content::Row(value) => emit(row_cell(value)),
             }
@@ -127,11 +131,13 @@ impl Pack for Packing {
     }
 }
 
-/// Appends a cost cell, which is an integer, a real number or empty.
+/// Appends a cost cell, which is an integer, a real number, a time, a name or empty.
 pub fn pack_cost(cell: Cell, tail: &mut Vec<u8>) {
     let (tag, value) = match cell {
         Cell::Wide(wide) => (b'i', wide.get()),
         Cell::Scalar(ratio) => (b'r', ratio.parts().0.to_bits().into()),
+        Cell::Micros(time) => (b't', time.get()),
+        Cell::Symbol(name) => (b'n', name.id().into()),
         _ => (b'e', 0),
     };
     tail.push(tag);
@@ -142,6 +148,8 @@ fn unpack_cost(&[tag, value @ ..]: &[u8; COST_BYTES]) -> Cell {
     match (tag, u128::from_ne_bytes(value)) {
         (b'i', integer) => Cell::wide(integer),
         (b'r', bits) => Scalar::new(f64::from_bits(bits as u64), 0.0).into(),
+        (b't', nanoseconds) => Cell::micros(nanoseconds),
+        (b'n', id) => Symbol::from_id(id as u32).into(),
         _ => Cell::Empty,
     }
 }

@@ -7,13 +7,13 @@ use ahash::AHashSet;
 
 use super::attrs::{AttrsTable, HiddenAttrs};
 use super::calls::CallInfo;
-use super::join::TimingJoin;
+use super::members::{Member, Members};
 use super::owners::Owners;
 use super::set::{KeyList, RowIndex};
 use super::stats::TallyStats;
 use super::totals::RowTotals;
-use super::{CaveatSet, ChunkCalls, Plan, RowIdentity, TallyError};
-use crate::gemm::{CallCounts, Cell, Overflow};
+use super::{CaveatSet, ChunkCalls, Plan, RowIdentity, TallyError, TimeSums};
+use crate::gemm::{CallCounts, Cell, Gpu, Overflow, Source};
 use crate::vector;
 
 /// A partition must see the chunks in input order.
@@ -21,10 +21,10 @@ pub struct Partition {
     number: usize,
     store: RowStore,
     index: RowIndex,
-    join: Option<TimingJoin>,
+    members: Members,
     owners: Owners,
-    /// While each library has shown only one source, no ownership can be disputed. `owners` is then
-    /// left empty, to be filled from the rows and `merged_attrs` when a second source appears.
+    /// While no two sources that could log the same call have appeared, `owners` is left empty. It
+    /// is filled from the rows and `merged_attrs` when the second of them does.
     defers_owners: bool,
     /// Pairs of a row and the attributes of a later call of it, kept while `defers_owners` is set.
     merged_attrs: AHashSet<(usize, u32)>,
@@ -44,6 +44,8 @@ pub struct RowStore {
     /// The position in the input of each row's first call, to merge the rows of several partitions.
     pub first_calls: Vec<u64>,
     pub caveats: Vec<CaveatSet>,
+    /// Not indexed by row. It is filled at the end of the input, if the selection lists members.
+    pub members: Vec<Member>,
 }
 
 impl Partition {
@@ -53,7 +55,7 @@ impl Partition {
                 number,
                 store: RowStore::default(),
                 index: RowIndex::new().map_err(TallyError::Memory)?,
-                join: plan.timings().map(|_| TimingJoin::default()),
+                members: Members::default(),
                 owners: Owners::default(),
                 defers_owners: plan.needs_owners && !plan.lists_shapes,
                 merged_attrs: AHashSet::new(),
@@ -71,10 +73,13 @@ impl Partition {
             return true;
         };
         self.store.attrs.start_chunk(&calls.attrs);
-        if let Some(join) = &mut self.join {
-            join.start_chunk(&calls.timeable, handles.iter().map(|&(handle, _)| handle as usize));
-        }
-        let outcome = if plan.selection.all_records {
+        self.members
+            .start_chunk(&calls.members, handles.iter().map(|&(handle, _)| handle as usize));
+        let outcome = if !handles.is_empty()
+            && let Err(error) = plan.gpu(calls.traced_gpu)
+        {
+            Err((0, error))
+        } else if plan.selection.all_records {
             self.add_every_record(calls, first_line, plan).map_err(|error| (u32::MAX, error))
         } else {
             vector::widest(
@@ -94,14 +99,17 @@ impl Partition {
     pub(super) fn finish(
         mut self,
         all: &mut TallyStats,
+        gpu: Option<&Gpu>,
         plan: &Plan,
     ) -> Result<RowStore, Overflow> {
         if !all.has_calls && !matches!(plan.selection.identity, RowIdentity::Record) {
             self.store.totals.count_each_once();
+            self.members.count_each_once();
         }
-        if let Some((join, timings)) = self.join.zip(plan.timings()) {
-            join.finish(timings, &mut self.store.totals, &mut all.matches, plan.symbols())?;
-        }
+        self.store.members =
+            self.members.finish(gpu, &mut self.store.totals, &mut all.matches, plan)?;
+        all.has_logs |= self.stats.has_logs;
+        all.thin_calls = all.thin_calls.saturating_add(self.stats.thin_calls);
         all.has_mixed_types |= self.stats.has_mixed_types;
         let counts = self.stats.set_aside.into_iter().chain(self.stats.caveat_rows);
         for (total, count) in all.set_aside.iter_mut().chain(&mut all.caveat_rows).zip(counts) {
@@ -192,7 +200,7 @@ impl Partition {
             } else if plan.needs_end_of_input {
                 let attrs = self.store.attrs.intern(&calls.attrs, calls.info[handle].attrs);
                 let row = self.start_row(calls, handle, attrs, Some(line), plan)?;
-                self.add_to_row(row, calls, handle, calls.costs[handle].counts(1)?, plan)?;
+                self.add_to_row(row, calls, handle, calls.counts_of(handle, 1)?, plan)?;
             } else if plan.row_conditions.iter().all(|it| it.holds_for(Cell::wide(line.into()))) {
                 calls.rows.push((handle as u32, line));
                 if plan.is_export() {
@@ -213,7 +221,8 @@ impl Partition {
     ) -> Result<bool, Overflow> {
         let HiddenAttrs { source, types, .. } = calls.hidden(handle);
         self.stats.has_calls |= !source.is_result();
-        if plan.needs_owners && !(self.defers_owners && self.owners.is_first_source(source)) {
+        self.stats.has_logs |= source != Source::PytorchTrace;
+        if plan.needs_owners && !(self.defers_owners && self.owners.is_undisputed(source)) {
             if self.defers_owners {
                 self.claim_stored_shapes(plan);
             }
@@ -294,9 +303,14 @@ impl Partition {
         if let Some(&cell) = calls.sort_cells.get(handle) {
             self.store.totals.update_sort_cell(row, cell, plan.symbols());
         }
-        if let Some(join) = &mut self.join {
-            join.add(row, handle);
+        let (cost, estimate) =
+            (&calls.costs[handle], calls.estimates.get(handle).copied().flatten());
+        if !self.members.add(row, handle, counts)? && (estimate.is_some() || counts.timed_calls > 0)
+        {
+            self.store.totals.add_time(row, TimeSums::of(counts, None, estimate)?)?;
         }
-        self.store.totals.add(row, &calls.costs[handle], counts)
+        let thin_calls = std::hint::select_unpredictable(cost.is_thin, counts.calls, 0);
+        self.stats.thin_calls = self.stats.thin_calls.saturating_add(thin_calls);
+        self.store.totals.add(row, cost, counts)
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ahash::{AHashSet, RandomState};
 
 use super::packing::Packing;
-use super::{Condition, RowIdentity, Selection, Timings};
-use crate::gemm::{RowValue, Source, Sources, Symbols};
+use super::{Condition, RowIdentity, Selection, TallyError, Timings};
+use crate::gemm::{Gemm, Gpu, RowValue, Source, Sources, Symbols, Times};
 
 #[derive(Clone)]
 pub struct Plan {
@@ -17,6 +17,11 @@ pub struct Plan {
     pub(super) row_conditions: Vec<Condition>,
     pub(super) needs_end_of_input: bool,
     pub(super) needs_flops: bool,
+    pub(super) needs_bytes: bool,
+    /// Whether calls get a time from anywhere, and not only from their own records.
+    pub(super) sums_every_time: bool,
+    /// Whether all the calls of a row agree in M, N, K and the batch count.
+    pub(super) rows_hold_sizes: bool,
     /// Whether two of the sources that are read could log the same call.
     pub(super) needs_owners: bool,
     /// Whether each call carries its shape, because the stored keys do not give every shape seen.
@@ -38,9 +43,9 @@ impl Plan {
         let packing = Packing::new(&selection.columns, selection.absent);
         let mut libraries = AHashSet::new();
         let read = Source::all().filter(|&source| sources.has(source));
-        let needs_owners =
-            read.filter_map(|source| source.spec().library).any(|lib| !libraries.insert(lib))
-                && !matches!(selection.identity, RowIdentity::Record);
+        let is_shared = |library| !libraries.insert(library) || sources.has(Source::PytorchTrace);
+        let needs_owners = read.filter_map(|source| source.spec().library).any(is_shared)
+            && !matches!(selection.identity, RowIdentity::Record);
         let is_by_cells = matches!(selection.identity, RowIdentity::Cells);
         let stores_every_key = call_conditions.is_empty() && !selection.all_records;
         let rows_hold_shapes = is_by_cells && packing.holds_shapes && stores_every_key;
@@ -49,6 +54,10 @@ impl Plan {
         let partitions = (threads / THREADS_PER_PARTITION).clamp(1, MAX_PARTITIONS);
         Self {
             partitions: if can_partition { partitions } else { 1 },
+            needs_bytes: selection.needs_bytes
+                || selection.ranking.is_some_and(|it| it.awaits_times),
+            sums_every_time: selection.uses(&RowValue::OF_TOTAL_TIME),
+            rows_hold_sizes: packing.holds_sizes_and_batch || !is_by_cells || selection.all_records,
             packing,
             call_conditions,
             row_conditions,
@@ -66,9 +75,31 @@ impl Plan {
         &self.selection.symbols
     }
 
+    /// The GPU that the user named, or else the `traced` one. Fails if a column cannot do without.
+    pub(super) fn gpu(&self, traced: Option<Gpu>) -> Result<Option<Gpu>, TallyError> {
+        match (self.selection.gpu.or(traced), self.selection.column_that_needs_gpu()) {
+            (None, Some(column)) => Err(TallyError::NoGpu(column.name)),
+            (gpu, _) => Ok(gpu),
+        }
+    }
+
     /// The benchmark results to join. `None` if rows are streamed, since those show no times.
     pub(super) fn timings(&self) -> Option<&Timings> {
         self.selection.timings.as_deref().filter(|_| self.needs_end_of_input)
+    }
+
+    /// Whether a call's time is settled only at the end of the input, which makes it a
+    /// [member](super::members). `has_traced_gpu` says that the traces so far name a GPU.
+    #[inline]
+    pub(super) fn is_member(&self, call: &Gemm, has_traced_gpu: bool) -> bool {
+        let states_time =
+            || call.nanoseconds.get().is_some() && call.source.spec().times != Times::Own;
+        let waits = match self.selection.gpu {
+            Some(_) => self.selection.lists_members,
+            None => has_traced_gpu || !self.rows_hold_sizes,
+        };
+        (self.sums_every_time && (waits || call.source == Source::PytorchTrace || states_time()))
+            || self.timings().is_some_and(|timings| timings.has_sizes_of(call))
     }
 
     pub(super) fn is_export(&self) -> bool {

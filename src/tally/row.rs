@@ -4,7 +4,7 @@ use super::Plan;
 use super::attrs::KeyAttrs;
 use super::key::Key;
 use super::packing::WholeCall;
-use super::sums::RowSums;
+use super::sums::{GrandTotals, RowSums};
 use super::totals::RowTotals;
 use crate::gemm::{Cell, Gemm, Int, Symbols};
 
@@ -24,7 +24,7 @@ pub enum RowValues<'a> {
     Totals {
         totals: &'a RowTotals,
         row: usize,
-        all_flops: u128,
+        all: &'a GrandTotals,
     },
 }
 
@@ -33,7 +33,7 @@ impl<'a> TallyRow<'a> {
     pub fn each_cell(self, emit: impl FnMut(Cell)) {
         let row_cell = |value| match self.values {
             RowValues::Line(line) => Cell::wide(line.into()),
-            RowValues::Totals { totals, row, all_flops } => totals.sums(row).cell(value, all_flops),
+            RowValues::Totals { totals, row, all } => totals.sums(row).cell(value, all),
         };
         self.plan.packing.unpack(self.key, self.attrs, row_cell, emit);
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::sums::checked_sum;
 use super::{CaveatSet, Timings};
-use crate::gemm::{AbsentStyle, Cell, Column, Gemm, Overflow, RowValue, Symbols};
+use crate::gemm::{AbsentStyle, Cell, Column, Gemm, Gpu, Overflow, RowValue, Symbols};
 
 #[derive(Clone)]
 pub struct Selection {
@@ -17,6 +17,10 @@ pub struct Selection {
     pub conditions: Vec<Condition>,
     pub ranking: Option<Ranking>,
     pub timings: Option<Arc<Timings>>,
+    /// The GPU that the user named. Without it, the traces may name one.
+    pub gpu: Option<Gpu>,
+    /// Whether the table lists each row's distinct calls, if there is a GPU or a trace to time them.
+    pub lists_members: bool,
     /// Whether each row stores the memory traffic of its first call.
     pub needs_bytes: bool,
     /// Whether rows are counted and held for the final table, even if no column needs that.
@@ -57,6 +61,8 @@ impl Selection {
             conditions: Vec::new(),
             ranking: None,
             timings: None,
+            gpu: None,
+            lists_members: false,
             needs_bytes: false,
             holds_rows: false,
             symbols: Arc::default(),
@@ -80,6 +86,11 @@ impl Selection {
 
     pub fn uses(&self, values: &[RowValue]) -> bool {
         self.used_columns().filter_map(Column::row_value).any(|value| values.contains(&value))
+    }
+
+    /// The first column that cannot be filled without a GPU.
+    pub fn column_that_needs_gpu(&self) -> Option<&'static Column> {
+        self.used_columns().find(|column| column.needs_gpu())
     }
 
     pub fn needs_end_of_input(&self) -> bool {
@@ -110,8 +121,19 @@ impl Condition {
 #[derive(Clone, Copy)]
 pub struct Ranking {
     pub column: &'static Column,
+    /// Whether `column` is `total_flops` only because no time is known yet. An input of nothing but
+    /// traces with times is then ranked by `total_us`.
+    pub awaits_times: bool,
     pub cover: Option<Percentage>,
     pub top: Option<usize>,
+}
+
+impl Ranking {
+    /// The ranking when no column is named: by time if it can be known, and else by FLOPs.
+    pub fn by_default(has_times: bool, cover: Option<Percentage>, top: Option<usize>) -> Self {
+        let column = Column::list(if has_times { "total_us" } else { "total_flops" })[0];
+        Self { column, awaits_times: !has_times, cover, top }
+    }
 }
 
 /// A percentage in fixed point, so that rounding cannot move a row across the `--cover` border.

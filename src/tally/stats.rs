@@ -9,6 +9,10 @@ use crate::gemm::{Overflow, Source};
 pub struct TallyStats {
     /// Whether any record was a call rather than a benchmark result.
     pub has_calls: bool,
+    /// Whether any record was not from a trace.
+    pub has_logs: bool,
+    /// The calls that are untimed and wait for memory. They are counted only for a default ranking.
+    pub thin_calls: u128,
     pub matches: TimingMatches,
     /// For each source, the records that were set aside since another source owns their shape.
     pub set_aside: [u64; Source::COUNT],
@@ -33,6 +37,10 @@ pub struct TimingMatches {
 pub enum TallyError {
     #[error("stopped at the limit of {0} rows")]
     MaxRows(u64),
+    #[error(
+        "{0} needs a GPU: name one with --gpu, or read only traces of one GPU that gemmx knows"
+    )]
+    NoGpu(&'static str),
     #[error("cannot hold more rows: {0}")]
     Memory(io::Error),
     #[error(transparent)]

@@ -1,5 +1,6 @@
 //! The totals of one row. They are integers, so the order of addition cannot change them.
 
+use super::TimeSums;
 use crate::gemm::{CallCounts, Cell, Int, Overflow, RowValue};
 
 /// The time and the FLOP count of one call.
@@ -23,40 +24,47 @@ impl TimedCall {
     }
 }
 
-/// `flops` and `bytes` are 0 unless the query needs them.
+/// The sums over all rows, of which `share` and `time_share` are percentages.
+#[derive(Clone, Copy, Default)]
+pub struct GrandTotals {
+    pub flops: u128,
+    pub time: TimeSums,
+}
+
+/// `flops`, `time` and `bytes` are 0 unless the query needs them.
 #[derive(Clone, Copy)]
 pub struct RowSums {
     pub counts: CallCounts,
     pub flops: u128,
     pub best: Option<TimedCall>,
+    pub time: TimeSums,
     /// The approximate memory traffic of the row's first call.
     pub bytes: f32,
     pub(super) line: u64,
 }
 
 impl RowSums {
-    /// The nanoseconds of all calls. A call without a time of its own counts at the best time.
-    pub fn total_time(&self) -> Result<Option<u128>, Overflow> {
-        let CallCounts { calls, timed_calls, own_nanoseconds, .. } = self.counts;
-        let Some(best) = self.best else { return Ok(None) };
-        add_product(own_nanoseconds, best.nanoseconds.into(), calls - timed_calls).map(Some)
+    /// The nanoseconds of all calls that have a time. A row of results without calls has 0.
+    pub fn total_time(&self) -> Option<u128> {
+        (self.time.calls > 0 || self.best.is_some()).then_some(self.time.nanoseconds)
     }
 
-    /// `all_flops` is the denominator of the `share` column.
-    pub(super) fn cell(&self, value: RowValue, all_flops: u128) -> Cell {
+    pub(super) fn cell(&self, value: RowValue, all: &GrandTotals) -> Cell {
         let with_time = |cell: fn(TimedCall) -> Cell| self.best.map_or(Cell::Empty, cell);
         match value {
             RowValue::Line => Cell::wide(self.line.into()),
             RowValue::Count => Cell::wide(self.counts.calls),
             RowValue::TotalFlops => Cell::wide(self.flops),
-            RowValue::Share => Cell::ratio(100.0 * self.flops as f64, all_flops as f64),
+            RowValue::Share => Cell::ratio(100.0 * self.flops as f64, all.flops as f64),
             RowValue::Time => with_time(|best| Cell::micros(best.nanoseconds.into())),
             RowValue::Gflops => {
                 with_time(|best| Cell::ratio(best.flops as f64, best.nanoseconds as f64))
             }
-            RowValue::TotalTime => {
-                self.total_time().ok().flatten().map_or(Cell::Empty, Cell::micros)
-            }
+            RowValue::TotalTime => self.total_time().map_or(Cell::Empty, Cell::micros),
+            RowValue::TimeShare => self.total_time().map_or(Cell::Empty, |time| {
+                Cell::ratio(100.0 * time as f64, all.time.nanoseconds as f64)
+            }),
+            RowValue::Headroom => self.time.headroom().map_or(Cell::Empty, Cell::micros),
         }
     }
 }

@@ -5,17 +5,21 @@ use std::cmp::Reverse;
 use super::partition::RowStore;
 use super::row::RowValues;
 use super::stats::TallyStats;
-use super::sums::{RowSums, checked_sum};
-use super::{Partition, Plan, Ranking, Selection, TallyRow};
-use crate::gemm::{Cell, Overflow, RowValue};
+use super::sums::{GrandTotals, RowSums, checked_sum};
+use super::{Member, Partition, Plan, Ranking, Selection, TallyError, TallyRow, TimeSums};
+use crate::gemm::{Cell, Gpu, Overflow, RowValue};
 
 pub struct Table {
     plan: Plan,
     stores: Vec<RowStore>,
-    all_flops: u128,
+    all: GrandTotals,
     /// The rows that meet the conditions, in order. `--top` and `--cover` leave the first `len`.
     order: Vec<RowRef>,
     len: usize,
+    /// The selection's ranking, with the column that the input has decided on.
+    pub ranking: Option<Ranking>,
+    /// The GPU that estimates are for: the user's, or else the one that the traces agree on.
+    pub gpu: Option<Gpu>,
     /// Whether the sort column is empty in every row.
     pub sort_column_is_empty: bool,
     pub stats: TallyStats,
@@ -28,10 +32,17 @@ struct RowRef {
 }
 
 impl Table {
-    pub fn new(partitions: Vec<Partition>, plan: &Plan) -> Result<Self, Overflow> {
+    pub fn new(
+        partitions: Vec<Partition>,
+        traced_gpu: Option<Gpu>,
+        plan: &Plan,
+    ) -> Result<Self, TallyError> {
+        let gpu = plan.gpu(traced_gpu)?;
         let has_calls = partitions.iter().any(|partition| partition.stats.has_calls);
         let mut stats = TallyStats { has_calls, ..TallyStats::default() };
-        let stores = partitions.into_iter().map(|partition| partition.finish(&mut stats, plan));
+        let stores = partitions
+            .into_iter()
+            .map(|partition| partition.finish(&mut stats, gpu.as_ref(), plan));
         let stores: Vec<_> = stores.collect::<Result<_, _>>()?;
         let row_refs = |(store, rows): (u32, &RowStore)| {
             (0..rows.totals.len() as u32).map(move |row| RowRef { store, row })
@@ -43,23 +54,31 @@ impl Table {
         let mut table = Self {
             plan: plan.clone(),
             stores,
-            all_flops: 0,
+            all: GrandTotals::default(),
+            ranking: plan.selection.ranking,
+            gpu,
             order: Vec::new(),
             len: 0,
             sort_column_is_empty: false,
             stats,
         };
         if plan.needs_flops {
-            table.all_flops = checked_sum(order.iter().map(|&at| table.sums(at).flops))?;
+            table.all.flops = checked_sum(order.iter().map(|&at| table.sums(at).flops))?;
         }
-        if plan.selection.uses(&[RowValue::TotalTime]) {
-            order.iter().try_for_each(|&at| table.sums(at).total_time().map(drop))?;
+        let awaits_times = |ranking: &Ranking| ranking.awaits_times && !table.stats.has_logs;
+        if plan.sums_every_time || table.ranking.as_ref().is_some_and(awaits_times) {
+            let mut time = TimeSums::default();
+            order.iter().try_for_each(|&at| time.add(table.sums(at).time))?;
+            if let Some(Ranking { cover, top, .. }) = table.ranking.filter(awaits_times) {
+                table.ranking = Some(Ranking::by_default(time.calls > 0, cover, top));
+            }
+            table.all.time = time;
         }
         for condition in &plan.row_conditions {
             order.retain(|&at| condition.holds_for(table.cell(at, condition.column.row_value())));
         }
         table.len = order.len();
-        if let Some(ranking) = plan.selection.ranking {
+        if let Some(ranking) = table.ranking {
             table.rank(&mut order, ranking)?;
         }
         for at in order[..table.len].iter().filter(|_| plan.is_export()) {
@@ -71,6 +90,36 @@ impl Table {
 
     pub fn selection(&self) -> &Selection {
         &self.plan.selection
+    }
+
+    /// The time of all rows, before any row condition. It is 0 unless the selection uses times.
+    pub fn time(&self) -> TimeSums {
+        self.all.time
+    }
+
+    /// The calls of all rows, before any row condition.
+    pub fn calls(&self) -> u128 {
+        let calls = self.stores.iter().flat_map(|store| {
+            (0..store.totals.len()).map(|row| store.totals.sums(row).counts.calls)
+        });
+        calls.fold(0, u128::saturating_add)
+    }
+
+    /// The distinct calls of [`Self::rows_before_cut`], each with the index of its row there, in
+    /// the order of the rows. See [`Selection::lists_members`].
+    pub fn members(&self) -> Vec<(usize, &Member)> {
+        let mut indexes: Vec<_> =
+            self.stores.iter().map(|store| vec![None; store.totals.len()]).collect();
+        for (index, at) in self.order.iter().enumerate() {
+            indexes[at.store as usize][at.row as usize] = Some(index);
+        }
+        let stores = self.stores.iter().zip(&indexes);
+        let members = stores.flat_map(|(store, indexes)| {
+            store.members.iter().filter_map(|member| Some((indexes[member.row]?, member)))
+        });
+        let mut members: Vec<_> = members.collect();
+        members.sort_by_key(|&(index, _)| index);
+        members
     }
 
     pub fn len(&self) -> usize {
@@ -94,7 +143,7 @@ impl Table {
             plan: &self.plan,
             key: store.keys.get(row),
             attrs: store.attrs.key(store.row_attrs[row]),
-            values: RowValues::Totals { totals: &store.totals, row, all_flops: self.all_flops },
+            values: RowValues::Totals { totals: &store.totals, row, all: &self.all },
         }
     }
 
@@ -106,12 +155,16 @@ impl Table {
     /// A per-row value or, for `None`, the largest cell of the row's calls in the sort column.
     fn cell(&self, at: RowRef, value: Option<RowValue>) -> Cell {
         let sort_cell = || self.stores[at.store as usize].totals.sort_cell(at.row as usize);
-        value.map_or_else(sort_cell, |value| self.sums(at).cell(value, self.all_flops))
+        value.map_or_else(sort_cell, |value| self.sums(at).cell(value, &self.all))
     }
 
     fn rank(&mut self, order: &mut [RowRef], ranking: Ranking) -> Result<(), Overflow> {
-        // A share is rounded, so rank by the exact FLOP count instead.
-        let exact = |value| if value == RowValue::Share { RowValue::TotalFlops } else { value };
+        // A share is rounded, so rank by the exact sum instead.
+        let exact = |value| match value {
+            RowValue::Share => RowValue::TotalFlops,
+            RowValue::TimeShare => RowValue::TotalTime,
+            value => value,
+        };
         let cell = |&at: &RowRef| self.cell(at, ranking.column.row_value().map(exact));
         order.sort_by_cached_key(|at| Reverse(cell(at).sort_key(self.plan.symbols())));
         let sort_column_is_empty = order.first().map(cell) == Some(Cell::Empty);

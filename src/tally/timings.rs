@@ -1,4 +1,4 @@
-//! Matches calls to benchmark results, to give each call a time.
+//! Matches calls to benchmark results, or to the calls of a trace, to give each call a time.
 //!
 //! A result matches a call if they agree in every field that both know. To avoid comparing each
 //! pair, results are grouped by their known fields, and hashed on those that the call knows too.
@@ -7,10 +7,46 @@ use ahash::{AHashMap, AHashSet, RandomState};
 use indexmap::IndexSet;
 
 use super::owners::Shape;
-use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Scalar, Symbol, Symbols, Transpose};
+use super::times::MeanTime;
+use crate::gemm::{
+    CallCounts, Dim, Fp8, Gemm, Int, OptionKey, Scalar, Source, Symbol, Symbols, Transpose,
+};
 
 /// Benchmark results, grouped by (M, N, B, K).
-pub struct Timings(AHashMap<[Int; 4], Vec<Gemm>>);
+pub struct Timings(AHashMap<[Int; 4], Vec<(Gemm, Timing)>>);
+
+/// What some results say of the time of one call.
+#[derive(Clone, Copy)]
+struct Timing {
+    /// The best of the benchmarks' times.
+    best: Option<u64>,
+    /// The mean over the calls that were timed as a job ran.
+    mean: Option<MeanTime>,
+}
+
+impl Timing {
+    /// A trace gives its mean time, and so does a table that has only `total_us`.
+    fn of(record: &Gemm, counts: CallCounts) -> Self {
+        let best = record.nanoseconds.get().filter(|_| record.source != Source::PytorchTrace);
+        let mean = MeanTime { nanoseconds: counts.own_nanoseconds, calls: counts.timed_calls };
+        Self {
+            best: best.map(i64::unsigned_abs),
+            mean: (best.is_none() && mean.calls > 0).then_some(mean),
+        }
+    }
+
+    fn merged(self, other: Self) -> Self {
+        let mean = self.mean.into_iter().chain(other.mean).reduce(|a, b| MeanTime {
+            nanoseconds: a.nanoseconds.saturating_add(b.nanoseconds),
+            calls: a.calls.saturating_add(b.calls),
+        });
+        Self { best: self.best.into_iter().chain(other.best).min(), mean }
+    }
+
+    fn time(self) -> Option<MeanTime> {
+        self.best.map(MeanTime::of_one).into_iter().chain(self.mean).min_by_key(|it| it.rounded())
+    }
+}
 
 /// How well a result matches a call, the best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,10 +60,11 @@ pub enum MatchQuality {
 
 impl Timings {
     /// Keeps the records that have a time.
-    pub fn new(records: impl Iterator<Item = Gemm>) -> Self {
+    pub fn new(records: impl Iterator<Item = (Gemm, CallCounts)>) -> Self {
         let mut results: AHashMap<_, Vec<_>> = AHashMap::new();
-        for result in records.filter(|record| record.nanoseconds.get().is_some()) {
-            results.entry(Shape::of(&result).sizes).or_default().push(result);
+        let records = records.map(|(record, counts)| (record, Timing::of(&record, counts)));
+        for result in records.filter(|(_, timing)| timing.time().is_some()) {
+            results.entry(Shape::of(&result.0).sizes).or_default().push(result);
         }
         Self(results)
     }
@@ -40,14 +77,14 @@ impl Timings {
         self.0.contains_key(&Shape::of(call).sizes)
     }
 
-    /// For each of a log's distinct calls, the best time among its closest results.
+    /// For each of a log's distinct calls, the time that its closest results give.
     pub fn times(
         &self,
         calls: &IndexSet<Gemm, RandomState>,
         symbols: &Symbols,
-    ) -> Vec<Option<(MatchQuality, u64)>> {
+    ) -> Vec<Option<(MatchQuality, MeanTime)>> {
         let mut by_sizes: AHashMap<_, Vec<_>> = AHashMap::new();
-        for (i, call) in calls.iter().enumerate() {
+        for (i, call) in calls.iter().enumerate().filter(|(_, call)| self.has_sizes_of(call)) {
             by_sizes.entry(Shape::of(call).sizes).or_default().push(i);
         }
         let types = |call: &Gemm| TypesAndTransposes::of(call, symbols);
@@ -55,16 +92,18 @@ impl Timings {
         for (sizes, indexes) in by_sizes {
             let results = self.0.get(&sizes).into_iter().flatten();
             let logged = indexes.iter().map(|&i| types(&calls[i])).collect();
-            let measured = results.clone().map(types).collect();
+            let measured = results.clone().map(|(result, _)| types(result)).collect();
             let mut index = ResultIndex::default();
-            for result in results.filter(|result| !types(result).is_ambiguous(&logged)) {
+            for (result, timing) in
+                results.filter(|(result, _)| !types(result).is_ambiguous(&logged))
+            {
                 let fields = MatchFields::of(result, types(result));
                 let group = index.groups.entry(fields.known).or_default();
-                group.push((fields, result.nanoseconds.to_bits()));
+                group.push((fields, *timing));
             }
             for (i, call) in indexes.into_iter().map(|i| (i, &calls[i])) {
                 if !types(call).is_ambiguous(&measured) {
-                    times[i] = index.best_time(&MatchFields::of(call, types(call)));
+                    times[i] = index.time(&MatchFields::of(call, types(call)));
                 }
             }
         }
@@ -148,27 +187,27 @@ impl MatchFields {
 #[derive(Default)]
 struct ResultIndex {
     /// The results and their times, grouped by `MatchFields::known`.
-    groups: AHashMap<u64, Vec<(MatchFields, u64)>>,
-    /// For a group and a mask of compared fields, the best time for each combination of values.
-    best: AHashMap<(u64, u64), AHashMap<Vec<u64>, u64>>,
+    groups: AHashMap<u64, Vec<(MatchFields, Timing)>>,
+    /// For a group and a mask of compared fields, the timing of each combination of values.
+    merged: AHashMap<(u64, u64), AHashMap<Vec<u64>, Timing>>,
 }
 
 impl ResultIndex {
-    fn best_time(&mut self, call: &MatchFields) -> Option<(MatchQuality, u64)> {
+    fn time(&mut self, call: &MatchFields) -> Option<(MatchQuality, MeanTime)> {
         call.prefixes.iter().rev().find_map(|&(quality, prefix)| {
             let times = self.groups.iter().filter_map(|(&known, results)| {
                 let compared = known & call.known & prefix;
-                let best = self.best.entry((known, compared)).or_insert_with(|| {
-                    let mut best = AHashMap::new();
-                    for (fields, time) in results {
-                        let best = best.entry(fields.only(compared)).or_insert(*time);
-                        *best = (*best).min(*time);
+                let merged = self.merged.entry((known, compared)).or_insert_with(|| {
+                    let mut merged = AHashMap::new();
+                    for &(ref fields, timing) in results {
+                        let add = |sum: &mut Timing| *sum = sum.merged(timing);
+                        merged.entry(fields.only(compared)).and_modify(add).or_insert(timing);
                     }
-                    best
+                    merged
                 });
-                best.get(&call.only(compared)).copied()
+                merged.get(&call.only(compared)).copied()
             });
-            Some((quality, times.min()?))
+            Some((quality, times.reduce(Timing::merged)?.time()?))
         })
     }
 }

@@ -4,9 +4,12 @@
 use ahash::AHashMap;
 
 use super::sums::{RowSums, add_product};
-use super::{Plan, TimedCall};
+use super::{Plan, TimeSums, TimedCall};
 use crate::gemm::{CallCounts, Cell, Gemm, Int, Overflow, Symbols, Times};
 use crate::vector;
+
+/// A call with fewer FLOPs per byte than this waits for memory on any recent GPU.
+const THIN_INTENSITY: f32 = 100.0;
 
 /// What one record adds to its row's totals.
 #[derive(Clone, Copy)]
@@ -16,21 +19,35 @@ pub struct RecordCost {
     bytes: f32,
     nanoseconds: Int,
     is_own_time: bool,
+    /// Whether the call is untimed and waits for memory, so that its FLOPs understate its time.
+    pub is_thin: bool,
 }
 
 impl RecordCost {
-    pub const NONE: Self =
-        Self { count: 0, flops: 0, bytes: 0.0, nanoseconds: Int::UNKNOWN, is_own_time: false };
+    pub const NONE: Self = Self {
+        count: 0,
+        flops: 0,
+        bytes: 0.0,
+        nanoseconds: Int::UNKNOWN,
+        is_own_time: false,
+        is_thin: false,
+    };
 
     #[inline(always)]
     pub fn of(gemm: &Gemm, plan: &Plan) -> Result<Self, Overflow> {
-        let bytes = || gemm.bytes(plan.symbols()).ok().flatten().unwrap_or(0) as f32;
+        let flops = if plan.needs_flops { gemm.flops(plan.symbols())? } else { 0 };
+        let bytes = match plan.needs_bytes {
+            true => gemm.bytes(plan.symbols()).ok().flatten().unwrap_or(0) as f32,
+            false => 0.0,
+        };
+        let is_timed = gemm.nanoseconds.get().is_some();
         Ok(Self {
             count: gemm.count,
-            flops: if plan.needs_flops { gemm.flops(plan.symbols())? } else { 0 },
-            bytes: if plan.selection.needs_bytes { bytes() } else { 0.0 },
+            flops,
+            bytes,
             nanoseconds: gemm.nanoseconds,
             is_own_time: gemm.source.spec().times == Times::Own,
+            is_thin: plan.needs_bytes && !is_timed && (flops as f32) < THIN_INTENSITY * bytes,
         })
     }
 
@@ -50,7 +67,9 @@ impl RecordCost {
 #[derive(Default)]
 pub struct RowTotals {
     counts: Vec<RowCounts>,
-    times: AHashMap<usize, RowTimes>,
+    records_times: AHashMap<usize, RecordTimes>,
+    /// The time of each row's calls. The list ends at the last row that has any.
+    times: Vec<TimeSums>,
     /// Each row's line number, with `--all`.
     lines: Vec<u64>,
     /// Each row's largest cell in the sort column, if that is a per-call column.
@@ -67,8 +86,9 @@ struct RowCounts {
     bytes: f32,
 }
 
+/// The times that a row's records give themselves.
 #[derive(Clone, Copy, Default)]
-struct RowTimes {
+struct RecordTimes {
     best: Option<TimedCall>,
     timed_calls: u128,
     own_nanoseconds: u128,
@@ -99,14 +119,41 @@ impl RowTotals {
         if cost.flops > 0 {
             total.flops = add_product(total.flops, cost.flops, new.calls)?;
         }
-        TimedCall::new(cost.nanoseconds, cost.flops)
-            .map_or(Ok(()), |timed| self.add_time(row, timed, new))
+        match TimedCall::new(cost.nanoseconds, cost.flops) {
+            None if new.timed_calls == 0 => Ok(()),
+            timed => self.add_record_time(row, timed, new),
+        }
+    }
+
+    #[inline]
+    pub fn add_time(&mut self, row: usize, time: TimeSums) -> Result<(), Overflow> {
+        if time.calls == 0 {
+            return Ok(());
+        } else if self.times.len() <= row {
+            self.times.resize(row + 1, TimeSums::default());
+        }
+        self.times[row].add(time)
+    }
+
+    /// Gives the calls that have no time yet the best that their row's records give.
+    pub fn time_the_rest_at_best(&mut self) -> Result<(), Overflow> {
+        let best = |(&row, times): (_, &RecordTimes)| Some((row, times.best?.nanoseconds));
+        let rows: Vec<(usize, _)> = self.records_times.iter().filter_map(best).collect();
+        rows.into_iter().try_for_each(|(row, best)| {
+            let RowSums { counts, time, .. } = self.sums(row);
+            self.add_time(row, TimeSums::at(best, counts.calls.saturating_sub(time.calls))?)
+        })
     }
 
     #[inline(never)]
-    fn add_time(&mut self, row: usize, call: TimedCall, new: CallCounts) -> Result<(), Overflow> {
-        let times = self.times.entry(row).or_default();
-        call.update_best(&mut times.best);
+    fn add_record_time(
+        &mut self,
+        row: usize,
+        call: Option<TimedCall>,
+        new: CallCounts,
+    ) -> Result<(), Overflow> {
+        let times = self.records_times.entry(row).or_default();
+        call.into_iter().for_each(|call| call.update_best(&mut times.best));
         times.timed_calls += new.timed_calls;
         times.own_nanoseconds = add_product(times.own_nanoseconds, new.own_nanoseconds, 1)?;
         Ok(())
@@ -114,7 +161,7 @@ impl RowTotals {
 
     /// Overrides the best time that the row's own records gave.
     pub fn set_best(&mut self, row: usize, best: TimedCall) {
-        self.times.entry(row).or_default().best = Some(best);
+        self.records_times.entry(row).or_default().best = Some(best);
     }
 
     /// Keeps the row's largest sort cell. A new row must get its first cell before the next row.
@@ -132,7 +179,7 @@ impl RowTotals {
     /// Counts each row as one call, for an input that has benchmark results but no calls.
     pub fn count_each_once(&mut self) {
         for (row, (counts, &flops)) in self.counts.iter_mut().zip(&self.result_flops).enumerate() {
-            let best = self.times.get(&row).and_then(|times| times.best);
+            let best = self.records_times.get(&row).and_then(|times| times.best);
             (counts.calls, counts.flops) = (1, best.map_or(flops, |best| best.flops));
         }
     }
@@ -140,9 +187,17 @@ impl RowTotals {
     #[inline]
     pub fn sums(&self, row: usize) -> RowSums {
         let RowCounts { calls, flops, records, bytes } = self.counts[row];
-        let RowTimes { best, timed_calls, own_nanoseconds } =
-            self.times.get(&row).copied().unwrap_or_default();
+        let RecordTimes { best, timed_calls, own_nanoseconds } =
+            self.records_times.get(&row).copied().unwrap_or_default();
         let counts = CallCounts { records, calls, timed_calls, own_nanoseconds };
-        RowSums { counts, flops, best, bytes, line: self.lines.get(row).copied().unwrap_or(0) }
+        let time = self.times.get(row).copied().unwrap_or_default();
+        RowSums {
+            counts,
+            flops,
+            best,
+            time,
+            bytes,
+            line: self.lines.get(row).copied().unwrap_or(0),
+        }
     }
 }

@@ -1,7 +1,8 @@
-//! Text handling that every stage shares: CSV, escaping, plurals and byte-order marks.
+//! Text handling that every stage shares: CSV, escaping, units, plurals and byte-order marks.
 
 mod csv;
 mod escape;
+pub mod units;
 
 use std::fmt::Display;
 

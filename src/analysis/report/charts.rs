@@ -5,8 +5,8 @@ use maud::{Markup, html};
 
 use super::plot::{Axis, Plot};
 use super::{Problem, Report, Work};
-use crate::analysis::units::{duration, grouped, percent, scaled};
 use crate::text::counted;
+use crate::text::units::{duration, grouped, percent, scaled};
 
 /// Above this many problems, a chart is divided into squares with at most one circle each.
 const MAX_UNMERGED_DOTS: usize = 300;

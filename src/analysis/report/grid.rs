@@ -1,7 +1,7 @@
 //! The report's tables, as cells that the terminal and the page each lay out in their own way.
 
 use super::{Problem, Report, Work, or_unknown};
-use crate::analysis::units::{duration, grouped, percent, scaled};
+use crate::text::units::{duration, grouped, percent, scaled};
 
 #[derive(Default)]
 pub struct Grid {

@@ -11,10 +11,10 @@ use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
-use super::units::{duration, grouped, percent, scaled};
 use crate::gemm::{Cell, Column, Overflow, RowValue};
 use crate::tally::{Percentage, Ranking, Selection, Table, TallyRow, TimedCall};
 use crate::text::counted;
+use crate::text::units::{duration, grouped, percent, scaled};
 
 /// The report says how few problems hold each of these percentages of the work.
 const COVERS: [f64; 3] = [50.0, 90.0, 99.0];
@@ -60,10 +60,9 @@ struct Work {
 impl Report {
     /// The selection that a report is built from. Only the HTML page needs bytes, for intensity.
     pub fn selection(needs_bytes: bool) -> Selection {
-        let column = Column::list("total_flops")[0];
-        let ranking = Some(Ranking { column, cover: None, top: None });
-        let columns = Column::list("shape,total_flops");
-        Selection { ranking, needs_bytes, ..Selection::distinct(columns) }
+        let ranking = Some(Ranking::by_default(false, None, None));
+        let columns = Column::list("shape,total_flops,total_us");
+        Selection { ranking, needs_bytes, lists_members: true, ..Selection::distinct(columns) }
     }
 
     pub fn new(
@@ -71,14 +70,13 @@ impl Report {
         inputs: Vec<String>,
         peak_gflops: Option<f64>,
     ) -> Result<Self, Overflow> {
-        let problems =
-            table.rows_before_cut().filter_map(Problem::of).collect::<Result<Vec<_>, _>>()?;
+        let problems: Vec<_> = table.rows_before_cut().filter_map(Problem::of).collect();
         let total = Work::of(&problems);
         let mut flops: Vec<_> = problems.iter().map(|problem| problem.work.flops).collect();
         flops.sort_unstable_by_key(|&flops| Reverse(flops));
         let portions = COVERS.into_iter().filter_map(Percentage::new);
         let covers = portions.map(|portion| portion.rows_to_cover(flops.iter().copied()));
-        let ranking = table.selection().ranking.expect("`Report::selection` has a ranking");
+        let ranking = table.ranking.expect("`Report::selection` has a ranking");
         Ok(Self {
             inputs,
             covers: covers.collect::<Result<_, _>>()?,
@@ -187,24 +185,23 @@ impl Report {
 }
 
 impl Problem {
-    fn of(row: TallyRow<'_>) -> Option<Result<Self, Overflow>> {
+    fn of(row: TallyRow<'_>) -> Option<Self> {
         let sums = row.sums()?;
         let &[trans_a, trans_b, m, n, batch, k, a_type, ..] = &row.cells()[..] else { return None };
         let (calls, flops) = (sums.counts.calls, sums.flops);
         let text =
             |cell: Cell| if cell == Cell::Empty { "?".into() } else { cell.text(row.symbols()) };
         let size = |cell| if let Cell::Int(size) = cell { Some(size) } else { None };
-        Some(sums.total_time().map(|nanoseconds| {
-            let (timed_calls, timed_flops) = nanoseconds.map_or((0, 0), |_| (calls, flops));
-            Self {
-                transposes: [trans_a, trans_b].map(|cell| text(cell).chars().next().unwrap_or('?')),
-                sizes: [m, n, batch, k].map(size),
-                a_type: text(a_type),
-                work: Work { problems: 1, calls, flops, timed_calls, timed_flops, nanoseconds },
-                best: sums.best,
-                bytes: sums.bytes,
-            }
-        }))
+        let nanoseconds = sums.total_time();
+        let (timed_calls, timed_flops) = nanoseconds.map_or((0, 0), |_| (calls, flops));
+        Some(Self {
+            transposes: [trans_a, trans_b].map(|cell| text(cell).chars().next().unwrap_or('?')),
+            sizes: [m, n, batch, k].map(size),
+            a_type: text(a_type),
+            work: Work { problems: 1, calls, flops, timed_calls, timed_flops, nanoseconds },
+            best: sums.best,
+            bytes: sums.bytes,
+        })
     }
 
     fn transpose_letters(&self) -> String {

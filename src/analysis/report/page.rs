@@ -4,8 +4,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::grid::{ColumnGroups, Grid, GridValue};
 use super::{Report, Work};
-use crate::analysis::units::{grouped, percent};
 use crate::text::counted;
+use crate::text::units::{grouped, percent};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");

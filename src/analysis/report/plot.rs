@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::analysis::units::scaled;
+use crate::text::units::scaled;
 
 const WIDTH: f64 = 520.0;
 const HEIGHT: f64 = 360.0;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::grid::{ColumnGroups, Grid, GridCell, GridValue};
 use super::{Report, Work};
-use crate::analysis::units::{grouped, scaled};
+use crate::text::units::{grouped, scaled};
 
 const WIDTH: usize = 100;
 const DEFAULT_ROWS: usize = 10;

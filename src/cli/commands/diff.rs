@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::slice;
 
 use crate::analysis::diff::{Change, Diff};
-use crate::analysis::units::{duration, grouped, three_digits};
 use crate::cli::format::table_format;
 use crate::cli::selection::{self, ColumnList};
 use crate::cli::{CommonArgs, Failure, Messages, Outcome, Output, ReadArgs, Status, files};
@@ -13,6 +12,7 @@ use crate::output::TableFormat;
 use crate::query::{self, Request};
 use crate::tally::Selection;
 use crate::text::counted;
+use crate::text::units::{duration, grouped, three_digits};
 
 const EXAMPLES: &str = "\
 Each side is a log, results, a CSV or a directory of them. The rows go to standard output, and a

@@ -23,6 +23,7 @@ macro_rules! caveats {
 caveats! {
     NoType LeftOut "no type in the input (in a CSV, --columns full keeps it)",
     NoLayout LeftOut "no transposes or batch count in the input",
+    Grouped LeftOut "a grouped product, whose groups have sizes that a trace does not record",
     EmptySize LeftOut "a size is zero or negative",
     TooLarge LeftOut "a matrix has more than 2^63 elements",
     Types LeftOut "the target has no GEMM of these types",

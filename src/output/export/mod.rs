@@ -53,7 +53,7 @@ impl Export {
                 Ok(FittedCall { call, caveats: problem.caveats, is_left_out: false })
             });
             fitted.unwrap_or_else(|caveat| {
-                let call = Gemm { label: Symbol::UNKNOWN, ..*logged };
+                let call = Gemm { label: Symbol::UNKNOWN, kernel: None, ..*logged };
                 FittedCall { call, caveats: caveat.into(), is_left_out: true }
             })
         }

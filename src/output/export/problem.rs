@@ -15,7 +15,11 @@ impl<'a> ExportProblem<'a> {
     /// Fails for a call that no target can take. The FP8 encoding is `fp8`, or else the one in the
     /// name of a type.
     pub fn of(logged: &'a Gemm, fp8: Option<Fp8>) -> Result<Self, Caveat> {
-        let call = Gemm { source: Source::Csv, label: Symbol::UNKNOWN, fp8, ..*logged };
+        if logged.options.has(OptionKey::Groups) {
+            return Err(Caveat::Grouped);
+        }
+        let call =
+            Gemm { source: Source::Csv, label: Symbol::UNKNOWN, kernel: None, fp8, ..*logged };
         let mut problem = Self { logged, call, caveats: CaveatSet::NONE };
         problem.complete_types()?;
         problem.complete_sizes()?;

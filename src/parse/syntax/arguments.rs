@@ -136,6 +136,7 @@ impl<'a> Arguments<'a> {
             options: self.options.normalised(),
             source,
             label: Symbol::of_source(source),
+            kernel: None,
             count: self.count.unwrap_or(u64::from(!source.is_result())),
             nanoseconds: Int::UNKNOWN,
         }

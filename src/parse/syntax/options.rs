@@ -15,6 +15,7 @@ impl Options {
             (BiasType, _) => {
                 Some(value::type_alias(text).map(Into::into).or_else(|| parsed(text))?)
             }
+            (Groups, _) => Some(parsed(text).filter(|groups| groups.number().is_some())?),
             (Flags, _) if text.iter().any(u8::is_ascii_uppercase) => return None,
             (Flags, _) => Some(parsed(flag_mask(text))?),
             (Activation | BiasSource, _) => Some(parsed(&text.to_ascii_lowercase())?),

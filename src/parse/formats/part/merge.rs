@@ -111,7 +111,7 @@ impl Merge {
             return self.first_part.take().map(|_| self.merge()).transpose();
         };
         let stats = (rows.len() > 0).then(ParseStats::default);
-        rows.take(ROWS_PER_BATCH).for_each(|row| sink.summed_call(&row.call, row.counts));
+        rows.take(ROWS_PER_BATCH).for_each(|row| sink.summed_call(&row.call, row.counts, 0));
         Ok(stats)
     }
 

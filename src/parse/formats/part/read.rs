@@ -2,13 +2,15 @@
 
 use super::ROW_COLUMNS;
 use super::error::PartError;
-use crate::gemm::Sources;
+use crate::gemm::{Source, Sources};
 use crate::input::Shard;
-use crate::parse::{ParseStats, SavedWarning};
+use crate::parse::{KernelTime, ParseStats, SavedWarning, TraceSummary, UnsizedCause};
 use crate::text::{printable, without_byte_order_mark};
 
 pub const MAGIC: &str = "gemmx-part ";
-pub const VERSION: &str = "1";
+/// Version 2 adds what traces give, and the `kernel` and `total_us` columns of tables. A part that
+/// has none of those is written as version 1, which older releases can merge.
+pub const VERSIONS: [&str; 2] = ["1", "2"];
 
 pub fn starts_part(text: &[u8]) -> bool {
     without_byte_order_mark(text).starts_with(MAGIC.as_bytes())
@@ -46,7 +48,7 @@ pub enum PartLine<'a> {
 impl PartReader {
     pub fn new(first_line: &[u8]) -> Result<Self, PartError> {
         let version = first_line.strip_prefix(MAGIC.as_bytes()).ok_or(PartError::TextAfterEnd)?;
-        if version != VERSION.as_bytes() {
+        if !VERSIONS.map(str::as_bytes).contains(&version) {
             return Err(PartError::Version(printable(&version[..version.len().min(20)])));
         }
         let mut reader = Self::default();
@@ -98,6 +100,21 @@ impl PartReader {
                 let (byte, file, text) = (byte.parse().ok()?, plain(file)?, plain(text)?);
                 let is_damage = key == "damage";
                 summary.stats.saved.push(SavedWarning { is_damage, file, byte, text });
+            }
+            "traces" | "gpu" | "unsized" => {
+                let mut left_out = TraceSummary::default();
+                let is_read = sources.has(Source::PytorchTrace);
+                let traces = if is_read { &mut summary.stats.traces } else { &mut left_out };
+                match (key, &rest.split(' ').collect::<Vec<_>>()[..]) {
+                    ("traces", _) => traces.count = rest.parse().ok()?,
+                    ("gpu", _) => traces.devices.add(&plain(rest)?),
+                    (_, [name, kernels, time]) => {
+                        let cause = UnsizedCause::ALL.into_iter().find(|it| it.name() == *name)?;
+                        let (kernels, nanoseconds) = (kernels.parse().ok()?, time.parse().ok()?);
+                        traces.add_unsized(cause, KernelTime { kernels, nanoseconds });
+                    }
+                    _ => return None,
+                }
             }
             "columns" if rest == ROW_COLUMNS => {}
             _ => return None,

@@ -2,10 +2,12 @@
 
 use std::io::Write;
 
-use crate::gemm::{CallCounts, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol, Symbols};
+use crate::gemm::{
+    CallCounts, Dims, Fp8, Gemm, Int, OptionKey, Options, Scalar, Source, Symbol, Symbols,
+};
 use crate::parse;
 
-/// The options come last, since they contain spaces.
+/// The options come last, since they contain spaces. A kernel's name may follow them, after a tab.
 pub const ROW_COLUMNS: &str = "records count timed_calls own_ns best_ns kind source api_type TransA \
     TransB M N K B lda ldb ldc ldd strideA strideB strideC strideD a_type b_type c_type d_type fp8 \
     compute_type alpha beta options";
@@ -23,6 +25,10 @@ pub struct PartRow {
 }
 
 impl PartRow {
+    pub fn needs_version_2(&self) -> bool {
+        let has_table_time = self.counts.timed_calls > 0 && self.call.source == Source::Csv;
+        has_table_time || self.call.kernel.is_some() || self.call.options.has(OptionKey::Groups)
+    }
     pub fn write(&self, symbols: &Symbols, text: &mut Vec<u8>) {
         let CallCounts { records, calls, timed_calls, own_nanoseconds } = self.counts;
         for sum in [records.into(), calls, timed_calls, own_nanoseconds] {
@@ -57,6 +63,9 @@ fn write_call(call: &Gemm, symbols: &Symbols, text: &mut Vec<u8>) {
         true => push(ABSENT, text),
         false => push(&call.options.text(symbols), text),
     }
+    if let Some(kernel) = call.kernel {
+        _ = write!(text, "\t{}", symbols.text(kernel));
+    }
 }
 
 fn push(field: &str, text: &mut Vec<u8>) {
@@ -79,8 +88,7 @@ pub fn read_sums(row: &str) -> Option<(CallCounts, Int, &str)> {
     let counts =
         CallCounts { records, calls: sum()?, timed_calls: sum()?, own_nanoseconds: sum()? };
     let best = read_int(fields.next()?).filter(|time| time.get().is_none_or(|time| time >= 0))?;
-    let max_timed = if best.get().is_some() { counts.calls } else { 0 };
-    (counts.timed_calls <= max_timed).then_some((counts, best, fields.next()?))
+    (counts.timed_calls <= counts.calls).then_some((counts, best, fields.next()?))
 }
 
 /// Parses a call, accepting only text that [`write_call`] could have written.
@@ -90,7 +98,8 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
         UNKNOWN => Some(Some(Symbol::UNKNOWN)),
         _ => symbols.intern_name(field.as_bytes()).map(Some),
     };
-    let mut fields = text.splitn(26, ' ');
+    let (fields, kernel) = text.split_once('\t').unwrap_or((text, ""));
+    let mut fields = fields.splitn(26, ' ');
     let mut next = || fields.next().unwrap_or_default();
     let kind = next();
     let source = Source::all().find(|source| source.spec().unique_name == kind)?;
@@ -118,6 +127,7 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
         options: Options::from_text(next(), symbols).unwrap_or_default(),
         source,
         label,
+        kernel: symbols.intern_kernel(kernel.as_bytes()),
         count: 0,
         nanoseconds: Int::UNKNOWN,
     };

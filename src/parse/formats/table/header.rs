@@ -21,7 +21,15 @@ enum ColumnRole {
     Api,
     Options,
     Label,
+    Kernel,
     Time,
+    TotalTime,
+}
+
+/// A row's call, and the time of all the calls that it stands for.
+pub struct TableCall {
+    pub gemm: Gemm,
+    pub total_nanoseconds: Option<u64>,
 }
 
 impl TableHeader {
@@ -69,35 +77,62 @@ impl TableHeader {
         [Dim::M, Dim::N, Dim::K].into_iter().all(has).then_some(Self { separator, roles, is_own })
     }
 
+    pub fn has_count(&self) -> bool {
+        self.has(ColumnRole::Field(Field::Count))
+    }
+
+    fn has(&self, role: ColumnRole) -> bool {
+        self.roles.iter().flatten().any(|&(known, _)| known == role)
+    }
+
     /// The call in a row below this header. An empty row and a row of totals have none.
-    pub fn call(&self, cells: &CsvRow, symbols: &Symbols) -> Result<Option<Gemm>, Damage> {
+    pub fn call(&self, cells: &CsvRow, symbols: &Symbols) -> Result<Option<TableCall>, Damage> {
         let filled = cells.filled_width();
+        let is_needed =
+            |(role, _): &&_| !matches!(role, ColumnRole::Kernel | ColumnRole::TotalTime);
         if filled == 0 || cells.value(0).eq_ignore_ascii_case(b"total") {
             return Ok(None);
         } else if filled > self.roles.len() {
             return Err(Damage::SurplusCells);
-        } else if let Some((_, before)) = self.roles.iter().skip(cells.width()).flatten().next() {
+        } else if let Some((_, before)) =
+            self.roles.iter().skip(cells.width()).flatten().find(is_needed)
+        {
             return Err(Damage::CutShort { by: CutCause::EndOfLine, before });
         }
         let arguments = Arguments::new(symbols);
-        let mut row = TableRow { arguments, api: None, label: None, time: Int::UNKNOWN };
+        let mut row = TableRow {
+            arguments,
+            api: None,
+            label: None,
+            kernel: None,
+            time: Int::UNKNOWN,
+            total_time: Int::UNKNOWN,
+        };
         for (role, cell) in self.roles.iter().zip(cells.values()) {
             match *role {
                 // Where commas do not separate cells, a real number may have a decimal comma.
-                Some((role @ (ColumnRole::Time | ColumnRole::Field(Field::Scalar(_))), name))
-                    if self.separator != b',' =>
-                {
-                    row.set(role, name, &cell.replace(",", "."))?
-                }
+                Some((
+                    role @ (ColumnRole::Time
+                    | ColumnRole::TotalTime
+                    | ColumnRole::Field(Field::Scalar(_))),
+                    name,
+                )) if self.separator != b',' => row.set(role, name, &cell.replace(",", "."))?,
                 Some((role, name)) => row.set(role, name, cell)?,
                 None => {}
             }
         }
         row.arguments.check_sizes()?;
         let mut gemm = row.arguments.gemm(Source::Csv, Symbol::GEMM);
-        (gemm.api, gemm.label, gemm.nanoseconds) =
-            (row.api, row.label.unwrap_or(gemm.label), row.time);
-        if gemm.has_lost_name() { Err(Damage::TooManyNames) } else { Ok(Some(gemm)) }
+        (gemm.api, gemm.label, gemm.kernel, gemm.nanoseconds) =
+            (row.api, row.label.unwrap_or(gemm.label), row.kernel, row.time);
+        // Beside an empty `time_us`, a total is gemmx's estimate, and must not pass for a measurement.
+        let is_measured = row.time.get().is_some() || !self.has(ColumnRole::Time);
+        let total_nanoseconds = row.total_time.get().filter(|_| is_measured).map(i64::unsigned_abs);
+        if gemm.has_lost_name() {
+            Err(Damage::TooManyNames)
+        } else {
+            Ok(Some(TableCall { gemm, total_nanoseconds }))
+        }
     }
 }
 
@@ -116,6 +151,8 @@ fn role_of(name: &str) -> Option<(ColumnRole, &'static str)> {
         "options" => Some((ColumnRole::Options, "options")),
         "source" => Some((ColumnRole::Label, "source")),
         "time_us" => Some((ColumnRole::Time, "time_us")),
+        "total_us" => Some((ColumnRole::TotalTime, "total_us")),
+        "kernel" => Some((ColumnRole::Kernel, "kernel")),
         "count" | "counts" => Some((ColumnRole::Field(Field::Count), "count")),
         "b" => field("batch_count"),
         "input_type" => field("precision"),
@@ -132,7 +169,9 @@ struct TableRow<'a> {
     arguments: Arguments<'a>,
     api: Option<Symbol>,
     label: Option<Symbol>,
+    kernel: Option<Symbol>,
     time: Int,
+    total_time: Int,
 }
 
 impl TableRow<'_> {
@@ -151,6 +190,11 @@ impl TableRow<'_> {
                 options.set_from_cell(cell, symbols).ok_or_else(|| bad("name=value words"))?;
             }
             (ColumnRole::Time, _) => self.time = value::nanoseconds(cell, 1e3, name)?,
+            // Other tools have a column of this name, so a cell that is no time is not damage.
+            (ColumnRole::TotalTime, _) => {
+                self.total_time = value::nanoseconds(cell, 1e3, name).unwrap_or(Int::UNKNOWN)
+            }
+            (ColumnRole::Kernel, _) => self.kernel = symbols.intern_kernel(cell),
             (ColumnRole::Label, _) => {
                 self.label = Some(value::label(cell, symbols).ok_or_else(|| bad("a name"))?)
             }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::header::{TableHeader, lines};
-use crate::gemm::{Source, Symbols};
+use super::header::{TableCall, TableHeader, lines};
+use crate::gemm::{CallCounts, Source, Symbols};
 use crate::parse::damage::MAX_RECORD_BYTES;
 use crate::parse::shortcut::count_line_feeds;
 use crate::parse::sink::SequentialParser;
@@ -183,9 +183,9 @@ impl TableParser {
                     return self.scan_log(stats, text, at..range.end, sink);
                 }
                 _ if !self.options.sources.has(Source::Csv) => stats.record(RecordKind::EXCLUDED),
-                Ok(Some(gemm)) => {
+                Ok(Some(call)) => {
                     stats.record(RecordKind::logged(Source::Csv));
-                    sink.call(&gemm, stats.line_feeds);
+                    self.pass_on(call, stats.line_feeds, sink);
                 }
                 Err(damage) => stats.record_damage(at, Some(Source::Csv), damage),
             }
@@ -193,6 +193,26 @@ impl TableParser {
             at += len;
         }
         stats.relative_to(range.start..at)
+    }
+
+    fn pass_on(
+        &self,
+        TableCall { gemm, total_nanoseconds }: TableCall,
+        line: u64,
+        sink: &mut dyn Sink,
+    ) {
+        let is_usable = gemm.count > 0 && (!self.options.is_for_timings || self.header.has_count());
+        match total_nanoseconds.filter(|_| is_usable) {
+            Some(total) => {
+                let (calls, own_nanoseconds) = (gemm.count.into(), total.into());
+                sink.summed_call(
+                    &gemm,
+                    CallCounts { records: 1, calls, timed_calls: calls, own_nanoseconds },
+                    line,
+                )
+            }
+            None => _ = sink.call(&gemm, line),
+        }
     }
 
     /// Scans the rest of a chunk as a log, and adds it to the `stats` of the table before it.

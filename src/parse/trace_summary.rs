@@ -1,0 +1,156 @@
+//! What traces say besides their calls: which GPUs they ran on, and the GEMM time that has no size.
+
+use std::collections::BTreeSet;
+
+use crate::gemm::Gpu;
+
+/// A run keeps this many distinct names of GPUs, which is enough to tell that they disagree.
+const MAX_DEVICES: usize = 8;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TraceSummary {
+    /// How many traces were read.
+    pub count: u64,
+    pub devices: Devices,
+    unsized_kernels: [KernelTime; UnsizedCause::ALL.len()],
+}
+
+/// The names that traces give their GPUs, such as `NVIDIA H100 80GB HBM3`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Devices(BTreeSet<String>);
+
+/// A number of kernels, and their time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct KernelTime {
+    pub kernels: u64,
+    pub nanoseconds: u64,
+}
+
+/// Why no operator gives the size of a GEMM kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnsizedCause {
+    GraphReplay,
+    TritonTemplate,
+    NoShapes,
+    NoOperators,
+    NoLaunch,
+    OtherOperator,
+    BadArguments,
+}
+
+impl UnsizedCause {
+    pub const ALL: [Self; 7] = [
+        Self::GraphReplay,
+        Self::TritonTemplate,
+        Self::NoShapes,
+        Self::NoOperators,
+        Self::NoLaunch,
+        Self::OtherOperator,
+        Self::BadArguments,
+    ];
+
+    /// The name that a part stores, so it must never change.
+    pub fn name(self) -> &'static str {
+        self.texts()[0]
+    }
+
+    /// Why the kernels have no size, as a clause about "they".
+    pub fn reason(self) -> &'static str {
+        self.texts()[1]
+    }
+
+    /// How to get their sizes, as a command.
+    pub fn remedy(self) -> &'static str {
+        self.texts()[2]
+    }
+
+    fn texts(self) -> [&'static str; 3] {
+        match self {
+            Self::GraphReplay => [
+                "graph-replay",
+                "they were replayed from a graph",
+                "record a step with graphs off (vLLM: --enforce-eager; SGLang: --disable-cuda-graph)",
+            ],
+            Self::TritonTemplate => [
+                "triton-template",
+                "they are Triton templates of torch.compile",
+                "record with TORCHINDUCTOR_MAX_AUTOTUNE_GEMM_BACKENDS=ATEN",
+            ],
+            Self::NoShapes => [
+                "no-shapes",
+                "their operators were recorded without shapes",
+                "record with record_shapes=True (vLLM: torch_profiler_record_shapes)",
+            ],
+            Self::NoOperators => [
+                "no-operators",
+                "the trace has no operators",
+                "record with ProfilerActivity.CPU too, and record_shapes=True",
+            ],
+            Self::NoLaunch => [
+                "no-launch",
+                "they were launched before the recording began",
+                "call torch.cuda.synchronize() before the profiler starts",
+            ],
+            Self::OtherOperator => [
+                "other-operator",
+                "they belong to no GEMM operator that gemmx knows, but to a convolution or a custom one",
+                "a BLAS log has the sizes of those that a library ran",
+            ],
+            Self::BadArguments => [
+                "bad-arguments",
+                "their operators were skipped as damaged",
+                "a BLAS log has the sizes of those that a library ran",
+            ],
+        }
+    }
+}
+
+impl TraceSummary {
+    /// The GEMM kernels that have no size, for each cause that has any.
+    pub fn unsized_kernels(&self) -> impl Iterator<Item = (UnsizedCause, KernelTime)> {
+        let all = UnsizedCause::ALL.into_iter().zip(self.unsized_kernels);
+        all.filter(|(_, time)| time.kernels > 0)
+    }
+
+    pub fn add_unsized(&mut self, cause: UnsizedCause, time: KernelTime) {
+        self.unsized_kernels[cause as usize].add(time);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.devices.add_all(&other.devices);
+        other.unsized_kernels().for_each(|(cause, time)| self.add_unsized(cause, time));
+    }
+}
+
+impl KernelTime {
+    pub fn add(&mut self, other: Self) {
+        self.kernels = self.kernels.saturating_add(other.kernels);
+        self.nanoseconds = self.nanoseconds.saturating_add(other.nanoseconds);
+    }
+}
+
+impl Devices {
+    /// `name` must be safe to print.
+    pub fn add(&mut self, name: &str) {
+        self.0.insert(name.into());
+        // Dropping the last in order keeps the set independent of the order of the traces.
+        if self.0.len() > MAX_DEVICES {
+            self.0.pop_last();
+        }
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        other.names().for_each(|name| self.add(name));
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
+    /// The GPU that all the names stand for, if they agree and it is known.
+    pub fn gpu(&self) -> Option<Gpu> {
+        let mut gpus = self.names().map(Gpu::of_device);
+        gpus.next()?.filter(|&first| gpus.all(|gpu| gpu == Some(first)))
+    }
+}

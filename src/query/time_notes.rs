@@ -1,0 +1,85 @@
+//! The diagnostics about time: what has no size, what is estimated, and when FLOPs mislead.
+
+use super::{Diagnostic, Level, Response};
+use crate::gemm::{Gpu, RowValue};
+use crate::parse::KernelTime;
+use crate::text::counted;
+use crate::text::units::{duration, grouped, percent};
+
+/// A ranking by FLOPs gets a note if one call in this many is thin, or more.
+const CALLS_PER_THIN_CALL: u128 = 10;
+
+impl Response {
+    pub(super) fn time_diagnostics(&self) -> Vec<Diagnostic> {
+        let unsized_kernels = self.totals.stats.traces.unsized_kernels();
+        let warnings = unsized_kernels.map(|(cause, KernelTime { kernels, nanoseconds })| {
+            let (kernels, time) =
+                (counted(grouped(kernels), "GEMM kernel"), duration(nanoseconds as f64));
+            let reason = format!(
+                "no size for {kernels} with {time} of GPU time: {}; {}",
+                cause.reason(),
+                cause.remedy()
+            );
+            Diagnostic::new(Level::Warning, reason)
+        });
+        let notes = [
+            self.estimated_share(),
+            self.calls_without_estimate(),
+            self.unusable_gpu(),
+            self.thin_calls(),
+        ];
+        warnings
+            .chain(notes.into_iter().flatten().map(|note| Diagnostic::new(Level::Note, note)))
+            .collect()
+    }
+
+    fn estimated_share(&self) -> Option<String> {
+        let time = self.table.time();
+        let gpu = self.table.gpu.filter(|_| time.estimated_nanoseconds > 0)?;
+        let share = percent(time.estimated_nanoseconds as f64, time.nanoseconds as f64);
+        Some(format!("{share} of the time is an estimate for --gpu {gpu}, not a measurement"))
+    }
+
+    fn calls_without_estimate(&self) -> Option<String> {
+        self.table.gpu.filter(|_| self.uses_total_time())?;
+        let untimed =
+            Some(self.table.calls() - self.table.time().calls).filter(|&calls| calls > 0)?;
+        let calls = counted(grouped(untimed), "call");
+        Some(format!(
+            "no time for {calls}: an estimate needs the type (in a CSV, --columns full keeps it)"
+        ))
+    }
+
+    /// Says why traces that name GPUs give no estimates, where those would have been used.
+    fn unusable_gpu(&self) -> Option<String> {
+        let names: Vec<_> = self.totals.stats.traces.devices.names().collect();
+        let lacks_times = || self.uses_total_time() && self.table.time().calls < self.table.calls();
+        let is_missed =
+            self.table.gpu.is_none() && (self.table.selection().lists_members || lacks_times());
+        let reason = match &names[..] {
+            [_, ..] if !is_missed => return None,
+            [] => return None,
+            [name] if Gpu::of_device(name).is_none() => {
+                format!("gemmx does not know the traced GPU, {name}")
+            }
+            names => format!("the traces name several GPUs ({})", names.join("; ")),
+        };
+        Some(format!("{reason}, so nothing is estimated; --gpu takes a name or TFLOPS,GBPS"))
+    }
+
+    fn thin_calls(&self) -> Option<String> {
+        self.table.ranking.filter(|ranking| ranking.awaits_times)?;
+        let (thin, all) = (self.table.stats.thin_calls, self.table.calls());
+        (thin > 0 && thin >= all.div_ceil(CALLS_PER_THIN_CALL)).then(|| {
+            format!(
+                "ranked by FLOPs, but {} of the calls are thin and take more time than their FLOPs \
+                 suggest; --gpu NAME ranks by time",
+                percent(thin as f64, all as f64)
+            )
+        })
+    }
+
+    fn uses_total_time(&self) -> bool {
+        self.table.selection().uses(&RowValue::OF_TOTAL_TIME)
+    }
+}
