@@ -1,7 +1,10 @@
 //! Reads a text whole or in chunks, so that the two can be compared.
 
 use crate::gemm::Gemm;
-use crate::parse::{ChunkPosition, Damage, ParseStats, Router, Scanner, last_cut};
+use crate::input::FindCut;
+use crate::parse::{
+    ChunkPosition, Damage, ParseStats, Routed, Router, Scanner, TraceSummary, last_cut,
+};
 
 /// Everything about a parse that a user can observe.
 #[derive(Debug, PartialEq)]
@@ -12,10 +15,12 @@ pub struct Observed {
     line_feeds: u64,
     damage: Vec<(ChunkPosition, Damage)>,
     maybe_cut: Option<(ChunkPosition, &'static str)>,
+    traces: TraceSummary,
+    refusal: Option<String>,
 }
 
 /// Parses `text` as if it came from a pipe, `step` bytes at a time. No chunk sees more context than
-/// [`last_cut`] promises. Without a `router`, the text is treated as a log.
+/// its cut promises. Without a `router`, the text is treated as a log.
 pub fn read_in_steps(
     text: &[u8],
     step: usize,
@@ -32,22 +37,25 @@ pub fn read_in_steps(
         let offset = start.saturating_sub(1);
         let visible = &text[offset..text.len().min(fresh.saturating_add(step))];
         let at_end = (offset + visible.len() == text.len()).then_some(visible.len());
-        let Some(cut) = at_end.or_else(|| last_cut(visible, start - offset, fresh - offset)) else {
+        let find_cut = router.as_ref().map_or(last_cut as FindCut, Router::find_cut);
+        let Some(cut) = at_end.or_else(|| find_cut(visible, start - offset, fresh - offset)) else {
             continue;
         };
         let (range, mut calls) = (start - offset..cut, Vec::new());
-        let fed =
-            router.as_mut().and_then(|it| it.feed(visible, range.clone(), &mut calls).ok()?);
-        take(fed.unwrap_or_else(|| scanner.scan(visible, range, &mut calls)), calls);
+        let fed = router.as_mut().and_then(|it| it.feed(visible, range.clone(), &mut calls).ok());
+        take(fed.unwrap_or(Routed::Log).scan(visible, range, scanner, &mut calls), calls);
         start = offset + cut;
     }
-    let mut calls = Vec::new();
-    while let Some(stats) = router.as_mut().and_then(|router| router.finish_input(&mut calls)) {
-        take(stats, std::mem::take(&mut calls));
+    let (mut calls, mut refusal) = (Vec::new(), None);
+    while let Some(batch) = router.as_mut().and_then(|router| router.next_batch(true, &mut calls)) {
+        match batch {
+            Ok(stats) => take(stats, std::mem::take(&mut calls)),
+            Err(error) => refusal = Some(error.to_string()),
+        }
     }
     let counts = totals.named_counts().collect();
-    let ParseStats { line_feeds, damage, maybe_cut, .. } = totals;
-    Observed { calls: all_calls, counts, line_feeds, damage, maybe_cut }
+    let ParseStats { line_feeds, damage, maybe_cut, traces, .. } = totals;
+    Observed { calls: all_calls, counts, line_feeds, damage, maybe_cut, traces, refusal }
 }
 
 /// A step that varies from input to input, but not from run to run.

@@ -93,6 +93,11 @@ impl Inputs {
         Some(InputChunk { origin, start, is_last: self.open.is_none(), chunk })
     }
 
+    /// Leaves the rest of the current input unread.
+    pub fn skip_rest(&mut self) {
+        self.open = None;
+    }
+
     fn open(&self, Input { origin, span, reader, .. }: Input) -> io::Result<OpenInput> {
         let stream =
             |head, rest| Ok(OpenInput::Stream(Stream::new(decode::decoded(head, rest)?, None)));

@@ -39,6 +39,18 @@ pub enum Damage {
     CutShort { by: CutCause, before: &'static str },
     #[error("{0} runs into the text after it and may have lost digits")]
     ValueMayBeCut(&'static str),
+    #[error("the arguments of {operator} do not fit: {cause}")]
+    Misfit { operator: String, cause: &'static str },
+    #[error("the trace is not valid JSON here, and is read on from its next whole event")]
+    InvalidJson,
+    #[error("the trace is cut short, so it may lack calls, and its calls may lack their times")]
+    TraceCutShort,
+    #[error(
+        "an operator has the id of an earlier one, as if traces were merged; times may go to the wrong calls"
+    )]
+    RepeatedOperatorId,
+    #[error("a trace that follows other text is not read; give it as a file of its own")]
+    MisplacedTrace,
     /// A ready-made message, from a truncated archive or a partial result.
     #[error("{0}")]
     Verbatim(String),

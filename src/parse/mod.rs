@@ -30,7 +30,7 @@ use format::LogFormat;
 pub use formats::part;
 use outcome::{Outcome, Parsed};
 use plain::PlainParser;
-pub use router::{InputKind, Router};
+pub use router::{InputKind, Routed, Router};
 pub use scanner::Scanner;
 pub use sink::{ParseOptions, Sink};
 use slot::{Role, Slot};

@@ -1,13 +1,15 @@
 //! Detects the kind of each input, and routes its chunks to the parser for that kind.
 
+use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::cut::last_cut;
 use super::formats::part::MergeError;
 use super::formats::table;
+use super::formats::trace::{self, TraceChunk, TraceReader};
 use super::sink::SequentialParser;
-use super::{ParseOptions, ParseStats, Sink, part};
+use super::{ParseOptions, ParseStats, Scanner, Sink, part};
 use crate::gemm::{FileIndex, Symbols};
 use crate::input::FindCut;
 
@@ -30,10 +32,38 @@ impl InputKind {
     }
 
     /// The function that finds where a chunk may end. A table can turn into a log, and the lines of
-    /// a part are short, so every kind uses the cuts of a log.
+    /// a part are short, so those use the cuts of a log.
     fn find_cut(self) -> FindCut {
         match self {
-            Self::Log | Self::Stub | Self::Table | Self::Part | Self::Trace => last_cut,
+            Self::Log | Self::Stub | Self::Table | Self::Part => last_cut,
+            Self::Trace => trace::trace_cut,
+        }
+    }
+}
+
+/// What is left to do with a chunk, on any worker, once the router has seen it.
+pub enum Routed {
+    Parsed(Box<ParseStats>),
+    Log,
+    Trace(TraceChunk),
+}
+
+impl Routed {
+    /// Does the rest of the work. A trace's calls come later, from [`Router::next_batch`].
+    pub fn scan(
+        self,
+        text: &[u8],
+        range: Range<usize>,
+        scanner: &mut Scanner,
+        sink: &mut impl Sink,
+    ) -> ParseStats {
+        match self {
+            Self::Parsed(stats) => *stats,
+            Self::Log => scanner.scan(text, range, sink),
+            Self::Trace(chunk) => {
+                chunk.scan(text, range, scanner);
+                ParseStats::default()
+            }
         }
     }
 }
@@ -51,6 +81,7 @@ pub struct Router {
     /// The state of [`table::find_header`] between chunks.
     open_lines: Vec<u8>,
     parser: Option<Box<dyn SequentialParser>>,
+    trace: Option<TraceReader>,
     /// The parser of partial results. It sums all inputs, so it lasts for the whole run.
     merge: part::Merge,
 }
@@ -58,8 +89,19 @@ pub struct Router {
 impl Router {
     pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
         let merge = part::Merge::new(options, Arc::clone(&symbols));
-        let (name, file, kind, searched_bytes, open_lines, parser) = Default::default();
-        Self { options, symbols, name, file, kind, searched_bytes, open_lines, parser, merge }
+        let (name, file, kind, searched_bytes, open_lines, parser, trace) = Default::default();
+        Self {
+            options,
+            symbols,
+            name,
+            file,
+            kind,
+            searched_bytes,
+            open_lines,
+            parser,
+            trace,
+            merge,
+        }
     }
 
     /// `offset` is where the text starts in its file. Only a log is ever read from the middle.
@@ -69,14 +111,13 @@ impl Router {
         (self.kind, self.parser) = ((offset > 0).then_some(InputKind::Log), None);
     }
 
-    /// Parses the next chunk. Returns `None` for log text, which is left for a
-    /// [`Scanner`](super::Scanner). An input counts as a log until another kind is detected.
+    /// Takes the next chunk. An input counts as a log until another kind is detected.
     pub fn feed(
         &mut self,
         text: &[u8],
         range: Range<usize>,
         sink: &mut dyn Sink,
-    ) -> Result<Option<ParseStats>, MergeError> {
+    ) -> Result<Routed, MergeError> {
         sink.set_file(self.file);
         if self.kind.is_none() {
             self.kind = self.detect(text, range.clone());
@@ -86,16 +127,34 @@ impl Router {
             }
             self.searched_bytes += range.len();
         }
+        if let Some(trace) = &mut self.trace {
+            return Ok(Routed::Trace(trace.next_chunk()));
+        }
         self.parser.take_if(|parser| parser.has_reached_log());
-        Ok(self.parser().map(|parser| parser.feed(text, range, sink)))
+        let parse = |parser: &mut dyn SequentialParser| {
+            Routed::Parsed(parser.feed(text, range, sink).into())
+        };
+        Ok(self.parser().map_or(Routed::Log, |parser| parse(parser)))
     }
 
-    /// Must be called after an input's last chunk, until it returns `None`.
-    pub fn finish_input(&mut self, sink: &mut dyn Sink) -> Option<ParseStats> {
+    /// Passes on calls that a parser has held back. It must be called before each chunk, and after
+    /// an input `has_ended`, until it returns `None`. After an error, the input counts as ended.
+    pub fn next_batch(
+        &mut self,
+        has_ended: bool,
+        sink: &mut dyn Sink,
+    ) -> Option<io::Result<ParseStats>> {
         sink.set_file(self.file);
-        let stats = self.parser().and_then(|parser| parser.finish(sink));
-        self.kind.take_if(|_| stats.is_none());
-        stats
+        let batch = match &mut self.trace {
+            Some(trace) => trace.next_batch(has_ended, sink),
+            None => {
+                self.parser().filter(|_| has_ended).and_then(|parser| parser.finish(sink)).map(Ok)
+            }
+        };
+        if has_ended && batch.is_none() {
+            (self.kind, self.searched_bytes, self.trace) = (None, 0, None);
+        }
+        batch
     }
 
     /// Must be called after the last input, until it returns `None`.
@@ -116,15 +175,21 @@ impl Router {
 
     /// The function that finds the end of the next chunk.
     pub fn find_cut(&self) -> FindCut {
-        self.kind.unwrap_or(InputKind::Log).find_cut()
+        match self.kind {
+            None if self.searched_bytes == 0 => trace::first_chunk_cut,
+            kind => kind.unwrap_or(InputKind::Log).find_cut(),
+        }
     }
 
-    /// Detects the input's kind, and creates its parser if it is a table. `None` if undecided.
+    /// Detects the input's kind, and creates the parser of a table or a trace. `None` if undecided.
     fn detect(&mut self, text: &[u8], range: Range<usize>) -> Option<InputKind> {
         if self.searched_bytes == 0 && part::starts_part(text) {
             return Some(InputKind::Part);
         } else if self.searched_bytes == 0 && part::is_stub(text) {
             return Some(InputKind::Stub);
+        } else if self.searched_bytes == 0 && trace::is_trace(text) {
+            self.trace = Some(TraceReader::new(self.options, self.symbols.clone()));
+            return Some(InputKind::Trace);
         }
         match table::find_header(text, range, self.searched_bytes, &mut self.open_lines) {
             table::HeaderSearch::Found(header, skipped_bytes) => {

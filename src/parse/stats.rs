@@ -55,10 +55,17 @@ impl RecordKind {
 pub const MAX_DAMAGE_SHOWN: usize = 5;
 
 /// A line and a byte, both counted from 0 at the start of a chunk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ChunkPosition {
     pub line: u64,
     pub byte: u64,
+}
+
+impl ChunkPosition {
+    /// Where `inner` is, if it counts from this position.
+    pub(super) fn then(self, inner: Self) -> Self {
+        Self { line: self.line + inner.line, byte: self.byte + inner.byte }
+    }
 }
 
 /// A warning that a shard saves in its part, so that the merge can repeat it.
@@ -134,15 +141,21 @@ impl ParseStats {
 
     /// Adds the counts and warnings of the range that directly follows this one.
     pub fn append(&mut self, next: Self) {
-        let (lines, bytes) = (self.line_feeds, self.bytes);
-        let moved =
-            |at: ChunkPosition| ChunkPosition { line: lines + at.line, byte: bytes + at.byte };
+        let start = ChunkPosition { line: self.line_feeds, byte: self.bytes };
         self.add_counts(&next);
-        self.maybe_cut = next.maybe_cut.map(|(at, field)| (moved(at), field)).or(self.maybe_cut);
-        for (at, damage) in next.damage {
+        let next = next.moved_to(start);
+        self.maybe_cut = next.maybe_cut.or(self.maybe_cut);
+        for damage in next.damage {
             self.damage.truncate(MAX_DAMAGE_SHOWN);
-            self.damage.push((moved(at), damage));
+            self.damage.push(damage);
         }
+    }
+
+    /// The counts and warnings of a range at `start` in a longer one, which counts its bytes and lines.
+    pub(super) fn moved_to(mut self, start: ChunkPosition) -> Self {
+        self.damage.iter_mut().for_each(|(at, _)| *at = start.then(*at));
+        self.maybe_cut.iter_mut().for_each(|(at, _)| *at = start.then(*at));
+        Self { bytes: 0, line_feeds: 0, ..self }
     }
 
     /// The counts that are not 0, as a partial result stores them.
@@ -172,9 +185,18 @@ impl ParseStats {
 
     /// `source` is `None` for a truncated archive.
     pub fn record_damage(&mut self, byte: usize, source: Option<Source>, damage: Damage) {
+        self.record_damage_at(self.position(byte), source, damage);
+    }
+
+    pub(super) fn record_damage_at(
+        &mut self,
+        at: ChunkPosition,
+        source: Option<Source>,
+        damage: Damage,
+    ) {
         self.record(source.map_or(RecordKind::CUT_INPUT, RecordKind::damaged));
         self.damage.truncate(MAX_DAMAGE_SHOWN);
-        self.damage.push((self.position(byte), damage));
+        self.damage.push((at, damage));
     }
 
     /// Sets the byte count to the length of `range`, and makes positions relative to its start.

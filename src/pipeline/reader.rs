@@ -1,5 +1,5 @@
 //! The first ordered stage. It reads the next chunk, and parses it at once if the input needs a
-//! sequential parser. The chunks of a log are scanned afterwards, in parallel.
+//! sequential parser. The chunks of a log or a trace are scanned afterwards, in parallel.
 
 use std::io;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::gemm::Gpu;
 use crate::input::{Buffer, Chunk, InputChunk, Inputs, Origin, TruncatedArchive};
 use crate::parse::part::MergeError;
-use crate::parse::{Damage, Devices, ParseStats, Router, Scanner, Sink};
+use crate::parse::{Damage, Devices, ParseStats, Routed, Router, Scanner, Sink};
 
 pub struct ReadStage {
     inputs: Inputs,
@@ -18,9 +18,11 @@ pub struct ReadStage {
     origin: Option<Arc<Origin>>,
     /// Whether the last chunk of `origin` has been read. Its parser may still hold calls.
     is_finishing: bool,
+    /// Why the rest of `origin` could not be read. It follows the calls that its parser holds.
+    read_error: Option<io::Error>,
 }
 
-/// A chunk of an input, or calls that a sequential parser emits after the input has ended.
+/// A chunk of an input, or calls that its parser had held back.
 pub struct ReadItem<'a> {
     pub origin: Arc<Origin>,
     /// The input's byte offset in its file, if this is its first chunk.
@@ -29,13 +31,14 @@ pub struct ReadItem<'a> {
 }
 
 enum ItemContent<'a> {
-    Unscanned(Chunk<'a>),
+    Unscanned(Chunk<'a>, Routed),
     Parsed(Box<ParseStats>),
 }
 
 impl ReadStage {
     pub fn new(inputs: Inputs, router: Router) -> Self {
-        Self { inputs, router, devices: Devices::default(), origin: None, is_finishing: false }
+        let (devices, origin, is_finishing, read_error) = Default::default();
+        Self { inputs, router, devices, origin, is_finishing, read_error }
     }
 
     /// The GPU that the traces so far agree on. A trace names it before it gives any call.
@@ -49,18 +52,17 @@ impl ReadStage {
         buffer: &'a mut Buffer,
         sink: &mut dyn Sink,
     ) -> Result<Option<ReadItem<'a>>, Vec<MergeError>> {
-        let mut parsed = |stats: Option<ParseStats>, origin: &Option<Arc<Origin>>| {
-            self.devices.add_all(&stats.as_ref()?.traces.devices);
-            let content = Ok(ItemContent::Parsed(stats?.into()));
-            Some(ReadItem { origin: origin.clone()?, start: None, content })
-        };
-        if self.is_finishing
-            && let Some(item) = parsed(self.router.finish_input(sink), &self.origin)
-        {
-            return Ok(Some(item));
+        if let Some(batch) = self.router.next_batch(self.is_finishing, sink) {
+            if batch.is_err() {
+                self.inputs.skip_rest();
+                self.is_finishing = true;
+            }
+            return Ok(self.held_item(batch));
+        } else if let Some(error) = self.read_error.take() {
+            return Ok(self.held_item(Err(error)));
         }
         let Some(next) = self.inputs.next_chunk(buffer, self.router.find_cut()) else {
-            return Ok(parsed(self.router.finish_run(sink)?, &self.origin));
+            return Ok(self.router.finish_run(sink)?.and_then(|stats| self.held_item(Ok(stats))));
         };
         let InputChunk { origin, start, is_last, chunk } = next;
         (self.origin, self.is_finishing) = (Some(Arc::clone(&origin)), is_last);
@@ -71,12 +73,22 @@ impl ReadStage {
             Ok((chunk.read(|text, range| self.router.feed(text, range, sink))?, chunk))
         };
         let content = match chunk.and_then(feed) {
-            Ok((Ok(Some(stats)), _)) => Ok(ItemContent::Parsed(stats.into())),
-            Ok((Ok(None), chunk)) => Ok(ItemContent::Unscanned(chunk)),
+            Ok((Ok(Routed::Parsed(stats)), _)) => ItemContent::Parsed(stats),
+            Ok((Ok(routed), chunk)) => ItemContent::Unscanned(chunk, routed),
             Ok((Err(error), _)) => return Err(vec![error]),
-            Err(error) => Err(error),
+            Err(error) => {
+                self.inputs.skip_rest();
+                (self.is_finishing, self.read_error) = (true, Some(error));
+                ItemContent::Parsed(Box::default())
+            }
         };
-        Ok(Some(ReadItem { origin, start, content }))
+        Ok(Some(ReadItem { origin, start, content: Ok(content) }))
+    }
+
+    fn held_item(&mut self, batch: io::Result<ParseStats>) -> Option<ReadItem<'static>> {
+        batch.iter().for_each(|stats| self.devices.add_all(&stats.traces.devices));
+        let content = batch.map(|stats| ItemContent::Parsed(stats.into()));
+        Some(ReadItem { origin: self.origin.clone()?, start: None, content })
     }
 }
 
@@ -86,8 +98,8 @@ impl ReadItem<'_> {
         match self.content {
             Ok(ItemContent::Parsed(stats)) => Ok(*stats),
             // If a mapped file shrank during the scan, the shortcuts may have cached invalid text.
-            Ok(ItemContent::Unscanned(chunk)) => chunk
-                .read(|text, range| scanner.scan(text, range, sink))
+            Ok(ItemContent::Unscanned(chunk, routed)) => chunk
+                .read(|text, range| routed.scan(text, range, scanner, sink))
                 .inspect_err(|_| scanner.clear_caches()),
             // A truncated archive counts as damage, and the rows before the cut are valid.
             Err(error) if error.get_ref().is_some_and(|cause| cause.is::<TruncatedArchive>()) => {

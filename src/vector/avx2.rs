@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Block, Bounds, Folding};
+use super::{Block, Bounds, Folding, JSON_BLOCK_BYTES, JsonMasks};
 
 #[target_feature(enable = "avx2")]
 pub fn widest<T>(work: impl FnOnce() -> T) -> T {
@@ -64,6 +64,42 @@ pub fn decimals(digits: [u64; 4]) -> [u64; 4] {
     let fours = _mm256_madd_epi16(pairs, _mm256_set1_epi32(1 << 16 | 100));
     let high = _mm256_mul_epu32(fours, _mm256_set1_epi64x(10_000));
     words(_mm256_add_epi64(high, _mm256_srli_epi64::<32>(fours)))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn json_masks(block: &[u8; JSON_BLOCK_BYTES]) -> JsonMasks {
+    let masks = |half: &Block| {
+        let bytes = load(half);
+        let equal = |byte| _mm256_cmpeq_epi8(bytes, splat(byte));
+        let at_most = |byte| _mm256_cmpeq_epi8(_mm256_min_epu8(bytes, splat(byte)), bytes);
+        let or = |a, b| _mm256_or_si256(a, b);
+        let bits = |found| u64::from(_mm256_movemask_epi8(found).cast_unsigned());
+        let closers = or(equal(b']'), equal(b'}'));
+        [
+            bits(equal(b'"')),
+            bits(equal(b'\\')),
+            bits(or(equal(b'{'), equal(b'}'))),
+            bits(at_most(b' ' - 1)),
+            bits(or(or(equal(b','), equal(b':')), or(closers, at_most(b' ')))),
+        ]
+    };
+    let halves = block.as_chunks().0;
+    let (low, high) = (masks(&halves[0]), masks(&halves[1]));
+    let mask = |i: usize| low[i] | high[i] << 32;
+    JsonMasks {
+        quotes: mask(0),
+        backslashes: mask(1),
+        braces: mask(2),
+        controls: mask(3),
+        separators: mask(4),
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn positions(block: &Block, byte: u8) -> u32 {
+    _mm256_movemask_epi8(_mm256_cmpeq_epi8(load(block), splat(byte))).cast_unsigned()
 }
 
 #[inline]

@@ -40,6 +40,21 @@ impl Folding {
     }
 }
 
+pub const JSON_BLOCK_BYTES: usize = 2 * BLOCK_BYTES;
+
+/// The bytes that give JSON its structure. Each mask has a bit for each byte, the first lowest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JsonMasks {
+    pub quotes: u64,
+    pub backslashes: u64,
+    /// `{` and `}`.
+    pub braces: u64,
+    /// The codes below a space, which no string may hold.
+    pub controls: u64,
+    /// What may follow a string: `,`, `:`, `]`, `}`, a space or a control code.
+    pub separators: u64,
+}
+
 /// Defines functions that call their AVX2 version if the processor has AVX2, else the portable one.
 macro_rules! dispatch {
     ($($(#[$doc:meta])* fn $name:ident$(<$generic:ident>)?($($arg:ident: $type:ty),*) -> $result:ty;)*) => {$(
@@ -70,6 +85,11 @@ dispatch! {
 
     /// Converts words of eight digit values (0 to 9, most significant in the low byte) to numbers.
     fn decimals(digits: [u64; 4]) -> [u64; 4];
+
+    fn json_masks(block: &[u8; JSON_BLOCK_BYTES]) -> JsonMasks;
+
+    /// A bit for each byte that equals `byte`, the first lowest.
+    fn positions(block: &Block, byte: u8) -> u32;
 }
 
 pub use portable::decimal;
@@ -101,6 +121,11 @@ mod tests {
                     portable::line_checksum(&blocks, folding)
                 );
             }
+
+            let json = blocks.as_flattened().first_chunk().unwrap();
+            assert_eq!(json_masks(json), portable::json_masks(json));
+            let byte = blocks[0][7];
+            assert_eq!(positions(&blocks[0], byte), portable::positions(&blocks[0], byte));
 
             let bounds = [0, 2].map(|i| Bounds { lowest: blocks[i], tolerance: blocks[i + 1] });
             let mut text = bounds.map(|bounds| bounds.lowest);

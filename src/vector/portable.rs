@@ -1,6 +1,6 @@
 //! The vector functions in plain Rust, for any processor.
 
-use super::{BLOCK_BYTES, Block, Bounds, Folding};
+use super::{BLOCK_BYTES, Block, Bounds, Folding, JSON_BLOCK_BYTES, JsonMasks};
 
 #[inline(always)]
 pub fn widest<T>(work: impl FnOnce() -> T) -> T {
@@ -34,6 +34,32 @@ pub fn line_checksum(blocks: &[Block], folding: Folding) -> u128 {
     }
     let half = |i: usize| u128::from_le_bytes(sums.as_chunks().0[i]);
     half(0) ^ half(1).rotate_left(4)
+}
+
+#[inline]
+pub fn json_masks(block: &[u8; JSON_BLOCK_BYTES]) -> JsonMasks {
+    JsonMasks {
+        quotes: mask(block, |byte| byte == b'"'),
+        backslashes: mask(block, |byte| byte == b'\\'),
+        braces: mask(block, |byte| matches!(byte, b'{' | b'}')),
+        controls: mask(block, |byte| byte < b' '),
+        separators: mask(block, |byte| matches!(byte, b',' | b':' | b']' | b'}' | ..=b' ')),
+    }
+}
+
+#[inline]
+pub fn positions(block: &Block, byte: u8) -> u32 {
+    mask(block, |other| other == byte) as u32
+}
+
+/// A bit for each byte that passes `test`. Testing all bytes first lets the compiler use vectors.
+#[inline(always)]
+fn mask<const N: usize>(bytes: &[u8; N], test: impl Fn(u8) -> bool) -> u64 {
+    /// Multiplying by this moves the lowest bit of each byte of a word into the word's top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let passed = bytes.map(|byte| u8::from(test(byte)));
+    let words = passed.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+    words.rev().fold(0, |mask, word| mask << 8 | word.wrapping_mul(GATHER) >> 56)
 }
 
 #[inline]

@@ -9,11 +9,12 @@ mod shared;
 pub mod table;
 #[cfg(test)]
 mod tests;
+pub mod trace;
 mod tunableop;
 
 use super::LogFormat;
 
-/// The formats that are recognised record by record. Tables are recognised by their header.
+/// The formats that are recognised record by record. Tables and traces are recognised by their start.
 pub const FORMATS: &[LogFormat] = &[
     rocblas::bench::FORMAT,
     rocblas::trace::FORMAT,
@@ -24,4 +25,5 @@ pub const FORMATS: &[LogFormat] = &[
     cublas::FORMAT,
     mkl::FORMAT,
     tunableop::FORMAT,
+    trace::MISPLACED,
 ];

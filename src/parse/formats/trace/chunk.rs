@@ -1,0 +1,233 @@
+//! Scans one chunk of a trace, on any worker, into the items that the reader needs.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use serde_json::Value;
+
+use super::boundaries::{is_event, is_trace, next_event, next_trace};
+use super::events::{Event, EventReader};
+use super::json::{Fault, Json, object_len};
+use super::{Limit, MAX_EVENT_BYTES};
+use crate::gemm::{Gemm, Symbols};
+use crate::parse::shortcut::count_line_feeds;
+use crate::parse::{ChunkPosition, ParseStats, Scanner};
+use crate::text::{printable, without_byte_order_mark};
+use crate::vector;
+
+/// Line feeds are counted at least this often, while the text is still in the processor's cache.
+const COUNTED_BYTES: usize = 16 << 10;
+/// A longer name of a GPU is cut short.
+const MAX_DEVICE_BYTES: usize = 80;
+
+/// The duty to scan one chunk of a trace. If it is dropped instead, the chunk counts as empty.
+pub struct TraceChunk {
+    pub(super) symbols: Arc<Symbols>,
+    pub(super) reader: Sender<ScannedChunk>,
+}
+
+#[derive(Default)]
+pub struct ScannedChunk {
+    /// Only operators, faults and text are located. The others have the last position before them.
+    pub items: Vec<(ChunkPosition, Item)>,
+    pub has_operators: bool,
+    pub end: ChunkPosition,
+}
+
+pub enum Item {
+    TraceStart,
+    Event(Event),
+    Device(String),
+    /// The list of events has been closed.
+    EventsEnd,
+    /// The text from here to the next event was skipped.
+    InvalidJson,
+    Refusal(Limit),
+    /// Text after the trace, read as a log.
+    Log(Box<(ParseStats, Vec<(Gemm, u64)>)>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Outside,
+    /// Among the members of the trace's object, before or after its events.
+    Members,
+    Events,
+}
+
+struct ChunkScan<'a> {
+    /// The chunk is `text[start..json.text.len()]`.
+    text: &'a [u8],
+    start: usize,
+    json: Json<'a>,
+    /// How far line feeds have been counted.
+    counted: ChunkPosition,
+    events: EventReader<'a>,
+    scanned: ScannedChunk,
+    has_been_invalid: bool,
+}
+
+impl TraceChunk {
+    /// `log_scanner` reads any text after the trace, such as a log that `cat` has joined to it.
+    pub fn scan(&self, text: &[u8], range: Range<usize>, log_scanner: &mut Scanner) {
+        let mut scan = ChunkScan {
+            text,
+            start: range.start,
+            json: Json { text: &text[..range.end], at: range.start },
+            counted: ChunkPosition::default(),
+            events: EventReader::new(&self.symbols),
+            scanned: ScannedChunk::default(),
+            has_been_invalid: false,
+        };
+        scan.run(log_scanner);
+        scan.scanned.end = scan.locate(range.end);
+        // The reader is gone if it has refused the trace.
+        _ = self.reader.send(scan.scanned);
+    }
+}
+
+impl ChunkScan<'_> {
+    fn run(&mut self, log_scanner: &mut Scanner) {
+        let mut state = Some(State::Outside);
+        while let Some(current) = state.filter(|_| self.json.peek().is_ok()) {
+            let next = match current {
+                State::Outside => Ok(self.outside(log_scanner)),
+                State::Members => self.members(),
+                State::Events => vector::widest(|| self.events()),
+            };
+            state = next.map_or_else(|fault| self.recover(fault), Some);
+        }
+    }
+
+    fn outside(&mut self, log_scanner: &mut Scanner) -> State {
+        let (at, rest) = (self.json.at, self.json.rest());
+        if is_event(rest) == Ok(true) {
+            return State::Events;
+        } else if is_trace(rest) {
+            self.push_at(at, Item::TraceStart);
+            self.json.at += rest.len() - without_byte_order_mark(rest).len();
+            let is_object = self.json.eat(b'{');
+            return if is_object || !self.json.eat(b'[') { State::Members } else { State::Events };
+        }
+        let (end, state) = self.resumption().unwrap_or((self.json.text.len(), State::Outside));
+        let mut calls = Vec::new();
+        let stats = log_scanner.scan(self.text, at..end, &mut calls);
+        self.push_at(at, Item::Log((stats, calls).into()));
+        self.json.at = end;
+        state
+    }
+
+    /// On a fault, the position stays at the start of the member, as it does at that of an event.
+    fn members(&mut self) -> Result<State, Fault> {
+        loop {
+            let mut json = self.json;
+            let next = match json.key()? {
+                Some(b"traceEvents") if json.eat(b'[') => Some(State::Events),
+                Some(b"deviceProperties") => {
+                    self.devices(json.value()?);
+                    None
+                }
+                Some(_) => json.value().map(|_| None)?,
+                // Metadata with a stray brace must not be taken for a log, since it may be secret.
+                None if json.rest().first().is_some_and(|byte| b"\",]}".contains(byte)) => {
+                    return Err(Fault::Invalid);
+                }
+                None => Some(State::Outside),
+            };
+            self.json = json;
+            if let Some(state) = next {
+                return Ok(state);
+            }
+        }
+    }
+
+    fn devices(&mut self, list: &[u8]) {
+        let devices: Vec<Value> = serde_json::from_slice(list).unwrap_or_default();
+        for name in devices.iter().filter_map(|device| device["name"].as_str()) {
+            let name = printable(&name.as_bytes()[..name.len().min(MAX_DEVICE_BYTES)]);
+            self.scanned.items.push((self.counted, Item::Device(name)));
+        }
+    }
+
+    #[inline(always)]
+    fn events(&mut self) -> Result<State, Fault> {
+        while self.json.peek() == Ok(b'{') {
+            let (at, mut rest) = (self.json.at, self.json.rest());
+            if self.has_been_invalid {
+                // Without this bound, each event that lacks a brace would be read to the chunk's end.
+                let next = next_event(self.json.text, at..self.json.text.len());
+                rest = &self.json.text[at..next.unwrap_or(self.json.text.len())];
+            }
+            let len = object_len(rest)?;
+            match self.events.read(rest).map_err(|_| Fault::Invalid)? {
+                Some(Event::OtherOperator) => self.scanned.has_operators = true,
+                Some(event @ Event::Operator(_)) => self.push_at(at, Item::Event(event)),
+                Some(event) => self.scanned.items.push((self.counted, Item::Event(event))),
+                None => {}
+            }
+            self.json.at += len;
+            if at - self.start - self.counted.byte as usize > COUNTED_BYTES {
+                self.locate(at);
+            }
+            if !self.json.eat(b',') && self.json.peek() == Ok(b'{') {
+                self.push_at(self.json.at, Item::InvalidJson);
+            }
+        }
+        match self.json.peek() {
+            Ok(b']') => self.json.at += 1,
+            Ok(_) => return Err(Fault::Invalid),
+            Err(_) => return Ok(State::Events),
+        }
+        // A bracket that is followed by another event was a stray one.
+        let mut after = self.json;
+        let is_in_object = after.eat(b',') || after.peek() == Ok(b'}');
+        if is_in_object && after.peek() == Ok(b'{') {
+            return Err(Fault::Invalid);
+        }
+        self.scanned.items.push((self.counted, Item::EventsEnd));
+        Ok(if is_in_object { State::Members } else { State::Outside })
+    }
+
+    /// Reports a fault, and moves to where reading can go on. `None` if the chunk has no such place.
+    fn recover(&mut self, fault: Fault) -> Option<State> {
+        let (at, end) = (self.json.at, self.json.text.len());
+        let resumption = if fault == Fault::TooDeep { None } else { self.resumption() };
+        let item = match (fault, resumption) {
+            (Fault::TooDeep, _) => Item::Refusal(Limit::Nesting),
+            (_, None) if end - self.start >= MAX_EVENT_BYTES => Item::Refusal(Limit::EventSize),
+            // The input ends here, and the reader reports a trace that was never closed.
+            (Fault::Unfinished, None) if end == self.text.len() => return None,
+            _ => Item::InvalidJson,
+        };
+        self.push_at(at, item);
+        self.has_been_invalid = true;
+        resumption.map(|(at, state)| {
+            self.json.at = at;
+            state
+        })
+    }
+
+    /// The next trace or event after the current position, and the state in which to read it.
+    fn resumption(&self) -> Option<(usize, State)> {
+        let Json { text, at } = self.json;
+        let event = next_event(text, at..text.len());
+        let trace = next_trace(&text[at..event.unwrap_or(text.len())]);
+        trace
+            .map(|start| (at + start, State::Outside))
+            .or(event.map(|start| (start, State::Events)))
+    }
+
+    fn push_at(&mut self, at: usize, item: Item) {
+        let position = self.locate(at);
+        self.scanned.items.push((position, item));
+    }
+
+    /// The position of `text[at]`, which is not before any that was located earlier.
+    fn locate(&mut self, at: usize) -> ChunkPosition {
+        let uncounted = &self.text[self.start + self.counted.byte as usize..at];
+        self.counted.line += count_line_feeds(uncounted);
+        self.counted.byte += uncounted.len() as u64;
+        self.counted
+    }
+}

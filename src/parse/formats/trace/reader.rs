@@ -1,0 +1,178 @@
+//! Takes the scanned chunks of one input in order, and passes on the calls of each trace in it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::{io, vec};
+
+use super::calls::{TracedCall, calls};
+use super::chunk::{Item, ScannedChunk, TraceChunk};
+use super::events::Event;
+use super::join::Join;
+use crate::gemm::{Gemm, Source, Symbols};
+use crate::parse::{ChunkPosition, Damage, Devices, ParseOptions, ParseStats, RecordKind, Sink};
+
+/// The calls of a trace are passed on this many at a time, which bounds the size of a batch.
+const BATCH_CALLS: usize = 4096;
+
+/// All its positions count from the start of the input, since a call is passed on long after its
+/// line. It therefore holds back the input's bytes and line feeds until everything else is out.
+pub struct TraceReader {
+    options: ParseOptions,
+    symbols: Arc<Symbols>,
+    /// The chunks that are being scanned, in input order.
+    scans: VecDeque<Receiver<ScannedChunk>>,
+    /// Where the next scanned chunk starts.
+    position: ChunkPosition,
+    trace: Option<OpenTrace>,
+    ready: VecDeque<Output>,
+    has_ended: bool,
+}
+
+#[derive(Default)]
+struct OpenTrace {
+    join: Join,
+    devices: Devices,
+    stats: ParseStats,
+    is_closed: bool,
+}
+
+enum Output {
+    Stats(Box<ParseStats>, Vec<(Gemm, u64)>),
+    Calls(vec::IntoIter<TracedCall>),
+    Refusal(io::Error),
+}
+
+impl TraceReader {
+    pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
+        let (scans, position, trace, ready, has_ended) = Default::default();
+        Self { options, symbols, scans, position, trace, ready, has_ended }
+    }
+
+    /// Reserves the place of the input's next chunk.
+    pub fn next_chunk(&mut self) -> TraceChunk {
+        let (reader, scan) = mpsc::channel();
+        self.scans.push_back(scan);
+        TraceChunk { symbols: Arc::clone(&self.symbols), reader }
+    }
+
+    /// Passes on the next batch that is ready. Once the input `has_ended`, it waits for the chunks
+    /// that are being scanned, and `None` means that all is out. An error ends the input.
+    pub fn next_batch(
+        &mut self,
+        has_ended: bool,
+        sink: &mut dyn Sink,
+    ) -> Option<io::Result<ParseStats>> {
+        while self.ready.is_empty() && !self.has_ended {
+            let scanned = match self.scans.front() {
+                Some(scan) if has_ended => scan.recv().unwrap_or_default(),
+                Some(scan) => match scan.try_recv() {
+                    Err(TryRecvError::Empty) => return None,
+                    scanned => scanned.unwrap_or_default(),
+                },
+                None if has_ended => {
+                    self.end_input();
+                    break;
+                }
+                None => return None,
+            };
+            self.scans.pop_front();
+            self.add(scanned);
+        }
+        Some(match self.ready.pop_front()? {
+            Output::Stats(stats, calls) => {
+                calls.iter().for_each(|(call, line)| _ = sink.call(call, *line));
+                Ok(*stats)
+            }
+            Output::Calls(calls) => Ok(self.pass_on(calls, sink)),
+            Output::Refusal(error) => Err(error),
+        })
+    }
+
+    fn pass_on(&mut self, mut calls: vec::IntoIter<TracedCall>, sink: &mut dyn Sink) -> ParseStats {
+        let mut stats = ParseStats::default();
+        for call in calls.by_ref().take(BATCH_CALLS) {
+            if !self.options.sources.has(Source::PytorchTrace) {
+                stats.record(RecordKind::EXCLUDED);
+            } else if let Some(gemm) = call.gemm(&self.symbols) {
+                stats.record(RecordKind::logged(Source::PytorchTrace));
+                sink.call(&gemm, call.line);
+            }
+        }
+        if calls.len() > 0 {
+            self.ready.push_front(Output::Calls(calls));
+        }
+        stats
+    }
+
+    fn add(&mut self, ScannedChunk { items, has_operators, end }: ScannedChunk) {
+        for (at, item) in items {
+            let at = self.position.then(at);
+            if matches!(item, Item::TraceStart | Item::Log(_)) {
+                self.end_trace(at);
+            }
+            if let Item::Log(log) = item {
+                let (stats, mut calls) = *log;
+                calls.iter_mut().for_each(|(_, line)| *line += at.line);
+                self.ready.push_back(Output::Stats(stats.moved_to(at).into(), calls));
+                continue;
+            }
+            let trace = self.trace.get_or_insert_default();
+            trace.join.has_operators |= has_operators;
+            if let Err(limit) = trace.add(item, at) {
+                let error = io::Error::other(format!("line {}: {limit}", at.line + 1));
+                self.ready.push_back(Output::Refusal(error));
+                (self.trace, self.has_ended) = (None, true);
+                return self.scans.clear();
+            }
+        }
+        self.trace.iter_mut().for_each(|trace| trace.join.has_operators |= has_operators);
+        self.position = self.position.then(end);
+    }
+
+    fn end_trace(&mut self, at: ChunkPosition) {
+        let Some(OpenTrace { join, devices, mut stats, is_closed }) = self.trace.take() else {
+            return;
+        };
+        // The profiler lists the machine's GPUs even if the whole job ran on the CPU.
+        if join.has_kernels || join.first_launch.is_some() || !is_closed {
+            stats.traces.devices = devices;
+        }
+        stats.traces.count = 1;
+        let calls = calls(join, &mut stats);
+        if !is_closed {
+            stats.record_damage_at(at, Some(Source::PytorchTrace), Damage::TraceCutShort);
+        }
+        // The summary goes first, since the estimates of the calls need its GPU.
+        if self.options.sources.has(Source::PytorchTrace) {
+            self.ready.push_back(Output::Stats(stats.into(), Vec::new()));
+        }
+        self.ready.push_back(Output::Calls(calls.into_iter()));
+    }
+
+    fn end_input(&mut self) {
+        self.end_trace(self.position);
+        let mut stats = ParseStats::default();
+        (stats.line_feeds, stats.bytes) = (self.position.line, self.position.byte);
+        self.ready.push_back(Output::Stats(stats.into(), Vec::new()));
+        self.has_ended = true;
+    }
+}
+
+impl OpenTrace {
+    fn add(&mut self, item: Item, at: ChunkPosition) -> Result<(), super::Limit> {
+        match item {
+            Item::Event(Event::Operator(operator)) => self.join.add_operator(operator, at)?,
+            Item::Event(Event::Launch(launch)) => self.join.add_launch(launch),
+            Item::Event(Event::Kernel(kernel)) => self.join.add_kernel(kernel),
+            Item::Device(name) => self.devices.add(&name),
+            Item::EventsEnd => self.is_closed = true,
+            Item::InvalidJson => {
+                self.stats.record_damage_at(at, Some(Source::PytorchTrace), Damage::InvalidJson)
+            }
+            Item::Refusal(limit) => return Err(limit),
+            Item::Event(Event::OtherOperator) | Item::TraceStart | Item::Log(_) => {}
+        }
+        Ok(())
+    }
+}
