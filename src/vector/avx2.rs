@@ -2,7 +2,8 @@
 
 use std::arch::x86_64::*;
 
-use super::{Block, Bounds, Folding, JSON_BLOCK_BYTES, JsonMasks};
+use super::json::{self, Masks};
+use super::{Block, Bounds, Folding, JsonBlock, JsonObject};
 
 #[target_feature(enable = "avx2")]
 pub fn widest<T>(work: impl FnOnce() -> T) -> T {
@@ -66,40 +67,30 @@ pub fn decimals(digits: [u64; 4]) -> [u64; 4] {
     words(_mm256_add_epi64(high, _mm256_srli_epi64::<32>(fours)))
 }
 
-#[inline]
-#[target_feature(enable = "avx2")]
-pub fn json_masks(block: &[u8; JSON_BLOCK_BYTES]) -> JsonMasks {
-    let masks = |half: &Block| {
-        let bytes = load(half);
-        let equal = |byte| _mm256_cmpeq_epi8(bytes, splat(byte));
-        let at_most = |byte| _mm256_cmpeq_epi8(_mm256_min_epu8(bytes, splat(byte)), bytes);
-        let or = |a, b| _mm256_or_si256(a, b);
-        let bits = |found| u64::from(_mm256_movemask_epi8(found).cast_unsigned());
-        let closers = or(equal(b']'), equal(b'}'));
-        [
-            bits(equal(b'"')),
-            bits(equal(b'\\')),
-            bits(or(equal(b'{'), equal(b'}'))),
-            bits(at_most(b' ' - 1)),
-            bits(or(or(equal(b','), equal(b':')), or(closers, at_most(b' ')))),
-        ]
+#[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
+pub fn json_object(blocks: &[JsonBlock], quotes: &mut [u64]) -> Option<JsonObject> {
+    let masks = |block: &JsonBlock| {
+        let (low, high) = (load(&block.as_chunks().0[0]), load(&block.as_chunks().0[1]));
+        let equal =
+            |byte| [_mm256_cmpeq_epi8(low, splat(byte)), _mm256_cmpeq_epi8(high, splat(byte))];
+        let bits = |half| u64::from(_mm256_movemask_epi8(half).cast_unsigned());
+        let mask = |[low, high]: [__m256i; 2]| bits(low) | bits(high) << 32;
+        let (opening, closing, backslashes) = (equal(b'{'), equal(b'}'), equal(b'\\'));
+        let either = |half: usize| _mm256_or_si256(opening[half], closing[half]);
+        Masks {
+            quotes: mask(equal(b'"')),
+            braces: mask([either(0), either(1)]),
+            line_feeds: mask(equal(b'\n')),
+            has_backslash: bits(_mm256_or_si256(backslashes[0], backslashes[1])) != 0,
+        }
     };
-    let halves = block.as_chunks().0;
-    let (low, high) = (masks(&halves[0]), masks(&halves[1]));
-    let mask = |i: usize| low[i] | high[i] << 32;
-    JsonMasks {
-        quotes: mask(0),
-        backslashes: mask(1),
-        braces: mask(2),
-        controls: mask(3),
-        separators: mask(4),
-    }
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-pub fn positions(block: &Block, byte: u8) -> u32 {
-    _mm256_movemask_epi8(_mm256_cmpeq_epi8(load(block), splat(byte))).cast_unsigned()
+    // A carry-less product with all ones adds each bit into every higher one.
+    let prefix_parity = |bits: u64| {
+        let product =
+            _mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(bits.cast_signed()), _mm_set1_epi8(-1));
+        _mm_cvtsi128_si64(product).cast_unsigned()
+    };
+    json::object(blocks, quotes, masks, prefix_parity)
 }
 
 #[inline]

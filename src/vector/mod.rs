@@ -2,7 +2,10 @@
 
 #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
 mod avx2;
+mod json;
 mod portable;
+
+pub use json::{JSON_BLOCK_BYTES, JsonBlock, JsonObject};
 
 pub const BLOCK_BYTES: usize = 32;
 pub type Block = [u8; BLOCK_BYTES];
@@ -40,30 +43,16 @@ impl Folding {
     }
 }
 
-pub const JSON_BLOCK_BYTES: usize = 2 * BLOCK_BYTES;
-
-/// The bytes that give JSON its structure. Each mask has a bit for each byte, the first lowest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct JsonMasks {
-    pub quotes: u64,
-    pub backslashes: u64,
-    /// `{` and `}`.
-    pub braces: u64,
-    /// The codes below a space, which no string may hold.
-    pub controls: u64,
-    /// What may follow a string: `,`, `:`, `]`, `}`, a space or a control code.
-    pub separators: u64,
-}
-
 /// Defines functions that call their AVX2 version if the processor has AVX2, else the portable one.
+/// A function may name further features that its AVX2 version needs.
 macro_rules! dispatch {
-    ($($(#[$doc:meta])* fn $name:ident$(<$generic:ident>)?($($arg:ident: $type:ty),*) -> $result:ty;)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident$(<$generic:ident>)?($($arg:ident: $type:ty),*) -> $result:ty $(, $feature:tt)*;)*) => {$(
         $(#[$doc])*
         #[inline(always)]
         pub fn $name$(<$generic>)?($($arg: $type),*) -> $result {
             #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
-            if is_x86_feature_detected!("avx2") {
-                // SAFETY: the function requires only AVX2, which was just detected.
+            if is_x86_feature_detected!("avx2") $(&& is_x86_feature_detected!($feature))* {
+                // SAFETY: the function requires only the features that were just detected.
                 return unsafe { avx2::$name($($arg),*) };
             }
             portable::$name($($arg),*)
@@ -86,10 +75,9 @@ dispatch! {
     /// Converts words of eight digit values (0 to 9, most significant in the low byte) to numbers.
     fn decimals(digits: [u64; 4]) -> [u64; 4];
 
-    fn json_masks(block: &[u8; JSON_BLOCK_BYTES]) -> JsonMasks;
-
-    /// A bit for each byte that equals `byte`, the first lowest.
-    fn positions(block: &Block, byte: u8) -> u32;
+    /// The JSON object that `blocks` start with. For each of its blocks, `quotes` gets a bit for
+    /// each quote that opens or closes a string. `None` if either slice ends before the object.
+    fn json_object(blocks: &[JsonBlock], quotes: &mut [u64]) -> Option<JsonObject>, "bmi1", "pclmulqdq", "popcnt";
 }
 
 pub use portable::decimal;
@@ -122,16 +110,28 @@ mod tests {
                 );
             }
 
-            let json = blocks.as_flattened().first_chunk().unwrap();
-            assert_eq!(json_masks(json), portable::json_masks(json));
-            let byte = blocks[0][7];
-            assert_eq!(positions(&blocks[0], byte), portable::positions(&blocks[0], byte));
-
             let bounds = [0, 2].map(|i| Bounds { lowest: blocks[i], tolerance: blocks[i + 1] });
             let mut text = bounds.map(|bounds| bounds.lowest);
             text[rng.usize(..2)][rng.usize(..BLOCK_BYTES)] = rng.u8(..);
             let expected = portable::within_bounds(&text, &bounds, false);
             assert_eq!(within_bounds(&text, &bounds, false), expected);
+        }
+    }
+
+    #[test]
+    fn the_end_of_a_json_object_is_found_wherever_the_blocks_divide_it() {
+        let object = br#"{"a": "}\\", "b\"": {"c": [{}]},
+            "d": "\\\"{"}"#;
+        for padding in 0..2 * JSON_BLOCK_BYTES {
+            let mut text = [b"{", &b" ".repeat(padding)[..], &object[1..], b"\n{\"\n"].concat();
+            text.resize(4 * JSON_BLOCK_BYTES, b' ');
+            let (len, inner) = (object.len() + padding, 20 + padding..30 + padding);
+            let expected =
+                Some(JsonObject { len, is_sound: true, line_feeds: 1, inner, objects: 3 });
+            let mut quotes = [[0; 4]; 2];
+            assert_eq!(json_object(text.as_chunks().0, &mut quotes[0]), expected);
+            assert_eq!(portable::json_object(text.as_chunks().0, &mut quotes[1]), expected);
+            assert_eq!(quotes[0], quotes[1]);
         }
     }
 

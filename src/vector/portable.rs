@@ -1,6 +1,7 @@
 //! The vector functions in plain Rust, for any processor.
 
-use super::{BLOCK_BYTES, Block, Bounds, Folding, JSON_BLOCK_BYTES, JsonMasks};
+use super::json::{self, Masks};
+use super::{BLOCK_BYTES, Block, Bounds, Folding, JsonBlock, JsonObject};
 
 #[inline(always)]
 pub fn widest<T>(work: impl FnOnce() -> T) -> T {
@@ -36,28 +37,24 @@ pub fn line_checksum(blocks: &[Block], folding: Folding) -> u128 {
     half(0) ^ half(1).rotate_left(4)
 }
 
-#[inline]
-pub fn json_masks(block: &[u8; JSON_BLOCK_BYTES]) -> JsonMasks {
-    JsonMasks {
+pub fn json_object(blocks: &[JsonBlock], quotes: &mut [u64]) -> Option<JsonObject> {
+    let masks = |block: &JsonBlock| Masks {
         quotes: mask(block, |byte| byte == b'"'),
-        backslashes: mask(block, |byte| byte == b'\\'),
         braces: mask(block, |byte| matches!(byte, b'{' | b'}')),
-        controls: mask(block, |byte| byte < b' '),
-        separators: mask(block, |byte| matches!(byte, b',' | b':' | b']' | b'}' | ..=b' ')),
-    }
-}
-
-#[inline]
-pub fn positions(block: &Block, byte: u8) -> u32 {
-    mask(block, |other| other == byte) as u32
+        line_feeds: mask(block, |byte| byte == b'\n'),
+        has_backslash: block.iter().fold(false, |any, &byte| any | (byte == b'\\')),
+    };
+    let prefix_parity =
+        |bits| [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits: u64, shift| bits ^ bits << shift);
+    json::object(blocks, quotes, masks, prefix_parity)
 }
 
 /// A bit for each byte that passes `test`. Testing all bytes first lets the compiler use vectors.
 #[inline(always)]
-fn mask<const N: usize>(bytes: &[u8; N], test: impl Fn(u8) -> bool) -> u64 {
+fn mask(block: &JsonBlock, test: impl Fn(u8) -> bool) -> u64 {
     /// Multiplying by this moves the lowest bit of each byte of a word into the word's top byte.
     const GATHER: u64 = 0x0102_0408_1020_4080;
-    let passed = bytes.map(|byte| u8::from(test(byte)));
+    let passed = block.map(|byte| u8::from(test(byte)));
     let words = passed.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
     words.rev().fold(0, |mask, word| mask << 8 | word.wrapping_mul(GATHER) >> 56)
 }

@@ -24,7 +24,7 @@ const TYPES: [(&str, &str, Symbol); 15] = [
     ("c10::Float4_e2m1fn_x2", "45", Symbol::F4_R),
 ];
 
-/// The text of the four lists. A list that the event lacks is empty.
+/// The text of the four lists, each with what follows it. A list that the event lacks is empty.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct ArgumentLists<'a> {
     pub dims: &'a [u8],
@@ -55,9 +55,12 @@ impl OperatorArguments {
     pub fn parse(
         ArgumentLists { dims, strides, types, scalars }: ArgumentLists<'_>,
     ) -> Option<Self> {
-        let list = |text: &[u8]| match text {
-            [] => Some(Vec::new()),
-            _ => serde_json::from_slice(text).ok(),
+        let list = |text| {
+            serde_json::Deserializer::from_slice(text)
+                .into_iter()
+                .next()
+                .unwrap_or(Ok(Vec::new()))
+                .ok()
         };
         Some(Self {
             dims: list(dims)?,

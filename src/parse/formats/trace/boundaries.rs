@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::MAX_EVENT_BYTES;
-use super::json::{Fault, Json, object_len};
+use super::json::{Fault, Json};
+use super::object::QuoteIndex;
 use crate::parse::cut::last_cut;
 use crate::text::without_byte_order_mark;
 
@@ -24,22 +25,23 @@ fn starts_trace(text: &[u8]) -> Result<bool, Fault> {
         return Ok(json.peek()? == b'{' && is_event(json.rest())?);
     }
     let keys: [&[u8]; _] = [b"traceEvents", b"deviceProperties", b"baseTimeNanoseconds"];
-    Ok(json.eat(b'{') && has_key(json, &keys)?)
-}
-
-/// Whether `text` starts with a whole event, which is an object that has a phase.
-pub fn is_event(text: &[u8]) -> Result<bool, Fault> {
-    Ok(text.starts_with(b"{") && has_key(Json::inside(&text[..object_len(text)?]), &[b"ph"])?)
-}
-
-fn has_key(mut json: Json<'_>, keys: &[&[u8]]) -> Result<bool, Fault> {
-    while let Some(key) = json.key()? {
+    let is_object = json.eat(b'{');
+    while is_object && let Some(key) = json.key()? {
         if keys.contains(&key) {
             return Ok(true);
         }
         json.value()?;
     }
     Ok(false)
+}
+
+/// Whether `text` starts with a whole event, which is an object that has a phase.
+pub fn is_event(text: &[u8]) -> Result<bool, Fault> {
+    if !text.starts_with(b"{") {
+        return Ok(false);
+    }
+    let mut index = QuoteIndex::default();
+    Ok(index.object(text)?.members(0).any(|member| member.key == b"ph" && !member.is_inner))
 }
 
 /// The start of the first trace that begins a line of `text`, among the first few such braces.

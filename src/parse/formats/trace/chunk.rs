@@ -8,16 +8,14 @@ use serde_json::Value;
 
 use super::boundaries::{is_event, is_trace, next_event, next_trace};
 use super::events::{Event, EventReader};
-use super::json::{Fault, Json, object_len};
+use super::json::{Fault, Json};
+use super::object::QuoteIndex;
 use super::{Limit, MAX_EVENT_BYTES};
 use crate::gemm::{Gemm, Symbols};
 use crate::parse::shortcut::count_line_feeds;
 use crate::parse::{ChunkPosition, ParseStats, Scanner};
 use crate::text::{printable, without_byte_order_mark};
-use crate::vector;
 
-/// Line feeds are counted at least this often, while the text is still in the processor's cache.
-const COUNTED_BYTES: usize = 16 << 10;
 /// A longer name of a GPU is cut short.
 const MAX_DEVICE_BYTES: usize = 80;
 
@@ -29,14 +27,17 @@ pub struct TraceChunk {
 
 #[derive(Default)]
 pub struct ScannedChunk {
-    /// Only operators, faults and text are located. The others have the last position before them.
     pub items: Vec<(ChunkPosition, Item)>,
+    /// The texts of the launches that are read only if the trace turns out to need them.
+    pub unread_launches: Vec<u8>,
     pub has_operators: bool,
     pub end: ChunkPosition,
 }
 
 pub enum Item {
     TraceStart,
+    /// The end of a range of `unread_launches`, which starts where the one before it ended.
+    UnreadLaunches(usize),
     Event(Event),
     Device(String),
     /// The list of events has been closed.
@@ -94,7 +95,14 @@ impl ChunkScan<'_> {
             let next = match current {
                 State::Outside => Ok(self.outside(log_scanner)),
                 State::Members => self.members(),
-                State::Events => vector::widest(|| self.events()),
+                State::Events => {
+                    let next = self.events();
+                    self.push_at(
+                        self.json.at,
+                        Item::UnreadLaunches(self.scanned.unread_launches.len()),
+                    );
+                    next
+                }
             };
             state = next.map_or_else(|fault| self.recover(fault), Some);
         }
@@ -150,28 +158,34 @@ impl ChunkScan<'_> {
         }
     }
 
-    #[inline(always)]
     fn events(&mut self) -> Result<State, Fault> {
-        while self.json.peek() == Ok(b'{') {
-            let (at, mut rest) = (self.json.at, self.json.rest());
-            if self.has_been_invalid {
-                // Without this bound, each event that lacks a brace would be read to the chunk's end.
-                let next = next_event(self.json.text, at..self.json.text.len());
-                rest = &self.json.text[at..next.unwrap_or(self.json.text.len())];
-            }
-            let len = object_len(rest)?;
-            match self.events.read(rest).map_err(|_| Fault::Invalid)? {
+        let mut index = QuoteIndex::default();
+        self.locate(self.json.at);
+        while let rest @ [b'{', ..] = self.json.rest() {
+            let Json { text, at } = self.json;
+            // Without this bound, each event that lacks a brace would be read to the chunk's end.
+            let next = self.has_been_invalid.then(|| next_event(text, at..text.len())).flatten();
+            let object = index.object(next.map_or(rest, |next| &text[at..next]))?;
+            match self.events.read(&object)? {
                 Some(Event::OtherOperator) => self.scanned.has_operators = true,
-                Some(event @ Event::Operator(_)) => self.push_at(at, Item::Event(event)),
+                Some(Event::UnreadLaunch) => {
+                    self.scanned.unread_launches.extend_from_slice(object.text)
+                }
                 Some(event) => self.scanned.items.push((self.counted, Item::Event(event))),
                 None => {}
             }
-            self.json.at += len;
-            if at - self.start - self.counted.byte as usize > COUNTED_BYTES {
-                self.locate(at);
+            let (mut end, mut line_feeds, mut commas) =
+                (at + object.text.len(), object.line_feeds, 0);
+            while let Some(&byte @ (b',' | b' ' | b'\n' | b'\r' | b'\t')) = text.get(end) {
+                line_feeds += u64::from(byte == b'\n');
+                commas += usize::from(byte == b',');
+                end += 1;
             }
-            if !self.json.eat(b',') && self.json.peek() == Ok(b'{') {
-                self.push_at(self.json.at, Item::InvalidJson);
+            self.counted =
+                self.counted.then(ChunkPosition { line: line_feeds, byte: (end - at) as u64 });
+            self.json.at = end;
+            if matches!((text.get(end), commas), (Some(b'{'), 0 | 2..) | (Some(b']'), 1..)) {
+                self.push_at(end, Item::InvalidJson);
             }
         }
         match self.json.peek() {

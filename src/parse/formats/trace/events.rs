@@ -1,22 +1,23 @@
 //! Reads one event of a trace, if it is among the few that matter: a GEMM operator, a launch or a
-//! kernel. The profiler writes the phase and the category first, so most are dismissed at once.
+//! kernel. The profiler writes the phase, the category and the name first, and those dismiss most.
 
-use std::hash::Hash;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use bstr::ByteSlice;
 
 use super::arguments::ArgumentLists;
-use super::json::{Fault, Json, nanoseconds, whole_number};
+use super::json::{Fault, nanoseconds, whole_number};
 use super::kernels::KernelName;
+use super::object::{Member, Object, QuoteIndex, scalar, string};
 use super::operators::{Schema, Work};
 use crate::gemm::Symbols;
 
 pub enum Event {
-    Operator(Operator),
+    Operator(Box<Operator>),
     OtherOperator,
     Launch(Launch),
+    /// A launch that is rarely needed, since its kernel names its operator. See [`Launch::read_all`].
+    UnreadLaunch,
     Kernel(Kernel),
 }
 
@@ -44,8 +45,6 @@ pub struct Launch {
     pub correlation: u64,
     pub at: Moment,
     pub is_graph: bool,
-    /// Whether it names its operator, in which case its kernels do too.
-    pub has_operator_id: bool,
 }
 
 /// Work on the GPU.
@@ -53,8 +52,8 @@ pub struct Kernel {
     /// `None` for a copy or a fill.
     pub name: Option<Arc<KernelName>>,
     pub nanoseconds: u64,
-    /// The innermost operator that launched it.
-    pub operator_id: Option<u64>,
+    /// The id of the innermost operator that launched it. Before 2024, it repeats `correlation`.
+    pub external_id: Option<u64>,
     /// The same number as its launch has.
     pub correlation: Option<u64>,
 }
@@ -69,7 +68,6 @@ enum Category {
 }
 
 impl Category {
-    #[inline(always)]
     fn of(name: &[u8]) -> Self {
         // The names with capitals are those of the first versions.
         match name {
@@ -82,9 +80,10 @@ impl Category {
     }
 }
 
-/// The values of an event as they are written. One that the event lacks is empty.
+/// What has been read of an event. Each text but `name` is a [`Member::value`], or else empty.
 #[derive(Default)]
 struct Fields<'a> {
+    category: Option<Category>,
     name: &'a [u8],
     pid: &'a [u8],
     tid: &'a [u8],
@@ -101,147 +100,195 @@ pub struct EventReader<'a> {
     symbols: &'a Symbols,
     works: AHashMap<(&'a [u8], ArgumentLists<'a>), Arc<Work>>,
     kernel_names: AHashMap<&'a [u8], Arc<KernelName>>,
+    /// Whether a launch has named its operator, as they do since 2024.
+    launches_name_operators: bool,
 }
 
 impl<'a> EventReader<'a> {
     pub fn new(symbols: &'a Symbols) -> Self {
-        Self { symbols, works: AHashMap::new(), kernel_names: AHashMap::new() }
+        let (works, kernel_names, launches_name_operators) = Default::default();
+        Self { symbols, works, kernel_names, launches_name_operators }
     }
 
-    /// Reads the object that `text` starts with, which is known to be whole.
     #[inline(always)]
-    pub fn read(&mut self, text: &'a [u8]) -> Result<Option<Event>, Fault> {
-        let (mut json, mut fields, mut category) = (Json::inside(text), Fields::default(), None);
-        while let Some(key) = json.key()? {
-            if key == b"args" && json.eat(b'{') {
-                // The arguments are usually last, and then they need not be read to their end.
-                let is_last =
-                    category.is_some_and(|it| it != Category::Operator) && fields.has_header();
-                if fields.read_arguments(&mut json, is_last)? {
-                    break;
-                }
-                continue;
+    pub fn read(&mut self, event: &Object<'a, '_>) -> Result<Option<Event>, Fault> {
+        // Matching the profiler's own spelling is several times faster than listing the members.
+        let first = event.text[1..].trim_ascii_start();
+        let Some(rest) = first.strip_prefix(br#""ph": "X", "cat": ""#) else {
+            let is_flow = first.starts_with(br#""ph": "f""#) || first.starts_with(br#""ph": "s""#);
+            return if is_flow { Ok(None) } else { self.read_members(event, Fields::default(), 0) };
+        };
+        let head = None
+            .or_else(|| Some((Category::Operator, rest.strip_prefix(br#"cpu_op", "name": ""#)?)))
+            .or_else(|| {
+                Some((Category::Launch, rest.strip_prefix(br#"cuda_runtime", "name": ""#)?))
+            })
+            .or_else(|| Some((Category::Launch, rest.strip_prefix(br#"cuda_driver", "name": ""#)?)))
+            .or_else(|| Some((Category::Kernel, rest.strip_prefix(br#"kernel", "name": ""#)?)));
+        let head = head.and_then(|(category, rest)| {
+            let start = event.text.len() - rest.len();
+            let end =
+                event.string_end(start).filter(|&end| event.text.get(end + 1) == Some(&b','))?;
+            Some((category, &event.text[start..end], end + 1))
+        });
+        match head {
+            Some((Category::Operator, name, _)) if Schema::of(name).is_none() => {
+                Ok(Some(Event::OtherOperator))
             }
-            let value = json.value()?;
-            match key {
-                b"ph" if value != b"X" => return Ok(None),
-                b"cat" => category = Some(Category::of(value)),
-                b"name" => fields.name = value,
-                b"pid" => fields.pid = value,
-                b"tid" => fields.tid = value,
-                b"ts" => fields.start = value,
-                b"dur" => fields.duration = value,
-                _ => {}
+            Some((Category::Launch, name, _))
+                if self.launches_name_operators && !is_graph_launch(name) =>
+            {
+                Ok(Some(Event::UnreadLaunch))
             }
-            match (key, category) {
-                (_, Some(Category::Other)) => return Ok(None),
-                (b"name", Some(Category::Operator)) if Schema::of(value).is_none() => break,
-                _ => {}
-            }
+            Some((category, name, end)) => self.read_members(
+                event,
+                Fields { category: Some(category), name, ..Fields::default() },
+                end,
+            ),
+            None => self.read_members(event, Fields::default(), 0),
         }
-        Ok(match category {
+    }
+
+    #[inline(never)]
+    fn read_members(
+        &mut self,
+        event: &Object<'a, '_>,
+        mut fields: Fields<'a>,
+        from: usize,
+    ) -> Result<Option<Event>, Fault> {
+        fields.read(event, from)?;
+        Ok(match fields.category {
             Some(Category::Operator) => Some(self.operator(&fields)),
-            Some(Category::Launch) => fields.launch().map(Event::Launch),
+            Some(Category::Launch) => fields.launch().map(|launch| {
+                self.launches_name_operators |=
+                    fields.external_id().is_some_and(|id| id != launch.correlation);
+                Event::Launch(launch)
+            }),
             Some(Category::Kernel) => {
-                let name =
-                    cached(&mut self.kernel_names, fields.name, || KernelName::new(fields.name));
-                Some(Event::Kernel(fields.kernel(Some(name))?))
+                let name = self
+                    .kernel_names
+                    .entry(fields.name)
+                    .or_insert_with(|| KernelName::new(fields.name));
+                Some(Event::Kernel(fields.kernel(Some(Arc::clone(name)))?))
             }
             Some(Category::Transfer) => Some(Event::Kernel(fields.kernel(None)?)),
             Some(Category::Other) | None => None,
         })
     }
 
-    #[inline(always)]
     fn operator(&mut self, fields: &Fields<'a>) -> Event {
         let Fields { name, lists, .. } = *fields;
         let Some(schema) = Schema::of(name) else { return Event::OtherOperator };
-        let span = fields.start().zip(nanoseconds(fields.duration)).map(|(start, duration)| {
-            [start, Moment { time: start.time.saturating_add(duration), ..start }]
-        });
+        let span =
+            fields.start().zip(nanoseconds(scalar(fields.duration))).map(|(start, duration)| {
+                [start, Moment { time: start.time.saturating_add(duration), ..start }]
+            });
         let work = || schema.work(name, lists, self.symbols).into();
-        Event::Operator(Operator {
+        Event::Operator(Box::new(Operator {
             schema,
-            work: cached(&mut self.works, (name, lists), work),
+            work: Arc::clone(self.works.entry((name, lists)).or_insert_with(work)),
             span,
-            id: whole_number(fields.external_id).filter(|&id| id > 0),
-            sequence_number: whole_number(fields.sequence_number),
-        })
+            id: fields.external_id(),
+            sequence_number: whole_number(scalar(fields.sequence_number)),
+        }))
     }
 }
 
+impl Launch {
+    /// Reads the texts of [unread launches](Event::UnreadLaunch), which follow each other directly.
+    pub fn read_all(mut texts: &[u8], mut add: impl FnMut(Self)) {
+        let mut index = QuoteIndex::default();
+        while let Ok(event) = index.object(texts) {
+            let mut fields = Fields::default();
+            fields.read(&event, 0).ok().and_then(|()| fields.launch()).map(&mut add);
+            texts = &texts[event.text.len()..];
+        }
+    }
+}
+
+/// The prefix of the function's name is `cuda`, `cu` or `hip`.
 #[inline(always)]
-fn cached<K: Hash + Eq, V>(
-    cache: &mut AHashMap<K, Arc<V>>,
-    key: K,
-    make: impl FnOnce() -> Arc<V>,
-) -> Arc<V> {
-    Arc::clone(cache.entry(key).or_insert_with(make))
+fn is_graph_launch(name: &[u8]) -> bool {
+    (2..=4).any(|prefix| name.get(prefix..).is_some_and(|rest| rest.starts_with(b"GraphLaunch")))
 }
 
 impl<'a> Fields<'a> {
+    /// Reads the members from `from` on, but no more of them than the event's category needs.
     #[inline(always)]
-    fn has_header(&self) -> bool {
-        [self.name, self.pid, self.tid, self.start, self.duration].iter().all(|it| !it.is_empty())
-    }
-
-    /// Reads the members of `args`. If `may_stop`, it returns true as soon as it has both ids.
-    #[inline(always)]
-    fn read_arguments(&mut self, json: &mut Json<'a>, may_stop: bool) -> Result<bool, Fault> {
-        while let Some(key) = json.key()? {
-            let value = json.value()?;
-            match key {
-                b"External id" | b"external id" => self.external_id = value,
-                b"correlation" => self.correlation = value,
-                b"Sequence number" => self.sequence_number = value,
-                b"Input Dims" | b"Input dims" => self.lists.dims = value,
-                b"Input Strides" => self.lists.strides = value,
-                b"Input type" => self.lists.types = value,
-                b"Concrete Inputs" => self.lists.scalars = value,
+    fn read(&mut self, event: &Object<'a, '_>, from: usize) -> Result<(), Fault> {
+        let mut members = event.members(from);
+        for Member { key, value, is_inner } in members.by_ref() {
+            match (key, is_inner) {
+                (b"ph", false) if !value.starts_with(b"\"X\"") => {
+                    self.category = Some(Category::Other);
+                    break;
+                }
+                (b"cat", false) => self.category = Some(Category::of(string(value))),
+                (b"name", false) => {
+                    // Even an unwanted name is read, since that is where stray quotes are.
+                    self.name = string(value);
+                    match self.category {
+                        Some(Category::Other) => break,
+                        Some(Category::Operator) if Schema::of(self.name).is_none() => break,
+                        _ => {}
+                    }
+                }
+                (b"pid", false) => self.pid = value,
+                (b"tid", false) => self.tid = value,
+                (b"ts", false) => self.start = value,
+                (b"dur", false) => self.duration = value,
+                (b"External id" | b"external id", true) => self.external_id = value,
+                (b"correlation", true) => {
+                    self.correlation = value;
+                    let needed = [self.name, self.duration, self.external_id];
+                    if self.category == Some(Category::Kernel)
+                        && needed.iter().all(|it| !it.is_empty())
+                    {
+                        break;
+                    }
+                }
+                (b"Sequence number", true) => self.sequence_number = value,
+                (b"Input Dims" | b"Input dims", true) => self.lists.dims = value,
+                (b"Input Strides", true) => self.lists.strides = value,
+                (b"Input type", true) => self.lists.types = value,
+                (b"Concrete Inputs", true) => self.lists.scalars = value,
                 _ => {}
             }
-            if may_stop && !self.external_id.is_empty() && !self.correlation.is_empty() {
-                return Ok(true);
-            }
         }
-        Ok(false)
+        if members.has_stray_quote { Err(Fault::Invalid) } else { Ok(()) }
     }
 
-    #[inline(always)]
     fn start(&self) -> Option<Moment> {
         let hash =
-            |id: &[u8]| id.iter().fold(0_u64, |hash, &byte| hash.rotate_left(7) ^ u64::from(byte));
-        Some(Moment { thread: [hash(self.pid), hash(self.tid)], time: nanoseconds(self.start)? })
-    }
-
-    /// Before 2024, the `External id` of a launch or a kernel only repeats its `correlation`.
-    #[inline(always)]
-    fn operator_id(&self) -> Option<u64> {
-        whole_number(self.external_id).filter(|&id| id > 0 && self.external_id != self.correlation)
-    }
-
-    #[inline(always)]
-    fn launch(&self) -> Option<Launch> {
-        Some(Launch {
-            correlation: whole_number(self.correlation)?,
-            at: self.start()?,
-            is_graph: self.name.get(2..).is_some_and(|name| {
-                // The prefix is `cuda`, `cu` or `hip`.
-                name.trim_start_with(|letter| letter.is_ascii_lowercase())
-                    .starts_with(b"GraphLaunch")
-            }),
-            has_operator_id: self.operator_id().is_some(),
+            |id| scalar(id).iter().fold(0_u64, |hash, &byte| hash.rotate_left(7) ^ u64::from(byte));
+        Some(Moment {
+            thread: [hash(self.pid), hash(self.tid)],
+            time: nanoseconds(scalar(self.start))?,
         })
+    }
+
+    #[inline(always)]
+    fn external_id(&self) -> Option<u64> {
+        whole_number(scalar(self.external_id)).filter(|&id| id > 0)
+    }
+
+    fn launch(&self) -> Option<Launch> {
+        // The profiler itself makes this call as it stops, even if the whole job ran on the CPU.
+        if self.name.ends_with(b"DeviceSynchronize") {
+            return None;
+        }
+        let correlation = whole_number(scalar(self.correlation))?;
+        Some(Launch { correlation, at: self.start()?, is_graph: is_graph_launch(self.name) })
     }
 
     #[inline(always)]
     fn kernel(&self, name: Option<Arc<KernelName>>) -> Result<Kernel, Fault> {
-        let duration = nanoseconds(self.duration).and_then(|time| time.try_into().ok());
+        let duration = nanoseconds(scalar(self.duration)).and_then(|time| time.try_into().ok());
         Ok(Kernel {
             name,
             nanoseconds: duration.ok_or(Fault::Invalid)?,
-            operator_id: self.operator_id(),
-            correlation: whole_number(self.correlation),
+            external_id: self.external_id(),
+            correlation: whole_number(scalar(self.correlation)),
         })
     }
 }

@@ -47,9 +47,10 @@ pub struct Join {
     /// The first operator whose id an earlier one had.
     pub repeated_id: Option<ChunkPosition>,
     /// The least correlation among the launches. `None` if there were none.
-    pub first_launch: Option<u64>,
-    pub has_kernels: bool,
+    first_launch: Option<u64>,
+    pub has_gpu_work: bool,
     has_custom_operators: bool,
+    kernels_name_operators: bool,
     by_id: AHashMap<u64, usize>,
     /// The launchers that matter, by correlation.
     launchers: AHashMap<u64, Launcher>,
@@ -84,12 +85,18 @@ impl Join {
         Ok(())
     }
 
+    /// Whether a kernel may have to be joined by its launch.
+    pub fn needs_launches(&self) -> bool {
+        self.has_custom_operators || !self.kernels_name_operators
+    }
+
     pub fn add_launch(&mut self, launch: Launch) {
         let correlation = launch.correlation;
         self.first_launch = Some(self.first_launch.map_or(correlation, |it| it.min(correlation)));
+        self.has_gpu_work = true;
         if launch.is_graph {
             self.launchers.insert(correlation, Launcher::Graph);
-        } else if self.has_custom_operators || !launch.has_operator_id {
+        } else if self.needs_launches() {
             self.launches.push(launch);
         }
         if self.launches.len() >= MAX_WAITING {
@@ -98,8 +105,10 @@ impl Join {
     }
 
     pub fn add_kernel(&mut self, kernel: Kernel) {
-        self.has_kernels = true;
-        match kernel.operator_id.map(|id| self.by_id.get(&id)) {
+        self.has_gpu_work = true;
+        self.kernels_name_operators |=
+            kernel.external_id.is_some_and(|id| Some(id) != kernel.correlation);
+        match self.operator_id(&kernel).map(|id| self.by_id.get(&id)) {
             Some(Some(&operator)) => self.operators[operator].add(kernel),
             Some(None) if kernel.kind() == KernelKind::Other => {}
             _ => self.kernels.push(kernel),
@@ -107,6 +116,10 @@ impl Join {
         if self.kernels.len() >= MAX_WAITING {
             self.join_waiting(MAX_WAITING / 2);
         }
+    }
+
+    fn operator_id(&self, kernel: &Kernel) -> Option<u64> {
+        kernel.external_id.filter(|_| self.kernels_name_operators)
     }
 
     /// Joins what still waits. Call it once the trace has ended.
@@ -120,11 +133,11 @@ impl Join {
         let kernels = std::mem::take(&mut self.kernels);
         let first_kept = kernels.len() - kept;
         for (index, kernel) in kernels.into_iter().enumerate() {
-            let named = kernel.operator_id.and_then(|id| self.by_id.get(&id));
+            let named = self.operator_id(&kernel).and_then(|id| self.by_id.get(&id));
             let launcher = named
                 .map(|&operator| Launcher::Operator(operator))
                 .or_else(|| self.launchers.get(&kernel.correlation?).copied());
-            let was_launched = kernel.operator_id.is_some()
+            let was_launched = self.operator_id(&kernel).is_some()
                 || self.first_launch.is_some_and(|first| kernel.correlation >= Some(first));
             let cause = match launcher {
                 Some(Launcher::Operator(operator)) => {
@@ -203,6 +216,8 @@ impl Kernel {
     }
 
     fn time(&self) -> KernelTime {
-        KernelTime { kernels: 1, nanoseconds: self.nanoseconds }
+        // A reduction is part of the GEMM before it.
+        let kernels = (self.kind() != KernelKind::GemmReduction).into();
+        KernelTime { kernels, nanoseconds: self.nanoseconds }
     }
 }

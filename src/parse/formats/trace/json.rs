@@ -1,8 +1,7 @@
-//! Just enough JSON to pass over a trace at the speed of memory: where an object ends, and where
-//! its members are. The few values that must be understood go to serde.
+//! Just enough JSON to walk through what surrounds the events of a trace, in a text that may end
+//! anywhere. The few values that must be understood go to serde.
 
 use super::MAX_NESTING;
-use crate::vector::{self, BLOCK_BYTES, JSON_BLOCK_BYTES};
 
 /// Why a value has no end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,113 +12,6 @@ pub enum Fault {
     TooDeep,
 }
 
-/// The length of the object that `text` starts with. It checks that the braces match and that the
-/// strings are sound, which is all that could move the end.
-#[inline(always)]
-pub fn object_len(text: &[u8]) -> Result<usize, Fault> {
-    let mut depth = 0_usize;
-    // What each block leaves to the next: all ones inside a string, and otherwise one bit.
-    let (mut was_in_string, mut was_closing_quote, mut was_escaping) = (0, 0, false);
-    let mut at = 0;
-    while at < text.len() {
-        let mut masks = match text[at..].first_chunk() {
-            Some(block) => vector::json_masks(block),
-            None => vector::json_masks(&padded(&text[at..])),
-        };
-        if masks.backslashes != 0 || was_escaping {
-            masks.quotes &= !escaped(masks.backslashes, &mut was_escaping);
-        }
-        let in_string = prefix_parity(masks.quotes) ^ was_in_string;
-        let closing_quotes = masks.quotes & !in_string;
-        let faults = (closing_quotes << 1 | was_closing_quote) & !masks.separators
-            | masks.controls & in_string;
-        // Only the braces before the first fault can be trusted.
-        let mut braces =
-            masks.braces & !in_string & (faults & faults.wrapping_neg()).wrapping_sub(1);
-        while braces != 0 {
-            let brace = at + braces.trailing_zeros() as usize;
-            depth = if text[brace] == b'{' { depth + 1 } else { depth.saturating_sub(1) };
-            if depth == 0 {
-                return within_nesting_limit(&text[..=brace]).map(|()| brace + 1);
-            }
-            braces &= braces - 1;
-        }
-        if faults != 0 {
-            return within_nesting_limit(&text[..at]).and(Err(Fault::Invalid));
-        }
-        was_in_string = (in_string.cast_signed() >> 63).cast_unsigned();
-        was_closing_quote = closing_quotes >> 63;
-        at += JSON_BLOCK_BYTES;
-    }
-    within_nesting_limit(text).and(Err(Fault::Unfinished))
-}
-
-#[cold]
-fn padded(tail: &[u8]) -> [u8; JSON_BLOCK_BYTES] {
-    std::array::from_fn(|i| tail.get(i).copied().unwrap_or(b' '))
-}
-
-/// Bit `i` of the result is the parity of bits 0 to `i`.
-#[inline(always)]
-fn prefix_parity(bits: u64) -> u64 {
-    [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
-}
-
-/// The bytes of a block that a backslash escapes. `is_escaping` carries one across blocks.
-#[cold]
-fn escaped(backslashes: u64, is_escaping: &mut bool) -> u64 {
-    (0..u64::BITS).fold(0, |escaped, i| {
-        let is_escaped = *is_escaping;
-        *is_escaping = !is_escaped && backslashes >> i & 1 == 1;
-        escaped | u64::from(is_escaped) << i
-    })
-}
-
-/// A short text cannot nest deeply, which spares nearly every event this second pass.
-#[inline(always)]
-fn within_nesting_limit(text: &[u8]) -> Result<(), Fault> {
-    let is_too_deep = text.len() > MAX_NESTING && nested_len(text) == Err(Fault::TooDeep);
-    if is_too_deep { Err(Fault::TooDeep) } else { Ok(()) }
-}
-
-/// The length of the array or object that `text` starts with, found a byte at a time.
-fn nested_len(text: &[u8]) -> Result<usize, Fault> {
-    let (mut at, mut depth) = (0, 0);
-    while let Some(&byte) = text.get(at) {
-        at += if byte == b'"' { string_len(&text[at..])? } else { 1 };
-        match byte {
-            b'[' | b'{' if depth == MAX_NESTING => return Err(Fault::TooDeep),
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' if depth <= 1 => return Ok(at),
-            b']' | b'}' => depth -= 1,
-            _ => {}
-        }
-    }
-    Err(Fault::Unfinished)
-}
-
-/// The length, with both quotes, of the string that `text` starts with.
-#[inline(always)]
-fn string_len(text: &[u8]) -> Result<usize, Fault> {
-    let mut at = 1;
-    loop {
-        let quote = match text[at..].first_chunk() {
-            Some(block) => match vector::positions(block, b'"') {
-                0 => {
-                    at += BLOCK_BYTES;
-                    continue;
-                }
-                quotes => at + quotes.trailing_zeros() as usize,
-            },
-            None => at + memchr::memchr(b'"', &text[at..]).ok_or(Fault::Unfinished)?,
-        };
-        at = quote + 1;
-        if text[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0 {
-            return Ok(at);
-        }
-    }
-}
-
 /// A position in a JSON text.
 #[derive(Clone, Copy)]
 pub struct Json<'a> {
@@ -128,21 +20,12 @@ pub struct Json<'a> {
 }
 
 impl<'a> Json<'a> {
-    /// The position just inside the object that `text` starts with.
-    #[inline(always)]
-    pub fn inside(text: &'a [u8]) -> Self {
-        Self { text, at: 1 }
-    }
-
     /// Skips white space, and returns the byte after it.
     #[inline(always)]
     pub fn peek(&mut self) -> Result<u8, Fault> {
-        loop {
-            match *self.text.get(self.at).ok_or(Fault::Unfinished)? {
-                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
-                byte => return Ok(byte),
-            }
-        }
+        let rest = self.rest().trim_ascii_start();
+        self.at = self.text.len() - rest.len();
+        rest.first().copied().ok_or(Fault::Unfinished)
     }
 
     #[inline(always)]
@@ -158,7 +41,6 @@ impl<'a> Json<'a> {
     }
 
     /// Reads the key of an object's next member, and its colon. `None` after the closing brace.
-    #[inline(always)]
     pub fn key(&mut self) -> Result<Option<&'a [u8]>, Fault> {
         self.eat(b',');
         match self.peek()? {
@@ -168,11 +50,10 @@ impl<'a> Json<'a> {
         }
         let key = self.value()?;
         self.peek()?;
-        if self.eat(b':') { Ok(Some(key)) } else { Err(Fault::Invalid) }
+        if self.eat(b':') { Ok(Some(&key[1..key.len() - 1])) } else { Err(Fault::Invalid) }
     }
 
-    /// Reads a value as it is written, but a string without its quotes.
-    #[inline(always)]
+    /// Reads a value as it is written.
     pub fn value(&mut self) -> Result<&'a [u8], Fault> {
         let (first, rest) = (self.peek()?, self.rest());
         let is_end = |byte: &u8| matches!(byte, b',' | b']' | b'}' | ..=b' ');
@@ -182,28 +63,56 @@ impl<'a> Json<'a> {
             _ => rest.iter().position(is_end).ok_or(Fault::Unfinished)?,
         };
         self.at += len;
-        Ok(if first == b'"' { &rest[1..len - 1] } else { &rest[..len] })
+        Ok(&rest[..len])
     }
+}
+
+/// The length of the array or object that `text` starts with.
+pub fn nested_len(text: &[u8]) -> Result<usize, Fault> {
+    let (mut at, mut depth) = (0, 0);
+    while let Some(&byte) = text.get(at) {
+        at += if byte == b'"' { string_len(&text[at..])? } else { 1 };
+        match byte {
+            b'[' | b'{' if depth == MAX_NESTING => return Err(Fault::TooDeep),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' if depth <= 1 => return Ok(at),
+            b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    Err(Fault::Unfinished)
+}
+
+/// The length, with both quotes, of the string that `text` starts with.
+fn string_len(text: &[u8]) -> Result<usize, Fault> {
+    let backslashes =
+        |end: usize| text[..end].iter().rev().take_while(|&&byte| byte == b'\\').count();
+    let mut quotes = memchr::memchr_iter(b'"', &text[1..]).map(|at| at + 1);
+    quotes
+        .find(|&quote| backslashes(quote) % 2 == 0)
+        .map(|quote| quote + 1)
+        .ok_or(Fault::Unfinished)
 }
 
 /// Digits alone, as a number.
 #[inline(always)]
 pub fn whole_number(digits: &[u8]) -> Option<u64> {
-    let is_number = (1..=19).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit);
-    is_number.then(|| digits.iter().fold(0, |number, digit| 10 * number + u64::from(digit - b'0')))
+    let add = |number: u64, byte: &u8| {
+        byte.is_ascii_digit().then(|| 10 * number + u64::from(byte - b'0'))
+    };
+    (1..=19).contains(&digits.len()).then(|| digits.iter().try_fold(0, add))?
 }
 
 /// A time in microseconds, as nanoseconds. A float would round a timestamp by up to 250 ns.
 #[inline(always)]
 pub fn nanoseconds(micros: &[u8]) -> Option<i64> {
-    let exact = || {
-        let (whole, fraction) = match micros {
-            [whole @ .., b'.', a, b, c] => (whole, whole_number(&[*a, *b, *c])?),
-            whole => (whole, 0),
-        };
-        whole_number(whole)?.checked_mul(1000)?.checked_add(fraction)?.try_into().ok()
+    let (whole, fraction) = match micros {
+        [whole @ .., b'.', _, _, _] => (whole, whole_number(&micros[whole.len() + 1..])),
+        whole => (whole, Some(0)),
     };
-    exact().or_else(|| {
+    let exact = whole_number(whole).zip(fraction);
+    let exact = exact.and_then(|(whole, fraction)| whole.checked_mul(1000)?.checked_add(fraction));
+    exact.and_then(|exact| exact.try_into().ok()).or_else(|| {
         let nanoseconds = 1e3 * str::from_utf8(micros).ok()?.parse::<f64>().ok()?;
         (nanoseconds.abs() < i64::MAX as f64).then_some(nanoseconds.round() as i64)
     })

@@ -12,6 +12,7 @@ mod events;
 mod join;
 mod json;
 mod kernels;
+mod object;
 mod operators;
 mod product;
 mod reader;

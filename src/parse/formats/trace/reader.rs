@@ -7,7 +7,7 @@ use std::{io, vec};
 
 use super::calls::{TracedCall, calls};
 use super::chunk::{Item, ScannedChunk, TraceChunk};
-use super::events::Event;
+use super::events::{Event, Launch};
 use super::join::Join;
 use crate::gemm::{Gemm, Source, Symbols};
 use crate::parse::{ChunkPosition, Damage, Devices, ParseOptions, ParseStats, RecordKind, Sink};
@@ -105,7 +105,8 @@ impl TraceReader {
         stats
     }
 
-    fn add(&mut self, ScannedChunk { items, has_operators, end }: ScannedChunk) {
+    fn add(&mut self, ScannedChunk { items, unread_launches, has_operators, end }: ScannedChunk) {
+        let mut launches_start = 0;
         for (at, item) in items {
             let at = self.position.then(at);
             if matches!(item, Item::TraceStart | Item::Log(_)) {
@@ -119,7 +120,12 @@ impl TraceReader {
             }
             let trace = self.trace.get_or_insert_default();
             trace.join.has_operators |= has_operators;
-            if let Err(limit) = trace.add(item, at) {
+            if let Item::UnreadLaunches(end) = item {
+                let texts = &unread_launches[std::mem::replace(&mut launches_start, end)..end];
+                if trace.join.needs_launches() {
+                    Launch::read_all(texts, |launch| trace.join.add_launch(launch));
+                }
+            } else if let Err(limit) = trace.add(item, at) {
                 let error = io::Error::other(format!("line {}: {limit}", at.line + 1));
                 self.ready.push_back(Output::Refusal(error));
                 (self.trace, self.has_ended) = (None, true);
@@ -135,7 +141,7 @@ impl TraceReader {
             return;
         };
         // The profiler lists the machine's GPUs even if the whole job ran on the CPU.
-        if join.has_kernels || join.first_launch.is_some() || !is_closed {
+        if join.has_gpu_work || !is_closed {
             stats.traces.devices = devices;
         }
         stats.traces.count = 1;
@@ -162,7 +168,7 @@ impl TraceReader {
 impl OpenTrace {
     fn add(&mut self, item: Item, at: ChunkPosition) -> Result<(), super::Limit> {
         match item {
-            Item::Event(Event::Operator(operator)) => self.join.add_operator(operator, at)?,
+            Item::Event(Event::Operator(operator)) => self.join.add_operator(*operator, at)?,
             Item::Event(Event::Launch(launch)) => self.join.add_launch(launch),
             Item::Event(Event::Kernel(kernel)) => self.join.add_kernel(kernel),
             Item::Device(name) => self.devices.add(&name),
@@ -171,7 +177,7 @@ impl OpenTrace {
                 self.stats.record_damage_at(at, Some(Source::PytorchTrace), Damage::InvalidJson)
             }
             Item::Refusal(limit) => return Err(limit),
-            Item::Event(Event::OtherOperator) | Item::TraceStart | Item::Log(_) => {}
+            Item::Event(_) | Item::TraceStart | Item::UnreadLaunches(_) | Item::Log(_) => {}
         }
         Ok(())
     }

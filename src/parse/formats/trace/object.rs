@@ -1,0 +1,175 @@
+//! One JSON object, with an index of its strings, so that its members can be listed without reading
+//! the text again.
+
+use std::ops::Range;
+
+use super::MAX_NESTING;
+use super::json::{Fault, nested_len};
+use crate::vector::{self, JSON_BLOCK_BYTES, JsonObject};
+
+/// Nearly every event has fewer blocks than this.
+const USUAL_BLOCKS: usize = 64;
+
+/// The memory for an [`Object`]'s index, which is reused for the next one.
+pub struct QuoteIndex(Vec<u64>);
+
+#[derive(Clone)]
+pub struct Object<'a, 'i> {
+    pub text: &'a [u8],
+    pub line_feeds: u64,
+    inner: Range<usize>,
+    /// For each block of the text, a bit for each quote that opens or closes a string.
+    quotes: &'i [u64],
+}
+
+/// A member of an object, or of one inside it.
+pub struct Member<'a> {
+    pub key: &'a [u8],
+    /// The text from the value's start to the next key. See [`string`] and [`scalar`].
+    pub value: &'a [u8],
+    pub is_inner: bool,
+}
+
+impl Default for QuoteIndex {
+    fn default() -> Self {
+        Self(vec![0; USUAL_BLOCKS])
+    }
+}
+
+impl QuoteIndex {
+    /// Indexes the object that `text` starts with.
+    #[inline(always)]
+    pub fn object<'a>(&mut self, text: &'a [u8]) -> Result<Object<'a, '_>, Fault> {
+        let JsonObject { len, is_sound, line_feeds, inner, objects } =
+            match vector::json_object(text.as_chunks().0, &mut self.0) {
+                Some(object) => object,
+                None => self.long_object(text)?,
+            };
+        let text = &text[..len];
+        // These two bounds spare nearly every event the slow count.
+        let is_too_deep = len > MAX_NESTING
+            && objects + memchr::memchr_iter(b'[', text).count() > MAX_NESTING
+            && nested_len(text) == Err(Fault::TooDeep);
+        match (is_too_deep, is_sound) {
+            (true, _) => Err(Fault::TooDeep),
+            (_, false) => Err(Fault::Invalid),
+            _ => Ok(Object { text, line_feeds: line_feeds.into(), inner, quotes: &self.0 }),
+        }
+    }
+
+    /// An object that is longer than the index, or that reaches the last, partial block of `text`.
+    #[cold]
+    fn long_object(&mut self, text: &[u8]) -> Result<JsonObject, Fault> {
+        while self.0.len() * JSON_BLOCK_BYTES < text.len() {
+            self.0.resize(2 * self.0.len(), 0);
+            if let Some(object) = vector::json_object(text.as_chunks().0, &mut self.0) {
+                return Ok(object);
+            }
+        }
+        let padded = [text, &[b' '; JSON_BLOCK_BYTES]].concat();
+        let fault = || nested_len(text).err().unwrap_or(Fault::Unfinished);
+        vector::json_object(padded.as_chunks().0, &mut self.0).ok_or_else(fault)
+    }
+}
+
+impl<'a, 'i> Object<'a, 'i> {
+    /// The members whose keys start at `from` or later. That position must be outside any string.
+    #[inline(always)]
+    pub fn members(&self, from: usize) -> Members<'a, 'i> {
+        let mut members = self.quotes_from(from);
+        members.key = members.next_key();
+        members
+    }
+
+    /// The end of the string that `from` is in.
+    #[inline(always)]
+    pub fn string_end(&self, from: usize) -> Option<usize> {
+        self.quotes_from(from).next_quote()
+    }
+
+    #[inline(always)]
+    fn quotes_from(&self, from: usize) -> Members<'a, 'i> {
+        let block = from / JSON_BLOCK_BYTES;
+        let quotes = self.quotes[block] & u64::MAX << (from % JSON_BLOCK_BYTES);
+        Members { object: self.clone(), block, quotes, key: None, has_stray_quote: false }
+    }
+}
+
+pub struct Members<'a, 'i> {
+    object: Object<'a, 'i>,
+    block: usize,
+    /// The quotes of `block` that have not been passed.
+    quotes: u64,
+    /// The next member's key, and where its value starts.
+    key: Option<(Range<usize>, usize)>,
+    /// Whether the members ended at a string that JSON does not allow to end there.
+    pub has_stray_quote: bool,
+}
+
+impl<'a> Iterator for Members<'a, '_> {
+    type Item = Member<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Member<'a>> {
+        let (key, start) = self.key.take()?;
+        self.key = self.next_key();
+        let Object { text, inner, .. } = &self.object;
+        let end = self.key.as_ref().map_or(text.len(), |(next, _)| next.start - 1);
+        Some(Member { key: &text[key], value: &text[start..end], is_inner: inner.contains(&start) })
+    }
+}
+
+impl Members<'_, '_> {
+    /// A key is a string that a colon follows.
+    #[inline(always)]
+    fn next_key(&mut self) -> Option<(Range<usize>, usize)> {
+        let text = self.object.text;
+        loop {
+            // The index goes on past the object, with the quotes of other text.
+            let open = self.next_quote().filter(|&open| open < text.len())?;
+            let close = self.next_quote()?;
+            let after = text.get(close + 1..)?;
+            let value = match after {
+                [b':', b' ', b'!'..=u8::MAX, ..] => &after[2..],
+                [b',', ..] => continue,
+                _ => match after.trim_ascii_start() {
+                    [b':', value @ ..] => value.trim_ascii_start(),
+                    [b',' | b']' | b'}', ..] => continue,
+                    _ => {
+                        self.has_stray_quote = true;
+                        return None;
+                    }
+                },
+            };
+            return Some((open + 1..close, text.len() - value.len()));
+        }
+    }
+
+    #[inline(always)]
+    fn next_quote(&mut self) -> Option<usize> {
+        while self.quotes == 0 {
+            self.block += 1;
+            let is_inside = self.block * JSON_BLOCK_BYTES < self.object.text.len();
+            self.quotes = *self.object.quotes.get(self.block).filter(|_| is_inside)?;
+        }
+        let quote = self.block * JSON_BLOCK_BYTES + self.quotes.trailing_zeros() as usize;
+        self.quotes &= self.quotes - 1;
+        Some(quote)
+    }
+}
+
+/// The text between the quotes of a [`Member`]'s value, still escaped. Empty if it is no string.
+#[inline(always)]
+pub fn string(value: &[u8]) -> &[u8] {
+    match value {
+        [b'"', rest @ ..] => &rest[..rest.iter().rposition(|&byte| byte == b'"').unwrap_or(0)],
+        _ => &[],
+    }
+}
+
+/// The text of a [`Member`]'s value that is a number or a string, since some writers quote numbers.
+#[inline(always)]
+pub fn scalar(value: &[u8]) -> &[u8] {
+    let end = value.iter().position(|byte| matches!(byte, b',' | b'}' | ..=b' '));
+    if value.starts_with(b"\"") { string(value) } else { &value[..end.unwrap_or(value.len())] }
+}
