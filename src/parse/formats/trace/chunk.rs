@@ -110,13 +110,13 @@ impl ChunkScan<'_> {
 
     fn outside(&mut self, log_scanner: &mut Scanner) -> State {
         let (at, rest) = (self.json.at, self.json.rest());
-        if is_event(rest) == Ok(true) {
-            return State::Events;
-        } else if is_trace(rest) {
+        if is_trace(rest) {
             self.push_at(at, Item::TraceStart);
             self.json.at += rest.len() - without_byte_order_mark(rest).len();
             let is_object = self.json.eat(b'{');
             return if is_object || !self.json.eat(b'[') { State::Members } else { State::Events };
+        } else if is_event(rest) == Ok(true) {
+            return State::Events;
         }
         let (end, state) = self.resumption().unwrap_or((self.json.text.len(), State::Outside));
         let mut calls = Vec::new();

@@ -17,7 +17,8 @@ pub struct QuoteIndex(Vec<u64>);
 pub struct Object<'a, 'i> {
     pub text: &'a [u8],
     pub line_feeds: u64,
-    inner: Range<usize>,
+    /// The start and the length of the objects inside it.
+    inner: (usize, usize),
     /// For each block of the text, a bit for each quote that opens or closes a string.
     quotes: &'i [u64],
 }
@@ -53,7 +54,12 @@ impl QuoteIndex {
         match (is_too_deep, is_sound) {
             (true, _) => Err(Fault::TooDeep),
             (_, false) => Err(Fault::Invalid),
-            _ => Ok(Object { text, line_feeds: line_feeds.into(), inner, quotes: &self.0 }),
+            _ => Ok(Object {
+                text,
+                line_feeds: line_feeds.into(),
+                inner: (inner.start, inner.len()),
+                quotes: &self.0,
+            }),
         }
     }
 
@@ -115,7 +121,11 @@ impl<'a> Iterator for Members<'a, '_> {
         self.key = self.next_key();
         let Object { text, inner, .. } = &self.object;
         let end = self.key.as_ref().map_or(text.len(), |(next, _)| next.start - 1);
-        Some(Member { key: &text[key], value: &text[start..end], is_inner: inner.contains(&start) })
+        Some(Member {
+            key: &text[key],
+            value: &text[start..end],
+            is_inner: start.wrapping_sub(inner.0) < inner.1,
+        })
     }
 }
 
