@@ -1,9 +1,14 @@
 //! The time model: what a call should take on a GPU, and what limits it.
 
-use super::{Dim, Gemm, Gpu, Int, Symbol, Symbols, Transpose};
+use super::gpu::Efficiency;
+use super::{Dim, Gemm, Gpu, Int, Precision, Symbol, Symbols, Transpose};
 
 /// Matrices whose leading dimensions are multiples of this many bytes get the fastest kernels.
-const GOOD_ALIGNMENT_BYTES: u32 = 16;
+pub const GOOD_ALIGNMENT_BYTES: u32 = 16;
+/// Below this many bytes, a kernel cannot even copy its matrices asynchronously.
+const FAIR_ALIGNMENT_BYTES: u32 = 4;
+/// The elements of a result that a GPU could have computed while it ramps up and drains.
+const IDLE_ELEMENTS: f64 = 400_000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Estimate {
@@ -38,15 +43,26 @@ impl Gpu {
     pub fn estimate(&self, call: &Gemm, symbols: &Symbols) -> Option<Estimate> {
         let call = call.with_usual_layout();
         let (flops, bytes) = (call.flops(symbols).ok()? as f64, call.bytes(symbols).ok()?? as f64);
-        let peak = self.peak_flops(call.types[0]?, call.compute_type);
-        let latency = if flops > 0.0 { 2.5e-6 } else { 0.0 };
+        let precision = call.precision(symbols)?;
+        let Efficiency { mut aligned, misaligned, tf32, latency_us } = self.efficiency;
+        if precision == Precision::Tf32 && self.has_tf32() {
+            aligned[0] = tf32;
+        }
+        let latency = if flops > 0.0 { 1e-6 * latency_us } else { 0.0 };
+        // A small result leaves cores idle, but a library then splits K, which limits the loss.
+        let sizes =
+            [Dim::M, Dim::N, Dim::Batch].map(|dim| call.dims[dim].get().unwrap_or(1) as f64);
+        let idle_flops = flops * (IDLE_ELEMENTS / sizes.iter().product::<f64>()).clamp(0.0, 1.0);
         let seconds = |[of_peak, of_bandwidth]: [f64; 2]| {
-            [flops / (peak * of_peak), bytes / (self.bytes_per_second() * of_bandwidth)]
+            let compute = (flops / of_peak + idle_flops / aligned[0]) / self.peak_flops(precision);
+            [compute, bytes / (self.bytes_per_second() * of_bandwidth)]
         };
-        let is_misaligned = call.element_bits(symbols)[0] == Some(16)
-            && call.alignment(symbols).is_some_and(|bytes| bytes < GOOD_ALIGNMENT_BYTES);
-        let aligned = seconds([0.75, 0.85]);
-        let [compute, memory] = if is_misaligned { seconds([0.15, 0.5]) } else { aligned };
+        let [compute, memory] =
+            match call.alignment(symbols).filter(|_| precision.needs_alignment()) {
+                None | Some(GOOD_ALIGNMENT_BYTES..) => seconds(aligned),
+                Some(FAIR_ALIGNMENT_BYTES..) => seconds(misaligned[0]),
+                Some(_) => seconds(misaligned[1]),
+            };
         let total = |[compute, memory]: [f64; 2]| (1e9 * (compute.max(memory) + latency)) as u64;
         let bound = match compute.max(memory) {
             work if work <= latency => Bound::Latency,
@@ -55,13 +71,19 @@ impl Gpu {
         };
         Some(Estimate {
             nanoseconds: total([compute, memory]),
-            aligned_nanoseconds: total(aligned),
+            aligned_nanoseconds: total(seconds(aligned)),
             bound,
         })
     }
 }
 
 impl Gemm {
+    /// `None` if the input does not give A's type.
+    pub fn precision(&self, symbols: &Symbols) -> Option<Precision> {
+        let [a, b, ..] = self.element_bits(symbols);
+        let parts = if self.is_complex(symbols) { 2 } else { 1 };
+        Some(Precision::of(a?.max(b.unwrap_or(0)) / parts, self.compute_type))
+    }
     /// The call with the usual values for what its input leaves out: A's type for the other
     /// matrices, and no padding in a matrix whose transpose is known.
     pub fn with_usual_layout(&self) -> Self {
