@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use crate::gemm::{Cell, Column, Symbol, Symbols};
 use crate::output::{RowWriter, TableFormat};
-use crate::tally::Table;
+use crate::tally::{Table, TimeSums};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -35,6 +35,8 @@ struct Side {
 
 pub struct Diff {
     pub keys: Vec<&'static Column>,
+    /// The time of all the calls of each side.
+    pub times: [TimeSums; 2],
     /// The first side's problems in order, then those that only the second side has.
     problems: IndexMap<Vec<Cell>, [Side; 2], RandomState>,
     symbols: Arc<Symbols>,
@@ -62,6 +64,7 @@ impl Diff {
         let is_kept = |&key: &usize| keys_are_explicit || sides.iter().all(|table| has(table, key));
         let kept: Vec<_> = (0..keys.len()).filter(is_kept).collect();
         let mut problems: IndexMap<_, [Side; 2], _> = IndexMap::default();
+        let mut times = [TimeSums::default(); 2];
         let has_calls = sides.map(|table| table.stats.has_calls);
         for (index, (table, has_calls)) in sides.into_iter().zip(has_calls).enumerate() {
             for (cells, sums) in table.rows().filter_map(|row| Some((row.cells(), row.sums()?))) {
@@ -69,13 +72,22 @@ impl Diff {
                 let side = &mut problems.entry(key).or_default()[index];
                 side.calls =
                     if has_calls { side.calls.saturating_add(sums.counts.calls) } else { 1 };
+                times[index]
+                    .add(sums.time)
+                    .expect("the table has summed the times of all its rows");
                 let time = sums.best.map(|best| best.nanoseconds);
                 side.nanoseconds = side.nanoseconds.into_iter().chain(time).min();
             }
         }
         let keys = kept.into_iter().map(|key| keys[key]).collect();
         let symbols = Arc::clone(&sides[0].selection().symbols);
-        Self { keys, problems, symbols, weighting_side: usize::from(has_calls[1] || !has_calls[0]) }
+        Self {
+            keys,
+            times,
+            problems,
+            symbols,
+            weighting_side: usize::from(has_calls[1] || !has_calls[0]),
+        }
     }
 
     pub fn count(&self, change: Change) -> u64 {

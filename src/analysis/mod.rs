@@ -1,4 +1,5 @@
-//! Analyses of a finished table of rows: the report and the diff.
+//! Analyses of a finished table of rows: the report with its advice, and the diff.
 
+mod advice;
 pub mod diff;
 pub mod report;

@@ -15,7 +15,7 @@ pub struct Gpu {
     pub(super) efficiency: Efficiency,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Precision {
     F64,
     F32,

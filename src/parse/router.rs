@@ -131,10 +131,8 @@ impl Router {
             return Ok(Routed::Trace(trace.next_chunk()));
         }
         self.parser.take_if(|parser| parser.has_reached_log());
-        let parse = |parser: &mut dyn SequentialParser| {
-            Routed::Parsed(parser.feed(text, range, sink).into())
-        };
-        Ok(self.parser().map_or(Routed::Log, |parser| parse(parser)))
+        let stats = self.parser().map(|parser| parser.feed(text, range, sink));
+        Ok(stats.map_or(Routed::Log, |stats| Routed::Parsed(stats.into())))
     }
 
     /// Passes on calls that a parser has held back. It must be called before each chunk, and after

@@ -93,13 +93,13 @@ impl UnsizedCause {
             ],
             Self::OtherOperator => [
                 "other-operator",
-                "they belong to no GEMM operator that gemmx knows, but to a convolution or a custom one",
-                "a BLAS log has the sizes of those that a library ran",
+                "they belong to convolutions, or to custom operators that gemmx does not know",
+                "record a BLAS log too, which has those that a library ran",
             ],
             Self::BadArguments => [
                 "bad-arguments",
                 "their operators were skipped as damaged",
-                "a BLAS log has the sizes of those that a library ran",
+                "record a BLAS log too, which has those that a library ran",
             ],
         }
     }

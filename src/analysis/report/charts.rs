@@ -1,10 +1,10 @@
-//! The page's three charts. However many problems there are, each draws a bounded number of marks.
+//! The page's charts. However many problems there are, each draws a bounded number of marks.
 
 use indexmap::IndexMap;
 use maud::{Markup, html};
 
 use super::plot::{Axis, Plot};
-use super::{Problem, Report, Work};
+use super::{Problem, Report};
 use crate::text::counted;
 use crate::text::units::{duration, grouped, percent, scaled};
 
@@ -17,15 +17,15 @@ const MAX_TOOLTIP_PROBLEMS: usize = 3;
 const COLOURS: usize = 6;
 
 /// A problem on two logarithmic axes, with the weight that gives its area.
-struct Dot<'a> {
-    problem: &'a Problem,
-    x: f64,
-    y: f64,
-    weight: f64,
+pub(super) struct Dot<'a> {
+    pub problem: &'a Problem,
+    pub x: f64,
+    pub y: f64,
+    pub weight: f64,
 }
 
 /// The problems drawn at one point of a chart, heaviest first.
-struct Circle<'a> {
+pub(super) struct Circle<'a> {
     centre: (f64, f64),
     problems: Vec<&'a Problem>,
     weight: f64,
@@ -33,31 +33,37 @@ struct Circle<'a> {
 
 impl Report {
     pub(super) fn charts(&self) -> Markup {
-        let by_work = self.heaviest(|work| Some(work.flops).filter(|&flops| flops > 0));
+        let heaviest = self.heaviest(|work| Some(self.weight(work)).filter(|&weight| weight > 0));
         let types: Vec<_> =
             self.split(Problem::type_name).into_iter().map(|(name, _)| name).collect();
         html! {
-            @if !by_work.is_empty() {
-                (self.running_share(&by_work))
-                (self.shape_map(&by_work, &types))
-                (self.throughput(&types))
+            @if !heaviest.is_empty() {
+                @if self.leads_with_time() { (self.roofline(&types)) }
+                (self.running_share(&heaviest))
+                (self.shape_map(&heaviest, &types))
+                @if !self.leads_with_time() { (self.roofline(&types)) }
             }
         }
     }
 
-    fn running_share(&self, by_work: &[&Problem]) -> Markup {
-        let ranks = [1.0, by_work.len() as f64].into_iter();
+    fn running_share(&self, heaviest: &[&Problem]) -> Markup {
+        let ranks = [1.0, heaviest.len() as f64].into_iter();
+        let heading = if self.leads_with_time() {
+            "Running share of the time"
+        } else {
+            "Running share of the work"
+        };
         let plot = Plot {
             x: Axis::logarithmic("Problems, heaviest first", 10.0, ranks).without_fractions(),
-            y: Axis::percentage("Running share of the work"),
+            y: Axis::percentage(heading),
         };
-        let whole = self.total.flops as f64;
+        let whole = self.weight(&self.total) as f64;
         let (mut running, mut last_rank, mut points) = (0, 0, Vec::new());
-        for (rank, problem) in (1_usize..).zip(by_work) {
-            running += problem.work.flops;
+        for (rank, problem) in (1_usize..).zip(heaviest) {
+            running += self.weight(&problem.work);
             // Skips ranks that would overlap on the logarithmic axis.
             let is_apart = rank > last_rank + last_rank / 16;
-            if is_apart || rank == by_work.len() || self.covers.contains(&rank) {
+            if is_apart || rank == heaviest.len() || self.covers.contains(&rank) {
                 last_rank = rank;
                 let point = plot.at(rank as f64, running as f64 / whole);
                 points.push((rank, problem, running as f64, point));
@@ -70,20 +76,25 @@ impl Report {
                 circle.step.cover[self.covers.contains(&rank)] cx=(x) cy=(y) r=(if points.len() < 60 { 4 } else { 3 }) {
                     title {
                         (problem.name()) "\nNumber " (grouped(rank as u64)) ", with "
-                        (percent(problem.work.flops as f64, whole)) " of the work\n"
+                        (self.weight_share(self.weight(&problem.work))) "\n"
                         (percent(running, whole)) " up to here"
                     }
                 }
             }
         };
         let caption = html! { (self.concentration().unwrap_or_default()) };
-        figure("Running share of the work", plot.draw(marks), caption)
+        figure(heading, plot.draw(marks), caption)
     }
 
-    fn shape_map(&self, by_work: &[&Problem], types: &[String]) -> Markup {
-        let dots = by_work.iter().filter_map(|&problem| {
+    fn shape_map(&self, heaviest: &[&Problem], types: &[String]) -> Markup {
+        let dots = heaviest.iter().filter_map(|&problem| {
             let [m, n, ..] = problem.sizes;
-            Some(Dot { problem, x: m? as f64, y: n? as f64, weight: problem.work.flops as f64 })
+            Some(Dot {
+                problem,
+                x: m? as f64,
+                y: n? as f64,
+                weight: self.weight(&problem.work) as f64,
+            })
         });
         let dots: Vec<_> = dots.collect();
         let (ms, ns) = (dots.iter().map(|dot| dot.x), dots.iter().map(|dot| dot.y));
@@ -92,43 +103,19 @@ impl Report {
             y: Axis::logarithmic("N, columns of the output", 2.0, ns).without_fractions(),
         };
         let circles = merge_dots(&plot, &dots);
-        let caption = html! { (legend(&circles, types)) (self.explain(&dots, &circles, "work")) };
+        let caption =
+            html! { (legend(&circles, types)) (self.explain(&dots, &circles, self.weight_name())) };
         figure("Map of the shapes", plot.draw(self.draw(&circles, types)), caption)
     }
 
-    fn throughput(&self, types: &[String]) -> Markup {
-        let dots = self.heaviest(|work| work.nanoseconds).into_iter().filter_map(|problem| {
-            let (x, y) = (problem.intensity()?, problem.rate()?);
-            let weight = problem.work.nanoseconds? as f64;
-            (x > 0.0 && y > 0.0).then_some(Dot { problem, x, y, weight })
-        });
-        let dots: Vec<_> = dots.collect();
-        if dots.is_empty() {
-            return html! {
-                @if self.has_times() { p.aside { "Throughput is not charted: no timed problem has a known type." } }
-            };
-        }
-        let (intensities, rates) = (dots.iter().map(|dot| dot.x), dots.iter().map(|dot| dot.y));
-        let plot = Plot {
-            x: Axis::logarithmic("Arithmetic intensity, FLOP per byte", 10.0, intensities),
-            y: Axis::logarithmic("Throughput, FLOP/s", 10.0, rates.chain(self.peak)),
-        };
-        let circles = merge_dots(&plot, &dots);
-        let marks = html! {
-            @if let Some(peak) = self.peak { (plot.level(peak, &format!("Peak, {}", scaled(peak, "FLOP/s")))) }
-            (self.draw(&circles, types))
-        };
-        let caption = html! { (legend(&circles, types)) (self.explain(&dots, &circles, "time")) };
-        figure("Throughput against intensity", plot.draw(marks), caption)
-    }
-
-    fn draw(&self, circles: &[Circle<'_>], types: &[String]) -> Markup {
+    pub(super) fn draw(&self, circles: &[Circle<'_>], types: &[String]) -> Markup {
         let heaviest = circles.first().map_or(1.0, |circle| circle.weight.max(1.0));
         let largest = if circles.len() > MAX_UNMERGED_DOTS / 2 { SQUARE_SIDE } else { 18.0 };
         html! {
             @for Circle { centre: (x, y), problems, weight } in circles {
                 @let radius = (largest * (weight / heaviest).sqrt()).max(2.0);
-                circle class=(colour(&problems[0].type_name(), types)) cx=(x) cy=(y) r=(format!("{radius:.1}")) {
+                @let style = if problems[0].work.estimated_nanoseconds > 0 { " estimated" } else { "" };
+                circle class={ (colour(&problems[0].type_name(), types)) (style) } cx=(x) cy=(y) r=(format!("{radius:.1}")) {
                     title { (self.tooltip(problems)) }
                 }
             }
@@ -136,26 +123,42 @@ impl Report {
     }
 
     fn tooltip(&self, problems: &[&Problem]) -> String {
-        let share = |flops| percent(flops as f64, self.total.flops as f64);
         let describe = |problem: &&Problem| {
-            let Work { calls, flops, .. } = problem.work;
-            let calls = counted(grouped(calls), "call");
-            let mut text = format!("{}: {calls}, {} of the work", problem.name(), share(flops));
-            if let Some((best, rate)) = problem.best.zip(problem.rate()) {
-                text +=
-                    &format!(", {}, {}", duration(best.nanoseconds as f64), scaled(rate, "FLOP/s"));
+            let work = problem.work;
+            let calls = counted(grouped(work.calls), "call");
+            let mut text =
+                format!("{}: {calls}, {}", problem.name(), self.weight_share(self.weight(&work)));
+            let timed = match self.leads_with_time() {
+                true => work.rate().map(|rate| (work.time(), rate)),
+                false => problem.best.map(|best| best.nanoseconds as f64).zip(problem.best_rate()),
+            };
+            if let Some((time, rate)) = timed {
+                text += &format!(
+                    ", {}, {}",
+                    work.marked(duration(time)),
+                    work.marked(scaled(rate, "FLOP/s"))
+                );
             }
             text
         };
         let (named, others) = problems.split_at(problems.len().min(MAX_TOOLTIP_PROBLEMS));
-        let flops = others.iter().map(|problem| problem.work.flops).sum();
-        let more = format!("and {} more, with {}", grouped(others.len() as u64), share(flops));
+        let weight: u128 = others.iter().map(|problem| self.weight(&problem.work)).sum();
+        let share = percent(weight as f64, self.weight(&self.total) as f64);
+        let more = format!("and {} more, with {share}", grouped(others.len() as u64));
         let lines = named.iter().map(describe).chain((!others.is_empty()).then_some(more));
         lines.collect::<Vec<_>>().join("\n")
     }
 
-    fn explain(&self, dots: &[Dot<'_>], circles: &[Circle<'_>], measure: &str) -> String {
+    pub(super) fn explain(
+        &self,
+        dots: &[Dot<'_>],
+        circles: &[Circle<'_>],
+        measure: &str,
+    ) -> String {
         let mut text = format!("A circle's area is its {measure}.");
+        if self.total.estimated_nanoseconds > 0 {
+            text += " A dashed circle is an estimate.";
+        }
         if circles.len() < dots.len() {
             text += " Problems at one place share a circle, in the colour of the heaviest.";
         }
@@ -168,7 +171,7 @@ impl Report {
 }
 
 /// Merges dots that coincide. The heaviest circles come first, so that they hide no lighter one.
-fn merge_dots<'a>(plot: &Plot, dots: &[Dot<'a>]) -> Vec<Circle<'a>> {
+pub(super) fn merge_dots<'a>(plot: &Plot, dots: &[Dot<'a>]) -> Vec<Circle<'a>> {
     let side = if dots.len() > MAX_UNMERGED_DOTS { SQUARE_SIDE } else { 1.0 };
     let mut by_square = IndexMap::new();
     for dot in dots {
@@ -183,11 +186,11 @@ fn merge_dots<'a>(plot: &Plot, dots: &[Dot<'a>]) -> Vec<Circle<'a>> {
     circles
 }
 
-fn figure(heading: &str, chart: Markup, caption: Markup) -> Markup {
+pub(super) fn figure(heading: &str, chart: Markup, caption: Markup) -> Markup {
     html! { figure { h2 { (heading) } (chart) figcaption { (caption) } } }
 }
 
-fn legend(circles: &[Circle<'_>], types: &[String]) -> Markup {
+pub(super) fn legend(circles: &[Circle<'_>], types: &[String]) -> Markup {
     let drawn: Vec<_> = circles.iter().map(|circle| circle.problems[0].type_name()).collect();
     let coloured = &types[..types.len().min(COLOURS)];
     html! {

@@ -1,6 +1,8 @@
 //! The report's tables, as cells that the terminal and the page each lay out in their own way.
 
-use super::{Problem, Report, Work, or_unknown};
+use super::problem::or_unknown;
+use super::time::WeightMatrix;
+use super::{Problem, Report, Work};
 use crate::text::units::{duration, grouped, percent, scaled};
 
 #[derive(Default)]
@@ -64,10 +66,23 @@ impl Report {
             if columns.work {
                 cells.push(("Work", flops(work)));
             }
-            if columns.times {
+            if columns.times && self.leads_with_time() {
+                if columns.work {
+                    cells.push((
+                        "Each",
+                        marked(
+                            work,
+                            Some(work.time() / work.timed_calls as f64).filter(|it| it.is_finite()),
+                            duration,
+                        ),
+                    ));
+                }
+                self.push_times(work, work.rate(), &mut cells);
+                self.push_bound(work, false, &mut cells);
+            } else if columns.times {
                 let best = problem.best.map(|best| best.nanoseconds as f64);
                 cells.push(("Best", rounded(best, duration)));
-                self.push_times(work, problem.rate(), &mut cells);
+                self.push_times(work, problem.best_rate(), &mut cells);
             }
             cells.push(("Share", share(measure(work), whole)));
             cells.push(("Running", share(measure(running), whole)));
@@ -77,23 +92,62 @@ impl Report {
     }
 
     pub(super) fn split_grid(&self, heading: &'static str, groups: Vec<(String, Work)>) -> Grid {
-        let (mut grid, whole) = (Grid::default(), self.total.flops as f64);
+        let (mut grid, whole) = (Grid::default(), self.weight(&self.total) as f64);
         for (group, work) in groups {
             let mut cells = vec![(heading, name(group)), ("Problems", count(work.problems.into()))];
             cells.extend([("Calls", count(work.calls)), ("Work", flops(work))]);
             if self.has_times() {
                 self.push_times(work, work.rate(), &mut cells);
             }
-            cells.push(("Share", share(work.flops as f64, whole)));
-            grid.push(cells, work.flops as f64 / whole);
+            let part = self.weight(&work) as f64;
+            cells.push(("Share", share(part, whole)));
+            grid.push(cells, part / whole);
+        }
+        grid
+    }
+
+    pub(super) fn weight_grid(&self, matrices: &[WeightMatrix<'_>]) -> Grid {
+        let (mut grid, whole) = (Grid::default(), self.total.time());
+        for &WeightMatrix { first, n_range: [least, most], work } in matrices {
+            let [m, _, _, k] = first.sizes.map(size);
+            let range = GridCell {
+                text: format!("{least} to {most}"),
+                kind: GridValue::Rounded(most as f64),
+            };
+            let mut cells = vec![
+                ("Op", name(first.transpose_letters())),
+                ("M", m),
+                ("K", k),
+                ("Type", name(first.type_name())),
+            ];
+            cells.extend([
+                ("N", range),
+                ("Problems", count(work.problems.into())),
+                ("Calls", count(work.calls)),
+            ]);
+            cells.push(("Time", time(work)));
+            self.push_bound(work, true, &mut cells);
+            cells.push(("Share", share(work.time(), whole)));
+            grid.push(cells, work.time() / whole);
         }
         grid
     }
 
     fn push_times(&self, work: Work, rate: Option<f64>, cells: &mut Cells) {
-        cells.push(("Time", rounded(work.nanoseconds.map(|time| time as f64), duration)));
-        cells.push(("FLOP/s", rounded(rate, |rate| scaled(rate, ""))));
-        cells.extend(self.peak.map(|peak| ("Peak", rounded(rate, |rate| percent(rate, peak)))));
+        cells.push(("Time", time(work)));
+        cells.push(("FLOP/s", marked(work, rate, |rate| scaled(rate, ""))));
+        cells
+            .extend(self.peak.map(|peak| ("Peak", marked(work, rate, |rate| percent(rate, peak)))));
+    }
+
+    /// Adds the main limit, if there is a GPU, and perhaps the share of the time that it holds for.
+    fn push_bound(&self, work: Work, with_share: bool, cells: &mut Cells) {
+        let text = work.main_bound().map_or("-".into(), |bound| {
+            let share = 100.0 * work.nanoseconds_by_bound[bound as usize] / work.time();
+            let name = bound.symbol().built_in_text();
+            if with_share { format!("{name} {share:.0}%") } else { name.into() }
+        });
+        cells.extend(self.gpu().map(|_| ("Bound", name(text))));
     }
 }
 
@@ -112,6 +166,15 @@ fn count(number: u128) -> GridCell {
 
 fn flops(work: Work) -> GridCell {
     rounded(Some(work.flops as f64), |flops| scaled(flops, "FLOP"))
+}
+
+fn time(work: Work) -> GridCell {
+    marked(work, work.nanoseconds.map(|time| time as f64), duration)
+}
+
+/// A figure that follows from the time of `work`, and so may be an estimate.
+fn marked(work: Work, value: Option<f64>, to_text: impl Fn(f64) -> String) -> GridCell {
+    rounded(value, |value| work.marked(to_text(value)))
 }
 
 fn share(part: f64, whole: f64) -> GridCell {

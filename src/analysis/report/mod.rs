@@ -1,22 +1,30 @@
-//! A log's totals, heaviest problems and splits by type and transposes, as text or HTML.
+//! A job's totals, heaviest problems and splits by type and transposes, as text or HTML. With a GPU
+//! or a trace, the report leads with time, and says what to change.
 
 mod charts;
 mod grid;
 mod page;
 mod plot;
+mod problem;
+mod roofline;
 mod terminal;
+mod time;
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
-use crate::gemm::{Cell, Column, Overflow, RowValue};
-use crate::tally::{Percentage, Ranking, Selection, Table, TallyRow, TimedCall};
+use self::grid::Grid;
+use self::problem::{Problem, Work};
+use self::time::TimeAnalysis;
+use crate::gemm::{Column, Overflow, RowValue};
+use crate::input::Origin;
+use crate::query::Response;
+use crate::tally::{Percentage, Ranking, Selection};
 use crate::text::counted;
 use crate::text::units::{duration, grouped, percent, scaled};
 
-/// The report says how few problems hold each of these percentages of the work.
+/// The report says how few problems hold each of these percentages of the work or the time.
 const COVERS: [f64; 3] = [50.0, 90.0, 99.0];
 
 pub struct Report {
@@ -31,30 +39,8 @@ pub struct Report {
     covers: Vec<usize>,
     /// The hardware's peak rate in FLOP/s.
     peak: Option<f64>,
-}
-
-/// A distinct `shape`.
-struct Problem {
-    /// `?` stands for a transpose or a type that the log does not give.
-    transposes: [char; 2],
-    a_type: Cow<'static, str>,
-    /// M, N, B and K.
-    sizes: [Option<i64>; 4],
-    work: Work,
-    best: Option<TimedCall>,
-    bytes: f32,
-}
-
-/// Totals over a set of problems.
-#[derive(Clone, Copy, Default)]
-struct Work {
-    problems: u64,
-    calls: u128,
-    flops: u128,
-    /// The calls and operations of the problems that have a time, and that time.
-    timed_calls: u128,
-    timed_flops: u128,
-    nanoseconds: Option<u128>,
+    /// `None` without a GPU or a trace.
+    analysis: Option<TimeAnalysis>,
 }
 
 impl Report {
@@ -66,26 +52,57 @@ impl Report {
     }
 
     pub fn new(
-        table: &Table,
-        inputs: Vec<String>,
+        response: &Response,
+        inputs: &[Origin],
         peak_gflops: Option<f64>,
     ) -> Result<Self, Overflow> {
-        let problems: Vec<_> = table.rows_before_cut().filter_map(Problem::of).collect();
-        let total = Work::of(&problems);
-        let mut flops: Vec<_> = problems.iter().map(|problem| problem.work.flops).collect();
-        flops.sort_unstable_by_key(|&flops| Reverse(flops));
-        let portions = COVERS.into_iter().filter_map(Percentage::new);
-        let covers = portions.map(|portion| portion.rows_to_cover(flops.iter().copied()));
+        let table = &response.table;
+        let mut problems: Vec<_> = table.rows_before_cut().filter_map(Problem::of).collect();
+        let analysis = (table.gpu.is_some() || response.has_traces).then(|| {
+            let files = inputs.iter().map(|input| input.path().map(|_| input.to_string()));
+            let files = files.collect::<Option<Vec<_>>>().unwrap_or_default();
+            TimeAnalysis::new(table, &mut problems, &response.totals.stats.traces, &files)
+        });
         let ranking = table.ranking.expect("`Report::selection` has a ranking");
-        Ok(Self {
-            inputs,
-            covers: covers.collect::<Result<_, _>>()?,
+        let mut report = Self {
+            inputs: inputs.iter().map(Origin::to_string).collect(),
+            total: Work::of(&problems),
             problems,
+            covers: Vec::new(),
             row_limit: (ranking.top.is_some() || ranking.cover.is_some()).then_some(table.len()),
             sort: ranking.column,
-            total,
             peak: peak_gflops.map(|gflops| gflops * 1e9),
-        })
+            analysis,
+        };
+        // A log with a trace is ranked by FLOPs, which matters only to `--top` and `--cover`.
+        if report.leads_with_time() && ranking.awaits_times && report.row_limit.is_none() {
+            report.sort = Ranking::by_default(true, None, None).column;
+            report.problems.sort_by_key(|problem| Reverse(problem.work.nanoseconds));
+        }
+        let mut weights: Vec<_> =
+            report.problems.iter().map(|problem| report.weight(&problem.work)).collect();
+        weights.sort_unstable_by_key(|&weight| Reverse(weight));
+        let portions = COVERS.into_iter().filter_map(Percentage::new);
+        let covers = portions.map(|portion| portion.rows_to_cover(weights.iter().copied()));
+        Ok(Self { covers: covers.collect::<Result<_, _>>()?, ..report })
+    }
+
+    /// The quantity that the report leads with: time, or else FLOPs.
+    fn weight(&self, work: &Work) -> u128 {
+        if self.leads_with_time() { work.nanoseconds.unwrap_or(0) } else { work.flops }
+    }
+
+    fn weight_name(&self) -> &'static str {
+        if self.leads_with_time() { "time" } else { "work" }
+    }
+
+    /// Words such as `12.0% of the time`.
+    fn weight_share(&self, weight: u128) -> String {
+        format!(
+            "{} of the {}",
+            percent(weight as f64, self.weight(&self.total) as f64),
+            self.weight_name()
+        )
     }
 
     pub fn has_times(&self) -> bool {
@@ -114,13 +131,20 @@ impl Report {
                 true => "of all calls".into(),
                 false => format!("of the {calls} with a time"),
             };
-            totals.push(("Time", duration(time as f64), timed));
+            let time = total.marked(duration(time as f64));
+            match (self.leads_with_time(), total.timed_calls == total.calls) {
+                (true, true) => totals.insert(0, ("Time", time, self.time_origin())),
+                (true, false) => {
+                    totals.insert(0, ("Time", time, format!("{timed}, {}", self.time_origin())))
+                }
+                (false, _) => totals.push(("Time", time, timed)),
+            }
         }
         if let Some(rate) = total.rate() {
             let of_peak =
                 |peak| format!("{} of the peak, {}", percent(rate, peak), scaled(peak, "FLOP/s"));
             let remark = self.peak.map(of_peak).unwrap_or_default();
-            totals.push(("Rate", scaled(rate, "FLOP/s"), remark));
+            totals.push(("Rate", total.marked(scaled(rate, "FLOP/s")), remark));
         }
         totals
     }
@@ -129,24 +153,31 @@ impl Report {
         let ([a, b, c], &[few, more, most]) = (COVERS, &self.covers[..]) else { return None };
         let few = counted(grouped(few as u64), "problem");
         let [more, most] = [more as u64, most as u64].map(grouped);
-        (self.total.flops > 0)
-            .then(|| format!("{a}% of the work is in {few}, {b}% in {more} and {c}% in {most}."))
+        let weight = self.weight_name();
+        (self.weight(&self.total) > 0).then(|| {
+            format!("{a}% of the {weight} is in {few}, {b}% in {more} and {c}% in {most}.")
+        })
     }
 
     /// The quantity behind the Share column: calls or time if sorted by those, otherwise FLOPs.
     fn measure(&self, work: Work) -> f64 {
         (match self.sort.row_value() {
             Some(RowValue::Count) => work.calls,
-            Some(RowValue::TotalTime) if self.has_times() => work.nanoseconds.unwrap_or(0),
+            _ if self.is_sorted_by_time() => work.nanoseconds.unwrap_or(0),
             _ => work.flops,
         }) as f64
+    }
+
+    fn is_sorted_by_time(&self) -> bool {
+        matches!(self.sort.row_value(), Some(RowValue::TotalTime | RowValue::TimeShare))
+            && self.has_times()
     }
 
     fn order_label(&self) -> String {
         match self.sort.row_value() {
             Some(RowValue::TotalFlops | RowValue::Share) => "by work".into(),
             Some(RowValue::Count) => "by calls".into(),
-            Some(RowValue::TotalTime) if self.has_times() => "by time".into(),
+            _ if self.is_sorted_by_time() => "by time".into(),
             _ => format!("by {}, with shares of the work", self.sort.name),
         }
     }
@@ -167,7 +198,9 @@ impl Report {
             groups.entry(group(problem)).or_default().add(problem.work);
         }
         let mut groups: Vec<_> = groups.into_iter().collect();
-        groups.sort_by(|(a, a_work), (b, b_work)| b_work.flops.cmp(&a_work.flops).then(a.cmp(b)));
+        groups.sort_by(|(a, a_work), (b, b_work)| {
+            self.weight(b_work).cmp(&self.weight(a_work)).then(a.cmp(b))
+        });
         if groups.len() > MAX_GROUPS {
             let mut others = Work::default();
             groups.drain(MAX_GROUPS - 1..).for_each(|(_, work)| others.add(work));
@@ -176,85 +209,15 @@ impl Report {
         groups
     }
 
-    fn splits(&self) -> [(&'static str, Vec<(String, Work)>); 2] {
-        [
+    /// The heading and the table of each split.
+    fn splits(&self) -> [(String, Grid); 2] {
+        let weight = if self.leads_with_time() { "Time" } else { "Work" };
+        let groups = [
             ("Type", self.split(Problem::type_name)),
             ("Transposes", self.split(Problem::transpose_letters)),
-        ]
-    }
-}
-
-impl Problem {
-    fn of(row: TallyRow<'_>) -> Option<Self> {
-        let sums = row.sums()?;
-        let &[trans_a, trans_b, m, n, batch, k, a_type, ..] = &row.cells()[..] else { return None };
-        let (calls, flops) = (sums.counts.calls, sums.flops);
-        let text =
-            |cell: Cell| if cell == Cell::Empty { "?".into() } else { cell.text(row.symbols()) };
-        let size = |cell| if let Cell::Int(size) = cell { Some(size) } else { None };
-        let nanoseconds = sums.total_time();
-        let (timed_calls, timed_flops) = nanoseconds.map_or((0, 0), |_| (calls, flops));
-        Some(Self {
-            transposes: [trans_a, trans_b].map(|cell| text(cell).chars().next().unwrap_or('?')),
-            sizes: [m, n, batch, k].map(size),
-            a_type: text(a_type),
-            work: Work { problems: 1, calls, flops, timed_calls, timed_flops, nanoseconds },
-            best: sums.best,
-            bytes: sums.bytes,
+        ];
+        groups.map(|(name, groups)| {
+            (format!("{weight} by {}", name.to_lowercase()), self.split_grid(name, groups))
         })
     }
-
-    fn transpose_letters(&self) -> String {
-        String::from_iter(self.transposes)
-    }
-
-    fn type_name(&self) -> String {
-        self.a_type.to_string()
-    }
-
-    fn name(&self) -> String {
-        let [m, n, batch, k] = self.sizes.map(or_unknown);
-        format!("{} M={m} N={n} B={batch} K={k} {}", self.transpose_letters(), self.type_name())
-    }
-
-    /// The rate of the best call, in FLOP/s.
-    fn rate(&self) -> Option<f64> {
-        self.best.and_then(|best| rate(best.flops, best.nanoseconds.into()))
-    }
-
-    fn intensity(&self) -> Option<f64> {
-        self.best.filter(|_| self.bytes > 0.0).map(|best| best.flops as f64 / f64::from(self.bytes))
-    }
-}
-
-impl Work {
-    fn of(problems: &[Problem]) -> Self {
-        let mut total = Self::default();
-        problems.iter().for_each(|problem| total.add(problem.work));
-        total
-    }
-
-    fn add(&mut self, other: Self) {
-        let sum = u128::saturating_add;
-        *self = Self {
-            problems: self.problems + other.problems,
-            calls: sum(self.calls, other.calls),
-            flops: sum(self.flops, other.flops),
-            timed_calls: sum(self.timed_calls, other.timed_calls),
-            timed_flops: sum(self.timed_flops, other.timed_flops),
-            nanoseconds: self.nanoseconds.into_iter().chain(other.nanoseconds).reduce(sum),
-        };
-    }
-
-    fn rate(&self) -> Option<f64> {
-        rate(self.timed_flops, self.nanoseconds?)
-    }
-}
-
-fn rate(flops: u128, nanoseconds: u128) -> Option<f64> {
-    (nanoseconds > 0).then(|| flops as f64 * 1e9 / nanoseconds as f64)
-}
-
-fn or_unknown(size: Option<i64>) -> String {
-    size.map_or("?".into(), |size| size.to_string())
 }

@@ -4,8 +4,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::grid::{ColumnGroups, Grid, GridValue};
 use super::{Report, Work};
+use crate::analysis::advice::Finding;
 use crate::text::counted;
-use crate::text::units::{grouped, percent};
+use crate::text::units::grouped;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -35,12 +36,15 @@ impl Report {
                             div { dt { (name) } dd { (value) } dd.aside { (remark) } }
                         }
                     }
+                    @if let Some(limits) = self.limits() { p { (limits) } }
+                    (self.advice())
                     .charts { (self.charts()) }
                     @if !self.problems.is_empty() {
+                        @if self.leads_with_time() { (self.weight_table()) }
                         (self.problem_table())
                         .splits {
-                            @for (name, groups) in self.splits() {
-                                section { h2 { "Work by " (name.to_lowercase()) } (table(&self.split_grid(name, groups))) }
+                            @for (heading, grid) in self.splits() {
+                                section { h2 { (heading) } (table(&grid)) }
                             }
                         }
                     }
@@ -51,6 +55,38 @@ impl Report {
             }
         };
         page.into_string() + "\n"
+    }
+
+    fn advice(&self) -> Markup {
+        let Some(analysis) = &self.analysis else { return html! {} };
+        html! {
+            section #advice {
+                h2 { "What to change" }
+                @if analysis.findings.is_empty() { p { (self.without_findings()) } }
+                ol {
+                    @for finding @ Finding { title, evidence, next_step, command, .. } in &analysis.findings {
+                        li {
+                            h3 { (title) ": " span { (self.worth(finding)) } }
+                            p { (evidence) }
+                            p { (next_step) }
+                            @if let Some(command) = command { pre { (command) } }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn weight_table(&self) -> Markup {
+        let matrices = self.weight_matrices();
+        html! {
+            @if !matrices.is_empty() {
+                section #weights {
+                    h2 { "Weight matrices, each with all its N" }
+                    (table(&self.weight_grid(&matrices[..matrices.len().min(MAX_ROWS)])))
+                }
+            }
+        }
     }
 
     fn problem_table(&self) -> Markup {
@@ -69,8 +105,8 @@ impl Report {
                     p.aside {
                         "The table has the first " (grouped(shown.len() as u64)) ". It leaves out "
                         (counted(grouped(left_out.problems), "problem")) ", with "
-                        (percent(left_out.flops as f64, self.total.flops as f64)) " of the work; "
-                        code { "gemmx --columns shape,count,share" } " lists them all."
+                        (self.weight_share(self.weight(&left_out))) "; "
+                        code { "gemmx --columns shape,count," (if self.leads_with_time() { "time_share" } else { "share" }) } " lists them all."
                     }
                 }
                 (table(&self.list(shown.iter(), columns, |work| self.measure(work))))

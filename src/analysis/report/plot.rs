@@ -48,6 +48,11 @@ impl Axis {
         Self { label, is_logarithmic: false, ends: [0.0, 1.03], ticks }
     }
 
+    /// The lowest and the highest value on it.
+    pub fn ends(&self) -> [f64; 2] {
+        self.ends
+    }
+
     fn coordinate(&self, value: f64, [first, last]: [f64; 2]) -> f64 {
         let [low, high, value] = [self.ends[0], self.ends[1], value]
             .map(|value| if self.is_logarithmic { value.ln() } else { value });

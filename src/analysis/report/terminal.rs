@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
+use super::Report;
 use super::grid::{ColumnGroups, Grid, GridCell, GridValue};
-use super::{Report, Work};
+use crate::analysis::advice::Finding;
 use crate::text::units::{grouped, scaled};
 
 const WIDTH: usize = 100;
@@ -36,30 +37,87 @@ impl Report {
         if let Some(sentence) = self.concentration() {
             _ = writeln!(screen.text, "\n{sentence}");
         }
-        let rows = self.row_limit.unwrap_or(DEFAULT_ROWS);
-        let heading = |title: &str, all: usize| match rows < all {
-            true => format!("{title} ({} of {})", grouped(rows as u64), grouped(all as u64)),
-            false => title.into(),
-        };
-        let columns = ColumnGroups { work: true, times: false };
-        let list = self.list(self.problems.iter().take(rows), columns, |work| self.measure(work));
-        let title = format!("Heaviest problems, {}", self.order_label());
-        screen.grid(&heading(&title, self.problems.len()), list);
+        self.limits().iter().for_each(|sentence| screen.paragraph("", sentence));
+        if self.leads_with_time() {
+            self.write_time_list(&mut screen);
+            self.write_findings(&mut screen);
+            let matrices = self.weight_matrices();
+            let grid =
+                self.weight_grid(&matrices[..matrices.len().min(self.rows().max(DEFAULT_ROWS))]);
+            screen.grid(
+                &heading("Weight matrices, each with all its N", grid.rows.len(), matrices.len()),
+                grid,
+            );
+            if !self.is_sorted_by_time() {
+                self.write_sorted_list(&mut screen);
+            }
+        } else {
+            self.write_sorted_list(&mut screen);
+            self.write_time_list(&mut screen);
+            self.write_findings(&mut screen);
+        }
+        self.splits().into_iter().for_each(|(heading, grid)| screen.grid(&heading, grid));
+        screen.text
+    }
 
+    fn rows(&self) -> usize {
+        self.row_limit.unwrap_or(DEFAULT_ROWS)
+    }
+
+    fn write_sorted_list(&self, screen: &mut Screen) {
+        let columns = ColumnGroups { work: true, times: false };
+        let list =
+            self.list(self.problems.iter().take(self.rows()), columns, |work| self.measure(work));
+        let title = format!("Heaviest problems, {}", self.order_label());
+        screen.grid(&heading(&title, self.rows(), self.problems.len()), list);
+    }
+
+    fn write_time_list(&self, screen: &mut Screen) {
         let timed = self.heaviest(|work| work.nanoseconds);
         let columns = ColumnGroups { work: false, times: true };
-        let time = |work: Work| work.nanoseconds.unwrap_or(0) as f64;
-        let list = self.list(timed.iter().copied().take(rows), columns, time);
-        screen.grid(&heading("Where the time goes", timed.len()), list);
+        let list = self.list(timed.iter().copied().take(self.rows()), columns, |work| work.time());
+        screen.grid(&heading("Where the time goes", self.rows(), timed.len()), list);
+    }
 
-        for (name, groups) in self.splits() {
-            screen.grid(&format!("Work by {}", name.to_lowercase()), self.split_grid(name, groups));
+    fn write_findings(&self, screen: &mut Screen) {
+        let Some(analysis) = &self.analysis else { return };
+        let heading = screen.styled(BOLD, "What to change");
+        _ = writeln!(screen.text, "\n{heading}");
+        if analysis.findings.is_empty() {
+            screen.line(self.without_findings());
         }
-        screen.text
+        for (number, finding @ Finding { title, evidence, next_step, command, .. }) in
+            (1..).zip(&analysis.findings)
+        {
+            let title = screen.styled(CYAN, title);
+            _ = writeln!(screen.text, "{number}. {title}: {}", self.worth(finding));
+            screen.paragraph("   ", evidence);
+            screen.paragraph("   ", next_step);
+            // A command is never wrapped or clipped, so that it can be copied.
+            command.iter().for_each(|command| _ = writeln!(screen.text, "     {command}"));
+        }
+    }
+}
+
+fn heading(title: &str, rows: usize, all: usize) -> String {
+    match rows < all {
+        true => format!("{title} ({} of {})", grouped(rows as u64), grouped(all as u64)),
+        false => title.into(),
     }
 }
 
 impl Screen {
+    /// Writes text on as many lines as it needs.
+    fn paragraph(&mut self, indent: &str, text: &str) {
+        let mut line = String::from(indent);
+        for word in text.split(' ') {
+            if line.chars().count() + word.chars().count() > WIDTH {
+                self.line(&std::mem::replace(&mut line, indent.into()));
+            }
+            line.extend([word, " "]);
+        }
+        self.line(&line);
+    }
     fn line(&mut self, text: &str) {
         _ = writeln!(self.text, "{}", clipped(text.trim_end(), WIDTH));
     }

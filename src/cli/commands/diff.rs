@@ -7,24 +7,25 @@ use crate::analysis::diff::{Change, Diff};
 use crate::cli::format::table_format;
 use crate::cli::selection::{self, ColumnList};
 use crate::cli::{CommonArgs, Failure, Messages, Outcome, Output, ReadArgs, Status, files};
-use crate::gemm::Column;
+use crate::gemm::{Column, Gpu};
 use crate::output::TableFormat;
 use crate::query::{self, Request};
-use crate::tally::Selection;
+use crate::tally::{Selection, TimeSums};
 use crate::text::counted;
 use crate::text::units::{duration, grouped, three_digits};
 
 const EXAMPLES: &str = "\
-Each side is a log, results, a CSV or a directory of them. The rows go to standard output, and a
-summary to standard error.
+Each side is a log, a trace, results, a CSV or a directory of them. The rows go to standard output,
+and a summary to standard error.
 
 Examples:
   gemmx diff old.log new.log --exit-code             Has the workload changed?
   gemmx diff before.txt after.txt                    The speed-up of each benchmarked problem
+  gemmx diff old.log new.log --gpu h100              The estimated gain, even if every shape changed
 
 Exit status: 0 done; 1 a problem was added, removed or changed, with --exit-code; 2 trouble.";
 
-/// Compare two logs or two sets of results: problems, counts and times
+/// Compare two logs, traces or sets of results: problems, counts and times
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -41,6 +42,10 @@ pub struct Args {
     /// Keep what matches, on both sides; repeat to require several
     #[arg(long = "where", value_name = "CONDITION", value_parser = selection::condition)]
     conditions: Vec<String>,
+
+    /// Estimate each side's time for this GPU: a name such as h100 or mi300x, or TFLOPS,GBPS
+    #[arg(long, value_name = "NAME")]
+    gpu: Option<Gpu>,
 
     /// Exit with status 1 unless every problem ran equally often on both sides
     #[arg(long)]
@@ -70,7 +75,9 @@ pub fn run(args: &Args) -> Outcome {
         let reason = "is no column of a call, so problems cannot be told by it";
         return Err(Failure::Error(format!("{} {reason}", column.name)));
     }
-    let selection = Selection { absent: args.to.absent(), ..Selection::distinct(keys.clone()) };
+    let columns = [keys.clone(), Column::list("total_us")].concat();
+    let selection =
+        Selection { absent: args.to.absent(), gpu: args.gpu, ..Selection::distinct(columns) };
     let mut request = Request::new(selection, args.reading.options());
     args.conditions.iter().try_for_each(|condition| request.filter(condition))?;
     request.check()?;
@@ -94,7 +101,34 @@ pub fn run(args: &Args) -> Outcome {
         written => written?,
     }
     summarise(&diff, &keys, args.common.messages());
+    if args.gpu.is_some() || sides.iter().any(|side| side.response.has_traces) {
+        args.common.messages().note(total_times(diff.times));
+    }
     output.finish(status)
+}
+
+/// Each side's whole time, which can be compared even if the sides share no problem.
+fn total_times(sides: [TimeSums; 2]) -> String {
+    let [before, after] =
+        sides.map(|side| match (duration(side.nanoseconds as f64), side.estimated_nanoseconds) {
+            _ if side.calls == 0 => "unknown".into(),
+            (time, 0) => format!("{time} measured"),
+            (time, estimated) if estimated == side.nanoseconds => format!("{time} estimated"),
+            (time, _) => format!("{time} partly estimated"),
+        });
+    let speedup = match sides.map(|side| side.nanoseconds as f64) {
+        [before, after] if before > 0.0 && after > 0.0 => speedup([before, after]),
+        _ => String::new(),
+    };
+    format!("total time: {before} before, {after} after{speedup}")
+}
+
+fn speedup([before, after]: [f64; 2]) -> String {
+    if after > 0.0 {
+        format!(", a speed-up of {}x", three_digits(before / after))
+    } else {
+        String::new()
+    }
 }
 
 fn summarise(diff: &Diff, keys: &[&'static Column], messages: Messages) {
@@ -109,9 +143,7 @@ fn summarise(diff: &Diff, keys: &[&'static Column], messages: Messages) {
     messages.note(format_args!("{counts}; {} before, {after} after", counted(before, "call")));
     if let Some(speed) = diff.speed() {
         let [before, after] = speed.nanoseconds;
-        let speedup =
-            (after > 0.0).then(|| format!(", a speed-up of {}x", three_digits(before / after)));
-        let speedup = speedup.unwrap_or_default();
+        let speedup = speedup(speed.nanoseconds);
         messages.note(format_args!(
             "{} timed on both sides, {} faster and {} slower; weighed by their {}: {} before, {} after{speedup}",
             counted(grouped(speed.problems), "problem"),

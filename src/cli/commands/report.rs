@@ -12,16 +12,18 @@ A problem is a distinct shape. --where and --from narrow the whole report; --sor
 choose the problems that it lists.
 
 Examples:
+  gemmx report trace.json.gz                         Where the time goes, and what to change
+  gemmx report app.log --gpu h100                    The same from a log, with estimated times
   gemmx report logs/                                 Totals, and the heaviest problems
   gemmx report app.log --timings bench.txt --peak 1307000 --sort total_us
-                                                     Where the time goes, and how well it is used
+                                                     Benchmarked times, against the hardware's peak
   gemmx report app.log --html app.html               The same as a page with charts";
 
-/// Sum a log up: its totals, its heaviest problems, and the split by type and transposes
+/// Sum a job up: its heaviest problems and, with a trace or --gpu, what to change
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Logs or directories of logs, plain or compressed; `-` or none reads standard input
+    /// Logs, PyTorch traces or directories of them, plain or compressed; `-` or none reads standard input
     #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
     files: Vec<PathBuf>,
 
@@ -58,10 +60,10 @@ pub fn run(args: &Args) -> Outcome {
     let run = args.reading.tabulate(&request, &args.files, common)?;
     let status = status.max(run.conclude(messages));
 
-    let names = files::origins(&args.files).map(|origin| origin.to_string());
-    let report = Report::new(&run.response.table, names.collect(), args.peak)?;
+    let inputs: Vec<_> = files::origins(&args.files).collect();
+    let report = Report::new(&run.response, &inputs, args.peak)?;
     if args.peak.is_some() && !report.has_times() {
-        messages.note("--peak needs times; --timings takes them from benchmark results");
+        messages.note("--peak needs times; --timings takes them from benchmark results, and --gpu estimates them");
     }
     if let Some(mut page) = page {
         page.write_all(report.page().as_bytes())?;

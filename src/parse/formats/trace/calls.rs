@@ -10,6 +10,8 @@ use super::operators::Work;
 use crate::gemm::{Gemm, Int, Source, Symbol, Symbols};
 use crate::parse::{Damage, KernelTime, ParseStats, UnsizedCause};
 
+type KernelAndTime = (Option<Arc<KernelName>>, Option<u64>);
+
 /// A call that shares its arguments with the equal ones, until it is passed on.
 pub struct TracedCall {
     work: Arc<Work>,
@@ -127,7 +129,7 @@ fn layers_of_backward_operators(operators: &[Joined]) -> AHashMap<usize, &Arc<Wo
 
 /// The kernel and the time of each of a backward operator's two calls, which ran in that order.
 /// `None` if it ran some other number of GEMMs, as it does for a frozen weight.
-fn gradients(joined: &Joined) -> Option<[(Option<Arc<KernelName>>, Option<u64>); 2]> {
+fn gradients(joined: &Joined) -> Option<[KernelAndTime; 2]> {
     let mut kernels: Vec<_> = joined.backward_kernels.iter().collect();
     if kernels.is_empty() {
         return Some(Default::default());

@@ -1,0 +1,139 @@
+//! What a report adds when it has a GPU or a trace: what limits the time, and what to change.
+
+use ahash::RandomState;
+use indexmap::IndexMap;
+
+use super::{Problem, Report, Work};
+use crate::analysis::advice::{self, Finding, Job};
+use crate::gemm::{Bound, Gpu, Precision};
+use crate::parse::TraceSummary;
+use crate::tally::Table;
+use crate::text::units::{duration, percent};
+
+pub(super) struct TimeAnalysis {
+    pub gpu: Option<Gpu>,
+    pub findings: Vec<Finding>,
+    /// The precisions of the calls, in the order of their time.
+    pub precisions: Vec<Precision>,
+}
+
+/// The problems that differ only in N, as the calls of one linear layer do.
+pub(super) struct WeightMatrix<'a> {
+    pub first: &'a Problem,
+    pub n_range: [i64; 2],
+    pub work: Work,
+}
+
+impl TimeAnalysis {
+    /// Also gives each of `problems`, which are the rows of `table`, what the model says of it.
+    pub fn new(
+        table: &Table,
+        problems: &mut [Problem],
+        traces: &TraceSummary,
+        files: &[String],
+    ) -> Self {
+        let (members, symbols) = (table.members(), &table.selection().symbols);
+        let job = table.gpu.as_ref().map(|gpu| Job::new(&members, gpu, symbols));
+        let mut precisions = IndexMap::<_, f64, RandomState>::default();
+        for calls in job.iter().flat_map(|job| &job.calls) {
+            let problem = &mut problems[calls.problem];
+            problem.work.nanoseconds_by_bound[calls.estimate.bound as usize] += calls.nanoseconds;
+            problem.is_grouped |= calls.is_grouped();
+            if let Ok(Some(bytes)) = calls.call.bytes(symbols) {
+                problem.bytes = bytes as f32;
+            }
+            if let Some(precision) = calls.call.precision(symbols) {
+                *precisions.entry(precision).or_default() += calls.nanoseconds;
+            }
+        }
+        precisions.sort_by(|_, a, _, b| b.total_cmp(a));
+        let nanoseconds = Work::of(problems).time();
+        let findings = advice::findings(job.as_ref(), traces, nanoseconds, files);
+        Self { gpu: table.gpu, findings, precisions: precisions.into_keys().collect() }
+    }
+}
+
+impl Report {
+    pub(super) fn leads_with_time(&self) -> bool {
+        self.analysis.is_some() && self.has_times()
+    }
+
+    pub(super) fn gpu(&self) -> Option<Gpu> {
+        self.analysis.as_ref()?.gpu
+    }
+
+    /// Says which part of the total time is measured, and which is estimated.
+    pub(super) fn time_origin(&self) -> String {
+        let (all, estimated) = (self.total.time(), self.total.estimated_nanoseconds as f64);
+        match self.gpu() {
+            Some(gpu) if estimated == all && all > 0.0 => {
+                format!("estimated for {gpu}, not measured; ~ marks an estimate")
+            }
+            Some(gpu) if estimated > 0.0 => {
+                format!(
+                    "{} of it estimated for {gpu}, and marked ~; the rest measured",
+                    percent(estimated, all)
+                )
+            }
+            _ => "measured".into(),
+        }
+    }
+
+    pub(super) fn limits(&self) -> Option<String> {
+        let (gpu, bound) = (self.gpu()?, self.total.main_bound()?);
+        let [compute, memory, latency] =
+            self.total.nanoseconds_by_bound.map(|time| percent(time, self.total.time()));
+        let main = bound.symbol().built_in_text();
+        Some(format!(
+            "On {gpu} the main limit is {main}: compute bounds {compute} of the time, memory {memory}, latency {latency}."
+        ))
+    }
+
+    /// What stands in place of the findings if there are none.
+    pub(super) fn without_findings(&self) -> &'static str {
+        match self.gpu() {
+            Some(_) if self.has_times() => {
+                "Nothing stands out: no change that gemmx knows of would save 2% of the time."
+            }
+            Some(_) => "Nothing can be said, since no call has a time or an estimate.",
+            None => "Advice needs the GPU: name it with --gpu.",
+        }
+    }
+
+    /// What a finding is worth, in words that follow its title.
+    pub(super) fn worth(&self, finding: &Finding) -> String {
+        let (time, share) =
+            (duration(finding.nanoseconds), percent(finding.nanoseconds, self.total.time()));
+        match finding.is_saving {
+            true => format!("saves an estimated {time} ({share})"),
+            false => format!("{time} unseen"),
+        }
+    }
+
+    /// The matrices that are multiplied with several N, in the order of their time.
+    pub(super) fn weight_matrices(&self) -> Vec<WeightMatrix<'_>> {
+        let mut matrices = IndexMap::<_, _, RandomState>::default();
+        for problem in self.problems.iter().filter(|problem| !problem.is_grouped) {
+            let [m, Some(n), Some(1), k] = problem.sizes else { continue };
+            let new = WeightMatrix { first: problem, n_range: [n, n], work: Work::default() };
+            let matrix = matrices.entry((problem.transposes, &problem.a_type, m, k)).or_insert(new);
+            matrix.n_range = [matrix.n_range[0].min(n), matrix.n_range[1].max(n)];
+            matrix.work.add(problem.work);
+        }
+        let mut matrices: Vec<_> =
+            matrices.into_values().filter(|matrix| matrix.work.problems > 1).collect();
+        matrices.sort_by_key(|matrix| std::cmp::Reverse(matrix.work.nanoseconds));
+        matrices
+    }
+}
+
+impl Work {
+    /// The limit that holds for most of the time. `None` without a GPU.
+    pub(super) fn main_bound(&self) -> Option<Bound> {
+        let time = |bound: &Bound| self.nanoseconds_by_bound[*bound as usize];
+        Bound::ALL
+            .into_iter()
+            .max_by(|a, b| time(a).total_cmp(&time(b)))
+            .filter(|bound| time(bound) > 0.0)
+    }
+}
