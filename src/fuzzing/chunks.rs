@@ -19,6 +19,12 @@ pub struct Observed {
     refusal: Option<String>,
 }
 
+impl Observed {
+    pub fn has_damaged_trace(&self) -> bool {
+        self.refusal.is_some() || (self.traces.count > 0 && !self.damage.is_empty())
+    }
+}
+
 /// Parses `text` as if it came from a pipe, `step` bytes at a time. No chunk sees more context than
 /// its cut promises. Without a `router`, the text is treated as a log.
 pub fn read_in_steps(

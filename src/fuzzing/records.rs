@@ -1,8 +1,8 @@
-//! Checks that logs and tables give the same calls on every code path.
+//! Checks that logs, tables and traces give the same calls on every code path.
 
 use std::sync::Arc;
 
-use super::chunks::{checksum, read_in_steps, step_for};
+use super::chunks::{Observed, checksum, read_in_steps, step_for};
 use super::writing;
 use crate::gemm::Symbols;
 use crate::parse::{ParseOptions, Router, Scanner};
@@ -26,13 +26,25 @@ pub fn logs(input: &[u8]) {
 
 /// Checks that chunk boundaries change neither whether a text is a table, nor its rows.
 pub fn csv(input: &[u8]) {
+    let [whole, chunked] = whole_and_chunked(input);
+    // What a fault in a trace costs depends on where the chunks end, but it is always reported.
+    assert!(chunked == whole || chunked.has_damaged_trace(), "{chunked:?}\nis not\n{whole:?}");
+}
+
+/// The same check as for a table, on a text that is first made to start as a trace does.
+pub fn trace(input: &[u8]) {
+    let start: &[u8] = if input.starts_with(b"{\n") { b"" } else { b"{\"traceEvents\": [" };
+    csv(&[start, input].concat());
+}
+
+fn whole_and_chunked(input: &[u8]) -> [Observed; 2] {
     let (options, symbols) = (ParseOptions::default(), Arc::<Symbols>::default());
-    let [whole, chunked] = [usize::MAX, step_for(input)].map(|step| {
-        let router = Router::new(options, symbols.clone());
-        read_in_steps(input, step, Some(router), &mut Scanner::new(options, symbols.clone()))
-    });
-    assert_eq!(chunked, whole);
-    writing::check_calls(&whole.calls, &symbols);
+    [usize::MAX, step_for(input)].map(|step| {
+        let (router, mut scanner) = (Router::new(options, symbols.clone()), Scanner::new(options, symbols.clone()));
+        let observed = read_in_steps(input, step, Some(router), &mut scanner);
+        writing::check_calls(&observed.calls, &symbols);
+        observed
+    })
 }
 
 /// Changes about one number in four. Changing all would break every name such as `f32_r`.

@@ -8,8 +8,9 @@ use crate::testing::{LOGGED, PREFIXES, RECORDS, SUFFIXES, fill};
 
 #[test]
 fn saved_inputs_pass() {
-    let checks: [fn(&[u8]); _] = [logs, csv, part, arguments, tables];
-    for (target, check) in ["logs", "csv", "part", "arguments", "tables"].into_iter().zip(checks) {
+    let checks: [fn(&[u8]); _] = [logs, csv, trace, part, arguments, tables];
+    let targets = ["logs", "csv", "trace", "part", "arguments", "tables"];
+    for (target, check) in targets.into_iter().zip(checks) {
         let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/fuzz").join(target);
         let inputs = fs::read_dir(directory).unwrap();
         let paths: Vec<_> = inputs.map(|input| input.unwrap().path()).collect();

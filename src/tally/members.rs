@@ -18,7 +18,7 @@ use crate::gemm::{CallCounts, Gemm, Gpu, Int, Overflow, Times};
 pub struct Member {
     /// The call, with a count of 1 and no time.
     pub call: Gemm,
-    pub calls: u128,
+    
     pub time: TimeSums,
     pub(super) row: usize,
 }
@@ -110,7 +110,7 @@ impl Members {
             let time = TimeSums::of(counts, measured, estimate)?;
             totals.add_time(row, time)?;
             if plan.selection.lists_members {
-                members.push(Member { call, calls: counts.calls, time, row });
+                members.push(Member { call, time, row });
             }
         }
         if plan.rows_hold_sizes && plan.sums_every_time {

@@ -114,7 +114,7 @@ fn of_one_size(culprits: &[&Culprit<'_>], job: &Job<'_>) -> Finding {
     );
     let next_step = match is_size {
         true => format!(
-            "Make that vocabulary, width or length {padded}, a multiple of {multiple}, and ignore the padding."
+            "Make that vocabulary, width or length {padded}, a multiple of {multiple}, and mask the padding."
         ),
         false => format!(
             "Give the tensor that they are sliced from rows of {padded}, a multiple of {multiple}."

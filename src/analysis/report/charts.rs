@@ -164,7 +164,8 @@ impl Report {
         }
         if let others @ 1.. = self.problems.len() - dots.len() {
             let others = counted(grouped(others as u64), "problem");
-            text += &format!(" Left out: {others} with no {measure} to show.");
+            let amount = if self.leads_with_time() { "little or no" } else { "no" };
+            text += &format!(" Left out: {others} with {amount} {measure} to show.");
         }
         text
     }

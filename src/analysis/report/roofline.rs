@@ -14,7 +14,12 @@ const MAX_ROOFS: usize = 3;
 impl Report {
     /// Without a GPU there is no roof, and the chart shows only the rates.
     pub(super) fn roofline(&self, types: &[String]) -> Markup {
-        let dots = self.heaviest(|work| work.nanoseconds).into_iter().filter_map(|problem| {
+        let mut problems = self.heaviest(|work| work.nanoseconds);
+        // The last 1% of the time is in tiny calls, whose rates would stretch the axes.
+        if let Some(&most) = self.covers.last().filter(|_| self.leads_with_time()) {
+            problems.truncate(most);
+        }
+        let dots = problems.into_iter().filter_map(|problem| {
             let y = if self.leads_with_time() { problem.work.rate() } else { problem.best_rate() }?;
             let x = problem.intensity()?;
             (x > 0.0 && y > 0.0).then_some(Dot { problem, x, y, weight: problem.work.time() })
@@ -44,7 +49,7 @@ impl Report {
         let caption = html! {
             (legend(&circles, types))
             @if let Some(Roof { gpu, .. }) = roofs.first() {
-                "No call can pass the line: memory (" (scaled(gpu.bytes_per_second(), "B/s"))
+                "The line is the GPU's peak: memory (" (scaled(gpu.bytes_per_second(), "B/s"))
                 ") is the limit under its slope, and compute under its flat part. "
             }
             (self.explain(&dots, &circles, "time"))
@@ -95,7 +100,7 @@ impl Roof {
         let (x, y) = corners[2];
         html! {
             polyline.roof points=(corners.map(|(x, y)| format!("{x},{y}")).join(" ")) {}
-            text.before x=(x) y=(y - 5.0) { (self.precision.name()) ", " (scaled(self.peak(), "FLOP/s")) }
+            text.before x=(x) y=(y - 8.0) { (self.precision.name()) ", " (scaled(self.peak(), "FLOP/s")) }
         }
     }
 }

@@ -10,6 +10,9 @@ use crate::parse::TraceSummary;
 use crate::tally::Table;
 use crate::text::units::{duration, percent};
 
+/// A precision that takes less of the time gets no line in the roofline chart.
+const LEAST_PRECISION_SHARE: f64 = 0.01;
+
 pub(super) struct TimeAnalysis {
     pub gpu: Option<Gpu>,
     pub findings: Vec<Finding>,
@@ -46,8 +49,9 @@ impl TimeAnalysis {
                 *precisions.entry(precision).or_default() += calls.nanoseconds;
             }
         }
-        precisions.sort_by(|_, a, _, b| b.total_cmp(a));
         let nanoseconds = Work::of(problems).time();
+        precisions.retain(|_, time| *time >= LEAST_PRECISION_SHARE * nanoseconds);
+        precisions.sort_by(|_, a, _, b| b.total_cmp(a));
         let findings = advice::findings(job.as_ref(), traces, nanoseconds, files);
         Self { gpu: table.gpu, findings, precisions: precisions.into_keys().collect() }
     }
@@ -113,7 +117,9 @@ impl Report {
     /// The matrices that are multiplied with several N, in the order of their time.
     pub(super) fn weight_matrices(&self) -> Vec<WeightMatrix<'_>> {
         let mut matrices = IndexMap::<_, _, RandomState>::default();
-        for problem in self.problems.iter().filter(|problem| !problem.is_grouped) {
+        // An NT call is the gradient of a weight. There N is a width, and K counts the tokens.
+        let has_weight = |problem: &&Problem| !problem.is_grouped && problem.transposes != ['N', 'T'];
+        for problem in self.problems.iter().filter(has_weight) {
             let [m, Some(n), Some(1), k] = problem.sizes else { continue };
             let new = WeightMatrix { first: problem, n_range: [n, n], work: Work::default() };
             let matrix = matrices.entry((problem.transposes, &problem.a_type, m, k)).or_insert(new);

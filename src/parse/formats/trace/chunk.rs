@@ -190,6 +190,7 @@ impl ChunkScan<'_> {
         }
         match self.json.peek() {
             Ok(b']') => self.json.at += 1,
+            Ok(b'[') if let Err(fault @ Fault::Past(_)) = { self.json }.value() => return Err(fault),
             Ok(_) => return Err(Fault::Invalid),
             Err(_) => return Ok(State::Events),
         }
@@ -206,9 +207,9 @@ impl ChunkScan<'_> {
     /// Reports a fault, and moves to where reading can go on. `None` if the chunk has no such place.
     fn recover(&mut self, fault: Fault) -> Option<State> {
         let (at, end) = (self.json.at, self.json.text.len());
-        let resumption = if fault == Fault::TooDeep { None } else { self.resumption() };
+        let resumption = if let Fault::Past(_) = fault { None } else { self.resumption() };
         let item = match (fault, resumption) {
-            (Fault::TooDeep, _) => Item::Refusal(Limit::Nesting),
+            (Fault::Past(limit), _) => Item::Refusal(limit),
             (_, None) if end - self.start >= MAX_EVENT_BYTES => Item::Refusal(Limit::EventSize),
             // The input ends here, and the reader reports a trace that was never closed.
             (Fault::Unfinished, None) if end == self.text.len() => return None,

@@ -1,7 +1,7 @@
 //! Just enough JSON to walk through what surrounds the events of a trace, in a text that may end
 //! anywhere. The few values that must be understood go to serde.
 
-use super::MAX_NESTING;
+use super::{Limit, MAX_EVENT_BYTES, MAX_NESTING};
 
 /// Why a value has no end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,7 +9,7 @@ pub enum Fault {
     /// The text ends first.
     Unfinished,
     Invalid,
-    TooDeep,
+    Past(Limit),
 }
 
 /// A position in a JSON text.
@@ -63,20 +63,21 @@ impl<'a> Json<'a> {
             _ => rest.iter().position(is_end).ok_or(Fault::Unfinished)?,
         };
         self.at += len;
-        Ok(&rest[..len])
+        if len > MAX_EVENT_BYTES { Err(Fault::Past(Limit::EventSize)) } else { Ok(&rest[..len]) }
     }
 }
 
 /// The length of the array or object that `text` starts with.
 pub fn nested_len(text: &[u8]) -> Result<usize, Fault> {
-    let (mut at, mut depth) = (0, 0);
+    let (mut at, mut closers) = (0, Vec::new());
     while let Some(&byte) = text.get(at) {
         at += if byte == b'"' { string_len(&text[at..])? } else { 1 };
         match byte {
-            b'[' | b'{' if depth == MAX_NESTING => return Err(Fault::TooDeep),
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' if depth <= 1 => return Ok(at),
-            b']' | b'}' => depth -= 1,
+            b'[' | b'{' if closers.len() == MAX_NESTING => return Err(Fault::Past(Limit::Nesting)),
+            b'[' => closers.push(b']'),
+            b'{' => closers.push(b'}'),
+            b']' | b'}' if closers.pop() != Some(byte) => return Err(Fault::Invalid),
+            b']' | b'}' if closers.is_empty() => return Ok(at),
             _ => {}
         }
     }

@@ -26,7 +26,8 @@ pub struct KernelName {
 
 /// The words are in lower case. Convolutions, attention and the FBGEMM library's embedding kernels
 /// also have `gemm` in their names.
-const GEMM_WORDS: [&str; 5] = ["gemm", "gemv", "matmul", "cijk_", "nvjet_"];
+const GEMM_WORDS: [&str; 9] =
+    ["gemm", "gemv", "matmul", "cijk_", "nvjet_", "wvsplitk", "marlin<", "fused_moe_kernel", "fmoe_"];
 const OTHER_WORDS: [&str; 12] = [
     "fbgemm",
     "igemm",

@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use super::MAX_NESTING;
-use super::json::{Fault, nested_len};
+use super::json::{Fault, Json, nested_len};
+use super::{MAX_EVENT_BYTES, MAX_NESTING};
 use crate::vector::{self, JSON_BLOCK_BYTES, JsonObject};
 
 /// Nearly every event has fewer blocks than this.
@@ -47,20 +47,17 @@ impl QuoteIndex {
                 None => self.long_object(text)?,
             };
         let text = &text[..len];
-        // These two bounds spare nearly every event the slow count.
-        let is_too_deep = len > MAX_NESTING
-            && objects + memchr::memchr_iter(b'[', text).count() > MAX_NESTING
-            && nested_len(text) == Err(Fault::TooDeep);
-        match (is_too_deep, is_sound) {
-            (true, _) => Err(Fault::TooDeep),
-            (_, false) => Err(Fault::Invalid),
-            _ => Ok(Object {
-                text,
-                line_feeds: line_feeds.into(),
-                inner: (inner.start, inner.len()),
-                quotes: &self.0,
-            }),
+        // These bounds spare nearly every event the slow check of the limits.
+        let may_pass_limit = len > MAX_NESTING
+            && (len > MAX_EVENT_BYTES
+                || objects + memchr::memchr_iter(b'[', text).count() > MAX_NESTING);
+        if may_pass_limit && let Err(fault @ Fault::Past(_)) = (Json { text, at: 0 }).value() {
+            return Err(fault);
+        } else if !is_sound {
+            return Err(Fault::Invalid);
         }
+        let (line_feeds, inner) = (line_feeds.into(), (inner.start, inner.len()));
+        Ok(Object { text, line_feeds, inner, quotes: &self.0 })
     }
 
     /// An object that is longer than the index, or that reaches the last, partial block of `text`.

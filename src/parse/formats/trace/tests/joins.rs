@@ -1,0 +1,111 @@
+//! Which kernels give a call its time, and which have no size.
+
+use super::{read, unsized_kernels};
+use crate::testing::{LINEAR, Trace, check_columns};
+
+const WEIGHT_LAST: &str = "bf16:64x512 bf16:768x512";
+
+#[test]
+fn a_call_has_the_time_of_all_its_kernels_and_the_name_of_the_longest() {
+    for is_old in [false, true] {
+        let mut trace = Trace::default();
+        trace.is_old = is_old;
+        trace.operator("aten::mm", LINEAR, |trace| {
+            trace.kernel("Memset (Device)", 1);
+            trace.kernel("sm90_gemm", 20);
+            trace.kernel("splitKreduce_kernel", 4);
+        });
+        trace.operator("aten::add", LINEAR, |trace| trace.kernel("elementwise", 100));
+        trace.operator("aten::mm", LINEAR, |_| {});
+        // An old trace has no strides.
+        let transposes = if is_old { "," } else { "T,N" };
+        let rows = format!("{transposes},25,sm90_gemm\n{transposes},,\n");
+        check_columns("TransA,TransB,time_us,kernel", trace.text(), &rows, &[]);
+    }
+}
+
+#[test]
+fn an_operator_inside_another_counts_once() {
+    let mut trace = Trace::default();
+    trace.operator("aiter::gemm_a16w16", WEIGHT_LAST, |trace| {
+        trace.operator("aten::linear", WEIGHT_LAST, |trace| trace.gemm("aten::mm", LINEAR, 3));
+    });
+    trace.operator("vllm::rocm_unquantized_gemm", WEIGHT_LAST, |trace| {
+        trace.operator("_rocm_C::wvSplitK", "", |trace| trace.kernel("wvSplitK_hf", 5));
+    });
+    check_columns("M,time_us", trace.text(), "768,3\n768,5\n", &[]);
+}
+
+#[test]
+fn only_a_kernels_name_tells_of_tf32() {
+    let mut trace = Trace::default();
+    for kernel in ["sm90_xmma_gemm_f32f32_tf32f32_f32", "ampere_sgemm_128x64_tn"] {
+        trace.operator("aten::mm", "f32:8x16 f32:16x32", |trace| trace.kernel(kernel, 1));
+    }
+    check_columns("compute_type", trace.text(), "xf32_r\nf32_r\n", &[]);
+}
+
+#[test]
+fn a_backward_layer_takes_the_sizes_of_its_forward_one() {
+    let mut trace = Trace::default();
+    let backward = |trace: &mut Trace, number, times: &[u64]| {
+        trace.sequence_number = number;
+        trace.operator("_LayerNormLinearBackward", "bf16:64x768", |trace| {
+            times.iter().for_each(|&time| trace.kernel("nvjet_NNT", time));
+            trace.kernel("ln_bwd_kernel", 50);
+        });
+    };
+    trace.operator("_LayerNormLinear", "bf16:64x512 - - bf16:768x512", |trace| {
+        trace.kernel("ln_fwd_kernel", 50);
+        trace.kernel("nvjet_TNT", 3);
+    });
+    backward(&mut trace, 0, &[4, 5]);
+    backward(&mut trace, 0, &[6]);
+    backward(&mut trace, 1, &[7, 8]);
+    let got = read("TransA,TransB,M,N,K,time_us", trace.text());
+    assert_eq!(got.text(), "T,N,768,64,512,3\nN,N,512,64,768,4\nN,T,512,768,64,5\n");
+    let misfit = "the arguments of a TransformerEngine backward operator do not fit";
+    let warnings = [
+        format!("14: {misfit}: it did not run exactly two GEMMs"),
+        format!("19: {misfit}: no forward operator gives its sizes"),
+    ];
+    assert_eq!(got.warnings, warnings);
+    assert_eq!(unsized_kernels(&got), [("bad-arguments", 3, 21)]);
+}
+
+#[test]
+fn gemm_kernels_with_no_size_are_counted_by_cause() {
+    let mut trace = Trace::default();
+    trace.gemm("aten::mm", LINEAR, 1);
+    trace.launch("hipGraphLaunch", &[("Cijk_Alik_Bljk", 2), ("rms_norm", 90), ("Cijk_Ailk", 3)]);
+    trace.operator("triton_tem_fused_mm_0", "", |trace| trace.kernel("triton_tem_fused_mm_0", 6));
+    trace.operator("triton_poi_fused_addmm", "", |trace| trace.kernel("triton_poi_fused_addmm", 90));
+    trace.gemm("aten::mm", "", 7);
+    trace.gemm("my::own_gemm", LINEAR, 8);
+    trace.operator("aten::sdpa", "", |trace| trace.kernel("fmha_cutlass_gemm", 90));
+    let got = read("M,time_us", trace.text());
+    assert_eq!(got.text(), "768,1\n");
+    let expected = [
+        ("graph-replay", 2, 5),
+        ("triton-template", 1, 6),
+        ("no-shapes", 1, 7),
+        ("other-operator", 1, 8),
+    ];
+    assert_eq!(unsized_kernels(&got), expected);
+
+    let mut trace = Trace::default();
+    trace.kernel("Cijk_Alik_Bljk", 9);
+    assert_eq!(unsized_kernels(&read("M", trace.text())), [("no-operators", 1, 9)]);
+}
+
+#[test]
+fn kernels_that_come_before_their_operators_are_joined_too() {
+    let mut trace = Trace::default();
+    trace.gemm("aten::mm", LINEAR, 3);
+    trace.operator("aiter::gemm_a16w16", WEIGHT_LAST, |trace| {
+        trace.operator("aiter::inner", "", |trace| trace.kernel("bf16gemm", 5));
+    });
+    let mut json: serde_json::Value = serde_json::from_str(&trace.text()).unwrap();
+    json["traceEvents"].as_array_mut().unwrap().reverse();
+    check_columns("M,time_us", json.to_string(), "768,5\n768,3\n", &[]);
+}
