@@ -40,7 +40,8 @@ pub fn trace(input: &[u8]) {
 fn whole_and_chunked(input: &[u8]) -> [Observed; 2] {
     let (options, symbols) = (ParseOptions::default(), Arc::<Symbols>::default());
     [usize::MAX, step_for(input)].map(|step| {
-        let (router, mut scanner) = (Router::new(options, symbols.clone()), Scanner::new(options, symbols.clone()));
+        let (router, mut scanner) =
+            (Router::new(options, symbols.clone()), Scanner::new(options, symbols.clone()));
         let observed = read_in_steps(input, step, Some(router), &mut scanner);
         writing::check_calls(&observed.calls, &symbols);
         observed

@@ -51,7 +51,7 @@ impl Request {
         let sums = [RowValue::Count, RowValue::TotalFlops, RowValue::TotalTime, RowValue::Headroom];
         if cover.is_some() && !sums.map(Some).contains(&column.row_value()) {
             let reason =
-                "--cover needs a sum to sort by: count, total_flops, total_us or headroom_us";
+                "--cover needs a sum to sort by: headroom_us, count, total_flops or total_us";
             return Err(QueryError::Invalid(reason.into()));
         }
         self.selection.ranking = Some(Ranking { column, awaits_times: false, cover, top });
@@ -111,8 +111,8 @@ impl Request {
         let assigned =
             assigned.map_err(|(origin, cause)| QueryError::Unreadable(origin.into(), cause))?;
         if let Some(origin) = &assigned.unsplit {
-            let reason = "is compressed, UTF-16, a table or a trace, and cannot be split: one shard reads \
-                          it all, which leaves others idle";
+            let reason = "is compressed, UTF-16 or a table, or else a trace, and cannot be split: \
+                          one shard reads it all, which leaves others idle";
             report(Diagnostic::new(Level::Note, format!("{origin} {reason}")));
         }
         (listing.inputs, options.locates_by_byte) = (assigned.inputs, true);

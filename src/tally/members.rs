@@ -18,7 +18,7 @@ use crate::gemm::{CallCounts, Gemm, Gpu, Int, Overflow, Times};
 pub struct Member {
     /// The call, with a count of 1 and no time.
     pub call: Gemm,
-    
+
     pub time: TimeSums,
     pub(super) row: usize,
 }

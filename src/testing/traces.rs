@@ -84,8 +84,7 @@ fn argument_lists(arguments: &str, has_strides: bool) -> String {
     for word in arguments.split_whitespace() {
         let (type_name, shape) = word.split_once(':').unwrap_or((word, ""));
         let (sizes, given) = shape.split_once('/').unzip();
-        let numbers =
-            |text: &str| Vec::from_iter(text.split('x').flat_map(str::parse::<i128>));
+        let numbers = |text: &str| Vec::from_iter(text.split('x').flat_map(str::parse::<i128>));
         let sizes = numbers(sizes.unwrap_or(shape));
         let contiguous = (1..=sizes.len()).map(|next| sizes[next..].iter().product()).collect();
         strides.push(given.map_or(contiguous, numbers));

@@ -43,7 +43,7 @@ fn bench_logs_give_what_the_original_wrote() {
 }
 
 /// The rows of a log in these columns, each with its count.
-fn counts(log: &Path, columns: &str) -> Counts {
+pub fn counts(log: &Path, columns: &str) -> Counts {
     let got = run(gemmx(["-q", "-c", "--no-header", "--columns", columns]).arg(log));
     assert_eq!(got.status, Some(0), "{}", got.err);
     let split =
@@ -51,14 +51,10 @@ fn counts(log: &Path, columns: &str) -> Counts {
     got.out.lines().filter_map(split).collect()
 }
 
-type Counts = BTreeMap<String, u64>;
+pub type Counts = BTreeMap<String, u64>;
 
-/// A table's rows, each by the names in its header.
-pub fn table(path: &Path) -> Vec<BTreeMap<String, String>> {
-    let text = std::fs::read_to_string(path).unwrap();
-    let mut rows = text.lines().map(|line| line.split(',').map(String::from));
-    let names = rows.next().unwrap();
-    rows.map(|cells| names.clone().zip(cells).collect()).collect()
+pub fn table(path: &Path) -> Vec<Row> {
+    rows_of(&std::fs::read_to_string(path).unwrap())
 }
 
 /// Each file's distinct problems, calls and damaged records, as the corpus's own notes give them.
@@ -122,7 +118,7 @@ fn each_file_has_its_stated_problems_and_calls() {
 #[test]
 fn a_table_of_counts_is_read_as_it_stands() {
     let Some(path) = corpus("rocblas/dgemm-hpl-counts.csv") else { return };
-    let row = |row: BTreeMap<String, String>| {
+    let row = |row: Row| {
         (
             ["transA", "transB", "M", "N", "K", "lda", "ldb", "ldc"]
                 .map(|name| &row[name][..])
@@ -141,7 +137,7 @@ fn cublas_logs_hold_what_the_program_passed() {
         "TransA", "TransB", "M", "N", "K", "B", "lda", "ldb", "ldc", "a_type", "c_type", "strideA",
         "strideB", "strideC",
     ];
-    let row = |row: BTreeMap<String, String>| {
+    let row = |row: Row| {
         // The table has 0 where gemmx has its stand-in for no stride.
         let cell = |name: &str| if row[name] == "0" { "1" } else { &row[name] };
         (names.map(cell).join(","), row["count"].parse().unwrap())

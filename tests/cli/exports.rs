@@ -143,7 +143,7 @@ fn rows_are_distinct_on_what_the_target_can_say() {
         &(small.clone() + &large),
         "1 problem without their scalars",
     );
-    assert_eq!(piped(&["--to", "tunableop", "--top", "1"], &log), Run::clean(large));
+    assert_eq!(piped(&["--to", "tunableop", "--top", "1", "-q"], &log), Run::clean(large));
     assert_eq!(piped(&["--to", "tunableop", "--where", "beta=1"], &log).out, small);
     assert_eq!(piped(&["--to", "tunableop", "--all"], &log).out.lines().count(), 5);
     piped(&["--to", "tensile", "--columns", "shape"], &log).expect(2, "", "no --columns");

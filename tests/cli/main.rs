@@ -1,5 +1,6 @@
 //! Runs the `gemmx` binary as a user would.
 
+mod advice;
 mod arguments;
 mod browser;
 mod classic;
@@ -10,6 +11,7 @@ mod counting;
 mod damage;
 mod diff;
 mod efficiency;
+mod estimates;
 mod exports;
 mod flags;
 mod generate;
@@ -29,3 +31,5 @@ mod streams;
 mod support;
 mod tidy;
 mod timings;
+mod trace_corpus;
+mod traces;

@@ -64,6 +64,25 @@ fn the_page_works_offline_and_keeps_names_as_text() {
 }
 
 #[test]
+fn with_a_gpu_the_page_leads_with_time_and_draws_each_problem_under_the_roofline() {
+    let scratch = Scratch::with(&[]);
+    let mut command = scratch.gemmx(&["report", "--gpu", "h100", "--html", "page.html"]);
+    assert_eq!(run(command.arg(testdata("gpt2-train.log.gz"))).status, Some(0));
+    let Some(mut browser) = Browser::open(&scratch.path("page.html")) else { return };
+
+    let text = browser.run("document.body.innerText");
+    let place = |words| text.as_str().unwrap().find(words).unwrap();
+    assert!(place("~28.8 ms") < place("7.00 TFLOP"));
+    assert!(place("Pad 50257 to 50304") < place("Time by type"));
+    let heights = browser.run(
+        "(figure => ['.roof', 'circle'].map(kind => [...figure.querySelectorAll(kind)].map(it => it.getBBox().y)))
+            (document.querySelector('figure:has(.roof)'))",
+    );
+    let [roofs, circles]: [Vec<f64>; 2] = serde_json::from_value(heights).unwrap();
+    assert!(circles.len() > 3 && circles.iter().all(|&circle| circle > roofs[0]), "{circles:?}");
+}
+
+#[test]
 fn the_page_stays_small_with_200_000_problems_and_says_what_it_left_out() {
     let mut rng = fastrand::Rng::with_seed(1);
     let row = |k| {
@@ -80,10 +99,16 @@ fn the_page_stays_small_with_200_000_problems_and_says_what_it_left_out() {
 #[test]
 fn a_page_has_only_finite_numbers_whatever_the_sizes() {
     for log in [String::new(), line(0), line(1), line(1) + &line(i64::MAX as u64)] {
-        let page = piped(&["report", "--html", "-"], log + "M,N,K,time_us\n").out;
-        let (_, body) = page.split_once("<body>").unwrap();
-        let (body, _) = body.split_once("<script>").unwrap();
-        assert!(!body.contains("NaN") && !body.contains("inf"), "{body}");
+        for flags in [&[][..], &["--gpu", "h100"]] {
+            let page = piped(
+                &[&["report", "--html", "-"], flags].concat(),
+                log.clone() + "M,N,K,time_us\n",
+            )
+            .out;
+            let (_, body) = page.split_once("<body>").unwrap();
+            let (body, _) = body.split_once("<script>").unwrap();
+            assert!(!body.contains("NaN") && !body.contains("inf"), "{body}");
+        }
     }
 }
 

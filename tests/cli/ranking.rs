@@ -6,7 +6,7 @@ use crate::support::*;
 #[track_caller]
 fn sizes(flags: &str) -> String {
     let args: Vec<_> =
-        ["--no-header", "--columns", "M"].into_iter().chain(flags.split(' ')).collect();
+        ["-q", "--no-header", "--columns", "M"].into_iter().chain(flags.split(' ')).collect();
     let got = piped(&args, log([2, 40, 2, 15, 15, 2, 2, 10, 2, 5, 5]));
     assert_eq!((got.status, got.err.as_str()), (Some(0), ""));
     got.out.trim_end().replace('\n', " ")

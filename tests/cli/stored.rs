@@ -23,6 +23,14 @@ fn parts_of_format_version_1_merge() {
 }
 
 #[test]
+fn parts_of_format_version_2_merge() {
+    let columns = "full,kernel,count,time_us,total_us";
+    assert_opens("parts-v2", columns, &["1.part", "0.part"], "merged.csv");
+    let merged = run(&mut gemmx([testdata("parts-v2"), "--top=0".into()]));
+    merged.expect(0, HEADER, "no size for 12 GEMM kernels with 41.1 µs");
+}
+
+#[test]
 fn tables_read_back_as_they_were_written() {
     assert_opens("stored-0.1.0", "full,count,time_us", &["table.csv"], "table.csv");
     assert_opens("stored-0.1.0", "full,count,time_us", &["table.tsv"], "table.csv");

@@ -1,8 +1,9 @@
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::fs::DirEntry;
 use std::io::{BufReader, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -34,6 +35,35 @@ pub fn log(sizes: impl IntoIterator<Item = u64>) -> String {
 
 pub fn csv(sizes: impl IntoIterator<Item = u64>) -> String {
     sizes.into_iter().fold(HEADER.into(), |csv, m| csv + &row(m))
+}
+
+/// A row's cells, by the names in its header.
+pub type Row = BTreeMap<String, String>;
+
+/// The rows of a CSV that has no quotes.
+pub fn rows_of(csv: &str) -> Vec<Row> {
+    let mut rows = csv.lines().map(|line| line.split(',').map(String::from));
+    let names = rows.next().unwrap();
+    rows.map(|cells| names.clone().zip(cells).collect()).collect()
+}
+
+/// The rows that gemmx prints for a file. Spaces separate the flags.
+#[track_caller]
+pub fn printed_rows(input: &Path, flags: &str) -> Vec<Row> {
+    let got = run(gemmx(flags.split(' ')).arg(input));
+    assert_eq!(got.status, Some(0), "{}", got.err);
+    rows_of(&got.out)
+}
+
+/// The sum of a column's cells, but for the empty ones.
+pub fn sum<'a>(rows: impl IntoIterator<Item = &'a Row>, column: &str) -> f64 {
+    let cells = rows.into_iter().map(|row| &row[column]).filter(|cell| !cell.is_empty());
+    cells.map(|cell| cell.parse::<f64>().unwrap()).sum()
+}
+
+/// Some of a row's cells, joined by commas as their names are.
+pub fn cells(row: &Row, names: &str) -> String {
+    names.split(',').map(|name| &row[name][..]).collect::<Vec<_>>().join(",")
 }
 
 pub fn testdata(name: &str) -> PathBuf {

@@ -118,7 +118,8 @@ impl Report {
     pub(super) fn weight_matrices(&self) -> Vec<WeightMatrix<'_>> {
         let mut matrices = IndexMap::<_, _, RandomState>::default();
         // An NT call is the gradient of a weight. There N is a width, and K counts the tokens.
-        let has_weight = |problem: &&Problem| !problem.is_grouped && problem.transposes != ['N', 'T'];
+        let has_weight =
+            |problem: &&Problem| !problem.is_grouped && problem.transposes != ['N', 'T'];
         for problem in self.problems.iter().filter(has_weight) {
             let [m, Some(n), Some(1), k] = problem.sizes else { continue };
             let new = WeightMatrix { first: problem, n_range: [n, n], work: Work::default() };

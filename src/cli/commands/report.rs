@@ -19,7 +19,7 @@ Examples:
                                                      Benchmarked times, against the hardware's peak
   gemmx report app.log --html app.html               The same as a page with charts";
 
-/// Sum a job up: its heaviest problems and, with a trace or --gpu, what to change
+/// Sum a job up: its heaviest problems and, if it has times or a GPU, what to change
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

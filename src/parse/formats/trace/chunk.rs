@@ -190,7 +190,9 @@ impl ChunkScan<'_> {
         }
         match self.json.peek() {
             Ok(b']') => self.json.at += 1,
-            Ok(b'[') if let Err(fault @ Fault::Past(_)) = { self.json }.value() => return Err(fault),
+            Ok(b'[') if let Err(fault @ Fault::Past(_)) = { self.json }.value() => {
+                return Err(fault);
+            }
             Ok(_) => return Err(Fault::Invalid),
             Err(_) => return Ok(State::Events),
         }

@@ -26,8 +26,17 @@ pub struct KernelName {
 
 /// The words are in lower case. Convolutions, attention and the FBGEMM library's embedding kernels
 /// also have `gemm` in their names.
-const GEMM_WORDS: [&str; 9] =
-    ["gemm", "gemv", "matmul", "cijk_", "nvjet_", "wvsplitk", "marlin<", "fused_moe_kernel", "fmoe_"];
+const GEMM_WORDS: [&str; 9] = [
+    "gemm",
+    "gemv",
+    "matmul",
+    "cijk_",
+    "nvjet_",
+    "wvsplitk",
+    "marlin<",
+    "fused_moe_kernel",
+    "fmoe_",
+];
 const OTHER_WORDS: [&str; 12] = [
     "fbgemm",
     "igemm",

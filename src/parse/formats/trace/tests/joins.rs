@@ -79,7 +79,8 @@ fn gemm_kernels_with_no_size_are_counted_by_cause() {
     trace.gemm("aten::mm", LINEAR, 1);
     trace.launch("hipGraphLaunch", &[("Cijk_Alik_Bljk", 2), ("rms_norm", 90), ("Cijk_Ailk", 3)]);
     trace.operator("triton_tem_fused_mm_0", "", |trace| trace.kernel("triton_tem_fused_mm_0", 6));
-    trace.operator("triton_poi_fused_addmm", "", |trace| trace.kernel("triton_poi_fused_addmm", 90));
+    trace
+        .operator("triton_poi_fused_addmm", "", |trace| trace.kernel("triton_poi_fused_addmm", 90));
     trace.gemm("aten::mm", "", 7);
     trace.gemm("my::own_gemm", LINEAR, 8);
     trace.operator("aten::sdpa", "", |trace| trace.kernel("fmha_cutlass_gemm", 90));

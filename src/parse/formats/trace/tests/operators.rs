@@ -10,7 +10,11 @@ fn check(columns: &str, cases: &[(&str, &str, &str)]) {
         let mut trace = Trace::default();
         trace.gemm(name, arguments, 7);
         let got = read(columns, trace.text());
-        assert_eq!((got.text().trim_end(), &got.warnings[..]), (*row, &[][..]), "{name} {arguments}");
+        assert_eq!(
+            (got.text().trim_end(), &got.warnings[..]),
+            (*row, &[][..]),
+            "{name} {arguments}"
+        );
     }
 }
 
@@ -38,7 +42,11 @@ fn a_batch_has_strides_and_is_not_swapped_for_one_column() {
             ("aten::bmm", "f16:4x8x16 f16:4x16x32", "N,N,32,8,4,16,512,128,256"),
             ("aten::bmm", "f16:4x8x16 f16:4x16x32/0x1x16", "T,N,32,8,4,16,0,128,256"),
             ("aten::bmm", "f16:4x8x16 f16:4x16x1/16x1x16", "T,N,8,1,4,16,128,16,8"),
-            ("aten::baddbmm", "f16:4x8x32 f16:4x8x16 f16:4x16x32 =1 =1", "N,N,32,8,4,16,512,128,256"),
+            (
+                "aten::baddbmm",
+                "f16:4x8x32 f16:4x8x16 f16:4x16x32 =1 =1",
+                "N,N,32,8,4,16,512,128,256",
+            ),
         ],
     );
 }
@@ -90,8 +98,16 @@ fn packed_4_bit_values_double_k() {
     check(
         "M,N,K,lda,ldb,a_type",
         &[
-            ("aten::_scaled_mm", "f4:64x256 f4:256x768/1x256 - - - - =15", "768,64,512,512,512,f4_r"),
-            ("aiter::gemm_a4w4", "u8:64x256 u8:768x256 u8:64x16 u8:768x16", "768,64,512,512,512,f4_r"),
+            (
+                "aten::_scaled_mm",
+                "f4:64x256 f4:256x768/1x256 - - - - =15",
+                "768,64,512,512,512,f4_r",
+            ),
+            (
+                "aiter::gemm_a4w4",
+                "u8:64x256 u8:768x256 u8:64x16 u8:768x16",
+                "768,64,512,512,512,f4_r",
+            ),
         ],
     );
 }
@@ -113,7 +129,11 @@ fn a_ragged_grouped_product_is_one_call_that_reads_every_groups_matrix() {
         "B,a_type,d_type,options",
         &[
             ("aten::_grouped_mm", "bf16:4x64x16 bf16:4x16x32 -", "4,bf16_r,bf16_r,"),
-            ("aten::_scaled_grouped_mm", "f8:64x16 f8:16x32 f32:64 f32:32 int:5", "1,f8_r,bf16_r,groups=5"),
+            (
+                "aten::_scaled_grouped_mm",
+                "f8:64x16 f8:16x32 f32:64 f32:32 int:5",
+                "1,f8_r,bf16_r,groups=5",
+            ),
         ],
     );
 }
@@ -153,7 +173,11 @@ fn custom_operators_are_linear_layers() {
                 "u8:64x512 - - - =0 u8:64x768 - - - =1 f32:768x512",
                 "N,T,512,768,64,f8_r,f32_r,",
             ),
-            ("_Linear", "bf16:768x512 bf16:2x32x512 bf16:0 - =False", "T,N,768,64,512,bf16_r,bf16_r,"),
+            (
+                "_Linear",
+                "bf16:768x512 bf16:2x32x512 bf16:0 - =False",
+                "T,N,768,64,512,bf16_r,bf16_r,",
+            ),
             (
                 "_LayerNormLinear",
                 "bf16:64x512 bf16:512 - bf16:768x512 bf16:768 - - =True",
@@ -176,7 +200,11 @@ fn arguments_that_do_not_fit_are_reported_with_the_time_that_they_hide() {
         ("aten::bmm", "f16:2x8x16 f16:3x16x32", "the batch sizes differ"),
         ("aten::_grouped_mm", "bf16:64x16 bf16:16x32 -", missing),
         ("aiter::gemm_a16w16", "bf16:64x512 bf16:512x768", "the inner sizes differ"),
-        ("aiter::gemm_a4w4", "u8:1x9223372036854775807 u8:1x9223372036854775807", "a size is too large"),
+        (
+            "aiter::gemm_a4w4",
+            "u8:1x9223372036854775807 u8:1x9223372036854775807",
+            "a size is too large",
+        ),
         ("tex_ts::te_gemm_ts", "bf16:768x512 - - - - bf16:64x512", "a transpose is missing"),
     ] {
         let mut trace = Trace::default();

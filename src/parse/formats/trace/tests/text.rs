@@ -87,7 +87,8 @@ fn a_broken_event_costs_only_itself() {
     check_columns(COLUMNS, text.replacen("aten::t", "\"", 1), ROWS, &[&warning(9)]);
     check_columns(COLUMNS, text.replacen("  },", "  }", 1), ROWS, &[&warning(9)]);
     check_columns(COLUMNS, text.replacen("aten::mm", "a\"", 1), &ROWS[5..], &[&warning(4)]);
-    let not_utf8: Vec<_> = three_calls("~").bytes().map(|b| if b == b'~' { 0xff } else { b }).collect();
+    let not_utf8: Vec<_> =
+        three_calls("~").bytes().map(|b| if b == b'~' { 0xff } else { b }).collect();
     check_columns(COLUMNS, not_utf8, ROWS, &[]);
 }
 
@@ -116,7 +117,8 @@ fn metadata_is_never_read_as_a_log_or_as_events() {
 #[test]
 fn nesting_and_size_past_their_limits_are_refused() {
     let text = three_calls("aten::t");
-    let with = |place: &str, value: &str| text.replacen(place, &format!("\"x\": {value}, {place}"), 1);
+    let with =
+        |place: &str, value: &str| text.replacen(place, &format!("\"x\": {value}, {place}"), 1);
     let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
     let long = format!("\"{}\"", "a".repeat(MAX_EVENT_BYTES + (2 << 20)));
     for place in ["\"traceEvents\"", "\"External id\"", "\"traceName\""] {

@@ -1,0 +1,114 @@
+//! The report's "What to change", and the total times of `diff`.
+
+use std::path::Path;
+
+use crate::corpus::corpus;
+use crate::support::*;
+
+/// The first line of each finding, without its number.
+fn findings(report: &str) -> Vec<&str> {
+    let section = report.split_once("What to change\n").unwrap().1.split("\n\n").next().unwrap();
+    let numbered = section.lines().filter(|line| line.starts_with(|it: char| it.is_ascii_digit()));
+    numbered.map(|line| line.split_once(". ").unwrap().1).collect()
+}
+
+fn titles(report: &str) -> Vec<&str> {
+    findings(report).into_iter().map(|finding| finding.split_once(':').unwrap().0).collect()
+}
+
+fn report_on_h100(log: &Path) -> String {
+    run(gemmx(["report", "--gpu=h100"]).arg(log)).out
+}
+
+fn report_of_rows(gpu: &str, rows: &str) -> String {
+    let table = format!("TransA,TransB,M,N,B,K,a_type,count,time_us\n{rows}");
+    piped(&["report", "--gpu", gpu], table).out
+}
+
+#[test]
+fn gpt2_is_told_to_pad_its_vocabulary_until_it_has() {
+    // The measured saving was 12.8 ms.
+    let report = report_on_h100(&testdata("gpt2-train.log.gz"));
+    assert_eq!(findings(&report), ["Pad 50257 to 50304: saves an estimated 13.4 ms (46.7%)"]);
+    let padded = report_on_h100(&testdata("gpt2-train-padded.log.gz"));
+    assert!(findings(&padded).is_empty() && padded.contains("Nothing stands out"), "{padded}");
+}
+
+#[test]
+fn diff_shows_a_gain_although_the_shapes_have_changed() {
+    let logs = ["gpt2-train.log.gz", "gpt2-train-padded.log.gz"].map(testdata);
+    let said = run(gemmx(["diff", "--gpu=h100"]).args(logs)).err;
+    let total = "28.8 ms estimated before, 15.3 ms estimated after, a speed-up of 1.88x";
+    assert!(said.contains(total), "{said}");
+}
+
+#[test]
+fn each_real_job_is_told_of_its_own_trouble() {
+    for (job, title) in [
+        ("bert-train-f32", "Use TF32"),
+        ("moe-train", "Batch or group the small calls"),
+        ("llama-serve", "Read the weights less often"),
+    ] {
+        let Some(log) = corpus(&format!("jobs/{job}.log.gz")) else { return };
+        assert_eq!(titles(&report_on_h100(&log))[0], title);
+    }
+}
+
+#[test]
+fn a_servers_problems_fold_into_its_few_weight_matrices() {
+    let Some(log) = corpus("jobs/llama-serve.log.gz") else { return };
+    let report = report_on_h100(&log);
+    let section = report.split_once("Weight matrices").unwrap().1.split("\n\n").next().unwrap();
+    let words = |line: &str| line.split_whitespace().take(7).collect::<Vec<_>>().join(" ");
+    let matrices: Vec<_> = section.lines().skip(2).map(words).collect();
+    assert_eq!((matrices.len(), &matrices[0][..]), (5, "TN 14336 4096 bf16_r 1 to 10776"));
+    assert!(report.contains("the main limit is memory"));
+}
+
+#[test]
+fn a_length_that_varies_is_one_finding_and_does_not_hide_the_vocabulary() {
+    let step = |n| format!("T,N,{n},{n},96,64,bf16_r,12,\nT,N,50257,{},1,768,bf16_r,1,\n", 8 * n);
+    let report = report_of_rows("h100", &(301..900).map(step).collect::<String>());
+    assert_eq!(
+        titles(&report),
+        ["Pad 50257 to 50304", "Pad a size that varies to a multiple of 8"]
+    );
+}
+
+#[test]
+fn tf32_is_advised_with_a_warning_and_only_where_the_gpu_has_it() {
+    let row = "T,N,4096,4096,1,4096,f32_r,1,\n";
+    let report = report_of_rows("a100", row);
+    assert_eq!(titles(&report), ["Use TF32"]);
+    assert!(report.contains("changes the"), "{report}");
+    assert!(titles(&report_of_rows("mi210", row)).is_empty());
+}
+
+#[test]
+fn a_finding_under_two_percent_of_the_time_is_left_out() {
+    let rows =
+        |count| format!("T,N,4097,4096,1,4096,bf16_r,1,\nT,N,4096,4096,1,4096,bf16_r,{count},\n");
+    assert_eq!(titles(&report_of_rows("h100", &rows(200))), ["Pad 4097 to 4160"]);
+    assert!(titles(&report_of_rows("h100", &rows(300))).is_empty());
+}
+
+#[test]
+fn the_command_for_slow_problems_exports_just_those() {
+    let table = "TransA,TransB,M,N,K,a_type,count,time_us\n\
+                 T,N,4096,4096,4096,bf16_r,10,900\nT,N,8192,4096,4096,bf16_r,10,380\n";
+    let scratch = Scratch::with(&[("it's $x.csv", &table)]);
+    let report = scratch.run(&["report", "--gpu=h100", "it's $x.csv"]).out;
+    assert_eq!(titles(&report), ["Tune the slow problems"]);
+    let flags = report.lines().find_map(|line| line.trim().strip_prefix("gemmx ")).unwrap();
+    let mut shell = std::process::Command::new("sh");
+    run(shell.args(["-c", &format!("\"$0\" {flags}"), GEMMX]).current_dir(scratch.path("")));
+    let line = "GemmTunableOp_BFloat16_TN,tn_4096_4096_4096_ld_4096_4096_4096\n";
+    assert_eq!(scratch.read("slow.csv"), line);
+}
+
+#[test]
+fn time_with_no_size_is_a_finding() {
+    let report = run(gemmx(["report"]).arg(testdata("graph.json.gz"))).out;
+    assert_eq!(findings(&report), ["Record the time that has no size: 41.1 µs unseen"]);
+    assert!(!report.contains('~'), "{report}");
+}
