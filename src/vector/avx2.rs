@@ -68,6 +68,12 @@ pub fn decimals(digits: [u64; 4]) -> [u64; 4] {
 }
 
 #[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
+pub fn widest_for_json<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+#[inline]
+#[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
 pub fn json_object(blocks: &[JsonBlock], quotes: &mut [u64]) -> Option<JsonObject> {
     let masks = |block: &JsonBlock| {
         let (low, high) = (load(&block.as_chunks().0[0]), load(&block.as_chunks().0[1]));

@@ -66,6 +66,9 @@ dispatch! {
     /// `#[inline(always)]`.
     fn widest<T>(work: impl FnOnce() -> T) -> T;
 
+    /// Like [`widest`], with the further features that let [`json_object`] be inlined.
+    fn widest_for_json<T>(work: impl FnOnce() -> T) -> T, "bmi1", "pclmulqdq", "popcnt";
+
     /// Whether each block is within its bounds. Comparison stops at the end of the shorter slice.
     fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool;
 

@@ -8,6 +8,8 @@ pub fn widest<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+pub use widest as widest_for_json;
+
 #[inline]
 pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
     blocks.iter().zip(bounds).all(|(block, Bounds { lowest, tolerance })| {

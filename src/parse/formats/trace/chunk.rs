@@ -8,13 +8,15 @@ use serde_json::Value;
 
 use super::boundaries::{is_event, is_trace, next_event, next_trace};
 use super::events::{Event, EventReader};
-use super::json::{Fault, Json};
+use super::json::{Fault, Gap, Json};
+use super::kernels::KernelNames;
 use super::object::QuoteIndex;
 use super::{Limit, MAX_EVENT_BYTES};
 use crate::gemm::{Gemm, Symbols};
 use crate::parse::shortcut::count_line_feeds;
 use crate::parse::{ChunkPosition, ParseStats, Scanner};
 use crate::text::{printable, without_byte_order_mark};
+use crate::vector;
 
 /// A longer name of a GPU is cut short.
 const MAX_DEVICE_BYTES: usize = 80;
@@ -23,6 +25,8 @@ const MAX_DEVICE_BYTES: usize = 80;
 pub struct TraceChunk {
     pub(super) symbols: Arc<Symbols>,
     pub(super) reader: Sender<ScannedChunk>,
+    /// An earlier chunk that the reader has emptied, whose memory and kernel names are used again.
+    pub(super) spare: Box<ScannedChunk>,
 }
 
 #[derive(Default)]
@@ -32,6 +36,15 @@ pub struct ScannedChunk {
     pub unread_launches: Vec<u8>,
     pub has_operators: bool,
     pub end: ChunkPosition,
+    kernel_names: KernelNames,
+}
+
+impl ScannedChunk {
+    pub fn clear(&mut self) {
+        self.items.clear();
+        self.unread_launches.clear();
+        self.has_operators = false;
+    }
 }
 
 pub enum Item {
@@ -71,20 +84,21 @@ struct ChunkScan<'a> {
 
 impl TraceChunk {
     /// `log_scanner` reads any text after the trace, such as a log that `cat` has joined to it.
-    pub fn scan(&self, text: &[u8], range: Range<usize>, log_scanner: &mut Scanner) {
+    pub fn scan(mut self, text: &[u8], range: Range<usize>, log_scanner: &mut Scanner) {
+        let mut kernel_names = std::mem::take(&mut self.spare.kernel_names);
         let mut scan = ChunkScan {
             text,
             start: range.start,
             json: Json { text: &text[..range.end], at: range.start },
             counted: ChunkPosition::default(),
-            events: EventReader::new(&self.symbols),
-            scanned: ScannedChunk::default(),
+            events: EventReader::new(&self.symbols, &mut kernel_names),
+            scanned: *self.spare,
             has_been_invalid: false,
         };
         scan.run(log_scanner);
-        scan.scanned.end = scan.locate(range.end);
+        let (end, scanned) = (scan.locate(range.end), scan.scanned);
         // The reader is gone if it has refused the trace.
-        _ = self.reader.send(scan.scanned);
+        _ = self.reader.send(ScannedChunk { end, kernel_names, ..scanned });
     }
 }
 
@@ -96,7 +110,10 @@ impl ChunkScan<'_> {
                 State::Outside => Ok(self.outside(log_scanner)),
                 State::Members => self.members(),
                 State::Events => {
-                    let next = self.events();
+                    let next = vector::widest_for_json(
+                        #[inline(always)]
+                        || self.events(),
+                    );
                     self.push_at(
                         self.json.at,
                         Item::UnreadLaunches(self.scanned.unread_launches.len()),
@@ -158,6 +175,7 @@ impl ChunkScan<'_> {
         }
     }
 
+    #[inline(always)]
     fn events(&mut self) -> Result<State, Fault> {
         let mut index = QuoteIndex::default();
         self.locate(self.json.at);
@@ -174,15 +192,12 @@ impl ChunkScan<'_> {
                 Some(event) => self.scanned.items.push((self.counted, Item::Event(event))),
                 None => {}
             }
-            let (mut end, mut line_feeds, mut commas) =
-                (at + object.text.len(), object.line_feeds, 0);
-            while let Some(&byte @ (b',' | b' ' | b'\n' | b'\r' | b'\t')) = text.get(end) {
-                line_feeds += u64::from(byte == b'\n');
-                commas += usize::from(byte == b',');
-                end += 1;
-            }
-            self.counted =
-                self.counted.then(ChunkPosition { line: line_feeds, byte: (end - at) as u64 });
+            let gap = Gap::at_start_of(&rest[object.text.len()..]);
+            let (len, commas) = (object.text.len() + gap.len, gap.commas);
+            let end = at + len;
+            self.counted = self
+                .counted
+                .then(ChunkPosition { line: object.line_feeds + gap.line_feeds, byte: len as u64 });
             self.json.at = end;
             if matches!((text.get(end), commas), (Some(b'{'), 0 | 2..) | (Some(b']'), 1..)) {
                 self.push_at(end, Item::InvalidJson);

@@ -7,7 +7,7 @@ use ahash::AHashMap;
 
 use super::arguments::ArgumentLists;
 use super::json::{Fault, nanoseconds, whole_number};
-use super::kernels::KernelName;
+use super::kernels::{KernelName, KernelNames};
 use super::object::{Member, Object, QuoteIndex, scalar, string};
 use super::operators::{Schema, Work};
 use crate::gemm::Symbols;
@@ -99,21 +99,24 @@ struct Fields<'a> {
 pub struct EventReader<'a> {
     symbols: &'a Symbols,
     works: AHashMap<(&'a [u8], ArgumentLists<'a>), Arc<Work>>,
-    kernel_names: AHashMap<&'a [u8], Arc<KernelName>>,
+    kernel_names: &'a mut KernelNames,
     /// Whether a launch has named its operator, as they do since 2024.
     launches_name_operators: bool,
 }
 
 impl<'a> EventReader<'a> {
-    pub fn new(symbols: &'a Symbols) -> Self {
-        let (works, kernel_names, launches_name_operators) = Default::default();
+    pub fn new(symbols: &'a Symbols, kernel_names: &'a mut KernelNames) -> Self {
+        let (works, launches_name_operators) = Default::default();
         Self { symbols, works, kernel_names, launches_name_operators }
     }
 
     #[inline(always)]
     pub fn read(&mut self, event: &Object<'a, '_>) -> Result<Option<Event>, Fault> {
         // Matching the profiler's own spelling is several times faster than listing the members.
-        let first = event.text[1..].trim_ascii_start();
+        let first = match &event.text[1..] {
+            [b'\n', b' ', b' ', b' ', b' ', first @ ..] if first.starts_with(b"\"") => first,
+            first => first.trim_ascii_start(),
+        };
         let Some(rest) = first.strip_prefix(br#""ph": "X", "cat": ""#) else {
             let is_flow = first.starts_with(br#""ph": "f""#) || first.starts_with(br#""ph": "s""#);
             return if is_flow { Ok(None) } else { self.read_members(event, Fields::default(), 0) };
@@ -140,6 +143,11 @@ impl<'a> EventReader<'a> {
             {
                 Ok(Some(Event::UnreadLaunch))
             }
+            Some((Category::Kernel, name, end))
+                if let Some(kernel) = self.usual_kernel(event, name, end) =>
+            {
+                Ok(Some(Event::Kernel(kernel)))
+            }
             Some((category, name, end)) => self.read_members(
                 event,
                 Fields { category: Some(category), name, ..Fields::default() },
@@ -147,6 +155,17 @@ impl<'a> EventReader<'a> {
             ),
             None => self.read_members(event, Fields::default(), 0),
         }
+    }
+
+    /// Reads a kernel that has its members in the profiler's order, without listing the others.
+    #[inline(always)]
+    fn usual_kernel(&mut self, event: &Object, name: &[u8], from: usize) -> Option<Kernel> {
+        let mut strings = event.strings(from);
+        let duration = strings.seek(br#""dur": "#, false)?;
+        let external_id = strings.seek(br#""External id": "#, true)?;
+        let correlation = strings.seek(br#""correlation": "#, true)?;
+        let fields = Fields { duration, external_id, correlation, ..Fields::default() };
+        fields.kernel(Some(self.kernel_names.get(name))).ok()
     }
 
     #[inline(never)]
@@ -165,11 +184,7 @@ impl<'a> EventReader<'a> {
                 Event::Launch(launch)
             }),
             Some(Category::Kernel) => {
-                let name = self
-                    .kernel_names
-                    .entry(fields.name)
-                    .or_insert_with(|| KernelName::new(fields.name));
-                Some(Event::Kernel(fields.kernel(Some(Arc::clone(name)))?))
+                Some(Event::Kernel(fields.kernel(Some(self.kernel_names.get(fields.name)))?))
             }
             Some(Category::Transfer) => Some(Event::Kernel(fields.kernel(None)?)),
             Some(Category::Other) | None => None,

@@ -67,6 +67,31 @@ impl<'a> Json<'a> {
     }
 }
 
+/// The white space and commas between two elements of an array.
+#[derive(Default)]
+pub struct Gap {
+    pub len: usize,
+    pub line_feeds: u64,
+    pub commas: usize,
+}
+
+impl Gap {
+    #[inline(always)]
+    pub fn at_start_of(text: &[u8]) -> Self {
+        // This is the gap that the profiler writes.
+        if text.starts_with(b",\n  {") {
+            return Self { len: 4, line_feeds: 1, commas: 1 };
+        }
+        let mut gap = Self::default();
+        while let Some(&byte @ (b',' | b' ' | b'\n' | b'\r' | b'\t')) = text.get(gap.len) {
+            gap.line_feeds += u64::from(byte == b'\n');
+            gap.commas += usize::from(byte == b',');
+            gap.len += 1;
+        }
+        gap
+    }
+}
+
 /// The length of the array or object that `text` starts with.
 pub fn nested_len(text: &[u8]) -> Result<usize, Fault> {
     let (mut at, mut closers) = (0, Vec::new());

@@ -2,7 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use ahash::AHashMap;
+
 use crate::gemm::{Symbol, Symbols};
+
+/// [`KernelNames`] starts afresh when it holds more text than this.
+const MAX_CACHED_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KernelKind {
@@ -14,7 +19,13 @@ pub enum KernelKind {
     Other,
 }
 
-/// The distinct names of a chunk's kernels are each classified once, and shared by their events.
+/// The names seen so far. A job repeats itself, so each is classified once and shared by its events.
+#[derive(Default)]
+pub struct KernelNames {
+    by_text: AHashMap<Box<[u8]>, Arc<KernelName>>,
+    bytes: usize,
+}
+
 #[derive(Debug)]
 pub struct KernelName {
     text: Box<[u8]>,
@@ -53,6 +64,22 @@ const OTHER_WORDS: [&str; 12] = [
 ];
 const REDUCTION_WORDS: [&str; 2] = ["splitkreduce", "postgsu"];
 const TF32_WORDS: [&str; 3] = ["tf32", "xf32", "tensorop_s1688gemm"];
+
+impl KernelNames {
+    #[inline(always)]
+    pub fn get(&mut self, text: &[u8]) -> Arc<KernelName> {
+        self.by_text.get(text).cloned().unwrap_or_else(|| self.insert(text))
+    }
+
+    #[cold]
+    fn insert(&mut self, text: &[u8]) -> Arc<KernelName> {
+        if self.bytes > MAX_CACHED_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += text.len() + size_of::<KernelName>();
+        Arc::clone(self.by_text.entry(text.into()).or_insert(KernelName::new(text)))
+    }
+}
 
 impl KernelName {
     pub fn new(text: &[u8]) -> Arc<Self> {

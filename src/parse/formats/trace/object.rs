@@ -48,7 +48,7 @@ impl QuoteIndex {
             };
         let text = &text[..len];
         // These bounds spare nearly every event the slow check of the limits.
-        let may_pass_limit = len > MAX_NESTING
+        let may_pass_limit = len > 2 * MAX_NESTING
             && (len > MAX_EVENT_BYTES
                 || objects + memchr::memchr_iter(b'[', text).count() > MAX_NESTING);
         if may_pass_limit && let Err(fault @ Fault::Past(_)) = (Json { text, at: 0 }).value() {
@@ -79,7 +79,7 @@ impl<'a, 'i> Object<'a, 'i> {
     /// The members whose keys start at `from` or later. That position must be outside any string.
     #[inline(always)]
     pub fn members(&self, from: usize) -> Members<'a, 'i> {
-        let mut members = self.quotes_from(from);
+        let mut members = self.strings(from);
         members.key = members.next_key();
         members
     }
@@ -87,11 +87,12 @@ impl<'a, 'i> Object<'a, 'i> {
     /// The end of the string that `from` is in.
     #[inline(always)]
     pub fn string_end(&self, from: usize) -> Option<usize> {
-        self.quotes_from(from).next_quote()
+        self.strings(from).next_quote()
     }
 
+    /// Like [`Self::members`], for a caller that only [seeks](Members::seek) a few of them.
     #[inline(always)]
-    fn quotes_from(&self, from: usize) -> Members<'a, 'i> {
+    pub fn strings(&self, from: usize) -> Members<'a, 'i> {
         let block = from / JSON_BLOCK_BYTES;
         let quotes = self.quotes[block] & u64::MAX << (from % JSON_BLOCK_BYTES);
         Members { object: self.clone(), block, quotes, key: None, has_stray_quote: false }
@@ -126,7 +127,23 @@ impl<'a> Iterator for Members<'a, '_> {
     }
 }
 
-impl Members<'_, '_> {
+impl<'a> Members<'a, '_> {
+    /// The number after the next string that `key` starts, as a [`Member::value`]. `None` if there
+    /// is none, if it is not where `is_inner` says, or if a string on the way is no plain key.
+    #[inline(always)]
+    pub fn seek<const N: usize>(&mut self, key: &[u8; N], is_inner: bool) -> Option<&'a [u8]> {
+        let Object { text, inner, .. } = self.object;
+        loop {
+            let (open, close) = (self.next_quote()?, self.next_quote()?);
+            if text.get(close + 1) != Some(&b':') {
+                return None;
+            } else if close - open == N - r#"": "#.len() && text[open..].starts_with(key) {
+                let value = &text[open + N..];
+                let is_in_place = (open.wrapping_sub(inner.0) < inner.1) == is_inner;
+                return (is_in_place && value.first()?.is_ascii_digit()).then_some(value);
+            }
+        }
+    }
     /// A key is a string that a colon follows.
     #[inline(always)]
     fn next_key(&mut self) -> Option<(Range<usize>, usize)> {

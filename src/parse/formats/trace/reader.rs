@@ -22,6 +22,8 @@ pub struct TraceReader {
     symbols: Arc<Symbols>,
     /// The chunks that are being scanned, in input order.
     scans: VecDeque<Receiver<ScannedChunk>>,
+    /// Emptied chunks, for the next scans to fill.
+    spares: Vec<ScannedChunk>,
     /// Where the next scanned chunk starts.
     position: ChunkPosition,
     trace: Option<OpenTrace>,
@@ -45,15 +47,16 @@ enum Output {
 
 impl TraceReader {
     pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
-        let (scans, position, trace, ready, has_ended) = Default::default();
-        Self { options, symbols, scans, position, trace, ready, has_ended }
+        let (scans, spares, position, trace, ready, has_ended) = Default::default();
+        Self { options, symbols, scans, spares, position, trace, ready, has_ended }
     }
 
     /// Reserves the place of the input's next chunk.
     pub fn next_chunk(&mut self) -> TraceChunk {
         let (reader, scan) = mpsc::channel();
         self.scans.push_back(scan);
-        TraceChunk { symbols: Arc::clone(&self.symbols), reader }
+        let spare = self.spares.pop().unwrap_or_default().into();
+        TraceChunk { symbols: Arc::clone(&self.symbols), reader, spare }
     }
 
     /// Passes on the next batch that is ready. Once the input `has_ended`, it waits for the chunks
@@ -64,7 +67,7 @@ impl TraceReader {
         sink: &mut dyn Sink,
     ) -> Option<io::Result<ParseStats>> {
         while self.ready.is_empty() && !self.has_ended {
-            let scanned = match self.scans.front() {
+            let mut scanned = match self.scans.front() {
                 Some(scan) if has_ended => scan.recv().unwrap_or_default(),
                 Some(scan) => match scan.try_recv() {
                     Err(TryRecvError::Empty) => return None,
@@ -77,7 +80,9 @@ impl TraceReader {
                 None => return None,
             };
             self.scans.pop_front();
-            self.add(scanned);
+            self.add(&mut scanned);
+            scanned.clear();
+            self.spares.push(scanned);
         }
         Some(match self.ready.pop_front()? {
             Output::Stats(stats, calls) => {
@@ -105,9 +110,10 @@ impl TraceReader {
         stats
     }
 
-    fn add(&mut self, ScannedChunk { items, unread_launches, has_operators, end }: ScannedChunk) {
+    fn add(&mut self, scanned: &mut ScannedChunk) {
+        let ScannedChunk { ref mut items, ref unread_launches, has_operators, end, .. } = *scanned;
         let mut launches_start = 0;
-        for (at, item) in items {
+        for (at, item) in items.drain(..) {
             let at = self.position.then(at);
             if matches!(item, Item::TraceStart | Item::Log(_)) {
                 self.end_trace(at);
