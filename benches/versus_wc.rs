@@ -6,9 +6,11 @@ mod support;
 #[path = "support/timing.rs"]
 mod timing;
 
+use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use liblzma::read::XzDecoder;
 use support::Workload;
 use timing::{LOG_BYTES, compare, count_lines, is_chosen, store};
 
@@ -20,6 +22,10 @@ const PUBLISHED: [(&str, &str, usize); 3] = [
     ("diffusion8", "field/bench-stable-diffusion.log", 8),
     ("gpt2", "nvidia/gpt2.lt5.log", 1),
 ];
+
+/// A profiler trace of text generation, which is 177 MB once decompressed.
+const TRACE: &str = "jobs/llama-serve.json.xz";
+const TRACE_COPIES: usize = 6;
 
 fn main() -> io::Result<()> {
     println!("{:12} {:>6} {:>8} {:>6}", "case", "GB/s", "x wc -l", "MiB");
@@ -33,17 +39,33 @@ fn main() -> io::Result<()> {
         }
     }
     for (name, file, ranks) in PUBLISHED.into_iter().filter(|(name, ..)| is_chosen(name)) {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus").join(file);
-        let Ok(text) = std::fs::read_to_string(&path) else {
-            println!("{name:12} skipped: {} is missing", path.display());
-            continue;
-        };
+        let Some(path) = corpus_file(name, file) else { continue };
+        let text = std::fs::read_to_string(&path)?;
         let (log, ()) = store(|out| interleave(&text, ranks, out))?;
         let rows = |log| count_lines("gemmx \"$LOG\"", log);
         assert_eq!(rows(log.path())?, rows(&path)?);
         measure(name, "gemmx \"$LOG\"", log.path())?;
     }
+    if is_chosen("pytorch")
+        && let Some(path) = corpus_file("pytorch", TRACE)
+    {
+        // The trace is never held in memory, since a child's peak counts what its parent held.
+        let copy = |out: &mut dyn io::Write| io::copy(&mut XzDecoder::new(File::open(&path)?), out);
+        let (log, ()) = store(|out| (0..TRACE_COPIES).try_for_each(|_| copy(out).map(drop)))?;
+        let script = "gemmx --count -q \"$LOG\"";
+        assert_eq!(count_lines(script, log.path())?, count_lines(script, &path)?);
+        measure("pytorch", script, log.path())?;
+    }
     Ok(())
+}
+
+/// Says that the case is skipped if the file is missing.
+fn corpus_file(case: &str, file: &str) -> Option<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus").join(file);
+    if !path.exists() {
+        println!("{case:12} skipped: {} is missing", path.display());
+    }
+    path.exists().then_some(path)
 }
 
 fn cases(workload: Workload) -> Vec<(&'static str, &'static str)> {
@@ -86,7 +108,7 @@ fn interleave(text: &str, ranks: usize, out: &mut dyn io::Write) -> io::Result<(
 fn measure(name: &str, script: &str, log: &Path) -> io::Result<()> {
     let wc = if script.starts_with("cat") { "cat \"$LOG\" | wc -l" } else { "wc -l \"$LOG\"" };
     let ours = compare(script, wc, log, PAIRS)?;
-    let rate = LOG_BYTES as f64 / 1e9 / ours.seconds;
+    let rate = log.metadata()?.len() as f64 / 1e9 / ours.seconds;
     println!("{name:12} {rate:6.2} {:8.2} {:6}", ours.ratio, ours.mebibytes);
     Ok(())
 }
