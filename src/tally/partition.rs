@@ -303,14 +303,16 @@ impl Partition {
         if let Some(&cell) = calls.sort_cells.get(handle) {
             self.store.totals.update_sort_cell(row, cell, plan.symbols());
         }
-        let (cost, estimate) =
-            (&calls.costs[handle], calls.estimates.get(handle).copied().flatten());
-        if !self.members.add(row, handle, counts)? && (estimate.is_some() || counts.timed_calls > 0)
-        {
-            self.store.totals.add_time(row, TimeSums::of(counts, None, estimate)?)?;
+        let cost = &calls.costs[handle];
+        if plan.sums_own_times || !calls.members.is_empty() {
+            let estimate = calls.estimates.get(handle).copied().flatten();
+            let has_time = estimate.is_some() || counts.timed_calls > 0;
+            if !self.members.add(row, handle, counts)? && has_time {
+                self.store.totals.add_time(row, TimeSums::of(counts, None, estimate)?)?;
+            }
+            let thin_calls = std::hint::select_unpredictable(cost.is_thin, counts.calls, 0);
+            self.stats.thin_calls = self.stats.thin_calls.saturating_add(thin_calls);
         }
-        let thin_calls = std::hint::select_unpredictable(cost.is_thin, counts.calls, 0);
-        self.stats.thin_calls = self.stats.thin_calls.saturating_add(thin_calls);
         self.store.totals.add(row, cost, counts)
     }
 }

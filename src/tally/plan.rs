@@ -20,6 +20,8 @@ pub struct Plan {
     pub(super) needs_bytes: bool,
     /// Whether calls get a time from anywhere, and not only from their own records.
     pub(super) sums_every_time: bool,
+    /// Whether the calls' own times are summed, which a default ranking of traces needs too.
+    pub(super) sums_own_times: bool,
     /// Whether all the calls of a row agree in M, N, K and the batch count.
     pub(super) rows_hold_sizes: bool,
     /// Whether two of the sources that are read could log the same call.
@@ -52,11 +54,13 @@ impl Plan {
         // Calls are partitioned by M, N and K, so the calls of one row must agree in all three.
         let can_partition = (packing.holds_sizes || !is_by_cells) && !selection.all_records;
         let partitions = (threads / THREADS_PER_PARTITION).clamp(1, MAX_PARTITIONS);
+        let sums_every_time = selection.uses(&RowValue::OF_TOTAL_TIME);
+        let awaits_times = selection.ranking.is_some_and(|it| it.awaits_times);
         Self {
             partitions: if can_partition { partitions } else { 1 },
-            needs_bytes: selection.needs_bytes
-                || selection.ranking.is_some_and(|it| it.awaits_times),
-            sums_every_time: selection.uses(&RowValue::OF_TOTAL_TIME),
+            needs_bytes: selection.needs_bytes || awaits_times,
+            sums_every_time,
+            sums_own_times: sums_every_time || awaits_times,
             rows_hold_sizes: packing.holds_sizes_and_batch || !is_by_cells || selection.all_records,
             packing,
             call_conditions,

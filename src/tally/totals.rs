@@ -1,8 +1,6 @@
 //! The totals of every row. Calls update rows in random order, so the data that every call touches
 //! is kept small, and rarely used data is stored separately.
 
-use ahash::AHashMap;
-
 use super::sums::{RowSums, add_product};
 use super::{Plan, TimeSums, TimedCall};
 use crate::gemm::{CallCounts, Cell, Gemm, Int, Overflow, Symbols, Times};
@@ -67,8 +65,8 @@ impl RecordCost {
 #[derive(Default)]
 pub struct RowTotals {
     counts: Vec<RowCounts>,
-    records_times: AHashMap<usize, RecordTimes>,
-    /// The time of each row's calls. The list ends at the last row that has any.
+    /// These two lists end at the last row that has such a time.
+    records_times: Vec<RecordTimes>,
     times: Vec<TimeSums>,
     /// Each row's line number, with `--all`.
     lines: Vec<u64>,
@@ -137,22 +135,22 @@ impl RowTotals {
 
     /// Gives the calls that have no time yet the best that their row's records give.
     pub fn time_the_rest_at_best(&mut self) -> Result<(), Overflow> {
-        let best = |(&row, times): (_, &RecordTimes)| Some((row, times.best?.nanoseconds));
-        let rows: Vec<(usize, _)> = self.records_times.iter().filter_map(best).collect();
+        let best = |(row, times): (_, &RecordTimes)| Some((row, times.best?.nanoseconds));
+        let rows: Vec<_> = self.records_times.iter().enumerate().filter_map(best).collect();
         rows.into_iter().try_for_each(|(row, best)| {
             let RowSums { counts, time, .. } = self.sums(row);
             self.add_time(row, TimeSums::at(best, counts.calls.saturating_sub(time.calls))?)
         })
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn add_record_time(
         &mut self,
         row: usize,
         call: Option<TimedCall>,
         new: CallCounts,
     ) -> Result<(), Overflow> {
-        let times = self.records_times.entry(row).or_default();
+        let times = self.record_times(row);
         call.into_iter().for_each(|call| call.update_best(&mut times.best));
         times.timed_calls += new.timed_calls;
         times.own_nanoseconds = add_product(times.own_nanoseconds, new.own_nanoseconds, 1)?;
@@ -161,7 +159,15 @@ impl RowTotals {
 
     /// Overrides the best time that the row's own records gave.
     pub fn set_best(&mut self, row: usize, best: TimedCall) {
-        self.records_times.entry(row).or_default().best = Some(best);
+        self.record_times(row).best = Some(best);
+    }
+
+    #[inline(always)]
+    fn record_times(&mut self, row: usize) -> &mut RecordTimes {
+        if self.records_times.len() <= row {
+            self.records_times.resize(row + 1, RecordTimes::default());
+        }
+        &mut self.records_times[row]
     }
 
     /// Keeps the row's largest sort cell. A new row must get its first cell before the next row.
@@ -179,7 +185,7 @@ impl RowTotals {
     /// Counts each row as one call, for an input that has benchmark results but no calls.
     pub fn count_each_once(&mut self) {
         for (row, (counts, &flops)) in self.counts.iter_mut().zip(&self.result_flops).enumerate() {
-            let best = self.records_times.get(&row).and_then(|times| times.best);
+            let best = self.records_times.get(row).and_then(|times| times.best);
             (counts.calls, counts.flops) = (1, best.map_or(flops, |best| best.flops));
         }
     }
@@ -188,7 +194,7 @@ impl RowTotals {
     pub fn sums(&self, row: usize) -> RowSums {
         let RowCounts { calls, flops, records, bytes } = self.counts[row];
         let RecordTimes { best, timed_calls, own_nanoseconds } =
-            self.records_times.get(&row).copied().unwrap_or_default();
+            self.records_times.get(row).copied().unwrap_or_default();
         let counts = CallCounts { records, calls, timed_calls, own_nanoseconds };
         let time = self.times.get(row).copied().unwrap_or_default();
         RowSums {

@@ -53,7 +53,8 @@ pub enum Item {
     UnreadLaunches(usize),
     Event(Event),
     Device(String),
-    /// The list of events has been closed.
+    /// A list of events has been opened, or closed.
+    EventsStart,
     EventsEnd,
     /// The text from here to the next event was skipped.
     InvalidJson,
@@ -148,7 +149,10 @@ impl ChunkScan<'_> {
         loop {
             let mut json = self.json;
             let next = match json.key()? {
-                Some(b"traceEvents") if json.eat(b'[') => Some(State::Events),
+                Some(b"traceEvents") if json.eat(b'[') => {
+                    self.scanned.items.push((self.counted, Item::EventsStart));
+                    Some(State::Events)
+                }
                 Some(b"deviceProperties") => {
                     self.devices(json.value()?);
                     None

@@ -178,6 +178,7 @@ impl OpenTrace {
             Item::Event(Event::Launch(launch)) => self.join.add_launch(launch),
             Item::Event(Event::Kernel(kernel)) => self.join.add_kernel(kernel),
             Item::Device(name) => self.devices.add(&name),
+            Item::EventsStart => self.is_closed = false,
             Item::EventsEnd => self.is_closed = true,
             Item::InvalidJson => {
                 self.stats.record_damage_at(at, Some(Source::PytorchTrace), Damage::InvalidJson)
