@@ -22,6 +22,7 @@
 #![cfg_attr(not(feature = "internals"), warn(missing_docs))]
 
 mod analysis;
+mod blocking;
 mod cli;
 mod companions;
 #[cfg(any(test, feature = "internals"))]

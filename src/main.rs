@@ -1,5 +1,7 @@
 //! The `gemmx` command.
 
+mod allocator;
+
 fn main() -> std::process::ExitCode {
     gemmx::main()
 }

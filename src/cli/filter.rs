@@ -24,7 +24,7 @@ Examples:
   gemmx report logs/ --html logs.html       Totals and charts, for people
   tail -f app.log | gemmx                   Each new problem as it first runs
 
-To make a library write a log:
+To make a library write a log (--help has the recipes for many ranks):
   ROCBLAS_LAYER=2, HIPBLASLT_LOG_MASK=32, CUBLASLT_LOG_LEVEL=2 or MKL_VERBOSE=1
 
 Exit status: 0 done, warnings included; 1 damage, with --strict; 2 bad usage, I/O error or limit.";

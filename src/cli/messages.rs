@@ -1,7 +1,9 @@
 //! Notes, warnings and errors on standard error.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
+
+use crate::blocking;
 
 use crate::query::{Diagnostic, Level};
 
@@ -38,5 +40,5 @@ pub fn error(message: impl Display) {
 
 /// Writes a line in a single call. A failure is ignored, since there is nowhere to report it.
 pub fn print(line: impl Display) {
-    _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    _ = blocking::write_all(io::stderr(), format!("{line}\n").as_bytes());
 }

@@ -16,9 +16,11 @@ mod selection;
 mod signals;
 mod status;
 
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::{arguments, diff, efficiency, kernels, report, tidy};
 use common::CommonArgs;
 use messages::Messages;
@@ -26,11 +28,13 @@ use output::Output;
 use reading::ReadArgs;
 use status::{Failure, Outcome, Status};
 
+use crate::query::HOW_TO_LOG;
+
 /// Print each distinct GEMM of rocBLAS, hipBLASLt, cuBLAS, MKL and TunableOp logs once, as CSV.
 #[derive(Parser)]
 #[command(name = "gemmx", version, max_term_width = 100)]
 #[command(after_help = filter::EXAMPLES)]
-#[command(after_long_help = format!("{}\n\n{}", selection::help(), filter::EXAMPLES))]
+#[command(after_long_help = format!("{}\n\n{HOW_TO_LOG}\n\n{}", selection::help(), filter::EXAMPLES))]
 #[command(args_override_self = true, args_conflicts_with_subcommands = true)]
 #[command(disable_help_subcommand = true)]
 struct Cli {
@@ -52,10 +56,28 @@ enum Command {
     Tidy(tidy::Args),
 }
 
+/// Moves a command's name before the flags, as in `gemmx -q report app.log`. It stays where it is if
+/// it is a flag's value, follows `--` or another file, or is the name of a file.
+fn with_command_first(mut args: Vec<OsString>) -> Vec<OsString> {
+    let is_first_file = |end: usize| {
+        let matches = Cli::command().try_get_matches_from(&args[..=end]);
+        let files = matches.iter().flat_map(|it| it.get_many::<PathBuf>("files")).flatten();
+        files.eq([&args[end]]) && !args[..end].contains(&"--".into())
+    };
+    let is_command = |name: &OsString| {
+        name.to_str().is_some_and(Command::has_subcommand) && !Path::new(name).exists()
+    };
+    if let Some(at) = (2..args.len()).find(|&at| is_command(&args[at]) && is_first_file(at)) {
+        args[1..=at].rotate_right(1);
+    }
+    args
+}
+
 /// Runs the `gemmx` command with this process's arguments and standard streams.
 pub fn main() -> ExitCode {
     signals::ignore_file_size_limit();
-    let matches = Cli::command().get_matches();
+    let matches =
+        Cli::command().get_matches_from(with_command_first(std::env::args_os().collect()));
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = match (cli.command, cli.filter.generate) {
         (None, None) => filter::run(&cli.filter),

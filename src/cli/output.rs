@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::files::{is_dash, is_standard_output};
 use super::{Outcome, Status, signals};
+use crate::blocking;
 use crate::input::Origin;
 use crate::output::OutputFile;
 
@@ -51,7 +52,7 @@ impl Output {
     fn write_now(&mut self, text: &[u8]) -> io::Result<()> {
         match &mut self.file {
             Some((file, name)) => file.write_all(text).map_err(|cause| unwritable(name, cause)),
-            None => (io::stdout().write_all(text).and_then(|()| io::stdout().flush()))
+            None => blocking::write_all(io::stdout(), text)
                 .map_err(|cause| unwritable("standard output", cause)),
         }
     }

@@ -17,9 +17,9 @@ use crate::query::{self, Listing, Request, Response};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading logs")]
 pub struct ReadArgs {
-    /// Read only these sources
-    #[arg(long, value_name = "SOURCE,...", value_delimiter = ',', value_parser = query::source)]
-    from: Vec<&'static str>,
+    /// Read only these sources, or all those of a library such as rocblas
+    #[arg(long, value_name = "SOURCE,...", value_delimiter = ',', value_parser = query::sources)]
+    from: Vec<SourceNames>,
 
     /// Exit with status 1 if any record was damaged
     #[arg(long)]
@@ -29,7 +29,7 @@ pub struct ReadArgs {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_ROWS)]
     max_rows: u64,
 
-    /// Do not take a number before a command for a count of calls, as `uniq -c` writes it
+    /// Do not take a number before a record for a count of calls, as `uniq -c` writes it
     #[arg(long)]
     no_leading_counts: bool,
 
@@ -46,6 +46,9 @@ pub struct ReadArgs {
     stats: bool,
 }
 
+/// One source, or a library's sources. The alias keeps clap from reading the `Vec` as repeats.
+type SourceNames = Vec<&'static str>;
+
 /// A run that has reached the end of its input.
 pub struct FinishedRun {
     pub response: Response,
@@ -57,7 +60,8 @@ pub struct FinishedRun {
 
 impl ReadArgs {
     pub fn options(&self) -> RunOptions {
-        let sources = if self.from.is_empty() { Sources::ALL } else { Sources::named(&self.from) };
+        let sources =
+            if self.from.is_empty() { Sources::ALL } else { Sources::named(&self.from.concat()) };
         let reads_leading_counts = !self.no_leading_counts;
         RunOptions {
             parse: ParseOptions { sources, reads_leading_counts, ..ParseOptions::default() },
@@ -102,6 +106,11 @@ impl ReadArgs {
 }
 
 impl FinishedRun {
+    /// Like [`Self::conclude`], for a command whose output always rests on the counts of calls.
+    pub fn conclude_counted(&self, messages: Messages) -> Status {
+        self.response.uncounted_rows().iter().for_each(|note| messages.report(note));
+        self.conclude(messages)
+    }
     /// Prints the final diagnostics and any `--stats`, and returns the status.
     pub fn conclude(&self, messages: Messages) -> Status {
         self.response.diagnostics().iter().for_each(|diagnostic| messages.report(diagnostic));

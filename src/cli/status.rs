@@ -60,7 +60,7 @@ impl From<QueryError> for Failure {
     fn from(error: QueryError) -> Self {
         let remedy = match error {
             QueryError::Run(RunError::Write(error)) => return error.into(),
-            QueryError::Run(RunError::Threads(_)) => "; lower -j",
+            QueryError::Run(RunError::Threads(_)) => "; raise ulimit -u or ulimit -v",
             QueryError::Run(RunError::Tally(TallyError::MaxRows(_))) => {
                 "; raise --max-rows, or choose fewer --columns"
             }

@@ -4,7 +4,9 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::{Cell, Dims, Fp8, Gemm, Int, NameField, Options, Scalar, Source, Symbol, Transpose};
+use super::{
+    Cell, Dims, Fp8, Gemm, Int, NameField, Options, Scalar, Source, Symbol, Transpose, Validity,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Attrs {
@@ -16,6 +18,7 @@ pub struct Attrs {
     kernel: Option<Symbol>,
     source: Source,
     fp8: Option<Fp8>,
+    validity: Validity,
 }
 
 /// An attribute that a column shows.
@@ -34,14 +37,14 @@ impl Attrs {
     pub const WORDS: usize = 11;
     #[inline(always)]
     pub fn of(call: &Gemm) -> Self {
-        let Gemm { types, alpha, beta, options, label, kernel, source, fp8, .. } = *call;
-        Self { types, alpha, beta, options, label, kernel, source, fp8 }
+        let Gemm { types, alpha, beta, options, label, kernel, source, fp8, validity, .. } = *call;
+        Self { types, alpha, beta, options, label, kernel, source, fp8, validity }
     }
 
     /// One untimed call with these attributes. The struct literal lists every field of [`Gemm`], so
     /// that a new field cannot be left out of the tally's keys by mistake.
     pub fn to_call(self, dims: Dims, names: [Option<Symbol>; NameField::COUNT]) -> Gemm {
-        let Self { types, alpha, beta, options, label, kernel, source, fp8 } = self;
+        let Self { types, alpha, beta, options, label, kernel, source, fp8, validity } = self;
         let [trans_a, trans_b, api, compute_type] = names;
         Gemm {
             api,
@@ -57,6 +60,7 @@ impl Attrs {
             source,
             label,
             kernel,
+            validity,
             count: 1,
             nanoseconds: Int::UNKNOWN,
         }
@@ -78,12 +82,12 @@ impl Attrs {
     /// All fields as integers, which compare and hash without a branch for each field.
     #[inline(always)]
     pub fn words(&self) -> [u64; Self::WORDS] {
-        let Self { types, alpha, beta, options, label, kernel, source, fp8 } = *self;
+        let Self { types, alpha, beta, options, label, kernel, source, fp8, validity } = *self;
         let [a, b, c, d] = types.map(|name| u64::from(name.map_or(0, Symbol::id)));
         let ([alpha, alpha_i], [beta, beta_i]) = (alpha.to_bits(), beta.to_bits());
         let (fp8, [p, q, r, s, t]) = (fp8.map_or(2, |it| it as u64), options.to_bits());
         let names = u64::from(kernel.map_or(0, Symbol::id)) | u64::from(label.id()) << 16;
-        let rest = names | (source as u64) << 32 | fp8 << 40;
+        let rest = names | (source as u64) << 32 | fp8 << 40 | (validity as u64) << 48;
         [a | b << 16 | c << 32 | d << 48, alpha, alpha_i, beta, beta_i, p, q, r, s, t, rest]
     }
 
@@ -98,6 +102,7 @@ impl Attrs {
             kernel: None,
             source: Source::Csv,
             fp8: None,
+            validity: Validity::Sound,
         };
         for &attr in shown.iter().filter(|&&attr| self.cell(attr) != Cell::Empty) {
             match attr {

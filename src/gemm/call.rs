@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{AbsentStyle, Dims, Int, Options, Source, Symbol};
+use super::{AbsentStyle, Dims, Int, Options, Source, Symbol, Validity};
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +26,7 @@ pub struct Gemm {
     pub label: Symbol,
     /// The GPU kernel that took most of the call's time.
     pub kernel: Option<Symbol>,
+    pub validity: Validity,
     /// How many calls the record stands for.
     pub count: u64,
     /// The time of one call.

@@ -77,13 +77,14 @@ impl Gemm {
         copies
     }
 
+    /// `None` for a call that does no work.
     #[inline]
-    fn positive_sizes(&self) -> Option<[u128; 4]> {
+    pub fn positive_sizes(&self) -> Option<[u128; 4]> {
         let batch = Some(self.dims[Dim::Batch]).filter(|&batch| batch != Int::ABSENT);
         let sizes =
             [self.dims[Dim::M], self.dims[Dim::N], self.dims[Dim::K], batch.unwrap_or(Int::ONE)];
         let sizes = sizes.map(|size| size.get().unwrap_or(0).max(0) as u128);
-        (!sizes.contains(&0)).then_some(sizes)
+        (!sizes.contains(&0) && !self.is_doubtful()).then_some(sizes)
     }
 }
 

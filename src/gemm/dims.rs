@@ -100,6 +100,12 @@ impl Int {
         (self.0 > Self::UNKNOWN.0).then_some(self.0)
     }
 
+    /// False if either has no value.
+    #[inline(always)]
+    pub fn is_below(self, other: Self) -> bool {
+        (self.0 > Self::UNKNOWN.0) & (self.0 < other.0)
+    }
+
     pub fn to_bits(self) -> u64 {
         self.0 as u64
     }

@@ -1,7 +1,7 @@
 //! The time model: what a call should take on a GPU, and what limits it.
 
 use super::gpu::Efficiency;
-use super::{Dim, Gemm, Gpu, Int, Precision, Symbol, Symbols, Transpose};
+use super::{Dim, Gemm, Gpu, Precision, Symbol, Symbols};
 
 /// Matrices whose leading dimensions are multiples of this many bytes get the fastest kernels.
 pub const GOOD_ALIGNMENT_BYTES: u32 = 16;
@@ -89,17 +89,8 @@ impl Gemm {
     pub fn with_usual_layout(&self) -> Self {
         let mut call = *self;
         call.types = self.types.map(|name| name.and_then(Symbol::known).or(self.types[0]));
-        let rows = |transpose: Option<Transpose>, plain, transposed| match transpose {
-            Some(Transpose::N) => self.dims[plain],
-            Some(_) => self.dims[transposed],
-            None => Int::UNKNOWN,
-        };
-        let packed = [
-            (Dim::Lda, rows(self.trans_a, Dim::M, Dim::K)),
-            (Dim::Ldb, rows(self.trans_b, Dim::K, Dim::N)),
-            (Dim::Ldc, self.dims[Dim::M]),
-        ];
-        for (ld, rows) in packed.into_iter().filter(|&(ld, _)| self.dims[ld].get().is_none()) {
+        let packed = Dim::LDS.into_iter().zip(self.stored_rows()).take(3);
+        for (ld, rows) in packed.filter(|&(ld, _)| self.dims[ld].get().is_none()) {
             call.dims[ld] = rows;
         }
         call

@@ -24,6 +24,11 @@ sources! {
     HipblasltBench => layer("hipblaslt-bench", Library::Hipblaslt),
     HipblasltTrace => layer("hipblaslt-trace", Library::Hipblaslt).logging(|key, _| !key.is_scale()),
     HipblasltProfile => layer("hipblaslt-profile", Library::Hipblaslt),
+    /// The profile with kernel names. With `HIPBLASLT_LOG_MASK=192` it repeats the plain profile.
+    HipblasltKernelProfile => SourceSpec {
+        shown_as: Some(Source::HipblasltProfile),
+        ..layer("hipblaslt-kernel-profile", Library::Hipblaslt)
+    },
     HipblasltResult => results("hipblaslt-result")
         .logging(|key, _| key.is_scale() || matches!(key, Activation | Bias)),
     Cublas => layer("cublas", Library::Cublas),

@@ -11,6 +11,8 @@ use zstd::stream::raw::Operation;
 /// The most memory that an archive may ask for. `xz -9` needs 65 MiB, and `zstd --long` 128.
 const MAX_DECODER_BYTES: u64 = 256 << 20;
 const INPUT_BYTES: usize = 128 << 10;
+/// Every member is longer than this, and is recognised by this many bytes.
+const MAGIC_BYTES: u64 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
@@ -46,14 +48,56 @@ impl Compression {
     }
 }
 
-/// An archive ends early, as when its writer was killed. The text decoded so far is valid.
+/// Why an archive, or the rest of it, is not read. Unlike after corruption, the text so far is valid.
 #[derive(Debug, thiserror::Error)]
-#[error("the {} archive is cut short here", .0.name())]
-pub struct TruncatedArchive(Compression);
+pub enum ArchiveDamage {
+    /// It ends early, as when its writer was killed.
+    #[error("the {0} archive is cut short here")]
+    CutShort(&'static str),
+    #[error(
+        "other data follows the end of the {0} archive here, and is not read; give it as a file of its own"
+    )]
+    TrailingData(&'static str),
+    #[error("gemmx does not read {0} files; {1}")]
+    Unsupported(&'static str, &'static str),
+    #[error("a hard link in a tar archive is not read; unpack the archive with tar -xf")]
+    HardLink,
+}
+
+impl ArchiveDamage {
+    pub fn is_cause_of(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|cause| cause.is::<Self>())
+    }
+    /// Recognises the formats that gemmx does not decode, so that their logs are not lost in silence.
+    pub fn of_unsupported(head: &[u8]) -> Option<Self> {
+        let (format, remedy) = match head {
+            [b'P', b'K', 3, 4, ..] => {
+                ("zip", "unpack this one with unzip, or save a spreadsheet as CSV")
+            }
+            [b'7', b'z', 0xbc, 0xaf, ..] => ("7z", "unpack this one with 7z x"),
+            [0x04, 0x22, 0x4d, 0x18, ..] | [0x02, 0x21, 0x4c, 0x18, ..] => {
+                ("lz4", "unpack this one with lz4 -d")
+            }
+            [b'R', b'a', b'r', b'!', 0x1a, ..] => ("rar", "unpack this one with unrar x"),
+            [0x5d, 0, 0, ..] => ("lzma", "unpack this one with xz -d"),
+            [0x1f, 0x9d, ..] => ("compress", "unpack this one with gzip -d"),
+            _ => return None,
+        };
+        Some(Self::Unsupported(format, remedy))
+    }
+}
+
+impl From<ArchiveDamage> for io::Error {
+    fn from(damage: ArchiveDamage) -> Self {
+        Self::other(damage)
+    }
+}
 
 pub struct Archive<R> {
     compression: Compression,
     input: BufReader<R>,
+    /// The first bytes of the current member, until its decoder has taken them.
+    head: Vec<u8>,
     /// The decoder of the current member; `None` between members.
     member: Option<Decoder>,
     /// Whether the decoder needs more input before it can produce more output.
@@ -63,7 +107,30 @@ pub struct Archive<R> {
 impl<R: Read> Archive<R> {
     pub fn new(compression: Compression, source: R) -> Self {
         let input = BufReader::with_capacity(INPUT_BYTES, source);
-        Self { compression, input, member: None, is_drained: true }
+        Self { compression, input, head: Vec::new(), member: None, is_drained: true }
+    }
+
+    /// Returns `None` after the last member.
+    fn next_member(&mut self) -> io::Result<Option<Decoder>> {
+        // xz pads with zeros between members, tapes and crashes after the last, and editors add a newline.
+        let is_padding = |byte: &&u8| matches!(byte, 0 | b'\n' | b'\r');
+        while let padding @ 1.. = self.input.fill_buf()?.iter().take_while(is_padding).count() {
+            self.input.consume(padding);
+        }
+        self.input
+            .by_ref()
+            .take(MAGIC_BYTES - self.head.len() as u64)
+            .read_to_end(&mut self.head)?;
+        let name = self.compression.name();
+        match (self.head.len() as u64, Compression::recognise(&self.head)) {
+            (0, _) => Ok(None),
+            (_, Some(compression)) => {
+                self.compression = compression;
+                Decoder::new(compression).map(Some)
+            }
+            (..MAGIC_BYTES, None) => Err(ArchiveDamage::CutShort(name).into()),
+            (_, None) => Err(ArchiveDamage::TrailingData(name).into()),
+        }
     }
 
     fn describe(&self, error: DecodeError) -> io::Error {
@@ -84,22 +151,26 @@ impl<R: Read> Archive<R> {
 impl<R: Read> Read for Archive<R> {
     fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
         loop {
-            let input = if self.is_drained { self.input.fill_buf()? } else { self.input.buffer() };
-            let is_at_end = self.is_drained && input.is_empty();
             let Some(decoder) = &mut self.member else {
-                // Skip zeros: xz pads between members, and tapes and crashes pad after the last.
-                match input.iter().take_while(|&&byte| byte == 0).count() {
-                    0 if is_at_end => return Ok(0),
-                    0 => self.member = Some(Decoder::new(self.compression)?),
-                    padding => self.input.consume(padding),
+                self.member = self.next_member()?;
+                if self.member.is_none() {
+                    return Ok(0);
                 }
                 continue;
             };
-            if is_at_end {
-                return Err(io::Error::other(TruncatedArchive(self.compression)));
+            let input = match &self.head[..] {
+                [] if self.is_drained => self.input.fill_buf()?,
+                [] => self.input.buffer(),
+                head => head,
+            };
+            if self.is_drained && input.is_empty() {
+                return Err(ArchiveDamage::CutShort(self.compression.name()).into());
             }
             let step = decoder.step(input, output).map_err(|error| self.describe(error))?;
-            self.input.consume(step.read);
+            match self.head.is_empty() {
+                true => self.input.consume(step.read),
+                false => _ = self.head.drain(..step.read),
+            }
             self.is_drained = step.ended || step.written == 0;
             if step.ended {
                 self.member = None;

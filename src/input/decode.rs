@@ -5,49 +5,89 @@ use std::io::{self, Cursor, Read};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::archive::{Archive, Compression};
+use super::archive::{Archive, ArchiveDamage, Compression};
+use super::tar;
 
 pub type ByteSource = Box<dyn Read + Send>;
 
 /// Shorter than any record, so that waiting for this many bytes delays no row of a live log.
 const HEAD_BYTES: u64 = 12;
 /// Nesting is limited because an archive can be crafted to contain itself.
-const MAX_NESTED_ARCHIVES: usize = 2;
+pub const MAX_NESTED_ARCHIVES: usize = 2;
 const UTF16_BUFFER_BYTES: usize = 512 << 10;
 
+/// Reads enough to tell the input's format, but never waits for more than its first line.
 pub fn read_head(source: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     source.take(HEAD_BYTES).read_to_end(&mut head)?;
+    let may_be_tar = head.len() as u64 == HEAD_BYTES && is_plain(&head);
+    let mut more = [0; tar::MARK_END];
+    while may_be_tar && head.len() < tar::MARK_END && memchr::memchr2(b'\n', b'\r', &head).is_none()
+    {
+        match source.read(&mut more[head.len()..]) {
+            Ok(0) => break,
+            Ok(len) => head.extend(&more[head.len()..][..len]),
+            // The text so far is valid, and an archive repeats its damage to the next read.
+            Err(error) if ArchiveDamage::is_cause_of(&error) => break,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
     Ok(head)
 }
 
+/// Whether the input is text that needs no decoding.
 pub fn is_plain(head: &[u8]) -> bool {
-    Compression::recognise(head).is_none() && utf16_order(head).is_none()
+    Compression::recognise(head).is_none()
+        && utf16_order(head).is_none()
+        && ArchiveDamage::of_unsupported(head).is_none()
+        && !tar::is_tar(head)
 }
 
-/// The UTF-8 text of an input whose `head` has been read from it already.
-pub fn decoded(mut head: Vec<u8>, mut rest: ByteSource) -> io::Result<ByteSource> {
+pub fn nested_too_deep() -> io::Error {
+    io::Error::other(format!("archives are nested more than {MAX_NESTED_ARCHIVES} deep"))
+}
+
+pub enum Decoded {
+    Text(ByteSource),
+    Tar(ByteSource),
+}
+
+impl Decoded {
+    pub fn into_bytes(self) -> ByteSource {
+        let (Self::Text(bytes) | Self::Tar(bytes)) = self;
+        bytes
+    }
+}
+
+/// The UTF-8 text, or the tar archive, of an input whose `head` has been read from it already.
+pub fn decoded(mut head: Vec<u8>, mut rest: ByteSource) -> io::Result<Decoded> {
     for _ in 0..=MAX_NESTED_ARCHIVES {
-        let (compression, utf16) = (Compression::recognise(&head), utf16_order(&head));
+        ArchiveDamage::of_unsupported(&head).map_or(Ok(()), Err)?;
+        let (compression, utf16, is_tar) =
+            (Compression::recognise(&head), utf16_order(&head), tar::is_tar(&head));
         let whole = Cursor::new(head).chain(rest);
         match compression {
             Some(compression) => rest = Box::new(Archive::new(compression, whole)),
-            None if utf16.is_none() => return Ok(Box::new(whole)),
+            None if is_tar => return Ok(Decoded::Tar(Box::new(whole))),
+            None if utf16.is_none() => return Ok(Decoded::Text(Box::new(whole))),
             None => {
                 let buffer = vec![0; UTF16_BUFFER_BYTES];
                 let mut builder = DecodeReaderBytesBuilder::new();
-                return Ok(Box::new(builder.encoding(utf16).build_with_buffer(whole, buffer)?));
+                return Ok(Decoded::Text(Box::new(
+                    builder.encoding(utf16).build_with_buffer(whole, buffer)?,
+                )));
             }
         }
         head = read_head(&mut rest)?;
     }
-    Err(io::Error::other(format!("archives are nested more than {MAX_NESTED_ARCHIVES} deep")))
+    Err(nested_too_deep())
 }
 
 /// Recognises UTF-16 by its byte-order mark, or else by a start that is all ASCII text.
 fn utf16_order(head: &[u8]) -> Option<&'static Encoding> {
     let is_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace() || byte == 0x1b;
-    match head.as_chunks().0 {
+    match head[..head.len().min(HEAD_BYTES as usize)].as_chunks().0 {
         [[0xff, 0xfe], ..] => Some(UTF_16LE),
         [[0xfe, 0xff], ..] => Some(UTF_16BE),
         units if units.len() < 4 => None,

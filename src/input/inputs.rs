@@ -1,15 +1,33 @@
 //! The inputs of a run, opened one at a time and cut into chunks.
 
-use std::io;
+use std::io::{self, Cursor, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::chunk::FindCut;
-use super::decode::{self, ByteSource};
+use super::decode::{self, ByteSource, Decoded};
 use super::mapped::Mapped;
 use super::raw::RawInput;
 use super::stream::Stream;
-use super::{Buffer, BytesRead, Chunk, Chunking, Origin};
+use super::tar::Tar;
+use super::{ArchiveDamage, Buffer, BytesRead, Chunk, Chunking, Origin};
+
+/// How much of a file's text is read to see what it holds.
+const HEAD_BYTES: u64 = 8 << 10;
+
+/// Takes the name and the first text of a tar archive's member, and says why to skip it, if at all.
+pub type MemberFilter = Box<dyn FnMut(&Origin, &[u8]) -> Option<&'static str> + Send>;
+
+/// The error of a member that its [`MemberFilter`] has skipped.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SkippedMember(&'static str);
+
+impl SkippedMember {
+    pub fn reason_in(error: &io::Error) -> Option<&'static str> {
+        Some(error.get_ref()?.downcast_ref::<Self>()?.0)
+    }
+}
 
 pub struct Input {
     pub origin: Origin,
@@ -19,6 +37,8 @@ pub struct Input {
     pub span: Option<Range<u64>>,
     /// A reader supplied through the library API. `origin` is then only a name.
     pub reader: Option<ByteSource>,
+    /// It is used only if the input is a tar archive.
+    pub member_filter: Option<MemberFilter>,
 }
 
 impl Input {
@@ -30,7 +50,7 @@ impl Input {
 
 impl From<Origin> for Input {
     fn from(origin: Origin) -> Self {
-        Self { origin, size: None, span: None, reader: None }
+        Self { origin, size: None, span: None, reader: None, member_filter: None }
     }
 }
 
@@ -45,6 +65,9 @@ pub struct InputChunk<'a> {
 
 pub struct Inputs {
     pending: std::vec::IntoIter<Input>,
+    /// The tar archives that are being read, the innermost last, and the filter of their members.
+    tars: Vec<Tar>,
+    member_filter: Option<MemberFilter>,
     open: Option<(Arc<Origin>, OpenInput)>,
     chunking: Chunking,
     bytes_read: BytesRead,
@@ -58,7 +81,14 @@ enum OpenInput {
 
 impl Inputs {
     pub fn new(inputs: Vec<Input>, chunking: Chunking, bytes_read: BytesRead) -> Self {
-        Self { pending: inputs.into_iter(), open: None, chunking, bytes_read }
+        Self {
+            pending: inputs.into_iter(),
+            tars: Vec::new(),
+            member_filter: None,
+            open: None,
+            chunking,
+            bytes_read,
+        }
     }
 
     /// Blocks only until `find_cut` finds an end for the chunk in the text that has arrived.
@@ -70,9 +100,8 @@ impl Inputs {
         let (origin, start, open) = match self.open.take() {
             Some((origin, open)) => (origin, None, Ok(open)),
             None => {
-                let input = self.pending.next()?;
-                let start = input.span.as_ref().map_or(0, |span| span.start);
-                (input.origin.clone().into(), Some(start), self.open(input))
+                let (origin, start, open) = self.open_next()?;
+                (origin.into(), Some(start), open)
             }
         };
         let chunk = open.and_then(|open| {
@@ -98,11 +127,65 @@ impl Inputs {
         self.open = None;
     }
 
-    fn open(&self, Input { origin, span, reader, .. }: Input) -> io::Result<OpenInput> {
-        let stream =
-            |head, rest| Ok(OpenInput::Stream(Stream::new(decode::decoded(head, rest)?, None)));
-        if let Some(mut reader) = reader {
-            return stream(decode::read_head(&mut reader)?, reader);
+    /// Opens the next input or member that is no tar archive. Returns its name and where it starts.
+    fn open_next(&mut self) -> Option<(Origin, u64, io::Result<OpenInput>)> {
+        loop {
+            let (origin, start, opened) = match self.tars.last_mut().map(Tar::next_member) {
+                Some(Ok(Some((origin, member)))) => {
+                    let opened = member.and_then(|member| self.open_member(&origin, member));
+                    (origin, 0, opened)
+                }
+                Some(Ok(None)) => {
+                    self.tars.pop();
+                    continue;
+                }
+                Some(Err(error)) => (self.tars.pop()?.origin, 0, Err(error)),
+                None => {
+                    let mut input = self.pending.next()?;
+                    self.member_filter = input.member_filter.take();
+                    (
+                        input.origin.clone(),
+                        input.span.as_ref().map_or(0, |span| span.start),
+                        self.open(input),
+                    )
+                }
+            };
+            if let Some(opened) = opened.transpose() {
+                return Some((origin, start, opened));
+            }
+        }
+    }
+
+    /// This function and the next two return `None` for a tar archive, whose members come next.
+    fn open_member(
+        &mut self,
+        origin: &Origin,
+        member: ByteSource,
+    ) -> io::Result<Option<OpenInput>> {
+        let mut decoded = decode_reader(member)?;
+        if let (Decoded::Text(text), Some(filter)) = (&mut decoded, &mut self.member_filter) {
+            let head = head_of(text)?;
+            filter(origin, &head)
+                .map_or(Ok(()), |reason| Err(io::Error::other(SkippedMember(reason))))?;
+            decoded = Decoded::Text(Box::new(Cursor::new(head).chain(decoded.into_bytes())));
+        }
+        self.open_stream(origin, decoded)
+    }
+
+    fn open_stream(&mut self, origin: &Origin, decoded: Decoded) -> io::Result<Option<OpenInput>> {
+        match decoded {
+            Decoded::Text(text) => return Ok(Some(OpenInput::Stream(Stream::new(text, None)))),
+            Decoded::Tar(_) if self.tars.len() == decode::MAX_NESTED_ARCHIVES => {
+                return Err(decode::nested_too_deep());
+            }
+            Decoded::Tar(source) => self.tars.push(Tar::new(origin.clone(), source)),
+        }
+        Ok(None)
+    }
+
+    fn open(&mut self, Input { origin, span, reader, .. }: Input) -> io::Result<Option<OpenInput>> {
+        if let Some(reader) = reader {
+            return self.open_stream(&origin, decode_reader(reader)?);
         }
         let mut raw = RawInput::open(&origin, self.bytes_read.clone())?;
         let start = span.as_ref().map_or(raw.position(), |span| span.start);
@@ -114,15 +197,47 @@ impl Inputs {
             Some((window, size))
                 if size.saturating_sub(start) >= window as u64 && decode::is_plain(&head) =>
             {
-                raw.seek(start).map(|()| OpenInput::Mapped(Mapped::new(raw, window)))
+                raw.seek(start).map(|()| Some(OpenInput::Mapped(Mapped::new(raw, window))))
             }
-            _ => stream(head, Box::new(raw)),
+            _ => {
+                let is_plain_pipe = raw.size().is_none() && decode::is_plain(&head);
+                let pipe = is_plain_pipe.then(|| Arc::clone(&raw.file));
+                let mut opened =
+                    self.open_stream(&origin, decode::decoded(head, Box::new(raw))?)?;
+                if let Some(OpenInput::Stream(stream)) = &mut opened {
+                    stream.pipe = pipe;
+                }
+                Ok(opened)
+            }
         }
     }
 }
 
 /// Opens one input as a stream of decoded text, for callers that need no chunks.
 pub fn open(origin: &Origin) -> io::Result<ByteSource> {
-    let mut raw = RawInput::open(origin, BytesRead::default())?;
-    decode::decoded(decode::read_head(&mut raw)?, Box::new(raw))
+    decode_reader(Box::new(RawInput::open(origin, BytesRead::default())?)).map(Decoded::into_bytes)
+}
+
+fn decode_reader(mut reader: ByteSource) -> io::Result<Decoded> {
+    decode::decoded(decode::read_head(&mut reader)?, reader)
+}
+
+/// Reads the start of a text, to see what it holds.
+pub fn head_of(text: &mut ByteSource) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    match text.take(HEAD_BYTES).read_to_end(&mut head) {
+        // The text so far is valid, and an archive repeats its damage to the next read.
+        Err(error) if !ArchiveDamage::is_cause_of(&error) => Err(error),
+        _ => Ok(head),
+    }
+}
+
+/// The name and the [start](head_of) of each member of a tar file, as far as they can be read.
+pub fn member_heads(origin: &Origin) -> impl Iterator<Item = (Origin, Vec<u8>)> + use<> {
+    let mut tar = open(origin).ok().map(|source| Tar::new(origin.clone(), source));
+    std::iter::from_fn(move || {
+        let (name, member) = tar.as_mut()?.next_member().ok()??;
+        let head = member.and_then(decode_reader).and_then(|it| head_of(&mut it.into_bytes()));
+        Some((name, head.unwrap_or_default()))
+    })
 }

@@ -11,7 +11,7 @@ use super::window::Window;
 
 /// The cut is first sought in a copy of this many bytes at the window's end, which avoids a page
 /// fault in the serial read stage.
-const TAIL_BYTES: usize = 2048;
+const TAIL_BYTES: usize = 4096;
 
 pub struct Mapped {
     raw: RawInput,
@@ -48,7 +48,8 @@ impl Mapped {
             };
             let in_tail =
                 memchr::memchr(b'\n', tail).and_then(|end| cut_in(tail, end + 1, end + 1));
-            let cut = match in_tail {
+            // The lines before a cut may belong to its record, so the tail must hold enough of them.
+            let cut = match in_tail.filter(|&(cut, _)| cut > TAIL_BYTES / 2) {
                 Some((cut, previous_byte)) => {
                     Some(((tail_start - offset) as usize + cut, previous_byte))
                 }

@@ -10,15 +10,17 @@ mod origin;
 mod raw;
 mod shard;
 mod stream;
+mod tar;
 #[cfg(test)]
 mod tests;
 mod walk;
 mod window;
 
-pub use archive::TruncatedArchive;
+pub use archive::ArchiveDamage;
 pub use chunk::{Buffer, Chunk, Chunking, FindCut};
-pub use inputs::{Input, InputChunk, Inputs, open};
+pub use inputs::{Input, InputChunk, Inputs, SkippedMember, head_of, member_heads, open};
 pub use origin::Origin;
 pub use raw::BytesRead;
 pub use shard::{Shard, SplitRules, fingerprint};
+pub use tar::is_tar;
 pub use walk::{FileId, ListedFile, expand, stream_metadata};

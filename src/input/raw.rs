@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Origin;
+use crate::blocking;
 
 pub struct RawInput {
     pub file: Arc<File>,
@@ -75,7 +76,7 @@ impl RawInput {
     }
 
     fn read_file(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = (&*self.file).read(buffer)?;
+        let len = blocking::read(&self.file, buffer)?;
         if let Some(&last) = buffer[..len].last() {
             self.is_mid_line = last != b'\n';
         }

@@ -1,17 +1,30 @@
 //! Cuts chunks from any reader, passing on whole lines as soon as they arrive.
 
+use std::fs::File;
 use std::io::{self, Read};
+use std::sync::Arc;
+use std::time::Duration;
 
 use super::chunk::FindCut;
 use super::decode::ByteSource;
 use super::{Buffer, Chunk};
+use crate::blocking;
 
 /// Reads land on a page boundary. On AMD Zen the kernel's copy runs at half speed when the
 /// destination is a few bytes past the source's alignment, as a fresh `Vec` is.
 const READ_ALIGNMENT: usize = 4096;
 
+/// Some records are passed on only once the next line is seen not to belong to them. The lines of
+/// one record arrive together, so a pipe that is silent for this long shows the same.
+const PAUSE: Duration = Duration::from_millis(200);
+/// The line that stands for a pause in the search for a cut. It is no part of any record, is white
+/// space to JSON, and has no cut after it.
+const PAUSE_LINE: &[u8] = b"\x0c\r";
+
 pub struct Stream {
     source: ByteSource,
+    /// The pipe from which `source` reads plain text, if it does.
+    pub pipe: Option<Arc<File>>,
     /// The last byte of the previous chunk, if any, and then from `start` the text after the cut.
     carried: Vec<u8>,
     start: usize,
@@ -28,7 +41,7 @@ enum State {
 impl Stream {
     pub fn new(source: ByteSource, previous_byte: Option<u8>) -> Self {
         let carried = Vec::from_iter(previous_byte);
-        Self { source, start: carried.len(), carried, state: State::Open }
+        Self { source, pipe: None, start: carried.len(), carried, state: State::Open }
     }
 
     pub fn has_more(&self) -> bool {
@@ -56,6 +69,9 @@ impl Stream {
                 buffer.resize(end + read_bytes, 0);
             }
             let searched = end - first;
+            if let Some(cut) = self.cut_at_pause(&buffer[first..end], find_cut) {
+                break cut;
+            }
             let Some(len) = self.read(&mut buffer[end..end + read_bytes]) else {
                 break searched;
             };
@@ -70,6 +86,12 @@ impl Stream {
         self.carried.clear();
         self.carried.extend_from_slice(&text[cut - self.start..]);
         Ok(Chunk::Read(text, range))
+    }
+
+    fn cut_at_pause(&self, text: &[u8], find_cut: FindCut) -> Option<usize> {
+        let pipe = self.pipe.as_ref().filter(|_| text[self.start..].ends_with(b"\n"))?;
+        let cut = || find_cut(&[text, PAUSE_LINE].concat(), self.start, text.len() - 1);
+        blocking::is_silent_for(pipe, PAUSE).then(cut)?
     }
 
     /// Returns `None` at the end of the input or on an error, and records which in `state`.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use super::{TruncatedArchive, decode};
+use super::{ArchiveDamage, decode};
 
 type Compress = fn(&[u8]) -> Vec<u8>;
 
@@ -40,8 +40,8 @@ impl Read for Trickle {
 fn decode(bytes: &[u8], read_bytes: usize) -> (Vec<u8>, Option<io::Error>) {
     let (mut source, mut text) = (Trickle(io::Cursor::new(bytes.into()), read_bytes), Vec::new());
     let head = decode::read_head(&mut source).unwrap();
-    let end =
-        decode::decoded(head, Box::new(source)).and_then(|mut all| all.read_to_end(&mut text));
+    let end = decode::decoded(head, Box::new(source))
+        .and_then(|all| all.into_bytes().read_to_end(&mut text));
     (text, end.err())
 }
 
@@ -54,7 +54,10 @@ fn assert_decodes(bytes: &[u8], expected: &[u8]) {
 }
 
 fn is_cut(error: &io::Error) -> bool {
-    error.get_ref().is_some_and(|cause| cause.is::<TruncatedArchive>())
+    matches!(
+        error.get_ref().and_then(|cause| cause.downcast_ref()),
+        Some(ArchiveDamage::CutShort(_))
+    )
 }
 
 #[test]
@@ -88,15 +91,19 @@ fn a_truncated_archive_gives_a_prefix_of_its_text_and_an_error() {
 }
 
 #[test]
-fn a_changed_byte_or_trailing_text_is_corruption() {
+fn a_changed_byte_is_corruption_and_trailing_text_is_damage() {
     for (name, compress) in COMPRESSORS {
         let archive = compress(&text(2000));
         let mut changed = archive.clone();
         changed[archive.len() / 2] ^= 0x10;
-        for bytes in [changed, [archive, text(5)].concat()] {
-            let error = decode(&bytes, usize::MAX).1.unwrap().to_string();
-            assert!(error.starts_with(&format!("the {name} archive is corrupt")), "{error}");
-        }
+        let error = decode(&changed, usize::MAX).1.unwrap().to_string();
+        assert!(error.starts_with(&format!("the {name} archive is corrupt")), "{error}");
+
+        let (read, error) = decode(&[archive, text(5)].concat(), usize::MAX);
+        assert!(
+            read == text(2000) && error.is_some_and(|it| ArchiveDamage::is_cause_of(&it)),
+            "{name}"
+        );
     }
 }
 

@@ -70,8 +70,8 @@ impl Query {
 
     /// `--from`: reads only these sources, such as `"rocblas-bench,mkl"`.
     pub fn sources(mut self, names: &str) -> Result<Self, Error> {
-        let names: Result<Vec<_>, _> = names.split(',').map(query::source).collect();
-        self.request.options.parse.sources = Sources::named(&names.map_err(Error::of)?);
+        let names: Result<Vec<_>, _> = names.split(',').map(query::sources).collect();
+        self.request.options.parse.sources = Sources::named(&names.map_err(Error::of)?.concat());
         Ok(self)
     }
 

@@ -21,7 +21,7 @@ pub fn write_part(
     let (mut text, mut checksum) = (Vec::new(), flate2::Crc::new());
     let traces = &summary.stats.traces;
     let has_tables = summary.stats.records_of(Source::Csv) > 0;
-    let needs_version_2 = traces.count > 0
+    let needs_version_2 = summary.stats.needs_version_2()
         || (has_tables && table.rows().filter_map(part_row).any(|row| row.needs_version_2()));
     writeln!(text, "{MAGIC}{}\nshard {}", VERSIONS[usize::from(needs_version_2)], summary.shard)?;
     writeln!(text, "fingerprint {}", summary.fingerprint)?;
@@ -30,8 +30,8 @@ pub fn write_part(
     for (name, count) in summary.stats.named_counts() {
         writeln!(text, "seen {name} {count}")?;
     }
-    for SavedWarning { is_damage, file, byte, text: message } in &summary.stats.saved {
-        writeln!(text, "{} {byte} {file}\t{message}", if *is_damage { "damage" } else { "doubt" })?;
+    for SavedWarning { kind, file, byte, text: message } in &summary.stats.saved {
+        writeln!(text, "{} {byte} {file}\t{message}", kind.keyword())?;
     }
     if traces.count > 0 {
         writeln!(text, "traces {}", traces.count)?;

@@ -11,6 +11,9 @@ use crate::gemm::{Gemm, Source, Symbols};
 /// How far past the record size limit a parser may read, to see what follows the record.
 pub const OVERRUN_BYTES: usize = 512;
 
+/// How much of its line a parser may read before its opening.
+const MAX_BEFORE_BYTES: usize = 4096;
+
 pub struct Cursor<'a> {
     pub text: &'a [u8],
     pub at: usize,
@@ -18,13 +21,29 @@ pub struct Cursor<'a> {
     pub symbols: &'a Symbols,
     /// One past the last byte examined. It exceeds `text.len()` once the parser has hit the end.
     seen: usize,
+    before: &'a [u8],
+    has_read_before: bool,
 }
 
 impl<'a> Cursor<'a> {
-    /// `text` starts at an opening and runs to the end of the available input.
-    pub fn new(text: &'a [u8], openings: &'a Openings, symbols: &'a Symbols) -> Self {
+    /// `start` is an opening in `text`, which runs to the end of the available input.
+    pub fn new(text: &'a [u8], start: usize, openings: &'a Openings, symbols: &'a Symbols) -> Self {
+        let (before, text) = text.split_at(start);
         let text = &text[..text.len().min(MAX_RECORD_BYTES + OVERRUN_BYTES)];
-        Self { text, at: 0, openings, symbols, seen: 0 }
+        Self { text, at: 0, openings, symbols, seen: 0, before, has_read_before: false }
+    }
+
+    /// The opening's line, up to the opening. No shortcut can serve a parse that has asked for it.
+    pub fn line_before(&mut self) -> &'a [u8] {
+        self.has_read_before = true;
+        let before = &self.before[self.before.len().saturating_sub(MAX_BEFORE_BYTES)..];
+        memchr::memrchr2(b'\n', b'\r', before).map_or(before, |end| &before[end + 1..])
+    }
+
+    /// The text from `ahead` bytes on to the end of its line, or `limit` bytes of it.
+    pub fn peek_line(&mut self, ahead: usize, limit: usize) -> &'a [u8] {
+        let len = self.run_len(ahead, limit, is_in_line);
+        &self.text.get(self.at + ahead..).unwrap_or_default()[..len]
     }
 
     pub fn finish_record(&self, source: Source, outcome: Result<Outcome, Damage>) -> Parsed {
@@ -35,7 +54,9 @@ impl<'a> Cursor<'a> {
     pub fn finish(&self, outcome: Outcome) -> Parsed {
         let len = NonZeroUsize::new(self.at).unwrap_or(NonZeroUsize::MIN);
         let seen = self.seen.max(len.get());
-        Parsed { outcome, len, decided_by: (seen <= self.text.len()).then_some(seen) }
+        let has_hit_end = seen > self.text.len();
+        let decided_by = (!has_hit_end && !self.has_read_before).then_some(seen);
+        Parsed { outcome, len, decided_by, has_hit_end }
     }
 
     #[inline]
@@ -125,6 +146,11 @@ pub fn is_blank(byte: u8) -> bool {
 
 pub fn is_in_line(byte: u8) -> bool {
     !matches!(byte, b'\n' | b'\r')
+}
+
+/// Whether the byte may stand within a line of text, colour codes included.
+pub fn is_text_byte(byte: u8) -> bool {
+    !byte.is_ascii_control() || matches!(byte, b'\t' | 0x1b)
 }
 
 pub fn is_name_byte(byte: u8) -> bool {

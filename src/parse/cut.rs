@@ -1,5 +1,7 @@
 //! Finds cuts: positions at which a log can be split into chunks without changing its parse.
 
+use std::ops::Range;
+
 use super::PlainParser;
 use super::cursor::OVERRUN_BYTES;
 use super::damage::MAX_RECORD_BYTES;
@@ -13,6 +15,9 @@ pub const LOOKBEHIND_BYTES: usize = LOOKAHEAD_BYTES + "\r\n".len();
 
 /// A line this long is cut in mid-line, so that memory stays bounded.
 const LONG_LINE_BYTES: usize = 4 * MAX_RECORD_BYTES;
+
+/// The most empty lines that a record may hold in a row.
+pub const MAX_EMPTY_LINES: usize = 2;
 
 /// The last safe cut in `text` after `start`, which is itself a cut. Earlier calls have searched
 /// the text before `searched`.
@@ -38,18 +43,59 @@ fn line_cuts(text: &[u8], start: usize, from: usize) -> impl DoubleEndedIterator
 
 /// Whether the CR or LF at `end` is known to end a line, and any record on it.
 fn ends_record(text: &[u8], start: usize, end: usize) -> bool {
-    match (text[end], text.get(end + 1)) {
-        (b'\r', None | Some(b'\n')) => false,
-        (b'\r', _) => !may_continue(&text[start..end]),
-        _ => !may_continue(text[start..end].strip_suffix(b"\r").unwrap_or(&text[start..end])),
+    if text[end] == b'\r' && matches!(text.get(end + 1), None | Some(b'\n')) {
+        return false;
     }
+    let mut lines = lines_before(text, start.max(end.saturating_sub(LOOKAHEAD_BYTES)), end);
+    let Some((mut from, line)) = lines.next().filter(|(_, line)| !may_continue(line)) else {
+        return false;
+    };
+    let mut empty_lines = usize::from(line.trim_ascii().is_empty());
+    for (start, line) in lines {
+        match line.trim_ascii() {
+            [] if empty_lines < MAX_EMPTY_LINES => empty_lines += 1,
+            _ if may_continue(line) => (from, empty_lines) = (start, 0),
+            _ => break,
+        }
+    }
+    is_decided(text, from..end + 1)
 }
 
-/// Whether a record may continue after the last line of `text`.
-fn may_continue(text: &[u8]) -> bool {
-    let text = &text[text.len().saturating_sub(LOOKAHEAD_BYTES)..];
-    let line = memchr::memrchr2(b'\n', b'\r', text).map_or(text, |end| &text[end + 1..]);
+/// The lines of `text[start..=end]` from the last to the first, each with its start.
+fn lines_before(text: &[u8], start: usize, end: usize) -> impl Iterator<Item = (usize, &[u8])> {
+    let mut end = Some(end);
+    std::iter::from_fn(move || {
+        let before = &text[start..end?];
+        let before = before
+            .strip_suffix(b"\r")
+            .filter(|_| end.is_some_and(|end| text[end] == b'\n'))
+            .unwrap_or(before);
+        end = memchr::memrchr2(b'\n', b'\r', before).map(|at| start + at);
+        let line_start = end.map_or(start, |end| end + 1);
+        Some((line_start, &before[line_start - start..]))
+    })
+}
+
+fn may_continue(line: &[u8]) -> bool {
     FORMATS.iter().any(|format| (format.continues_on_next_line)(line))
+}
+
+/// Whether the records that open in `lines` parse the same without the text after those lines. Some
+/// look at the next line, as an unfinished command does to see whether it was wrapped.
+fn is_decided(text: &[u8], lines: Range<usize>) -> bool {
+    let (mut plain, mut at) = (PlainParser::default(), lines.start);
+    while let Some((start, format)) = plain.find(text, at..lines.end) {
+        let parsed = plain.parse(text, start, format);
+        at = start + parsed.len.get();
+        let ends_before_cut = parsed.decided_by.is_some_and(|len| start + len <= lines.end);
+        if !ends_before_cut {
+            let alone = plain.parse(&text[..lines.end], start, format);
+            if parsed.has_hit_end || (alone.outcome, alone.len) != (parsed.outcome, parsed.len) {
+                return false;
+            }
+        }
+    }
+    true
 }
 
 /// A cut inside a long line. Only parsing can find the record boundaries there.

@@ -39,6 +39,33 @@ pub enum Damage {
     CutShort { by: CutCause, before: &'static str },
     #[error("{0} runs into the text after it and may have lost digits")]
     ValueMayBeCut(&'static str),
+    #[error("{0} is missing from the middle of a logged record, as if two records were mixed")]
+    Gap(&'static str),
+    #[error("{0} belongs to a batched function and this is none, as if two records were mixed")]
+    OfOtherFunction(&'static str),
+    #[error(
+        "the command goes on in the next line; end its lines with \\, and put nothing before the options"
+    )]
+    Wrapped,
+    #[error("the shell variable {0} hides a part of the command; write its value in its place")]
+    Variable(String),
+    #[error(
+        "a run of NUL bytes stands in the log, as when one process overwrites the file of another"
+    )]
+    Overwritten,
+    #[error("{0} data follows other text, and is not read; give it as a file of its own")]
+    MisplacedArchive(&'static str),
+    #[error(
+        "a table that follows other records, or 64 KiB of text, is not read; give it as a file of its own"
+    )]
+    MisplacedTable,
+    #[error(
+        "several results share this header, and so far into an input only the first is read; \
+         give them as a file of their own"
+    )]
+    SharedHeader,
+    #[error("the row is not a JSON object with M, N and K")]
+    NoJsonRow,
     #[error("the arguments of {operator} do not fit: {cause}")]
     Misfit { operator: String, cause: &'static str },
     #[error("the trace is not valid JSON here, and is read on from its next whole event")]
@@ -72,6 +99,23 @@ impl Damage {
     /// `field` has the value `text`; `wanted` describes a valid value.
     pub fn bad_value(field: &'static str, text: &[u8], wanted: &'static str) -> Self {
         Self::BadValue { field, value: excerpt(text, EXCERPT_BYTES), wanted }
+    }
+
+    pub fn variable(word: &[u8]) -> Self {
+        Self::Variable(excerpt(word, EXCERPT_BYTES))
+    }
+
+    /// Whether it is what several writers leave in one file or pipe.
+    pub fn shows_shared_stream(&self) -> bool {
+        matches!(
+            self,
+            Self::CutShort { by: CutCause::OtherText, .. }
+                | Self::Repeated(_)
+                | Self::Gap(_)
+                | Self::OfOtherFunction(_)
+                | Self::ValueMayBeCut(_)
+                | Self::Overwritten
+        )
     }
 
     pub fn unknown_function(name: &[u8]) -> Self {

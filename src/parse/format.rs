@@ -6,7 +6,7 @@ use super::{Cursor, Parsed, Slot};
 pub struct LogFormat {
     /// Every record starts with one of these strings, though other text may too. They must contain
     /// no digit, because the lead cache lets any digit vary.
-    pub openings: &'static [&'static str],
+    pub openings: &'static [&'static [u8]],
     /// Whether an opening counts straight after a letter, digit or dash.
     pub opens_inside_words: bool,
     /// Parses the text at an opening and lists its slots. It must stop at the next opening of its
@@ -15,8 +15,7 @@ pub struct LogFormat {
     /// Whether equal calls are logged as equal text, which makes the memo worth trying. False if
     /// records contain addresses or times.
     pub text_repeats: bool,
-    /// Whether a number before the record is a count of calls, as `uniq -c` writes it.
-    pub is_command: bool,
+
     /// Whether a record may continue after this line, which is passed without its line end.
     pub continues_on_next_line: fn(&[u8]) -> bool,
 }
@@ -24,7 +23,7 @@ pub struct LogFormat {
 impl LogFormat {
     /// A format of one-line records whose text does not repeat.
     pub const fn new(
-        openings: &'static [&'static str],
+        openings: &'static [&'static [u8]],
         parse: fn(Cursor<'_>, &mut Vec<Slot>) -> Parsed,
     ) -> Self {
         Self {
@@ -32,7 +31,7 @@ impl LogFormat {
             opens_inside_words: true,
             parse,
             text_repeats: false,
-            is_command: false,
+
             continues_on_next_line: |_| false,
         }
     }

@@ -9,6 +9,7 @@ mod damage;
 mod format;
 mod formats;
 mod leading_count;
+mod notice;
 mod openings;
 mod outcome;
 mod plain;
@@ -28,14 +29,15 @@ pub use cut::{LOOKBEHIND_BYTES, first_cut};
 pub use damage::Damage;
 use format::LogFormat;
 pub use formats::part;
+pub use notice::{Notice, NoticeKind};
 use outcome::{Outcome, Parsed};
 use plain::PlainParser;
 pub use router::{InputKind, Routed, Router};
 pub use scanner::Scanner;
 pub use sink::{ParseOptions, Sink};
 use slot::{Role, Slot};
-pub use stats::{ChunkPosition, MAX_DAMAGE_SHOWN, ParseStats, RecordKind, SavedWarning};
-pub use syntax::value::{data_type, label, scalar, transpose, type_alias};
+pub use stats::{ChunkPosition, MAX_DAMAGE_SHOWN, ParseStats, RecordKind, SavedKind, SavedWarning};
+pub use syntax::value::{data_type, label, scalar, transpose, type_alias, usual_type};
 pub use trace_summary::{Devices, KernelTime, TraceSummary, UnsizedCause};
 
 #[cfg(any(test, feature = "internals"))]

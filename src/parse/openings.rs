@@ -17,7 +17,7 @@ pub struct Openings {
 
 #[derive(Clone, Copy)]
 pub struct Opening {
-    text: &'static str,
+    text: &'static [u8],
     /// The index of its format in the list given to [`Openings::new`].
     pub format: usize,
     opens_inside_words: bool,
@@ -36,7 +36,7 @@ enum Searcher {
 
 impl Openings {
     /// Takes each format's openings, and whether they count inside a word.
-    pub fn new(formats: impl Iterator<Item = (&'static [&'static str], bool)>) -> Self {
+    pub fn new(formats: impl Iterator<Item = (&'static [&'static [u8]], bool)>) -> Self {
         let all = formats.enumerate().flat_map(|(format, (texts, opens_inside_words))| {
             texts.iter().map(move |&text| Opening { text, format, opens_inside_words })
         });
@@ -52,8 +52,8 @@ impl Openings {
         let starts = start.saturating_sub(self.longest)..=start;
         let attempts =
             starts.flat_map(|at| openings.clone().map(move |opening| (at, opening.text)));
-        let bytes_compared = |(at, pattern): (usize, &str)| {
-            let matching = pattern.bytes().zip(&text[at..]).take_while(|&(a, &b)| a == b).count();
+        let bytes_compared = |(at, pattern): (usize, &[u8])| {
+            let matching = pattern.iter().zip(&text[at..]).take_while(|(a, b)| a == b).count();
             at + pattern.len().min(matching + 1)
         };
         attempts.map(bytes_compared).max().unwrap_or(start)

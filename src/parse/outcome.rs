@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::slice;
 
-use super::{Damage, RecordKind};
+use super::{Damage, Notice, RecordKind};
 use crate::gemm::{Gemm, Source};
 
 pub struct Parsed {
@@ -11,8 +11,9 @@ pub struct Parsed {
     /// The search for the next opening resumes after this many bytes.
     pub len: NonZeroUsize,
     /// Any text with the same prefix of this length parses the same; the shortcuts rely on that.
-    /// `None` if the parser hit the end of the text.
+    /// `None` if the parser hit the end of the text, or read the text before the opening.
     pub decided_by: Option<usize>,
+    pub has_hit_end: bool,
 }
 
 /// What the text at an opening turned out to be.
@@ -27,6 +28,9 @@ pub enum Outcome {
     /// One call for each group of a grouped GEMM, and the damage if some groups are missing.
     Calls(Vec<Gemm>, Option<Damage>),
     Damaged(Source, Damage),
+    /// Text that is unreadable or missing, and may have held records of any source.
+    Lost(Damage),
+    Notice(Notice),
     /// Anything that is not a GEMM record.
     Other(RecordKind),
 }

@@ -39,9 +39,10 @@ impl PlainParser {
 
     /// Parses the text at an opening. Text that gives no call may have been cut by a record of
     /// another format, so its length is trimmed to the first such opening inside it.
-    pub fn parse(&mut self, text: &[u8], format: &LogFormat) -> Parsed {
+    pub fn parse(&mut self, text: &[u8], start: usize, format: &LogFormat) -> Parsed {
         self.slots.clear();
-        let cursor = Cursor::new(text, self.openings, &self.symbols);
+        let (cursor, text) =
+            (Cursor::new(text, start, self.openings, &self.symbols), &text[start..]);
         let mut parsed = (format.parse)(cursor, &mut self.slots);
         if let Some(call) = parsed.outcome.calls().iter().find(|call| call.has_lost_name()) {
             parsed.outcome = Outcome::Damaged(call.source, Damage::TooManyNames);
@@ -51,7 +52,7 @@ impl PlainParser {
             Outcome::Call { .. } | Outcome::Calls(..) => return parsed,
             Outcome::Damaged(..) => text,
             // A shortcut may cache this outcome, so it must not depend on any later text.
-            Outcome::Other(_) => &text[..len],
+            Outcome::Other(_) | Outcome::Lost(_) | Outcome::Notice(_) => &text[..len],
         };
         let mut from = 1;
         while let Some((start, other)) = self.find(searched, from..len) {
@@ -72,7 +73,7 @@ impl PlainParser {
     ) -> impl Iterator<Item = (usize, Parsed)> {
         std::iter::from_fn(move || {
             let (start, format) = self.find(text, range.clone())?;
-            let parsed = self.parse(&text[start..], format);
+            let parsed = self.parse(text, start, format);
             range.start = start + parsed.len.get();
             Some((start, parsed))
         })

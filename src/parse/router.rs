@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::cut::last_cut;
 use super::formats::part::MergeError;
-use super::formats::table;
 use super::formats::trace::{self, TraceChunk, TraceReader};
+use super::formats::{ResultsParser, table};
 use super::sink::SequentialParser;
 use super::{ParseOptions, ParseStats, Scanner, Sink, part};
 use crate::gemm::{FileIndex, Symbols};
@@ -20,6 +20,8 @@ pub enum InputKind {
     /// Empty, or a prefix of a partial result's magic string. It is read as a log.
     Stub,
     Table,
+    /// A log with benchmark results near its start.
+    Results,
     Part,
     /// A PyTorch profiler's trace.
     Trace,
@@ -35,7 +37,7 @@ impl InputKind {
     /// a part are short, so those use the cuts of a log.
     fn find_cut(self) -> FindCut {
         match self {
-            Self::Log | Self::Stub | Self::Table | Self::Part => last_cut,
+            Self::Log | Self::Stub | Self::Table | Self::Results | Self::Part => last_cut,
             Self::Trace => trace::trace_cut,
         }
     }
@@ -80,6 +82,8 @@ pub struct Router {
     searched_bytes: usize,
     /// The state of [`table::find_header`] between chunks.
     open_lines: Vec<u8>,
+    /// Whether a log record has ended the search for a table's header.
+    is_no_table: bool,
     parser: Option<Box<dyn SequentialParser>>,
     trace: Option<TraceReader>,
     /// The parser of partial results. It sums all inputs, so it lasts for the whole run.
@@ -89,7 +93,8 @@ pub struct Router {
 impl Router {
     pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
         let merge = part::Merge::new(options, Arc::clone(&symbols));
-        let (name, file, kind, searched_bytes, open_lines, parser, trace) = Default::default();
+        let (name, file, kind, searched_bytes, open_lines, is_no_table, parser, trace) =
+            Default::default();
         Self {
             options,
             symbols,
@@ -98,6 +103,7 @@ impl Router {
             kind,
             searched_bytes,
             open_lines,
+            is_no_table,
             parser,
             trace,
             merge,
@@ -109,6 +115,7 @@ impl Router {
         self.file = Some(self.symbols.intern_file(name.clone()));
         (self.name, self.searched_bytes, self.open_lines) = (name, 0, Vec::new());
         (self.kind, self.parser) = ((offset > 0).then_some(InputKind::Log), None);
+        self.is_no_table = false;
     }
 
     /// Takes the next chunk. An input counts as a log until another kind is detected.
@@ -179,7 +186,7 @@ impl Router {
         }
     }
 
-    /// Detects the input's kind, and creates the parser of a table or a trace. `None` if undecided.
+    /// Detects the input's kind, and creates any parser that it needs. `None` if undecided.
     fn detect(&mut self, text: &[u8], range: Range<usize>) -> Option<InputKind> {
         if self.searched_bytes == 0 && part::starts_part(text) {
             return Some(InputKind::Part);
@@ -189,7 +196,16 @@ impl Router {
             self.trace = Some(TraceReader::new(self.options, self.symbols.clone()));
             return Some(InputKind::Trace);
         }
-        match table::find_header(text, range, self.searched_bytes, &mut self.open_lines) {
+        let search = match self.is_no_table {
+            true => table::HeaderSearch::Absent,
+            false => {
+                table::find_header(text, range.clone(), self.searched_bytes, &mut self.open_lines)
+            }
+        };
+        self.is_no_table = matches!(search, table::HeaderSearch::Absent);
+        let head = &text
+            [range.start..range.end.min(range.start + table::SEARCH_BYTES - self.searched_bytes)];
+        match search {
             table::HeaderSearch::Found(header, skipped_bytes) => {
                 let (start, symbols) = (std::mem::take(&mut self.open_lines), self.symbols.clone());
                 let parser =
@@ -197,8 +213,14 @@ impl Router {
                 self.parser = Some(Box::new(parser));
                 Some(InputKind::Table)
             }
-            table::HeaderSearch::Absent => Some(InputKind::Log),
-            table::HeaderSearch::NotYet => None,
+            _ if ResultsParser::is_needed_for(head) => {
+                self.parser =
+                    Some(Box::new(ResultsParser::new(self.options, self.symbols.clone())));
+                Some(InputKind::Results)
+            }
+            _ => {
+                (self.searched_bytes + head.len() == table::SEARCH_BYTES).then_some(InputKind::Log)
+            }
         }
     }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::shortcut::{CachedParse, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
 use super::{
-    LogFormat, Outcome, ParseOptions, ParseStats, Parsed, PlainParser, RecordKind, Sink,
-    leading_count,
+    LogFormat, NoticeKind, Outcome, ParseOptions, ParseStats, Parsed, PlainParser, RecordKind,
+    Sink, leading_count,
 };
-use crate::gemm::{Gemm, Symbols};
+use crate::gemm::{Dim, Gemm, Int, Symbols, Validity};
 use crate::vector;
 
 /// One thread's log parser. The contents of its caches affect its speed, never its results.
@@ -47,6 +47,20 @@ impl Scanner {
         )
     }
 
+    /// Scans a part of a chunk, and appends its counts and warnings to those of the text before it.
+    pub(super) fn scan_after(
+        &mut self,
+        before: &mut ParseStats,
+        text: &[u8],
+        range: Range<usize>,
+        sink: &mut dyn Sink,
+    ) {
+        let mut calls = Vec::new();
+        let stats = self.scan(text, range, &mut calls);
+        calls.iter().for_each(|(call, line)| _ = sink.call(call, before.line_feeds + line));
+        before.append(stats);
+    }
+
     #[inline(always)]
     fn walk(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> ParseStats {
         self.memo.start_chunk();
@@ -83,7 +97,8 @@ impl Scanner {
             self.leads.offer(text, lead.clone(), format, self.plain.openings);
         }
         let starts_line = matches!(text[..lead.start].last(), None | Some(b'\n' | b'\r'));
-        (format.is_command && self.options.reads_leading_counts)
+        self.options
+            .reads_leading_counts
             .then(|| leading_count::before(&text[lead], starts_line))?
     }
 
@@ -114,7 +129,7 @@ impl Scanner {
                 &found.cached
             }
             Err(hash) => {
-                let parsed = self.parse(record, format);
+                let parsed = self.parse(text, lead.end, format);
                 let Some(cached) = CachedParse::new(record, &parsed).filter(|_| self.learns) else {
                     return deliver_uncached(parsed, text, lead.end, count, stats, sink);
                 };
@@ -123,16 +138,20 @@ impl Scanner {
                 &fresh
             }
         };
-        let mut call = None;
+        let (mut call, mut kind) = (None, cached.kind);
         if let Some(gemm) = &cached.gemm {
             let (handle, gemm) = sink.call(gemm, stats.line_feeds);
             if let Some(layout) = layout {
                 layout.read_numbers(record, gemm);
             }
             apply_count(count, gemm, stats);
+            if is_doubtful(gemm, lead.end, stats) {
+                // Only this path knows where the record is, so the memo must not serve it.
+                (kind, vacancy) = (RecordKind::doubtful(gemm.source), None);
+            }
             call = Some((handle, &*gemm));
         }
-        stats.record(cached.kind);
+        stats.record(kind);
         stats.line_feeds += u64::from(cached.line_feeds);
         if let Some(vacancy) = vacancy {
             self.memo.remember(vacancy, text, lead, cached, call);
@@ -141,8 +160,8 @@ impl Scanner {
     }
 
     #[inline(never)]
-    fn parse(&mut self, record: &[u8], format: &LogFormat) -> Parsed {
-        let mut parsed = self.plain.parse(record, format);
+    fn parse(&mut self, text: &[u8], start: usize, format: &LogFormat) -> Parsed {
+        let mut parsed = self.plain.parse(text, start, format);
         if parsed.outcome.source().is_some_and(|source| !self.options.sources.has(source)) {
             if !matches!(parsed.outcome, Outcome::Call { .. }) {
                 self.plain.slots.clear();
@@ -165,8 +184,10 @@ fn deliver_uncached(
 ) -> usize {
     let source = parsed.outcome.source();
     let mut deliver = |gemm: &Gemm, kind, stats: &mut ParseStats| {
-        stats.record(kind);
-        apply_count(count, sink.call(gemm, stats.line_feeds).1, stats);
+        let (_, gemm) = sink.call(gemm, stats.line_feeds);
+        apply_count(count, gemm, stats);
+        let is_doubtful = is_doubtful(gemm, start, stats);
+        stats.record(if is_doubtful { RecordKind::doubtful(gemm.source) } else { kind });
     };
     match parsed.outcome {
         Outcome::Call { gemm, kind, maybe_cut } => {
@@ -177,7 +198,12 @@ fn deliver_uncached(
             groups.iter().for_each(|gemm| deliver(gemm, RecordKind::logged(gemm.source), stats));
             damage.into_iter().for_each(|damage| stats.record_damage(start, source, damage));
         }
-        Outcome::Damaged(_, damage) => stats.record_damage(start, source, damage),
+        Outcome::Damaged(_, damage) | Outcome::Lost(damage) => {
+            stats.record_damage(start, source, damage)
+        }
+        Outcome::Notice(notice) => {
+            stats.notice(stats.position(start), notice.kind, || notice.message)
+        }
         Outcome::Other(kind) => stats.record(kind),
     }
     stats.line_feeds += count_line_feeds(&text[start..][..parsed.len.get()]);
@@ -186,8 +212,33 @@ fn deliver_uncached(
 
 #[inline(always)]
 fn apply_count(count: Option<u64>, gemm: &mut Gemm, stats: &mut ParseStats) {
-    if let Some(count) = count {
-        gemm.count = count;
+    if let Some(count) = count.filter(|_| gemm.count < leading_count::COUNT_LIMIT) {
+        gemm.count *= count;
         stats.record(RecordKind::LEADING_COUNT);
     }
+}
+
+/// Settles the validity of the call whose record is at `start`.
+#[inline(always)]
+fn is_doubtful(gemm: &mut Gemm, start: usize, stats: &mut ParseStats) -> bool {
+    let is_logged = std::mem::replace(&mut gemm.validity, Validity::Sound) == Validity::Unchecked;
+    let has_short_ld = gemm.short_leading_dimensions().into_iter().fold(false, |any, it| any | it);
+    has_short_ld && is_logged && mark_doubtful(gemm, start, stats)
+}
+
+/// Returns false for a call that is empty, and so does no work whatever its leading dimensions.
+#[cold]
+fn mark_doubtful(gemm: &mut Gemm, start: usize, stats: &mut ParseStats) -> bool {
+    let short = gemm.short_leading_dimensions().into_iter().position(|is_short| is_short);
+    let Some(matrix) = short.filter(|_| gemm.positive_sizes().is_some()) else { return false };
+    (gemm.validity, gemm.nanoseconds) = (Validity::Doubtful, Int::UNKNOWN);
+    stats.notice(stats.position(start), NoticeKind::DoubtfulCall, || {
+        let [ld, rows] = [gemm.dims[Dim::LDS[matrix]], gemm.stored_rows()[matrix]]
+            .map(|size| size.get().unwrap_or_default());
+        let name = ["lda", "ldb", "ldc", "ldd"][matrix];
+        format!(
+            "the call is doubtful: {name} is {ld}, which is too small for its matrix of {rows} rows"
+        )
+    });
+    true
 }

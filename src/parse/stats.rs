@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Damage, TraceSummary};
+use super::{Damage, Notice, NoticeKind, TraceSummary};
 use crate::gemm::{Source, Sources};
 
 /// What the text at an opening turned out to be. It is an index, so that counting it is cheap.
@@ -12,16 +12,20 @@ pub struct RecordKind(u8);
 impl RecordKind {
     const SOURCES: u8 = Source::COUNT as u8;
     /// A call of a function that is no GEMM.
-    pub const OTHER_CALL: Self = Self(3 * Self::SOURCES);
+    pub const OTHER_CALL: Self = Self(4 * Self::SOURCES);
     /// A test in a benchmark suite.
     pub const SUITE: Self = Self(Self::OTHER_CALL.0 + 1);
     /// A record of a source that was not asked for.
     pub const EXCLUDED: Self = Self(Self::SUITE.0 + 1);
-    /// The end of a truncated archive.
+    /// Text that is unreadable or missing, such as the end of a truncated archive.
     const CUT_INPUT: Self = Self(Self::EXCLUDED.0 + 1);
-    /// A count before a command. The command itself is counted separately.
+    /// A count before a record. The record itself is counted separately, here and in the next two.
     pub const LEADING_COUNT: Self = Self(Self::CUT_INPUT.0 + 1);
-    pub const TEXT: Self = Self(Self::LEADING_COUNT.0 + 1);
+    /// Damage which shows that several writers shared a file or a pipe.
+    pub const SHARED_STREAM: Self = Self(Self::LEADING_COUNT.0 + 1);
+    /// A row of a table that has no column of counts.
+    pub const UNCOUNTED_ROW: Self = Self(Self::SHARED_STREAM.0 + 1);
+    pub const TEXT: Self = Self(Self::UNCOUNTED_ROW.0 + 1);
 
     pub fn logged(source: Source) -> Self {
         Self(source as u8)
@@ -36,16 +40,27 @@ impl RecordKind {
         Self(2 * Self::SOURCES + source as u8)
     }
 
+    pub fn doubtful(source: Source) -> Self {
+        Self(3 * Self::SOURCES + source as u8)
+    }
+
     /// The kinds that a partial result stores, each with its name there and its source, if any.
     fn named() -> impl Iterator<Item = (String, Self, Option<Source>)> {
         let of_source = |source: Source| {
-            let kinds = [Self::logged, Self::hand_written, Self::damaged].map(|kind| kind(source));
-            let names = ["", "hand-written:", "damaged:"]
+            let kinds = [Self::logged, Self::hand_written, Self::damaged, Self::doubtful]
+                .map(|kind| kind(source));
+            let names = ["", "hand-written:", "damaged:", "doubtful:"]
                 .map(|it| [it, source.spec().unique_name].concat());
             names.into_iter().zip(kinds).map(move |(name, kind)| (name, kind, Some(source)))
         };
-        let names = ["other-call", "suite", "cut-input", "leading-count"];
-        let kinds = [Self::OTHER_CALL, Self::SUITE, Self::CUT_INPUT, Self::LEADING_COUNT];
+        let names = ["other-call", "suite", "cut-input", "leading-count", "shared-stream"];
+        let kinds = [
+            Self::OTHER_CALL,
+            Self::SUITE,
+            Self::CUT_INPUT,
+            Self::LEADING_COUNT,
+            Self::SHARED_STREAM,
+        ];
         let others = names.into_iter().zip(kinds).map(|(name, kind)| (name.into(), kind, None));
         Source::all().flat_map(of_source).chain(others)
     }
@@ -71,11 +86,34 @@ impl ChunkPosition {
 /// A warning that a shard saves in its part, so that the merge can repeat it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SavedWarning {
-    pub is_damage: bool,
+    pub kind: SavedKind,
     pub file: String,
     pub byte: u64,
-    /// The damage message if `is_damage`, else the name of a value that may be cut.
+    /// The message, or the name of a value that may be cut.
     pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SavedKind {
+    Damage,
+    MayBeCut,
+    Notice(NoticeKind),
+}
+
+impl SavedKind {
+    /// The word that starts its line in a part.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Damage => "damage",
+            Self::MayBeCut => "doubt",
+            Self::Notice(kind) => kind.name(),
+        }
+    }
+
+    pub fn of_keyword(keyword: &str) -> Option<Self> {
+        let plain = [Self::Damage, Self::MayBeCut].into_iter().find(|it| it.keyword() == keyword);
+        plain.or_else(|| NoticeKind::named(keyword).map(Self::Notice))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,14 +125,16 @@ pub struct ParseStats {
     pub damage: Vec<(ChunkPosition, Damage)>,
     /// The name of a value that the end of the input may have cut.
     pub maybe_cut: Option<(ChunkPosition, &'static str)>,
+    /// The first notice of each kind.
+    pub notices: Vec<(ChunkPosition, Notice)>,
     pub saved: Vec<SavedWarning>,
     pub traces: TraceSummary,
 }
 
 impl Default for ParseStats {
     fn default() -> Self {
-        let (bytes, line_feeds, damage, maybe_cut, saved, traces) = Default::default();
-        Self { bytes, line_feeds, counts: [0; _], damage, maybe_cut, saved, traces }
+        let (bytes, line_feeds, damage, maybe_cut, notices, saved, traces) = Default::default();
+        Self { bytes, line_feeds, counts: [0; _], damage, maybe_cut, notices, saved, traces }
     }
 }
 
@@ -115,8 +155,8 @@ impl ParseStats {
 
     /// Like [`Self::records`], for one source.
     pub fn records_of(&self, source: Source) -> u64 {
-        let logged = self.count(RecordKind::logged(source));
-        logged.saturating_add(self.count(RecordKind::hand_written(source)))
+        let kinds = [RecordKind::logged, RecordKind::hand_written, RecordKind::doubtful];
+        kinds.map(|kind| self.count(kind(source))).into_iter().fold(0, u64::saturating_add)
     }
 
     pub fn damaged(&self) -> u64 {
@@ -145,6 +185,9 @@ impl ParseStats {
         self.add_counts(&next);
         let next = next.moved_to(start);
         self.maybe_cut = next.maybe_cut.or(self.maybe_cut);
+        next.notices
+            .into_iter()
+            .for_each(|(at, notice)| self.notice(at, notice.kind, || notice.message));
         for damage in next.damage {
             self.damage.truncate(MAX_DAMAGE_SHOWN);
             self.damage.push(damage);
@@ -153,8 +196,7 @@ impl ParseStats {
 
     /// The counts and warnings of a range at `start` in a longer one, which counts its bytes and lines.
     pub(super) fn moved_to(mut self, start: ChunkPosition) -> Self {
-        self.damage.iter_mut().for_each(|(at, _)| *at = start.then(*at));
-        self.maybe_cut.iter_mut().for_each(|(at, _)| *at = start.then(*at));
+        self.positions().for_each(|at| *at = start.then(*at));
         Self { bytes: 0, line_feeds: 0, ..self }
     }
 
@@ -162,6 +204,18 @@ impl ParseStats {
     pub fn named_counts(&self) -> impl Iterator<Item = (String, u64)> {
         let counts = RecordKind::named().map(|(name, kind, _)| (name, self.count(kind)));
         counts.filter(|&(_, count)| count > 0)
+    }
+
+    /// Whether a part needs its second version to store these counts and warnings.
+    pub fn needs_version_2(&self) -> bool {
+        let kernel_profile = Source::HipblasltKernelProfile;
+        let has_new_kind = RecordKind::named().any(|(_, kind, source)| {
+            let is_new = kind == RecordKind::SHARED_STREAM || source == Some(kernel_profile);
+            is_new && self.count(kind) > 0
+        });
+        has_new_kind
+            || self.traces.count > 0
+            || self.saved.iter().any(|warning| matches!(warning.kind, SavedKind::Notice(_)))
     }
 
     /// Adds one of the [named counts](Self::named_counts), for a run that reads only `sources`.
@@ -183,7 +237,19 @@ impl ParseStats {
         ChunkPosition { line: self.line_feeds, byte: byte as u64 }
     }
 
-    /// `source` is `None` for a truncated archive.
+    /// Adds a notice, unless there is one of its kind already.
+    pub(super) fn notice(
+        &mut self,
+        at: ChunkPosition,
+        kind: NoticeKind,
+        message: impl FnOnce() -> String,
+    ) {
+        if self.notices.iter().all(|(_, earlier)| earlier.kind != kind) {
+            self.notices.push((at, kind.saying(message())));
+        }
+    }
+
+    /// `source` is `None` for text that is unreadable or missing.
     pub fn record_damage(&mut self, byte: usize, source: Option<Source>, damage: Damage) {
         self.record_damage_at(self.position(byte), source, damage);
     }
@@ -195,14 +261,22 @@ impl ParseStats {
         damage: Damage,
     ) {
         self.record(source.map_or(RecordKind::CUT_INPUT, RecordKind::damaged));
+        if damage.shows_shared_stream() {
+            self.record(RecordKind::SHARED_STREAM);
+        }
         self.damage.truncate(MAX_DAMAGE_SHOWN);
         self.damage.push((at, damage));
     }
 
     /// Sets the byte count to the length of `range`, and makes positions relative to its start.
     pub(super) fn relative_to(mut self, range: Range<usize>) -> Self {
-        self.damage.iter_mut().for_each(|(at, _)| at.byte -= range.start as u64);
-        self.maybe_cut.iter_mut().for_each(|(at, _)| at.byte -= range.start as u64);
+        self.positions().for_each(|at| at.byte -= range.start as u64);
         Self { bytes: range.len() as u64, ..self }
+    }
+
+    fn positions(&mut self) -> impl Iterator<Item = &mut ChunkPosition> {
+        let damage = self.damage.iter_mut().map(|(at, _)| at);
+        let notices = self.notices.iter_mut().map(|(at, _)| at);
+        damage.chain(notices).chain(self.maybe_cut.iter_mut().map(|(at, _)| at))
     }
 }

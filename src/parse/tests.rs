@@ -7,7 +7,7 @@ use proptest::sample::select;
 
 use super::formats::FORMATS;
 use super::{ParseOptions, PlainParser};
-use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
+use crate::gemm::{Dim, Gemm, Int, Source, Symbol, Validity};
 use crate::testing::{LOGGED, PREFIXES, RECORDS, SUFFIXES, fill, scan, scanner, seeded};
 
 fn filled(templates: &'static [&'static str]) -> impl Strategy<Value = String> {
@@ -34,6 +34,7 @@ fn is_one_of(gemm: Gemm, whole: &[Gemm]) -> bool {
         source: Source::Csv,
         label: Symbol::UNKNOWN,
         count: 1,
+        validity: Validity::Sound,
         nanoseconds: Int::UNKNOWN,
         ..gemm
     };
@@ -150,25 +151,36 @@ proptest! {
 fn endless_openings_are_read_in_one_pass() {
     const MAX_EXAMINED_PER_BYTE: usize = 500;
     let openings = FORMATS.iter().flat_map(|format| format.openings).copied();
-    for opening in openings.chain([
-        "./rocblas-bench -f gemm ",
-        "-f gemm -m 1 \\\n",
-        "-m=$",
-        "-f!",
-        "-- ",
-        "-",
-        "-k 1#",
-        "rocblas_",
-        "function: matmul, M: 1, ",
-        "[Trace][cublasLtMatmul] A=1 ",
-        "MKL_VERBOSE SGEMM(N,",
-        "transA,transB,rocblas-Gflops,M,N,K,",
-        "hipblaslt-bench -m 1 ",
-    ]) {
-        let log = opening.repeat(100_000 / opening.len()) + "\n\n-f gemm -m 1 -n 2 -k 3\n";
+    for opening in openings.chain(
+        [
+            "./rocblas-bench -f gemm ",
+            "-f gemm -m 1 \\\n",
+            "-m=$",
+            "-f!",
+            "-- ",
+            "-",
+            "-k 1#",
+            "rocblas_",
+            "function: matmul, M: 1, ",
+            "[Trace][cublasLtMatmul] A=1 ",
+            "MKL_VERBOSE SGEMM(N,",
+            "transA,transB,rocblas-Gflops,M,N,K,",
+            "hipblaslt-bench -m 1 ",
+            "hipblaslt-bench $x ",
+            "[repeated 1x across cluster]",
+            "M,N,K,",
+        ]
+        .map(str::as_bytes),
+    ) {
+        let log = [&opening.repeat(100_000 / opening.len())[..], b"\n\n-f gemm -m 1 -n 2 -k 3\n"]
+            .concat();
+        let opening = opening.escape_ascii();
         let examined: usize = PlainParser::default()
-            .parse_all(log.as_bytes(), 0..log.len())
-            .map(|(start, parsed)| parsed.decided_by.unwrap_or(log.len() - start))
+            .parse_all(&log, 0..log.len())
+            .map(|(start, parsed)| match parsed.has_hit_end {
+                true => log.len() - start,
+                false => parsed.decided_by.unwrap_or(parsed.len.get()),
+            })
             .sum();
         assert!(examined < MAX_EXAMINED_PER_BYTE * log.len(), "{opening}: {examined}");
         let sizes: HashSet<_> = calls(log).iter().map(|gemm| gemm.dims[Dim::K].get()).collect();

@@ -7,6 +7,7 @@
 
 mod batch;
 mod options;
+mod pool;
 mod reader;
 mod schedule;
 #[cfg(test)]
@@ -16,6 +17,7 @@ mod worker;
 mod writer;
 
 pub use options::{DEFAULT_MAX_ROWS, RunError, RunOptions};
+pub use pool::start_pool;
 pub use reader::ReadStage;
 pub use warning::{Location, Locator, Position, Warning};
 pub use worker::run;

@@ -52,8 +52,8 @@ impl RunOptions {
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
-    #[error("cannot start the workers ({0})")]
-    Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error("cannot start even one worker ({0})")]
+    Threads(io::Error),
     #[error(transparent)]
     Tally(#[from] TallyError),
     #[error("{}", MergeError::list(.0))]

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 
 use crate::gemm::Gpu;
-use crate::input::{Buffer, Chunk, InputChunk, Inputs, Origin, TruncatedArchive};
+use crate::input::{ArchiveDamage, Buffer, Chunk, InputChunk, Inputs, Origin};
 use crate::parse::part::MergeError;
 use crate::parse::{Damage, Devices, ParseStats, Routed, Router, Scanner, Sink};
 
@@ -101,8 +101,8 @@ impl ReadItem<'_> {
             Ok(ItemContent::Unscanned(chunk, routed)) => chunk
                 .read(|text, range| routed.scan(text, range, scanner, sink))
                 .inspect_err(|_| scanner.clear_caches()),
-            // A truncated archive counts as damage, and the rows before the cut are valid.
-            Err(error) if error.get_ref().is_some_and(|cause| cause.is::<TruncatedArchive>()) => {
+            // An archive that is not read to its end counts as damage, and the rows so far are valid.
+            Err(error) if ArchiveDamage::is_cause_of(&error) => {
                 let mut stats = ParseStats::default();
                 stats.record_damage(0, None, Damage::Verbatim(error.to_string()));
                 Ok(stats)

@@ -4,13 +4,16 @@ use std::io;
 use std::sync::Arc;
 
 use crate::input::Origin;
-use crate::parse::{ChunkPosition, Damage, ParseStats, SavedWarning};
+use crate::parse::{ChunkPosition, Damage, Notice, ParseStats, SavedKind, SavedWarning};
 
 #[derive(Debug)]
 pub enum Warning {
     Damaged(Location, Damage),
     /// The input ends in this field's value, which was accepted but may have lost digits.
     MayBeCut(Location, String),
+    Noticed(Location, Notice),
+    /// A member of a tar archive was not read, for this reason.
+    Skipped(Arc<Origin>, &'static str),
     Unreadable(Arc<Origin>, io::Error),
 }
 
@@ -59,30 +62,45 @@ impl Locator {
             Location { origin: Arc::clone(origin), position }
         };
         let damaged =
-            stats.damage.drain(..).map(|(at, damage)| Warning::Damaged(locate(at), damage));
-        let cut =
-            stats.maybe_cut.take().map(|(at, field)| Warning::MayBeCut(locate(at), field.into()));
-        (line, damaged.chain(cut).chain(stats.saved.drain(..).map(Warning::from)).collect())
+            stats.damage.drain(..).map(|(at, damage)| (at, Warning::Damaged(locate(at), damage)));
+        let cut = stats
+            .maybe_cut
+            .take()
+            .map(|(at, field)| (at, Warning::MayBeCut(locate(at), field.into())));
+        let mut warnings: Vec<_> = damaged.chain(cut).collect();
+        for (at, notice) in stats.notices.drain(..) {
+            let earlier = warnings.partition_point(|(other, _)| other.byte <= at.byte);
+            warnings.insert(earlier, (at, Warning::Noticed(locate(at), notice)));
+        }
+        let warnings = warnings.into_iter().map(|(_, warning)| warning);
+        (line, warnings.chain(stats.saved.drain(..).map(Warning::from)).collect())
     }
 }
 
 impl Warning {
     /// Converts the warning for storage in a part. Only warnings located by byte are stored.
     pub fn saved(&self) -> Option<SavedWarning> {
-        let (location, is_damage, text) = match self {
-            Self::Damaged(location, damage) => (location, true, damage.to_string()),
-            Self::MayBeCut(location, field) => (location, false, field.clone()),
-            Self::Unreadable(..) => return None,
+        let (location, kind, text) = match self {
+            Self::Damaged(location, damage) => (location, SavedKind::Damage, damage.to_string()),
+            Self::MayBeCut(location, field) => (location, SavedKind::MayBeCut, field.clone()),
+            Self::Noticed(location, it) => {
+                (location, SavedKind::Notice(it.kind), it.message.clone())
+            }
+            Self::Skipped(..) | Self::Unreadable(..) => return None,
         };
         let Position::Byte(byte) = location.position else { return None };
-        Some(SavedWarning { is_damage, file: location.origin.to_string(), byte, text })
+        Some(SavedWarning { kind, file: location.origin.to_string(), byte, text })
     }
 }
 
 impl From<SavedWarning> for Warning {
-    fn from(SavedWarning { is_damage, file, byte, text }: SavedWarning) -> Self {
+    fn from(SavedWarning { kind, file, byte, text }: SavedWarning) -> Self {
         let at =
             Location { origin: Origin::Path(file.into()).into(), position: Position::Byte(byte) };
-        if is_damage { Self::Damaged(at, Damage::Verbatim(text)) } else { Self::MayBeCut(at, text) }
+        match kind {
+            SavedKind::Damage => Self::Damaged(at, Damage::Verbatim(text)),
+            SavedKind::MayBeCut => Self::MayBeCut(at, text),
+            SavedKind::Notice(kind) => Self::Noticed(at, kind.saying(text)),
+        }
     }
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::batch::Batch;
 use super::{RunError, Warning};
-use crate::input::Origin;
-use crate::parse::{MAX_DAMAGE_SHOWN, ParseStats};
+use crate::input::{Origin, SkippedMember};
+use crate::parse::{MAX_DAMAGE_SHOWN, NoticeKind, ParseStats};
 use crate::tally::Table;
 
 /// Where a run's rows and warnings go, in input order.
@@ -35,12 +35,13 @@ pub struct WriteStage<D> {
     damage_seen: usize,
     last_damage: Option<Warning>,
     last_unreadable: Option<Arc<Origin>>,
+    noticed: Vec<NoticeKind>,
 }
 
 impl<D: Destination> WriteStage<D> {
     pub fn new(destination: D) -> Self {
-        let (totals, damage_seen, last_damage, last_unreadable) = Default::default();
-        Self { destination, totals, damage_seen, last_damage, last_unreadable }
+        let (totals, damage_seen, last_damage, last_unreadable, noticed) = Default::default();
+        Self { destination, totals, damage_seen, last_damage, last_unreadable, noticed }
     }
 
     pub fn write(&mut self, batch: &mut Batch) -> Result<(), RunError> {
@@ -55,12 +56,21 @@ impl<D: Destination> WriteStage<D> {
                 Warning::Damaged(..) if self.damage_seen > MAX_DAMAGE_SHOWN => {
                     self.last_damage = Some(warning)
                 }
+                Warning::Noticed(_, ref notice) if self.noticed.contains(&notice.kind) => {}
+                Warning::Noticed(_, ref notice) => {
+                    self.totals.has_unreadable_input |= notice.kind == NoticeKind::MisplacedPart;
+                    self.noticed.push(notice.kind);
+                    self.warn(warning);
+                }
                 _ => self.warn(warning),
             }
         }
         // When a mapped file is truncated, every chunk in flight fails. One message is enough.
         let is_reported = self.last_unreadable.as_ref().is_some_and(|it| Arc::ptr_eq(it, &origin));
-        if let Some(error) = batch.read_error.take().filter(|_| !is_reported) {
+        let error = batch.read_error.take().filter(|_| !is_reported);
+        if let Some(reason) = error.as_ref().and_then(SkippedMember::reason_in) {
+            self.warn(Warning::Skipped(origin, reason));
+        } else if let Some(error) = error {
             (self.totals.has_unreadable_input, self.last_unreadable) = (true, Some(origin.clone()));
             self.warn(Warning::Unreadable(origin, error));
         }

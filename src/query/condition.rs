@@ -3,9 +3,13 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 use super::{QueryError, names};
-use crate::gemm::{Bound, Cell, Column, Options, Symbols, ValueType};
+use crate::gemm::{Bound, Cell, Column, OptionKey, Options, Symbols, ValueType};
 use crate::parse;
 use crate::tally::Condition;
+use crate::text::excerpt;
+
+/// How much of a condition a message shows.
+const MAX_SHOWN_BYTES: usize = 100;
 
 const OPERATOR_LETTERS: [char; 4] = ['=', '!', '<', '>'];
 
@@ -25,14 +29,29 @@ pub fn parse_condition(text: &str, symbols: &Symbols) -> Result<Condition, Query
         _ => return invalid("expected COLUMN OP VALUE, where OP is one of = != < <= > >="),
     };
     let column = names::column(name)?;
-    let values = rest[operator.len()..].split(',').map(|text| cell(column, text.trim(), symbols));
-    let values: Vec<_> = values.collect::<Result<_, _>>()?;
+    let (mut values, mut option_keys) = (Vec::new(), Vec::new());
+    for text in rest[operator.len()..].split(',').map(str::trim) {
+        match column.values {
+            ValueType::Sources if !text.is_empty() => values.extend(
+                names::sources(text)?.into_iter().map(|it| Cell::Symbol(symbols.intern(it))),
+            ),
+            ValueType::Options if let Some(key) = OptionKey::find(&text.to_lowercase()) => {
+                option_keys.push(key)
+            }
+            _ => values.push(cell(column, text, symbols)?),
+        }
+        // A log may have a type of the very name that people use for another.
+        let usual =
+            parse::usual_type(text.as_bytes()).filter(|_| column.values == ValueType::Types);
+        values.extend(usual.map(Cell::Symbol));
+    }
     if orders != [Equal] && column.values != ValueType::Numbers {
         return invalid(&format!("{} holds text, which takes only = and !=", column.name));
     } else if orders != [Equal] && values.len() > 1 {
         return invalid("only = and != take a list of values");
     }
-    Ok(Condition { column, orders, values, is_negated: operator == "!=" })
+    let text = excerpt(text.as_bytes(), MAX_SHOWN_BYTES);
+    Ok(Condition { text, column, orders, values, option_keys, is_negated: operator == "!=" })
 }
 
 /// The cell of `column` that `text` stands for.
@@ -50,8 +69,9 @@ fn cell(column: &Column, text: &str, symbols: &Symbols) -> Result<Cell, QueryErr
                 parse::data_type(lower_case.as_bytes(), symbols).filter(|it| it.is_built_in());
             known.or_else(|| parse::data_type(bytes, symbols)).map(Cell::Symbol)
         }
-        ValueType::Sources => Some(Cell::Symbol(symbols.intern(names::source(text)?))),
-        ValueType::Functions => Some(Cell::Symbol(symbols.intern(&lower_case))),
+        ValueType::Sources | ValueType::Functions => {
+            Some(Cell::Symbol(symbols.intern(&lower_case)))
+        }
         ValueType::Bounds => {
             let mut bounds = Bound::ALL.map(Bound::symbol).into_iter();
             bounds.find(|bound| bound.built_in_text() == lower_case).map(Cell::Symbol)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use crate::input::Origin;
+use crate::parse::NoticeKind;
 use crate::pipeline::{Destination, Location, Position, Warning};
 
 /// Something about the input that its rows do not show, such as a damaged record.
@@ -77,6 +78,14 @@ impl Diagnostic {
 
 impl From<Warning> for Diagnostic {
     fn from(warning: Warning) -> Self {
+        let level = match &warning {
+            Warning::Noticed(_, notice) => match notice.kind {
+                NoticeKind::DoubtfulCall | NoticeKind::FoldedByRay => Level::Warning,
+                NoticeKind::UnreadColumns => Level::Note,
+                NoticeKind::MisplacedPart => Level::Error(io::ErrorKind::InvalidData),
+            },
+            _ => Level::Warning,
+        };
         let (kind, Location { origin, position }, reason) = match warning {
             Warning::Damaged(at, damage) => (DiagnosticKind::Damaged, at, damage.to_string()),
             Warning::MayBeCut(at, field) => {
@@ -85,12 +94,14 @@ impl From<Warning> for Diagnostic {
                 );
                 (DiagnosticKind::MayBeCut, at, reason)
             }
+            Warning::Noticed(at, notice) => (DiagnosticKind::Other, at, notice.message),
+            Warning::Skipped(origin, reason) => return Self::skipped(&origin, 0, reason),
             Warning::Unreadable(origin, cause) => {
                 let error = Self::new(Level::Error(cause.kind()), cause.to_string());
                 return Self { origin: Some(origin), ..error };
             }
         };
-        Self { kind, level: Level::Warning, origin: Some(origin), position: Some(position), reason }
+        Self { kind, level, origin: Some(origin), position: Some(position), reason }
     }
 }
 

@@ -57,7 +57,7 @@ pub fn list(named: Vec<Input>, written: &[FileId], mut report: impl FnMut(Diagno
                 }
                 Ok(file) => {
                     let role =
-                        if is_in_directory { probe::role_of(&origin) } else { FileRole::Data };
+                        if is_in_directory { probe::role_of(&origin) } else { FileRole::Unknown };
                     let size = file.is_file().then_some(file.len());
                     found.push((role, Input { size, ..origin.into() }));
                 }
@@ -71,20 +71,29 @@ pub fn list(named: Vec<Input>, written: &[FileId], mut report: impl FnMut(Diagno
     listing
 }
 
-/// Skips gemmx's own tables if a directory holds anything else, and its parts if it holds data.
+/// Skips gemmx's own output if a directory holds something better, and stray files among parts.
 fn skip_own_output(found: &mut Vec<(FileRole, Input)>, report: &mut impl FnMut(Diagnostic)) {
-    if found.iter().any(|(role, _)| *role != FileRole::OwnTable) {
-        for (_, table) in found.extract_if(.., |(role, _)| *role == FileRole::OwnTable) {
-            let reason = "it is gemmx's own output; name it to add it in";
-            report(Diagnostic::skipped(&table.origin, 0, reason));
+    let has = |found: &[(FileRole, Input)], wanted| found.iter().any(|&(role, _)| role == wanted);
+    let mut skipped = Vec::new();
+    for role in [FileRole::OwnTable, FileRole::OwnExport, FileRole::Part] {
+        if found.iter().any(|&(other, _)| role.yields_to(other)) {
+            skipped.push(role);
         }
     }
-    let has_data = found.iter().any(|(role, _)| role.is_data());
-    let mut parts = found.extract_if(.., |(role, _)| has_data && *role == FileRole::Part);
-    if let Some((_, first)) = parts.next() {
-        let reason =
-            "partial results are merged only if they are named, or alone in their directory";
-        report(Diagnostic::skipped(&first.origin, parts.count(), reason));
+    if has(found, FileRole::Part) && !skipped.contains(&FileRole::Part) {
+        let is_log = |(role, input): &(_, Input)| {
+            *role == FileRole::Unknown && probe::holds_gemms(&input.origin)
+        };
+        skipped.push(if found.iter().any(is_log) { FileRole::Part } else { FileRole::Unknown });
+    }
+    for role in skipped {
+        let mut files = found.extract_if(.., |&mut (other, _)| other == role);
+        // A run leaves many parts and many files of its scheduler, so one note stands for them all.
+        let are_many = matches!(role, FileRole::Part | FileRole::Unknown);
+        while let Some((_, file)) = files.next() {
+            let more = if are_many { files.by_ref().count() } else { 0 };
+            report(Diagnostic::skipped(&file.origin, more, role.reason_to_skip()));
+        }
     }
 }
 

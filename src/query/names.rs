@@ -22,10 +22,17 @@ pub fn distinct_columns(lists: &[Vec<&'static Column>]) -> Vec<&'static Column> 
     lists.concat().into_iter().filter(|column| seen.insert(column.name)).collect()
 }
 
-/// The source's name as gemmx spells it.
-pub fn source(name: &str) -> Result<&'static str, QueryError> {
-    let found = Source::names().find(|known| known.eq_ignore_ascii_case(name.trim()));
-    found.ok_or_else(|| unknown("source", name, Source::names()))
+/// The source of this name or, for a name such as `rocblas`, all the sources of that library.
+pub fn sources(name: &str) -> Result<Vec<&'static str>, QueryError> {
+    let named = |part: fn(&'static str) -> &'static str| {
+        let found = Source::names().filter(|&known| part(known).eq_ignore_ascii_case(name.trim()));
+        Some(found.collect::<Vec<_>>()).filter(|found| !found.is_empty())
+    };
+    let library = |source: &'static str| source.split('-').next().unwrap_or(source);
+    let all_names = || Source::names().chain(Source::names().map(library));
+    named(|source| source)
+        .or_else(|| named(library))
+        .ok_or_else(|| unknown("source", name, all_names()))
 }
 
 fn unknown(

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::QueryError;
+use super::{QueryError, members};
 use crate::gemm::{Gemm, Symbols};
-use crate::input::{Buffer, BytesRead, Chunking, Input, Inputs, Origin};
+use crate::input::{Buffer, BytesRead, Chunking, Input, Inputs, Origin, SkippedMember};
 use crate::parse::{ParseOptions, ParseStats, Router, Scanner};
 use crate::pipeline::{Locator, ReadStage, RunError, Warning};
 
@@ -28,7 +28,8 @@ pub struct ChunkRecords {
 impl RecordReader {
     pub fn new(inputs: Vec<Input>, symbols: Arc<Symbols>) -> Self {
         let scanner = Scanner::new(ParseOptions::default(), Arc::clone(&symbols));
-        let stage = read_stage(inputs, CHUNK_BYTES, symbols);
+        let stage =
+            read_stage(inputs.into_iter().map(members::filtered).collect(), CHUNK_BYTES, symbols);
         Self { stage, scanner, locator: Locator::new(false), buffer: Buffer::default() }
     }
 
@@ -37,7 +38,10 @@ impl RecordReader {
         let item = self.stage.read(&mut self.buffer, &mut records).map_err(RunError::Parts)?;
         let Some(item) = item else { return Ok(None) };
         let (origin, start) = (Arc::clone(&item.origin), item.start);
-        let stats = item.parse(&mut self.scanner, &mut records);
+        let stats = match item.parse(&mut self.scanner, &mut records) {
+            Err(cause) if SkippedMember::reason_in(&cause).is_some() => Ok(ParseStats::default()),
+            stats => stats,
+        };
         let mut stats = stats.map_err(|cause| QueryError::Unreadable(origin.clone(), cause))?;
         let (first_line, warnings) = self.locator.locate(&origin, start, &mut stats);
         records.iter_mut().for_each(|(_, line)| *line += first_line);

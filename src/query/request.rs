@@ -3,13 +3,13 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use super::{Diagnostic, Level, Listing, QueryError, Response, parse_condition, probe};
+use super::{Diagnostic, Level, Listing, QueryError, Response, members, parse_condition, probe};
 use crate::gemm::{Column, Content, RowValue, Source};
 use crate::input::{Origin, Shard, SplitRules, fingerprint};
 use crate::output::OutputFormat;
 use crate::parse::part::PartSummary;
 use crate::parse::{Devices, LOOKBEHIND_BYTES, ParseOptions, first_cut};
-use crate::pipeline::{self, Destination, RunError, RunOptions};
+use crate::pipeline::{self, Destination, RunOptions};
 use crate::tally::{Percentage, Ranking, Selection, Timings};
 
 #[derive(Clone)]
@@ -70,8 +70,7 @@ impl Request {
     pub fn for_timings(&self) -> Self {
         let (parse, bytes_read) =
             (ParseOptions { is_for_timings: true, ..Default::default() }, Default::default());
-        let options =
-            RunOptions { parse, bytes_read, max_rows: Some(u64::MAX), ..self.options.clone() };
+        let options = RunOptions { parse, bytes_read, ..self.options.clone() };
         let symbols = Arc::clone(&self.selection.symbols);
         Self::new(Selection { symbols, ..Selection::records() }, options)
     }
@@ -111,7 +110,7 @@ impl Request {
         let assigned =
             assigned.map_err(|(origin, cause)| QueryError::Unreadable(origin.into(), cause))?;
         if let Some(origin) = &assigned.unsplit {
-            let reason = "is compressed, UTF-16 or a table, or else a trace, and cannot be split: \
+            let reason = "is compressed, UTF-16 or a table, or else a trace or a tar archive, and cannot be split: \
                           one shard reads it all, which leaves others idle";
             report(Diagnostic::new(Level::Note, format!("{origin} {reason}")));
         }
@@ -136,13 +135,11 @@ impl Request {
             None => selection.holds_rows = true,
         }
         options.parse.needs_logs_for = self.needs_logs_for();
-        // Counting the cores reads files, so the pipeline is given the result.
-        let threads = options.thread_count();
-        options.threads = NonZeroUsize::new(threads);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        let pool = pool.build().map_err(RunError::from)?;
+        let pool = pipeline::start_pool(options.thread_count())?;
+        options.threads = NonZeroUsize::new(pool.current_num_threads());
+        let inputs = listing.inputs.into_iter().map(members::filtered).collect();
         let (destination, table, totals) =
-            pipeline::run(listing.inputs, selection, format, options, &pool, destination)?;
+            pipeline::run(inputs, selection, format, options, &pool, destination)?;
         let is_complete = !listing.is_incomplete && !totals.has_unreadable_input;
         let has_traces = has_traced_timings || totals.stats.traces.count > 0;
         Ok((destination, Response { table, totals, is_complete, has_traces, format, part, pool }))

@@ -5,21 +5,33 @@ use std::io::{self, Write};
 use rayon::ThreadPool;
 
 use super::{Diagnostic, Level};
-use crate::gemm::{Column, Source};
+use crate::gemm::{Cell, Column, Source};
 use crate::output::{Caveat, OutputFormat, Severity, write_part};
 use crate::parse::part::PartSummary;
 use crate::parse::{MAX_DAMAGE_SHOWN, ParseStats, RecordKind};
 use crate::pipeline::RunTotals;
-use crate::tally::{RowIdentity, Table, TimingMatches};
-use crate::text::counted;
+use crate::tally::{RowIdentity, Table, TimingMatches, UnmatchedCells};
+use crate::text::{counted, printable};
 
-const HOW_TO_LOG: &str = "To log each call, run the job with:
-    rocBLAS     ROCBLAS_LAYER=2 ROCBLAS_LOG_BENCH_PATH=app.log
-    hipBLASLt   HIPBLASLT_LOG_MASK=32 HIPBLASLT_LOG_FILE=app.log
-    cuBLAS      CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.log
-    MKL         MKL_VERBOSE=1 MKL_VERBOSE_OUTPUT_FILE=app.log
+/// Each of these is safe for any number of ranks. In a file's name, the library replaces `%i` with the
+/// process's id. rocBLAS has no such mark, and truncates its file whenever it opens it again.
+pub const HOW_TO_LOG: &str = "To log each call, run the job with:
+    rocBLAS     ROCBLAS_LAYER=2, and keep each rank's standard error
+    hipBLASLt   HIPBLASLT_LOG_MASK=32 HIPBLASLT_LOG_FILE=app.%i.log
+    cuBLAS      CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.%i.log
+    MKL         MKL_VERBOSE=1, and keep each rank's standard output
     PyTorch     torch.profiler.profile(record_shapes=True), and export_chrome_trace
+    JAX         also XLA_FLAGS='--xla_gpu_enable_triton_gemm=false
+                --xla_gpu_enable_command_buffer= --xla_gpu_autotune_level=0'
+  %i gives each process a file of its own. To keep each rank's streams apart, use
+  torchrun --log-dir logs --redirects 3, mpirun --output-filename logs, or srun -o logs/%t.log.
+  A replayed CUDA or HIP graph logs nothing, so turn graphs off.
   Newer PyTorch sends most products to hipBLASLt, which can leave a rocBLAS log empty.";
+
+const SHARED_STREAM: &str = "several writers seem to have shared one stream, so some kept rows may be \
+    blends of two records; log each rank to a file of its own, with %i in CUBLASLT_LOG_FILE or \
+    HIPBLASLT_LOG_FILE, or with torchrun --log-dir logs --redirects 3, mpirun --output-filename logs, \
+    or srun -o logs/%t.log";
 
 pub struct Response {
     /// The rows that were held until the end of the input.
@@ -53,20 +65,67 @@ impl Response {
             }
             all.push(Diagnostic::new(Level::Warning, reason));
         }
+        let stats = &self.totals.stats;
+        if let count @ 1.. = stats.count_all(RecordKind::doubtful) {
+            let reason = "a library refuses a leading dimension that is too small, so such a call has \
+                          a row and a count, but no work or time";
+            all.push(Diagnostic::new(
+                Level::Warning,
+                format!("kept {}: {reason}", counted(count, "doubtful call")),
+            ));
+        }
+        // `--from` may have left out all of the damage that a part has counted.
+        if stats.count(RecordKind::SHARED_STREAM) > 0 && stats.damaged() > 0 {
+            all.push(Diagnostic::new(Level::Warning, SHARED_STREAM));
+        }
         // The other diagnostics describe a whole log, so they do not apply to a shard or timings.
         if !matches!(self.table.selection().identity, RowIdentity::Record) {
             self.warnings(|level, reason| all.push(Diagnostic::new(level, reason)));
             self.notes(|reason| all.push(Diagnostic::new(Level::Note, reason)));
+            all.extend(self.unmatched_conditions());
             all.extend(self.time_diagnostics());
         }
         all
+    }
+
+    /// A note on the rows of tables that do not say how often their problems ran.
+    pub fn uncounted_rows(&self) -> Option<Diagnostic> {
+        let rows = self.totals.stats.count(RecordKind::UNCOUNTED_ROW);
+        let reason = format!(
+            "a table has no count column, so each of its {} counts as one call; --count keeps the \
+             counts in gemmx's own table",
+            counted(rows, "row")
+        );
+        (rows > 0).then(|| Diagnostic::new(Level::Note, reason))
+    }
+
+    /// A note for each condition on text that matched no call, since it may be misspelt.
+    fn unmatched_conditions(&self) -> impl Iterator<Item = Diagnostic> {
+        let selection = self.table.selection();
+        let on_calls = selection.conditions.iter().filter(|it| it.column.row_value().is_none());
+        let unmatched =
+            on_calls.zip(&self.table.stats.unmatched).filter(|(_, it)| !it.cells.is_empty());
+        unmatched.map(|(condition, UnmatchedCells { cells, .. })| {
+            let text = |cell: &Cell| match cell {
+                Cell::Empty => "an empty cell".into(),
+                cell => printable(cell.text(&selection.symbols).as_bytes()),
+            };
+            let seen: Vec<_> = cells.iter().take(UnmatchedCells::MAX_SHOWN).map(text).collect();
+            let more = if seen.len() < cells.len() { " and more" } else { "" };
+            let (name, seen) = (condition.column.name, seen.join(", "));
+            Diagnostic::new(
+                Level::Note,
+                format!("no call has the {name} of {}; saw {seen}{more}", condition.text),
+            )
+        })
     }
 
     fn warnings(&self, mut say: impl FnMut(Level, String)) {
         let (stats, selection) = (&self.totals.stats, self.table.selection());
         if let count @ 1.. = stats.count(RecordKind::SUITE) {
             let tests = counted(count, "test");
-            let reason = "YAML with anchors and ranges is not a log; run the suite, and give gemmx its output";
+            let reason = "YAML with anchors and ranges is not a log; run the suite, and give gemmx its output. \
+                          A profile that was saved with a key on each line must be saved in flow style";
             say(Level::Warning, format!("skipped {tests} of a benchmark suite: {reason}"));
         }
         // A trace whose GEMMs have no size gets a warning that says how to record them.
@@ -107,9 +166,13 @@ impl Response {
         }
         let leading_counts = stats.count(RecordKind::LEADING_COUNT);
         if leading_counts > 0 && selection.needs_end_of_input() {
-            let commands = counted(leading_counts, "command");
+            let commands =
+                [Source::RocblasBench, Source::HipblasltBench].map(|it| stats.records_of(it));
+            let is_all_commands = commands[0].saturating_add(commands[1]) == stats.records();
+            let records =
+                counted(leading_counts, if is_all_commands { "command" } else { "record" });
             note(format!(
-                "took the number before {commands} for a count of calls; --no-leading-counts ignores it"
+                "took the number before {records} for a count of calls; --no-leading-counts ignores it"
             ));
         }
         let set_aside = Source::totals(|source| tally.set_aside[source as usize]);

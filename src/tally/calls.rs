@@ -10,10 +10,10 @@ use super::packing::{Pack, WholeCall, pack_cost};
 use super::row::RowValues;
 use super::selection::Fit;
 use super::totals::RecordCost;
-use super::{FittedCall, Plan, RowIdentity, TallyError, TallyRow};
+use super::{FittedCall, Plan, RowIdentity, TallyError, TallyRow, UnmatchedCells};
 use crate::gemm::{
     AbsentStyle, CallContext, CallCounts, Cell, Column, Dim, Estimate, FileIndex, Gemm, Gpu,
-    Overflow,
+    Overflow, ValueType,
 };
 use crate::vector;
 
@@ -47,13 +47,16 @@ pub struct ChunkCalls {
     pub(super) estimates: Vec<Option<Estimate>>,
     /// A copy of each call that is a [member](super::members). The list ends at the last of them.
     pub(super) members: Vec<Option<Gemm>>,
+    pub(super) unmatched: Vec<UnmatchedCells>,
     /// With `--all`, every record's handle and line. Lines count from the chunk's start.
     pub(super) in_order: Vec<(u32, u32)>,
     /// The handle and line of each row that can be printed now. The partitions fill this field and
-    /// the two below.
+    /// those below.
     pub(super) rows: Vec<(u32, u64)>,
     /// How many new rows the partitions have had to store.
     pub(super) held_rows: u64,
+    /// How many members all partitions hold, with those of earlier chunks.
+    pub(super) held_members: u64,
     /// The first call that a partition could not take, and why.
     pub(super) failure: Option<(u32, TallyError)>,
 }
@@ -83,7 +86,8 @@ impl ChunkCalls {
         self.members.clear();
         self.in_order.clear();
         self.rows.clear();
-        (self.held_rows, self.failure) = (0, None);
+        self.unmatched.clear();
+        (self.held_rows, self.held_members, self.failure) = (0, 0, None);
     }
 
     /// Adds a call. Returns its handle, and the stored copy for the caller to complete.
@@ -216,6 +220,7 @@ impl ChunkCalls {
         let sort_column = plan.selection.ranking.map(|ranking| ranking.column);
         let sort_column = sort_column.filter(|column| column.row_value().is_none());
         let context = context(self.file, &self.traced_gpu, plan);
+        self.unmatched.resize_with(plan.call_conditions.len(), UnmatchedCells::default);
         for (gemm, info) in calls.iter().zip(&mut self.info[first..]) {
             let cell = |column: &Column| column.cell(gemm, AbsentStyle::AsStandIn, context);
             if plan.needs_end_of_input {
@@ -227,8 +232,15 @@ impl ChunkCalls {
                 info.is_kept = info.is_kept.and(sort_cell.map(|_| true));
                 self.sort_cells.push(sort_cell.unwrap_or(Cell::Empty));
             }
-            for condition in &plan.call_conditions {
-                match cell(condition.column).map(|cell| condition.holds_for(cell)) {
+            for (condition, unmatched) in plan.call_conditions.iter().zip(&mut self.unmatched) {
+                let holds_for = |cell| {
+                    let holds = condition.holds_for(cell);
+                    if condition.column.values != ValueType::Numbers {
+                        unmatched.add(cell, holds != condition.is_negated);
+                    }
+                    holds
+                };
+                match cell(condition.column).map(holds_for) {
                     Ok(true) => {}
                     _ if info.is_kept == Ok(false) => {}
                     result => info.is_kept = result,

@@ -18,7 +18,6 @@ use crate::gemm::{CallCounts, Gemm, Gpu, Int, Overflow, Times};
 pub struct Member {
     /// The call, with a count of 1 and no time.
     pub call: Gemm,
-
     pub time: TimeSums,
     pub(super) row: usize,
 }
@@ -43,6 +42,10 @@ struct RowMatch {
 }
 
 impl Members {
+    pub fn len(&self) -> usize {
+        self.calls.len().max(self.counts.len())
+    }
+
     /// Interns the calls at `handles`. Even a dropped call can make a result's type ambiguous.
     pub fn start_chunk(&mut self, calls: &[Option<Gemm>], handles: impl Iterator<Item = usize>) {
         self.from_chunk.clear();
@@ -107,6 +110,16 @@ impl Members {
             let of_same_sizes = || best_by_sizes.get(&(row, Shape::of(&call).sizes)).copied();
             let best = stated.or_else(|| of_same_sizes().filter(|_| estimate.is_none()));
             let measured = result.map(|(_, mean)| mean).or(best.map(MeanTime::of_one));
+            // A doubtful call takes no time, but must not make an untimed log look timed.
+            let has_times = || {
+                results.is_some()
+                    || totals.sums(row).best.is_some()
+                    || call.source.spec().times == Times::Own
+            };
+            let measured = match call.is_doubtful() {
+                true => (estimate.is_none() && has_times()).then_some(MeanTime::of_one(0)),
+                false => measured,
+            };
             let time = TimeSums::of(counts, measured, estimate)?;
             totals.add_time(row, time)?;
             if plan.selection.lists_members {

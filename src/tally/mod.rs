@@ -7,6 +7,7 @@
 mod attrs;
 mod calls;
 mod caveats;
+mod condition;
 mod key;
 mod members;
 mod owners;
@@ -26,12 +27,13 @@ mod totals;
 
 pub use calls::ChunkCalls;
 pub use caveats::CaveatSet;
+pub use condition::{Condition, UnmatchedCells};
 pub use members::Member;
 pub use partition::Partition;
 pub use plan::Plan;
 pub use row::TallyRow;
 pub use row_limit::RowLimit;
-pub use selection::{Condition, FittedCall, Percentage, Ranking, RowIdentity, Selection};
+pub use selection::{FittedCall, Percentage, Ranking, RowIdentity, Selection};
 #[cfg(test)]
 pub use stats::TallyStats;
 pub use stats::{TallyError, TimingMatches};

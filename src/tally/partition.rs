@@ -88,6 +88,15 @@ impl Partition {
             )
         };
         self.calls_before += calls.info.len() as u64;
+        calls.held_members += self.members.len() as u64;
+        if self.number == 0 {
+            self.stats.unmatched.resize_with(plan.call_conditions.len(), Default::default);
+            self.stats
+                .unmatched
+                .iter_mut()
+                .zip(&calls.unmatched)
+                .for_each(|(all, it)| all.append(it));
+        }
         calls.by_partition[self.number] = handles;
         let Err(failure) = outcome else { return true };
         calls.failure =
@@ -109,6 +118,7 @@ impl Partition {
         self.store.members =
             self.members.finish(gpu, &mut self.store.totals, &mut all.matches, plan)?;
         all.has_logs |= self.stats.has_logs;
+        all.unmatched.append(&mut self.stats.unmatched);
         all.thin_calls = all.thin_calls.saturating_add(self.stats.thin_calls);
         all.has_mixed_types |= self.stats.has_mixed_types;
         let counts = self.stats.set_aside.into_iter().chain(self.stats.caveat_rows);

@@ -102,7 +102,11 @@ impl Plan {
             Some(_) => self.selection.lists_members,
             None => has_traced_gpu || !self.rows_hold_sizes,
         };
-        (self.sums_every_time && (waits || call.source == Source::PytorchTrace || states_time()))
+        (self.sums_every_time
+            && (waits
+                || call.source == Source::PytorchTrace
+                || states_time()
+                || call.is_doubtful()))
             || self.timings().is_some_and(|timings| timings.has_sizes_of(call))
     }
 

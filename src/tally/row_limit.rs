@@ -25,6 +25,10 @@ impl RowLimit {
             calls.rows.truncate(remaining as usize);
             failure = Some(TallyError::MaxRows(self.max_rows));
         }
+        // Members take more memory than rows, and one row may have any number of them.
+        if calls.held_members > self.max_rows {
+            failure.get_or_insert(TallyError::MaxRows(self.max_rows));
+        }
         self.rows += calls.held_rows.min(remaining);
         failure.map_or(Ok(()), Err)
     }

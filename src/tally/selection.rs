@@ -1,11 +1,10 @@
 //! The rows that a query asks for: their columns, conditions and order.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::sums::checked_sum;
-use super::{CaveatSet, Timings};
-use crate::gemm::{AbsentStyle, Cell, Column, Gemm, Gpu, Overflow, RowValue, Symbols};
+use super::{CaveatSet, Condition, Timings};
+use crate::gemm::{AbsentStyle, Column, Gemm, Gpu, Overflow, RowValue, Symbols};
 
 #[derive(Clone)]
 pub struct Selection {
@@ -96,24 +95,6 @@ impl Selection {
     pub fn needs_end_of_input(&self) -> bool {
         let mut values = self.used_columns().filter_map(Column::row_value);
         self.holds_rows || self.ranking.is_some() || values.any(|value| value != RowValue::Line)
-    }
-}
-
-#[derive(Clone)]
-pub struct Condition {
-    pub column: &'static Column,
-    /// A cell matches if it compares in one of these ways with one of the values.
-    pub orders: &'static [Ordering],
-    pub values: Vec<Cell>,
-    pub is_negated: bool,
-}
-
-impl Condition {
-    pub fn holds_for(&self, cell: Cell) -> bool {
-        let order =
-            |value: &Cell| cell.compare(*value).or((cell == *value).then_some(Ordering::Equal));
-        let mut orders = self.values.iter().filter_map(order);
-        orders.any(|order| self.orders.contains(&order)) != self.is_negated
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::CaveatSet;
+use super::{CaveatSet, UnmatchedCells};
 use crate::gemm::{Overflow, Source};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub struct TallyStats {
     pub set_aside: [u64; Source::COUNT],
     /// Whether some row holds calls of different types.
     pub has_mixed_types: bool,
+    /// For each condition on calls, what it was tried on if it is on text and matched nothing.
+    pub unmatched: Vec<UnmatchedCells>,
     /// For each export caveat, how many of the printed rows have it.
     pub caveat_rows: [u64; CaveatSet::CAPACITY],
 }

@@ -74,7 +74,7 @@ impl Timings {
     }
 
     pub fn has_sizes_of(&self, call: &Gemm) -> bool {
-        self.0.contains_key(&Shape::of(call).sizes)
+        self.0.contains_key(&Shape::of(call).sizes) && !call.is_doubtful()
     }
 
     /// For each of a log's distinct calls, the time that its closest results give.

@@ -80,6 +80,17 @@ impl CsvRow {
     }
 }
 
+impl<T: AsRef<[u8]>> FromIterator<T> for CsvRow {
+    fn from_iter<I: IntoIterator<Item = T>>(cells: I) -> Self {
+        let mut row = Self::default();
+        for cell in cells {
+            row.bytes.extend(cell.as_ref());
+            row.ends.push(row.bytes.len());
+        }
+        row
+    }
+}
+
 /// Whether a spreadsheet would evaluate a cell with this text as a formula.
 pub fn is_formula(text: &str) -> bool {
     text.starts_with(['=', '+', '-', '@'])

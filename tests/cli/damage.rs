@@ -9,7 +9,13 @@ fn a_torn_log_keeps_its_whole_records() {
     let err = "gemmx: warning: <stdin>:2: another record or other text cuts the record short of -k\n\
                gemmx: warning: <stdin>:3: another record or other text cuts the record short of -n\n\
                gemmx: warning: skipped 2 damaged records\n";
-    assert_eq!(piped(&[], &log), Run { status: Some(0), out: out.clone(), err: err.into() });
+    let got = piped(&[], &log);
+    got.expect(
+        0,
+        &out,
+        &format!("{err}gemmx: warning: several writers seem to have shared one stream"),
+    );
+    assert_eq!(got.err.lines().count(), 4);
     assert_eq!(piped(&["--strict", "-q"], &log), Run { status: Some(1), ..Run::clean(out) });
 }
 

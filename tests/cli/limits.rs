@@ -43,7 +43,8 @@ fn in_bounded_memory(input: impl Iterator<Item = Vec<u8>>) -> (String, String) {
 #[test]
 fn an_endless_line_passes_in_bounded_memory() {
     let megabytes = [b'x', 0].into_iter().flat_map(|byte| vec![vec![byte; 1 << 20]; 80]);
-    assert_eq!(in_bounded_memory(megabytes), Default::default());
+    let (rows, messages) = in_bounded_memory(megabytes);
+    assert!(rows.is_empty() && messages.contains("<stdin>:1: a run of NUL bytes"), "{messages}");
 }
 
 #[cfg(target_os = "linux")]

@@ -85,7 +85,7 @@ pub fn run(args: &Args) -> Outcome {
     let read = |name| {
         let run = args.reading.tabulate(&request, slice::from_ref(name), &args.common)?;
         // A partly read side would show false additions or removals.
-        let is_whole = run.conclude(args.common.messages()) != Status::Error;
+        let is_whole = run.conclude_counted(args.common.messages()) != Status::Error;
         is_whole.then_some(run).ok_or(Failure::Reported)
     };
     let sides = [read(&args.before)?, read(&args.after)?];

@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> Outcome {
     let mut output = Output::open(common.output())?;
     let status = args.selection.read_timings(&mut request, &args.files, &args.reading, common)?;
     let run = args.reading.tabulate(&request, &args.files, common)?;
-    let status = status.max(run.conclude(messages));
+    let status = status.max(run.conclude_counted(messages));
 
     let inputs: Vec<_> = files::origins(&args.files).collect();
     let report = Report::new(&run.response, &inputs, args.peak)?;

@@ -24,6 +24,7 @@ caveats! {
     NoType LeftOut "no type in the input (in a CSV, --columns full keeps it)",
     NoLayout LeftOut "no transposes or batch count in the input",
     Grouped LeftOut "a grouped product, whose groups have sizes that a trace does not record",
+    Doubtful LeftOut "a doubtful call, whose leading dimension is too small for its matrix",
     EmptySize LeftOut "a size is zero or negative",
     TooLarge LeftOut "a matrix has more than 2^63 elements",
     Types LeftOut "the target has no GEMM of these types",

@@ -4,7 +4,7 @@
 use super::line::{BenchLine, Style};
 use super::problem::{self, is_half, is_narrow_float, is_one_of, overlaps, size};
 use super::{CountsShown, ExportProblem, Exporter, Target};
-use crate::gemm::{Dim, Fp8, Gemm, OptionKey, Symbol};
+use crate::gemm::{Dim, Fp8, Gemm, OptionKey, Source, Symbol};
 use crate::output::Caveat;
 
 const ACTIVATIONS: [Symbol; 5] =
@@ -18,6 +18,7 @@ pub const COMMANDS: Target = Target {
     about: "A command for each problem",
     counts: CountsShown::OnRequest,
     has_independent_rows: true,
+    reads_back_as: Some(Source::HipblasltBench),
     exporter: || Box::new(HipblasltExporter(Style::Command)),
 };
 
@@ -25,6 +26,7 @@ pub const YAML: Target = Target {
     name: "hipblaslt-yaml",
     about: "For hipblaslt-bench --yaml",
     counts: CountsShown::Always,
+    reads_back_as: Some(Source::HipblasltProfile),
     exporter: || Box::new(HipblasltExporter(Style::Yaml)),
     ..COMMANDS
 };

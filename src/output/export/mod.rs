@@ -7,6 +7,7 @@ mod caveat;
 mod hipblaslt;
 mod line;
 mod problem;
+mod recognise;
 mod rocblas;
 mod target;
 mod tensile;
@@ -16,6 +17,7 @@ mod tunableop;
 
 pub use caveat::{Caveat, Severity};
 use problem::ExportProblem;
+pub use recognise::is_export;
 use target::Target;
 pub use target::{CountsShown, Exporter};
 

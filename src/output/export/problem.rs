@@ -17,6 +17,8 @@ impl<'a> ExportProblem<'a> {
     pub fn of(logged: &'a Gemm, fp8: Option<Fp8>) -> Result<Self, Caveat> {
         if logged.options.has(OptionKey::Groups) {
             return Err(Caveat::Grouped);
+        } else if logged.is_doubtful() {
+            return Err(Caveat::Doubtful);
         }
         let call =
             Gemm { source: Source::Csv, label: Symbol::UNKNOWN, kernel: None, fp8, ..*logged };

@@ -3,7 +3,7 @@
 use super::line::{BenchLine, Style};
 use super::problem::{self, is_fp8, is_half, is_plain, overlaps, size};
 use super::{CountsShown, ExportProblem, Exporter, Target};
-use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Symbol};
+use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Source, Symbol};
 use crate::output::Caveat;
 
 /// The types that have a plain GEMM function, with its BLAS prefix.
@@ -28,6 +28,7 @@ pub const COMMANDS: Target = Target {
     about: "A command for each problem",
     counts: CountsShown::OnRequest,
     has_independent_rows: true,
+    reads_back_as: Some(Source::RocblasBench),
     exporter: || Box::new(RocblasExporter(Style::Command)),
 };
 
@@ -35,6 +36,7 @@ pub const YAML: Target = Target {
     name: "rocblas-yaml",
     about: "For rocblas-bench --yaml and rocblas-gemm-tune",
     counts: CountsShown::Always,
+    reads_back_as: Some(Source::RocblasProfile),
     exporter: || Box::new(RocblasExporter(Style::Yaml)),
     ..COMMANDS
 };

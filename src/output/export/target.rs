@@ -1,7 +1,7 @@
 //! The interface that each export target implements.
 
 use super::{Caveat, ExportProblem};
-use crate::gemm::Gemm;
+use crate::gemm::{Gemm, Source};
 
 /// A tool that gemmx can write input for.
 pub struct Target {
@@ -12,6 +12,8 @@ pub struct Target {
     /// Whether each row's text stands alone. Rows are then written by many exporters at once, and
     /// as they arrive; otherwise one exporter gets them all at the end.
     pub has_independent_rows: bool,
+    /// The source as which gemmx reads a row, if it can read one at all.
+    pub reads_back_as: Option<Source>,
     pub exporter: fn() -> Box<dyn Exporter>,
 }
 

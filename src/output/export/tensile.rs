@@ -32,6 +32,7 @@ pub const TARGET: Target = Target {
     about: "The BenchmarkProblems of a Tensile or TensileLite configuration",
     counts: CountsShown::OnRequest,
     has_independent_rows: false,
+    reads_back_as: None,
     exporter: || Box::new(TensileExporter::default()),
 };
 

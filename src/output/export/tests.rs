@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use super::Target;
 use crate::gemm::Fp8;
 use crate::output::{Caveat, Export, OutputFormat, Severity, TARGETS};
+use crate::parse::RecordKind;
 use crate::testing::*;
 
 fn export(log: &[u8], target: &'static Target) -> Captured {
@@ -31,8 +32,10 @@ proptest! {
             let is_row = |line: &&str| target.has_independent_rows || line.contains("- Exact: [");
             prop_assert_eq!(got.text().lines().filter(is_row).count() as u64 + left_out, got.row_count);
             if target.has_independent_rows {
+                // A hand-written leading dimension that is too small may read back as a logged one.
                 let again = export(&got.rows, target);
-                prop_assert_eq!((again.stats.damaged(), again.text().lines().count()), (0, got.text().lines().count()));
+                let lines = again.text().lines().count() + again.stats.count_all(RecordKind::doubtful) as usize;
+                prop_assert_eq!((again.stats.damaged(), lines), (0, got.text().lines().count()));
                 prop_assert!(sizes(&got.rows).is_subset(&sizes(&log)));
             }
         }

@@ -13,6 +13,7 @@ pub const TARGET: Target = Target {
     about: "For PyTorch's tune_gemm_in_file",
     counts: CountsShown::Never("PyTorch's file has no place for --count"),
     has_independent_rows: true,
+    reads_back_as: Some(Source::Tunableop),
     exporter: || Box::new(TunableopExporter),
 };
 

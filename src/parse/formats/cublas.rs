@@ -4,7 +4,7 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Int, Source, Symbol};
-use crate::parse::cursor::{is_in_line, is_name_byte, is_value_byte};
+use crate::parse::cursor::{is_name_byte, is_value_byte};
 use crate::parse::syntax::{Arguments, Field, field_named, is_ex, value};
 use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
 
@@ -12,9 +12,12 @@ const OPENING: &str = "cuBLAS (v";
 
 pub const FORMAT: LogFormat = LogFormat {
     continues_on_next_line: |line| {
-        line.contains_str(OPENING) || line.contains_str("i!  ") || line.contains_str("i! Time")
+        line.contains_str(OPENING)
+            || line.contains_str("i!  ")
+            || line.contains_str("; val=")
+            || is_time(line)
     },
-    ..LogFormat::new(&[OPENING], parse)
+    ..LogFormat::new(&[OPENING.as_bytes()], parse)
 };
 
 /// Longer than any real line. The limit keeps parsing linear on a line full of openings.
@@ -68,23 +71,22 @@ impl CublasFunction {
     fn read(self, cursor: &mut Cursor<'_>) -> Result<Outcome, Damage> {
         let mut arguments = Arguments::new(cursor.symbols);
         arguments.precision = self.precision;
-        let mut line = peek_line(cursor);
+        let mut line = cursor.peek_line(0, MAX_LINE_BYTES);
         let mut uses_tf32 = false;
         // A line that contains another opening means that this record was cut short.
         while !line.contains_str(OPENING) && !cursor.is_too_long() {
             cursor.at += line.len();
             let has_next = cursor.eat_line_end();
-            line = if has_next { peek_line(cursor) } else { b"" };
-            if let Some((_, trailer)) = line.split_once_str("i!Process") {
-                uses_tf32 = trailer.contains_str("TF32");
-                break;
-            } else if let Some((_, argument)) = line.split_once_str("i!  ") {
+            line = if has_next { cursor.peek_line(0, MAX_LINE_BYTES) } else { b"" };
+            if let Some(argument) = argument_in(line) {
                 read_argument(argument, &mut arguments)?;
                 if cursor.peek(line.len()).is_none() {
                     cursor.at += line.len();
                     return Err(cursor.cut_short("its trailer"));
                 }
-            } else if !line.contains_str("i! Time") {
+            } else if !is_time(line) {
+                uses_tf32 =
+                    line.split_once_str("Process=").is_some_and(|(_, it)| it.contains_str("TF32"));
                 break;
             }
         }
@@ -121,9 +123,18 @@ impl CublasFunction {
     }
 }
 
-fn peek_line<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
-    let len = cursor.run_len(0, MAX_LINE_BYTES, is_in_line);
-    &cursor.text[cursor.at..][..len]
+/// The text of an argument's line, from its name on. CUDA.jl puts marks of its own in place of `i!`.
+fn argument_in(line: &[u8]) -> Option<&[u8]> {
+    line.split_once_str("i!  ").map(|(_, argument)| argument).or_else(|| {
+        let end = line.find(": type=").filter(|_| line.contains_str("; val="))?;
+        Some(
+            &line[end - line[..end].iter().rev().take_while(|&&byte| is_name_byte(byte)).count()..],
+        )
+    })
+}
+
+fn is_time(line: &[u8]) -> bool {
+    line.contains_str("i! Time") || line.contains_str(" elapsed from start ")
 }
 
 /// Parses a line such as `transa: type=cublasOperation_t; val=CUBLAS_OP_T(1)`.

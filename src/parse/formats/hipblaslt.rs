@@ -1,17 +1,18 @@
 //! The hipBLASLt bench log (`HIPBLASLT_LOG_MASK=32`): one hipblaslt-bench command per call.
 
 use crate::gemm::{Dim, Gemm, Int, OptionKey, OptionValue, Source, Symbol};
-use crate::parse::syntax::{Arguments, Command, Ending, Field, field_named};
+use crate::parse::syntax::{
+    Arguments, Command, Ending, Field, LogOrder, field_named, is_never_logged,
+};
 use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, RecordKind, Slot};
 
-const PROGRAM: &str = "hipblaslt-bench";
+const PROGRAM: &[u8] = b"hipblaslt-bench";
 const SOURCE: Source = Source::HipblasltBench;
 
-pub const FORMAT: LogFormat =
-    LogFormat { text_repeats: true, is_command: true, ..LogFormat::new(&[PROGRAM], parse) };
+pub const FORMAT: LogFormat = LogFormat { text_repeats: true, ..LogFormat::new(&[PROGRAM], parse) };
 
 /// The fields that every version logs, in log order.
-const LOGGED: [&str; 17] = [
+const LOGGED: [&str; 21] = [
     "M",
     "N",
     "K",
@@ -19,6 +20,10 @@ const LOGGED: [&str; 17] = [
     "ldb",
     "ldc",
     "ldd",
+    "stride_a",
+    "stride_b",
+    "stride_c",
+    "stride_d",
     "alpha",
     "beta",
     "transA",
@@ -31,9 +36,15 @@ const LOGGED: [&str; 17] = [
     "compute_type",
 ];
 
+/// The places in [`LOGGED`] of the leading dimensions, strides, scalars, transposes and types, which
+/// a person gives or leaves out together.
+const GROUPS: [u64; 5] = [0b1111 << 3, 0b1111 << 7, 0b11 << 11, 0b11 << 13, 0b1111 << 16];
+
 struct HipblasltBenchParser<'a> {
     arguments: Arguments<'a>,
     given: Vec<&'static str>,
+    /// Whether it has an option that the library never logs.
+    is_edited: bool,
     /// Every size in order, since a grouped call repeats them.
     sizes: Vec<(Dim, Int)>,
     is_grouped: bool,
@@ -48,11 +59,20 @@ fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     command.cursor.eat(b".exe");
     // A path with blanks in it is quoted.
     _ = command.cursor.eat(b"\" ") || command.cursor.eat(b"' ");
-    let (given, sizes, is_grouped, repeated, last, damage) = Default::default();
+    let (given, is_edited, sizes, is_grouped, repeated, last, damage) = Default::default();
     let arguments = Arguments::new(command.cursor.symbols);
-    let mut parser =
-        HipblasltBenchParser { arguments, given, sizes, is_grouped, repeated, last, damage };
+    let mut parser = HipblasltBenchParser {
+        arguments,
+        given,
+        is_edited,
+        sizes,
+        is_grouped,
+        repeated,
+        last,
+        damage,
+    };
     let ending = parser.read(&mut command, slots);
+    let hidden = parser.hidden_options(&mut command);
     if parser.given.is_empty() {
         // Rescan the program's name: even its last letter may start the next record.
         command.cursor.at = 1;
@@ -61,18 +81,26 @@ fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     if touches_next_text || parser.repeated.is_some() {
         slots.clear();
     }
-    command.cursor.finish_record(SOURCE, parser.finish(ending, touches_next_text))
+    parser.arguments.drop_unused_slots(slots);
+    let outcome = hidden.map_or_else(|| parser.finish(ending, touches_next_text), Err);
+    command.cursor.finish_record(SOURCE, outcome)
+}
+
+fn without_dashes(option: &[u8]) -> &[u8] {
+    &option[option.iter().take_while(|&&byte| byte == b'-').count()..]
 }
 
 impl HipblasltBenchParser<'_> {
     fn read(&mut self, command: &mut Command<'_>, slots: &mut Vec<Slot>) -> Ending {
         loop {
             let option = match command.option() {
-                Ok(option) => &option[option.iter().take_while(|&&byte| byte == b'-').count()..],
+                Ok(option) => option,
                 Err(ending) => return ending,
             };
-            self.last = field_named(option);
+            self.last = field_named(without_dashes(option));
             let Some((field, name)) = self.last else {
+                self.is_edited |= is_never_logged(option);
+                let option = without_dashes(option);
                 self.is_grouped |= option == b"grouped_gemm";
                 let value = command.skip_unknown_option();
                 if value.is_none_or(|value| option == b"f" && value != b"matmul") {
@@ -108,18 +136,57 @@ impl HipblasltBenchParser<'_> {
         }
     }
 
+    /// The fields that the log always writes, and that the command lacks. It can do without strides.
+    fn missing(&self) -> impl Iterator<Item = &'static str> {
+        LOGGED.into_iter().filter(|name| !self.given.contains(name) && !name.starts_with("stride"))
+    }
+
+    fn is_hand_written(&self) -> bool {
+        self.missing().any(|name| !matches!(name, "alpha" | "beta"))
+    }
+
+    /// The damage of a command whose missing options may be in a shell variable, or on the next line.
+    fn hidden_options(&self, command: &mut Command<'_>) -> Option<Damage> {
+        if !self.is_hand_written() {
+            return None;
+        } else if let Some(variable) = command.variable {
+            return Some(Damage::variable(variable));
+        }
+        let mut has_new_field = false;
+        for option in command.options_of_next_line() {
+            match field_named(without_dashes(option)) {
+                Some((_, name)) if self.given.contains(&name) => return None,
+                // This option starts a command of rocblas-bench.
+                None if option == b"-f" => return None,
+                field => has_new_field |= field.is_some(),
+            }
+        }
+        has_new_field.then_some(Damage::Wrapped)
+    }
+
+    fn gap(&self) -> Option<Damage> {
+        let mut order = LogOrder::default();
+        let places = self.given.iter().filter_map(|name| LOGGED.iter().position(|it| it == name));
+        places.for_each(|place| order.add(place));
+        let gap = order.gap((1 << LOGGED.len()) - 1).filter(|gap| gap.divides(&GROUPS))?;
+        Some(Damage::Gap(LOGGED[gap.first()]))
+    }
+
     fn finish(mut self, ending: Ending, touches_next_text: bool) -> Result<Outcome, Damage> {
         if !LOGGED[..3].iter().any(|size| self.given.contains(size)) {
             return Ok(Outcome::TEXT);
         }
-        let mut missing = LOGGED.into_iter().filter(|name| !self.given.contains(name));
-        let cut = ending.damage(missing.clone().next());
+        let missing = self.missing().next();
+        let cut = ending.damage(missing);
         let repeat = self.repeated.filter(|_| !self.is_grouped).map(Damage::Repeated);
         if let Some(damage) = self.damage.take().or(repeat).or(cut) {
             return Err(damage);
         }
         self.arguments.check_sizes()?;
-        let is_hand_written = missing.any(|name| !matches!(name, "alpha" | "beta"));
+        missing.filter(|_| !self.is_edited).and_then(|_| self.gap()).map_or(Ok(()), Err)?;
+        let is_hand_written = missing.is_some() && self.is_hand_written();
+        self.arguments.is_hand_written =
+            missing.is_some() || self.is_edited || !self.given.contains(&"stride_d");
         let suspect = self.last.filter(|&(field, _)| touches_next_text && self.may_be_cut(field));
         let maybe_cut = suspect.map(|(_, name)| name);
         if let Some(name) =

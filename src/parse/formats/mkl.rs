@@ -9,7 +9,7 @@ use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Role, Slot};
 
 const OPENING: &str = "MKL_VERBOSE";
 
-pub const FORMAT: LogFormat = LogFormat::new(&[OPENING], parse);
+pub const FORMAT: LogFormat = LogFormat::new(&[OPENING.as_bytes()], parse);
 
 const PLAIN: &str = "transA transB M N K * * lda * ldb * * ldc";
 const WITH_OFFSETS: &str = "transA transB offsetc M N K * * lda * * ldb * * * ldc *";
@@ -114,6 +114,7 @@ impl MklFunction {
         for (index, name) in GROUPED.split(' ').enumerate() {
             let has_argument = index == 0 || cursor.eat(b",");
             let is_list = has_argument && cursor.eat(b"{");
+            cursor.eat(positional::NULL_POINTER);
             let start = cursor.at;
             cursor.at += cursor.run_len(0, MAX_LIST_BYTES, |byte| {
                 is_value_byte(byte) || (is_list && byte == b',')

@@ -2,6 +2,8 @@
 
 mod cublas;
 mod hipblaslt;
+mod losses;
+mod misplaced;
 mod mkl;
 pub mod part;
 mod rocblas;
@@ -11,6 +13,8 @@ pub mod table;
 mod tests;
 pub mod trace;
 mod tunableop;
+
+pub use shared::results_table::ResultsParser;
 
 use super::LogFormat;
 
@@ -25,5 +29,10 @@ pub const FORMATS: &[LogFormat] = &[
     cublas::FORMAT,
     mkl::FORMAT,
     tunableop::FORMAT,
-    trace::MISPLACED,
+    misplaced::TRACE,
+    misplaced::TABLE,
+    misplaced::PART,
+    misplaced::ARCHIVE,
+    losses::OVERWRITTEN,
+    losses::FOLDED_BY_RAY,
 ];

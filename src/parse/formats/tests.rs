@@ -264,7 +264,8 @@ fn a_log_after_a_header_is_still_a_log() {
 
 #[test]
 fn a_header_counts_only_early_and_before_any_record() {
-    check("M", "-f gemm -m 9 -n 9 -k 9\nM,N,K\n1,2,3", &["9"]);
-    check("M", &("noise\n".repeat(11_000) + "M,N,K\n1,2,3"), &[]);
+    let said = "a table that follows other records, or 64 KiB of text, is not read; give it as a file of its own";
+    check_columns("M", "-f gemm -m 9 -n 9 -k 9\nM,N,K\n1,2,3", "9\n", &[&format!("2: {said}")]);
+    check_columns("M", "noise\n".repeat(11_000) + "M,N,K\n1,2,3", "", &[&format!("11001: {said}")]);
     check("M", &("noise\n".repeat(10_000) + "M,N,K\n1,2,3"), &["1"]);
 }

@@ -3,15 +3,15 @@
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Fp8, Int, OptionKey, OptionValue, Source, Symbol};
-use crate::parse::cursor::{is_in_line, is_value_byte};
+use crate::parse::cursor::{is_in_line, is_name_byte, is_value_byte};
 use crate::parse::syntax::{Arguments, value};
 use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
 
-const OPENINGS: [&str; 4] = [
-    "GemmTunableOp_",
-    "GemmAndBiasTunableOp_",
-    "GemmStridedBatchedTunableOp_",
-    "ScaledGemmTunableOp_",
+const OPENINGS: [&[u8]; 4] = [
+    b"GemmTunableOp_",
+    b"GemmAndBiasTunableOp_",
+    b"GemmStridedBatchedTunableOp_",
+    b"ScaledGemmTunableOp_",
 ];
 
 pub const FORMAT: LogFormat = LogFormat { text_repeats: true, ..LogFormat::new(&OPENINGS, parse) };
@@ -20,7 +20,7 @@ pub const FORMAT: LogFormat = LogFormat { text_repeats: true, ..LogFormat::new(&
 const MAX_FIELD_BYTES: usize = 256;
 
 /// PyTorch's type names. Some contain `_`, and a name must come before any that is a prefix of it.
-const TYPES: [(&str, Symbol); 12] = [
+const TYPES: [(&str, Symbol); 13] = [
     ("Float8_e4m3fnuz", Symbol::F8_R),
     ("Float8_e5m2fnuz", Symbol::BF8_R),
     ("Float8_e4m3fn", Symbol::F8_R),
@@ -33,11 +33,11 @@ const TYPES: [(&str, Symbol); 12] = [
     ("float", Symbol::F32_R),
     ("double", Symbol::F64_R),
     ("tf32", Symbol::F32_R),
+    ("bfx9", Symbol::F32_R),
 ];
 
 fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
-    let op =
-        OPENINGS.into_iter().find(|opening| cursor.eat(opening.as_bytes())).unwrap_or_default();
+    let op = OPENINGS.into_iter().find(|opening| cursor.eat(opening)).unwrap_or_default();
     let len =
         cursor.run_len(0, MAX_FIELD_BYTES, |byte| is_value_byte(byte) || b":<>".contains(&byte));
     let signature = &cursor.text[cursor.at..][..len];
@@ -53,6 +53,11 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
         return cursor.finish(Outcome::Damaged(Source::Tunableop, damage));
     }
     cursor.at += len + 3;
+    let sizes = cursor.run_len(0, MAX_FIELD_BYTES, |byte| b"0123456789_Bld".contains(&byte));
+    if cursor.peek(sizes) == Some(b'*') && cursor.text[..cursor.at + sizes].ends_with(b"_") {
+        // A result with a wildcard is stored beside the concrete one, and is no problem of its own.
+        return cursor.finish(Outcome::TEXT);
+    }
     let mut arguments = Arguments::new(cursor.symbols);
     for (transpose, letter) in arguments.transposes.iter_mut().zip(&letters[1..]) {
         *transpose = value::transpose(&[*letter]);
@@ -83,14 +88,17 @@ fn read_types(signature: &[u8], arguments: &mut Arguments<'_>) -> Result<(), Dam
     };
     let flavour = if signature.contains_str("fnuz") { Fp8::Fnuz } else { Fp8::Ocp };
     arguments.fp8 = signature.contains_str("Float8").then_some(flavour);
-    arguments.compute_type =
-        Some(if signature.starts_with(b"tf32_") { Symbol::XF32_R } else { Symbol::UNKNOWN });
+    arguments.compute_type = Some(match signature {
+        _ if signature.starts_with(b"tf32_") => Symbol::XF32_R,
+        _ if signature.starts_with(b"bfx9_") => arguments.symbols.intern("bf16x9_r"),
+        _ => Symbol::UNKNOWN,
+    });
     Ok(())
 }
 
 fn read_call(
     cursor: &mut Cursor<'_>,
-    op: &str,
+    op: &[u8],
     mut arguments: Arguments<'_>,
     slots: &mut Vec<Slot>,
 ) -> Result<Outcome, Damage> {
@@ -125,6 +133,8 @@ fn read_call(
         read_scaling(cursor, &mut arguments)?;
     }
 
+    cursor.eat(b"_compute_bf16x9_r");
+
     let is_result = !cursor.is_at(b",BLAS_PARAMS") && cursor.eat(b",");
     let source = if is_result { Source::TunableopResult } else { Source::Tunableop };
     let mut gemm = arguments.gemm(source, Symbol::MATMUL);
@@ -158,10 +168,13 @@ fn read_call(
 }
 
 fn read_scaling(cursor: &mut Cursor<'_>, arguments: &mut Arguments<'_>) -> Result<(), Damage> {
-    let is_row_wise = !cursor.eat(b"_rw_0") && cursor.eat(b"_rw_1");
-    let mode = if is_row_wise { OptionValue::TWO } else { OptionValue::ONE };
-    arguments.options.set(OptionKey::ScaleA, Some(mode));
-    arguments.options.set(OptionKey::ScaleB, Some(mode));
+    let modes = match cursor.is_at(b"_a_") {
+        true => read_cuda_scaling(cursor, arguments)?,
+        false if !cursor.eat(b"_rw_0") && cursor.eat(b"_rw_1") => [OptionValue::TWO; 2],
+        false => [OptionValue::ONE; 2],
+    };
+    arguments.options.set(OptionKey::ScaleA, Some(modes[0]));
+    arguments.options.set(OptionKey::ScaleB, Some(modes[1]));
     if cursor.eat(b"_bias_") && !cursor.eat(b"None") {
         let mut types = TYPES.into_iter().chain([("Float", Symbol::F32_R)]);
         let named = types.find(|(name, _)| cursor.eat(name.as_bytes()));
@@ -169,5 +182,42 @@ fn read_scaling(cursor: &mut Cursor<'_>, arguments: &mut Arguments<'_>) -> Resul
         arguments.options.turn_on(OptionKey::Bias);
         arguments.options.set(OptionKey::BiasType, Some(bias_type.into()));
     }
+    // The swizzles are those of the scales, and do not change the problem.
+    if cursor.is_at(b"_swz_") {
+        read_setting(cursor, "_swz_")?;
+        read_setting(cursor, "_")?;
+    }
     Ok(())
+}
+
+/// Reads what PyTorch 2.15 writes on CUDA in place of `_rw_`, and returns the scale modes of A and B.
+fn read_cuda_scaling(
+    cursor: &mut Cursor<'_>,
+    arguments: &mut Arguments<'_>,
+) -> Result<[OptionValue; 2], Damage> {
+    // The types of the matrices, which come first, repeat those of the operator.
+    let len = cursor.run_len(0, MAX_FIELD_BYTES, is_name_byte);
+    cursor.at += cursor.text[cursor.at..][..len].find("_ast_").unwrap_or(0);
+    let modes = [read_setting(cursor, "_ast_")?, read_setting(cursor, "_bst_")?];
+    if read_setting(cursor, "_dscale_")? != b'0' {
+        arguments.options.turn_on(OptionKey::ScaleD);
+    }
+    read_setting(cursor, "_fast_")?;
+    if !cursor.is_at(b"_bias_") {
+        return Err(cursor.cut_short("its bias"));
+    }
+    Ok(modes.map(|mode| match mode {
+        b'0' => OptionValue::ONE,
+        b'1' => OptionValue::TWO,
+        // The numbers of PyTorch's block scales are not those of hipBLASLt.
+        _ => arguments.symbols.intern(&format!("torch_{}", char::from(mode))).into(),
+    }))
+}
+
+/// Reads a label and the one digit after it.
+fn read_setting(cursor: &mut Cursor<'_>, label: &'static str) -> Result<u8, Damage> {
+    let digit = cursor.eat(label.as_bytes()).then(|| cursor.peek(0).filter(u8::is_ascii_digit));
+    let digit = digit.flatten().ok_or_else(|| cursor.cut_short("its scaling"))?;
+    cursor.at += 1;
+    Ok(digit)
 }

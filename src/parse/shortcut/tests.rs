@@ -29,7 +29,7 @@ proptest! {
         for (start, parsed) in PlainParser::default().parse_all(&log, 0..log.len()) {
             if let Some(len) = parsed.decided_by {
                 let (_, format) = plain.find(&log, start..log.len()).unwrap();
-                let again = plain.parse(&[&log[start..start + len], other.as_bytes()].concat(), format);
+                let again = plain.parse(&[&log[start..start + len], other.as_bytes()].concat(), 0, format);
                 prop_assert_eq!((again.outcome, again.len), (parsed.outcome, parsed.len));
             }
         }
@@ -44,7 +44,7 @@ fn a_learned_layout_reads_other_numbers() {
     for lengths in 0..100 {
         let [learned, other] = [1, 2].map(|digits| fill(GEMM, lengths, digits) + &padding);
         let (mut layouts, mut plain) = (Layouts::default(), PlainParser::default());
-        let (parsed, slots) = (plain.parse(learned.as_bytes(), &FORMATS[0]), plain.slots);
+        let (parsed, slots) = (plain.parse(learned.as_bytes(), 0, &FORMATS[0]), plain.slots);
         let cached = CachedParse::new(learned.as_bytes(), &parsed).unwrap();
         let hash = layouts.find(learned.as_bytes()).err().unwrap();
         layouts.learn(hash, learned.as_bytes(), &slots, cached);
@@ -55,7 +55,10 @@ fn a_learned_layout_reads_other_numbers() {
         };
         let mut gemm = layout.cached.gemm.unwrap();
         layout.read_numbers(other.as_bytes(), &mut gemm);
-        assert_eq!(vec![gemm], scan(&mut scanner().without_shortcuts(), other.as_bytes()).0);
+        assert_eq!(
+            [gemm],
+            PlainParser::default().parse(other.as_bytes(), 0, &FORMATS[0]).outcome.calls()
+        );
         read += 1;
     }
     assert!(read > 50);
@@ -72,7 +75,8 @@ fn a_repeated_record_reaches_the_sink_as_a_repeat() {
             self.1 += 1;
         }
     }
-    let step: String = (0..10).map(|digits| fill(GEMM, 5, digits)).collect();
+    let sound = GEMM.replace('\n', " -i 1\n");
+    let step: String = (0..10).map(|digits| fill(&sound, 5, digits)).collect();
     let (log, mut sink) = (step.repeat(30) + &" ".repeat(64), Counting(Vec::new(), 0));
     scanner().scan(log.as_bytes(), 0..log.len(), &mut sink);
     assert_eq!((sink.0.len(), sink.1), (10, 290));
@@ -81,5 +85,5 @@ fn a_repeated_record_reaches_the_sink_as_a_repeat() {
 #[test]
 fn no_opening_holds_a_digit() {
     let mut openings = FORMATS.iter().flat_map(|format| format.openings);
-    assert!(openings.all(|opening| !opening.contains(|c: char| c.is_ascii_digit())));
+    assert!(openings.all(|opening| !opening.iter().any(u8::is_ascii_digit)));
 }

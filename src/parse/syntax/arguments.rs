@@ -1,8 +1,10 @@
 //! Collects a record's values field by field, and builds a [`Gemm`] from them.
 
 use super::{Field, field_named, value};
-use crate::gemm::{Dim, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol, Symbols, Transpose};
-use crate::parse::Damage;
+use crate::gemm::{
+    Dim, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol, Symbols, Transpose, Validity,
+};
+use crate::parse::{Damage, Role, Slot};
 
 const SIZES: [(Dim, &str); 3] = [(Dim::M, "M"), (Dim::N, "N"), (Dim::K, "K")];
 
@@ -26,7 +28,11 @@ pub struct Arguments<'a> {
     pub row_strides: [Option<Int>; 4],
     pub column_strides: [Option<Int>; 4],
     pub options: Options,
-    count: Option<u64>,
+    pub count: Option<u64>,
+    /// Whether the batch is an array of pointers, for which logged strides mean nothing.
+    pub is_pointer_array: bool,
+    /// Whether a person or a tool other than the library wrote the record.
+    pub is_hand_written: bool,
 }
 
 impl<'a> Arguments<'a> {
@@ -45,6 +51,8 @@ impl<'a> Arguments<'a> {
             column_strides: [None; 4],
             options: Options::default(),
             count: None,
+            is_pointer_array: false,
+            is_hand_written: false,
         }
     }
 
@@ -80,6 +88,7 @@ impl<'a> Arguments<'a> {
                 .options
                 .set_logged(key, text, self.symbols)
                 .ok_or_else(|| bad("a known setting"))?,
+            Field::BatchMode => self.is_pointer_array = text == b"1",
             Field::Count => {
                 self.count = Some(value::parsed(text).ok_or_else(|| bad("a number of calls"))?)
             }
@@ -95,6 +104,13 @@ impl<'a> Arguments<'a> {
             return Err(Damage::Repeated(name));
         }
         self.set(field, name, text).map(|()| Some(field))
+    }
+
+    /// Removes the slots of strides that the call turned out not to have.
+    pub fn drop_unused_slots(&self, slots: &mut Vec<Slot>) {
+        let is_stride =
+            |slot: &Slot| matches!(slot.role, Role::Dim(dim) if Dim::STRIDES.contains(&dim));
+        slots.retain(|slot| !(self.is_pointer_array && is_stride(slot)));
     }
 
     /// Applies a bench program's defaults to missing values: no transposes, and `precision`.
@@ -123,11 +139,16 @@ impl<'a> Arguments<'a> {
         let [alpha, beta] = self.scalars.map(|(real, imaginary)| {
             real.map_or(Scalar::UNKNOWN, |real| Scalar::new(real, imaginary))
         });
+        let mut dims = self.dims;
+        if self.is_pointer_array {
+            Dim::STRIDES.into_iter().for_each(|stride| dims[stride] = Int::ABSENT);
+        }
+        let is_logged = !self.is_hand_written && !source.is_result() && source != Source::Csv;
         Gemm {
             api: Some(api),
             trans_a: self.transposes[0],
             trans_b: self.transposes[1],
-            dims: self.dims,
+            dims,
             types: self.types.map(|name| name.or(self.precision)),
             fp8: self.fp8,
             compute_type: self.composite_type.or(self.compute_type),
@@ -137,6 +158,7 @@ impl<'a> Arguments<'a> {
             source,
             label: Symbol::of_source(source),
             kernel: None,
+            validity: if is_logged { Validity::Unchecked } else { Validity::Sound },
             count: self.count.unwrap_or(u64::from(!source.is_result())),
             nanoseconds: Int::UNKNOWN,
         }

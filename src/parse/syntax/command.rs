@@ -20,6 +20,57 @@ const TERMINATORS: &[u8] = b";|&<>)#`'\"\x1b";
 
 const COLOUR_RESETS: [&[u8]; 4] = [b"\x1b[0m", b"\x1b[m", b"\x1b[00m", b"\x1b[39m"];
 
+/// What may stand around a line break in a command that was pasted into a comment or a string.
+const LINE_DECORATION: &[u8] = b" \t\r\\\"',`^#*/>";
+
+/// The options of either bench program that take a value but do not describe the problem. After any
+/// other unknown option, a shell variable may stand for further options.
+const OPTIONS_WITH_VALUES: [&str; 22] = [
+    "algo_method",
+    "api",
+    "api_method",
+    "aux_type",
+    "cold_iters",
+    "data",
+    "device",
+    "flush_batch_count",
+    "flush_memory_size",
+    "i",
+    "init",
+    "initialization",
+    "iters",
+    "j",
+    "math_mode",
+    "requested_solution",
+    "rotating",
+    "scale_type",
+    "splitk",
+    "wgm",
+    "workspace",
+    "yaml",
+];
+
+/// Options that people give to a bench program, and that no library logs.
+const OPTIONS_OF_PEOPLE: [&str; 12] = [
+    "-i",
+    "-j",
+    "-v",
+    "-z",
+    "--device",
+    "--initialization",
+    "--log_datatype",
+    "--log_function_name",
+    "--print_kernel_info",
+    "--requested_solution",
+    "--use_gpu_timer",
+    "--verify",
+];
+
+/// Whether a command with this option was written or changed by a person.
+pub fn is_never_logged(option: &[u8]) -> bool {
+    OPTIONS_OF_PEOPLE.iter().any(|known| known.as_bytes() == option)
+}
+
 /// What ended a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -53,11 +104,16 @@ pub struct Command<'a> {
     value_end: usize,
     /// Whether the last option has its value attached, as in `--lda=8` and `-m8`.
     attached: bool,
+    /// Whether a `\` and its line end come directly before the cursor, blanks aside.
+    is_after_backslash: bool,
+    /// The first shell variable that stands in place of options.
+    pub variable: Option<&'a [u8]>,
 }
 
 impl<'a> Command<'a> {
     pub fn new(cursor: Cursor<'a>) -> Self {
-        Self { cursor, option_start: 0, value_end: 0, attached: false }
+        let (option_start, value_end, attached, is_after_backslash, variable) = Default::default();
+        Self { cursor, option_start, value_end, attached, is_after_backslash, variable }
     }
 
     /// Whether the text that ended the command touches its last value, and so may have cut it.
@@ -74,13 +130,16 @@ impl<'a> Command<'a> {
     /// The next option with its dashes, or what ended the command.
     pub fn option(&mut self) -> Result<&'a [u8], Ending> {
         self.skip_blanks();
+        while self.value_end != self.cursor.at && self.skip_variable() {
+            self.skip_blanks();
+        }
         if self.cursor.is_too_long() {
             return Err(Ending::TooLong);
         } else if !self.at_option() {
             return Err(self.ending());
         }
         let cursor = &mut self.cursor;
-        self.option_start = cursor.at;
+        (self.option_start, self.is_after_backslash) = (cursor.at, false);
         self.attached = matches!(cursor.peek(1), Some(b'm' | b'n' | b'k'))
             && cursor.peek(2).is_some_and(|byte| byte.is_ascii_digit());
         if self.attached {
@@ -107,8 +166,71 @@ impl<'a> Command<'a> {
     /// if the option contains the opening of another record.
     pub fn skip_unknown_option(&mut self) -> Option<&'a [u8]> {
         let option = &self.cursor.text[self.option_start..self.cursor.at];
-        let is_glued = self.cursor.openings.find_in_word(option).is_some();
-        (!is_glued).then(|| self.value().map_or(&b""[..], |span| &self.cursor.text[span]))
+        if self.cursor.openings.find_in_word(option).is_some() {
+            return None;
+        }
+        let name = option.trim_start_with(|letter| letter == '-');
+        let takes_value = || OPTIONS_WITH_VALUES.iter().any(|known| known.as_bytes() == name);
+        if !self.attached {
+            self.skip_blanks();
+            if self.at_variable() && !takes_value() {
+                return Some(b"");
+            }
+        }
+        Some(self.value().map_or(&b""[..], |span| &self.cursor.text[span]))
+    }
+
+    fn at_variable(&mut self) -> bool {
+        let quote = usize::from(self.cursor.peek(0) == Some(b'"'));
+        let starts_name = |byte| is_name_byte(byte) || b"{(@*".contains(&byte);
+        self.cursor.peek(quote) == Some(b'$')
+            && self.cursor.peek(quote + 1).is_some_and(starts_name)
+    }
+
+    fn skip_variable(&mut self) -> bool {
+        if !self.at_variable() {
+            return false;
+        }
+        let cursor = &mut self.cursor;
+        let quote = usize::from(cursor.peek(0) == Some(b'"'));
+        let len = cursor.run_len(quote, MAX_LOOKAHEAD_BYTES, is_word_byte);
+        let word = &cursor.text[cursor.at + quote..][..len];
+        // It may also be the program of another command, which has cut into this one.
+        if next_record_in(word, cursor.openings).is_some() || cursor.is_too_long() {
+            return false;
+        }
+        cursor.at += quote + len;
+        _ = quote == 1 && cursor.eat(b"\"");
+        self.variable.get_or_insert(word);
+        true
+    }
+
+    /// The options of the line after the command's end, with their dashes. There are none unless that
+    /// line starts with one, or a `\` led to it.
+    pub fn options_of_next_line(&mut self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let cursor = &mut self.cursor;
+        let mut has_line_feed =
+            self.is_after_backslash || cursor.text[..cursor.at].ends_with(b"\n");
+        let (mut ahead, mut has_escaped_line_feed) = (0, false);
+        while let Some(byte) = cursor.peek(ahead).filter(|_| ahead < MAX_LOOKAHEAD_BYTES) {
+            match byte {
+                b'\n' if !has_line_feed => has_line_feed = true,
+                b'n' | b'r' if cursor.text[..cursor.at + ahead].ends_with(b"\\") => {
+                    has_escaped_line_feed = true
+                }
+                _ if LINE_DECORATION.contains(&byte) => {}
+                _ => break,
+            }
+            ahead += 1;
+        }
+        let starts_with_option =
+            (has_line_feed || has_escaped_line_feed) && cursor.peek(ahead) == Some(b'-');
+        let line = match starts_with_option || self.is_after_backslash {
+            true => cursor.peek_line(ahead, MAX_LOOKAHEAD_BYTES),
+            false => b"",
+        };
+        line.split(|&byte| !is_word_byte(byte) || byte == b'=')
+            .filter(|word| word.starts_with(b"-"))
     }
 
     /// Reads the last option's value, if it has one, and returns its span.
@@ -120,7 +242,7 @@ impl<'a> Command<'a> {
             return None;
         }
         let value = self.quoted_word().or_else(|| self.bare_word())?;
-        self.value_end = self.cursor.at;
+        (self.value_end, self.is_after_backslash) = (self.cursor.at, false);
         Some(value)
     }
 
@@ -210,7 +332,7 @@ impl<'a> Command<'a> {
                     return;
                 }
                 cursor.at += len;
-                cursor.eat_line_end();
+                self.is_after_backslash = cursor.eat_line_end();
             }
         }
     }

@@ -20,6 +20,8 @@ pub enum Field {
     /// The algorithm or solution index, which is validated but not stored.
     Kernel,
     Option(OptionKey),
+    /// hipBLASLt's choice between a strided batch (0) and an array of pointers (1).
+    BatchMode,
     Count,
 }
 
@@ -39,7 +41,8 @@ named_fields! {
     "M" | "m" | "sizem" => Field::Dim(Dim::M),
     "N" | "n" | "sizen" => Field::Dim(Dim::N),
     "K" | "k" | "sizek" => Field::Dim(Dim::K),
-    "batch_count" | "batch" | "Batch_Count" | "batchCount" => Field::Dim(Dim::Batch),
+    "batch_count" | "batch" | "Batch_Count" | "batchCount" | "batchSize" => Field::Dim(Dim::Batch),
+    "batch_mode" => Field::BatchMode,
     "lda" => Field::Dim(Dim::Lda),
     "ldb" => Field::Dim(Dim::Ldb),
     "ldc" => Field::Dim(Dim::Ldc),
@@ -55,7 +58,7 @@ named_fields! {
     "b_type" | "Btype" => Field::Type(1),
     "c_type" | "Ctype" => Field::Type(2),
     "d_type" => Field::Type(3),
-    "compute_type" | "computeType" => Field::ComputeType,
+    "compute_type" | "computeType" | "computeTypeX" => Field::ComputeType,
     "composite_compute_type" => Field::CompositeType,
     "alpha" => Field::Scalar(0),
     "beta" => Field::Scalar(1),

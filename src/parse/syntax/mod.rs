@@ -3,10 +3,12 @@
 mod arguments;
 mod command;
 pub mod fields;
+mod gap;
 mod options;
 pub mod positional;
 pub mod value;
 
 pub use arguments::{Arguments, is_ex};
-pub use command::{Command, Ending, is_continued};
+pub use command::{Command, Ending, is_continued, is_never_logged};
 pub use fields::{Field, field_named};
+pub use gap::LogOrder;

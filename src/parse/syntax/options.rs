@@ -40,6 +40,12 @@ impl Options {
     /// Sets the options of a cuBLASLt or hipBLASLt epilogue, such as `EPILOGUE_GELU_AUX_BIAS`.
     pub fn set_epilogue(&mut self, text: &[u8], symbols: &Symbols) -> Option<()> {
         use OptionKey::*;
+        // hipBLASLt 6.4 to 7.1 misname these two, which have no GELU.
+        let text = match text {
+            b"EPILOGUE_DGELU_BGRADA" => b"BGRADA",
+            b"EPILOGUE_DGELU_BGRADB" => b"BGRADB",
+            text => text,
+        };
         for part in text.split(|&byte| byte == b'_') {
             match part {
                 b"EPILOGUE" | b"DEFAULT" | b"EXT" => {}

@@ -7,6 +7,9 @@ use crate::parse::{Cursor, Damage, Role, Slot};
 /// Stands for a pointer in a list of argument names. Other names that are not fields are skipped.
 pub const ADDRESS: &str = "*";
 
+/// How the GNU C library prints a null pointer.
+pub const NULL_POINTER: &[u8] = b"(nil)";
+
 /// Reads one value for each of the space-separated `names`. On error the cursor is restored, since
 /// any of the values may contain the opening of another record.
 pub fn read(
@@ -34,6 +37,9 @@ fn read_value(
     slots: &mut Vec<Slot>,
 ) -> Result<(), Damage> {
     const MAX_VALUE_BYTES: usize = 64;
+    if name == ADDRESS && cursor.eat(NULL_POINTER) {
+        return Ok(());
+    }
     let field = field_named(name.as_bytes()).map(|(field, _)| field);
     let start = cursor.at;
     cursor.at += match (field, cursor.peek(0)) {
@@ -57,6 +63,11 @@ fn read_value(
         // In device pointer mode, early versions of rocBLAS log a scalar's address.
         None | Some(Field::Scalar(_)) if value::is_address(text) => {
             slots.push(Slot { span: start + 2..span.end, role: Role::Address });
+            Ok(())
+        }
+        // Windows prints all the digits of a pointer, and no `0x`.
+        None if matches!(text.len(), 8 | 16) && text.iter().all(u8::is_ascii_hexdigit) => {
+            slots.push(Slot { span, role: Role::Address });
             Ok(())
         }
         None if name == ADDRESS && !matches!(text, b"0" | b"NULL") => {

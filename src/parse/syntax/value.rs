@@ -84,6 +84,29 @@ pub fn data_type(text: &[u8], symbols: &Symbols) -> Option<Symbol> {
     type_alias(text).or_else(|| symbols.intern_name(text))
 }
 
+/// The type that a person, PyTorch, NumPy or JAX means by a name such as `fp16` or `torch.bfloat16`.
+pub fn usual_type(text: &[u8]) -> Option<Symbol> {
+    let name = text.rsplit(|&byte| byte == b'.').next()?.to_ascii_lowercase();
+    Some(match &name[..] {
+        b"f16" | b"fp16" | b"float16" | b"half" => Symbol::F16_R,
+        b"bf16" | b"bfloat16" => Symbol::BF16_R,
+        b"f32" | b"fp32" | b"float32" | b"float" | b"single" => Symbol::F32_R,
+        b"f64" | b"fp64" | b"float64" | b"double" => Symbol::F64_R,
+        b"tf32" | b"xf32" => Symbol::XF32_R,
+        b"complex64" | b"cfloat" => Symbol::F32_C,
+        b"complex128" | b"cdouble" => Symbol::F64_C,
+        b"int8" | b"s8" => Symbol::I8_R,
+        b"uint8" | b"u8" => Symbol::U8_R,
+        b"int32" | b"i32" | b"s32" => Symbol::I32_R,
+        b"f8" | b"fp8" | b"float8" | b"e4m3" | b"float8_e4m3fn" | b"float8_e4m3fnuz" => {
+            Symbol::F8_R
+        }
+        b"bf8" | b"e5m2" | b"float8_e5m2" | b"float8_e5m2fnuz" => Symbol::BF8_R,
+        b"f4" | b"fp4" | b"float4_e2m1fn_x2" => Symbol::F4_R,
+        _ => return None,
+    })
+}
+
 /// The type that `text` names in another library, or in an old version of rocBLAS.
 pub fn type_alias(text: &[u8]) -> Option<Symbol> {
     let bare =

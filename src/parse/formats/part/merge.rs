@@ -14,7 +14,7 @@ use super::{MergeError, PartRow, PartSummary, row};
 use crate::gemm::{CallCounts, Symbols};
 use crate::input::Shard;
 use crate::parse::sink::SequentialParser;
-use crate::parse::{ParseOptions, ParseStats, Sink};
+use crate::parse::{NoticeKind, ParseOptions, ParseStats, RecordKind, SavedKind, Sink};
 use crate::text::without_byte_order_mark;
 
 /// How many merged rows one call of [`Merge::next_rows`] passes to the sink.
@@ -179,9 +179,13 @@ impl Merge {
         let mut all = ParseStats::default();
         for (_, PartSummary { stats, .. }) in self.parts.drain(..) {
             all.add_counts(&stats);
-            // `--from` may have left out all of a part's damage.
-            let has_damage = stats.damaged() > 0;
-            all.saved.extend(stats.saved.into_iter().filter(|it| has_damage || !it.is_damage));
+            // `--from` may have left out all of a part's damage, or of its doubtful calls.
+            let (damaged, doubtful) = (stats.damaged(), stats.count_all(RecordKind::doubtful));
+            all.saved.extend(stats.saved.into_iter().filter(|warning| match warning.kind {
+                SavedKind::Damage => damaged > 0,
+                SavedKind::Notice(NoticeKind::DoubtfulCall) => doubtful > 0,
+                _ => true,
+            }));
         }
         Ok(all)
     }

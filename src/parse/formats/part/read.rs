@@ -4,11 +4,11 @@ use super::ROW_COLUMNS;
 use super::error::PartError;
 use crate::gemm::{Source, Sources};
 use crate::input::Shard;
-use crate::parse::{KernelTime, ParseStats, SavedWarning, TraceSummary, UnsizedCause};
+use crate::parse::{KernelTime, ParseStats, SavedKind, SavedWarning, TraceSummary, UnsizedCause};
 use crate::text::{printable, without_byte_order_mark};
 
 pub const MAGIC: &str = "gemmx-part ";
-/// Version 2 adds what traces give, and the `kernel` and `total_us` columns of tables. A part that
+/// Version 2 adds what traces give, kernels and total times, doubtful calls and notices. A part that
 /// has none of those is written as version 1, which older releases can merge.
 pub const VERSIONS: [&str; 2] = ["1", "2"];
 
@@ -94,12 +94,11 @@ impl PartReader {
                 let (name, count) = rest.split_once(' ')?;
                 summary.stats.add_named(name, count.parse().ok()?, sources)?;
             }
-            "damage" | "doubt" => {
+            _ if let Some(kind) = SavedKind::of_keyword(key) => {
                 let (byte, rest) = rest.split_once(' ')?;
                 let (file, text) = rest.split_once('\t')?;
                 let (byte, file, text) = (byte.parse().ok()?, plain(file)?, plain(text)?);
-                let is_damage = key == "damage";
-                summary.stats.saved.push(SavedWarning { is_damage, file, byte, text });
+                summary.stats.saved.push(SavedWarning { kind, file, byte, text });
             }
             "traces" | "gpu" | "unsized" => {
                 let mut left_out = TraceSummary::default();

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use crate::gemm::{
-    CallCounts, Dims, Fp8, Gemm, Int, OptionKey, Options, Scalar, Source, Symbol, Symbols,
+    CallCounts, Dims, Fp8, Gemm, Int, OptionKey, Options, Scalar, Source, Symbol, Symbols, Validity,
 };
 use crate::parse;
 
@@ -14,6 +14,8 @@ pub const ROW_COLUMNS: &str = "records count timed_calls own_ns best_ns kind sou
 
 const ABSENT: &str = "-";
 const UNKNOWN: &str = "?";
+/// It stands before the kind of a doubtful call.
+const DOUBTFUL: &str = "doubtful:";
 const FLAVOURS: [(Option<Fp8>, &str); 3] =
     [(None, ABSENT), (Some(Fp8::Ocp), "ocp"), (Some(Fp8::Fnuz), "fnuz")];
 
@@ -46,7 +48,8 @@ fn write_call(call: &Gemm, symbols: &Symbols, text: &mut Vec<u8>) {
         Some(name) => push(&symbols.text(name), text),
     };
     let [trans_a, trans_b, api, compute_type] = call.names();
-    push(call.source.spec().unique_name, text);
+    push(if call.is_doubtful() { DOUBTFUL } else { "" }, text);
+    text.extend(call.source.spec().unique_name.bytes());
     [Some(call.label), api, trans_a, trans_b].into_iter().for_each(|name| push_name(name, text));
     call.dims.0.into_iter().for_each(|dim| push_int(dim, text));
     call.types.into_iter().for_each(|name| push_name(name, text));
@@ -102,6 +105,8 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
     let mut fields = fields.splitn(26, ' ');
     let mut next = || fields.next().unwrap_or_default();
     let kind = next();
+    let (kind, validity) =
+        kind.strip_prefix(DOUBTFUL).map_or((kind, Validity::Sound), |it| (it, Validity::Doubtful));
     let source = Source::all().find(|source| source.spec().unique_name == kind)?;
     let label = parse::label(next().as_bytes(), symbols)?;
     let api = read_name(next())?;
@@ -128,6 +133,7 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
         source,
         label,
         kernel: symbols.intern_kernel(kernel.as_bytes()),
+        validity,
         count: 0,
         nanoseconds: Int::UNKNOWN,
     };

@@ -2,18 +2,21 @@
 //!
 //! The program's name may be anything, so a command opens at its first option.
 
+use bstr::ByteSlice;
+
 use super::bench_options::{self, Opt, Opts, RocblasFunction};
+use super::blend::Provenance;
 use crate::gemm::{Dim, Source, Symbol};
 use crate::parse::damage::CutCause;
 use crate::parse::syntax::{Arguments, Command, Ending, Field, is_continued};
 use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, RecordKind, Slot};
 
 pub const FORMAT: LogFormat = LogFormat {
-    openings: &["--", "-f", "-r", "-m", "-n", "-k"],
+    openings: &[b"--", b"-f", b"-r", b"-m", b"-n", b"-k"],
     opens_inside_words: false,
     parse,
     text_repeats: true,
-    is_command: true,
+
     continues_on_next_line: is_continued,
 };
 
@@ -24,6 +27,7 @@ fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
         slots,
         function_name: b"",
         given: Opts::default(),
+        provenance: Provenance::default(),
         repeats: 0,
         last: Err(b""),
         first_damage: None,
@@ -43,6 +47,7 @@ struct RocblasBenchParser<'a> {
     function_name: &'a [u8],
     arguments: Arguments<'a>,
     given: Opts,
+    provenance: Provenance,
     repeats: u32,
     /// The last option read. `Err` holds the name of an option that is not an [`Opt`].
     last: Result<Opt, &'a [u8]>,
@@ -61,6 +66,7 @@ impl RocblasBenchParser<'_> {
                 self.command.unread_option();
                 return Ending::OtherText;
             }
+            self.provenance.add(name, opt, self.given);
             match opt {
                 Some(opt) => self.read_value(opt),
                 None if bench_options::is_switch(name) => {}
@@ -118,17 +124,23 @@ impl RocblasBenchParser<'_> {
         let Some(function) = RocblasFunction::find(self.function_name) else {
             return self.finish_other_function();
         };
+        let missing = function.logged.without(self.given);
+        let is_hand_written = missing.without(Opts::INCIDENTAL).first().is_some();
         if ending == Ending::TooLong {
             return Err(Damage::TooLong);
+        } else if is_hand_written && let Some(variable) = self.command.variable {
+            return Err(Damage::variable(variable));
+        } else if is_hand_written && self.is_wrapped() {
+            return Err(Damage::Wrapped);
         } else if !self.given.has_any(Opts::SIZES) {
             return Ok(Outcome::TEXT);
         }
-        let missing = function.logged.without(self.given);
         if let Some(damage) =
             self.first_damage.take().or_else(|| self.missing_option_damage(ending, missing))
         {
             return Err(damage);
         }
+        self.provenance.damage(function, self.given).map_or(Ok(()), Err)?;
         let touching = self.last_size().filter(|_| self.command.may_have_cut_value(ending));
         if touching.is_some() || self.repeats > 0 || function.api == Symbol::GEMM_EXT2 {
             // No shortcut: other numbers could change the outcome, or go to other fields.
@@ -140,16 +152,38 @@ impl RocblasBenchParser<'_> {
             return Err(Damage::ValueMayBeCut(field));
         }
         self.arguments.apply_defaults(Symbol::F32_R);
-        let is_hand_written = missing.without(Opts::INCIDENTAL).first().is_some();
+        self.arguments.is_hand_written = missing.first().is_some() || self.provenance.is_edited;
         let kind = if is_hand_written { RecordKind::hand_written } else { RecordKind::logged };
         let gemm = self.arguments.rocblas_gemm(source, function.api);
         Ok(Outcome::Call { gemm, kind: kind(source), maybe_cut })
     }
 
-    fn finish_other_function(&self) -> Result<Outcome, Damage> {
+    /// Whether the next line holds options that this command lacks, and none that it has.
+    fn is_wrapped(&mut self) -> bool {
+        let mut opts = self.command.options_of_next_line().filter_map(Opt::find).peekable();
+        opts.peek().is_some() && opts.all(|opt| !self.given.has(opt))
+    }
+
+    /// A shell variable that may stand for the program, or for the `-f` of rocblas-bench.
+    fn variable_for_function(&mut self) -> Option<Damage> {
+        let line = self.command.cursor.line_before();
+        let word_before = line.trim_ascii_end().rsplit(u8::is_ascii_whitespace).next();
+        let program = word_before.filter(|word| word.contains(&b'$'));
+        let among_options = self.command.variable.filter(|_| line.contains_str("rocblas-bench"));
+        program
+            .or(among_options)
+            .filter(|_| !line.contains_str("hipblaslt-bench"))
+            .map(Damage::variable)
+    }
+
+    fn finish_other_function(&mut self) -> Result<Outcome, Damage> {
         let name = self.function_name;
         if name.starts_with(b"gemm_grouped") {
             Err(Damage::HiddenSizes)
+        } else if name.starts_with(b"$") && self.given.has_any(Opts::SIZES) {
+            Err(Damage::variable(name))
+        } else if name.is_empty() && Opts::SIZES.without(self.given).first().is_none() {
+            self.variable_for_function().map_or(Ok(Outcome::TEXT), Err)
         } else if !self.given.has_any(Opts::SIZES) || name.is_empty() {
             Ok(Outcome::TEXT)
         } else if name.starts_with(b"gemm") && !name.starts_with(b"gemmt") {

@@ -19,6 +19,11 @@ macro_rules! options {
                 }
             }
 
+            /// The option at this place in the log's order.
+            pub fn at(place: usize) -> Option<Self> {
+                ALL.get(place).copied()
+            }
+
             pub fn name(self) -> &'static str {
                 match self { $(Self::$option => $name,)* }
             }
@@ -102,6 +107,16 @@ impl Opts {
     pub const INCIDENTAL: Self =
         Self::of(&[Opt::Alpha, Opt::Beta, Opt::Algo, Opt::SolutionIndex, Opt::Flags]);
 
+    /// The options that a person gives or leaves out together.
+    pub const GROUPS: [u64; 2] = [
+        Self::of(&[Opt::Lda, Opt::Ldb, Opt::Ldc, Opt::Ldd]).0,
+        Self::of(&[Opt::TypeA, Opt::TypeB, Opt::TypeC, Opt::TypeD]).0,
+    ];
+
+    pub fn to_bits(self) -> u64 {
+        self.0
+    }
+
     const fn of(opts: &[Opt]) -> Self {
         match opts {
             [] => Self(0),
@@ -130,7 +145,7 @@ impl Opts {
     }
 
     pub fn first(self) -> Option<Opt> {
-        ALL.get(self.0.trailing_zeros() as usize).copied()
+        Opt::at(self.0.trailing_zeros() as usize)
     }
 }
 

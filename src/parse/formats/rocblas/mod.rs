@@ -2,6 +2,7 @@
 
 pub mod bench;
 mod bench_options;
+mod blend;
 mod quirks;
 #[cfg(test)]
 mod tests;

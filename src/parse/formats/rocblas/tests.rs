@@ -68,7 +68,7 @@ mod functions {
         };
         for (strides, row) in [
             ([(1, 9), (7, 1), (1, 10), (1, 11)], "N,T,gemm_ext2,8,6,1,4,11,10,9,7,f32_r,1,1,1,1"),
-            ([(2, 16), (1, 1), (10, 1), (2, 20)], ",N,gemm_ext2,8,6,1,4,,10,,1,f32_r,1,1,1,1"),
+            ([(2, 16), (1, 4), (10, 1), (2, 20)], ",N,gemm_ext2,8,6,1,4,,10,,4,f32_r,1,1,1,1"),
         ] {
             check_row(&ext2(strides), row);
         }
@@ -176,7 +176,7 @@ mod quirks {
     fn the_64_bit_api() {
         check_row(
             "--api 1 -f gemm -r f32_r --transposeA N --transposeB T -m 9223372036854775807 \
-             -n 4294967296 -k 4294967295 --alpha 1 --lda 9 --ldb 7 --beta 0 --ldc 10",
+             -n 4294967296 -k 4294967295 --alpha 1 --lda 9 --ldb 7 --beta 0 --ldc 10 -i 1",
             "N,T,gemm,9223372036854775807,4294967296,1,4294967295,10,10,9,7,none,1,1,1,1",
         );
     }
@@ -348,10 +348,12 @@ mod damage {
 
         let low_ldc = &GEMM[..GEMM.len() - 1];
         let low_row = GEMM_ROW.replace("10", "1");
+        let doubtful =
+            "1: the call is doubtful: ldc is 1, which is too small for its matrix of 8 rows";
         let warning = "1: --ldc runs into the text after it and may have lost digits";
         check(format!("{low_ldc}{GEMM}\n"), GEMM_ROW, &[warning]);
-        check(format!("{low_ldc} {GEMM}\n"), &format!("{low_row}{GEMM_ROW}"), &[]);
-        check(low_ldc, &low_row, &[&may_be_cut("--ldc")]);
+        check(format!("{low_ldc} {GEMM}\n"), &format!("{low_row}{GEMM_ROW}"), &[doubtful]);
+        check(low_ldc, &low_row, &[&may_be_cut("--ldc"), doubtful]);
 
         let batched = GEMM.replace("gemm", "gemm_batched") + " --batch_count 32";
         let row = "N,T,gemm_batched,8,6,32,4,10,10,9,7,none,1,1,1,1\n";

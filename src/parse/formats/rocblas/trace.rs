@@ -10,13 +10,13 @@ use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
 
 pub const FORMAT: LogFormat = LogFormat::new(
     &[
-        "rocblas_gemm",
-        "rocblas_hgemm",
-        "rocblas_sgemm",
-        "rocblas_dgemm",
-        "rocblas_cgemm",
-        "rocblas_zgemm",
-        "rocblas_create_handle",
+        b"rocblas_gemm",
+        b"rocblas_hgemm",
+        b"rocblas_sgemm",
+        b"rocblas_dgemm",
+        b"rocblas_cgemm",
+        b"rocblas_zgemm",
+        b"rocblas_create_handle",
     ],
     parse,
 );

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::gemm::{Dim, Fp8, Int, OptionKey, Source, Symbol, Transpose};
+use crate::gemm::{Dim, Fp8, Int, OptionKey, Scalar, Source, Symbol, Transpose};
 use crate::parse::cursor::{is_blank, is_name_byte, is_value_byte};
 use crate::parse::syntax::{Arguments, Field, value};
 use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Role, Slot};
@@ -11,7 +11,7 @@ use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Role, Slot};
 const HIPBLASLT: &str = "[Trace][rocblaslt_matmul]";
 const CUBLASLT: &str = "[Trace][cublasLt";
 
-pub const FORMAT: LogFormat = LogFormat::new(&[HIPBLASLT, CUBLASLT], parse);
+pub const FORMAT: LogFormat = LogFormat::new(&[HIPBLASLT.as_bytes(), CUBLASLT.as_bytes()], parse);
 
 const DESCRIPTORS: [&str; 4] = ["Adesc", "Bdesc", "Cdesc", "Ddesc"];
 const NUMBERS: [&str; 5] = ["rows", "cols", "ld", "a batch count", "a batch stride"];
@@ -36,6 +36,8 @@ struct LtTraceParser<'a> {
     matrices: [Matrix; 4],
     arguments: Arguments<'a>,
     has_compute_descriptor: bool,
+    /// Whether alpha and beta were written as pairs, as versions do that print their true values.
+    has_complex_scalars: bool,
 }
 
 fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
@@ -53,8 +55,14 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
         }
     };
     let (matrices, arguments) = (Default::default(), Arguments::new(cursor.symbols));
-    let mut parser =
-        LtTraceParser { cursor, slots, matrices, arguments, has_compute_descriptor: false };
+    let mut parser = LtTraceParser {
+        cursor,
+        slots,
+        matrices,
+        arguments,
+        has_compute_descriptor: false,
+        has_complex_scalars: false,
+    };
     let outcome = parser.read().and_then(|()| parser.call(source));
     parser.cursor.finish_record(source, outcome)
 }
@@ -138,10 +146,14 @@ impl LtTraceParser<'_> {
                 self.arguments.set(Field::Transpose(1), "transb", text)?
             }
             (None, _, b"alpha" | b"beta") if text != b"?" && !value::is_address(text) => {
+                self.has_complex_scalars = text.starts_with(b"(");
                 self.arguments.set_named(key, text)?;
             }
             (None, _, b"epilogue") => {
                 options.set_epilogue(text, symbols).ok_or_else(|| bad("epilogue", "a name"))?
+            }
+            (None, _, b"biasDataType") if let Some(name) = numbered_type(text) => {
+                options.set(OptionKey::BiasType, Some(name.into()))
             }
             (None, _, b"biasType" | b"biasDataType") => {
                 _ = options.set_logged(OptionKey::BiasType, text, symbols)
@@ -202,7 +214,14 @@ impl LtTraceParser<'_> {
         let is_fp8 = |name| matches!(name, Some(Symbol::F8_R | Symbol::BF8_R));
         let has_fp8 = self.arguments.types.into_iter().any(is_fp8);
         self.arguments.fp8 = (has_fp8 && source != Source::HipblasltTrace).then_some(Fp8::Ocp);
-        Ok(Outcome::call(self.arguments.gemm(source, Symbol::MATMUL)))
+        let mut gemm = self.arguments.gemm(source, Symbol::MATMUL);
+        // hipBLASLt prints the bits of any scalar as if they were those of a 32-bit float.
+        let is_misprinted =
+            matches!(gemm.compute_type, Some(Symbol::F64_R | Symbol::F16_R | Symbol::I32_R));
+        if source == Source::HipblasltTrace && is_misprinted && !self.has_complex_scalars {
+            (gemm.alpha, gemm.beta) = (Scalar::UNKNOWN, Scalar::UNKNOWN);
+        }
+        Ok(Outcome::call(gemm))
     }
 
     fn assign(&mut self, dim: Dim, matrix: usize, number: usize) {
@@ -211,6 +230,23 @@ impl LtTraceParser<'_> {
             self.slots[slot].role = Role::Dim(dim);
         }
     }
+}
+
+/// cuBLASLt logs the type of a bias as its number in the `cudaDataType` enum.
+fn numbered_type(number: &[u8]) -> Option<Symbol> {
+    Some(match number {
+        b"0" => Symbol::F32_R,
+        b"1" => Symbol::F64_R,
+        b"2" => Symbol::F16_R,
+        b"3" => Symbol::I8_R,
+        b"4" => Symbol::F32_C,
+        b"5" => Symbol::F64_C,
+        b"10" => Symbol::I32_R,
+        b"14" => Symbol::BF16_R,
+        b"28" => Symbol::F8_R,
+        b"29" => Symbol::BF8_R,
+        _ => return None,
+    })
 }
 
 fn scale_of(matrix_letter: &u8) -> OptionKey {

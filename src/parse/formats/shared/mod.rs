@@ -3,3 +3,4 @@
 pub mod lt_trace;
 pub mod profile;
 pub mod results;
+pub mod results_table;

@@ -5,7 +5,8 @@ use std::iter;
 use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
-use crate::parse::cursor::{is_in_line, is_value_byte};
+use crate::parse::cursor::{is_blank, is_in_line, is_value_byte};
+use crate::parse::cut::MAX_EMPTY_LINES;
 use crate::parse::formats::rocblas::trace;
 use crate::parse::syntax::{Arguments, Field, field_named, is_ex, value};
 use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
@@ -14,17 +15,17 @@ pub const FORMAT: LogFormat = LogFormat {
     continues_on_next_line: |line| {
         line.array_windows::<7>().any(|word| word.eq_ignore_ascii_case(b"-Gflops"))
     },
-    ..LogFormat::new(&["function,", "a_type,b_type,", "transA,transB,"], parse)
+    ..LogFormat::new(&[b"function,", b"a_type,b_type,", b"transA,transB,"], parse)
 };
 
 /// Longer than any real header. The limit keeps parsing linear on a line full of openings.
 const MAX_HEADER_BYTES: usize = 4096;
+const MAX_LINE_BYTES: usize = 16 << 10;
 
 fn parse(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
     let text = cursor.text;
-    cursor.at =
-        cursor.run_len(0, MAX_HEADER_BYTES, |byte| is_value_byte(byte) || b",/".contains(&byte));
-    let names: Vec<_> = text[..cursor.at].split_str(",").collect();
+    cursor.at = cursor.run_len(0, MAX_HEADER_BYTES, is_in_header);
+    let names = names_of(&text[..cursor.at]);
     let has = |name: &str| names.iter().any(|known| known.eq_ignore_ascii_case(name.as_bytes()));
     let source = match (has("rocblas-Gflops"), has("hipblaslt-Gflops")) {
         (true, _) => Source::RocblasResult,
@@ -45,29 +46,73 @@ fn parse(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
     cursor.finish_record(source, outcome)
 }
 
+/// A header may stand in a JSON string, or before a colour code.
+fn is_in_header(byte: u8) -> bool {
+    !byte.is_ascii_control() && !matches!(byte, b'\\' | b'"')
+}
+
+fn names_of(header: &[u8]) -> Vec<&[u8]> {
+    let mut names: Vec<_> = header.split_str(",").map(<[u8]>::trim_ascii).collect();
+    if let Some(last) = names.last_mut() {
+        *last = last.split(|&byte| !is_value_byte(byte)).next().unwrap_or(last);
+    }
+    names
+}
+
+/// The header in a line, if it has one.
+pub fn header_in(line: &[u8]) -> Option<&[u8]> {
+    let start = FORMAT.openings.iter().filter_map(|opening| line.find(opening)).min()?;
+    let header = line[start..].split(|&byte| !is_in_header(byte)).next()?;
+    Some(header).filter(|header| (FORMAT.continues_on_next_line)(header))
+}
+
+/// Whether a line is, or starts as, a line of values for `header`, and is no record of a log.
+pub fn is_values(line: &[u8], header: &[u8]) -> bool {
+    let (trans_a, cells) = (trans_a_column(&names_of(header)), split_cells(line));
+    let starts_values = cells.windows(trans_a + 3).any(|cells| {
+        let has_size = cells[trans_a + 2].iter().all(u8::is_ascii_digit);
+        has_size && has_transposes(cells, trans_a)
+    });
+    starts_values && !["0x", "MKL_VERBOSE", "rocblas_"].iter().any(|mark| line.contains_str(mark))
+}
+
+fn trans_a_column(names: &[&[u8]]) -> usize {
+    names.iter().position(|name| name.eq_ignore_ascii_case(b"transA")).unwrap_or(0)
+}
+
+fn has_transposes(cells: &[&[u8]], trans_a: usize) -> bool {
+    let letters = [last_word(cells[trans_a]), cells.get(trans_a + 1).copied().unwrap_or_default()];
+    letters.iter().all(|letter| letter.len() == 1 && value::transpose(letter).is_some())
+}
+
+/// Moves past the end of the line and a few empty lines, and then past the next line, which it returns.
+fn next_line<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
+    let mut line = &b""[..];
+    for _ in 0..=MAX_EMPTY_LINES {
+        if line.iter().copied().all(is_blank) && cursor.eat_line_end() {
+            line = cursor.peek_line(0, MAX_LINE_BYTES);
+            cursor.at += line.len();
+        }
+    }
+    line
+}
+
 fn read_values(
     cursor: &mut Cursor<'_>,
     names: &[&[u8]],
     source: Source,
 ) -> Result<Outcome, Damage> {
-    const MAX_LINE_BYTES: usize = 16 << 10;
+    let header = &cursor.text[..cursor.at];
     cursor.at += cursor.run_len(0, MAX_HEADER_BYTES, is_in_line);
-    let has_line = cursor.eat_line_end();
-    let start = cursor.at;
-    cursor.at += if has_line { cursor.run_len(0, MAX_LINE_BYTES, is_in_line) } else { 0 };
-    let line = &cursor.text[start..cursor.at];
+    let line = next_line(cursor);
     // A JSON string or a colour may end before the line does.
     let cells =
         split_cells(line.split_str("\\n").next().unwrap_or(line).trim_end_with(|end| end == ' '));
 
     // A launcher's prefix may contain commas, so the values are aligned by their transposes.
-    let trans_a = names.iter().position(|name| name.eq_ignore_ascii_case(b"transA")).unwrap_or(0);
-    let begins_values = |cells: &&[&[u8]]| {
-        let letters =
-            [last_word(cells[trans_a]), cells.get(trans_a + 1).copied().unwrap_or_default()];
-        letters.iter().all(|letter| letter.len() == 1 && value::transpose(letter).is_some())
-    };
-    let Some(cells) = cells.windows(names.len()).find(begins_values) else {
+    let trans_a = trans_a_column(names);
+    let Some(cells) = cells.windows(names.len()).find(|cells| has_transposes(cells, trans_a))
+    else {
         return Err(cursor.cut_short("its line of values"));
     };
     let row = ResultRow { names, cells, source };
@@ -79,7 +124,13 @@ fn read_values(
         gemm.nanoseconds = value::nanoseconds(value::before_colour(time), 1e3, "us")?;
     }
     let suspect = cursor.peek(0).is_none().then_some("its last column");
-    cursor.call_unless_cut(*gemm, suspect)
+    let (end, gemm) = (cursor.at, *gemm);
+    let has_more_values = is_values(next_line(cursor), header);
+    cursor.at = end;
+    match has_more_values {
+        true => Ok(Outcome::Calls(groups, Some(Damage::SharedHeader))),
+        false => cursor.call_unless_cut(gemm, suspect),
+    }
 }
 
 struct ResultRow<'a> {
@@ -119,7 +170,8 @@ impl ResultRow<'_> {
     /// One call per group. A size list shorter than the number of groups repeats its last value.
     fn groups(&self, api: Symbol, mut arguments: Arguments<'_>) -> Result<Vec<Gemm>, Damage> {
         let mut lists = Vec::new();
-        for (name, cell) in self.pairs() {
+        // The columns from the rate on are the timer's, and one of those is also named `batch`.
+        for (name, cell) in self.pairs().take_while(|(name, _)| !name.ends_with(b"flops")) {
             let Some((field @ Field::Dim(_), canonical_name)) = field_named(name) else {
                 arguments.set_named(name, cell)?;
                 continue;

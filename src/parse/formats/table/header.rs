@@ -2,28 +2,24 @@
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Column, Dim, Gemm, Int, Source, Symbol, Symbols};
+use super::names::{ColumnRole, NamedRole, is_passed_over_safely, roles_of};
+use crate::gemm::{Column, Dim, Gemm, Int, Source, Symbol, Symbols, Transpose};
 use crate::parse::Damage;
 use crate::parse::damage::{CutCause, MAX_RECORD_BYTES};
-use crate::parse::syntax::{Arguments, Field, field_named, value};
-use crate::text::{CsvRow, without_byte_order_mark};
+use crate::parse::syntax::{Arguments, Field, value};
+use crate::text::{CsvRow, excerpt, without_byte_order_mark};
+
+/// A message names at most this many columns, and shows this much of each name.
+const MAX_NAMES_SHOWN: usize = 12;
+const MAX_NAME_BYTES: usize = 40;
 
 pub struct TableHeader {
     pub separator: u8,
-    roles: Vec<Option<(ColumnRole, &'static str)>>,
+    roles: Vec<Option<NamedRole>>,
+    /// The names of the unknown columns, as a message shows them.
+    unknown_names: Vec<String>,
     /// Whether every named column is one of gemmx's own.
     pub is_own: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum ColumnRole {
-    Field(Field),
-    Api,
-    Options,
-    Label,
-    Kernel,
-    Time,
-    TotalTime,
 }
 
 /// A row's call, and the time of all the calls that it stands for.
@@ -33,6 +29,8 @@ pub struct TableCall {
 }
 
 impl TableHeader {
+    /// The `separator` of a header that was made from the keys of a line of JSON.
+    pub const JSON: u8 = b'{';
     /// The header that starts with `text`, if that names M, N and K. Several lines must be one row.
     pub fn find(text: &[u8]) -> Option<Self> {
         let text = without_byte_order_mark(text);
@@ -43,8 +41,8 @@ impl TableHeader {
         };
         let has_sizes =
             text.len() <= MAX_RECORD_BYTES && [b"K", b"M", b"N"].iter().all(|it| has_word(*it));
-        // A benchmark's result has such a line too, and is a log record.
-        if !has_sizes || text.contains_str("-Gflops") {
+        // A benchmark's result is a log record, unless a spreadsheet has changed its header.
+        if !has_sizes || (text.contains_str("-Gflops") && text.contains_str("transA,transB,")) {
             return None;
         }
         let mut row = CsvRow::default();
@@ -70,15 +68,49 @@ impl TableHeader {
     /// The header in `row`, if it names M, N and K.
     pub fn of(row: &CsvRow, separator: u8) -> Option<Self> {
         let names =
-            || row.values().map(|it| it.to_str_lossy().to_lowercase().replace([' ', '-'], "_"));
-        let is_own = names().all(|name| name.is_empty() || Column::find(&name).is_some());
-        let roles: Vec<_> = names().map(|name| role_of(&name)).collect();
-        let has = |dim| roles.iter().flatten().any(|it| it.0 == ColumnRole::Field(Field::Dim(dim)));
-        [Dim::M, Dim::N, Dim::K].into_iter().all(has).then_some(Self { separator, roles, is_own })
+            row.values().map(|it| it.to_str_lossy().to_lowercase().replace([' ', '-'], "_"));
+        let names: Vec<_> = names.collect();
+        let is_own = names.iter().all(|name| name.is_empty() || Column::find(name).is_some());
+        let roles = roles_of(&names);
+        let unknown =
+            (0..names.len()).filter(|&i| roles[i].is_none() && !is_passed_over_safely(&names[i]));
+        let unknown_names = unknown.map(|i| excerpt(row.value(i), MAX_NAME_BYTES)).collect();
+        let header = Self { separator, roles, unknown_names, is_own };
+        [Dim::M, Dim::N, Dim::K]
+            .into_iter()
+            .all(|dim| header.has_field(Field::Dim(dim)))
+            .then_some(header)
+    }
+
+    /// A note that names the unknown columns, if one of them could be something that the table lacks.
+    pub fn unread_columns(&self) -> Option<String> {
+        let has_type = [Field::Precision, Field::Type(0)].into_iter().any(|it| self.has_field(it));
+        let needs = [
+            ("TransA", self.has_field(Field::Transpose(0))),
+            ("TransB", self.has_field(Field::Transpose(1))),
+            ("B", self.has_field(Field::Dim(Dim::Batch))),
+            ("a_type", has_type),
+            ("count", self.has_count()),
+        ];
+        let lacking: Vec<_> =
+            needs.into_iter().filter(|(_, has)| !has).map(|(name, _)| name).collect();
+        let shown = &self.unknown_names[..self.unknown_names.len().min(MAX_NAMES_SHOWN)];
+        let more = if shown.len() < self.unknown_names.len() { " and more" } else { "" };
+        (!shown.is_empty() && !lacking.is_empty()).then(|| {
+            format!(
+                "passed over the unknown columns {}{more}; rename any that holds what the table lacks: {}",
+                shown.join(", "),
+                lacking.join(", ")
+            )
+        })
+    }
+
+    fn has_field(&self, field: Field) -> bool {
+        self.has(ColumnRole::Field(field))
     }
 
     pub fn has_count(&self) -> bool {
-        self.has(ColumnRole::Field(Field::Count))
+        self.has_field(Field::Count)
     }
 
     fn has(&self, role: ColumnRole) -> bool {
@@ -116,7 +148,9 @@ impl TableHeader {
                     | ColumnRole::TotalTime
                     | ColumnRole::Field(Field::Scalar(_))),
                     name,
-                )) if self.separator != b',' => row.set(role, name, &cell.replace(",", "."))?,
+                )) if b";\t".contains(&self.separator) => {
+                    row.set(role, name, &cell.replace(",", "."))?
+                }
                 Some((role, name)) => row.set(role, name, cell)?,
                 None => {}
             }
@@ -141,28 +175,8 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split_inclusive(|&byte| byte == b'\n' || byte == b'\r')
 }
 
-/// A column's role and canonical name. `name` is in lower case, with `_` between its words.
-fn role_of(name: &str) -> Option<(ColumnRole, &'static str)> {
-    let field = |name: &str| {
-        field_named(name.as_bytes()).map(|(field, name)| (ColumnRole::Field(field), name))
-    };
-    match name {
-        "api_type" => Some((ColumnRole::Api, "api_type")),
-        "options" => Some((ColumnRole::Options, "options")),
-        "source" => Some((ColumnRole::Label, "source")),
-        "time_us" => Some((ColumnRole::Time, "time_us")),
-        "total_us" => Some((ColumnRole::TotalTime, "total_us")),
-        "kernel" => Some((ColumnRole::Kernel, "kernel")),
-        "count" | "counts" => Some((ColumnRole::Field(Field::Count), "count")),
-        "b" => field("batch_count"),
-        "input_type" => field("precision"),
-        "output_type" => field("c_type"),
-        "r" | "solution_index" => None,
-        _ => {
-            let joined = name.replace('_', "");
-            field(name).or_else(|| field(&joined)).or_else(|| field(Column::find(&joined)?.name))
-        }
-    }
+fn truth_value(cell: &[u8]) -> Option<bool> {
+    value::parsed(&cell.to_ascii_lowercase())
 }
 
 struct TableRow<'a> {
@@ -181,6 +195,9 @@ impl TableRow<'_> {
         match (role, cell) {
             (ColumnRole::Field(field), _) => self.set_field(field, name, cell)?,
             (_, b"") => {}
+            (ColumnRole::OutputType, _) => [2, 3]
+                .into_iter()
+                .try_for_each(|matrix| self.set_field(Field::Type(matrix), name, cell))?,
             (ColumnRole::Api, _) => {
                 let api = symbols.intern_name(&cell.to_ascii_lowercase());
                 self.api = Some(api.ok_or_else(|| bad("a name"))?);
@@ -213,6 +230,13 @@ impl TableRow<'_> {
             // pandas writes integers as `8.0` in a column that has a missing value.
             (Field::Dim(_) | Field::Count, [int @ .., b'.', b'0']) => {
                 self.arguments.set(field, name, int)?
+            }
+            (Field::Precision | Field::Type(_), _) if let Some(usual) = value::usual_type(cell) => {
+                self.arguments.set(field, name, usual.built_in_text().as_bytes())?
+            }
+            (Field::Transpose(matrix), _) if let Some(is_transposed) = truth_value(cell) => {
+                self.arguments.transposes[matrix] =
+                    Some(if is_transposed { Transpose::T } else { Transpose::N })
             }
             (Field::Transpose(_), [_, _, ..]) => {
                 return Err(Damage::bad_value(name, cell, "N, T or C"));

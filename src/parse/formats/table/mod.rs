@@ -1,6 +1,9 @@
-//! gemmx's own CSV or TSV, or a table like it, also after a spreadsheet has saved it.
+//! gemmx's own CSV, TSV or JSON Lines, or a table like it, also after a spreadsheet has saved it.
 
 mod header;
+mod json_lines;
+mod names;
 mod parser;
 
-pub use parser::{HeaderSearch, TableParser, find_header};
+pub use header::{TableHeader, lines};
+pub use parser::{HeaderSearch, SEARCH_BYTES, TableParser, find_header};

@@ -5,17 +5,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::header::{TableCall, TableHeader, lines};
+use super::json_lines;
 use crate::gemm::{CallCounts, Source, Symbols};
 use crate::parse::damage::MAX_RECORD_BYTES;
 use crate::parse::shortcut::count_line_feeds;
 use crate::parse::sink::SequentialParser;
 use crate::parse::{
-    Damage, Outcome, ParseOptions, ParseStats, PlainParser, RecordKind, Scanner, Sink,
+    Damage, NoticeKind, Outcome, ParseOptions, ParseStats, PlainParser, RecordKind, Scanner, Sink,
 };
 use crate::text::{CsvRow, without_byte_order_mark};
 
 /// A header must start within this many bytes of an input's start, and before any log record.
-const SEARCH_BYTES: usize = 64 << 10;
+pub const SEARCH_BYTES: usize = 64 << 10;
 /// The most line breaks in a header before it has named M, N and K. It keeps the search linear.
 const MAX_HEADER_BREAKS: usize = 256;
 
@@ -46,7 +47,9 @@ pub fn find_header(
         if continues_row && let Some(header) = TableHeader::find(open_lines) {
             open_lines.truncate(open_lines.len() - line.len());
             return HeaderSearch::Found(header, at - range.start);
-        } else if let Some(header) = TableHeader::find(line) {
+        } else if let Some(header) =
+            json_lines::row(line).map(|(it, _)| it).or_else(|| TableHeader::find(line))
+        {
             open_lines.clear();
             return HeaderSearch::Found(header, at - range.start);
         }
@@ -64,6 +67,9 @@ pub struct TableParser {
     options: ParseOptions,
     symbols: Arc<Symbols>,
     header: TableHeader,
+    has_count: bool,
+    /// The header's note on its unknown columns, until a row shows that it heads a table.
+    unread_columns: Option<String>,
     /// The bytes before the header in the first chunk.
     skipped_bytes: usize,
     /// The header's lines before the one on which it was found, until its row has been read.
@@ -73,6 +79,9 @@ pub struct TableParser {
     pending: Vec<u8>,
     has_reached_log: bool,
 }
+
+/// An empty row, a header and a row of totals have no call.
+type RowOutcome = Result<Option<TableCall>, Damage>;
 
 enum RowEnd {
     After(usize),
@@ -119,6 +128,8 @@ impl TableParser {
         Self {
             options,
             symbols,
+            has_count: header.has_count(),
+            unread_columns: header.unread_columns(),
             header,
             skipped_bytes,
             header_start,
@@ -142,34 +153,20 @@ impl TableParser {
         // linear.
         let mut single_lines_end = 0;
         while let Some(line) = lines(&text[at..range.end]).next() {
-            let first = match self.header_start.is_empty() {
-                true => Cow::Borrowed(line),
-                false => [&self.header_start, line].concat().into(),
-            };
-            let new_header = TableHeader::find(&first);
-            let is_header = new_header.is_some();
-            if let Some(header) = new_header {
-                self.header = header;
-            }
-            let end = if at < single_lines_end { at + line.len() } else { range.end };
-            let rest = &text[at + line.len()..end];
-            let (len, call) = match self.split_row(&first, line.len(), rest) {
-                // A repeated header that spans lines may name the sizes on any of them.
-                RowEnd::After(len)
-                    if (is_header || len > line.len())
-                        && let Some(header) = TableHeader::of(&self.row, self.header.separator) =>
-                {
-                    self.header = header;
-                    (len, Ok(None))
-                }
-                RowEnd::After(len) if len > MAX_RECORD_BYTES => (len, Err(Damage::TooLong)),
-                RowEnd::After(len) => (len, self.header.call(&self.row, &self.symbols)),
-                RowEnd::NotYet if !is_last && at >= single_lines_end => {
-                    self.pending = text[at..end].into();
+            let is_single = at < single_lines_end;
+            let rest = &text[at + line.len()..if is_single { at + line.len() } else { range.end }];
+            let (len, call) = match self.read_row(line, rest) {
+                Ok(row) => row,
+                Err(RowEnd::NotYet) if !is_last && !is_single => {
+                    self.pending = text[at..range.end].into();
                     break;
                 }
-                stray => {
-                    let len = if let RowEnd::StrayQuote(len) = stray { len } else { end - at };
+                Err(stray) => {
+                    let len = if let RowEnd::StrayQuote(len) = stray {
+                        len
+                    } else {
+                        line.len() + rest.len()
+                    };
                     single_lines_end = single_lines_end.max(at + len);
                     (line.len(), Err(Damage::OpenQuote))
                 }
@@ -185,6 +182,12 @@ impl TableParser {
                 _ if !self.options.sources.has(Source::Csv) => stats.record(RecordKind::EXCLUDED),
                 Ok(Some(call)) => {
                     stats.record(RecordKind::logged(Source::Csv));
+                    if !self.has_count {
+                        stats.record(RecordKind::UNCOUNTED_ROW);
+                    }
+                    if let Some(note) = self.unread_columns.take() {
+                        stats.notice(stats.position(at), NoticeKind::UnreadColumns, || note);
+                    }
                     self.pass_on(call, stats.line_feeds, sink);
                 }
                 Err(damage) => stats.record_damage(at, Some(Source::Csv), damage),
@@ -195,13 +198,52 @@ impl TableParser {
         stats.relative_to(range.start..at)
     }
 
+    /// Reads the row that starts with `line` and may go on into `rest`. Returns its length and its
+    /// call, or else why it has no end.
+    fn read_row(&mut self, line: &[u8], rest: &[u8]) -> Result<(usize, RowOutcome), RowEnd> {
+        if let Some((header, cells)) = json_lines::row(line) {
+            self.set_header(header);
+            return Ok((line.len(), self.header.call(&cells, &self.symbols)));
+        }
+        let first = match self.header_start.is_empty() {
+            true => Cow::Borrowed(line),
+            false => [&self.header_start, line].concat().into(),
+        };
+        let new_header = TableHeader::find(&first);
+        let is_header = new_header.is_some();
+        if let Some(header) = new_header {
+            self.set_header(header);
+        } else if self.header.separator == TableHeader::JSON {
+            let is_empty = line.trim_ascii().is_empty();
+            return Ok((line.len(), if is_empty { Ok(None) } else { Err(Damage::NoJsonRow) }));
+        }
+        match self.split_row(&first, line.len(), rest) {
+            // A repeated header that spans lines may name the sizes on any of them.
+            RowEnd::After(len)
+                if (is_header || len > line.len())
+                    && let Some(header) = TableHeader::of(&self.row, self.header.separator) =>
+            {
+                self.set_header(header);
+                Ok((len, Ok(None)))
+            }
+            RowEnd::After(len) if len > MAX_RECORD_BYTES => Ok((len, Err(Damage::TooLong))),
+            RowEnd::After(len) => Ok((len, self.header.call(&self.row, &self.symbols))),
+            unfinished => Err(unfinished),
+        }
+    }
+
+    fn set_header(&mut self, header: TableHeader) {
+        (self.has_count, self.unread_columns) = (header.has_count(), header.unread_columns());
+        self.header = header;
+    }
+
     fn pass_on(
         &self,
         TableCall { gemm, total_nanoseconds }: TableCall,
         line: u64,
         sink: &mut dyn Sink,
     ) {
-        let is_usable = gemm.count > 0 && (!self.options.is_for_timings || self.header.has_count());
+        let is_usable = gemm.count > 0 && (!self.options.is_for_timings || self.has_count);
         match total_nanoseconds.filter(|_| is_usable) {
             Some(total) => {
                 let (calls, own_nanoseconds) = (gemm.count.into(), total.into());
@@ -224,10 +266,7 @@ impl TableParser {
         sink: &mut dyn Sink,
     ) -> ParseStats {
         self.has_reached_log = true;
-        let mut calls = Vec::new();
-        let log = Scanner::new(self.options, self.symbols.clone()).scan(text, range, &mut calls);
-        calls.iter().for_each(|(call, line)| _ = sink.call(call, stats.line_feeds + line));
-        stats.append(log);
+        Scanner::new(self.options, self.symbols.clone()).scan_after(&mut stats, text, range, sink);
         stats
     }
 
@@ -252,5 +291,7 @@ impl TableParser {
 
 fn first_record(text: &[u8], range: Range<usize>) -> Option<usize> {
     let mut parses = PlainParser::default().parse_all(text, range);
-    parses.find(|(_, parsed)| parsed.outcome != Outcome::TEXT).map(|(start, _)| start)
+    let is_record =
+        |outcome: &Outcome| *outcome != Outcome::TEXT && outcome.source() != Some(Source::Csv);
+    parses.find(|(_, parsed)| is_record(&parsed.outcome)).map(|(start, _)| start)
 }

@@ -23,25 +23,12 @@ pub use boundaries::{first_chunk_cut, is_trace, trace_cut};
 pub use chunk::TraceChunk;
 pub use reader::TraceReader;
 
-use crate::gemm::Source;
-use crate::parse::{Damage, LogFormat, Outcome};
 use crate::text::units::grouped;
 
 const MAX_NESTING: usize = 1000;
 const MAX_EVENT_BYTES: usize = 16 << 20;
 /// Each waits in memory until its trace ends. A trace with this many has tens of gigabytes.
 const MAX_OPERATORS: usize = 2_000_000;
-
-/// A trace that follows other text is reported, since only the start of an input is checked for one.
-pub const MISPLACED: LogFormat = LogFormat::new(&["\"traceEvents\""], |mut cursor, _| {
-    cursor.at = MISPLACED.openings[0].len();
-    cursor.span(|byte| byte == b' ');
-    let outcome = match cursor.eat(b":") {
-        true => Outcome::Damaged(Source::PytorchTrace, Damage::MisplacedTrace),
-        false => Outcome::TEXT,
-    };
-    cursor.finish(outcome)
-});
 
 /// A limit that a trace has passed. The rest of its input is not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 use super::arguments::Tensor;
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, OptionValue, Options, Scalar};
-use crate::gemm::{Dims, Source, Symbol, Transpose};
+use crate::gemm::{Dims, Source, Symbol, Transpose, Validity};
 
 /// Why an operator's arguments describe no product, as the end of a sentence about them.
 pub type Misfit = &'static str;
@@ -122,6 +122,7 @@ impl Product {
             alpha: self.alpha,
             beta: self.beta,
             options,
+            validity: Validity::Sound,
             source: Source::PytorchTrace,
             label: Symbol::of_source(Source::PytorchTrace),
             kernel: None,

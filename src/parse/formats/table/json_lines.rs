@@ -1,0 +1,43 @@
+//! gemmx's JSON Lines. Each line is turned into the header and the row that its CSV would have had.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+use super::TableHeader;
+use crate::gemm::{Column, Symbol};
+use crate::parse::damage::MAX_RECORD_BYTES;
+use crate::parse::syntax::is_ex;
+use crate::text::{CsvRow, without_byte_order_mark};
+
+/// `None` unless the line is an object of gemmx's own columns, with M, N and K among them. Programs
+/// print other objects with sizes, which are no calls.
+pub fn row(line: &[u8]) -> Option<(TableHeader, CsvRow)> {
+    let line = without_byte_order_mark(line).trim_ascii();
+    if !line.starts_with(b"{") || line.len() > MAX_RECORD_BYTES {
+        return None;
+    }
+    let members: BTreeMap<&str, &RawValue> = serde_json::from_slice(line).ok()?;
+    if !members.keys().all(|&key| Column::find(key).is_some_and(|column| column.name == key)) {
+        return None;
+    }
+    let text = |key: &str| {
+        let value = members.get(key).map(|value| value.get()).filter(|&value| value != "null")?;
+        Some(serde_json::from_str(value).unwrap_or_else(|_| value.to_owned()))
+    };
+    // `null` stands both for an argument that the call lacks, and for one that its log does not give.
+    let api = text("api_type").and_then(|api: String| Symbol::built_in(&api));
+    let has_compute_type = api.is_some_and(|api| api == Symbol::MATMUL || is_ex(api));
+    let hides_strides = api == Some(Symbol::MATMUL)
+        && text("compute_type").is_none()
+        && text("B").is_some_and(|batch| batch != "1");
+    let cell = |&key: &&str| {
+        text(key).unwrap_or_else(|| match key {
+            "compute_type" if !has_compute_type => "none".into(),
+            _ if key.starts_with("stride") && !hides_strides => "1".into(),
+            _ => String::new(),
+        })
+    };
+    let header = TableHeader::of(&members.keys().collect(), TableHeader::JSON)?;
+    Some((header, members.keys().map(cell).collect()))
+}
