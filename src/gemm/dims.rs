@@ -103,7 +103,7 @@ impl Int {
     /// False if either has no value.
     #[inline(always)]
     pub fn is_below(self, other: Self) -> bool {
-        (self.0 > Self::UNKNOWN.0) & (self.0 < other.0)
+        self.0 < other.0 && self.0 > Self::UNKNOWN.0
     }
 
     pub fn to_bits(self) -> u64 {

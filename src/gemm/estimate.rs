@@ -89,7 +89,7 @@ impl Gemm {
     pub fn with_usual_layout(&self) -> Self {
         let mut call = *self;
         call.types = self.types.map(|name| name.and_then(Symbol::known).or(self.types[0]));
-        let packed = Dim::LDS.into_iter().zip(self.stored_rows()).take(3);
+        let packed = Dim::LDS.into_iter().zip(self.dims.stored_rows(self.row_dims())).take(3);
         for (ld, rows) in packed.filter(|&(ld, _)| self.dims[ld].get().is_none()) {
             call.dims[ld] = rows;
         }

@@ -1,8 +1,6 @@
 //! How a call's matrices are stored, and whether their leading dimensions can hold them.
 
-use std::hint::select_unpredictable;
-
-use super::{Dim, Gemm, Int, Transpose};
+use super::{Dim, Dims, Gemm, Int, Transpose};
 
 /// Whether a call could have run as it was logged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,21 +20,29 @@ impl Gemm {
         self.validity == Validity::Doubtful
     }
 
+    /// The dims that hold the rows of A and B as they are stored. Without a transpose, nothing is
+    /// known of a matrix's rows, and its own leading dimension stands for them.
+    pub fn row_dims(&self) -> [Dim; 2] {
+        let rows = |transpose, plain, transposed, ld| match transpose {
+            Some(Transpose::N) => plain,
+            Some(_) => transposed,
+            None => ld,
+        };
+        [rows(self.trans_a, Dim::M, Dim::K, Dim::Lda), rows(self.trans_b, Dim::K, Dim::N, Dim::Ldb)]
+    }
+}
+
+impl Dims {
     /// The rows of A, B, C and D as they are stored, which is the least leading dimension of each.
     #[inline(always)]
-    pub fn stored_rows(&self) -> [Int; 4] {
-        let [m, n, k] = [self.dims[Dim::M], self.dims[Dim::N], self.dims[Dim::K]];
-        let rows = |transpose: Option<Transpose>, plain, transposed| {
-            let rows = select_unpredictable(transpose == Some(Transpose::N), plain, transposed);
-            select_unpredictable(transpose.is_some(), rows, Int::UNKNOWN)
-        };
-        [rows(self.trans_a, m, k), rows(self.trans_b, k, n), m, m]
+    pub fn stored_rows(&self, [of_a, of_b]: [Dim; 2]) -> [Int; 4] {
+        [self[of_a], self[of_b], self[Dim::M], self[Dim::M]]
     }
 
     /// For each of A, B, C and D, whether its leading dimension is known to be too small.
     #[inline(always)]
-    pub fn short_leading_dimensions(&self) -> [bool; 4] {
-        let rows = self.stored_rows();
-        std::array::from_fn(|matrix| self.dims[Dim::LDS[matrix]].is_below(rows[matrix]))
+    pub fn short_leading_dimensions(&self, row_dims: [Dim; 2]) -> [bool; 4] {
+        let rows = self.stored_rows(row_dims);
+        std::array::from_fn(|matrix| self[Dim::LDS[matrix]].is_below(rows[matrix]))
     }
 }

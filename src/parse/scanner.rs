@@ -145,7 +145,8 @@ impl Scanner {
                 layout.read_numbers(record, gemm);
             }
             apply_count(count, gemm, stats);
-            if is_doubtful(gemm, lead.end, stats) {
+            if cached.row_dims.is_some_and(|row_dims| is_doubtful(gemm, row_dims, lead.end, stats))
+            {
                 // Only this path knows where the record is, so the memo must not serve it.
                 (kind, vacancy) = (RecordKind::doubtful(gemm.source), None);
             }
@@ -186,7 +187,9 @@ fn deliver_uncached(
     let mut deliver = |gemm: &Gemm, kind, stats: &mut ParseStats| {
         let (_, gemm) = sink.call(gemm, stats.line_feeds);
         apply_count(count, gemm, stats);
-        let is_doubtful = is_doubtful(gemm, start, stats);
+        let is_logged =
+            std::mem::replace(&mut gemm.validity, Validity::Sound) == Validity::Unchecked;
+        let is_doubtful = is_logged && is_doubtful(gemm, gemm.row_dims(), start, stats);
         stats.record(if is_doubtful { RecordKind::doubtful(gemm.source) } else { kind });
     };
     match parsed.outcome {
@@ -218,23 +221,27 @@ fn apply_count(count: Option<u64>, gemm: &mut Gemm, stats: &mut ParseStats) {
     }
 }
 
-/// Settles the validity of the call whose record is at `start`.
+/// Checks the logged call whose record is at `start`, and marks it if it is doubtful.
 #[inline(always)]
-fn is_doubtful(gemm: &mut Gemm, start: usize, stats: &mut ParseStats) -> bool {
-    let is_logged = std::mem::replace(&mut gemm.validity, Validity::Sound) == Validity::Unchecked;
-    let has_short_ld = gemm.short_leading_dimensions().into_iter().fold(false, |any, it| any | it);
-    has_short_ld && is_logged && mark_doubtful(gemm, start, stats)
+fn is_doubtful(gemm: &mut Gemm, row_dims: [Dim; 2], start: usize, stats: &mut ParseStats) -> bool {
+    gemm.dims.short_leading_dimensions(row_dims).contains(&true)
+        && mark_doubtful(gemm, start, stats)
 }
 
 /// Returns false for a call that is empty, and so does no work whatever its leading dimensions.
 #[cold]
 fn mark_doubtful(gemm: &mut Gemm, start: usize, stats: &mut ParseStats) -> bool {
-    let short = gemm.short_leading_dimensions().into_iter().position(|is_short| is_short);
+    let short = gemm
+        .dims
+        .short_leading_dimensions(gemm.row_dims())
+        .into_iter()
+        .position(|is_short| is_short);
     let Some(matrix) = short.filter(|_| gemm.positive_sizes().is_some()) else { return false };
     (gemm.validity, gemm.nanoseconds) = (Validity::Doubtful, Int::UNKNOWN);
     stats.notice(stats.position(start), NoticeKind::DoubtfulCall, || {
-        let [ld, rows] = [gemm.dims[Dim::LDS[matrix]], gemm.stored_rows()[matrix]]
-            .map(|size| size.get().unwrap_or_default());
+        let [ld, rows] =
+            [gemm.dims[Dim::LDS[matrix]], gemm.dims.stored_rows(gemm.row_dims())[matrix]]
+                .map(|size| size.get().unwrap_or_default());
         let name = ["lda", "ldb", "ldc", "ldd"][matrix];
         format!(
             "the call is doubtful: {name} is {ld}, which is too small for its matrix of {rows} rows"

@@ -38,12 +38,12 @@ pub fn parse_condition(text: &str, symbols: &Symbols) -> Result<Condition, Query
             ValueType::Options if let Some(key) = OptionKey::find(&text.to_lowercase()) => {
                 option_keys.push(key)
             }
+            // A log may also have a type of the very name that people use for another.
+            ValueType::Types if let Some(usual) = parse::usual_type(text.as_bytes()) => {
+                values.extend(cell(column, text, symbols).into_iter().chain([Cell::Symbol(usual)]))
+            }
             _ => values.push(cell(column, text, symbols)?),
         }
-        // A log may have a type of the very name that people use for another.
-        let usual =
-            parse::usual_type(text.as_bytes()).filter(|_| column.values == ValueType::Types);
-        values.extend(usual.map(Cell::Symbol));
     }
     if orders != [Equal] && column.values != ValueType::Numbers {
         return invalid(&format!("{} holds text, which takes only = and !=", column.name));

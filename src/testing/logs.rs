@@ -61,6 +61,9 @@ pub const RECORDS: &[&str] = &[
 const HAND_WRITTEN: &[&str] = &[
     "-m # -k# --sizen=# --function gemm_ex -r 'h' -i # --lda # --lda #",
     "-f gemm \\\n  -m # -n # \\\r\n  -k # --ldc #",
+    "-f gemm -m # -n # -k #\n   --transposeA T $MORE",
+    "- {K: #, M: #, N: #,\n  call_count: #, function: matmul}",
+    "transA,transB,M,N,K,rocblas-Gflops,us\n\nN,T,#,#,#,9.5,#\nT,T,#,#,#,9.5,#",
 ];
 
 /// What launchers, shells and programs put before a record.

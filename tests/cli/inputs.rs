@@ -9,12 +9,6 @@ use flate2::write::GzEncoder;
 
 use crate::support::*;
 
-fn gzip(text: &str) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(text.as_bytes()).unwrap();
-    encoder.finish().unwrap()
-}
-
 #[test]
 fn archives_are_known_by_their_bytes_in_files_and_pipes() {
     let archive = [gzip(&log(1..3)), gzip(&log(2..5))].concat();

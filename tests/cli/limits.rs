@@ -14,6 +14,59 @@ fn max_rows_stops_the_run_after_that_many() {
 }
 
 #[test]
+fn max_rows_bounds_the_timings_and_the_distinct_calls_of_a_row() {
+    let alphas: String =
+        (2..9).map(|alpha| line(8).replace("--alpha 1", &format!("--alpha {alpha}"))).collect();
+    let times: String =
+        (1..9).fold("M,N,K,time_us\n".into(), |csv, m| csv + &format!("{m},24,32,5\n"));
+    let scratch = Scratch::with(&[("a.log", &alphas), ("b.log", &line(8)), ("t.csv", &times)]);
+    for flags in [["a.log", "--gpu", "h100"], ["b.log", "--timings", "t.csv"]] {
+        scratch.run(&[&["report", "--max-rows", "5"][..], &flags].concat()).expect(
+            2,
+            "",
+            "limit of 5 rows",
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn little_address_space_gives_fewer_threads_or_a_message() {
+    let scratch = Scratch::with(&[("a.log", &log(1..40_000))]);
+    let limited = |mebibytes: u32| {
+        scratch.run_limited(&format!("-v {}", mebibytes << 10), &["-j64", "a.log"])
+    };
+    for got in (20..100).step_by(4).map(limited) {
+        let has_message = got.status == Some(2) && got.err.starts_with("gemmx: error: ");
+        assert!(
+            has_message || got.status == Some(127) || got == Run::clean(csv(1..40_000)),
+            "{}",
+            got.err
+        );
+    }
+    assert!(limited(500) == Run::clean(csv(1..40_000)));
+}
+
+#[test]
+fn non_blocking_pipes_are_waited_for() {
+    use rustix::fs::{OFlags, fcntl_setfl};
+
+    let ((input, mut writer), (reader, output)) =
+        (std::io::pipe().unwrap(), std::io::pipe().unwrap());
+    fcntl_setfl(&input, OFlags::NONBLOCK)
+        .and_then(|()| fcntl_setfl(&output, OFlags::NONBLOCK))
+        .unwrap();
+    let child = gemmx(["-j2"]).stdin(input).stdout(output).spawn().unwrap();
+    // The input is empty at first, and the rows are more than the output holds.
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    let writing = std::thread::spawn(move || writer.write_all(log(1..9000).as_bytes()).unwrap());
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    assert!(std::io::read_to_string(reader).unwrap() == csv(1..9000));
+    writing.join().unwrap();
+    assert_eq!(finish(child), Run::clean(""));
+}
+
+#[test]
 fn a_whole_log_on_one_line_is_read() {
     let scratch = Scratch::with(&[("a.log", &log(0..80_000).replace('\n', ""))]);
     for flag in ["-j2", "--no-mmap"] {

@@ -1,6 +1,7 @@
 //! Runs the `gemmx` binary as a user would.
 
 mod advice;
+mod archives;
 mod arguments;
 mod browser;
 mod classic;
@@ -10,6 +11,7 @@ mod corpus;
 mod counting;
 mod damage;
 mod diff;
+mod directories;
 mod efficiency;
 mod estimates;
 mod exports;
@@ -23,9 +25,11 @@ mod manual;
 mod output_file;
 mod page;
 mod progress;
+mod quirks;
 mod ranking;
 mod report;
 mod shards;
+mod shared_streams;
 mod stored;
 mod streams;
 mod support;

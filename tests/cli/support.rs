@@ -66,6 +66,11 @@ pub fn cells(row: &Row, names: &str) -> String {
     names.split(',').map(|name| &row[name][..]).collect::<Vec<_>>().join(",")
 }
 
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes.as_ref()).and_then(|()| encoder.finish()).unwrap()
+}
+
 pub fn testdata(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "testdata", name].iter().collect()
 }

@@ -14,7 +14,7 @@ pub use leads::Leads;
 pub use memo::Memo;
 
 use super::{Outcome, Parsed, RecordKind};
-use crate::gemm::Gemm;
+use crate::gemm::{Dim, Gemm, Validity};
 use crate::vector::{self, Folding};
 
 /// Longer records are left to the plain parser.
@@ -24,6 +24,8 @@ const MAX_CACHED_BYTES: usize = 4096;
 #[derive(Clone, Copy)]
 pub struct CachedParse {
     pub gemm: Option<Gemm>,
+    /// For a logged call, the [`Gemm::row_dims`] against which its leading dimensions are checked.
+    pub row_dims: Option<[Dim; 2]>,
     pub kind: RecordKind,
     pub len: u32,
     pub decided_by: u32,
@@ -40,7 +42,10 @@ impl CachedParse {
             _ => return None,
         };
         Some(Self {
-            gemm,
+            gemm: gemm.map(|gemm| Gemm { validity: Validity::Sound, ..gemm }),
+            row_dims: gemm
+                .filter(|gemm| gemm.validity == Validity::Unchecked)
+                .map(|gemm| gemm.row_dims()),
             kind,
             len: parsed.len.get() as u32,
             decided_by: decided_by as u32,

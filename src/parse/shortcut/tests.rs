@@ -55,10 +55,8 @@ fn a_learned_layout_reads_other_numbers() {
         };
         let mut gemm = layout.cached.gemm.unwrap();
         layout.read_numbers(other.as_bytes(), &mut gemm);
-        assert_eq!(
-            [gemm],
-            PlainParser::default().parse(other.as_bytes(), 0, &FORMATS[0]).outcome.calls()
-        );
+        let parsed = PlainParser::default().parse(other.as_bytes(), 0, &FORMATS[0]);
+        assert_eq!(Some(gemm), CachedParse::new(other.as_bytes(), &parsed).unwrap().gemm);
         read += 1;
     }
     assert!(read > 50);

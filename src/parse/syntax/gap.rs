@@ -39,15 +39,11 @@ impl Gap {
         self.missing.trailing_zeros() as usize
     }
 
-    pub fn len(self) -> u32 {
-        self.missing.count_ones()
-    }
-
     /// Whether it takes some options of a group, such as the leading dimensions, and leaves others.
     /// One option more or less, in the gap or after it, is within what people write.
     pub fn divides(self, groups: &[u64]) -> bool {
         let divides = |&group: &u64| group & self.missing != 0 && group & self.given != 0;
-        self.len() > 1 && self.options_after() > 1 && groups.iter().any(divides)
+        self.missing.count_ones() > 1 && self.options_after() > 1 && groups.iter().any(divides)
     }
 
     fn span(self) -> u64 {

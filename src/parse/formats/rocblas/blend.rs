@@ -11,7 +11,7 @@ pub struct Provenance {
     order: LogOrder,
     repeated: Opts,
     /// Whether it has an option that rocBLAS never logs.
-    pub is_edited: bool,
+    is_edited: bool,
     /// Whether its last option is one that ends a record, and that people have no use for.
     ends_as_logged: bool,
 }
@@ -53,11 +53,15 @@ impl Provenance {
         }
     }
 
+    /// Whether the library may have logged the command, so that its leading dimensions are checked.
+    /// If it lacks only alpha, the digits of K may have run into those of another record's alpha.
+    pub fn may_be_logged(&self, missing: Opts) -> bool {
+        !self.is_edited && missing.without(Opts::default().with(Opt::Alpha)).first().is_none()
+    }
+
     fn gap(&self, function: RocblasFunction) -> Option<Opt> {
         let gap = self.order.gap(function.logged.to_bits())?;
         let first = Opt::at(gap.first()).filter(|&first| first as usize > Opt::K as usize)?;
-        // With nothing but alpha missing, the digits of K may have run into those of another alpha.
-        let is_alpha = first == Opt::Alpha && gap.len() == 1;
-        (is_alpha || self.ends_as_logged || gap.divides(&Opts::GROUPS)).then_some(first)
+        (self.ends_as_logged || gap.divides(&Opts::GROUPS)).then_some(first)
     }
 }

@@ -32,8 +32,10 @@ pub fn roles_of(names: &[String]) -> Vec<Option<NamedRole>> {
 
 /// Whether a column that has no role is known not to describe the problem.
 pub fn is_passed_over_safely(name: &str) -> bool {
-    let is_label =
-        matches!(name.trim_end_matches('s'), "" | "note" | "comment" | "name" | "id" | "layer");
+    let is_label = matches!(
+        name.trim_end_matches('s'),
+        "" | "note" | "memo" | "comment" | "name" | "id" | "layer"
+    );
     let is_measurement =
         ["time", "runtime", "gflop", "tflop"].iter().any(|start| name.starts_with(start))
             && name != "times";
