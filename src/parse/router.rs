@@ -196,15 +196,16 @@ impl Router {
             self.trace = Some(TraceReader::new(self.options, self.symbols.clone()));
             return Some(InputKind::Trace);
         }
-        let search = match self.is_no_table {
-            true => table::HeaderSearch::Absent,
-            false => {
-                table::find_header(text, range.clone(), self.searched_bytes, &mut self.open_lines)
-            }
-        };
-        self.is_no_table = matches!(search, table::HeaderSearch::Absent);
         let head = &text
             [range.start..range.end.min(range.start + table::SEARCH_BYTES - self.searched_bytes)];
+        let results_end = ResultsParser::first_header_end(head);
+        // Whichever header comes first decides.
+        let range = results_end.map_or(range.clone(), |end| range.start..range.start + end);
+        let search = match self.is_no_table {
+            true => table::HeaderSearch::Absent,
+            false => table::find_header(text, range, self.searched_bytes, &mut self.open_lines),
+        };
+        self.is_no_table = matches!(search, table::HeaderSearch::Absent);
         match search {
             table::HeaderSearch::Found(header, skipped_bytes) => {
                 let (start, symbols) = (std::mem::take(&mut self.open_lines), self.symbols.clone());
@@ -213,7 +214,7 @@ impl Router {
                 self.parser = Some(Box::new(parser));
                 Some(InputKind::Table)
             }
-            _ if ResultsParser::is_needed_for(head) => {
+            _ if results_end.is_some() => {
                 self.parser =
                     Some(Box::new(ResultsParser::new(self.options, self.symbols.clone())));
                 Some(InputKind::Results)

@@ -11,7 +11,7 @@ use crate::support::*;
 
 #[test]
 fn archives_are_known_by_their_bytes_in_files_and_pipes() {
-    let archive = [gzip(&log(1..3)), gzip(&log(2..5))].concat();
+    let archive = [gzip(log(1..3)), gzip(log(2..5))].concat();
     let zstd = zstd::encode_all(line(5).as_bytes(), 1).unwrap();
     let scratch = Scratch::with(&[("a.log", &archive), ("b.gz", &zstd), ("c.gz", &line(6))]);
     assert_eq!(scratch.run(&["a.log", "b.gz", "c.gz"]), Run::clean(csv(1..7)));
@@ -20,7 +20,7 @@ fn archives_are_known_by_their_bytes_in_files_and_pipes() {
 
 #[test]
 fn a_cut_archive_is_damage_and_a_corrupt_one_an_error() {
-    let archive = gzip(&log(1..4));
+    let archive = gzip(log(1..4));
     let mut corrupt = archive.clone();
     corrupt[archive.len() - 8] ^= 1;
     let cut = &archive[..archive.len() - 8];
@@ -60,7 +60,7 @@ fn a_directory_is_read_in_natural_order_and_each_file_once() {
     let scratch = Scratch::with(&[
         ("logs/rank10.log", &line(4)),
         ("logs/rank2.log", &line(1)),
-        ("logs/rank3/b.gz", &gzip(&line(3))),
+        ("logs/rank3/b.gz", &gzip(line(3))),
         ("logs/rank3/a.log", &line(2)),
         ("elsewhere/x.log", &line(5)),
     ]);

@@ -109,6 +109,16 @@ fn any_number_of_results_may_share_a_header() {
 }
 
 #[test]
+fn a_bad_result_or_a_remark_costs_no_later_result() {
+    let table = "transA,transB,M,N,K,rocblas-Gflops,us\nN,T,1,2,3,9,7\nN,T,\"1,280\",2,3,9,7\n# again\nN,T,4,2,3,9,7\n";
+    piped(&["--columns", "M"], table).expect(
+        0,
+        "M\n1\n4\n",
+        "<stdin>:3: M takes a 64-bit whole number",
+    );
+}
+
+#[test]
 fn the_libraries_own_quirks_are_undone() {
     for (file, columns, rows) in [
         ("profile-grouped.log", "M,N,K,count", &["64,8,32,2", "64,24,32,2"][..]),

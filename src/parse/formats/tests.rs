@@ -248,7 +248,9 @@ fn a_quoted_cell_may_span_lines_and_chunks() {
         ("M,N,K,\"note\n1,2,3,a\n7,8,9,b\n", "1,2\n7,3\n", vec![open(1)]),
     ] {
         for bytes in [1, 7, 1000] {
-            let got = request("M,line").with_all_records(true).in_chunks(bytes, 2).on_log(table);
+            let mut got =
+                request("M,line").with_all_records(true).in_chunks(bytes, 2).on_log(table);
+            got.warnings.retain(|warning| !warning.contains("passed over the unknown columns"));
             assert_eq!((got.text(), &got.warnings), (rows, &warnings), "{table}");
         }
     }

@@ -69,10 +69,7 @@ pub fn header_in(line: &[u8]) -> Option<&[u8]> {
 /// Whether a line is, or starts as, a line of values for `header`, and is no record of a log.
 pub fn is_values(line: &[u8], header: &[u8]) -> bool {
     let (trans_a, cells) = (trans_a_column(&names_of(header)), split_cells(line));
-    let starts_values = cells.windows(trans_a + 3).any(|cells| {
-        let has_size = cells[trans_a + 2].iter().all(u8::is_ascii_digit);
-        has_size && has_transposes(cells, trans_a)
-    });
+    let starts_values = cells.windows(trans_a + 3).any(|cells| has_transposes(cells, trans_a));
     starts_values && !["0x", "MKL_VERBOSE", "rocblas_"].iter().any(|mark| line.contains_str(mark))
 }
 

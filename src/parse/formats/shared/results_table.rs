@@ -17,33 +17,45 @@ pub struct ResultsParser {
     scanner: Scanner,
     /// The header of the lines of values that are being read.
     header: Option<Vec<u8>>,
+    /// Whether other text has come since the header's last line of values.
+    is_interrupted: bool,
     /// Whether the header has had its own line of values, which the scanner reads with it.
     has_had_values: bool,
 }
 
 impl ResultsParser {
     pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
-        Self { scanner: Scanner::new(options, symbols), header: None, has_had_values: false }
+        Self {
+            scanner: Scanner::new(options, symbols),
+            header: None,
+            is_interrupted: false,
+            has_had_values: false,
+        }
     }
 
-    /// Whether a header of results starts in `text`.
-    pub fn is_needed_for(text: &[u8]) -> bool {
-        text.contains_str("flops") && lines(text).any(|line| header_in(line).is_some())
+    /// The end of the first line of `text` that has a header of results.
+    pub fn first_header_end(text: &[u8]) -> Option<usize> {
+        let mut end = 0;
+        let mut lines = lines(text).inspect(|line| end += line.len());
+        (text.contains_str("flops") && lines.any(|line| header_in(line).is_some())).then_some(end)
     }
 
     /// The header for `line`, if that is a line of values with no header of its own.
     fn shared_header(&mut self, line: &[u8]) -> Option<&[u8]> {
         if let Some(header) = line.contains_str("flops").then(|| header_in(line)).flatten() {
-            (self.header, self.has_had_values) = (Some(header.into()), false);
+            (self.header, self.is_interrupted, self.has_had_values) =
+                (Some(header.into()), false, false);
             return None;
-        } else if is_values(line, self.header.as_ref()?) {
-            return self
-                .header
-                .as_deref()
-                .filter(|_| std::mem::replace(&mut self.has_had_values, true));
         }
-        // hipblaslt-bench describes each solution on lines that start with two dashes.
-        self.header.take_if(|_| !matches!(line.trim_ascii(), [] | [b'-', b'-', ..]));
+        let header = self.header.as_deref()?;
+        // After other text, a line of another width belongs to something else. Before, it is damage.
+        let commas = |text: &[u8]| text.iter().filter(|&&byte| byte == b',').count();
+        if is_values(line, header) && (!self.is_interrupted || commas(line) == commas(header)) {
+            let is_own_line = !self.has_had_values && !self.is_interrupted;
+            (self.is_interrupted, self.has_had_values) = (false, true);
+            return (!is_own_line).then_some(header);
+        }
+        self.is_interrupted |= !line.trim_ascii().is_empty();
         None
     }
 }

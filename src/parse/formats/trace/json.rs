@@ -83,7 +83,7 @@ impl Gap {
             return Self { len: 4, line_feeds: 1, commas: 1 };
         }
         let mut gap = Self::default();
-        while let Some(&byte @ (b',' | b' ' | b'\n' | b'\r' | b'\t')) = text.get(gap.len) {
+        while let Some(&byte @ (b',' | b' ' | b'\n' | b'\r' | b'\t' | 0x0c)) = text.get(gap.len) {
             gap.line_feeds += u64::from(byte == b'\n');
             gap.commas += usize::from(byte == b',');
             gap.len += 1;
