@@ -82,7 +82,8 @@ impl Scanner {
             };
             at = start + self.read_record(text, at..start, format, count, &mut stats, sink);
         }
-        stats.line_feeds += count_line_feeds(&text[at..range.end]);
+        // A record runs past the cut only if a mapped file has been truncated since the cut was found.
+        stats.line_feeds += count_line_feeds(&text[at.min(range.end)..range.end]);
         stats
     }
 

@@ -146,6 +146,13 @@ proptest! {
     }
 }
 
+/// The pages of a mapped file read as NULs once it is truncated, also around a cut that was found before.
+#[test]
+fn a_chunk_that_has_turned_to_nuls_gives_no_call() {
+    let mut calls = Vec::new();
+    assert_eq!((scanner().scan(&[0; 1000], 0..900, &mut calls).bytes, calls), (900, vec![]));
+}
+
 /// With unbounded lookahead, a parser would examine thousands of bytes for each byte of input.
 #[test]
 fn endless_openings_are_read_in_one_pass() {

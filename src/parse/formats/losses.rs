@@ -23,7 +23,7 @@ fn nul_run(mut cursor: Cursor<'_>, _: &mut Vec<Slot>) -> Parsed {
     cursor.at = cursor.run_len(0, MAX_RECORD_BYTES, |byte| byte == 0);
     if cursor.peek(0) == Some(0) {
         // The rest of a long run must be long enough to be found again.
-        cursor.at -= MIN_LOST_BYTES;
+        cursor.at = cursor.at.saturating_sub(MIN_LOST_BYTES);
         return cursor.finish(Outcome::TEXT);
     }
     // Binary files have such runs too, but not within a line of text.
