@@ -224,7 +224,7 @@ fn decode_reader(mut reader: ByteSource) -> io::Result<Decoded> {
 
 /// Reads the start of a text, to see what it holds.
 pub fn head_of(text: &mut ByteSource) -> io::Result<Vec<u8>> {
-    let mut head = Vec::new();
+    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     match text.take(HEAD_BYTES).read_to_end(&mut head) {
         // The text so far is valid, and an archive repeats its damage to the next read.
         Err(error) if !ArchiveDamage::is_cause_of(&error) => Err(error),

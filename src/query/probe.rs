@@ -14,6 +14,8 @@ use crate::output::is_export;
 use crate::parse::{InputKind, NoticeKind, ParseOptions, ParseStats, Router, Scanner};
 
 const PROBE_READ_BYTES: usize = 16 << 10;
+/// More than the longest header or command that gemmx writes. This much tells most files' roles.
+const SHORT_HEAD_BYTES: usize = 1024;
 
 /// What a file in a directory seems to hold. Data is read in preference to parts, parts in
 /// preference to gemmx's own tables, and those in preference to its exports.
@@ -64,9 +66,14 @@ pub fn role_of(origin: &Origin) -> FileRole {
 }
 
 pub fn role_by_head(origin: &Origin, head: &[u8]) -> FileRole {
-    if input::is_tar(head) {
-        return FileRole::Unknown;
+    match role_by_text(origin, &head[..head.len().min(SHORT_HEAD_BYTES)]) {
+        _ if input::is_tar(head) => FileRole::Unknown,
+        FileRole::Unknown if head.len() > SHORT_HEAD_BYTES => role_by_text(origin, head),
+        role => role,
     }
+}
+
+fn role_by_text(origin: &Origin, head: &[u8]) -> FileRole {
     let (options, symbols, mut calls) = (ParseOptions::default(), Arc::default(), Vec::new());
     let mut router = Router::new(options, Arc::clone(&symbols));
     let lines = head.rfind_byte(b'\n').map_or(head, |end| &head[..=end]);
