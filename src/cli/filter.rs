@@ -79,10 +79,8 @@ pub fn run(args: &Args) -> Outcome {
     let shows_times = request.selection.uses(&[RowValue::Time, RowValue::Gflops])
         || request.selection.uses(&RowValue::OF_TOTAL_TIME);
     let needs_gpu = request.selection.column_that_needs_gpu().is_some();
-    if request.selection.gpu.is_some()
-        && !needs_gpu
-        && !request.selection.uses(&RowValue::OF_TOTAL_TIME)
-    {
+    // Beside measured times, `--gpu` may be there to choose among the results of a tuned table.
+    if request.selection.gpu.is_some() && !needs_gpu && !shows_times {
         messages.note(
             "--gpu shows only with --top or --cover, or in columns such as total_us and est_us",
         );

@@ -4,8 +4,10 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::selection::ColumnArgs;
 use super::{Failure, Messages};
-use crate::gemm::Fp8;
-use crate::output::{CountsShown, Export, OutputFormat, TARGETS, TableFormat};
+use crate::gemm::{AiterFamily, Fp8};
+use crate::output::{
+    CountsShown, Export, ExportOptions, OutputFormat, TARGETS, TableFormat, TunableopKeys,
+};
 
 #[derive(clap::Args)]
 pub struct FormatArgs {
@@ -16,6 +18,14 @@ pub struct FormatArgs {
     /// The flavour of FP8 for an export to name, which most logs leave out
     #[arg(long, value_name = "FLAVOUR", value_parser = one_of(FLAVOURS.into()), ignore_case = true)]
     fp8: Option<Fp8>,
+
+    /// The family of kernels for --to aiter, if the problems are of several
+    #[arg(long, value_name = "NAME", value_parser = aiter_family(), ignore_case = true)]
+    aiter_family: Option<AiterFamily>,
+
+    /// The form of the FP8 keys for --to tunableop [default: as they were read, or else rocm]
+    #[arg(long, value_name = "FORM", value_parser = one_of(KEY_FORMS.into()), ignore_case = true)]
+    tunableop_keys: Option<TunableopKeys>,
 
     /// Leave out the header line
     #[arg(long)]
@@ -33,12 +43,28 @@ const FLAVOURS: [(Fp8, &str, &str); 2] = [
     (Fp8::Fnuz, "fnuz", "AMD's gfx942"),
 ];
 
+const KEY_FORMS: [(TunableopKeys, &str, &str); 2] = [
+    (TunableopKeys::Rocm, "rocm", "PyTorch on ROCm, and on CUDA before 2.15"),
+    (TunableopKeys::Cuda, "cuda", "PyTorch on CUDA from 2.15 on"),
+];
+
 impl FormatArgs {
     pub fn resolve(
         &self,
         columns: &ColumnArgs,
         messages: Messages,
     ) -> Result<OutputFormat, Failure> {
+        let Self { fp8, aiter_family, tunableop_keys, .. } = *self;
+        let flags = [
+            ("--aiter-family", aiter_family.is_some(), "aiter"),
+            ("--tunableop-keys", tunableop_keys.is_some(), "tunableop"),
+        ];
+        for (flag, is_given, target) in flags {
+            if is_given && !matches!(self.to, OutputFormat::Export(it) if it.target.name == target)
+            {
+                messages.note(format_args!("{flag} changes only --to {target}"));
+            }
+        }
         let OutputFormat::Export(Export { target, .. }) = self.to else {
             self.fp8.inspect(|_| messages.note("--fp8 changes only exports"));
             return Ok(self.to);
@@ -49,7 +75,9 @@ impl FormatArgs {
         } else if let (true, CountsShown::Never(note)) = (columns.count, target.counts) {
             messages.note(note);
         }
-        Ok(OutputFormat::Export(Export { target, fp8: self.fp8, asks_for_counts: columns.count }))
+        let options =
+            ExportOptions { fp8, asks_for_counts: columns.count, aiter_family, tunableop_keys };
+        Ok(OutputFormat::Export(Export { target, options }))
     }
 }
 
@@ -57,10 +85,14 @@ pub fn table_format() -> impl TypedValueParser<Value = TableFormat> {
     one_of(TABLES.map(|(format, name, _)| (format, name, "")).into())
 }
 
+fn aiter_family() -> impl TypedValueParser<Value = AiterFamily> {
+    one_of(AiterFamily::NAMED.map(|(family, name)| (family, name, "")).into())
+}
+
 fn format() -> impl TypedValueParser<Value = OutputFormat> {
     let tables = TABLES.map(|(format, name, help)| (OutputFormat::Table(format), name, help));
     let exports = TARGETS.iter().map(|target| {
-        let export = Export { target, fp8: None, asks_for_counts: false };
+        let export = Export { target, options: ExportOptions::default() };
         (OutputFormat::Export(export), target.name, target.about)
     });
     one_of(tables.into_iter().chain(exports).collect())

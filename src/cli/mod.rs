@@ -30,7 +30,7 @@ use status::{Failure, Outcome, Status};
 
 use crate::query::HOW_TO_LOG;
 
-/// Print each distinct GEMM of rocBLAS, hipBLASLt, cuBLAS, MKL and TunableOp logs once, as CSV.
+/// Print each distinct GEMM of BLAS logs and PyTorch traces once, as CSV.
 #[derive(Parser)]
 #[command(name = "gemmx", version, max_term_width = 100)]
 #[command(after_help = filter::EXAMPLES)]

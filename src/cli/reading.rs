@@ -33,6 +33,10 @@ pub struct ReadArgs {
     #[arg(long)]
     no_leading_counts: bool,
 
+    /// Read tables as aiter writes them: row-major, with M for the tokens
+    #[arg(long)]
+    row_major: bool,
+
     /// Read files instead of mapping them into memory
     #[arg(long)]
     no_mmap: bool,
@@ -64,7 +68,12 @@ impl ReadArgs {
             if self.from.is_empty() { Sources::ALL } else { Sources::named(&self.from.concat()) };
         let reads_leading_counts = !self.no_leading_counts;
         RunOptions {
-            parse: ParseOptions { sources, reads_leading_counts, ..ParseOptions::default() },
+            parse: ParseOptions {
+                sources,
+                reads_leading_counts,
+                is_row_major: self.row_major,
+                ..ParseOptions::default()
+            },
             threads: self.threads,
             maps_files: !self.no_mmap,
             max_rows: Some(self.max_rows),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::reading::FinishedRun;
 use super::{CommonArgs, Failure, Outcome, ReadArgs, Status, files};
-use crate::gemm::{COLUMNS, Column, Gpu, Source, Symbols};
+use crate::gemm::{Bucket, COLUMNS, Column, Gpu, Source, Symbols};
 use crate::query::{self, QueryError, Request, parse_condition};
 use crate::tally::{Percentage, Selection};
 
@@ -35,6 +35,10 @@ pub struct SelectionArgs {
     /// Keep what matches, such as 'M>=1024' or 'a_type=f16_r,bf16_r'; repeat to require several
     #[arg(long = "where", value_name = "CONDITION", value_parser = condition)]
     conditions: Vec<String>,
+
+    /// Round M, N, K or B up before calls are grouped, as in N=pow2, N=aiter or K=64; may be repeated
+    #[arg(long, value_name = "SIZE=RULE", value_delimiter = ',')]
+    bucket: Vec<Bucket>,
 
     /// Put the largest first [default with --top and --cover: total_us with --gpu or traces, else total_flops]
     #[arg(long, value_name = "COLUMN", value_parser = query::column)]
@@ -71,6 +75,7 @@ impl SelectionArgs {
     pub fn request(&self, selection: Selection, reading: &ReadArgs) -> Result<Request, QueryError> {
         let mut request = Request::new(Selection { gpu: self.gpu, ..selection }, reading.options());
         self.conditions.iter().try_for_each(|condition| request.filter(condition))?;
+        self.bucket.iter().for_each(|&bucket| request.selection.buckets.add(bucket));
         request.rank(self.sort, self.cover, self.top)?;
         request.check().map(|()| request)
     }

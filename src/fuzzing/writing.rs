@@ -1,9 +1,10 @@
 //! Checks that any parsed call can be written to a part and to every export.
 
+use bstr::ByteSlice;
 use indexmap::IndexSet;
 
 use crate::gemm::{CallCounts, Fp8, Gemm, Symbols};
-use crate::output::{Export, TARGETS};
+use crate::output::{Export, ExportOptions, TARGETS};
 use crate::parse::part::{PartRow, read_call, read_sums};
 use crate::tally::FittedCall;
 
@@ -12,7 +13,8 @@ pub fn check_calls(calls: &[(Gemm, u64)], symbols: &Symbols) {
     distinct.iter().for_each(|&call| check_row_of_part(call, symbols));
     for target in TARGETS {
         for fp8 in [None, Some(Fp8::Ocp), Some(Fp8::Fnuz)] {
-            check_export(Export { target, fp8, asks_for_counts: true }, &distinct);
+            let options = ExportOptions { fp8, asks_for_counts: true, ..ExportOptions::default() };
+            check_export(Export { target, options }, &distinct);
         }
     }
 }
@@ -30,15 +32,23 @@ fn check_row_of_part(call: Gemm, symbols: &Symbols) {
 }
 
 fn check_export(export: Export, calls: &[Gemm]) {
-    let (fit, mut exporter) = (export.fitter(), (export.target.exporter)());
+    let (fit, mut exporter) = (export.fitter(), export.exporter());
     let is_command = export.target.name.ends_with("-bench");
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" \n_.+-".contains(byte);
+    let is_in_script = |byte: &u8| export.target.name == "torch-bench" && b",=".contains(byte);
     for FittedCall { call, .. } in calls.iter().map(fit).filter(|it| !it.is_left_out) {
         let mut line = Vec::new();
         exporter.row(&call, Some(call.count.into()), &mut line);
-        let line_feed = line.iter().position(|&byte| byte == b'\n');
-        assert_eq!(line_feed, line.len().checked_sub(1), "{}", line.escape_ascii());
-        assert!(!is_command || line.iter().all(is_plain), "{}", line.escape_ascii());
+        // aiter's first row comes with its header.
+        let line = line.strip_prefix(b"B,").unwrap_or(&line);
+        let header_len = line.find_byte(b'\n').filter(|_| line.starts_with(b"M,N,K"));
+        let line = &line[header_len.map_or(0, |len| len + 1)..];
+        assert_eq!(line.find_byte(b'\n'), line.len().checked_sub(1), "{}", line.escape_ascii());
+        assert!(
+            !is_command || line.iter().all(|byte| is_plain(byte) || is_in_script(byte)),
+            "{}",
+            line.escape_ascii()
+        );
     }
     exporter.finish(&mut Vec::new());
 }

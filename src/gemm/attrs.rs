@@ -5,7 +5,8 @@
 use std::hash::{Hash, Hasher};
 
 use super::{
-    Cell, Dims, Fp8, Gemm, Int, NameField, Options, Scalar, Source, Symbol, Transpose, Validity,
+    Cell, Dims, Fp8, Gemm, Int, NameField, Options, Scalar, Source, SourceDetail, Symbol,
+    Transpose, Validity,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,6 +17,7 @@ pub struct Attrs {
     pub options: Options,
     label: Symbol,
     kernel: Option<Symbol>,
+    detail: SourceDetail,
     source: Source,
     fp8: Option<Fp8>,
     validity: Validity,
@@ -34,17 +36,20 @@ pub enum Attr {
 }
 
 impl Attrs {
-    pub const WORDS: usize = 11;
+    pub const WORDS: usize = 12;
     #[inline(always)]
     pub fn of(call: &Gemm) -> Self {
-        let Gemm { types, alpha, beta, options, label, kernel, source, fp8, validity, .. } = *call;
-        Self { types, alpha, beta, options, label, kernel, source, fp8, validity }
+        let Gemm {
+            types, alpha, beta, options, label, kernel, detail, source, fp8, validity, ..
+        } = *call;
+        Self { types, alpha, beta, options, label, kernel, detail, source, fp8, validity }
     }
 
     /// One untimed call with these attributes. The struct literal lists every field of [`Gemm`], so
     /// that a new field cannot be left out of the tally's keys by mistake.
     pub fn to_call(self, dims: Dims, names: [Option<Symbol>; NameField::COUNT]) -> Gemm {
-        let Self { types, alpha, beta, options, label, kernel, source, fp8, validity } = self;
+        let Self { types, alpha, beta, options, label, kernel, detail, source, fp8, validity } =
+            self;
         let [trans_a, trans_b, api, compute_type] = names;
         Gemm {
             api,
@@ -60,6 +65,7 @@ impl Attrs {
             source,
             label,
             kernel,
+            detail,
             validity,
             count: 1,
             nanoseconds: Int::UNKNOWN,
@@ -82,13 +88,27 @@ impl Attrs {
     /// All fields as integers, which compare and hash without a branch for each field.
     #[inline(always)]
     pub fn words(&self) -> [u64; Self::WORDS] {
-        let Self { types, alpha, beta, options, label, kernel, source, fp8, validity } = *self;
+        let Self { types, alpha, beta, options, label, kernel, detail, source, fp8, validity } =
+            *self;
         let [a, b, c, d] = types.map(|name| u64::from(name.map_or(0, Symbol::id)));
         let ([alpha, alpha_i], [beta, beta_i]) = (alpha.to_bits(), beta.to_bits());
         let (fp8, [p, q, r, s, t]) = (fp8.map_or(2, |it| it as u64), options.to_bits());
         let names = u64::from(kernel.map_or(0, Symbol::id)) | u64::from(label.id()) << 16;
         let rest = names | (source as u64) << 32 | fp8 << 40 | (validity as u64) << 48;
-        [a | b << 16 | c << 32 | d << 48, alpha, alpha_i, beta, beta_i, p, q, r, s, t, rest]
+        [
+            a | b << 16 | c << 32 | d << 48,
+            alpha,
+            alpha_i,
+            beta,
+            beta_i,
+            p,
+            q,
+            r,
+            s,
+            t,
+            rest,
+            detail.to_bits(),
+        ]
     }
 
     /// A copy with only the `shown` attributes. Two copies are equal if their shown cells are.
@@ -100,6 +120,7 @@ impl Attrs {
             options: Options::default(),
             label: Symbol::UNKNOWN,
             kernel: None,
+            detail: SourceDetail::None,
             source: Source::Csv,
             fp8: None,
             validity: Validity::Sound,
@@ -120,10 +141,8 @@ impl Attrs {
 
 impl Hash for Attrs {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let [pairs @ .., last] = self.words();
-        for &[low, high] in pairs.as_chunks().0 {
+        for &[low, high] in self.words().as_chunks().0 {
             hasher.write_u128(u128::from(high) << 64 | u128::from(low));
         }
-        hasher.write_u64(last);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{AbsentStyle, Dims, Int, Options, Source, Symbol, Validity};
+use super::{AbsentStyle, Dim, Dims, Int, Options, Source, SourceDetail, Symbol, Validity};
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +26,7 @@ pub struct Gemm {
     pub label: Symbol,
     /// The GPU kernel that took most of the call's time.
     pub kernel: Option<Symbol>,
+    pub detail: SourceDetail,
     pub validity: Validity,
     /// How many calls the record stands for.
     pub count: u64,
@@ -87,6 +88,16 @@ impl Fp8 {
 }
 
 impl Gemm {
+    /// The same product of the transposed matrices, which turns a row-major call into a column-major one.
+    pub fn swap_inputs(&mut self) {
+        std::mem::swap(&mut self.trans_a, &mut self.trans_b);
+        for (a, b) in [(Dim::M, Dim::N), (Dim::Lda, Dim::Ldb), (Dim::StrideA, Dim::StrideB)] {
+            self.dims.0.swap(a as usize, b as usize);
+        }
+        self.types.swap(0, 1);
+        self.options.swap_inputs();
+    }
+
     /// The name fields, indexed by [`NameField`].
     #[inline(always)]
     pub fn names(&self) -> [Option<Symbol>; NameField::COUNT] {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Symbol;
+use super::{AmdChip, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gpu {
@@ -80,6 +80,15 @@ const GPUS: &[Gpu] = &[
     gpu("mi355x",    [ 78.6, 157.3,    0.0, 2516.6, 5033.2, 10066.3], 8000.0, AMD),
 ];
 
+/// The architecture and the compute units of each AMD GPU. An MI250 has fewer than an MI250X.
+const CHIPS: [(&str, u16, &[u16]); 5] = [
+    ("mi210", 0x90a, &[104]),
+    ("mi250x", 0x90a, &[104, 110]),
+    ("mi300x", 0x942, &[304]),
+    ("mi325x", 0x942, &[304]),
+    ("mi355x", 0x950, &[256]),
+];
+
 /// The peaks of a GPU that the user described, as multiples of its 16-bit rate.
 const USUAL_RATIOS: [f64; 6] = [1.0 / 16.0, 1.0 / 16.0, 0.0, 1.0, 2.0, 4.0];
 
@@ -121,6 +130,16 @@ impl Gpu {
             gpu.name.is_some_and(|name| name.split('-').all(|word| words.contains(&word)))
         };
         GPUS.iter().rfind(is_named).copied().filter(|_| !words.contains(&"mig"))
+    }
+
+    /// Whether it could be `chip`. A GPU that the user described could be any.
+    pub fn could_be(&self, chip: AmdChip) -> bool {
+        let fits = |&(name, gfx, units): &(_, _, &[u16])| {
+            Some(name) == self.name
+                && [0, gfx].contains(&chip.gfx)
+                && (chip.compute_units == 0 || units.contains(&chip.compute_units))
+        };
+        self.name.is_none() || CHIPS.iter().any(fits)
     }
 
     pub fn has_tf32(&self) -> bool {

@@ -1,12 +1,15 @@
 //! The types that every stage shares: the record of one call, its columns, its cost on a GPU, and
 //! the sources.
 
+mod aiter;
 mod attrs;
+mod bucket;
 mod call;
 mod cell;
 mod column;
 mod cost;
 mod counts;
+mod detail;
 mod dims;
 mod estimate;
 mod gpu;
@@ -17,12 +20,15 @@ mod source;
 mod symbol;
 mod symbols;
 
+pub use aiter::AiterFamily;
 pub use attrs::{Attr, Attrs};
+pub use bucket::{Bucket, Buckets};
 pub use call::{Fp8, Gemm, NameField, Scalar, Transpose};
 pub use cell::Cell;
 pub use column::{COLUMNS, CallContext, Column, Content, RowValue, ValueType};
 pub use cost::Overflow;
 pub use counts::CallCounts;
+pub use detail::{AmdChip, SourceDetail, TunableopKey};
 pub use dims::{AbsentStyle, Dim, Dims, Int};
 pub use estimate::{Bound, Estimate, GOOD_ALIGNMENT_BYTES};
 pub use gpu::{Gpu, Precision};

@@ -44,6 +44,16 @@ sources! {
     TunableopResult => results("tunableop-result").logging(tunableop_logs),
     Csv => calls("csv").logging(|_, has_options| has_options),
     PytorchTrace => SourceSpec { times: Times::Own, ..calls("pytorch-trace") }.logging(trace_logs),
+    AiterMiss => layer("aiter-miss", Library::AiterMisses).logging(aiter_logs),
+    /// The line that names the kernel for a miss. Some versions write it after the miss's own line.
+    AiterFallback => SourceSpec {
+        shown_as: Some(Source::AiterMiss),
+        ..layer("aiter-fallback", Library::AiterMisses).logging(aiter_logs)
+    },
+    AiterHit => layer("aiter-hit", Library::AiterHits).logging(aiter_logs),
+    AiterUntuned => calls("aiter-untuned").logging(aiter_logs),
+    AiterResult => results("aiter-result").logging(aiter_logs),
+    Onednn => SourceSpec { times: Times::Own, ..layer("onednn", Library::Onednn) },
 }
 
 pub struct SourceSpec {
@@ -51,7 +61,7 @@ pub struct SourceSpec {
     pub unique_name: &'static str,
     /// The source whose name is shown to users instead of this one's.
     shown_as: Option<Source>,
-    /// The GPU library that logged the call. Its other sources, and a trace, may have it too.
+    /// The library that logged the call. Its other sources, and a trace, may have it too.
     pub library: Option<Library>,
     pub times: Times,
     /// Whether the source logs this option, so that its absence means off. The second argument is
@@ -70,13 +80,16 @@ pub enum Times {
     Measurement,
 }
 
-/// A GPU library, which may log one call in several ways at once.
+/// A library that may log one call in several ways at once. No call is logged under two of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Library {
     Rocblas,
     Hipblaslt,
     Cublas,
     CublasltDirect,
+    AiterMisses,
+    AiterHits,
+    Onednn,
 }
 
 const fn calls(unique_name: &'static str) -> SourceSpec {
@@ -94,6 +107,10 @@ const fn results(name: &'static str) -> SourceSpec {
 
 fn tunableop_logs(key: OptionKey, _: bool) -> bool {
     matches!(key, ScaleA | ScaleB | Bias)
+}
+
+fn aiter_logs(key: OptionKey, _: bool) -> bool {
+    matches!(key, ScaleA | ScaleB | SwizzleA | Bias)
 }
 
 fn trace_logs(key: OptionKey, _: bool) -> bool {
@@ -138,6 +155,11 @@ impl Source {
             Self::all().filter(|it| it.name() == name).map(&count).fold(0, u64::saturating_add)
         };
         Self::names().map(move |name| (name, counts(name))).filter(|&(_, total)| total > 0)
+    }
+
+    /// Whether the first version of partial results can name it.
+    pub fn is_in_first_parts(self) -> bool {
+        self != Self::HipblasltKernelProfile && self as u8 <= Self::Csv as u8
     }
 
     pub fn is_result(self) -> bool {

@@ -52,12 +52,14 @@ built_in! {
 
     // Compute types.
     XF32_R "xf32_r", F32_F16_R "f32_f16_r", F32_BF16_R "f32_bf16_r",
+    BF16X9_R "bf16x9_r",
     F32 "f32", F8_F8_F32 "f8_f8_f32", F8_BF8_F32 "f8_bf8_f32", BF8_F8_F32 "bf8_f8_f32",
     BF8_BF8_F32 "bf8_bf8_f32",
 
     // The values of options.
     RELU "relu", GELU "gelu", SWISH "swish", CLAMP "clamp", SIGMOID "sigmoid",
     MATRIX_A "a", MATRIX_B "b",
+    BLOCK "block",
 
     // The `bound` column.
     COMPUTE "compute", MEMORY "memory", LATENCY "latency",

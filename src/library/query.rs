@@ -82,6 +82,19 @@ impl Query {
         Ok(self)
     }
 
+    /// `--bucket`: rounds a size up before calls are grouped, by a rule such as `"N=pow2"`.
+    pub fn bucket(mut self, rule: &str) -> Result<Self, Error> {
+        let bucket = rule.parse().map_err(|reason| Error::new(ErrorKind::InvalidQuery, reason))?;
+        self.request.selection.buckets.add(bucket);
+        Ok(self)
+    }
+
+    /// `--row-major`: reads tables as aiter writes them. It applies to later [`Query::timings`] too.
+    pub fn row_major(mut self) -> Self {
+        self.request.options.parse.is_row_major = true;
+        self
+    }
+
     /// `--sort`: puts the rows with the largest value in this column first.
     pub fn sort(self, column: &str) -> Result<Self, Error> {
         Ok(Self { sort: Some(query::column(column).map_err(Error::of)?), ..self })

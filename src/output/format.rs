@@ -43,7 +43,7 @@ impl OutputFormat {
     pub fn header(self, selection: &Selection) -> String {
         match self {
             Self::Table(format) => format.header(&selection.column_names()),
-            Self::Export(export) => (export.target.exporter)().begin().into(),
+            Self::Export(export) => export.exporter().begin().into(),
         }
     }
 
@@ -51,11 +51,16 @@ impl OutputFormat {
         let names = selection.column_names();
         match self {
             Self::Table(format) => Printer::Table(RowWriter::new(format, &names)),
-            Self::Export(export) => Printer::Export {
-                exporter: (export.target.exporter)(),
-                shows_counts: export.shows_counts(),
-            },
+            Self::Export(export) => {
+                Printer::Export { exporter: export.exporter(), shows_counts: export.shows_counts() }
+            }
         }
+    }
+
+    /// Fails if the rows that were held cannot be written as one file.
+    pub fn check(self, table: &Table) -> Result<(), String> {
+        let Self::Export(export) = self else { return Ok(()) };
+        export.exporter().check(&mut table.rows().filter_map(TallyRow::call))
     }
 
     /// Writes the rows that were held until the end of the input, and any text that follows them.

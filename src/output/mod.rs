@@ -7,7 +7,9 @@ mod part;
 mod rows;
 mod table;
 
-pub use export::{Caveat, CountsShown, Export, Severity, TARGETS, is_export};
+pub use export::{
+    Caveat, CountsShown, Export, ExportOptions, Severity, TARGETS, TunableopKeys, is_export,
+};
 pub use file::OutputFile;
 pub use format::{OutputFormat, Printer};
 pub use part::write_part;

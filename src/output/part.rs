@@ -20,9 +20,12 @@ pub fn write_part(
 ) -> io::Result<()> {
     let (mut text, mut checksum) = (Vec::new(), flate2::Crc::new());
     let traces = &summary.stats.traces;
-    let has_tables = summary.stats.records_of(Source::Csv) > 0;
+    let may_have_new_fields = [Source::Csv, Source::Tunableop, Source::TunableopResult]
+        .into_iter()
+        .any(|source| summary.stats.records_of(source) > 0);
     let needs_version_2 = summary.stats.needs_version_2()
-        || (has_tables && table.rows().filter_map(part_row).any(|row| row.needs_version_2()));
+        || (may_have_new_fields
+            && table.rows().filter_map(part_row).any(|row| row.needs_version_2()));
     writeln!(text, "{MAGIC}{}\nshard {}", VERSIONS[usize::from(needs_version_2)], summary.shard)?;
     writeln!(text, "fingerprint {}", summary.fingerprint)?;
     writeln!(text, "leading-counts {}", summary.reads_leading_counts)?;

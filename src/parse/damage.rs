@@ -25,6 +25,8 @@ pub enum Damage {
     HiddenSizes,
     #[error("a grouped call does not log the sizes of all its groups")]
     HiddenGroups,
+    #[error("a size is given only at run time, which oneDNN does not log before version 3.3")]
+    RunTimeSize,
     #[error("lists, ranges and anchors make this a benchmark suite, not a log")]
     Suite,
     #[error("the row has more cells than its header")]

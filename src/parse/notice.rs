@@ -2,11 +2,12 @@
 //! it first meets it.
 
 /// The names are those that partial results store.
-const NAMES: [(NoticeKind, &str); 4] = [
+const NAMES: [(NoticeKind, &str); 5] = [
     (NoticeKind::DoubtfulCall, "doubtful-call"),
     (NoticeKind::FoldedByRay, "folded-by-ray"),
     (NoticeKind::UnreadColumns, "unread-columns"),
     (NoticeKind::MisplacedPart, "misplaced-part"),
+    (NoticeKind::MayBeRowMajor, "may-be-row-major"),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +24,7 @@ pub enum NoticeKind {
     UnreadColumns,
     /// It makes the run fail, since the rows would lack all that the part holds.
     MisplacedPart,
+    MayBeRowMajor,
 }
 
 impl NoticeKind {

@@ -20,12 +20,13 @@ pub struct Opening {
     text: &'static [u8],
     /// The index of its format in the list given to [`Openings::new`].
     pub format: usize,
-    opens_inside_words: bool,
+    pub opens_inside_words: bool,
 }
 
 struct Group {
     searcher: Searcher,
-    openings: Vec<Opening>,
+    /// The openings that start with each of the searcher's patterns.
+    openings: Vec<Vec<Opening>>,
 }
 
 enum Searcher {
@@ -48,7 +49,7 @@ impl Openings {
 
     /// The length of the prefix of `text` that proves its first opening to be the one at `start`.
     pub fn decided_by(&self, text: &[u8], start: usize) -> usize {
-        let openings = self.groups.iter().flat_map(|group| &group.openings);
+        let openings = self.groups.iter().flat_map(|group| &group.openings).flatten();
         let starts = start.saturating_sub(self.longest)..=start;
         let attempts =
             starts.flat_map(|at| openings.clone().map(move |opening| (at, opening.text)));
@@ -96,8 +97,16 @@ impl Openings {
 }
 
 impl Group {
-    fn new(openings: Vec<Opening>) -> Self {
-        let patterns = || openings.iter().map(|opening| opening.text);
+    /// Openings that start alike share a pattern, since more than 32 would halve the searcher's speed.
+    fn new(mut all: Vec<Opening>) -> Self {
+        all.sort_by_key(|opening| opening.text);
+        let shared = |a: &Opening, b: &Opening| {
+            a.text.iter().zip(b.text).take_while(|(a, b)| a == b).count()
+        };
+        let alike = all.chunk_by(|a, b| shared(a, b) >= FILTER_BYTES);
+        let openings: Vec<_> = alike.map(<[_]>::to_vec).collect();
+        let patterns =
+            || openings.iter().map(|it| &it[0].text[..shared(&it[0], &it[it.len() - 1])]);
         let searcher =
             packed::Searcher::new(patterns()).map(Searcher::Vector).unwrap_or_else(|| {
                 let built =
@@ -117,8 +126,14 @@ impl Group {
                     searcher.find(aho_corasick::Input::new(text).range(from..))
                 }
             }?;
-            let (start, opening) = (found.start(), &self.openings[found.pattern().as_usize()]);
-            if opening.opens_inside_words || starts_word(text, start) {
+            let (start, alike) = (found.start(), &self.openings[found.pattern().as_usize()]);
+            let opening = match &alike[..] {
+                [only] => Some(only),
+                _ => alike.iter().find(|opening| text[start..].starts_with(opening.text)),
+            };
+            if let Some(opening) =
+                opening.filter(|it| it.opens_inside_words || starts_word(text, start))
+            {
                 return (start < range.end).then_some((start, opening));
             }
             // A long run of dashes would match once for each. Only its last can open a record.

@@ -209,8 +209,14 @@ impl Router {
         match search {
             table::HeaderSearch::Found(header, skipped_bytes) => {
                 let (start, symbols) = (std::mem::take(&mut self.open_lines), self.symbols.clone());
-                let parser =
-                    table::TableParser::new(header, skipped_bytes, start, self.options, symbols);
+                let parser = table::TableParser::new(
+                    header,
+                    skipped_bytes,
+                    start,
+                    &self.name,
+                    self.options,
+                    symbols,
+                );
                 self.parser = Some(Box::new(parser));
                 Some(InputKind::Table)
             }

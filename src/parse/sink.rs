@@ -9,6 +9,8 @@ use crate::gemm::{CallCounts, FileIndex, Gemm, Sources};
 pub struct ParseOptions {
     pub sources: Sources,
     pub reads_leading_counts: bool,
+    /// Whether tables are row-major, other than those that show by their columns that gemmx wrote them.
+    pub is_row_major: bool,
     /// Whether the input is read for the time of one call, which a total without a count hides.
     pub is_for_timings: bool,
     /// A feature of the run that partial results cannot support, named for the error message.
@@ -20,6 +22,7 @@ impl Default for ParseOptions {
         Self {
             sources: Sources::ALL,
             reads_leading_counts: true,
+            is_row_major: false,
             is_for_timings: false,
             needs_logs_for: None,
         }

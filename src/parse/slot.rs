@@ -19,6 +19,8 @@ pub enum Role {
     /// A term of the call's time: the number, multiplied by this many nanoseconds.
     /// A number of over eight digits must have the unit 1.
     Nanoseconds(u32),
+    /// The call's time as a real number of milliseconds. Only the digits before any exponent vary.
+    Milliseconds,
     Unused,
     /// Unused, and hexadecimal.
     Address,

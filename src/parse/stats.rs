@@ -1,9 +1,10 @@
 //! Record counts and warnings for a range of input, in bounded memory.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::{Damage, Notice, NoticeKind, TraceSummary};
-use crate::gemm::{Source, Sources};
+use crate::gemm::{AmdChip, Source, Sources};
 
 /// What the text at an opening turned out to be. It is an index, so that counting it is cheap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,12 +130,25 @@ pub struct ParseStats {
     pub notices: Vec<(ChunkPosition, Notice)>,
     pub saved: Vec<SavedWarning>,
     pub traces: TraceSummary,
+    /// The GPUs on which the rows of aiter's tuned tables were measured.
+    pub tuned_on: BTreeSet<AmdChip>,
 }
 
 impl Default for ParseStats {
     fn default() -> Self {
-        let (bytes, line_feeds, damage, maybe_cut, notices, saved, traces) = Default::default();
-        Self { bytes, line_feeds, counts: [0; _], damage, maybe_cut, notices, saved, traces }
+        let (bytes, line_feeds, damage, maybe_cut, notices, saved, traces, tuned_on) =
+            Default::default();
+        Self {
+            bytes,
+            line_feeds,
+            counts: [0; _],
+            damage,
+            maybe_cut,
+            notices,
+            saved,
+            traces,
+            tuned_on,
+        }
     }
 }
 
@@ -177,6 +191,15 @@ impl ParseStats {
             *total = total.saturating_add(count);
         }
         self.traces.add(&other.traces);
+        other.tuned_on.iter().for_each(|&chip| self.add_chip(chip));
+    }
+
+    /// Keeps the first few in order, which is enough to tell that a table mixes GPUs.
+    pub(super) fn add_chip(&mut self, chip: AmdChip) {
+        const MAX_CHIPS: usize = 16;
+        if self.tuned_on.insert(chip) && self.tuned_on.len() > MAX_CHIPS {
+            self.tuned_on.pop_last();
+        }
     }
 
     /// Adds the counts and warnings of the range that directly follows this one.
@@ -208,9 +231,9 @@ impl ParseStats {
 
     /// Whether a part needs its second version to store these counts and warnings.
     pub fn needs_version_2(&self) -> bool {
-        let kernel_profile = Source::HipblasltKernelProfile;
         let has_new_kind = RecordKind::named().any(|(_, kind, source)| {
-            let is_new = kind == RecordKind::SHARED_STREAM || source == Some(kernel_profile);
+            let is_new = kind == RecordKind::SHARED_STREAM
+                || source.is_some_and(|it| !it.is_in_first_parts());
             is_new && self.count(kind) > 0
         });
         has_new_kind

@@ -81,7 +81,7 @@ impl From<Warning> for Diagnostic {
         let level = match &warning {
             Warning::Noticed(_, notice) => match notice.kind {
                 NoticeKind::DoubtfulCall | NoticeKind::FoldedByRay => Level::Warning,
-                NoticeKind::UnreadColumns => Level::Note,
+                NoticeKind::UnreadColumns | NoticeKind::MayBeRowMajor => Level::Note,
                 NoticeKind::MisplacedPart => Level::Error(io::ErrorKind::InvalidData),
             },
             _ => Level::Warning,

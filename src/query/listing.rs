@@ -75,15 +75,22 @@ pub fn list(named: Vec<Input>, written: &[FileId], mut report: impl FnMut(Diagno
 fn skip_own_output(found: &mut Vec<(FileRole, Input)>, report: &mut impl FnMut(Diagnostic)) {
     let has = |found: &[(FileRole, Input)], wanted| found.iter().any(|&(role, _)| role == wanted);
     let mut skipped = Vec::new();
-    for role in [FileRole::OwnTable, FileRole::OwnExport, FileRole::Part] {
+    for role in [FileRole::OwnTable, FileRole::OwnExport, FileRole::Untuned, FileRole::Part] {
         if found.iter().any(|&(other, _)| role.yields_to(other)) {
             skipped.push(role);
         }
     }
+    // A server's first record may come after much other text.
+    let is_log = |(role, input): &(_, Input)| {
+        *role == FileRole::Unknown && probe::holds_gemms(&input.origin)
+    };
+    if has(found, FileRole::Untuned)
+        && !skipped.contains(&FileRole::Untuned)
+        && found.iter().any(is_log)
+    {
+        skipped.push(FileRole::Untuned);
+    }
     if has(found, FileRole::Part) && !skipped.contains(&FileRole::Part) {
-        let is_log = |(role, input): &(_, Input)| {
-            *role == FileRole::Unknown && probe::holds_gemms(&input.origin)
-        };
         skipped.push(if found.iter().any(is_log) { FileRole::Part } else { FileRole::Unknown });
     }
     for role in skipped {

@@ -32,17 +32,22 @@ pub enum FileRole {
     Stub,
     OwnTable,
     OwnExport,
+    /// One of aiter's tuned tables.
+    Tuned,
+    /// One of aiter's untuned tables, which only a log beside it shows to be an export.
+    Untuned,
 }
 
 impl FileRole {
     pub fn is_data(self) -> bool {
-        matches!(self, Self::Log | Self::Unknown | Self::Trace)
+        matches!(self, Self::Log | Self::Unknown | Self::Trace | Self::Tuned)
     }
 
     /// Whether a file of this role is skipped if one of the `other` role is beside it.
     pub fn yields_to(self, other: Self) -> bool {
         match self {
-            Self::Part => matches!(other, Self::Log | Self::Trace),
+            Self::Part => matches!(other, Self::Log | Self::Trace | Self::Tuned),
+            Self::Untuned => matches!(other, Self::Log | Self::Trace | Self::Part),
             Self::OwnTable => !matches!(other, Self::OwnTable | Self::OwnExport),
             Self::OwnExport => other != Self::OwnExport,
             _ => false,
@@ -55,6 +60,9 @@ impl FileRole {
                 "partial results are merged only if they are named, or alone in their directory"
             }
             Self::Unknown => "it stands among partial results, and holds no GEMM",
+            Self::Untuned => {
+                "it is a tuner's input, and may repeat the logs beside it; name it to add it in"
+            }
             _ => "it is gemmx's own output; name it to add it in",
         }
     }
@@ -76,6 +84,7 @@ pub fn role_by_head(origin: &Origin, head: &[u8]) -> FileRole {
 fn role_by_text(origin: &Origin, head: &[u8]) -> FileRole {
     let (options, symbols, mut calls) = (ParseOptions::default(), Arc::default(), Vec::new());
     let mut router = Router::new(options, Arc::clone(&symbols));
+    router.start_input(origin.to_string(), 0);
     let lines = head.rfind_byte(b'\n').map_or(head, |end| &head[..=end]);
     let stats = router.feed(lines, 0..lines.len(), &mut calls).map_or_else(
         |_| ParseStats::default(),
@@ -91,6 +100,8 @@ fn role_by_text(origin: &Origin, head: &[u8]) -> FileRole {
         Some(InputKind::Trace) => FileRole::Trace,
         Some(InputKind::Stub) => FileRole::Stub,
         _ if router.is_own_output() => FileRole::OwnTable,
+        _ if stats.records_of(Source::AiterUntuned) > 0 => FileRole::Untuned,
+        _ if stats.records_of(Source::AiterResult) > 0 => FileRole::Tuned,
         _ if !is_pytorchs && is_export(head, first_call) => FileRole::OwnExport,
         _ if !calls.is_empty() => FileRole::Log,
         _ if stats.notices.iter().any(|(_, it)| it.kind == NoticeKind::MisplacedPart) => {

@@ -1,13 +1,14 @@
 //! A request for rows: their columns and conditions, their format, and how to read the inputs.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use super::{Diagnostic, Level, Listing, QueryError, Response, members, parse_condition, probe};
-use crate::gemm::{Column, Content, RowValue, Source};
+use crate::gemm::{AmdChip, Column, Content, RowValue, Source};
 use crate::input::{Origin, Shard, SplitRules, fingerprint};
 use crate::output::OutputFormat;
-use crate::parse::part::PartSummary;
+use crate::parse::part::{PartSummary, ROW_MAJOR_MARK};
 use crate::parse::{Devices, LOOKBEHIND_BYTES, ParseOptions, first_cut};
 use crate::pipeline::{self, Destination, RunOptions};
 use crate::tally::{Percentage, Ranking, Selection, Timings};
@@ -21,11 +22,14 @@ pub struct Request {
     /// Set if the response is to be written as one shard's part.
     part: Option<PartSummary>,
     has_traced_timings: bool,
+    /// The GPUs on which the tuned tables among the timings were measured.
+    timings_tuned_on: BTreeSet<AmdChip>,
 }
 
 impl Request {
     pub fn new(selection: Selection, options: RunOptions) -> Self {
-        Self { selection, options, format: None, part: None, has_traced_timings: false }
+        let (format, part, has_traced_timings, timings_tuned_on) = Default::default();
+        Self { selection, options, format, part, has_traced_timings, timings_tuned_on }
     }
 
     /// Keeps only what matches a condition such as `M>=1024`.
@@ -68,9 +72,9 @@ impl Request {
     /// The request that reads benchmark results for this one. The choice of sources and the limit on
     /// rows are about the logs, and do not apply to it.
     pub fn for_timings(&self) -> Self {
-        let (parse, bytes_read) =
-            (ParseOptions { is_for_timings: true, ..Default::default() }, Default::default());
-        let options = RunOptions { parse, bytes_read, ..self.options.clone() };
+        let is_row_major = self.options.parse.is_row_major;
+        let parse = ParseOptions { is_for_timings: true, is_row_major, ..Default::default() };
+        let options = RunOptions { parse, bytes_read: Default::default(), ..self.options.clone() };
         let symbols = Arc::clone(&self.selection.symbols);
         Self::new(Selection { symbols, ..Selection::records() }, options)
     }
@@ -82,9 +86,11 @@ impl Request {
         let (timings, traces) = (Timings::new(records), &results.totals.stats.traces);
         (self.options.devices, self.has_traced_timings) =
             (traces.devices.clone(), traces.count > 0);
+        self.timings_tuned_on = results.totals.stats.tuned_on.clone();
         let reason = format!(
             "no times found in {named}: --timings takes what rocblas-bench or hipblaslt-bench prints, \
-             TunableOp results, a PyTorch trace, or a CSV with time_us or with count and total_us"
+             TunableOp results, a tuned table of aiter, a PyTorch trace, or a CSV with time_us or with \
+             count and total_us"
         );
         let is_empty = self.selection.timings.insert(timings.into()).is_empty();
         is_empty.then(|| Diagnostic::new(Level::Warning, reason))
@@ -115,7 +121,8 @@ impl Request {
             report(Diagnostic::new(Level::Note, format!("{origin} {reason}")));
         }
         (listing.inputs, options.locates_by_byte) = (assigned.inputs, true);
-        let fingerprint = fingerprint(&files);
+        let flag = if options.parse.is_row_major { ROW_MAJOR_MARK } else { "" };
+        let fingerprint = fingerprint(&files) + flag;
         let reads_leading_counts = options.parse.reads_leading_counts;
         let part = PartSummary { shard, fingerprint, reads_leading_counts, ..Default::default() };
         Ok(Self { part: Some(part), ..Self::new(Selection::records(), options) })
@@ -128,7 +135,13 @@ impl Request {
         destination: D,
     ) -> Result<(D, Response), QueryError> {
         self.check()?;
-        let Self { mut selection, mut options, format, part, has_traced_timings } = self.clone();
+        let Self { mut selection, mut options, format, part, has_traced_timings, timings_tuned_on } =
+            self.clone();
+        if let Some((timings, gpu)) = selection.timings.as_mut().zip(selection.gpu.as_ref())
+            && timings_tuned_on.iter().any(|&chip| !gpu.could_be(chip))
+        {
+            *timings = timings.only_of(gpu).into();
+        }
         options.devices.add_all(&self.devices_after_logs(&listing)?);
         match format {
             Some(format) => format.adapt(&mut selection),
@@ -138,8 +151,10 @@ impl Request {
         let pool = pipeline::start_pool(options.thread_count())?;
         options.threads = NonZeroUsize::new(pool.current_num_threads());
         let inputs = listing.inputs.into_iter().map(members::filtered).collect();
-        let (destination, table, totals) =
+        let (destination, table, mut totals) =
             pipeline::run(inputs, selection, format, options, &pool, destination)?;
+        format.map_or(Ok(()), |format| format.check(&table)).map_err(QueryError::Invalid)?;
+        totals.stats.tuned_on.extend(timings_tuned_on);
         let is_complete = !listing.is_incomplete && !totals.has_unreadable_input;
         let has_traces = has_traced_timings || totals.stats.traces.count > 0;
         Ok((destination, Response { table, totals, is_complete, has_traces, format, part, pool }))

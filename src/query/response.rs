@@ -20,6 +20,8 @@ pub const HOW_TO_LOG: &str = "To log each call, run the job with:
     hipBLASLt   HIPBLASLT_LOG_MASK=32 HIPBLASLT_LOG_FILE=app.%i.log
     cuBLAS      CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.%i.log
     MKL         MKL_VERBOSE=1, and keep each rank's standard output
+    oneDNN      ONEDNN_VERBOSE=1, likewise
+    aiter       nothing for its misses, which go to standard error; AITER_LOG_TUNED_CONFIG=1 for hits
     PyTorch     torch.profiler.profile(record_shapes=True), and export_chrome_trace
     JAX         also XLA_FLAGS='--xla_gpu_enable_triton_gemm=false
                 --xla_gpu_enable_command_buffer= --xla_gpu_autotune_level=0'
@@ -135,7 +137,7 @@ impl Response {
         if let Some(ranking) = self.table.ranking.filter(|_| self.table.sort_column_is_empty) {
             say(Level::Warning, format!("no row has a {} to rank it by", ranking.column.name));
         }
-        for (rows, severity, reason) in Caveat::counted(&self.table.stats.caveat_rows) {
+        for (rows, severity, reason) in Caveat::counted(&self.table.stats.caveat_rows.0) {
             let rows = counted(rows, if selection.all_records { "record" } else { "problem" });
             match severity {
                 Severity::LeftOut => say(Level::Warning, format!("left out {rows}: {reason}")),

@@ -12,7 +12,7 @@ use super::Request;
 use crate::fuzzing::merged_rows;
 use crate::gemm::{Column, Fp8, Source};
 use crate::input::Shard;
-use crate::output::{Export, OutputFormat, TARGETS};
+use crate::output::{Export, ExportOptions, OutputFormat, TARGETS};
 use crate::testing::*;
 
 /// A log as it may be stored: plain, with other line ends, compressed, or after a table.
@@ -25,8 +25,8 @@ fn stored_log() -> impl Strategy<Value = Vec<u8>> {
             archive.write_all(&log).and_then(|()| archive.finish()).unwrap()
         }
         2 => [b"a title\nM,N,K,count,time_us\n1,2,3,4,5\n1,2,3,0,\n2,1,3,9,5\n", &log[..]].concat(),
-        _ => log,
-    })
+        3 => [b"gfx,cu_num,M,N,K,q_dtype_w,us\ngfx942,304,1,2,3,torch.int8,5\ngfx950,256,1,2,3,torch.int8,4\n", &log[..]].concat(),
+_ => log, })
 }
 
 fn part_of(shard: Shard, directory: &Path) -> Vec<u8> {
@@ -35,14 +35,20 @@ fn part_of(shard: Shard, directory: &Path) -> Vec<u8> {
     Request::for_shard(shard, options, &mut listing, drop).unwrap().on_listing(listing).rows
 }
 
-fn requests() -> [Request; 5] {
+fn requests() -> [Request; 6] {
     let (mut ranked, mut narrowed) = (request("TransA,count,time_us"), request("shape,count"));
     ranked.rank(Column::find("lda"), None, Some(9)).unwrap();
     narrowed.options.parse.sources = Source::all().skip(1).step_by(2).collect();
-    let export = Export { target: &TARGETS[1], fp8: Some(Fp8::Fnuz), asks_for_counts: true };
+    let options =
+        ExportOptions { fp8: Some(Fp8::Fnuz), asks_for_counts: true, ..Default::default() };
+    let export = Export { target: &TARGETS[1], options };
+    let mut rounded = request("classic,count,total_us").in_chunks(1 << 20, 8);
+    ["N=pow2", "K=aiter", "B=3"]
+        .iter()
+        .for_each(|it| rounded.selection.buckets.add(it.parse().unwrap()));
     let counted = request("full,count,time_us,total_us").in_chunks(1 << 20, 8);
     let exported = counted.clone().with_format(OutputFormat::Export(export));
-    [request("classic"), ranked, narrowed, counted, exported]
+    [request("classic"), ranked, narrowed, counted, exported, rounded]
 }
 
 proptest! {

@@ -1,7 +1,7 @@
 //! The diagnostics about time: what has no size, what is estimated, and when FLOPs mislead.
 
 use super::{Diagnostic, Level, Response};
-use crate::gemm::{Gpu, RowValue};
+use crate::gemm::{AmdChip, Gpu, RowValue};
 use crate::parse::KernelTime;
 use crate::text::counted;
 use crate::text::units::{duration, grouped, percent};
@@ -27,6 +27,8 @@ impl Response {
             self.calls_without_estimate(),
             self.unusable_gpu(),
             self.thin_calls(),
+            self.results_of_other_gpus(),
+            self.results_of_several_gpus(),
         ];
         warnings
             .chain(notes.into_iter().flatten().map(|note| Diagnostic::new(Level::Note, note)))
@@ -75,6 +77,33 @@ impl Response {
                 "ranked by FLOPs, but {} of the calls are thin and take more time than their FLOPs \
                  suggest; --gpu NAME ranks by time",
                 percent(thin as f64, all as f64)
+            )
+        })
+    }
+
+    /// The GPUs of the tuned tables that were read, either those that `--gpu` keeps or the others.
+    fn tuned_on(&self, is_kept: bool) -> Vec<String> {
+        let (gpu, chips) = (self.table.selection().gpu, self.totals.stats.tuned_on.iter());
+        let chosen = chips.filter(|&&chip| gpu.is_none_or(|gpu| gpu.could_be(chip)) == is_kept);
+        chosen.map(AmdChip::to_string).collect()
+    }
+
+    fn results_of_other_gpus(&self) -> Option<String> {
+        let others = self.tuned_on(false);
+        let gpu = self.table.selection().gpu.filter(|_| !others.is_empty())?;
+        Some(format!(
+            "passed over the tuned results of {}, since --gpu is {gpu}",
+            others.join("; ")
+        ))
+    }
+
+    fn results_of_several_gpus(&self) -> Option<String> {
+        let kept = self.tuned_on(true);
+        (kept.len() > 1).then(|| {
+            format!(
+                "the tuned results mix several GPUs ({}), and a problem gets the best time of any; \
+                 --gpu NAME chooses one",
+                kept.join("; ")
             )
         })
     }

@@ -59,7 +59,7 @@ impl ChunkAttrs {
         key: impl FnOnce() -> KeyAttrs,
         hasher: &RandomState,
     ) -> u32 {
-        let words @ [types, alpha, _, beta, _, p, q, r, _, t, rest] = Attrs::of(call).words();
+        let words @ [types, alpha, _, beta, _, p, q, r, _, t, rest, _] = Attrs::of(call).words();
         let options = p ^ q << 3 ^ r << 6 ^ t >> 12;
         let mixed = types ^ alpha >> 9 ^ beta >> 20 ^ (options ^ rest << 5).rotate_left(9);
         let slot =

@@ -29,6 +29,8 @@ pub struct ChunkCalls {
     /// The GPU that the traces before this chunk agree on.
     pub traced_gpu: Option<Gpu>,
     pending: Vec<Gemm>,
+    /// The pending calls in their buckets.
+    rounded: Vec<Gemm>,
     heads: Vec<Head>,
     tails: Tails,
     pub(super) attrs: ChunkAttrs,
@@ -122,18 +124,25 @@ impl ChunkCalls {
     pub fn pack(&mut self, plan: &Plan) {
         let first = self.heads.len();
         self.by_partition.resize_with(plan.partitions, Vec::new);
-        // The list is moved out, so that the loops below can borrow the other fields.
+        // The lists are moved out, so that the loops below can borrow the other fields.
         let mut pending = std::mem::take(&mut self.pending);
+        let mut rounded = std::mem::take(&mut self.rounded);
+        let buckets = &plan.selection.buckets;
+        if !buckets.is_empty() {
+            rounded.clone_from(&pending);
+            rounded.iter_mut().for_each(|call| buckets.round(call));
+        }
+        let shown = if buckets.is_empty() { &pending } else { &rounded };
         vector::widest(
             #[inline(always)]
             || {
                 match &plan.selection.identity {
-                    RowIdentity::Cells => self.push_keys(&pending, &plan.packing, plan),
-                    RowIdentity::Record => self.push_keys(&pending, &WholeCall, plan),
-                    RowIdentity::Fitted(fit) => self.push_fitted(&pending, fit.as_ref(), plan),
+                    RowIdentity::Cells => self.push_keys(shown, &plan.packing, plan),
+                    RowIdentity::Record => self.push_keys(shown, &WholeCall, plan),
+                    RowIdentity::Fitted(fit) => self.push_fitted(shown, fit.as_ref(), plan),
                 }
                 let keys = self.heads[first..].iter().zip(&self.info[first..]);
-                for ((handle, gemm), (head, info)) in (first..).zip(&pending).zip(keys) {
+                for ((handle, gemm), (head, info)) in (first..).zip(shown).zip(keys) {
                     let hash = hash(Key { head, tail: self.tails.get(handle) }, plan);
                     let hash = hash ^ self.attrs.key_hash(info.attrs);
                     self.by_partition[partition_of(gemm, plan)].push((handle as u32, hash));
@@ -147,10 +156,13 @@ impl ChunkCalls {
             self.prepare_times(&pending, first, plan);
         }
         if plan.needs_end_of_input || !plan.call_conditions.is_empty() {
-            self.evaluate(&pending, first, plan);
+            self.evaluate(&pending, shown, first, plan);
+        }
+        if let Some(gpu) = &plan.selection.gpu {
+            self.drop_results_of_other_gpus(&pending, first, gpu);
         }
         pending.clear();
-        self.pending = pending;
+        (self.pending, self.rounded) = (pending, rounded);
     }
 
     /// Each step has a loop of its own, which lets the compiler keep it in vector registers.
@@ -214,21 +226,32 @@ impl ChunkCalls {
         }
     }
 
+    fn drop_results_of_other_gpus(&mut self, calls: &[Gemm], first: usize, gpu: &Gpu) {
+        for (call, info) in calls.iter().zip(&mut self.info[first..]) {
+            if call.detail.chip().is_some_and(|chip| !gpu.could_be(chip)) {
+                info.is_kept = Ok(false);
+            }
+        }
+    }
+
     /// Computes the costs and sort cells of the calls from handle `first` on, and applies the
     /// per-call conditions. An overflow in a call that `--where` drops is not an error.
-    fn evaluate(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
+    /// `shown` has the same calls as their rows show them.
+    fn evaluate(&mut self, calls: &[Gemm], shown: &[Gemm], first: usize, plan: &Plan) {
         let sort_column = plan.selection.ranking.map(|ranking| ranking.column);
         let sort_column = sort_column.filter(|column| column.row_value().is_none());
         let context = context(self.file, &self.traced_gpu, plan);
         self.unmatched.resize_with(plan.call_conditions.len(), UnmatchedCells::default);
-        for (gemm, info) in calls.iter().zip(&mut self.info[first..]) {
+        for ((gemm, shown), info) in calls.iter().zip(shown).zip(&mut self.info[first..]) {
             let cell = |column: &Column| column.cell(gemm, AbsentStyle::AsStandIn, context);
             if plan.needs_end_of_input {
                 let cost = RecordCost::of(gemm, plan);
                 info.is_kept = info.is_kept.and(cost.map(|_| true));
                 self.costs.push(cost.unwrap_or(RecordCost::NONE));
             }
-            if let Some(sort_cell) = sort_column.map(cell) {
+            if let Some(sort_cell) =
+                sort_column.map(|it| it.cell(shown, AbsentStyle::AsStandIn, context))
+            {
                 info.is_kept = info.is_kept.and(sort_cell.map(|_| true));
                 self.sort_cells.push(sort_cell.unwrap_or(Cell::Empty));
             }

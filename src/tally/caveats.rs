@@ -3,10 +3,20 @@
 use std::ops::BitOrAssign;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct CaveatSet(u32);
+pub struct CaveatSet(u64);
+
+/// How many rows have each caveat.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CaveatCounts(pub [u64; CaveatSet::CAPACITY]);
+
+impl Default for CaveatCounts {
+    fn default() -> Self {
+        Self([0; _])
+    }
+}
 
 impl CaveatSet {
-    pub const CAPACITY: usize = u32::BITS as usize;
+    pub const CAPACITY: usize = u64::BITS as usize;
     pub const NONE: Self = Self(0);
 
     pub fn one(bit: usize) -> Self {
@@ -14,9 +24,11 @@ impl CaveatSet {
     }
 
     /// Adds 1 to the count of each caveat in the set.
-    pub(super) fn count_into(self, counts: &mut [u64; Self::CAPACITY]) {
-        for (bit, count) in counts.iter_mut().enumerate() {
-            *count += u64::from(self.0 >> bit & 1);
+    pub(super) fn count_into(self, CaveatCounts(counts): &mut CaveatCounts) {
+        let mut rest = self.0;
+        while rest != 0 {
+            counts[rest.trailing_zeros() as usize] += 1;
+            rest &= rest - 1;
         }
     }
 }

@@ -121,8 +121,8 @@ impl Partition {
         all.unmatched.append(&mut self.stats.unmatched);
         all.thin_calls = all.thin_calls.saturating_add(self.stats.thin_calls);
         all.has_mixed_types |= self.stats.has_mixed_types;
-        let counts = self.stats.set_aside.into_iter().chain(self.stats.caveat_rows);
-        for (total, count) in all.set_aside.iter_mut().chain(&mut all.caveat_rows).zip(counts) {
+        let counts = self.stats.set_aside.into_iter().chain(self.stats.caveat_rows.0);
+        for (total, count) in all.set_aside.iter_mut().chain(&mut all.caveat_rows.0).zip(counts) {
             *total = total.saturating_add(count);
         }
         if !plan.needs_end_of_input {

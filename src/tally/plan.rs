@@ -49,8 +49,10 @@ impl Plan {
         let needs_owners = read.filter_map(|source| source.spec().library).any(is_shared)
             && !matches!(selection.identity, RowIdentity::Record);
         let is_by_cells = matches!(selection.identity, RowIdentity::Cells);
+        let is_rounded = !selection.buckets.is_empty();
         let stores_every_key = call_conditions.is_empty() && !selection.all_records;
-        let rows_hold_shapes = is_by_cells && packing.holds_shapes && stores_every_key;
+        let rows_hold_shapes =
+            is_by_cells && packing.holds_shapes && stores_every_key && !is_rounded;
         // Calls are partitioned by M, N and K, so the calls of one row must agree in all three.
         let can_partition = (packing.holds_sizes || !is_by_cells) && !selection.all_records;
         let partitions = (threads / THREADS_PER_PARTITION).clamp(1, MAX_PARTITIONS);
@@ -61,7 +63,8 @@ impl Plan {
             needs_bytes: selection.needs_bytes || awaits_times,
             sums_every_time,
             sums_own_times: sums_every_time || awaits_times,
-            rows_hold_sizes: packing.holds_sizes_and_batch || !is_by_cells || selection.all_records,
+            rows_hold_sizes: ((packing.holds_sizes_and_batch || !is_by_cells) && !is_rounded)
+                || selection.all_records,
             packing,
             call_conditions,
             row_conditions,

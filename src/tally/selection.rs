@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::sums::checked_sum;
 use super::{CaveatSet, Condition, Timings};
-use crate::gemm::{AbsentStyle, Column, Gemm, Gpu, Overflow, RowValue, Symbols};
+use crate::gemm::{AbsentStyle, Buckets, Column, Gemm, Gpu, Overflow, RowValue, Symbols};
 
 #[derive(Clone)]
 pub struct Selection {
@@ -13,6 +13,8 @@ pub struct Selection {
     pub absent: AbsentStyle,
     /// Whether every record gives a row, repeats included.
     pub all_records: bool,
+    /// How calls are rounded for their row. Conditions, ownership and totals see them as they ran.
+    pub buckets: Buckets,
     pub conditions: Vec<Condition>,
     pub ranking: Option<Ranking>,
     pub timings: Option<Arc<Timings>>,
@@ -57,6 +59,7 @@ impl Selection {
             columns,
             absent: AbsentStyle::AsStandIn,
             all_records: false,
+            buckets: Buckets::default(),
             conditions: Vec::new(),
             ranking: None,
             timings: None,

@@ -2,7 +2,8 @@
 
 use std::io;
 
-use super::{CaveatSet, UnmatchedCells};
+use super::UnmatchedCells;
+use super::caveats::CaveatCounts;
 use crate::gemm::{Overflow, Source};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,7 +22,7 @@ pub struct TallyStats {
     /// For each condition on calls, what it was tried on if it is on text and matched nothing.
     pub unmatched: Vec<UnmatchedCells>,
     /// For each export caveat, how many of the printed rows have it.
-    pub caveat_rows: [u64; CaveatSet::CAPACITY],
+    pub caveat_rows: CaveatCounts,
 }
 
 /// How many rows were given the times of benchmark results, and how well those matched.

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use super::owners::Shape;
 use super::times::MeanTime;
 use crate::gemm::{
-    CallCounts, Dim, Fp8, Gemm, Int, OptionKey, Scalar, Source, Symbol, Symbols, Transpose,
+    CallCounts, Dim, Fp8, Gemm, Gpu, Int, OptionKey, Scalar, Source, Symbol, Symbols, Transpose,
 };
 
 /// Benchmark results, grouped by (M, N, B, K).
@@ -66,6 +66,17 @@ impl Timings {
         for result in records.filter(|(_, timing)| timing.time().is_some()) {
             results.entry(Shape::of(&result.0).sizes).or_default().push(result);
         }
+        Self(results)
+    }
+
+    /// A copy without the results that were measured on another GPU.
+    pub fn only_of(&self, gpu: &Gpu) -> Self {
+        let mut results = self.0.clone();
+        results.retain(|_, results| {
+            results
+                .retain(|(result, _)| result.detail.chip().is_none_or(|chip| gpu.could_be(chip)));
+            !results.is_empty()
+        });
         Self(results)
     }
 

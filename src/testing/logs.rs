@@ -54,6 +54,25 @@ pub const RECORDS: &[&str] = &[
     "MKL_VERBOSE SGEMM(N,t,#,#,#,@,@,#,@,#,@,@,#) 1#.25us CNR:OFF Dyn:1",
     "MKL_VERBOSE DGEMM_BATCH({N,T},{N,N},{#,#},{#,#},{#,#},@,@,{#,#},@,{#,#},@,@,{7#,7#},2,{#,#}) 2.#ms",
     "GemmAndBiasTunableOp_Half_TN,tn_#_#_#_ld_#_#_#",
+    "ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_Half_TN,tn_32_#_64_ld_64_64_32_rw_1_bias_Half_swz_1_0",
+    "[aiter] shape is M:#, N:#, K:# dtype='torch.bfloat16' otype='torch.float32' bias=True, scaleAB=False, \
+     bpreshuffle=False, not found tuned config in /tmp/bf16_tuned_gemm.csv, will use default config! using \
+     torch solution:0",
+    "[aiter] shape is M:#, N:#, K:#, found padded_M: #, N:#, K:# is tuned on cu_num = 256 in \
+     /opt/a-m/a4w4_blockscale_tuned_gemm.csv , kernel name is f4gemm_#x128!",
+    "[aiter] shape M:#, N:#, K:# q_dtype_w:torch.int8, found padded_M: #, N:#, K:# is tuned, in a.csv! libtype is ck!",
+    "[aiter] shape is B:#, M:#, N:#, K:# dtype is bf16, not found tuned config in CKGEMM, will use default config!",
+    "[aiter] using torch solution:0 for M=# N=# K=# dtype='torch.float16' bias=False, scaleAB=False",
+    "onednn_verbose,v1,#.#,primitive,exec,cpu,matmul,brg:avx2,undef,src:bf16::blocked:ba::f0 \
+     wei:bf16::blocked:ab::f0 dst:f32::blocked:ab::f0,attr-post-ops:sum:0.5+eltwise_relu,,#x32:32x#,0.#",
+    "dnnl_verbose,exec,cpu,matmul,ref:any,undef,src_f32::blocked:ab:f0 wei_f32::blocked:ba:f0 \
+     dst_f32::blocked:ba:f0,,,#x7:7x#:#x#,1.#e-05",
+    "onednn_verbose,v1,primitive,exec,gpu:0,matmul,jit,undef,src:f16::blocked:acbd::f0 \
+     wei:f16::blocked:abcd:#x#x#x1:f0 dst:f16::blocked:abcd::f0,,,2x4x#x16:1x4x16x#,#",
+    "onednn_verbose,exec,cpu,inner_product,jit,backward_weights,src_f32::blocked:ab:f0 wei_f32::blocked:ab:f0 \
+     bia_f32::blocked:a:f0 dst_f32::blocked:ab:f0,,,mb#ic#oc#,0.#",
+    "onednn_verbose,exec,cpu,gemm_api,,undef,src_f32::blocked:ab:f0 wei_f32::blocked:ba:f0 \
+     dst_f32::blocked:ab:f0,lda:# attr-oscale:common:2 ,#x9:9x#:#x#,2.#",
     "GemmStridedBatchedTunableOp_float_NN,nn_#_#_#_B_#_ld_#_#_#,Gemm_Rocblas_-#,0.#",
     "transA,transB,M,N,K,alpha,lda,beta,ldb,ldc,rocblas-Gflops,us\nN,T,#,#,#,(1: 0),#,0,#,#, 9.5, 0.#",
 ];

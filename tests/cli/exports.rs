@@ -16,7 +16,7 @@ const HIPBLASLT_OPTIONS: &str = "--api_method -m -n -k --lda --ldb --ldc --ldd -
     --stride_b --stride_c --stride_d --alpha --alphai --beta --betai --transA --transB \
     --batch_count --scaleA --scaleB --scaleC --scaleD --swizzleA --swizzleB --scaleAlpha_vector \
     --gradient --use_e --bias_vector --bias_source --a_type --b_type --c_type --d_type \
-    --scale_type --bias_type --compute_type --activation_type --any_stride";
+    --scale_type --bias_type --compute_type --algo_method --solution_index --activation_type --any_stride";
 
 /// A call or two of each library.
 fn libraries() -> String {
@@ -184,7 +184,7 @@ fn fp8_takes_the_flavour_given_or_logged() {
     assert!(with("fnuz", "hipblaslt-bench", &log).contains("--a_type f8_fnuz_r"));
     assert!(with("ocp", "hipblaslt-bench", &log).contains("--a_type f8_r"));
     assert!(with("fnuz", "tensile", &log).contains(" DataType: F8N\n"));
-    assert!(with("fnuz", "rocblas-bench", &log).contains("-f gemm_ex3"));
+    assert!(with("fnuz", "rocblas-bench", &log.replace("bf16_r", "f16_r")).contains("-f gemm_ex3"));
     assert_eq!(with("ocp", "rocblas-bench", &log), "");
 }
 
@@ -222,7 +222,7 @@ fn no_word_of_a_log_is_written_unchecked() {
                8,8,8,N,N,f16_r,hostile,hostile,activation=hostile bias=1 bias_source=hostile \
                bias_type=hostile flags=hostile scale_a=hostile,hostile\n\
                9,8,8,N,N,hostile,gemm,,,\n";
-    for target in TARGETS {
+    for target in TARGETS.into_iter().chain(["torch-bench"]) {
         let run = export(target, log);
         assert!(run.out.contains('8') && !run.out.contains("hostile"), "{run:?}");
     }

@@ -1,9 +1,11 @@
 //! Runs the `gemmx` binary as a user would.
 
 mod advice;
+mod aiter;
 mod archives;
 mod arguments;
 mod browser;
+mod buckets;
 mod classic;
 mod columns;
 mod companions;
@@ -22,11 +24,13 @@ mod kernels;
 mod library;
 mod limits;
 mod manual;
+mod onednn;
 mod output_file;
 mod page;
 mod progress;
 mod quirks;
 mod ranking;
+mod real_tools;
 mod report;
 mod shards;
 mod shared_streams;
@@ -35,5 +39,6 @@ mod streams;
 mod support;
 mod tidy;
 mod timings;
+mod torch_bench;
 mod trace_corpus;
 mod traces;

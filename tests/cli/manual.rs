@@ -9,7 +9,7 @@ use crate::support::*;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// The text of each code block of a page that is marked with this language.
-fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
+pub fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
     let text = fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
     let fenced = text.split("```").skip(1).step_by(2);
     fenced
@@ -18,7 +18,7 @@ fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
 }
 
 /// Runs a script with this build of gemmx on the `PATH`, and both its streams as one.
-fn shell(script: &str, scratch: &Scratch) -> Run {
+pub fn shell(script: &str, scratch: &Scratch) -> Run {
     let programs = Path::new(GEMMX).parent().unwrap().display();
     let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
     let mut command = Command::new("timeout");

@@ -31,6 +31,15 @@ fn parts_of_format_version_2_merge() {
 }
 
 #[test]
+fn the_exports_of_earlier_releases_are_skipped_beside_a_log() {
+    let [commands, yaml] = ["sh", "yaml"]
+        .map(|kind| fs::read(testdata(&format!("stored-0.1.0/export.{kind}"))).unwrap());
+    let scratch =
+        Scratch::with(&[("logs/app", &line(8)), ("logs/a.sh", &commands), ("logs/a.yaml", &yaml)]);
+    scratch.run(&["logs"]).expect(0, &csv([8]), "it is gemmx's own output");
+}
+
+#[test]
 fn tables_read_back_as_they_were_written() {
     assert_opens("stored-0.1.0", "full,count,time_us", &["table.csv"], "table.csv");
     assert_opens("stored-0.1.0", "full,count,time_us", &["table.tsv"], "table.csv");

@@ -7,7 +7,7 @@ use crate::analysis::diff::{Change, Diff};
 use crate::cli::format::table_format;
 use crate::cli::selection::{self, ColumnList};
 use crate::cli::{CommonArgs, Failure, Messages, Outcome, Output, ReadArgs, Status, files};
-use crate::gemm::{Column, Gpu};
+use crate::gemm::{Bucket, Column, Gpu};
 use crate::output::TableFormat;
 use crate::query::{self, Request};
 use crate::tally::{Selection, TimeSums};
@@ -42,6 +42,10 @@ pub struct Args {
     /// Keep what matches, on both sides; repeat to require several
     #[arg(long = "where", value_name = "CONDITION", value_parser = selection::condition)]
     conditions: Vec<String>,
+
+    /// Round M, N, K or B up on both sides, as in N=pow2, N=aiter or K=64; may be repeated
+    #[arg(long, value_name = "SIZE=RULE", value_delimiter = ',')]
+    bucket: Vec<Bucket>,
 
     /// Estimate each side's time for this GPU: a name such as h100 or mi300x, or TFLOPS,GBPS
     #[arg(long, value_name = "NAME")]
@@ -80,6 +84,7 @@ pub fn run(args: &Args) -> Outcome {
         Selection { absent: args.to.absent(), gpu: args.gpu, ..Selection::distinct(columns) };
     let mut request = Request::new(selection, args.reading.options());
     args.conditions.iter().try_for_each(|condition| request.filter(condition))?;
+    args.bucket.iter().for_each(|&bucket| request.selection.buckets.add(bucket));
     request.check()?;
     let mut output = Output::open(args.common.output())?;
     let read = |name| {

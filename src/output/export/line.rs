@@ -53,8 +53,8 @@ impl BenchLine<'_> {
     pub fn switch(&mut self, key: &str, is_on: bool) {
         match self.style {
             Style::Command if is_on => _ = write!(self.text, " --{key}"),
-            Style::Yaml if is_on => self.value(key, true),
-            _ => {}
+            Style::Command => {}
+            Style::Yaml => self.value(key, is_on),
         }
     }
 

@@ -13,15 +13,21 @@ pub struct ExportProblem<'a> {
 
 impl<'a> ExportProblem<'a> {
     /// Fails for a call that no target can take. The FP8 encoding is `fp8`, or else the one in the
-    /// name of a type.
-    pub fn of(logged: &'a Gemm, fp8: Option<Fp8>) -> Result<Self, Caveat> {
+    /// name of a type. `call` is the `logged` one, perhaps with more types.
+    pub fn of(logged: &'a Gemm, call: Gemm, fp8: Option<Fp8>) -> Result<Self, Caveat> {
         if logged.options.has(OptionKey::Groups) {
             return Err(Caveat::Grouped);
         } else if logged.is_doubtful() {
             return Err(Caveat::Doubtful);
         }
-        let call =
-            Gemm { source: Source::Csv, label: Symbol::UNKNOWN, kernel: None, fp8, ..*logged };
+        let call = Gemm {
+            source: Source::Csv,
+            label: Symbol::UNKNOWN,
+            kernel: None,
+            detail: Default::default(),
+            fp8,
+            ..call
+        };
         let mut problem = Self { logged, call, caveats: CaveatSet::NONE };
         problem.complete_types()?;
         problem.complete_sizes()?;
@@ -39,6 +45,8 @@ impl<'a> ExportProblem<'a> {
         let a = logged[0].ok_or(Caveat::NoType)?;
         let usual_output = match Fp8::split(a).0 {
             Symbol::I8_R => Some(Symbol::I32_R),
+            // aiter logs no output type for its scaled kernels.
+            name if is_narrow_float(name) && self.logged.is_from_aiter() => Some(Symbol::BF16_R),
             name => Some(name).filter(|&name| !is_narrow_float(name)),
         };
         let c = logged[2].or(logged[3]).or(usual_output).ok_or(Caveat::NoType)?;

@@ -1,7 +1,13 @@
 //! Recognises an export, so that it does not count as calls when it lies beside its logs.
 
-use super::{Export, TARGETS};
+use bstr::ByteSlice;
+
+use super::{Export, ExportOptions, TARGETS};
 use crate::gemm::{Fp8, Gemm, Symbol, Validity};
+
+/// The hipBLASLt exports of gemmx 0.1.0 lack these arguments, or have them only where they are on.
+const LATER_ARGUMENTS: &str = "alphai betai scaleC scaleD swizzleA swizzleB swizzle_a swizzle_b \
+    scaleAlpha_vector gradient use_e bias_vector bias_source bias_type algo_method solution_index any_stride";
 
 /// Whether an export starts as `head` does. `first_call` is the call that its first line gives.
 ///
@@ -10,22 +16,36 @@ use crate::gemm::{Fp8, Gemm, Symbol, Validity};
 pub fn is_export(head: &[u8], first_call: Option<&Gemm>) -> bool {
     TARGETS.iter().any(|target| {
         let Some(call) = first_call.filter(|call| Some(call.source) == target.reads_back_as) else {
-            let begin = (target.exporter)().begin();
-            return !begin.is_empty() && head.starts_with(begin.as_bytes());
+            let begin = (target.exporter)(ExportOptions::default()).begin().lines().next();
+            return begin.is_some_and(|line| head.starts_with(line.as_bytes()));
         };
         // A line does not show the flags that wrote it, and rocBLAS's TF32 does not read back.
         let flavours = [None, Some(Fp8::Ocp), Some(Fp8::Fnuz)].into_iter();
         let compute_types = [call.compute_type, Some(Symbol::XF32_R)];
         flavours.flat_map(|fp8| compute_types.map(|name| (fp8, name))).any(|(fp8, compute_type)| {
-            let export = Export { target, fp8, asks_for_counts: false };
+            let export =
+                Export { target, options: ExportOptions { fp8, ..ExportOptions::default() } };
             let fitted =
                 export.fitter()(&Gemm { compute_type, validity: Validity::Sound, ..*call });
             let starts_head = |count| {
                 let mut line = Vec::new();
-                (target.exporter)().row(&fitted.call, count, &mut line);
+                export.exporter().row(&fitted.call, count, &mut line);
                 head.starts_with(&line)
+                    || (target.name.starts_with("hipblaslt")
+                        && head.lines_with_terminator().next().map(earliest_arguments)
+                            == Some(earliest_arguments(&line)))
             };
             !fitted.is_left_out && [None, Some(call.count.into())].into_iter().any(starts_head)
         })
     })
+}
+
+fn earliest_arguments(line: &[u8]) -> Vec<&[u8]> {
+    let arguments =
+        line.trim_ascii_end().split_str(if line.starts_with(b"- {") { ", " } else { " --" });
+    let is_later = |argument: &[u8]| {
+        let name = argument.split(|byte| b" :".contains(byte)).next();
+        LATER_ARGUMENTS.split(' ').any(|later| name == Some(later.as_bytes()))
+    };
+    arguments.filter(|argument| !is_later(argument)).collect()
 }

@@ -29,7 +29,7 @@ pub const COMMANDS: Target = Target {
     counts: CountsShown::OnRequest,
     has_independent_rows: true,
     reads_back_as: Some(Source::RocblasBench),
-    exporter: || Box::new(RocblasExporter(Style::Command)),
+    exporter: |_| Box::new(RocblasExporter(Style::Command)),
 };
 
 pub const YAML: Target = Target {
@@ -37,7 +37,7 @@ pub const YAML: Target = Target {
     about: "For rocblas-bench --yaml and rocblas-gemm-tune",
     counts: CountsShown::Always,
     reads_back_as: Some(Source::RocblasProfile),
-    exporter: || Box::new(RocblasExporter(Style::Yaml)),
+    exporter: |_| Box::new(RocblasExporter(Style::Yaml)),
     ..COMMANDS
 };
 
@@ -63,6 +63,7 @@ impl Exporter for RocblasExporter {
         }
         problem.flag(Caveat::AnyStride, self.0 == Style::Yaml && overlaps(&problem.call, 2..4));
         problem.call.api = Some(pick_functions(problem)?[batching]);
+        problem.flag(Caveat::Tf32, problem.call.compute_type == Some(Symbol::XF32_R));
         if is_plain(problem.call.api) {
             (problem.call.dims[Dim::Ldd], problem.call.dims[Dim::StrideD]) =
                 (Int::ABSENT, Int::ABSENT);
@@ -111,8 +112,10 @@ impl Exporter for RocblasExporter {
         if call.compute_type == Some(Symbol::XF32_R) {
             line.value("math_mode", 1);
         }
-        line.switch("any_stride", is_command && overlaps(call, 2..4));
-        line.switch("log_datatype", is_command);
+        if is_command {
+            line.switch("any_stride", overlaps(call, 2..4));
+            line.switch("log_datatype", true);
+        }
         line.end();
     }
 }
@@ -125,7 +128,11 @@ fn pick_functions(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat
     let is_composite = call.compute_type.is_some_and(Symbol::is_composite_type);
     problem.call.fp8 = None;
     if is_composite || types.into_iter().any(is_fp8) {
-        if c != d || !types.into_iter().all(problem::mixes_with_fp8) {
+        let is_f32 = !is_composite || call.compute_type == Some(Symbol::F32);
+        if c != d
+            || !types.into_iter().all(problem::mixes_with_fp8)
+            || (is_f32 && !has_ex3_in_f32([a, b, c]))
+        {
             return Err(Caveat::Types);
         } else if !is_composite && call.fp8 != Some(Fp8::Fnuz) {
             return Err(Caveat::NoFlavour);
@@ -153,6 +160,12 @@ fn pick_functions(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat
         && call.dims[Dim::Ldd] == call.dims[Dim::Ldc]
         && call.dims[Dim::StrideD] == call.dims[Dim::StrideC];
     Ok(if stays_plain { plain } else { ex })
+}
+
+/// Whether rocblas-bench takes these types of A, B and C with the composite compute type `f32`.
+fn has_ex3_in_f32([a, b, c]: [Symbol; 3]) -> bool {
+    let is_output = matches!(c, Symbol::F32_R | Symbol::F16_R | Symbol::BF8_R);
+    is_fp8(a) && is_fp8(b) && (is_output || (c == Symbol::F8_R && a == b))
 }
 
 fn write_ex_arguments(call: &Gemm, line: &mut BenchLine<'_>) {

@@ -1,7 +1,24 @@
 //! The interface that each export target implements.
 
 use super::{Caveat, ExportProblem};
-use crate::gemm::{Gemm, Source};
+use crate::gemm::{AiterFamily, Fp8, Gemm, Source};
+
+/// What the user has said about an export, besides its target.
+#[derive(Clone, Copy, Default)]
+pub struct ExportOptions {
+    pub fp8: Option<Fp8>,
+    pub asks_for_counts: bool,
+    pub aiter_family: Option<AiterFamily>,
+    pub tunableop_keys: Option<TunableopKeys>,
+}
+
+/// The two forms of TunableOp's FP8 keys. Neither reader takes the other's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TunableopKeys {
+    /// That of ROCm, and of CUDA before PyTorch 2.15.
+    Rocm,
+    Cuda,
+}
 
 /// A tool that gemmx can write input for.
 pub struct Target {
@@ -14,7 +31,7 @@ pub struct Target {
     pub has_independent_rows: bool,
     /// The source as which gemmx reads a row, if it can read one at all.
     pub reads_back_as: Option<Source>,
-    pub exporter: fn() -> Box<dyn Exporter>,
+    pub exporter: fn(ExportOptions) -> Box<dyn Exporter>,
 }
 
 /// When a target's rows say how many calls they stand for.
@@ -27,9 +44,19 @@ pub enum CountsShown {
 }
 
 pub trait Exporter: Send + Sync {
+    /// The call with the types that the target implies for it, where the input gives none.
+    fn with_implied_types(&self, logged: &Gemm) -> Result<Gemm, Caveat> {
+        Ok(*logged)
+    }
+
     /// Adapts a problem to the target, and flags the caveats. Must clear every field that is not
     /// written, and any name unknown to the target. An error leaves the problem out.
     fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat>;
+
+    /// Fails if the fitted calls cannot share a file. It sees only rows that are held to the end.
+    fn check(&self, _calls: &mut dyn Iterator<Item = Gemm>) -> Result<(), String> {
+        Ok(())
+    }
 
     /// The text before the first row.
     fn begin(&self) -> &'static str {

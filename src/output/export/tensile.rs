@@ -33,7 +33,7 @@ pub const TARGET: Target = Target {
     counts: CountsShown::OnRequest,
     has_independent_rows: false,
     reads_back_as: None,
-    exporter: || Box::new(TensileExporter::default()),
+    exporter: |_| Box::new(TensileExporter::default()),
 };
 
 /// Maps each problem type to its list of sizes as YAML text, in order of first appearance.
@@ -52,6 +52,14 @@ impl Exporter for TensileExporter {
         if !is_supported || c != d {
             return Err(Caveat::Types);
         }
+        let is_only_in_lite = match c {
+            Symbol::BF16_R => is_fp8(a),
+            Symbol::F8_R => [a, b] != [c; 2],
+            Symbol::BF8_R => [a, b] == [Symbol::F8_R; 2],
+            _ => c == Symbol::I8_R,
+        };
+        problem.flag(Caveat::OnlyLite, is_only_in_lite);
+        problem.flag(Caveat::AfterRocm6, problem.call.fp8 == Some(Fp8::Fnuz));
         problem.limit_compute_type(match (a, c) {
             (Symbol::F16_R, Symbol::F16_R) => &[Symbol::F16_R],
             (Symbol::F32_R, _) => &[Symbol::XF32_R],

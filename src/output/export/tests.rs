@@ -5,13 +5,18 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 
 use super::Target;
-use crate::gemm::Fp8;
-use crate::output::{Caveat, Export, OutputFormat, Severity, TARGETS};
+use crate::gemm::{AiterFamily, Fp8};
+use crate::output::{Caveat, Export, ExportOptions, OutputFormat, Severity, TARGETS};
 use crate::parse::RecordKind;
 use crate::testing::*;
 
 fn export(log: &[u8], target: &'static Target) -> Captured {
-    let export = Export { target, fp8: Some(Fp8::Fnuz), asks_for_counts: false };
+    let options = ExportOptions {
+        fp8: Some(Fp8::Fnuz),
+        aiter_family: Some(AiterFamily::Bf16),
+        ..ExportOptions::default()
+    };
+    let export = Export { target, options };
     request("M").with_format(OutputFormat::Export(export)).on_log(log)
 }
 
@@ -26,12 +31,17 @@ proptest! {
     fn every_row_is_written_or_counted_and_reads_back(log in noisy_log()) {
         for target in TARGETS {
             let got = export(&log, target);
-            let left_out: u64 = Caveat::counted(&got.tally.caveat_rows)
+            let left_out: u64 = Caveat::counted(&got.tally.caveat_rows.0)
                 .filter_map(|(rows, severity, _)| (severity == Severity::LeftOut).then_some(rows))
                 .sum();
-            let is_row = |line: &&str| target.has_independent_rows || line.contains("- Exact: [");
+            let is_row = |line: &&str| match target.name {
+                "tensile" => line.contains("- Exact: ["),
+                "aiter" => line.contains(",torch."),
+                "torch-bench" => matches!(line.as_bytes(), [b'N' | b'T' | b'C', b',', ..]),
+                _ => true,
+            };
             prop_assert_eq!(got.text().lines().filter(is_row).count() as u64 + left_out, got.row_count);
-            if target.has_independent_rows {
+            if target.reads_back_as.is_some() {
                 // A hand-written leading dimension that is too small may read back as a logged one.
                 let again = export(&got.rows, target);
                 let lines = again.text().lines().count() + again.stats.count_all(RecordKind::doubtful) as usize;
@@ -43,7 +53,7 @@ proptest! {
 
     #[test]
     fn commands_hold_nothing_that_a_shell_would_act_on(log in noisy_log()) {
-        for target in TARGETS.iter().filter(|target| target.name.ends_with("-bench")) {
+        for target in TARGETS.iter().filter(|target| target.name.ends_with("-bench") && target.reads_back_as.is_some()) {
             let is_plain = |letter: char| letter.is_ascii_alphanumeric() || " \n_.+-".contains(letter);
             prop_assert!(export(&log, target).text().chars().all(is_plain));
         }

@@ -1,10 +1,12 @@
 //! The parser of each format, grouped by the library that writes it.
 
+mod aiter;
 mod cublas;
 mod hipblaslt;
 mod losses;
 mod misplaced;
 mod mkl;
+mod onednn;
 pub mod part;
 mod rocblas;
 mod shared;
@@ -29,6 +31,8 @@ pub const FORMATS: &[LogFormat] = &[
     cublas::FORMAT,
     mkl::FORMAT,
     tunableop::FORMAT,
+    aiter::log::FORMAT,
+    onednn::FORMAT,
     misplaced::TRACE,
     misplaced::TABLE,
     misplaced::PART,

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::gemm::{Dim, Fp8, Int, OptionKey, OptionValue, Source, Symbol};
+use crate::gemm::{Dim, Fp8, Int, OptionKey, OptionValue, Source, Symbol, TunableopKey};
 use crate::parse::cursor::{is_in_line, is_name_byte, is_value_byte};
 use crate::parse::syntax::{Arguments, value};
 use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
@@ -90,7 +90,7 @@ fn read_types(signature: &[u8], arguments: &mut Arguments<'_>) -> Result<(), Dam
     arguments.fp8 = signature.contains_str("Float8").then_some(flavour);
     arguments.compute_type = Some(match signature {
         _ if signature.starts_with(b"tf32_") => Symbol::XF32_R,
-        _ if signature.starts_with(b"bfx9_") => arguments.symbols.intern("bf16x9_r"),
+        _ if signature.starts_with(b"bfx9_") => Symbol::BF16X9_R,
         _ => Symbol::UNKNOWN,
     });
     Ok(())
@@ -126,18 +126,23 @@ fn read_call(
     if batched {
         Dim::STRIDES.into_iter().for_each(|stride| arguments.dims[stride] = Int::UNKNOWN);
     }
-    if with_bias {
-        arguments.options.turn_on(OptionKey::Bias);
-    }
-    if scaled {
-        read_scaling(cursor, &mut arguments)?;
-    }
-
+    let mut key =
+        if scaled { read_scaling(cursor, &mut arguments)? } else { TunableopKey::default() };
     cursor.eat(b"_compute_bf16x9_r");
+    if with_bias {
+        for (text, activation) in [(b"_act_RELU", Symbol::RELU), (b"_act_GELU", Symbol::GELU)] {
+            if cursor.eat(text) {
+                arguments.options.set(OptionKey::Activation, Some(activation.into()));
+            }
+        }
+        key.lacks_bias = cursor.eat(b"_bias_None");
+        arguments.options.set(OptionKey::Bias, (!key.lacks_bias).then_some(OptionValue::ONE));
+    }
 
     let is_result = !cursor.is_at(b",BLAS_PARAMS") && cursor.eat(b",");
     let source = if is_result { Source::TunableopResult } else { Source::Tunableop };
     let mut gemm = arguments.gemm(source, Symbol::MATMUL);
+    gemm.detail = key.into();
     let mut suspect = (last != "ldc" || scaled || arguments.may_be_cut(Dim::Ldc)).then_some(last);
     if is_result {
         slots.clear();
@@ -167,9 +172,13 @@ fn read_call(
     Ok(Outcome::call(gemm))
 }
 
-fn read_scaling(cursor: &mut Cursor<'_>, arguments: &mut Arguments<'_>) -> Result<(), Damage> {
-    let modes = match cursor.is_at(b"_a_") {
-        true => read_cuda_scaling(cursor, arguments)?,
+fn read_scaling(
+    cursor: &mut Cursor<'_>,
+    arguments: &mut Arguments<'_>,
+) -> Result<TunableopKey, Damage> {
+    let mut key = TunableopKey { is_cuda_form: cursor.is_at(b"_a_"), ..TunableopKey::default() };
+    let modes = match key.is_cuda_form {
+        true => read_cuda_scaling(cursor, arguments, &mut key)?,
         false if !cursor.eat(b"_rw_0") && cursor.eat(b"_rw_1") => [OptionValue::TWO; 2],
         false => [OptionValue::ONE; 2],
     };
@@ -184,16 +193,16 @@ fn read_scaling(cursor: &mut Cursor<'_>, arguments: &mut Arguments<'_>) -> Resul
     }
     // The swizzles are those of the scales, and do not change the problem.
     if cursor.is_at(b"_swz_") {
-        read_setting(cursor, "_swz_")?;
-        read_setting(cursor, "_")?;
+        key.swizzles = [read_setting(cursor, "_swz_")? - b'0', read_setting(cursor, "_")? - b'0'];
     }
-    Ok(())
+    Ok(key)
 }
 
 /// Reads what PyTorch 2.15 writes on CUDA in place of `_rw_`, and returns the scale modes of A and B.
 fn read_cuda_scaling(
     cursor: &mut Cursor<'_>,
     arguments: &mut Arguments<'_>,
+    key: &mut TunableopKey,
 ) -> Result<[OptionValue; 2], Damage> {
     // The types of the matrices, which come first, repeat those of the operator.
     let len = cursor.run_len(0, MAX_FIELD_BYTES, is_name_byte);
@@ -202,7 +211,7 @@ fn read_cuda_scaling(
     if read_setting(cursor, "_dscale_")? != b'0' {
         arguments.options.turn_on(OptionKey::ScaleD);
     }
-    read_setting(cursor, "_fast_")?;
+    key.has_fast_accumulation = read_setting(cursor, "_fast_")? != b'0';
     if !cursor.is_at(b"_bias_") {
         return Err(cursor.cut_short("its bias"));
     }

@@ -11,6 +11,7 @@ use hashbrown::HashTable;
 use super::stencil::Stencil;
 use super::{CachedParse, hash_line};
 use crate::gemm::{Dim, Gemm, Int};
+use crate::parse::syntax::value;
 use crate::parse::{Role, Slot};
 use crate::vector::{self, BLOCK_BYTES, Folding};
 
@@ -48,6 +49,8 @@ pub struct Layout {
     digit_masks: [u64; Dim::COUNT],
     /// The other numbers (count, time, high digits of long dims), each with its multiplier.
     terms: Vec<(Role, DigitWord, u32)>,
+    /// The real numbers, which are parsed anew from their spans.
+    reals: Vec<(Role, Range<usize>)>,
 }
 
 impl Layouts {
@@ -88,10 +91,17 @@ impl Layout {
     fn new(text: &[u8], slots: &[Slot], cached: CachedParse) -> (Stencil, Self) {
         let mut stencil = Stencil::new(&text[..cached.decided_by as usize]);
         let (word_starts, digit_masks) = Default::default();
-        let mut layout = Self { cached, word_starts, digit_masks, terms: Vec::new() };
+        let mut layout =
+            Self { cached, word_starts, digit_masks, terms: Vec::new(), reals: Vec::new() };
         for Slot { span, role } in slots.iter().filter(|slot| !slot.span.is_empty()) {
             match (role, digit_words(span)) {
                 (Role::Address, _) => stencil.allow_hex_digits(span.clone()),
+                (Role::Milliseconds, _) => {
+                    let mantissa = span.clone().take_while(|&at| !text[at].is_ascii_alphabetic());
+                    let digits = mantissa.filter(|&at| text[at].is_ascii_digit());
+                    digits.for_each(|at| stencil.allow_digits(at..at + 1));
+                    layout.reals.push((*role, span.clone()));
+                }
                 _ if !text[span.clone()].iter().all(u8::is_ascii_digit) => {}
                 (Role::Unused, _) if span.len() <= 2 * WORD_DIGITS => {
                     stencil.allow_digits(span.clone())
@@ -128,7 +138,7 @@ impl Layout {
                 gemm.nanoseconds = Int::from_bits(0);
                 self.terms.push((role, low, scale));
             }
-            Role::Unused | Role::Address => {}
+            Role::Milliseconds | Role::Unused | Role::Address => {}
         }
         self.terms.extend(high.map(|word| (role, word, 100_000_000)));
     }
@@ -149,6 +159,10 @@ impl Layout {
                 *dim = Int::from_bits(dim.to_bits() | number);
             }
         }
+        for (_, span) in &self.reals {
+            gemm.nanoseconds =
+                value::nanoseconds(&text[span.clone()], 1e6, "").unwrap_or(Int::UNKNOWN);
+        }
         for &(role, (start, mask), scale) in &self.terms {
             let term = vector::decimal(word(start) & mask) * u64::from(scale);
             let add = |int: &mut Int| *int = Int::from_bits(int.to_bits() + term);
@@ -156,7 +170,7 @@ impl Layout {
                 Role::Dim(dim) => add(&mut gemm.dims[dim]),
                 Role::Count => gemm.count += term,
                 Role::Nanoseconds(_) => add(&mut gemm.nanoseconds),
-                Role::Unused | Role::Address => {}
+                Role::Milliseconds | Role::Unused | Role::Address => {}
             }
         }
     }

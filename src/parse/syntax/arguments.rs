@@ -2,7 +2,8 @@
 
 use super::{Field, field_named, value};
 use crate::gemm::{
-    Dim, Dims, Fp8, Gemm, Int, Options, Scalar, Source, Symbol, Symbols, Transpose, Validity,
+    Dim, Dims, Fp8, Gemm, Int, Options, Scalar, Source, SourceDetail, Symbol, Symbols, Transpose,
+    Validity,
 };
 use crate::parse::{Damage, Role, Slot};
 
@@ -158,6 +159,7 @@ impl<'a> Arguments<'a> {
             source,
             label: Symbol::of_source(source),
             kernel: None,
+            detail: SourceDetail::None,
             validity: if is_logged { Validity::Unchecked } else { Validity::Sound },
             count: self.count.unwrap_or(u64::from(!source.is_result())),
             nanoseconds: Int::UNKNOWN,

@@ -1,5 +1,6 @@
 //! The spellings of numbers, transposes and types that the log formats share.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use bstr::ByteSlice;
@@ -13,6 +14,15 @@ pub fn parsed<T: FromStr>(text: &[u8]) -> Option<T> {
 
 pub fn size(text: &[u8]) -> Option<Int> {
     parsed(text).and_then(Int::new)
+}
+
+/// A number that has only digits.
+#[inline]
+pub fn natural(digits: &[u8]) -> Option<i64> {
+    let add = |number: i64, digit: &u8| {
+        number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into())
+    };
+    digits.iter().try_fold(0, add).filter(|_| !digits.is_empty())
 }
 
 /// A number as C's `%g` prints it, `inf` and `-nan` included, or as YAML's `.inf` and `.nan`.
@@ -47,6 +57,11 @@ pub fn nanoseconds(text: &[u8], scale: f64, field: &'static str) -> Result<Int, 
         .filter(|time| (0.0..9e18).contains(time));
     let bad = || Damage::bad_value(field, text, "a number of at least 0");
     time.and_then(|time| Int::new(time as i64)).ok_or_else(bad)
+}
+
+/// A real number from a table. Where commas do not separate cells, it may have a decimal comma.
+pub fn with_decimal_point(cell: &[u8], has_decimal_commas: bool) -> Cow<'_, [u8]> {
+    if has_decimal_commas { cell.replace(",", ".").into() } else { cell.into() }
 }
 
 pub fn is_address(text: &[u8]) -> bool {

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::error::PartError;
 use super::read::{PartLine, PartReader};
-use super::{MergeError, PartRow, PartSummary, row};
+use super::{MergeError, PartRow, PartSummary, ROW_MAJOR_MARK, row};
 use crate::gemm::{CallCounts, Symbols};
 use crate::input::Shard;
 use crate::parse::sink::SequentialParser;
@@ -174,9 +174,10 @@ impl Merge {
         let mut rows: Vec<_> = std::mem::take(&mut self.rows).into_values().collect();
         rows.retain(|(_, row)| self.options.sources.has(row.call.source));
         rows.sort_by_cached_key(|&(first, _)| first);
+        let mut all = ParseStats::default();
+        rows.iter().filter_map(|(_, row)| row.call.detail.chip()).for_each(|it| all.add_chip(it));
         self.state =
             State::Merged(Vec::from_iter(rows.into_iter().map(|(_, row)| row)).into_iter());
-        let mut all = ParseStats::default();
         for (_, PartSummary { stats, .. }) in self.parts.drain(..) {
             all.add_counts(&stats);
             // `--from` may have left out all of a part's damage, or of its doubtful calls.
@@ -214,6 +215,10 @@ impl Merge {
         let Some((file, first)) = self.parts.first() else { return };
         if first.reads_leading_counts && !self.options.reads_leading_counts {
             let what = "--no-leading-counts, which its shard was not given,";
+            self.errors.push(MergeError::NeedsLogs(file.clone(), what));
+        }
+        if self.options.is_row_major && !first.fingerprint.ends_with(ROW_MAJOR_MARK) {
+            let what = "--row-major, which its shard was not given,";
             self.errors.push(MergeError::NeedsLogs(file.clone(), what));
         }
         for [(a, earlier), (b, later)] in self.parts.array_windows() {

@@ -12,7 +12,7 @@ mod row;
 
 pub use error::MergeError;
 pub use merge::Merge;
-pub use read::{MAGIC, PartSummary, VERSIONS, is_stub, starts_part};
+pub use read::{MAGIC, PartSummary, ROW_MAJOR_MARK, VERSIONS, is_stub, starts_part};
 pub use row::{PartRow, ROW_COLUMNS};
 
 #[cfg(any(test, feature = "internals"))]

@@ -8,7 +8,9 @@ use crate::parse::{KernelTime, ParseStats, SavedKind, SavedWarning, TraceSummary
 use crate::text::{printable, without_byte_order_mark};
 
 pub const MAGIC: &str = "gemmx-part ";
-/// Version 2 adds what traces give, kernels and total times, doubtful calls and notices. A part that
+/// It ends the fingerprint of a shard that was given this flag, which all shards must agree on.
+pub const ROW_MAJOR_MARK: &str = " --row-major";
+/// Version 2 adds sources, kernels, details and total times, doubtful calls and notices. A part that
 /// has none of those is written as version 1, which older releases can merge.
 pub const VERSIONS: [&str; 2] = ["1", "2"];
 

@@ -3,11 +3,13 @@
 use std::io::Write;
 
 use crate::gemm::{
-    CallCounts, Dims, Fp8, Gemm, Int, OptionKey, Options, Scalar, Source, Symbol, Symbols, Validity,
+    CallCounts, Dims, Fp8, Gemm, Int, OptionKey, Options, Scalar, Source, SourceDetail, Symbol,
+    Symbols, Validity,
 };
 use crate::parse;
 
-/// The options come last, since they contain spaces. A kernel's name may follow them, after a tab.
+/// The options come last, since they contain spaces. A kernel's name and then a detail may follow
+/// them, each after a tab.
 pub const ROW_COLUMNS: &str = "records count timed_calls own_ns best_ns kind source api_type TransA \
     TransB M N K B lda ldb ldc ldd strideA strideB strideC strideD a_type b_type c_type d_type fp8 \
     compute_type alpha beta options";
@@ -29,7 +31,10 @@ pub struct PartRow {
 impl PartRow {
     pub fn needs_version_2(&self) -> bool {
         let has_table_time = self.counts.timed_calls > 0 && self.call.source == Source::Csv;
-        has_table_time || self.call.kernel.is_some() || self.call.options.has(OptionKey::Groups)
+        has_table_time
+            || self.call.kernel.is_some()
+            || self.call.detail != SourceDetail::None
+            || self.call.options.has(OptionKey::Groups)
     }
     pub fn write(&self, symbols: &Symbols, text: &mut Vec<u8>) {
         let CallCounts { records, calls, timed_calls, own_nanoseconds } = self.counts;
@@ -66,8 +71,11 @@ fn write_call(call: &Gemm, symbols: &Symbols, text: &mut Vec<u8>) {
         true => push(ABSENT, text),
         false => push(&call.options.text(symbols), text),
     }
-    if let Some(kernel) = call.kernel {
-        _ = write!(text, "\t{}", symbols.text(kernel));
+    let kernel = symbols.text(call.kernel.unwrap_or(Symbol::UNKNOWN));
+    match call.detail.to_bits() {
+        0 if call.kernel.is_none() => {}
+        0 => _ = write!(text, "\t{kernel}"),
+        detail => _ = write!(text, "\t{kernel}\t{detail:x}"),
     }
 }
 
@@ -102,6 +110,7 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
         _ => symbols.intern_name(field.as_bytes()).map(Some),
     };
     let (fields, kernel) = text.split_once('\t').unwrap_or((text, ""));
+    let (kernel, detail) = kernel.split_once('\t').unwrap_or((kernel, "0"));
     let mut fields = fields.splitn(26, ' ');
     let mut next = || fields.next().unwrap_or_default();
     let kind = next();
@@ -133,6 +142,7 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
         source,
         label,
         kernel: symbols.intern_kernel(kernel.as_bytes()),
+        detail: SourceDetail::from_bits(u64::from_str_radix(detail, 16).ok()?),
         validity,
         count: 0,
         nanoseconds: Int::UNKNOWN,

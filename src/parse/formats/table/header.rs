@@ -3,9 +3,10 @@
 use bstr::ByteSlice;
 
 use super::names::{ColumnRole, NamedRole, is_passed_over_safely, roles_of};
-use crate::gemm::{Column, Dim, Gemm, Int, Source, Symbol, Symbols, Transpose};
+use crate::gemm::{AiterFamily, Column, Dim, Gemm, Int, Source, Symbol, Symbols, Transpose};
 use crate::parse::Damage;
 use crate::parse::damage::{CutCause, MAX_RECORD_BYTES};
+use crate::parse::formats::aiter::{AiterColumns, assume_linear_layer};
 use crate::parse::syntax::{Arguments, Field, value};
 use crate::text::{CsvRow, excerpt, without_byte_order_mark};
 
@@ -15,7 +16,12 @@ const MAX_NAME_BYTES: usize = 40;
 
 pub struct TableHeader {
     pub separator: u8,
+    /// The names of the columns, in lower case and with `_` between their words.
+    names: Vec<String>,
     roles: Vec<Option<NamedRole>>,
+    /// Set for one of aiter's tables, and then used in place of `roles`.
+    aiter: Option<AiterColumns>,
+    is_row_major: bool,
     /// The names of the unknown columns, as a message shows them.
     unknown_names: Vec<String>,
     /// Whether every named column is one of gemmx's own.
@@ -75,11 +81,48 @@ impl TableHeader {
         let unknown =
             (0..names.len()).filter(|&i| roles[i].is_none() && !is_passed_over_safely(&names[i]));
         let unknown_names = unknown.map(|i| excerpt(row.value(i), MAX_NAME_BYTES)).collect();
-        let header = Self { separator, roles, unknown_names, is_own };
+        let header = Self {
+            separator,
+            names,
+            roles,
+            aiter: None,
+            is_row_major: false,
+            unknown_names,
+            is_own,
+        };
         [Dim::M, Dim::N, Dim::K]
             .into_iter()
             .all(|dim| header.has_field(Field::Dim(dim)))
             .then_some(header)
+    }
+
+    /// Decides whether the table is row-major, from its columns, its file's name and the user's word.
+    pub fn of_input(mut self, family_of_file: Option<AiterFamily>, is_row_major: bool) -> Self {
+        if !self.has_transposes() {
+            self.aiter = AiterColumns::of(&self.names, family_of_file);
+        }
+        let is_column_major = self.has(ColumnRole::Api) || self.has(ColumnRole::Label);
+        let is_named_so = family_of_file.is_some() && !self.has_transposes();
+        self.is_row_major = (is_row_major || is_named_so) && !is_column_major;
+        self.is_own &= self.aiter.is_none();
+        self
+    }
+
+    pub fn source(&self) -> Source {
+        self.aiter.as_ref().map_or(Source::Csv, |aiter| aiter.source)
+    }
+
+    /// Whether it has only sizes, and nothing has said that they are row-major.
+    pub fn may_be_aiters(&self) -> bool {
+        let as_aiters = || AiterColumns::of(&self.names, Some(AiterFamily::Bf16));
+        self.aiter.is_none()
+            && !self.is_row_major
+            && !self.has_transposes()
+            && as_aiters().is_some()
+    }
+
+    fn has_transposes(&self) -> bool {
+        self.has_field(Field::Transpose(0)) || self.has_field(Field::Transpose(1))
     }
 
     /// A note that names the unknown columns, if one of them could be something that the table lacks.
@@ -96,7 +139,7 @@ impl TableHeader {
             needs.into_iter().filter(|(_, has)| !has).map(|(name, _)| name).collect();
         let shown = &self.unknown_names[..self.unknown_names.len().min(MAX_NAMES_SHOWN)];
         let more = if shown.len() < self.unknown_names.len() { " and more" } else { "" };
-        (!shown.is_empty() && !lacking.is_empty()).then(|| {
+        (!shown.is_empty() && !lacking.is_empty() && self.aiter.is_none()).then(|| {
             format!(
                 "passed over the unknown columns {}{more}; rename any that holds what the table lacks: {}",
                 shown.join(", "),
@@ -119,13 +162,16 @@ impl TableHeader {
 
     /// The call in a row below this header. An empty row and a row of totals have none.
     pub fn call(&self, cells: &CsvRow, symbols: &Symbols) -> Result<Option<TableCall>, Damage> {
-        let filled = cells.filled_width();
+        let (filled, has_decimal_commas) = (cells.filled_width(), b";\t".contains(&self.separator));
         let is_needed =
             |(role, _): &&_| !matches!(role, ColumnRole::Kernel | ColumnRole::TotalTime);
         if filled == 0 || cells.value(0).eq_ignore_ascii_case(b"total") {
             return Ok(None);
         } else if filled > self.roles.len() {
             return Err(Damage::SurplusCells);
+        } else if let Some(aiter) = &self.aiter {
+            let gemm = aiter.call(cells, has_decimal_commas, symbols)?;
+            return TableCall::new(gemm, None);
         } else if let Some((_, before)) =
             self.roles.iter().skip(cells.width()).flatten().find(is_needed)
         {
@@ -142,15 +188,12 @@ impl TableHeader {
         };
         for (role, cell) in self.roles.iter().zip(cells.values()) {
             match *role {
-                // Where commas do not separate cells, a real number may have a decimal comma.
                 Some((
                     role @ (ColumnRole::Time
                     | ColumnRole::TotalTime
                     | ColumnRole::Field(Field::Scalar(_))),
                     name,
-                )) if b";\t".contains(&self.separator) => {
-                    row.set(role, name, &cell.replace(",", "."))?
-                }
+                )) => row.set(role, name, &value::with_decimal_point(cell, has_decimal_commas))?,
                 Some((role, name)) => row.set(role, name, cell)?,
                 None => {}
             }
@@ -159,13 +202,25 @@ impl TableHeader {
         let mut gemm = row.arguments.gemm(Source::Csv, Symbol::GEMM);
         (gemm.api, gemm.label, gemm.kernel, gemm.nanoseconds) =
             (row.api, row.label.unwrap_or(gemm.label), row.kernel, row.time);
+        if self.is_row_major {
+            gemm.swap_inputs();
+            if !self.has_transposes() {
+                assume_linear_layer(&mut gemm);
+            }
+        }
         // Beside an empty `time_us`, a total is gemmx's estimate, and must not pass for a measurement.
         let is_measured = row.time.get().is_some() || !self.has(ColumnRole::Time);
         let total_nanoseconds = row.total_time.get().filter(|_| is_measured).map(i64::unsigned_abs);
+        TableCall::new(gemm, total_nanoseconds)
+    }
+}
+
+impl TableCall {
+    fn new(gemm: Gemm, total_nanoseconds: Option<u64>) -> Result<Option<Self>, Damage> {
         if gemm.has_lost_name() {
             Err(Damage::TooManyNames)
         } else {
-            Ok(Some(TableCall { gemm, total_nanoseconds }))
+            Ok(Some(Self { gemm, total_nanoseconds }))
         }
     }
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use super::header::{TableCall, TableHeader, lines};
 use super::json_lines;
-use crate::gemm::{CallCounts, Source, Symbols};
+use crate::gemm::{AiterFamily, CallCounts, Source, Symbols};
 use crate::parse::damage::MAX_RECORD_BYTES;
 use crate::parse::shortcut::count_line_feeds;
 use crate::parse::sink::SequentialParser;
 use crate::parse::{
-    Damage, NoticeKind, Outcome, ParseOptions, ParseStats, PlainParser, RecordKind, Scanner, Sink,
+    Damage, Notice, NoticeKind, Outcome, ParseOptions, ParseStats, PlainParser, RecordKind,
+    Scanner, Sink,
 };
 use crate::text::{CsvRow, without_byte_order_mark};
 
@@ -68,8 +69,10 @@ pub struct TableParser {
     symbols: Arc<Symbols>,
     header: TableHeader,
     has_count: bool,
-    /// The header's note on its unknown columns, until a row shows that it heads a table.
-    unread_columns: Option<String>,
+    /// The name of the input, without its folder.
+    file_name: String,
+    /// What there is to say of the header, until a row shows that it heads a table.
+    notice: Option<Notice>,
     /// The bytes before the header in the first chunk.
     skipped_bytes: usize,
     /// The header's lines before the one on which it was found, until its row has been read.
@@ -121,15 +124,20 @@ impl TableParser {
         header: TableHeader,
         skipped_bytes: usize,
         header_start: Vec<u8>,
+        path: &str,
         options: ParseOptions,
         symbols: Arc<Symbols>,
     ) -> Self {
-        let (row, pending, has_reached_log) = Default::default();
+        let (row, pending, has_reached_log, notice) = Default::default();
+        let file_name = path.rsplit('/').next().unwrap_or(path).to_owned();
+        let header = header.of_input(AiterFamily::of_file(&file_name), options.is_row_major);
+        let has_count = header.has_count();
         Self {
             options,
             symbols,
-            has_count: header.has_count(),
-            unread_columns: header.unread_columns(),
+            has_count,
+            file_name,
+            notice,
             header,
             skipped_bytes,
             header_start,
@@ -172,6 +180,7 @@ impl TableParser {
                 }
             };
             self.header_start.clear();
+            let source = self.header.source();
             match call {
                 Ok(None) => {}
                 // A log follows the table, or a program's own text only looked like a header.
@@ -179,18 +188,19 @@ impl TableParser {
                     let stats = stats.relative_to(range.start..at);
                     return self.scan_log(stats, text, at..range.end, sink);
                 }
-                _ if !self.options.sources.has(Source::Csv) => stats.record(RecordKind::EXCLUDED),
+                _ if !self.options.sources.has(source) => stats.record(RecordKind::EXCLUDED),
                 Ok(Some(call)) => {
-                    stats.record(RecordKind::logged(Source::Csv));
-                    if !self.has_count {
+                    stats.record(RecordKind::logged(source));
+                    if !self.has_count && source == Source::Csv {
                         stats.record(RecordKind::UNCOUNTED_ROW);
                     }
-                    if let Some(note) = self.unread_columns.take() {
-                        stats.notice(stats.position(at), NoticeKind::UnreadColumns, || note);
+                    if let Some(Notice { kind, message }) = self.notice.take() {
+                        stats.notice(stats.position(at), kind, || message);
                     }
+                    call.gemm.detail.chip().into_iter().for_each(|chip| stats.add_chip(chip));
                     self.pass_on(call, stats.line_feeds, sink);
                 }
-                Err(damage) => stats.record_damage(at, Some(Source::Csv), damage),
+                Err(damage) => stats.record_damage(at, Some(source), damage),
             }
             stats.line_feeds += count_line_feeds(&text[at..at + len]);
             at += len;
@@ -233,8 +243,15 @@ impl TableParser {
     }
 
     fn set_header(&mut self, header: TableHeader) {
-        (self.has_count, self.unread_columns) = (header.has_count(), header.unread_columns());
-        self.header = header;
+        const MAY_BE_AITERS: &str = "read as column-major, since only aiter's own file names tell that a \
+            table of sizes is row-major; for a table of aiter, give --row-major";
+        let header =
+            header.of_input(AiterFamily::of_file(&self.file_name), self.options.is_row_major);
+        self.notice = match self.file_name.contains("tuned") && header.may_be_aiters() {
+            true => Some(NoticeKind::MayBeRowMajor.saying(MAY_BE_AITERS)),
+            false => header.unread_columns().map(|note| NoticeKind::UnreadColumns.saying(note)),
+        };
+        (self.has_count, self.header) = (header.has_count(), header);
     }
 
     fn pass_on(

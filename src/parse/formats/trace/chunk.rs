@@ -1,7 +1,6 @@
 //! Scans one chunk of a trace, on any worker, into the items that the reader needs.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use serde_json::Value;
@@ -12,7 +11,7 @@ use super::json::{Fault, Gap, Json};
 use super::kernels::KernelNames;
 use super::object::QuoteIndex;
 use super::{Limit, MAX_EVENT_BYTES};
-use crate::gemm::{Gemm, Symbols};
+use crate::gemm::Gemm;
 use crate::parse::shortcut::count_line_feeds;
 use crate::parse::{ChunkPosition, ParseStats, Scanner};
 use crate::text::{printable, without_byte_order_mark};
@@ -23,7 +22,6 @@ const MAX_DEVICE_BYTES: usize = 80;
 
 /// The duty to scan one chunk of a trace. If it is dropped instead, the chunk counts as empty.
 pub struct TraceChunk {
-    pub(super) symbols: Arc<Symbols>,
     pub(super) reader: Sender<ScannedChunk>,
     /// An earlier chunk that the reader has emptied, whose memory and kernel names are used again.
     pub(super) spare: Box<ScannedChunk>,
@@ -92,7 +90,7 @@ impl TraceChunk {
             start: range.start,
             json: Json { text: &text[..range.end], at: range.start },
             counted: ChunkPosition::default(),
-            events: EventReader::new(&self.symbols, &mut kernel_names),
+            events: EventReader::new(&mut kernel_names),
             scanned: *self.spare,
             has_been_invalid: false,
         };

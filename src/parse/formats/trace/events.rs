@@ -10,7 +10,6 @@ use super::json::{Fault, nanoseconds, whole_number};
 use super::kernels::{KernelName, KernelNames};
 use super::object::{Member, Object, QuoteIndex, scalar, string};
 use super::operators::{Schema, Work};
-use crate::gemm::Symbols;
 
 pub enum Event {
     Operator(Box<Operator>),
@@ -97,7 +96,6 @@ struct Fields<'a> {
 
 /// Reads the events of one chunk. A job repeats itself, so each distinct text is parsed once.
 pub struct EventReader<'a> {
-    symbols: &'a Symbols,
     works: AHashMap<(&'a [u8], ArgumentLists<'a>), Arc<Work>>,
     kernel_names: &'a mut KernelNames,
     /// Whether a launch has named its operator, as they do since 2024.
@@ -105,9 +103,9 @@ pub struct EventReader<'a> {
 }
 
 impl<'a> EventReader<'a> {
-    pub fn new(symbols: &'a Symbols, kernel_names: &'a mut KernelNames) -> Self {
+    pub fn new(kernel_names: &'a mut KernelNames) -> Self {
         let (works, launches_name_operators) = Default::default();
-        Self { symbols, works, kernel_names, launches_name_operators }
+        Self { works, kernel_names, launches_name_operators }
     }
 
     #[inline(always)]
@@ -198,7 +196,7 @@ impl<'a> EventReader<'a> {
             fields.start().zip(nanoseconds(scalar(fields.duration))).map(|(start, duration)| {
                 [start, Moment { time: start.time.saturating_add(duration), ..start }]
             });
-        let work = || schema.work(name, lists, self.symbols).into();
+        let work = || schema.work(name, lists).into();
         Event::Operator(Box::new(Operator {
             schema,
             work: Arc::clone(self.works.entry((name, lists)).or_insert_with(work)),

@@ -2,7 +2,7 @@
 
 use super::arguments::{ArgumentLists, OperatorArguments, Tensor};
 use super::product::{Misfit, Product};
-use crate::gemm::{Gemm, OptionKey, OptionValue, Scalar, Symbol, Symbols};
+use crate::gemm::{Gemm, OptionKey, OptionValue, Scalar, Symbol};
 use crate::parse::Damage;
 
 /// The order of an operator's arguments. A number is an argument's position.
@@ -31,6 +31,7 @@ pub enum Schema {
     /// X, a weight as [c, k], their scales, and the result or its dtype.
     Quantised {
         is_4_bit: bool,
+        is_preshuffled: bool,
     },
     /// The result, X, W, their scales, and a bias.
     CutlassScaledMm,
@@ -82,14 +83,16 @@ impl Schema {
             }
             b"aiter::gemm_a16w16" | b"vllm::rocm_unquantized_gemm" => Self::Linear,
             b"aiter::gemm_a8w8_ck"
-            | b"aiter::gemm_a8w8_bpreshuffle_ck"
             | b"aiter::gemm_a8w8_blockscale_ck"
             | b"aiter::gemm_a8w8_blockscale_cktile"
             | b"vllm::rocm_aiter_triton_gemm_a8w8_blockscale" => {
-                Self::Quantised { is_4_bit: false }
+                Self::Quantised { is_4_bit: false, is_preshuffled: false }
+            }
+            b"aiter::gemm_a8w8_bpreshuffle_ck" => {
+                Self::Quantised { is_4_bit: false, is_preshuffled: true }
             }
             b"aiter::gemm_a4w4" | b"aiter::_gemm_a4w4_asm" | b"aiter::gemm_afp4wfp4_" => {
-                Self::Quantised { is_4_bit: true }
+                Self::Quantised { is_4_bit: true, is_preshuffled: false }
             }
             b"_C::cutlass_scaled_mm" => Self::CutlassScaledMm,
             b"tex_ts::te_gemm_ts" => Self::TeGemm,
@@ -115,13 +118,13 @@ impl Schema {
     }
 
     /// `name` is one that [`Schema::of`] knows, and so is safe to print.
-    pub fn work(self, name: &[u8], lists: ArgumentLists<'_>, symbols: &Symbols) -> Work {
+    pub fn work(self, name: &[u8], lists: ArgumentLists<'_>) -> Work {
         let work = || match self {
             Self::Vector => Ok(Work::NoGemm),
             _ if lists.dims.is_empty() && self != Self::TeBackward => Ok(Work::NoShapes),
             _ => {
                 let arguments = OperatorArguments::parse(lists).ok_or("they are not valid JSON")?;
-                self.read(&arguments, symbols)
+                self.read(&arguments)
             }
         };
         work().unwrap_or_else(|cause| {
@@ -129,8 +132,8 @@ impl Schema {
         })
     }
 
-    fn read(self, arguments: &OperatorArguments, symbols: &Symbols) -> Result<Work, Misfit> {
-        let operator = Operator { arguments, symbols };
+    fn read(self, arguments: &OperatorArguments) -> Result<Work, Misfit> {
+        let operator = Operator { arguments };
         let product = match self {
             Self::Mm(rank) => operator.mm(rank)?,
             Self::IntMm => Product { result_type: Some(Symbol::I32_R), ..operator.mm(2)? },
@@ -139,7 +142,13 @@ impl Schema {
             Self::ScaledMm { bias, dtype } => operator.scaled_mm(bias, dtype)?,
             Self::GroupedMm { offsets, dtype } => operator.grouped_mm(offsets, dtype)?,
             Self::Linear => operator.with_bias(operator.linear(0, 1)?, 2),
-            Self::Quantised { is_4_bit } => operator.quantised(is_4_bit)?,
+            Self::Quantised { is_4_bit, is_preshuffled } => {
+                let mut product = operator.quantised(is_4_bit)?;
+                product
+                    .options
+                    .set(OptionKey::SwizzleA, is_preshuffled.then_some(OptionValue::ONE));
+                product
+            }
             Self::CutlassScaledMm => operator.cutlass_scaled_mm()?,
             Self::TeGemm => operator.te_gemm()?,
             Self::TeLayer { x, weight, bias, fp8_flag } => {
@@ -155,7 +164,6 @@ impl Schema {
 
 struct Operator<'a> {
     arguments: &'a OperatorArguments,
-    symbols: &'a Symbols,
 }
 
 const MISSING: Misfit = "an operand is missing, or has the wrong number of dimensions";
@@ -192,7 +200,7 @@ impl Operator<'_> {
             let mode = self.arguments.tensor(position).map(|scale| match scale.elements() {
                 1 => OptionValue::ONE,
                 elements if Some(&elements) == vector_len => OptionValue::TWO,
-                _ => self.symbols.intern("block").into(),
+                _ => Symbol::BLOCK.into(),
             });
             product.options.set(key, mode);
         }

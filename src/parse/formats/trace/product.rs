@@ -126,6 +126,7 @@ impl Product {
             source: Source::PytorchTrace,
             label: Symbol::of_source(Source::PytorchTrace),
             kernel: None,
+            detail: Default::default(),
             count: 1,
             nanoseconds: Int::UNKNOWN,
         }))

@@ -56,7 +56,7 @@ impl TraceReader {
         let (reader, scan) = mpsc::channel();
         self.scans.push_back(scan);
         let spare = self.spares.pop().unwrap_or_default().into();
-        TraceChunk { symbols: Arc::clone(&self.symbols), reader, spare }
+        TraceChunk { reader, spare }
     }
 
     /// Passes on the next batch that is ready. Once the input `has_ended`, it waits for the chunks

@@ -152,7 +152,7 @@ fn custom_operators_are_linear_layers() {
                 "T,N,768,64,512,f16_r,f16_r,bias=1",
             ),
             ("aiter::gemm_a8w8_ck", quantised, scaled),
-            ("aiter::gemm_a8w8_bpreshuffle_ck", quantised, scaled),
+            ("aiter::gemm_a8w8_bpreshuffle_ck", quantised, &format!("{scaled} swizzle_a=1")),
             (
                 "vllm::rocm_aiter_triton_gemm_a8w8_blockscale",
                 "f8:64x512 f8:768x512 f32:64x4 f32:6x4 =15",
