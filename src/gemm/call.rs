@@ -1,11 +1,12 @@
 //! The record of one call.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
-use super::{AbsentStyle, Dim, Dims, Int, Options, Source, SourceDetail, Symbol, Validity};
+use super::{AbsentStyle, Attrs, Dim, Dims, Int, Options, Source, SourceDetail, Symbol, Validity};
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gemm {
     /// The function, by the name that rocblas-bench's `-f` gives it.
     pub api: Option<Symbol>,
@@ -32,6 +33,23 @@ pub struct Gemm {
     pub count: u64,
     /// The time of one call.
     pub nanoseconds: Int,
+}
+
+/// A derived hash would take a round for each of thirty fields.
+impl Hash for Gemm {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        for &[low, high] in self.dims.0.as_chunks().0 {
+            hasher.write_u128(u128::from(high.to_bits()) << 64 | u128::from(low.to_bits()));
+        }
+        Attrs::of(self).hash(hasher);
+        let names = self
+            .names()
+            .into_iter()
+            .fold(0, |all, name| all << 16 | u64::from(name.map_or(0, Symbol::id)));
+        hasher.write_u128(
+            u128::from(names) << 64 | u128::from(self.count ^ self.nanoseconds.to_bits()),
+        );
+    }
 }
 
 /// How BLAS applies a matrix.

@@ -12,19 +12,24 @@ pub struct Overflow;
 
 impl Gemm {
     /// 2·M·N·K·B, and four times that for complex types.
-    #[inline]
+    #[inline(always)]
     pub fn flops(&self, symbols: &Symbols) -> Result<u128, Overflow> {
         let Some([m, n, k, batch]) = self.positive_sizes() else { return Ok(0) };
+        let per_element = if self.is_complex(symbols) { 8 } else { 2 };
         // The product of two 64-bit sizes cannot overflow.
-        product([m * n, k * batch, if self.is_complex(symbols) { 8 } else { 2 }])
+        product([m * n, k * batch, per_element])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_complex(&self, symbols: &Symbols) -> bool {
-        self.types.iter().chain([&self.compute_type]).flatten().any(|&name| {
-            // Ruling out the common types first avoids a lookup of their text.
-            !matches!(name, Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R | Symbol::F64_R)
-                && symbols.text(name).ends_with("_c")
+        let [a, b, c, d] = self.types;
+        [a, b, c, d, self.compute_type].into_iter().any(|name| match name {
+            // Taking the common names first avoids a lookup of their text.
+            None
+            | Some(
+                Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R | Symbol::F64_R | Symbol::UNKNOWN,
+            ) => false,
+            Some(name) => is_complex_type(name, symbols),
         })
     }
 
@@ -88,9 +93,23 @@ impl Gemm {
     }
 }
 
-#[inline]
+#[inline(never)]
+fn is_complex_type(name: Symbol, symbols: &Symbols) -> bool {
+    symbols.text(name).ends_with("_c")
+}
+
+#[inline(always)]
 fn product<const N: usize>(factors: [u128; N]) -> Result<u128, Overflow> {
-    factors.into_iter().try_fold(1, u128::checked_mul).ok_or(Overflow)
+    factors[1..].iter().try_fold(factors[0], |product, &factor| checked_product(product, factor))
+}
+
+/// Nearly all factors fit in 64 bits, and their product is then one instruction.
+#[inline(always)]
+pub fn checked_product(a: u128, b: u128) -> Result<u128, Overflow> {
+    match (u64::try_from(a), u64::try_from(b)) {
+        (Ok(a), Ok(b)) => Ok(u128::from(a) * u128::from(b)),
+        _ => a.checked_mul(b).ok_or(Overflow),
+    }
 }
 
 /// The bits in an element, from a type name such as `bf16_r`, `f64_c` or `f8_fnuz_r`.

@@ -81,8 +81,9 @@ impl Options {
         self.get(key).is_some()
     }
 
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        self.to_bits().into_iter().fold(0, |any, word| any | word) == 0
     }
 
     pub fn number(&self, key: OptionKey) -> Option<u32> {

@@ -3,6 +3,7 @@
 use std::num::NonZeroU16;
 
 use super::Source;
+use crate::text::ascii;
 
 /// An interned name, such as a type or a function. Equal names are equal symbols. The built-in
 /// names come first, then the sources; any other belongs to one run's [`Symbols`](super::Symbols).
@@ -14,15 +15,15 @@ macro_rules! built_in {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Index { $($name,)* }
 
-        const NAMES: &[&str] = &[$($text,)*];
+        const NAMES: &[&str] = &[$(ascii($text),)*];
 
         impl Symbol {
             $(pub const $name: Self = Self::from_index(Index::$name as usize);)*
 
-            pub fn built_in(text: &str) -> Option<Self> {
+            pub fn built_in(text: &[u8]) -> Option<Self> {
                 match text {
                     $($text => Some(Self::$name),)*
-                    _ => Source::all().find(|source| source.name() == text).map(Self::of_source),
+                    _ => Source::all().find(|source| source.name().as_bytes() == text).map(Self::of_source),
                 }
             }
         }
@@ -30,42 +31,42 @@ macro_rules! built_in {
 }
 
 built_in! {
-    N "N", T "T", C "C", NONE "none", INVALID "invalid",
+    N b"N", T b"T", C b"C", NONE b"none", INVALID b"invalid",
     // The call has a name here, but its log does not give it.
-    UNKNOWN "",
+    UNKNOWN b"",
     // A name that the run's table had no room for. A call that holds one is reported as damage.
-    LOST "?",
+    LOST b"?",
 
-    GEMM "gemm", GEMM_BATCHED "gemm_batched", GEMM_STRIDED_BATCHED "gemm_strided_batched",
-    GEMM_EX "gemm_ex", GEMM_BATCHED_EX "gemm_batched_ex",
-    GEMM_STRIDED_BATCHED_EX "gemm_strided_batched_ex",
-    GEMM_EX3 "gemm_ex3", GEMM_BATCHED_EX3 "gemm_batched_ex3",
-    GEMM_STRIDED_BATCHED_EX3 "gemm_strided_batched_ex3",
-    GEMM_EXT2 "gemm_ext2", MATMUL "matmul",
+    GEMM b"gemm", GEMM_BATCHED b"gemm_batched", GEMM_STRIDED_BATCHED b"gemm_strided_batched",
+    GEMM_EX b"gemm_ex", GEMM_BATCHED_EX b"gemm_batched_ex",
+    GEMM_STRIDED_BATCHED_EX b"gemm_strided_batched_ex",
+    GEMM_EX3 b"gemm_ex3", GEMM_BATCHED_EX3 b"gemm_batched_ex3",
+    GEMM_STRIDED_BATCHED_EX3 b"gemm_strided_batched_ex3",
+    GEMM_EXT2 b"gemm_ext2", MATMUL b"matmul",
 
-    F16_R "f16_r", BF16_R "bf16_r", F32_R "f32_r", F64_R "f64_r",
-    F16_C "f16_c", BF16_C "bf16_c", F32_C "f32_c", F64_C "f64_c",
-    I4_R "i4_r", I8_R "i8_r", U8_R "u8_r", I16_R "i16_r", I32_R "i32_r", U32_R "u32_r",
-    I8_C "i8_c", U8_C "u8_c", I32_C "i32_c", U32_C "u32_c",
-    F4_R "f4_r", F6_R "f6_r", BF6_R "bf6_r", F8_R "f8_r", BF8_R "bf8_r",
-    F8_FNUZ_R "f8_fnuz_r", BF8_FNUZ_R "bf8_fnuz_r", F8_OCP_R "f8_ocp_r", BF8_OCP_R "bf8_ocp_r",
+    F16_R b"f16_r", BF16_R b"bf16_r", F32_R b"f32_r", F64_R b"f64_r",
+    F16_C b"f16_c", BF16_C b"bf16_c", F32_C b"f32_c", F64_C b"f64_c",
+    I4_R b"i4_r", I8_R b"i8_r", U8_R b"u8_r", I16_R b"i16_r", I32_R b"i32_r", U32_R b"u32_r",
+    I8_C b"i8_c", U8_C b"u8_c", I32_C b"i32_c", U32_C b"u32_c",
+    F4_R b"f4_r", F6_R b"f6_r", BF6_R b"bf6_r", F8_R b"f8_r", BF8_R b"bf8_r",
+    F8_FNUZ_R b"f8_fnuz_r", BF8_FNUZ_R b"bf8_fnuz_r", F8_OCP_R b"f8_ocp_r", BF8_OCP_R b"bf8_ocp_r",
 
     // Compute types.
-    XF32_R "xf32_r", F32_F16_R "f32_f16_r", F32_BF16_R "f32_bf16_r",
-    BF16X9_R "bf16x9_r",
-    F32 "f32", F8_F8_F32 "f8_f8_f32", F8_BF8_F32 "f8_bf8_f32", BF8_F8_F32 "bf8_f8_f32",
-    BF8_BF8_F32 "bf8_bf8_f32",
+    XF32_R b"xf32_r", F32_F16_R b"f32_f16_r", F32_BF16_R b"f32_bf16_r",
+    BF16X9_R b"bf16x9_r",
+    F32 b"f32", F8_F8_F32 b"f8_f8_f32", F8_BF8_F32 b"f8_bf8_f32", BF8_F8_F32 b"bf8_f8_f32",
+    BF8_BF8_F32 b"bf8_bf8_f32",
 
     // The values of options.
-    RELU "relu", GELU "gelu", SWISH "swish", CLAMP "clamp", SIGMOID "sigmoid",
-    MATRIX_A "a", MATRIX_B "b",
-    BLOCK "block",
+    RELU b"relu", GELU b"gelu", SWISH b"swish", CLAMP b"clamp", SIGMOID b"sigmoid",
+    MATRIX_A b"a", MATRIX_B b"b",
+    BLOCK b"block",
 
     // The `bound` column.
-    COMPUTE "compute", MEMORY "memory", LATENCY "latency",
+    COMPUTE b"compute", MEMORY b"memory", LATENCY b"latency",
 
     // The `status` column of a diff.
-    ADDED "added", REMOVED "removed", CHANGED "changed", SAME "same",
+    ADDED b"added", REMOVED b"removed", CHANGED b"changed", SAME b"same",
 }
 
 impl Symbol {

@@ -37,7 +37,8 @@ pub fn is_name(text: &[u8]) -> bool {
 impl Symbols {
     /// The symbol for text from a log. Fails unless the text [is a name](is_name).
     pub fn intern_name(&self, text: &[u8]) -> Option<Symbol> {
-        str::from_utf8(text).ok().filter(|_| is_name(text)).map(|text| self.intern(text))
+        let interned = || Some(self.intern(str::from_utf8(text).ok()?));
+        if is_name(text) { Symbol::built_in(text).or_else(interned) } else { None }
     }
 
     /// The symbol for a kernel's name, which may be any text. Control codes are escaped, and a name
@@ -52,7 +53,7 @@ impl Symbols {
     pub fn intern(&self, text: &str) -> Symbol {
         let symbol_at = |index| Symbol::from_index(Symbol::BUILT_IN_COUNT + index);
         let found = || self.read().names.get_index_of(text).map(symbol_at);
-        Symbol::built_in(text).or_else(found).unwrap_or_else(|| {
+        Symbol::built_in(text.as_bytes()).or_else(found).unwrap_or_else(|| {
             let mut texts = self.0.write().unwrap_or_else(PoisonError::into_inner);
             let Texts { names, name_bytes, .. } = &mut *texts;
             let has_room = names.len() < MAX_NAMES && *name_bytes + text.len() <= MAX_NAME_BYTES;

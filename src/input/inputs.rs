@@ -4,6 +4,7 @@ use std::io::{self, Cursor, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::archive::Compression;
 use super::chunk::FindCut;
 use super::decode::{self, ByteSource, Decoded};
 use super::mapped::Mapped;
@@ -65,6 +66,7 @@ pub struct InputChunk<'a> {
 
 pub struct Inputs {
     pending: std::vec::IntoIter<Input>,
+    count: usize,
     /// The tar archives that are being read, the innermost last, and the filter of their members.
     tars: Vec<Tar>,
     member_filter: Option<MemberFilter>,
@@ -82,6 +84,7 @@ enum OpenInput {
 impl Inputs {
     pub fn new(inputs: Vec<Input>, chunking: Chunking, bytes_read: BytesRead) -> Self {
         Self {
+            count: inputs.len(),
             pending: inputs.into_iter(),
             tars: Vec::new(),
             member_filter: None,
@@ -120,6 +123,16 @@ impl Inputs {
             Ok(chunk)
         });
         Some(InputChunk { origin, start, is_last: self.open.is_none(), chunk })
+    }
+
+    /// The index of the input that the next chunk will start, if it is known to start one.
+    pub fn next_index(&self) -> Option<usize> {
+        (self.open.is_none() && self.tars.is_empty()).then_some(self.count - self.pending.len())
+    }
+
+    /// Leaves the input at [`Self::next_index`] unread.
+    pub fn skip_next(&mut self) {
+        self.pending.next();
     }
 
     /// Leaves the rest of the current input unread.
@@ -216,6 +229,12 @@ impl Inputs {
 /// Opens one input as a stream of decoded text, for callers that need no chunks.
 pub fn open(origin: &Origin) -> io::Result<ByteSource> {
     decode_reader(Box::new(RawInput::open(origin, BytesRead::default())?)).map(Decoded::into_bytes)
+}
+
+pub fn is_compressed(origin: &Origin) -> bool {
+    let head = RawInput::open(origin, BytesRead::default())
+        .and_then(|mut raw| decode::read_head(&mut raw));
+    head.is_ok_and(|head| Compression::recognise(&head).is_some())
 }
 
 fn decode_reader(mut reader: ByteSource) -> io::Result<Decoded> {

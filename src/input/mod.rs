@@ -18,7 +18,9 @@ mod window;
 
 pub use archive::ArchiveDamage;
 pub use chunk::{Buffer, Chunk, Chunking, FindCut};
-pub use inputs::{Input, InputChunk, Inputs, SkippedMember, head_of, member_heads, open};
+pub use inputs::{
+    Input, InputChunk, Inputs, SkippedMember, head_of, is_compressed, member_heads, open,
+};
 pub use origin::Origin;
 pub use raw::BytesRead;
 pub use shard::{Shard, SplitRules, fingerprint};

@@ -42,8 +42,11 @@ impl<'a> Cursor<'a> {
 
     /// The text from `ahead` bytes on to the end of its line, or `limit` bytes of it.
     pub fn peek_line(&mut self, ahead: usize, limit: usize) -> &'a [u8] {
-        let len = self.run_len(ahead, limit, is_in_line);
-        &self.text.get(self.at + ahead..).unwrap_or_default()[..len]
+        let rest = self.text.get(self.at + ahead..).unwrap_or_default();
+        let rest = &rest[..rest.len().min(limit)];
+        let len = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        self.seen = self.seen.max(self.at + ahead + len + 1);
+        &rest[..len]
     }
 
     pub fn finish_record(&self, source: Source, outcome: Result<Outcome, Damage>) -> Parsed {
@@ -65,11 +68,27 @@ impl<'a> Cursor<'a> {
         self.text.get(self.at + ahead).copied()
     }
 
+    /// The text from here on, which the caller must [mark](Self::mark_seen) as far as it relies on it.
+    #[inline(always)]
+    pub fn rest(&self) -> &'a [u8] {
+        self.text.get(self.at..).unwrap_or_default()
+    }
+
+    /// Notes that the next `len` bytes have been examined.
+    #[inline(always)]
+    pub fn mark_seen(&mut self, len: usize) {
+        self.seen = self.seen.max(self.at + len);
+    }
+
+    #[inline(always)]
     pub fn is_at(&mut self, text: &[u8]) -> bool {
-        text.iter().enumerate().all(|(ahead, &byte)| self.peek(ahead) == Some(byte))
+        let matching = text.iter().zip(self.rest()).take_while(|(a, b)| a == b).count();
+        self.mark_seen(text.len().min(matching + 1));
+        matching == text.len()
     }
 
     /// Moves past `text` if it comes next.
+    #[inline(always)]
     pub fn eat(&mut self, text: &[u8]) -> bool {
         let is_there = self.is_at(text);
         self.at += if is_there { text.len() } else { 0 };
@@ -153,11 +172,29 @@ pub fn is_text_byte(byte: u8) -> bool {
     !byte.is_ascii_control() || matches!(byte, b'\t' | 0x1b)
 }
 
+/// A bit for each class of bytes below.
+const NAME: u8 = 1;
+const VALUE: u8 = 2;
+static CLASSES: [u8; 256] = {
+    let (mut classes, mut byte) = ([0; 256], 0);
+    while byte < classes.len() {
+        classes[byte] = match byte as u8 {
+            b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'_' => NAME | VALUE,
+            b'.' | b'-' | b'+' => VALUE,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline(always)]
 pub fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    CLASSES[usize::from(byte)] & NAME != 0
 }
 
 /// Whether the byte can be part of a name or a number.
+#[inline(always)]
 pub fn is_value_byte(byte: u8) -> bool {
-    is_name_byte(byte) || matches!(byte, b'.' | b'-' | b'+')
+    CLASSES[usize::from(byte)] & VALUE != 0
 }

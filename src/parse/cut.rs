@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::PlainParser;
 use super::cursor::OVERRUN_BYTES;
 use super::damage::MAX_RECORD_BYTES;
 use super::formats::FORMATS;
+use super::{ParseOptions, PlainParser, Scanner};
 
 /// No parser reads further than this from its opening.
 const LOOKAHEAD_BYTES: usize = MAX_RECORD_BYTES + OVERRUN_BYTES + 1;
@@ -101,8 +101,8 @@ fn is_decided(text: &[u8], lines: Range<usize>) -> bool {
 /// A cut inside a long line. Only parsing can find the record boundaries there.
 fn between_records(text: &[u8], start: usize) -> usize {
     let limit = text.len() - LOOKAHEAD_BYTES;
-    let last = PlainParser::default().parse_all(text, start..limit).last();
-    last.map_or(start, |(start, parsed)| start + parsed.len.get()).max(limit)
+    let mut scanner = Scanner::new(ParseOptions::default(), Default::default());
+    scanner.end_of_records(text, start..limit).max(limit)
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ use plain::PlainParser;
 pub use router::{InputKind, Routed, Router};
 pub use scanner::Scanner;
 pub use sink::{ParseOptions, Sink};
-use slot::{Role, Slot};
+use slot::{Real, Role, Slot};
 pub use stats::{ChunkPosition, MAX_DAMAGE_SHOWN, ParseStats, RecordKind, SavedKind, SavedWarning};
 pub use syntax::value::{data_type, label, scalar, transpose, type_alias, usual_type};
 pub use trace_summary::{Devices, KernelTime, TraceSummary, UnsizedCause};

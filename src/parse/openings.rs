@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind, packed};
 
+use super::syntax::value::is_address;
+
 /// The SIMD searcher prefilters on this many bytes, or on fewer if any pattern is shorter. Short
 /// openings get their own searcher, so that they do not weaken the prefilter for the long ones.
 const FILTER_BYTES: usize = 4;
@@ -66,7 +68,8 @@ impl Openings {
         /// Every shorter opening contains a blank or a comma, so most words need no search.
         const SHORTEST: usize = "MKL_VERBOSE".len();
         let mut from = 0;
-        while word.len() - from >= SHORTEST {
+        // Nor does an address, which has no letter after `f` but its `x`.
+        while word.len() - from >= SHORTEST && !is_address(word) {
             match self.find(word, from..word.len())? {
                 (start, opening) if opening.opens_inside_words => return Some(start),
                 (start, _) => from = start + 1,

@@ -118,6 +118,16 @@ impl Router {
         self.is_no_table = false;
     }
 
+    /// Notes an input that another router reads, and that is no part.
+    pub fn pass_input(&mut self, name: String) -> Result<(), MergeError> {
+        self.start_input(name, 0);
+        self.merge.start_input(&self.name, false, false)
+    }
+
+    pub fn file(&self) -> Option<FileIndex> {
+        self.file
+    }
+
     /// Takes the next chunk. An input counts as a log until another kind is detected.
     pub fn feed(
         &mut self,

@@ -3,7 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::shortcut::{CachedParse, Layouts, Leads, Memo, count_line_feeds, prefetch_after};
+use super::shortcut::{
+    CachedParse, Layout, Layouts, Leads, Memo, PREFETCHED_BYTES, Repeats, count_line_feeds,
+    prefetch_after,
+};
 use super::{
     LogFormat, NoticeKind, Outcome, ParseOptions, ParseStats, Parsed, PlainParser, RecordKind,
     Sink, leading_count,
@@ -18,13 +21,22 @@ pub struct Scanner {
     leads: Leads,
     memo: Memo,
     layouts: Layouts,
+    repeats: Repeats,
     learns: bool,
 }
 
 impl Scanner {
     pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
-        let (leads, memo, layouts) = Default::default();
-        Self { options, plain: PlainParser::new(symbols), leads, memo, layouts, learns: true }
+        let (leads, memo, layouts, repeats) = Default::default();
+        Self {
+            options,
+            plain: PlainParser::new(symbols),
+            leads,
+            memo,
+            layouts,
+            repeats,
+            learns: true,
+        }
     }
 
     /// Gives every record to the plain parser, as a reference for the shortcuts.
@@ -35,7 +47,7 @@ impl Scanner {
 
     /// Empties the shortcuts.
     pub fn clear_caches(&mut self) {
-        (self.leads, self.memo, self.layouts) = Default::default();
+        (self.leads, self.memo, self.layouts, self.repeats) = Default::default();
     }
 
     /// Reads the records that open within `range`. The end of `text` is the end of the input,
@@ -43,7 +55,15 @@ impl Scanner {
     pub fn scan(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> ParseStats {
         vector::widest(
             #[inline(always)]
-            || self.walk(text, range.clone(), sink).relative_to(range),
+            || self.walk(text, range.clone(), sink).0.relative_to(range),
+        )
+    }
+
+    /// Where the last record that opens within `range` ends, or else where `range` starts.
+    pub(super) fn end_of_records(&mut self, text: &[u8], range: Range<usize>) -> usize {
+        vector::widest(
+            #[inline(always)]
+            || self.walk(text, range, &mut Discard(None)).1,
         )
     }
 
@@ -61,9 +81,16 @@ impl Scanner {
         before.append(stats);
     }
 
+    /// Also returns the end of the last record.
     #[inline(always)]
-    fn walk(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> ParseStats {
+    fn walk(
+        &mut self,
+        text: &[u8],
+        range: Range<usize>,
+        sink: &mut impl Sink,
+    ) -> (ParseStats, usize) {
         self.memo.start_chunk();
+        self.repeats.start_chunk();
         let (mut at, mut stats) = (range.start, ParseStats::default());
         loop {
             at = self.memo.follow_guesses(text, at..range.end, &mut stats, sink);
@@ -84,7 +111,7 @@ impl Scanner {
         }
         // A record runs past the cut only if a mapped file has been truncated since the cut was found.
         stats.line_feeds += count_line_feeds(&text[at.min(range.end)..range.end]);
-        stats
+        (stats, at)
     }
 
     /// Offers a lead that missed the cache to [`Leads`], and returns any leading count in it.
@@ -123,7 +150,7 @@ impl Scanner {
                 Err(vacant) => vacancy = vacant,
             }
         }
-        let (fresh, layout);
+        let (fresh, layout): (_, Option<&Layout>);
         let cached = match self.layouts.find(record) {
             Ok(found) => {
                 layout = Some(found);
@@ -141,22 +168,51 @@ impl Scanner {
         };
         let (mut call, mut kind) = (None, cached.kind);
         if let Some(gemm) = &cached.gemm {
-            let (handle, gemm) = sink.call(gemm, stats.line_feeds);
-            if let Some(layout) = layout {
-                layout.read_numbers(record, gemm);
+            let dims = layout.map_or(
+                gemm.dims,
+                #[inline(always)]
+                |it| it.numbers.read_dims(record, &gemm.dims),
+            );
+            let may_repeat = |it: &&Layout| {
+                vacancy.is_none()
+                    && count.is_none()
+                    && it.numbers.is_told_by_dims(sink.needs_reals())
+            };
+            let serial = layout.filter(may_repeat).map(|it| it.serial);
+            match serial.map_or(
+                Err(None),
+                #[inline(always)]
+                |serial| self.repeats.find(serial, &dims),
+            ) {
+                Ok(handle) => sink.repeat(handle, stats.line_feeds),
+                Err(repeat_vacancy) => {
+                    let (handle, gemm) = sink.call(gemm, stats.line_feeds);
+                    gemm.dims = dims;
+                    if let Some(layout) = layout {
+                        layout.numbers.read_others(record, gemm);
+                    }
+                    apply_count(count, gemm, stats);
+                    if cached.row_dims.is_some_and(
+                        #[inline(always)]
+                        |row_dims| is_doubtful(gemm, row_dims, lead.end, stats),
+                    ) {
+                        // Only this path knows where the record is, so no other cache may serve it.
+                        (kind, vacancy) = (RecordKind::doubtful(gemm.source), None);
+                    } else if let Some((slot, serial)) = repeat_vacancy.zip(serial) {
+                        self.repeats.remember(slot, serial, &dims, handle);
+                    }
+                    call = Some((handle, &*gemm));
+                }
             }
-            apply_count(count, gemm, stats);
-            if cached.row_dims.is_some_and(|row_dims| is_doubtful(gemm, row_dims, lead.end, stats))
-            {
-                // Only this path knows where the record is, so the memo must not serve it.
-                (kind, vacancy) = (RecordKind::doubtful(gemm.source), None);
-            }
-            call = Some((handle, &*gemm));
         }
         stats.record(kind);
         stats.line_feeds += u64::from(cached.line_feeds);
         if let Some(vacancy) = vacancy {
             self.memo.remember(vacancy, text, lead, cached, call);
+        }
+        // The text after a long record is beyond what was prefetched at its start.
+        for at in (PREFETCHED_BYTES..cached.len as usize).step_by(PREFETCHED_BYTES) {
+            prefetch_after(&record[at..]);
         }
         cached.len as usize
     }
@@ -172,6 +228,17 @@ impl Scanner {
         }
         parsed
     }
+}
+
+/// A sink that keeps nothing. It holds only the call that a layout is filling in.
+struct Discard(Option<Gemm>);
+
+impl Sink for Discard {
+    fn call(&mut self, gemm: &Gemm, _: u64) -> (u32, &mut Gemm) {
+        (0, self.0.insert(*gemm))
+    }
+
+    fn repeat(&mut self, _: u32, _: u64) {}
 }
 
 /// Passes on the calls and damage of a record that cannot be cached, and returns its length.

@@ -42,6 +42,11 @@ pub trait Sink {
         self.call(gemm, line);
     }
 
+    /// Whether calls that differ only in their scalars or times must be told apart.
+    fn needs_reals(&self) -> bool {
+        true
+    }
+
     /// Sets the input that the next calls come from.
     fn set_file(&mut self, _file: Option<FileIndex>) {}
 }

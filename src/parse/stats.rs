@@ -255,6 +255,10 @@ impl ParseStats {
         self.counts[usize::from(kind)] += 1;
     }
 
+    pub(super) fn record_many(&mut self, RecordKind(kind): RecordKind, count: u64) {
+        self.counts[usize::from(kind)] += count;
+    }
+
     /// The position of a byte on the line that the parser has reached.
     pub(super) fn position(&self, byte: usize) -> ChunkPosition {
         ChunkPosition { line: self.line_feeds, byte: byte as u64 }

@@ -75,6 +75,11 @@ impl Sink for BatchSink<'_> {
         self.0.add_summed(gemm, counts, line, self.1);
     }
 
+    #[inline(always)]
+    fn needs_reals(&self) -> bool {
+        self.1.needs_reals
+    }
+
     fn set_file(&mut self, file: Option<FileIndex>) {
         self.0.file = file;
     }

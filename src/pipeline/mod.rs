@@ -8,6 +8,7 @@
 mod batch;
 mod options;
 mod pool;
+mod read_ahead;
 mod reader;
 mod schedule;
 #[cfg(test)]

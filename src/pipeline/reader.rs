@@ -4,6 +4,7 @@
 use std::io;
 use std::sync::Arc;
 
+use super::read_ahead::{ReadAhead, TalliedArchive};
 use crate::gemm::Gpu;
 use crate::input::{ArchiveDamage, Buffer, Chunk, InputChunk, Inputs, Origin};
 use crate::parse::part::MergeError;
@@ -20,6 +21,9 @@ pub struct ReadStage {
     is_finishing: bool,
     /// Why the rest of `origin` could not be read. It follows the calls that its parser holds.
     read_error: Option<io::Error>,
+    pub(super) read_ahead: Option<Arc<ReadAhead>>,
+    /// The current input, if workers have read ahead in it.
+    tallied: Option<Box<TalliedArchive>>,
 }
 
 /// A chunk of an input, or calls that its parser had held back.
@@ -37,8 +41,8 @@ enum ItemContent<'a> {
 
 impl ReadStage {
     pub fn new(inputs: Inputs, router: Router) -> Self {
-        let (devices, origin, is_finishing, read_error) = Default::default();
-        Self { inputs, router, devices, origin, is_finishing, read_error }
+        let (devices, origin, is_finishing, read_error, read_ahead, tallied) = Default::default();
+        Self { inputs, router, devices, origin, is_finishing, read_error, read_ahead, tallied }
     }
 
     /// The GPU that the traces so far agree on. A trace names it before it gives any call.
@@ -52,7 +56,9 @@ impl ReadStage {
         buffer: &'a mut Buffer,
         sink: &mut dyn Sink,
     ) -> Result<Option<ReadItem<'a>>, Vec<MergeError>> {
-        if let Some(batch) = self.router.next_batch(self.is_finishing, sink) {
+        if self.tallied.is_some() {
+            return self.read_tallied(buffer, sink);
+        } else if let Some(batch) = self.router.next_batch(self.is_finishing, sink) {
             if batch.is_err() {
                 self.inputs.skip_rest();
                 self.is_finishing = true;
@@ -60,6 +66,15 @@ impl ReadStage {
             return Ok(self.held_item(batch));
         } else if let Some(error) = self.read_error.take() {
             return Ok(self.held_item(Err(error)));
+        }
+        if let Some((read_ahead, index)) = self.read_ahead.as_ref().zip(self.inputs.next_index())
+            && let Some(mut archive) = read_ahead.take(index)
+        {
+            self.inputs.skip_next();
+            self.router.pass_input(archive.origin.to_string()).map_err(|error| vec![error])?;
+            let stats = std::mem::take(&mut archive.stats);
+            (self.origin, self.tallied) = (Some(Arc::clone(&archive.origin)), Some(archive.into()));
+            return Ok(self.held_item(Ok(stats)).map(|item| ReadItem { start: Some(0), ..item }));
         }
         let Some(next) = self.inputs.next_chunk(buffer, self.router.find_cut()) else {
             return Ok(self.router.finish_run(sink)?.and_then(|stats| self.held_item(Ok(stats))));
@@ -83,6 +98,26 @@ impl ReadStage {
             }
         };
         Ok(Some(ReadItem { origin, start, content: Ok(content) }))
+    }
+
+    /// Gives the records that workers have tallied, and then the rest of their archive.
+    fn read_tallied<'a>(
+        &mut self,
+        buffer: &'a mut Buffer,
+        sink: &mut dyn Sink,
+    ) -> Result<Option<ReadItem<'a>>, Vec<MergeError>> {
+        if let Some(archive) = &mut self.tallied {
+            sink.set_file(self.router.file());
+            if !archive.next_rows(sink) {
+                let item = archive.stage.read(buffer, sink)?;
+                self.devices.add_all(&archive.stage.devices);
+                if item.is_some() {
+                    return Ok(item);
+                }
+                self.tallied = None;
+            }
+        }
+        Ok(self.held_item(Ok(ParseStats::default())))
     }
 
     fn held_item(&mut self, batch: io::Result<ParseStats>) -> Option<ReadItem<'static>> {

@@ -73,14 +73,21 @@ impl<R, S, B> Schedule<R, S, B> {
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
-    /// Waits for a task. Returns `None` once the run has been stopped.
-    pub fn next_task(&self) -> Option<Task<R, S, B>> {
-        let mut state = self.lock();
+    /// Waits for a task, and meanwhile calls `spare_work` until that returns false. Returns `None` once
+    /// the run has been stopped.
+    pub fn next_task(&self, mut spare_work: impl FnMut() -> bool) -> Option<Task<R, S, B>> {
+        let (mut state, mut may_have_spare_work) = (self.lock(), true);
         while !state.is_stopped {
             if let Some(task) = state.take_task() {
                 self.wake_one_if_needed(state);
                 return Some(task);
+            } else if may_have_spare_work {
+                drop(state);
+                may_have_spare_work = spare_work();
+                state = self.lock();
+                continue;
             }
+            may_have_spare_work = true;
             state.sleepers += 1;
             state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
             state.sleepers -= 1;

@@ -146,3 +146,14 @@ fn a_limit_or_a_failed_write_stops_at_the_same_row_with_any_number_of_partitions
         assert_eq!(error(send), "sending on a closed channel");
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn scalars_and_times_that_no_row_needs_change_no_count(log in noisy_log()) {
+        let mut with_reals = request("classic,count");
+        with_reals.selection.holds_rows = true;
+        prop_assert_eq!(request("classic,count").on_log(&log), with_reals.on_log(&log));
+    }
+}

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rayon::ThreadPool;
 
 use super::batch::{Batch, BatchSink};
+use super::read_ahead::ReadAhead;
 use super::schedule::{Schedule, Task};
 use super::writer::WriteStage;
 use super::{DEFAULT_MAX_ROWS, Destination, Locator, ReadStage, RunError, RunOptions, RunTotals};
@@ -32,6 +33,7 @@ struct TallyStage {
 
 struct Shared<D> {
     schedule: Schedule<Box<ReadStage>, Stage<D>, Box<Batch>>,
+    read_ahead: Option<Arc<ReadAhead>>,
     plan: Plan,
     format: Option<OutputFormat>,
     options: RunOptions,
@@ -60,9 +62,10 @@ pub fn run<D: Destination>(
 ) -> Finished<D> {
     let (threads, workers) = (options.thread_count(), pool.current_num_threads());
     let plan = Plan::new(selection, options.parse.sources, threads);
+    let read_ahead = ReadAhead::new(&inputs, &plan.selection, &options, workers).map(Arc::new);
     let inputs = Inputs::new(inputs, options.chunking(threads), options.bytes_read.clone());
     let mut reader = ReadStage::new(inputs, Router::new(options.parse, Arc::clone(plan.symbols())));
-    reader.devices = options.devices.clone();
+    (reader.devices, reader.read_ahead) = (options.devices.clone(), read_ahead.clone());
     let partitions = Partition::all(&plan)?;
     let (count, max_rows) = (partitions.len(), options.max_rows.unwrap_or(DEFAULT_MAX_ROWS));
     let tallies = (1..).zip(partitions).map(|(number, partition)| {
@@ -74,7 +77,7 @@ pub fn run<D: Destination>(
     let batches = (0..2 * workers + 2).map(|_| Box::default()).collect();
     let schedule = Schedule::new(reader.into(), stages, batches, workers);
     let stage_times = Mutex::new(vec![Duration::ZERO; count + 2]);
-    let shared = Arc::new(Shared { schedule, plan, format, options, stage_times });
+    let shared = Arc::new(Shared { schedule, read_ahead, plan, format, options, stage_times });
 
     let ((sender, receiver), for_workers) = (mpsc::channel(), Arc::clone(&shared));
     pool.spawn_broadcast(move |_| {
@@ -99,9 +102,12 @@ impl<'a, D: Destination> Worker<'a, D> {
 
     /// Runs tasks until the run is over. Only the worker that ends it returns its result.
     fn work(mut self) -> Option<Finished<D>> {
-        let shared @ Shared { schedule, plan, options, .. } = self.shared;
+        let shared @ Shared { schedule, read_ahead, plan, options, .. } = self.shared;
         loop {
-            match schedule.next_task()? {
+            let spare_work = || {
+                read_ahead.as_ref().is_some_and(|it| it.step(&mut self.scanner, &mut self.buffer))
+            };
+            match schedule.next_task(spare_work)? {
                 Task::Read(reader, number, mut batch) => {
                     self.read(reader, &mut batch);
                     schedule.enqueue(0, number, batch);

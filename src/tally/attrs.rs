@@ -1,10 +1,10 @@
 //! Tables of distinct [`Attrs`], so that a call or a row needs only an index into one.
 
 use ahash::RandomState;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 
 use super::CaveatSet;
-use crate::gemm::{Attrs, FileIndex, Gemm, Source, Symbol};
+use crate::gemm::{Attrs, FileIndex, Gemm, Source, Symbol, Transpose};
 
 /// The attributes that are part of a row's key.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,77 +20,108 @@ pub struct KeyAttrs {
 pub struct HiddenAttrs {
     pub source: Source,
     pub types: [Option<Symbol>; 4],
+    /// Only an export tracks these two: its key may have other transposes than the logged call.
+    pub transposes: [Option<Transpose>; 2],
     pub caveats: CaveatSet,
 }
 
 impl HiddenAttrs {
-    pub fn of(call: &Gemm, caveats: CaveatSet) -> Self {
-        Self { source: call.source, types: call.types, caveats }
+    pub fn of(call: &Gemm) -> Self {
+        Self {
+            source: call.source,
+            types: call.types,
+            transposes: [None; 2],
+            caveats: CaveatSet::NONE,
+        }
+    }
+
+    /// The types and the source as integers, which are never both 0.
+    #[inline(always)]
+    pub fn words(call: &Gemm) -> [u64; 2] {
+        let [a, b, c, d] = call.types.map(|name| u64::from(name.map_or(0, Symbol::id)));
+        [a | b << 16 | c << 32 | d << 48, 1 + call.source as u64]
     }
 }
 
-const CACHE_SLOTS: usize = 64;
+const CACHE_SLOTS: usize = 128;
+/// The most words that tell attributes apart: those of a fitted call, and the hidden ones.
+pub const MAX_WORDS: usize = Attrs::WORDS + 3;
 
 pub struct ChunkAttrs {
-    /// Maps each distinct pair to the hash of its `KeyAttrs`.
-    entries: IndexMap<(KeyAttrs, HiddenAttrs), u32, RandomState>,
-    /// A direct-mapped cache from [`Attrs::words`] to an index in `entries`.
-    cache: Box<[([u64; Attrs::WORDS], u32); CACHE_SLOTS]>,
-    last: usize,
+    entries: IndexSet<(KeyAttrs, HiddenAttrs), RandomState>,
+    /// A direct-mapped cache in front of `entries`.
+    cache: Box<[CacheSlot; CACHE_SLOTS]>,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+struct CacheSlot {
+    id: AttrsId,
+    words: [u64; MAX_WORDS],
+}
+
+/// An entry of [`ChunkAttrs`].
+#[derive(Clone, Copy, Default)]
+pub struct AttrsId {
+    pub index: u32,
+    /// The hash of its [`KeyAttrs`].
+    pub key_hash: u32,
 }
 
 impl Default for ChunkAttrs {
     fn default() -> Self {
-        Self { entries: IndexMap::default(), cache: Box::new([Default::default(); _]), last: 0 }
+        Self { entries: IndexSet::default(), cache: Box::new([CacheSlot::default(); _]) }
     }
 }
 
 impl ChunkAttrs {
     pub fn clear(&mut self) {
-        self.entries.clear();
-        self.cache.fill(Default::default());
+        if !self.entries.is_empty() {
+            self.entries.clear();
+            self.cache.fill(CacheSlot::default());
+        }
     }
 
-    /// Returns the index of a call's attributes. `key` is called only on a cache miss.
+    /// `words` must tell apart all the attributes that `attrs` can give in this run, and never be all
+    /// 0. `attrs` is called only on a cache miss.
     #[inline(always)]
-    pub fn intern_call(
+    pub fn intern<const N: usize>(
         &mut self,
-        call: &Gemm,
-        key: impl FnOnce() -> KeyAttrs,
+        words: [u64; N],
+        attrs: impl FnOnce() -> (KeyAttrs, HiddenAttrs),
         hasher: &RandomState,
-    ) -> u32 {
-        let words @ [types, alpha, _, beta, _, p, q, r, _, t, rest, _] = Attrs::of(call).words();
-        let options = p ^ q << 3 ^ r << 6 ^ t >> 12;
-        let mixed = types ^ alpha >> 9 ^ beta >> 20 ^ (options ^ rest << 5).rotate_left(9);
+    ) -> AttrsId {
+        let mixed = words.iter().fold(0_u64, |mixed, &word| mixed.rotate_left(11) ^ word);
         let slot =
-            (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_SLOTS.ilog2())) as usize;
+            (mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_SLOTS.ilog2());
+        let slot = &mut self.cache[slot as usize];
         // `==` on this many bytes would compile to a call of `memcmp`.
-        if self.cache[slot].0.iter().zip(words).fold(0, |any, (a, b)| any | (a ^ b)) != 0 {
-            let index = self.intern(key(), HiddenAttrs::of(call, CaveatSet::NONE), hasher);
-            self.cache[slot] = (Attrs::of(call).words(), index);
+        if slot.words.iter().zip(words).fold(0, |any, (a, b)| any | (a ^ b)) != 0 {
+            slot.words[..N].copy_from_slice(&words);
+            slot.id = Self::insert(&mut self.entries, attrs(), hasher);
         }
-        self.cache[slot].1
+        slot.id
     }
 
     #[inline(never)]
-    pub fn intern(&mut self, key: KeyAttrs, hidden: HiddenAttrs, hasher: &RandomState) -> u32 {
-        // An export interns every call, and neighbouring calls often have the same attributes.
-        if self.entries.get_index(self.last).is_none_or(|(last, _)| *last != (key, hidden)) {
-            let entry = self.entries.entry((key, hidden));
-            self.last = entry.index();
-            entry.or_insert_with(|| hasher.hash_one(key) as u32);
+    fn insert(
+        entries: &mut IndexSet<(KeyAttrs, HiddenAttrs), RandomState>,
+        attrs: (KeyAttrs, HiddenAttrs),
+        hasher: &RandomState,
+    ) -> AttrsId {
+        AttrsId {
+            index: entries.insert_full(attrs).0 as u32,
+            key_hash: hasher.hash_one(attrs.0) as u32,
         }
-        self.last as u32
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = Source> {
+        self.entries.iter().map(|(_, hidden)| hidden.source)
     }
 
     #[inline(always)]
     pub fn get(&self, index: u32) -> &(KeyAttrs, HiddenAttrs) {
-        self.entries.get_index(index as usize).expect("only `intern` gives indexes").0
-    }
-
-    #[inline(always)]
-    pub fn key_hash(&self, index: u32) -> u32 {
-        self.entries[index as usize]
+        &self.entries[index as usize]
     }
 }
 

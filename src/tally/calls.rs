@@ -1,19 +1,17 @@
 //! One chunk's calls as hashed keys. Workers pack and hash the keys in parallel, so that the
 //! ordered tally stages only have to look them up.
 
-use std::hash::{BuildHasher, Hasher};
-
-use super::attrs::{ChunkAttrs, HiddenAttrs, KeyAttrs};
-use super::key::{Head, Key, Tails, high_halves, pack_head, widen};
+use super::attrs::{AttrsId, ChunkAttrs, HiddenAttrs, KeyAttrs, MAX_WORDS};
+use super::key::{AlignedHead, Key, Tails, high_halves, pack_head, widen};
 use super::owners::Shape;
-use super::packing::{Pack, WholeCall, pack_cost};
+use super::packing::{KeptAttrs, Pack, WholeCall, pack_cost};
 use super::row::RowValues;
 use super::selection::Fit;
 use super::totals::RecordCost;
 use super::{FittedCall, Plan, RowIdentity, TallyError, TallyRow, UnmatchedCells};
 use crate::gemm::{
-    AbsentStyle, CallContext, CallCounts, Cell, Column, Dim, Estimate, FileIndex, Gemm, Gpu,
-    Overflow, ValueType,
+    AbsentStyle, Attrs, CallContext, CallCounts, Cell, Content, Dim, Estimate, FileIndex, Gemm,
+    Gpu, Overflow, Scalar, ValueType,
 };
 use crate::vector;
 
@@ -31,7 +29,7 @@ pub struct ChunkCalls {
     pending: Vec<Gemm>,
     /// The pending calls in their buckets.
     rounded: Vec<Gemm>,
-    heads: Vec<Head>,
+    heads: Vec<AlignedHead>,
     tails: Tails,
     pub(super) attrs: ChunkAttrs,
     /// The handles of each partition's calls, with the hashes of their keys.
@@ -56,7 +54,7 @@ pub struct ChunkCalls {
     /// those below.
     pub(super) rows: Vec<(u32, u64)>,
     /// How many new rows the partitions have had to store.
-    pub(super) held_rows: u64,
+    pub held_rows: u64,
     /// How many members all partitions hold, with those of earlier chunks.
     pub(super) held_members: u64,
     /// The first call that a partition could not take, and why.
@@ -65,8 +63,7 @@ pub struct ChunkCalls {
 
 #[derive(Clone, Copy)]
 pub struct CallInfo {
-    /// An index into [`ChunkAttrs`].
-    pub attrs: u32,
+    pub attrs: AttrsId,
     /// Whether the call meets the per-call conditions, or an error if a needed cost overflows.
     pub is_kept: Result<bool, Overflow>,
 }
@@ -141,25 +138,21 @@ impl ChunkCalls {
                     RowIdentity::Record => self.push_keys(shown, &WholeCall, plan),
                     RowIdentity::Fitted(fit) => self.push_fitted(shown, fit.as_ref(), plan),
                 }
-                let keys = self.heads[first..].iter().zip(&self.info[first..]);
-                for ((handle, gemm), (head, info)) in (first..).zip(shown).zip(keys) {
-                    let hash = hash(Key { head, tail: self.tails.get(handle) }, plan);
-                    let hash = hash ^ self.attrs.key_hash(info.attrs);
-                    self.by_partition[partition_of(gemm, plan)].push((handle as u32, hash));
+                if plan.needs_end_of_input {
+                    self.push_costs(&pending, first, plan);
                 }
+                if plan.selection.ranking.is_some_and(|it| it.column.row_value().is_none()) {
+                    self.push_sort_cells(shown, first, plan);
+                }
+                self.apply_conditions(&pending, first, plan);
+                self.assign_to_partitions(shown, first, plan);
             },
         );
-        if plan.lists_shapes {
+        if plan.needs_owners && !plan.keys_give_shapes {
             self.shapes.extend(pending.iter().map(Shape::of));
         }
         if plan.sums_every_time || plan.timings().is_some() {
             self.prepare_times(&pending, first, plan);
-        }
-        if plan.needs_end_of_input || !plan.call_conditions.is_empty() {
-            self.evaluate(&pending, shown, first, plan);
-        }
-        if let Some(gpu) = &plan.selection.gpu {
-            self.drop_results_of_other_gpus(&pending, first, gpu);
         }
         pending.clear();
         (self.pending, self.rounded) = (pending, rounded);
@@ -172,12 +165,28 @@ impl ChunkCalls {
         for call in calls {
             let dims = packing.dims(call);
             any_high_half |= high_halves(&dims);
-            self.heads.push(pack_head(&dims, packing.names(call)));
+            self.heads.push(AlignedHead(pack_head(&dims, packing.names(call))));
         }
-        for call in calls {
-            let attrs =
-                self.attrs.intern_call(call, || packing.attrs(call, self.file), &plan.hasher);
-            self.info.push(CallInfo { attrs, is_kept: Ok(true) });
+        match packing.kept_attrs() {
+            KeptAttrs::OnlyTypes => self.push_attrs(calls, packing, plan, HiddenAttrs::words),
+            KeptAttrs::NoScalars => self.push_attrs(
+                calls,
+                packing,
+                plan,
+                #[inline(always)]
+                |call| {
+                    let mut attrs = Attrs::of(call);
+                    (attrs.alpha, attrs.beta) = (Scalar::UNKNOWN, Scalar::UNKNOWN);
+                    attrs.words()
+                },
+            ),
+            KeptAttrs::All => self.push_attrs(
+                calls,
+                packing,
+                plan,
+                #[inline(always)]
+                |call| Attrs::of(call).words(),
+            ),
         }
         if any_high_half != 0 || !packing.cost_columns().is_empty() {
             for (handle, call) in (first..).zip(calls) {
@@ -186,22 +195,65 @@ impl ChunkCalls {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
+    fn push_attrs<const N: usize>(
+        &mut self,
+        calls: &[Gemm],
+        packing: &impl Pack,
+        plan: &Plan,
+        words: impl Fn(&Gemm) -> [u64; N],
+    ) {
+        for call in calls {
+            let attrs = || (packing.attrs(call, self.file), HiddenAttrs::of(call));
+            let attrs = self.attrs.intern(words(call), attrs, &plan.hasher.random);
+            self.info.push(CallInfo { attrs, is_kept: Ok(true) });
+        }
+    }
+
+    #[inline(always)]
     fn push_fitted(&mut self, calls: &[Gemm], fit: &Fit, plan: &Plan) {
         for logged in calls {
-            let FittedCall { call, caveats, is_left_out } = fit(logged);
-            let key = KeyAttrs { is_whole_call: !is_left_out, ..WholeCall.attrs(&call, None) };
-            let attrs = self.attrs.intern(key, HiddenAttrs::of(logged, caveats), &plan.hasher);
-            self.heads.push(pack_head(&WholeCall.dims(&call), WholeCall.names(&call)));
+            let FittedCall { call, caveats, is_left_out } = &fit(logged);
+            let transposes = [logged.trans_a, logged.trans_b];
+            let [types, source] = HiddenAttrs::words(logged);
+            let [a, b] = transposes.map(|it| it.map_or(0, |it| it as u64));
+            let mut words = [0; MAX_WORDS];
+            words[..3].copy_from_slice(&[types, source | a << 16 | b << 24, caveats.to_bits()]);
+            words[3..].copy_from_slice(&Attrs::of(call).words());
+            let attrs = || {
+                let key = KeyAttrs { is_whole_call: !is_left_out, ..WholeCall.attrs(call, None) };
+                (key, HiddenAttrs { transposes, caveats: *caveats, ..HiddenAttrs::of(logged) })
+            };
+            let attrs = self.attrs.intern(words, attrs, &plan.hasher.random);
+            let dims = WholeCall.dims(call);
+            self.heads.push(AlignedHead(pack_head(&dims, WholeCall.names(call))));
             self.info.push(CallInfo { attrs, is_kept: Ok(true) });
-            self.push_tail(self.heads.len() - 1, &call, &WholeCall, plan);
+            if high_halves(&dims) != 0 {
+                self.push_tail(self.heads.len() - 1, call, &WholeCall, plan);
+            }
+        }
+    }
+
+    /// Hashes the keys of the calls from handle `first` on, and lists each for its partition.
+    #[inline(always)]
+    fn assign_to_partitions(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
+        let keys = self.heads[first..].iter().zip(&self.info[first..]);
+        for ((handle, call), (AlignedHead(head), info)) in (first..).zip(calls).zip(keys) {
+            let hash =
+                plan.hasher.hash(Key { head, tail: self.tails.get(handle) }) ^ info.attrs.key_hash;
+            let handles = &mut self.by_partition[partition_of(call, plan)];
+            handles.push((handle as u32, hash));
+            // Taking it back needs no branch, which a condition would often mispredict.
+            handles.truncate(
+                handles.len() - usize::from(plan.stores_every_shape & (info.is_kept == Ok(false))),
+            );
         }
     }
 
     /// Appends the high halves of large dims, and any computed cells such as `flops`.
     #[inline(never)]
     fn push_tail(&mut self, handle: usize, call: &Gemm, packing: &impl Pack, plan: &Plan) {
-        widen(&mut self.heads[handle], &packing.dims(call), &mut self.tails.bytes);
+        widen(&mut self.heads[handle].0, &packing.dims(call), &mut self.tails.bytes);
         for column in packing.cost_columns() {
             match column.cell(call, AbsentStyle::AsStandIn, context(None, &self.traced_gpu, plan)) {
                 Ok(cell) => pack_cost(cell, &mut self.tails.bytes),
@@ -226,60 +278,81 @@ impl ChunkCalls {
         }
     }
 
-    fn drop_results_of_other_gpus(&mut self, calls: &[Gemm], first: usize, gpu: &Gpu) {
+    #[inline(always)]
+    fn push_costs(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
         for (call, info) in calls.iter().zip(&mut self.info[first..]) {
-            if call.detail.chip().is_some_and(|chip| !gpu.could_be(chip)) {
-                info.is_kept = Ok(false);
-            }
-        }
-    }
-
-    /// Computes the costs and sort cells of the calls from handle `first` on, and applies the
-    /// per-call conditions. An overflow in a call that `--where` drops is not an error.
-    /// `shown` has the same calls as their rows show them.
-    fn evaluate(&mut self, calls: &[Gemm], shown: &[Gemm], first: usize, plan: &Plan) {
-        let sort_column = plan.selection.ranking.map(|ranking| ranking.column);
-        let sort_column = sort_column.filter(|column| column.row_value().is_none());
-        let context = context(self.file, &self.traced_gpu, plan);
-        self.unmatched.resize_with(plan.call_conditions.len(), UnmatchedCells::default);
-        for ((gemm, shown), info) in calls.iter().zip(shown).zip(&mut self.info[first..]) {
-            let cell = |column: &Column| column.cell(gemm, AbsentStyle::AsStandIn, context);
-            if plan.needs_end_of_input {
-                let cost = RecordCost::of(gemm, plan);
-                info.is_kept = info.is_kept.and(cost.map(|_| true));
-                self.costs.push(cost.unwrap_or(RecordCost::NONE));
-            }
-            if let Some(sort_cell) =
-                sort_column.map(|it| it.cell(shown, AbsentStyle::AsStandIn, context))
-            {
-                info.is_kept = info.is_kept.and(sort_cell.map(|_| true));
-                self.sort_cells.push(sort_cell.unwrap_or(Cell::Empty));
-            }
-            for (condition, unmatched) in plan.call_conditions.iter().zip(&mut self.unmatched) {
-                let holds_for = |cell| {
-                    let holds = condition.holds_for(cell);
-                    if condition.column.values != ValueType::Numbers {
-                        unmatched.add(cell, holds != condition.is_negated);
-                    }
-                    holds
-                };
-                match cell(condition.column).map(holds_for) {
-                    Ok(true) => {}
-                    _ if info.is_kept == Ok(false) => {}
-                    result => info.is_kept = result,
+            match RecordCost::of(call, plan) {
+                Ok(cost) => self.costs.push(cost),
+                Err(overflow) => {
+                    self.costs.push(RecordCost::NONE);
+                    info.is_kept = Err(overflow);
                 }
             }
         }
     }
 
+    #[inline(never)]
+    fn push_sort_cells(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
+        let Some(ranking) = plan.selection.ranking else { return };
+        let context = context(self.file, &self.traced_gpu, plan);
+        for (call, info) in calls.iter().zip(&mut self.info[first..]) {
+            let cell = ranking.column.cell(call, AbsentStyle::AsStandIn, context);
+            info.is_kept = info.is_kept.and(cell.map(|_| true));
+            self.sort_cells.push(cell.unwrap_or(Cell::Empty));
+        }
+    }
+
+    /// Marks which of the calls from handle `first` on are dropped. An overflow in one is no error.
+    #[inline(never)]
+    fn apply_conditions(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
+        let context = context(self.file, &self.traced_gpu, plan);
+        self.unmatched.resize_with(plan.call_conditions.len(), UnmatchedCells::default);
+        for (condition, unmatched) in plan.call_conditions.iter().zip(&mut self.unmatched) {
+            let dim =
+                if let Content::Dim(dim) = condition.column.content { Some(dim) } else { None };
+            let comparison = dim.zip(condition.range());
+            for (call, info) in calls.iter().zip(&mut self.info[first..]) {
+                let holds = match &comparison {
+                    Some((dim, range)) if let Some(value) = call.dims[*dim].get() => {
+                        Ok(((*range.start() <= value) & (value <= *range.end()))
+                            != condition.is_negated)
+                    }
+                    _ => condition.column.cell(call, AbsentStyle::AsStandIn, context).map(|cell| {
+                        let holds = condition.holds_for(cell);
+                        if condition.column.values != ValueType::Numbers {
+                            unmatched.add(cell, holds != condition.is_negated);
+                        }
+                        holds
+                    }),
+                };
+                let is_settled = (holds == Ok(true)) | (info.is_kept == Ok(false));
+                info.is_kept = std::hint::select_unpredictable(is_settled, info.is_kept, holds);
+            }
+        }
+        if let Some(gpu) = &plan.selection.gpu {
+            for (call, info) in calls.iter().zip(&mut self.info[first..]) {
+                if call.detail.chip().is_some_and(|chip| !gpu.could_be(chip)) {
+                    info.is_kept = Ok(false);
+                }
+            }
+        }
+    }
+
+    /// Starts loading what the tally reads of a call, which a large chunk has pushed out of the cache.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, handle: usize) {
+        vector::prefetch(&self.heads, handle);
+        vector::prefetch(&self.costs, handle);
+    }
+
     #[inline(always)]
     pub(super) fn key(&self, handle: usize) -> Key<'_> {
-        Key { head: &self.heads[handle], tail: self.tails.get(handle) }
+        Key { head: &self.heads[handle].0, tail: self.tails.get(handle) }
     }
 
     #[inline(always)]
     pub(super) fn hidden(&self, handle: usize) -> HiddenAttrs {
-        self.attrs.get(self.info[handle].attrs).1
+        self.attrs.get(self.info[handle].attrs.index).1
     }
 
     /// Puts the rows in input order, since each partition has appended its own.
@@ -296,7 +369,7 @@ impl ChunkCalls {
 
     #[inline(always)]
     pub fn row<'a>(&'a self, handle: u32, line: u64, plan: &'a Plan) -> TallyRow<'a> {
-        let (attrs, _) = self.attrs.get(self.info[handle as usize].attrs);
+        let (attrs, _) = self.attrs.get(self.info[handle as usize].attrs.index);
         TallyRow { plan, key: self.key(handle as usize), attrs, values: RowValues::Line(line) }
     }
 
@@ -335,18 +408,7 @@ fn partition_of(gemm: &Gemm, plan: &Plan) -> usize {
     if plan.partitions == 1 {
         return 0;
     }
-    let hash = plan.hasher.hash_one((gemm.dims[Dim::M], gemm.dims[Dim::N], gemm.dims[Dim::K]));
+    let hash =
+        plan.hasher.random.hash_one((gemm.dims[Dim::M], gemm.dims[Dim::N], gemm.dims[Dim::K]));
     ((u64::from(hash as u32) * plan.partitions as u64) >> 32) as usize
-}
-
-#[inline(always)]
-fn hash(key: Key<'_>, plan: &Plan) -> u32 {
-    let mut hasher = plan.hasher.build_hasher();
-    for &block in key.head.as_chunks().0 {
-        hasher.write_u128(u128::from_ne_bytes(block));
-    }
-    if !key.tail.is_empty() {
-        hasher.write(key.tail);
-    }
-    hasher.finish() as u32
 }

@@ -19,6 +19,10 @@ impl CaveatSet {
     pub const CAPACITY: usize = u64::BITS as usize;
     pub const NONE: Self = Self(0);
 
+    pub(super) fn to_bits(self) -> u64 {
+        self.0
+    }
+
     pub fn one(bit: usize) -> Self {
         Self(1 << bit)
     }

@@ -4,6 +4,8 @@
 //! names. Few keys have a tail, which holds the high halves of large dims and any cost cells. The
 //! rest of a key is its [attributes](super::attrs), which many rows share.
 
+use ahash::RandomState;
+
 use crate::gemm::{Dim, NameField, Symbol};
 
 pub const HEAD_BYTES: usize = 4 * LANES;
@@ -12,6 +14,42 @@ const LANES: usize = Dim::COUNT + NameField::COUNT;
 const WIDE: u32 = 1 << 31;
 
 pub type Head = [u8; HEAD_BYTES];
+
+/// A head that lies within one cache line.
+#[repr(align(64))]
+pub struct AlignedHead(pub Head);
+
+/// Hashes keys. The workers hash the keys that the partitions look up, so a run has one.
+#[derive(Clone)]
+pub struct KeyHasher {
+    pub random: RandomState,
+    /// A random number to add to each lane.
+    offsets: [u32; LANES],
+}
+
+impl Default for KeyHasher {
+    fn default() -> Self {
+        let random = RandomState::new();
+        Self { offsets: std::array::from_fn(|lane| random.hash_one(lane) as u32), random }
+    }
+}
+
+impl KeyHasher {
+    /// The head's hash is NH, the sum of the products of pairs of lanes, which suits vectors. Its bits
+    /// are then mixed, since sizes that form a progression would give sums that do too.
+    #[inline(always)]
+    pub fn hash(&self, key: Key<'_>) -> u32 {
+        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+        let term = |i| u64::from(lane(key.head, i).wrapping_add(self.offsets[i]));
+        let mut sum =
+            (0..LANES / 2).fold(0_u64, |sum, i| sum.wrapping_add(term(i) * term(i + LANES / 2)));
+        if !key.tail.is_empty() {
+            sum ^= self.random.hash_one(key.tail);
+        }
+        let mixed = (sum ^ sum >> 32).wrapping_mul(ODD);
+        ((mixed ^ mixed >> 32).wrapping_mul(ODD) >> 32) as u32
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Key<'a> {

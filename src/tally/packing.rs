@@ -1,11 +1,11 @@
 //! Packs a call into a key and back, either by its selected columns or as a whole.
 
-use super::attrs::KeyAttrs;
+use super::attrs::{HiddenAttrs, KeyAttrs};
 use super::key::{Key, lane};
 use super::owners::Shape;
 use crate::gemm::{
     AbsentStyle, Attr, Attrs, Cell, Column, Content, Dim, Dims, FileIndex, Gemm, Int, NameField,
-    RowValue, Scalar, Symbol,
+    RowValue, Scalar, Symbol, Transpose,
 };
 
 /// Selects the fields of a call that go into its key.
@@ -14,10 +14,23 @@ pub trait Pack {
     fn names(&self, call: &Gemm) -> [u32; NameField::COUNT];
     fn attrs(&self, call: &Gemm, file: Option<FileIndex>) -> KeyAttrs;
 
+    /// Which attributes go into the key.
+    fn kept_attrs(&self) -> KeptAttrs {
+        KeptAttrs::All
+    }
+
     /// The columns whose cells go in the key's tail.
     fn cost_columns(&self) -> &[&'static Column] {
         &[]
     }
+}
+
+/// Calls that differ only in other attributes can share the work of packing them.
+#[derive(Clone, Copy)]
+pub enum KeptAttrs {
+    OnlyTypes,
+    NoScalars,
+    All,
 }
 
 /// Packs the cells of one choice of columns.
@@ -27,6 +40,7 @@ pub struct Packing {
     dim_masks: [u64; Dim::COUNT],
     name_masks: [u32; NameField::COUNT],
     shown_attrs: Vec<Attr>,
+    kept_attrs: KeptAttrs,
     shows_file: bool,
     cost_columns: Vec<&'static Column>,
     contents: Vec<Content>,
@@ -55,10 +69,18 @@ impl Packing {
                 Content::File | Content::Row(_) => {}
             }
         }
+        let kept_attrs = match &shown_attrs {
+            attrs if attrs.iter().all(|attr| matches!(attr, Attr::Type(_))) => KeptAttrs::OnlyTypes,
+            attrs if attrs.iter().any(|attr| matches!(attr, Attr::Alpha | Attr::Beta)) => {
+                KeptAttrs::All
+            }
+            _ => KeptAttrs::NoScalars,
+        };
         Self {
             dim_masks,
             name_masks,
             shown_attrs,
+            kept_attrs,
             shows_file: shows("file"),
             cost_columns,
             contents: columns.iter().map(|column| column.content).collect(),
@@ -71,12 +93,12 @@ impl Packing {
 
     /// The shape of a key's calls, if the keys hold shapes.
     #[inline(always)]
-    pub fn shape(&self, key: Key<'_>, a_type: Option<Symbol>) -> Option<Shape> {
+    pub fn shape(&self, key: Key<'_>, a_type: Option<Symbol>) -> Shape {
         let name = |field: NameField| key.name(field as usize);
-        self.holds_shapes.then(|| Shape {
+        Shape {
             sizes: Shape::SIZES.map(|dim| Int::from_bits(key.dim_bits(dim as usize))),
             names: [name(NameField::TransA), name(NameField::TransB), a_type],
-        })
+        }
     }
 
     /// Passes each of a row's cells to `emit`; `row_cell` supplies those that are not in the key. A
@@ -124,6 +146,10 @@ impl Pack for Packing {
     fn attrs(&self, call: &Gemm, file: Option<FileIndex>) -> KeyAttrs {
         let attrs = Attrs::of(call).only(&self.shown_attrs);
         KeyAttrs { attrs, file: file.filter(|_| self.shows_file), is_whole_call: false }
+    }
+
+    fn kept_attrs(&self) -> KeptAttrs {
+        self.kept_attrs
     }
 
     fn cost_columns(&self) -> &[&'static Column] {
@@ -175,6 +201,15 @@ impl Pack for WholeCall {
 }
 
 impl WholeCall {
+    /// The shape of a logged call, from the key of its fitted call. No target changes the sizes.
+    pub fn shape(key: Key<'_>, HiddenAttrs { types, transposes, .. }: HiddenAttrs) -> Shape {
+        let size = |dim: Dim| match Int::from_bits(key.dim_bits(dim as usize).rotate_right(1)) {
+            Int::ABSENT if dim == Dim::Batch => Int::ONE,
+            size => size,
+        };
+        let [trans_a, trans_b] = transposes.map(|it| it.map(Transpose::symbol));
+        Shape { sizes: Shape::SIZES.map(size), names: [trans_a, trans_b, types[0]] }
+    }
     pub fn unpack(key: Key<'_>, attrs: &KeyAttrs) -> Option<Gemm> {
         let dims = Dims(std::array::from_fn(|i| Int::from_bits(key.dim_bits(i).rotate_right(1))));
         attrs.is_whole_call.then(|| attrs.attrs.to_call(dims, std::array::from_fn(|i| key.name(i))))

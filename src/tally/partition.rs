@@ -57,7 +57,7 @@ impl Partition {
                 index: RowIndex::new().map_err(TallyError::Memory)?,
                 members: Members::default(),
                 owners: Owners::default(),
-                defers_owners: plan.needs_owners && !plan.lists_shapes,
+                defers_owners: plan.needs_owners && plan.stores_every_shape,
                 merged_attrs: AHashSet::new(),
                 calls_before: 0,
                 stats: TallyStats::default(),
@@ -72,10 +72,14 @@ impl Partition {
         let Some(handles) = calls.by_partition.get_mut(self.number).map(std::mem::take) else {
             return true;
         };
+        for source in calls.attrs.sources() {
+            self.stats.has_calls |= !source.is_result();
+            self.stats.has_logs |= source != Source::PytorchTrace;
+        }
         self.store.attrs.start_chunk(&calls.attrs);
         self.members
             .start_chunk(&calls.members, handles.iter().map(|&(handle, _)| handle as usize));
-        let outcome = if !handles.is_empty()
+        let outcome = if !calls.info.is_empty()
             && let Err(error) = plan.gpu(calls.traced_gpu)
         {
             Err((0, error))
@@ -143,6 +147,7 @@ impl Partition {
         for (i, &(handle, hash)) in handles.iter().enumerate() {
             if let Some(&(_, later_hash)) = handles.get(i + 2 * DISTANCE) {
                 self.index.prefetch(later_hash);
+                calls.prefetch(handles[i + DISTANCE].0 as usize);
                 let likely_row = self.index.likely_row(handles[i + DISTANCE].1);
                 self.store.keys.prefetch(likely_row);
                 vector::prefetch(&self.store.row_attrs, likely_row);
@@ -163,12 +168,12 @@ impl Partition {
         hash: u32,
         plan: &Plan,
     ) -> Result<(), TallyError> {
-        let CallInfo { attrs, is_kept } = calls.info[handle];
+        let CallInfo { attrs, is_kept, .. } = calls.info[handle];
         if is_kept != Ok(true) {
             // A call that a condition drops still claims its shape.
             return Ok(self.is_kept(calls, handle, plan).map(drop)?);
         }
-        let (attrs, key) = (self.store.attrs.intern(&calls.attrs, attrs), calls.key(handle));
+        let (attrs, key) = (self.store.attrs.intern(&calls.attrs, attrs.index), calls.key(handle));
         let store = &self.store;
         let found = self.index.find(
             hash,
@@ -179,7 +184,12 @@ impl Partition {
         );
         let row = match found {
             // The same key and attributes mean the same shape and source as the row's first call.
-            Ok(row) if !plan.lists_shapes && store.row_attrs[row] == attrs => row,
+            Ok(row)
+                if (plan.keys_give_shapes || !plan.needs_owners)
+                    && store.row_attrs[row] == attrs =>
+            {
+                row
+            }
             _ if !self.is_kept(calls, handle, plan)? => return Ok(()),
             Ok(row) => self.merge(row, attrs),
             Err(vacancy) => {
@@ -208,7 +218,7 @@ impl Partition {
             if !kept[handle]? {
                 continue;
             } else if plan.needs_end_of_input {
-                let attrs = self.store.attrs.intern(&calls.attrs, calls.info[handle].attrs);
+                let attrs = self.store.attrs.intern(&calls.attrs, calls.info[handle].attrs.index);
                 let row = self.start_row(calls, handle, attrs, Some(line), plan)?;
                 self.add_to_row(row, calls, handle, calls.counts_of(handle, 1)?, plan)?;
             } else if plan.row_conditions.iter().all(|it| it.holds_for(Cell::wide(line.into()))) {
@@ -229,16 +239,14 @@ impl Partition {
         handle: usize,
         plan: &Plan,
     ) -> Result<bool, Overflow> {
-        let HiddenAttrs { source, types, .. } = calls.hidden(handle);
-        self.stats.has_calls |= !source.is_result();
-        self.stats.has_logs |= source != Source::PytorchTrace;
+        let hidden @ HiddenAttrs { source, .. } = calls.hidden(handle);
         if plan.needs_owners && !(self.defers_owners && self.owners.is_undisputed(source)) {
             if self.defers_owners {
                 self.claim_stored_shapes(plan);
             }
             let listed = calls.shapes.get(handle).copied();
-            let shape = listed.or_else(|| plan.packing.shape(calls.key(handle), types[0]));
-            if shape.is_some_and(|shape| !self.owners.claim(source, shape)) {
+            let shape = listed.unwrap_or_else(|| plan.shape(calls.key(handle), hidden));
+            if !self.owners.claim(source, shape) {
                 let set_aside = &mut self.stats.set_aside[source as usize];
                 *set_aside = set_aside.saturating_add(calls.records(handle));
                 return Ok(false);
@@ -251,10 +259,8 @@ impl Partition {
     fn claim_stored_shapes(&mut self, plan: &Plan) {
         let firsts = self.store.row_attrs.iter().copied().enumerate();
         for (row, attrs) in firsts.chain(std::mem::take(&mut self.merged_attrs)) {
-            let HiddenAttrs { source, types, .. } = self.store.attrs.hidden(attrs);
-            if let Some(shape) = plan.packing.shape(self.store.keys.get(row), types[0]) {
-                self.owners.claim(source, shape);
-            }
+            let hidden = self.store.attrs.hidden(attrs);
+            self.owners.claim(hidden.source, plan.shape(self.store.keys.get(row), hidden));
         }
         self.defers_owners = false;
     }

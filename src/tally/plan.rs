@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use ahash::{AHashSet, RandomState};
+use ahash::AHashSet;
 
-use super::packing::Packing;
+use super::attrs::HiddenAttrs;
+use super::key::{Key, KeyHasher};
+use super::owners::Shape;
+use super::packing::{Packing, WholeCall};
 use super::{Condition, RowIdentity, Selection, TallyError, Timings};
-use crate::gemm::{Gemm, Gpu, RowValue, Source, Sources, Symbols, Times};
+use crate::gemm::{Attr, Column, Content, Gemm, Gpu, RowValue, Source, Sources, Symbols, Times};
 
 #[derive(Clone)]
 pub struct Plan {
@@ -26,10 +29,16 @@ pub struct Plan {
     pub(super) rows_hold_sizes: bool,
     /// Whether two of the sources that are read could log the same call.
     pub(super) needs_owners: bool,
-    /// Whether each call carries its shape, because the stored keys do not give every shape seen.
-    pub(super) lists_shapes: bool,
-    /// The workers hash the keys that the partitions look up, so all share one hasher.
-    pub(super) hasher: RandomState,
+    /// Whether a call's key and hidden attributes give its shape.
+    pub(super) keys_give_shapes: bool,
+    /// Whether the stored keys give every shape whose owner matters. A call that a condition drops
+    /// can then be forgotten.
+    pub(super) stores_every_shape: bool,
+    /// Whether the rows need the times that records give.
+    pub(super) needs_times: bool,
+    /// Whether they need those or the scalars.
+    pub needs_reals: bool,
+    pub(super) hasher: KeyHasher,
 }
 
 /// One partition keeps up with this many workers on the most demanding log.
@@ -50,9 +59,22 @@ impl Plan {
             && !matches!(selection.identity, RowIdentity::Record);
         let is_by_cells = matches!(selection.identity, RowIdentity::Cells);
         let is_rounded = !selection.buckets.is_empty();
-        let stores_every_key = call_conditions.is_empty() && !selection.all_records;
-        let rows_hold_shapes =
-            is_by_cells && packing.holds_shapes && stores_every_key && !is_rounded;
+        let keys_give_shapes = (!is_by_cells || packing.holds_shapes) && !is_rounded;
+        // A condition on a size drops every call of a shape, or none.
+        let is_on_size = |it: &Condition| matches!(it.column.content, Content::Dim(dim) if Shape::SIZES.contains(&dim));
+        let stores_every_shape =
+            keys_give_shapes && call_conditions.iter().all(is_on_size) && !selection.all_records;
+        let shows_only_counts = selection
+            .used_columns()
+            .filter_map(|it| it.row_value())
+            .all(|it| it == RowValue::Count);
+        let uses_scalars = |column: &Column| {
+            matches!(
+                column.content,
+                Content::Attr(Attr::Alpha | Attr::Beta) | Content::Cost(_) | Content::Estimate(_)
+            )
+        };
+        let needs_times = !shows_only_counts || selection.holds_rows || selection.timings.is_some();
         // Calls are partitioned by M, N and K, so the calls of one row must agree in all three.
         let can_partition = (packing.holds_sizes || !is_by_cells) && !selection.all_records;
         let partitions = (threads / THREADS_PER_PARTITION).clamp(1, MAX_PARTITIONS);
@@ -71,8 +93,12 @@ impl Plan {
             needs_end_of_input: selection.needs_end_of_input(),
             needs_flops: selection.uses(&[RowValue::TotalFlops, RowValue::Share, RowValue::Gflops]),
             needs_owners,
-            lists_shapes: needs_owners && !rows_hold_shapes,
-            hasher: RandomState::new(),
+            keys_give_shapes,
+            stores_every_shape: stores_every_shape
+                || (!needs_owners && selection.timings.is_none()),
+            needs_times,
+            needs_reals: needs_times || !is_by_cells || selection.used_columns().any(uses_scalars),
+            hasher: KeyHasher::default(),
             selection,
         }
     }
@@ -80,6 +106,16 @@ impl Plan {
     #[inline(always)]
     pub fn symbols(&self) -> &Arc<Symbols> {
         &self.selection.symbols
+    }
+
+    /// The shape of a call. It is right only if `keys_give_shapes` is set.
+    #[inline(always)]
+    pub(super) fn shape(&self, key: Key<'_>, hidden: HiddenAttrs) -> Shape {
+        if self.is_export() {
+            WholeCall::shape(key, hidden)
+        } else {
+            self.packing.shape(key, hidden.types[0])
+        }
     }
 
     /// The GPU that the user named, or else the `traced` one. Fails if a column cannot do without.

@@ -1,7 +1,7 @@
 //! The totals of one row. They are integers, so the order of addition cannot change them.
 
 use super::TimeSums;
-use crate::gemm::{CallCounts, Cell, Int, Overflow, RowValue};
+use crate::gemm::{CallCounts, Cell, Int, Overflow, RowValue, checked_product};
 
 /// The time and the FLOP count of one call.
 #[derive(Clone, Copy)]
@@ -75,5 +75,5 @@ pub fn checked_sum(mut amounts: impl Iterator<Item = u128>) -> Result<u128, Over
 
 #[inline(always)]
 pub fn add_product(sum: u128, a: u128, b: u128) -> Result<u128, Overflow> {
-    a.checked_mul(b).and_then(|product| sum.checked_add(product)).ok_or(Overflow)
+    sum.checked_add(checked_product(a, b)?).ok_or(Overflow)
 }

@@ -43,7 +43,7 @@ impl RecordCost {
             count: gemm.count,
             flops,
             bytes,
-            nanoseconds: gemm.nanoseconds,
+            nanoseconds: if plan.needs_times { gemm.nanoseconds } else { Int::UNKNOWN },
             is_own_time: gemm.source.spec().times == Times::Own,
             is_thin: plan.needs_bytes && !is_timed && (flops as f32) < THIN_INTENSITY * bytes,
         })
@@ -106,7 +106,9 @@ impl RowTotals {
 
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
+        // A row's counts may end in the cache line in which the next row's begin.
         vector::prefetch(&self.counts, row);
+        vector::prefetch(&self.counts, row + 1);
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use proptest::sample::{Index, select};
 /// Commands as rocBLAS logs them, from their first option on.
 pub const LOGGED: &[&str] = &[
     "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 --lda # --ldb # \
-     --beta 0 --ldc #",
+     --beta 0.# --ldc #",
     "--api 1 -f gemm_batched -r f64_c --transposeA C --transposeB N -m # -n # -k # --alpha 1 \
      --alphai -# --lda # --ldb # --beta # --ldc # --batch_count # --atomics_allowed",
     "-f gemm_strided_batched -r h --transposeA N --transposeB N -m # -n # -k # --alpha 15360 \
@@ -51,6 +51,10 @@ pub const RECORDS: &[&str] = &[
      i!  m: type=int; val=#\ni!  n: type=int; val=#\ni!  k: type=int; val=#\n\
      i!  lda: type=int; val=#\ni!  ldb: type=int; val=#\ni!  ldc: type=int; val=#\n\
      i! Time: 2026\ni!Process=#; MathMode=CUBLAS_DEFAULT_MATH",
+    "I! cuBLAS (v13.1.0) function cublasStatus_t cublasSetStream_v2(cublasHandle_t) called:\n\
+     i!  handle: type=cublasHandle_t; val=POINTER (IN HEX:0x@)\n\
+     i! Time: 2026-03-14T09:26:# elapsed from start 0.# minutes\ni!Process=#; MathMode=CUBLAS_TF32_TENSOR_OP_MATH",
+    "rocblas_hgemm,N,T,#,#,#,#.#,@,#,@,#,-0.#e-07,@,#,atomics_allowed",
     "MKL_VERBOSE SGEMM(N,t,#,#,#,@,@,#,@,#,@,@,#) 1#.25us CNR:OFF Dyn:1",
     "MKL_VERBOSE DGEMM_BATCH({N,T},{N,N},{#,#},{#,#},{#,#},@,@,{#,#},@,{#,#},@,@,{7#,7#},2,{#,#}) 2.#ms",
     "GemmAndBiasTunableOp_Half_TN,tn_#_#_#_ld_#_#_#",
@@ -79,6 +83,7 @@ pub const RECORDS: &[&str] = &[
 
 const HAND_WRITTEN: &[&str] = &[
     "-m # -k# --sizen=# --function gemm_ex -r 'h' -i # --lda # --lda #",
+    "hipblaslt-bench -m # -n # -k # --alpha 0.# --beta #.5 --alpha 1.# --betai 0.# ",
     "-f gemm \\\n  -m # -n # \\\r\n  -k # --ldc #",
     "-f gemm -m # -n # -k #\n   --transposeA T $MORE",
     "- {K: #, M: #, N: #,\n  call_count: #, function: matmul}",

@@ -19,3 +19,12 @@ pub fn counted(count: impl Display, noun: &str) -> String {
 pub fn without_byte_order_mark(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
 }
+
+/// The text of an ASCII literal. Tables of names are written as bytes, because a `match` on bytes
+/// compiles to a decision tree, and one on strings to a comparison with each.
+pub const fn ascii(literal: &'static [u8]) -> &'static str {
+    match str::from_utf8(literal) {
+        Ok(text) => text,
+        Err(_) => panic!("the literal is not ASCII"),
+    }
+}

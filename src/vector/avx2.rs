@@ -13,6 +13,7 @@ pub fn widest<T>(work: impl FnOnce() -> T) -> T {
 #[inline]
 #[target_feature(enable = "avx2")]
 pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
+    let mut any_excess = _mm256_setzero_si256();
     for (block, Bounds { lowest, tolerance }) in blocks.iter().zip(bounds) {
         let above =
             |bytes, lowest, tolerance| _mm256_subs_epu8(_mm256_sub_epi8(bytes, lowest), tolerance);
@@ -24,26 +25,26 @@ pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool
             let wants_hex = _mm256_cmpeq_epi8(tolerance, splat(Bounds::HEX_TOLERANCE));
             excess = _mm256_or_si256(excess, _mm256_and_si256(not_hex, wants_hex));
         }
-        if _mm256_testz_si256(excess, excess) == 0 {
-            return false;
-        }
+        any_excess = _mm256_or_si256(any_excess, excess);
     }
-    true
+    _mm256_testz_si256(any_excess, any_excess) == 1
 }
 
 #[inline]
 #[target_feature(enable = "avx2")]
 pub fn line_checksum(blocks: &[Block], folding: Folding) -> u128 {
     let [mask, base, floor] = folding.mask_base_floor();
-    let add =
-        |sums, terms| _mm256_add_epi8(_mm256_add_epi8(sums, sums), _mm256_add_epi8(sums, terms));
+    // A checksum of exact text must tell apart records whose digits have traded places.
+    let add = |sums, terms| match folding {
+        Folding::None => _mm256_add_epi8(_mm256_add_epi8(sums, sums), _mm256_add_epi8(sums, terms)),
+        Folding::HexDigits => _mm256_add_epi8(sums, terms),
+    };
     let mut sums = _mm256_setzero_si256();
     for block in blocks {
         let bytes = load(block);
         let masked = _mm256_and_si256(bytes, splat(mask));
         let terms = _mm256_max_epu8(_mm256_sub_epi8(masked, splat(base)), splat(floor));
-        let ends = [b'\n', b'\r'].map(|end| _mm256_cmpeq_epi8(bytes, splat(end)));
-        let ends = _mm256_movemask_epi8(_mm256_or_si256(ends[0], ends[1]));
+        let ends = _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, splat(b'\n')));
         if ends != 0 {
             let indices = load(&std::array::from_fn(|i| i as u8));
             let in_line = _mm256_cmpgt_epi8(splat(ends.trailing_zeros() as u8), indices);
@@ -58,10 +59,12 @@ pub fn line_checksum(blocks: &[Block], folding: Folding) -> u128 {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub fn decimals(digits: [u64; 4]) -> [u64; 4] {
-    let [a, b, c, d] = digits.map(u64::cast_signed);
-    let pairs =
-        _mm256_maddubs_epi16(_mm256_setr_epi64x(a, b, c, d), _mm256_set1_epi16(1 << 8 | 10));
+pub fn decimals(text: [u64; 4], unused_bits: [u8; 4]) -> [u64; 4] {
+    let [a, b, c, d] = text.map(u64::cast_signed);
+    let shifts = _mm256_cvtepu8_epi64(_mm_cvtsi32_si128(i32::from_le_bytes(unused_bits)));
+    let digits =
+        _mm256_and_si256(_mm256_sllv_epi64(_mm256_setr_epi64x(a, b, c, d), shifts), splat(0x0f));
+    let pairs = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(1 << 8 | 10));
     let fours = _mm256_madd_epi16(pairs, _mm256_set1_epi32(1 << 16 | 100));
     let high = _mm256_mul_epu32(fours, _mm256_set1_epi64x(10_000));
     words(_mm256_add_epi64(high, _mm256_srli_epi64::<32>(fours)))

@@ -72,18 +72,16 @@ dispatch! {
     /// Whether each block is within its bounds. Comparison stops at the end of the shorter slice.
     fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool;
 
-    /// A checksum of the text before the first line end.
+    /// A checksum of the text before the first line feed.
     fn line_checksum(blocks: &[Block], folding: Folding) -> u128;
 
-    /// Converts words of eight digit values (0 to 9, most significant in the low byte) to numbers.
-    fn decimals(digits: [u64; 4]) -> [u64; 4];
+    /// Reads the digits that each word of text starts with. `unused_bits` of the word follow them.
+    fn decimals(words: [u64; 4], unused_bits: [u8; 4]) -> [u64; 4];
 
     /// The JSON object that `blocks` start with. For each of its blocks, `quotes` gets a bit for
     /// each quote that opens or closes a string. `None` if either slice ends before the object.
     fn json_object(blocks: &[JsonBlock], quotes: &mut [u64]) -> Option<JsonObject>, "bmi1", "pclmulqdq", "popcnt";
 }
-
-pub use portable::decimal;
 
 /// Starts loading the cache line of `slice[index]`. An index out of bounds does no harm.
 #[inline(always)]
@@ -151,11 +149,9 @@ mod tests {
     #[test]
     fn reads_decimals() {
         let numbers = [0, 99_999_999, 12_345_678, 4096];
-        let digits = numbers.map(|number| {
-            let text: [u8; 8] = format!("{number:08}").into_bytes().try_into().unwrap();
-            u64::from_le_bytes(text.map(|digit| digit - b'0'))
-        });
-        assert_eq!(decimals(digits), numbers);
-        assert_eq!(portable::decimals(digits), numbers);
+        let words = [b", unused", b"99999999", b"12345678", b"4096 -k "]
+            .map(|text| u64::from_le_bytes(*text));
+        assert_eq!(decimals(words, [64, 0, 0, 32]), numbers);
+        assert_eq!(portable::decimals(words, [64, 0, 0, 32]), numbers);
     }
 }

@@ -25,11 +25,13 @@ pub fn line_checksum(blocks: &[Block], folding: Folding) -> u128 {
     let [mask, base, floor] = folding.mask_base_floor();
     let mut sums = [0_u8; BLOCK_BYTES];
     for block in blocks {
-        let end = memchr::memchr2(b'\n', b'\r', block);
+        let end = memchr::memchr(b'\n', block);
         for (i, (sum, byte)) in sums.iter_mut().zip(block).enumerate() {
             let is_in_line = i < end.unwrap_or(BLOCK_BYTES);
             let term = if is_in_line { (byte & mask).wrapping_sub(base).max(floor) } else { 0 };
-            *sum = sum.wrapping_mul(3).wrapping_add(term);
+            *sum = sum
+                .wrapping_mul(if matches!(folding, Folding::None) { 3 } else { 1 })
+                .wrapping_add(term);
         }
         if end.is_some() {
             break;
@@ -62,13 +64,15 @@ fn mask(block: &JsonBlock, test: impl Fn(u8) -> bool) -> u64 {
 }
 
 #[inline]
-pub fn decimals(digits: [u64; 4]) -> [u64; 4] {
-    digits.map(decimal)
+pub fn decimals(words: [u64; 4], unused_bits: [u8; 4]) -> [u64; 4] {
+    let digits =
+        |i: usize| words[i].checked_shl(unused_bits[i].into()).unwrap_or(0) & 0x0f0f_0f0f_0f0f_0f0f;
+    std::array::from_fn(|i| decimal(digits(i)))
 }
 
-/// [`decimals`](super::decimals) for one word. Digits merge into pairs, fours, then all eight.
+/// The number of eight digit values, the first in the low byte. They merge into pairs, then fours.
 #[inline(always)]
-pub fn decimal(digits: u64) -> u64 {
+fn decimal(digits: u64) -> u64 {
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
     fours.wrapping_mul(10_000 << 32 | 1) >> 32

@@ -110,7 +110,9 @@ fn data_type(name: &str) -> &str {
         "fp8" | "f8" => Some(Symbol::F8_R),
         "bf8" => Some(Symbol::BF8_R),
         "int8" => Some(Symbol::I8_R),
-        lower_case => Symbol::built_in(lower_case).or_else(|| parse::type_alias(name.as_bytes())),
+        lower_case => {
+            Symbol::built_in(lower_case.as_bytes()).or_else(|| parse::type_alias(name.as_bytes()))
+        }
     };
     known.map_or(name, |known| known.built_in_text())
 }

@@ -71,16 +71,16 @@ impl AiterExporter {
 }
 
 impl Exporter for AiterExporter {
-    fn with_implied_types(&self, logged: &Gemm) -> Result<Gemm, Caveat> {
-        let family = self.family_of(logged)?;
+    fn imply_types(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
+        let (logged, family) = (problem.logged, self.family_of(problem.logged)?);
         let eight_bit = if self.options.fp8.is_some() { Symbol::F8_R } else { Symbol::I8_R };
         let a =
             logged.types[0].and_then(Symbol::known).or(family.input_type()).unwrap_or(eight_bit);
         let usual = if problem::is_half(a) || a == Symbol::F32_R { a } else { Symbol::BF16_R };
         let output = logged.types[3].or(logged.types[2]).filter(|_| family == AiterFamily::Bf16);
-        let types =
+        problem.call.types =
             [Some(a), logged.types[1].or(Some(a)), output.or(Some(usual)), output.or(Some(usual))];
-        Ok(Gemm { types, ..*logged })
+        Ok(())
     }
 
     fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {

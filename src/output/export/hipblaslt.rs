@@ -152,11 +152,11 @@ impl Exporter for HipblasltExporter {
             (Style::Yaml, Symbol::F32_BF16_R) => ("c_", "f32_fast_bf16_r"),
             (Style::Yaml, name) => ("c_", name.built_in_text()),
         };
-        line.value("compute_type", format_args!("{prefix}{compute_type}"));
+        line.value("compute_type", [prefix, compute_type]);
         // The patterns of Primus and of TensileLite's generator need these two, and take no minus sign.
         if !is_yaml {
             line.value("algo_method", "heuristic");
-            line.value("solution_index", 0);
+            line.value("solution_index", "0");
         }
         line.name("activation_type", options.symbol(OptionKey::Activation).or(Some(Symbol::NONE)));
         line.switch("any_stride", overlaps(call, 0..4));

@@ -25,6 +25,7 @@ pub use target::{CountsShown, ExportOptions, Exporter, TunableopKeys};
 
 use crate::gemm::{Gemm, Symbol};
 use crate::tally::FittedCall;
+use crate::vector;
 
 pub static TARGETS: &[Target] = &[
     rocblas::COMMANDS,
@@ -57,21 +58,33 @@ impl Export {
     pub fn fitter(self) -> impl Fn(&Gemm) -> FittedCall + Send + Sync {
         let exporter = self.exporter();
         move |logged| {
-            let fitted = exporter.with_implied_types(logged).and_then(|call| {
-                let mut problem = ExportProblem::of(logged, call, self.options.fp8)?;
-                exporter.fit(&mut problem)?;
-                let call = Gemm { options: problem.call.options.normalised(), ..problem.call };
-                Ok(FittedCall { call, caveats: problem.caveats, is_left_out: false })
-            });
-            fitted.unwrap_or_else(|caveat| {
-                let call = Gemm {
-                    label: Symbol::UNKNOWN,
-                    kernel: None,
-                    detail: Default::default(),
-                    ..*logged
-                };
-                FittedCall { call, caveats: caveat.into(), is_left_out: true }
-            })
+            vector::widest(
+                #[inline(always)]
+                || {
+                    let mut problem = ExportProblem::new(logged, self.options.fp8);
+                    let fitted = exporter
+                        .imply_types(&mut problem)
+                        .and_then(|()| problem.complete())
+                        .and_then(|()| exporter.fit(&mut problem));
+                    match fitted {
+                        Ok(()) => problem.call.options = problem.call.options.normalised(),
+                        Err(caveat) => {
+                            problem.call = Gemm {
+                                label: Symbol::UNKNOWN,
+                                kernel: None,
+                                detail: Default::default(),
+                                ..*logged
+                            };
+                            problem.caveats = caveat.into();
+                        }
+                    }
+                    FittedCall {
+                        call: problem.call,
+                        caveats: problem.caveats,
+                        is_left_out: fitted.is_err(),
+                    }
+                },
+            )
         }
     }
 }

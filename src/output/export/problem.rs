@@ -12,32 +12,32 @@ pub struct ExportProblem<'a> {
 }
 
 impl<'a> ExportProblem<'a> {
-    /// Fails for a call that no target can take. The FP8 encoding is `fp8`, or else the one in the
-    /// name of a type. `call` is the `logged` one, perhaps with more types.
-    pub fn of(logged: &'a Gemm, call: Gemm, fp8: Option<Fp8>) -> Result<Self, Caveat> {
-        if logged.options.has(OptionKey::Groups) {
-            return Err(Caveat::Grouped);
-        } else if logged.is_doubtful() {
-            return Err(Caveat::Doubtful);
+    /// The FP8 encoding is `fp8`, or else the one in the name of a type.
+    #[inline(always)]
+    pub fn new(logged: &'a Gemm, fp8: Option<Fp8>) -> Self {
+        let (source, label, detail) = (Source::Csv, Symbol::UNKNOWN, Default::default());
+        Self {
+            logged,
+            call: Gemm { source, label, kernel: None, detail, fp8, ..*logged },
+            caveats: CaveatSet::NONE,
         }
-        let call = Gemm {
-            source: Source::Csv,
-            label: Symbol::UNKNOWN,
-            kernel: None,
-            detail: Default::default(),
-            fp8,
-            ..call
-        };
-        let mut problem = Self { logged, call, caveats: CaveatSet::NONE };
-        problem.complete_types()?;
-        problem.complete_sizes()?;
-        Ok(problem)
     }
 
-    pub fn flag(&mut self, caveat: Caveat, applies: bool) {
-        if applies {
-            self.caveats |= caveat.into();
+    /// Fills in what every target needs. Fails for a call that none can take.
+    #[inline(always)]
+    pub fn complete(&mut self) -> Result<(), Caveat> {
+        if self.logged.options.has(OptionKey::Groups) {
+            return Err(Caveat::Grouped);
+        } else if self.logged.is_doubtful() {
+            return Err(Caveat::Doubtful);
         }
+        self.complete_types()?;
+        self.complete_sizes()
+    }
+
+    #[inline(always)]
+    pub fn flag(&mut self, caveat: Caveat, applies: bool) {
+        self.caveats |= if applies { caveat.into() } else { CaveatSet::NONE };
     }
 
     fn complete_types(&mut self) -> Result<(), Caveat> {
@@ -119,6 +119,9 @@ impl<'a> ExportProblem<'a> {
 
     /// Drops each option that the target does not take with its value, and flags a caveat.
     pub fn limit_options(&mut self, takes: impl Fn(OptionKey, OptionValue) -> bool) {
+        if self.call.options.is_empty() {
+            return;
+        }
         for key in OptionKey::all() {
             if self.call.options.get(key).is_some_and(|value| !takes(key, value)) {
                 self.call.options.set(key, None);
@@ -177,6 +180,7 @@ impl<'a> ExportProblem<'a> {
     }
 }
 
+#[inline(always)]
 pub fn size(call: &Gemm, dim: Dim) -> i64 {
     call.dims[dim].get().unwrap_or(0)
 }
@@ -190,6 +194,7 @@ pub fn types(call: &Gemm) -> [Symbol; 4] {
 }
 
 /// The rows and columns of matrix A, B, C or D as it is stored.
+#[inline(always)]
 pub fn stored(call: &Gemm, matrix: usize) -> (i64, i64) {
     let [m, n, k] = mnk(call);
     match matrix {
@@ -201,6 +206,7 @@ pub fn stored(call: &Gemm, matrix: usize) -> (i64, i64) {
     }
 }
 
+#[inline(always)]
 fn dense_stride(call: &Gemm, matrix: usize) -> i64 {
     let (rows, columns) = stored(call, matrix);
     size(call, Dim::LDS[matrix]).max(rows).saturating_mul(columns)

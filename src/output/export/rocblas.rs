@@ -7,12 +7,12 @@ use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, Source, Symbol};
 use crate::output::Caveat;
 
 /// The types that have a plain GEMM function, with its BLAS prefix.
-const PRECISIONS: [(Symbol, char); 5] = [
-    (Symbol::F16_R, 'h'),
-    (Symbol::F32_R, 's'),
-    (Symbol::F64_R, 'd'),
-    (Symbol::F32_C, 'c'),
-    (Symbol::F64_C, 'z'),
+const PRECISIONS: [(Symbol, &str); 5] = [
+    (Symbol::F16_R, "h"),
+    (Symbol::F32_R, "s"),
+    (Symbol::F64_R, "d"),
+    (Symbol::F32_C, "c"),
+    (Symbol::F64_C, "z"),
 ];
 
 /// The plain, `_ex` and `_ex3` functions, each for one product, a batch and a strided batch.
@@ -80,10 +80,10 @@ impl Exporter for RocblasExporter {
         let is_wide = call.dims.0[..Dim::StrideA as usize]
             .iter()
             .any(|dim| dim.get().is_some_and(|value| value > i32::MAX.into()));
-        let letter = precision.map(|(_, letter)| letter.to_string()).unwrap_or_default();
+        let letter = precision.map_or("", |(_, letter)| letter);
         line.start(
-            format_args!("rocblas-bench{} -f {api}", if is_wide { " --api 1" } else { "" }),
-            format_args!("rocblas_function: \"rocblas_{letter}{api}\""),
+            ["rocblas-bench", if is_wide { " --api 1" } else { "" }, " -f ", api],
+            ["rocblas_function: \"rocblas_", letter, api, "\""],
         );
         if is_command && !is_ex {
             line.text.extend(" -r ".bytes().chain(a_type.built_in_text().bytes()));
@@ -98,9 +98,9 @@ impl Exporter for RocblasExporter {
                 2 => line.scalar("beta", call.beta),
                 _ => {}
             }
-            line.name(&format!("{name}_type"), call.types[matrix].filter(|_| is_ex));
-            line.optional(&format!("ld{name}"), call.dims[Dim::LDS[matrix]].get());
-            line.optional(&format!("stride_{name}"), call.dims[Dim::STRIDES[matrix]].get());
+            line.name([name, "_type"], call.types[matrix].filter(|_| is_ex));
+            line.optional(["ld", name], call.dims[Dim::LDS[matrix]].get());
+            line.optional(["stride_", name], call.dims[Dim::STRIDES[matrix]].get());
         }
         // Some versions default `batch_count` to -1 in YAML, so it is always written there.
         if api.contains("batched") || !is_command {
@@ -110,7 +110,7 @@ impl Exporter for RocblasExporter {
             write_ex_arguments(call, &mut line);
         }
         if call.compute_type == Some(Symbol::XF32_R) {
-            line.value("math_mode", 1);
+            line.value("math_mode", "1");
         }
         if is_command {
             line.switch("any_stride", overlaps(call, 2..4));
@@ -179,7 +179,7 @@ fn write_ex_arguments(call: &Gemm, line: &mut BenchLine<'_>) {
         line.name("compute_type", name);
     }
     line.name("composite_compute_type", composite);
-    line.value("algo", 0);
-    line.value("solution_index", 0);
+    line.value("algo", "0");
+    line.value("solution_index", "0");
     line.value("flags", call.options.number(OptionKey::Flags).unwrap_or(0));
 }

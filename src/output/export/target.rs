@@ -44,9 +44,9 @@ pub enum CountsShown {
 }
 
 pub trait Exporter: Send + Sync {
-    /// The call with the types that the target implies for it, where the input gives none.
-    fn with_implied_types(&self, logged: &Gemm) -> Result<Gemm, Caveat> {
-        Ok(*logged)
+    /// Adds the types that the target implies for a call, where the input gives none.
+    fn imply_types(&self, _problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
+        Ok(())
     }
 
     /// Adapts a problem to the target, and flags the caveats. Must clear every field that is not

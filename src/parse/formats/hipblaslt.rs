@@ -42,7 +42,9 @@ const GROUPS: [u64; 5] = [0b1111 << 3, 0b1111 << 7, 0b11 << 11, 0b11 << 13, 0b11
 
 struct HipblasltBenchParser<'a> {
     arguments: Arguments<'a>,
-    given: Vec<&'static str>,
+    /// The fields of [`LOGGED`] that it has, and any others.
+    order: LogOrder,
+    others: Vec<Field>,
     /// Whether it has an option that the library never logs.
     is_edited: bool,
     /// Every size in order, since a grouped call repeats them.
@@ -59,11 +61,12 @@ fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     command.cursor.eat(b".exe");
     // A path with blanks in it is quoted.
     _ = command.cursor.eat(b"\" ") || command.cursor.eat(b"' ");
-    let (given, is_edited, sizes, is_grouped, repeated, last, damage) = Default::default();
+    let (order, others, is_edited, sizes, is_grouped, repeated, last, damage) = Default::default();
     let arguments = Arguments::new(command.cursor.symbols);
     let mut parser = HipblasltBenchParser {
         arguments,
-        given,
+        order,
+        others,
         is_edited,
         sizes,
         is_grouped,
@@ -73,7 +76,7 @@ fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     };
     let ending = parser.read(&mut command, slots);
     let hidden = parser.hidden_options(&mut command);
-    if parser.given.is_empty() {
+    if parser.others.is_empty() && !(0..LOGGED.len()).any(|place| parser.order.has(place)) {
         // Rescan the program's name: even its last letter may start the next record.
         command.cursor.at = 1;
     }
@@ -90,7 +93,25 @@ fn without_dashes(option: &[u8]) -> &[u8] {
     &option[option.iter().take_while(|&&byte| byte == b'-').count()..]
 }
 
+/// A field's place in [`LOGGED`].
+#[inline]
+fn place_of(field: Field) -> Option<usize> {
+    Some(match field {
+        Field::Dim(Dim::Batch) => 15,
+        Field::Dim(dim @ (Dim::M | Dim::N | Dim::K)) => dim as usize,
+        Field::Dim(dim) => dim as usize - 1,
+        Field::Scalar(which) => 11 + which,
+        Field::Transpose(matrix) => 13 + matrix,
+        Field::Type(matrix) => 16 + matrix,
+        Field::ComputeType => 20,
+        _ => return None,
+    })
+}
+
 impl HipblasltBenchParser<'_> {
+    fn has(&self, field: Field) -> bool {
+        place_of(field).map_or_else(|| self.others.contains(&field), |place| self.order.has(place))
+    }
     fn read(&mut self, command: &mut Command<'_>, slots: &mut Vec<Slot>) -> Ending {
         loop {
             let option = match command.option() {
@@ -115,8 +136,7 @@ impl HipblasltBenchParser<'_> {
             };
             let set = match (field, span) {
                 (_, Some(span)) => {
-                    slots
-                        .extend(Slot::of(field, span.clone()).filter(|_| command.value_may_vary()));
+                    slots.extend(command.slot(field, span.clone()));
                     self.arguments.set(field, name, &command.cursor.text[span])
                 }
                 // Early versions log a scale without its mode.
@@ -125,20 +145,27 @@ impl HipblasltBenchParser<'_> {
                 }
                 (_, None) => Err(Damage::NoValue(name)),
             };
-            self.damage = self.damage.take().or(set.err());
+            if let Err(damage) = set {
+                self.damage.get_or_insert(damage);
+            }
             if let Field::Dim(dim) = field {
                 self.sizes.push((dim, self.arguments.dims[dim]));
-                self.repeated = self.repeated.or(self.given.contains(&name).then_some(name));
+                self.repeated = self.repeated.or(self.has(field).then_some(name));
             }
-            if !self.given.contains(&name) {
-                self.given.push(name);
+
+            if let Some(place) = place_of(field).filter(|_| !self.has(field)) {
+                self.order.add(place);
+            }
+            if place_of(field).is_none() && !self.others.contains(&field) {
+                self.others.push(field);
             }
         }
     }
 
     /// The fields that the log always writes, and that the command lacks. It can do without strides.
     fn missing(&self) -> impl Iterator<Item = &'static str> {
-        LOGGED.into_iter().filter(|name| !self.given.contains(name) && !name.starts_with("stride"))
+        let lacking = (0..LOGGED.len()).filter(|&place| !self.order.has(place));
+        lacking.map(|place| LOGGED[place]).filter(|name| !name.starts_with("stride"))
     }
 
     fn is_hand_written(&self) -> bool {
@@ -155,7 +182,7 @@ impl HipblasltBenchParser<'_> {
         let mut has_new_field = false;
         for option in command.options_of_next_line() {
             match field_named(without_dashes(option)) {
-                Some((_, name)) if self.given.contains(&name) => return None,
+                Some((field, _)) if self.has(field) => return None,
                 // This option starts a command of rocblas-bench.
                 None if option == b"-f" => return None,
                 field => has_new_field |= field.is_some(),
@@ -165,15 +192,12 @@ impl HipblasltBenchParser<'_> {
     }
 
     fn gap(&self) -> Option<Damage> {
-        let mut order = LogOrder::default();
-        let places = self.given.iter().filter_map(|name| LOGGED.iter().position(|it| it == name));
-        places.for_each(|place| order.add(place));
-        let gap = order.gap((1 << LOGGED.len()) - 1).filter(|gap| gap.divides(&GROUPS))?;
+        let gap = self.order.gap((1 << LOGGED.len()) - 1).filter(|gap| gap.divides(&GROUPS))?;
         Some(Damage::Gap(LOGGED[gap.first()]))
     }
 
     fn finish(mut self, ending: Ending, touches_next_text: bool) -> Result<Outcome, Damage> {
-        if !LOGGED[..3].iter().any(|size| self.given.contains(size)) {
+        if ![Dim::M, Dim::N, Dim::K].into_iter().any(|size| self.has(Field::Dim(size))) {
             return Ok(Outcome::TEXT);
         }
         let missing = self.missing().next();
@@ -186,7 +210,7 @@ impl HipblasltBenchParser<'_> {
         missing.filter(|_| !self.is_edited).and_then(|_| self.gap()).map_or(Ok(()), Err)?;
         let is_hand_written = missing.is_some() && self.is_hand_written();
         self.arguments.is_hand_written =
-            missing.is_some() || self.is_edited || !self.given.contains(&"stride_d");
+            missing.is_some() || self.is_edited || !self.has(Field::Dim(Dim::StrideD));
         let suspect = self.last.filter(|&(field, _)| touches_next_text && self.may_be_cut(field));
         let maybe_cut = suspect.map(|(_, name)| name);
         if let Some(name) =

@@ -42,13 +42,13 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     let len = cursor.run_len(0, MAX_NAME_BYTES, |byte| is_name_byte(byte) || byte == b':');
     let name = &cursor.text[cursor.at..][..len];
     let is_other_function =
-        ["GEMMT", "gemmt", "_PACK", "_JIT_"].iter().any(|part| name.contains_str(part));
+        || ["GEMMT", "gemmt", "_PACK", "_JIT_"].iter().any(|part| name.contains_str(part));
     let outcome = match MklFunction::find(name) {
         Some(function) => {
             cursor.at += len;
             function.read(&mut cursor, slots).inspect_err(|_| cursor.at = OPENING.len())
         }
-        None if name.to_ascii_uppercase().contains_str("GEMM") && !is_other_function => {
+        None if name.to_ascii_uppercase().contains_str("GEMM") && !is_other_function() => {
             Err(Damage::unknown_function(name))
         }
         None => Ok(if name.is_empty() { Outcome::TEXT } else { Outcome::OTHER_CALL }),
@@ -164,9 +164,9 @@ fn read_time(cursor: &mut Cursor<'_>, slots: &mut Vec<Slot>) -> Result<Int, Dama
         value::nanoseconds(&cursor.text[whole.start..fraction.end], scale.into(), "the time")?;
     let last_digit = 10_u32.checked_pow(fraction.len() as u32).map_or(0, |tens| scale / tens);
     // Declare slots only if a shortcut's integer sum of the two parts gives exactly `time`.
-    if whole.len() <= 6 && last_digit > 0 {
-        slots.push(Slot { span: whole, role: Role::Nanoseconds(scale) });
-        slots.push(Slot { span: fraction, role: Role::Nanoseconds(last_digit) });
+    if whole.len() <= 6 && fraction.len() <= 8 && last_digit > 0 {
+        slots.push(Slot { span: whole, role: Role::Nanoseconds(0, scale) });
+        slots.push(Slot { span: fraction, role: Role::Nanoseconds(1, last_digit) });
     }
     Ok(time)
 }

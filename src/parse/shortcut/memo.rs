@@ -6,11 +6,10 @@
 
 use std::ops::Range;
 
-use ahash::RandomState;
 use hashbrown::HashTable;
 
 use super::leads::is_context_free;
-use super::{CachedParse, count_line_feeds, hash_line, prefetch_after};
+use super::{CachedParse, LineHasher, count_line_feeds, prefetch_after};
 use crate::gemm::Gemm;
 use crate::parse::{ParseStats, RecordKind, Sink};
 use crate::vector::Folding;
@@ -36,7 +35,7 @@ pub struct Memo {
     gemms: Vec<Option<Gemm>>,
     text: Vec<u8>,
     by_line: HashTable<(u64, Id)>,
-    hasher: RandomState,
+    hasher: LineHasher,
     history: Box<[Id; HISTORY_LEN]>,
     /// Indices into `history`: where the next record is written, and where its guess is read.
     write_index: u16,
@@ -74,7 +73,7 @@ impl Default for Memo {
             gemms: Vec::new(),
             text: Vec::new(),
             by_line: HashTable::new(),
-            hasher: RandomState::new(),
+            hasher: LineHasher::default(),
             history: Box::new([Id::MAX; HISTORY_LEN]),
             write_index: 0,
             guess_index: 0,
@@ -101,6 +100,9 @@ impl Memo {
         sink: &mut impl Sink,
     ) -> usize {
         let mut at = range.start;
+        if self.entries.is_empty() {
+            return at;
+        }
         while let Some(entry) = self.entries.get(usize::from(self.guess())) {
             let lead_len = (entry.start - entry.lead_start) as usize;
             let expected = &self.text[entry.lead_start as usize..entry.end as usize];
@@ -129,7 +131,7 @@ impl Memo {
         if self.matches_prefix(text, self.guess()) {
             return Ok(self.replay(self.guess(), stats, sink));
         }
-        let hash = hash_line(text, Folding::None, &self.hasher);
+        let hash = self.hasher.hash(text, Folding::None);
         let mut candidates = self.by_line.iter_hash(hash).take(MAX_CANDIDATES);
         let found = candidates.find(|&&(other, id)| other == hash && self.matches_prefix(text, id));
         let &(_, id) = found.ok_or(Some(MemoVacancy(hash)))?;

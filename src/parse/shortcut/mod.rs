@@ -4,21 +4,28 @@
 mod layouts;
 mod leads;
 mod memo;
+mod numbers;
+mod repeats;
 mod stencil;
 #[cfg(test)]
 mod tests;
 
 use ahash::RandomState;
-pub use layouts::Layouts;
+pub use layouts::{Layout, Layouts};
 pub use leads::Leads;
 pub use memo::Memo;
+pub use repeats::Repeats;
 
 use super::{Outcome, Parsed, RecordKind};
 use crate::gemm::{Dim, Gemm, Validity};
 use crate::vector::{self, Folding};
 
 /// Longer records are left to the plain parser.
-const MAX_CACHED_BYTES: usize = 4096;
+pub const MAX_CACHED_BYTES: usize = 4096;
+
+/// How far ahead the text is prefetched, and how much of it at a time.
+const PREFETCH_DISTANCE: usize = 1536;
+pub const PREFETCHED_BYTES: usize = 320;
 
 /// A parse that holds for any text with the same first `decided_by` bytes.
 #[derive(Clone, Copy)]
@@ -54,20 +61,35 @@ impl CachedParse {
     }
 }
 
-/// A quick, weak hash of the line that `text` starts with.
-#[inline(always)]
-fn hash_line(text: &[u8], folding: Folding, hasher: &RandomState) -> u64 {
-    const MAX_HASHED_BYTES: usize = 1024;
-    let blocks = text[..text.len().min(MAX_HASHED_BYTES)].as_chunks().0;
-    hasher.hash_one(vector::line_checksum(blocks, folding))
+/// Gives a quick, weak hash of the line that a text starts with. Its keys are random.
+#[derive(Clone, Copy)]
+struct LineHasher([u64; 2]);
+
+impl Default for LineHasher {
+    fn default() -> Self {
+        let random = RandomState::new();
+        Self([0, 1].map(|seed| random.hash_one(seed) | 1))
+    }
+}
+
+impl LineHasher {
+    #[inline(always)]
+    fn hash(self, text: &[u8], folding: Folding) -> u64 {
+        const MAX_HASHED_BYTES: usize = 1024;
+        let checksum =
+            vector::line_checksum(text[..text.len().min(MAX_HASHED_BYTES)].as_chunks().0, folding);
+        let [low, high] = [checksum as u64 ^ self.0[0], (checksum >> 64) as u64 ^ self.0[1]];
+        let product = u128::from(low) * u128::from(high);
+        product as u64 ^ (product >> 64) as u64
+    }
 }
 
 /// Prefetches about one record's worth of the text ahead. A mapped log comes from main memory, and
 /// the hardware prefetcher does not load it early enough.
 #[inline(always)]
 pub fn prefetch_after(text: &[u8]) {
-    for line in 24..29 {
-        vector::prefetch(text, 64 * line);
+    for at in (0..PREFETCHED_BYTES).step_by(64) {
+        vector::prefetch(text, PREFETCH_DISTANCE + at);
     }
 }
 

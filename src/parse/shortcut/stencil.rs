@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::vector::{self, BLOCK_BYTES, Bounds};
 
+/// A longer stencil is checked at its end first.
+pub const LONG_BYTES: usize = 768;
+
 pub struct Stencil {
     bounds: Box<[Bounds]>,
     has_hex: bool,
@@ -44,7 +47,11 @@ impl Stencil {
     /// Whether `text` starts with a match. False if it ends before the stencil's last block does.
     #[inline(always)]
     pub fn matches_prefix(&self, text: &[u8]) -> bool {
-        let blocks = text.as_chunks().0.get(..self.bounds.len());
-        blocks.is_some_and(|blocks| vector::within_bounds(blocks, &self.bounds, self.has_hex))
+        let Some(blocks) = text.as_chunks().0.get(..self.bounds.len()) else { return false };
+        // A text whose numbers have other lengths differs at the end, which spares a long comparison.
+        let tail = self.bounds.len().saturating_sub(2);
+        (self.bounds.len() <= LONG_BYTES / BLOCK_BYTES
+            || vector::within_bounds(&blocks[tail..], &self.bounds[tail..], false))
+            && vector::within_bounds(blocks, &self.bounds, self.has_hex)
     }
 }

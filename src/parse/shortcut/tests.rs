@@ -54,7 +54,7 @@ fn a_learned_layout_reads_other_numbers() {
             continue;
         };
         let mut gemm = layout.cached.gemm.unwrap();
-        layout.read_numbers(other.as_bytes(), &mut gemm);
+        gemm.dims = layout.numbers.read_dims(other.as_bytes(), &gemm.dims);
         let parsed = PlainParser::default().parse(other.as_bytes(), 0, &FORMATS[0]);
         assert_eq!(Some(gemm), CachedParse::new(other.as_bytes(), &parsed).unwrap().gemm);
         read += 1;
@@ -63,7 +63,7 @@ fn a_learned_layout_reads_other_numbers() {
 }
 
 #[test]
-fn a_repeated_record_reaches_the_sink_as_a_repeat() {
+fn a_repeated_call_reaches_the_sink_as_a_repeat() {
     struct Counting(Vec<(Gemm, u64)>, usize);
     impl Sink for Counting {
         fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm) {
@@ -78,6 +78,13 @@ fn a_repeated_record_reaches_the_sink_as_a_repeat() {
     let (log, mut sink) = (step.repeat(30) + &" ".repeat(64), Counting(Vec::new(), 0));
     scanner().scan(log.as_bytes(), 0..log.len(), &mut sink);
     assert_eq!((sink.0.len(), sink.1), (10, 290));
+
+    let trace =
+        |digits| fill("rocblas_sgemm,N,T,8,8,8,1,@,8,@,8,0,@,8,atomics_allowed\n", 5, digits);
+    let (log, mut sink) =
+        ((0..30).map(trace).collect::<String>() + &" ".repeat(128), Counting(Vec::new(), 0));
+    scanner().scan(log.as_bytes(), 0..log.len(), &mut sink);
+    assert_eq!((sink.0.len(), sink.1), (2, 28));
 }
 
 #[test]

@@ -11,7 +11,16 @@ const SIZES: [(Dim, &str); 3] = [(Dim::M, "M"), (Dim::N, "N"), (Dim::K, "K")];
 
 /// Whether `api` is an `_ex` function, which takes a type for each matrix and a compute type.
 pub fn is_ex(api: Symbol) -> bool {
-    api.built_in_text().contains("_ex")
+    matches!(
+        api,
+        Symbol::GEMM_EX
+            | Symbol::GEMM_BATCHED_EX
+            | Symbol::GEMM_STRIDED_BATCHED_EX
+            | Symbol::GEMM_EX3
+            | Symbol::GEMM_BATCHED_EX3
+            | Symbol::GEMM_STRIDED_BATCHED_EX3
+            | Symbol::GEMM_EXT2
+    )
 }
 
 #[derive(Clone)]
@@ -58,7 +67,16 @@ impl<'a> Arguments<'a> {
     }
 
     /// Parses and stores a field's value. `name` is what a damage message calls the field.
+    #[inline(always)]
     pub fn set(&mut self, field: Field, name: &'static str, text: &[u8]) -> Result<(), Damage> {
+        match field {
+            Field::Dim(dim) if let Some(size) = value::size(text) => self.dims[dim] = size,
+            _ => return self.set_any(field, name, text),
+        }
+        Ok(())
+    }
+
+    fn set_any(&mut self, field: Field, name: &'static str, text: &[u8]) -> Result<(), Damage> {
         let bad = |wanted| Damage::bad_value(name, text, wanted);
         let size = || value::size(text).ok_or_else(|| bad("a 64-bit whole number"));
         let data_type =
@@ -71,6 +89,9 @@ impl<'a> Arguments<'a> {
             Field::ColumnStride(matrix) => self.column_strides[matrix] = Some(size()?),
             Field::Kernel => _ = size()?,
             Field::Transpose(matrix) => self.transposes[matrix] = Some(transpose()?),
+            Field::Precision if !text.iter().any(u8::is_ascii_uppercase) => {
+                self.precision = Some(data_type(text)?)
+            }
             Field::Precision => self.precision = Some(data_type(&text.to_ascii_lowercase())?),
             Field::Type(matrix) => self.types[matrix] = Some(data_type(text)?),
             Field::ComputeType => self.compute_type = Some(data_type(text)?),

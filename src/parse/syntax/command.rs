@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::parse::cursor::{is_blank, is_in_line, is_name_byte};
-use crate::parse::damage::CutCause;
+use super::Field;
+use crate::parse::cursor::{is_blank, is_in_line, is_name_byte, is_value_byte};
+use crate::parse::damage::{CutCause, MAX_RECORD_BYTES};
 use crate::parse::openings::Openings;
-use crate::parse::{Cursor, Damage};
+use crate::parse::{Cursor, Damage, Slot};
 
 /// Limits the lookahead for a program's name or a closing quote, to keep parsing linear.
 const MAX_LOOKAHEAD_BYTES: usize = 256;
@@ -121,14 +122,36 @@ impl<'a> Command<'a> {
         matches!(ending, Ending::OtherText | Ending::EndOfInput) && self.value_end == self.cursor.at
     }
 
-    /// Whether the value just read would be tokenised the same way if it were any other number.
-    /// Before `>` it might not, since `2>` is an operator.
-    pub fn value_may_vary(&mut self) -> bool {
-        self.cursor.peek(0).is_some_and(|byte| byte != b'>' && !is_word_byte(byte))
+    /// The slot of the value just read, if any other number would be tokenised the same way. Before
+    /// `>` a whole number might not be, since `2>` is an operator.
+    #[inline(always)]
+    pub fn slot(&mut self, field: Field, span: Range<usize>) -> Option<Slot> {
+        let slot = Slot::of(field, span)?;
+        let may_vary = self.cursor.peek(0).is_some_and(|byte| byte != b'>' && !is_word_byte(byte));
+        (may_vary || slot.is_scalar()).then_some(slot)
     }
 
     /// The next option with its dashes, or what ended the command.
+    #[inline(always)]
     pub fn option(&mut self) -> Result<&'a [u8], Ending> {
+        // As a library logs it: one space, the name, and another space.
+        if let [b' ', b'-', b'-', b'a'..=b'z', ..] | [b' ', b'-', b'a'..=b'z', b' ', ..] =
+            self.cursor.rest()
+        {
+            let rest = &self.cursor.rest()[1..];
+            let len = 2 + rest[2..].iter().take_while(|&&byte| is_name_byte(byte)).count();
+            if rest.get(len) == Some(&b' ') && self.cursor.at + 1 < MAX_RECORD_BYTES {
+                (self.option_start, self.is_after_backslash, self.attached) =
+                    (self.cursor.at + 1, false, false);
+                self.cursor.at += 1 + len;
+                self.cursor.mark_seen(1);
+                return Ok(&rest[..len]);
+            }
+        }
+        self.any_option()
+    }
+
+    fn any_option(&mut self) -> Result<&'a [u8], Ending> {
         self.skip_blanks();
         while self.value_end != self.cursor.at && self.skip_variable() {
             self.skip_blanks();
@@ -234,7 +257,34 @@ impl<'a> Command<'a> {
     }
 
     /// Reads the last option's value, if it has one, and returns its span.
+    #[inline(always)]
     pub fn value(&mut self) -> Option<Range<usize>> {
+        // As a library logs it: one space, and a number or a name too short to hold another record.
+        if let [b' ', rest @ ..] = self.cursor.rest()
+            && !self.attached
+        {
+            let len = rest.iter().take_while(|&&byte| is_value_byte(byte)).count();
+            let is_plain = match rest[..len] {
+                [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => {
+                    len < "rocblas_".len() + 1
+                        && !rest[..len].iter().any(|&byte| byte | 0x20 == b'h')
+                }
+                [b'A'..=b'Z' | b'a'..=b'z', ..] => {
+                    len < "rocblas_".len() && !rest[..len].iter().any(|&byte| byte | 0x20 == b'h')
+                }
+                _ => false,
+            };
+            if is_plain && matches!(rest.get(len), Some(b' ' | b'\n')) {
+                self.cursor.at += 1 + len;
+                self.cursor.mark_seen(1);
+                (self.value_end, self.is_after_backslash) = (self.cursor.at, false);
+                return Some(self.cursor.at - len..self.cursor.at);
+            }
+        }
+        self.any_value()
+    }
+
+    fn any_value(&mut self) -> Option<Range<usize>> {
         if !std::mem::take(&mut self.attached) {
             self.skip_blanks();
         }
@@ -368,7 +418,12 @@ fn next_record_in(word: &[u8], openings: &Openings) -> Option<usize> {
     if word.starts_with(b"./") || word.starts_with(b"/") {
         return Some(0);
     }
-    let contains = |part: &[u8]| word.windows(part.len()).any(|at| at.eq_ignore_ascii_case(part));
+    if word.iter().all(|&byte| byte.is_ascii_digit() || byte == b'.') {
+        return None;
+    }
+    let contains = |part: &[u8]| {
+        word.windows(part.len()).any(|at| at[0] | 0x20 == part[0] && at.eq_ignore_ascii_case(part))
+    };
     if contains(b"bench") || contains(b"rocblas_") {
         return Some(STARTS.iter().filter_map(|start| word.find(start)).min().unwrap_or(0));
     }

@@ -24,6 +24,10 @@ impl LogOrder {
         self.given |= 1 << place;
     }
 
+    pub fn has(self, place: usize) -> bool {
+        self.given >> place & 1 == 1
+    }
+
     /// `logged` has the options that the log always writes.
     pub fn gap(self, logged: u64) -> Option<Gap> {
         let missing = logged & !self.given;

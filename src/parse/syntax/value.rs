@@ -12,23 +12,52 @@ pub fn parsed<T: FromStr>(text: &[u8]) -> Option<T> {
     str::from_utf8(text).ok()?.parse().ok()
 }
 
+#[inline]
 pub fn size(text: &[u8]) -> Option<Int> {
-    parsed(text).and_then(Int::new)
+    natural(text).or_else(|| parsed(text)).and_then(Int::new)
 }
 
 /// A number that has only digits.
 #[inline]
 pub fn natural(digits: &[u8]) -> Option<i64> {
+    /// No number of this many digits overflows.
+    const SAFE_DIGITS: usize = 18;
     let add = |number: i64, digit: &u8| {
-        number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into())
+        digit.is_ascii_digit().then(|| 10 * number + i64::from(digit - b'0'))
     };
-    digits.iter().try_fold(0, add).filter(|_| !digits.is_empty())
+    match digits.len() {
+        1..=SAFE_DIGITS => digits.iter().try_fold(0, add),
+        _ => parsed(digits).filter(|_| digits.first().is_some_and(u8::is_ascii_digit)),
+    }
 }
 
 /// A number as C's `%g` prints it, `inf` and `-nan` included, or as YAML's `.inf` and `.nan`.
 pub fn real(text: &[u8]) -> Option<f64> {
-    parsed(text)
+    short_decimal(text)
+        .or_else(|| parsed(text))
         .or_else(|| parsed(&text.replacen(".", "", 1)).filter(|real: &f64| !real.is_finite()))
+}
+
+/// A number such as `-0.125`, of up to 15 digits. Those and their power of ten are exact as floats,
+/// so one division rounds as a full parser would.
+#[inline]
+fn short_decimal(text: &[u8]) -> Option<f64> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    let (mut mantissa, mut places) = (0_i64, None);
+    if digits.len() >= POWERS.len() || !digits.first()?.is_ascii_digit() {
+        return None;
+    }
+    for (at, &byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => mantissa = 10 * mantissa + i64::from(byte - b'0'),
+            b'.' if places.is_none() => places = Some(digits.len() - at - 1),
+            _ => return None,
+        }
+    }
+    let real = mantissa as f64 / POWERS[places.unwrap_or(0)];
+    Some(if digits.len() < text.len() { -real } else { real })
 }
 
 /// A real number, or a complex one written `(1,-0.5)`, `(1: -0.5)` or `1-0.5i`.
@@ -52,7 +81,8 @@ pub fn scalar(text: &[u8]) -> Option<Scalar> {
 
 /// Parses a time whose unit is `scale` nanoseconds, and rounds it to whole nanoseconds.
 pub fn nanoseconds(text: &[u8], scale: f64, field: &'static str) -> Result<Int, Damage> {
-    let time = parsed(text)
+    let time = short_decimal(text)
+        .or_else(|| parsed(text))
         .map(|time: f64| (time * scale).round())
         .filter(|time| (0.0..9e18).contains(time));
     let bad = || Damage::bad_value(field, text, "a number of at least 0");
@@ -156,4 +186,18 @@ pub fn type_alias(text: &[u8]) -> Option<Symbol> {
         b"c_f32_fast_bf16_r" | b"COMPUTE_32F_16BF" | b"COMPUTE_32F_FAST_16BF" => Symbol::F32_BF16_R,
         _ => return None,
     })
+}
+
+#[test]
+fn a_short_decimal_is_rounded_as_a_full_parser_rounds_it() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let mut text: String = (0..rng.usize(1..18)).map(|_| rng.digit(10)).collect();
+        text.insert(rng.usize(..=text.len()), rng.choice(['.', '.', '-', '0']).unwrap());
+        assert_eq!(
+            real(text.as_bytes()).map(f64::to_bits),
+            text.parse().ok().map(f64::to_bits),
+            "{text}"
+        );
+    }
 }

@@ -113,7 +113,7 @@ fn read_verdict(
     });
     if let Some(padded) = rest.strip_prefix(b"found padded_M") {
         let len = padded.iter().take_while(|byte| b"0123456789:, NK".contains(byte)).count();
-        slots.extend(Slot::unused(&padded[..len], cursor.at + rest.len() - padded.len()));
+        Slot::list_unused(&padded[..len], cursor.at + rest.len() - padded.len(), slots);
     }
     cursor.at += rest.len();
     let Some((path, tail)) = path else { return Err(cursor.cut_short("the name of its table")) };
@@ -141,7 +141,8 @@ fn read_verdict(
 
 /// The text up to the end of the line or of a string that holds it, or up to another record.
 fn rest_of_message<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
-    let rest = &cursor.text[cursor.at..][..cursor.run_len(0, MAX_REST_BYTES, is_in_message)];
+    let line = cursor.peek_line(0, MAX_REST_BYTES);
+    let rest = &line[..memchr::memchr3(b'\\', b'"', 0x1b, line).unwrap_or(line.len())];
     let mut from = 0;
     while let Some((start, opening)) = cursor.openings.find(rest, from..rest.len()) {
         // A miss may end in the kernel that it falls back on, and a path may look like an option.

@@ -6,14 +6,12 @@ mod product;
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
 use self::descriptor::Descriptors;
 use self::product::Product;
 use crate::gemm::{Source, Symbol};
-use crate::parse::cursor::is_in_line;
+
 use crate::parse::syntax::{Arguments, value};
-use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Role, Slot};
+use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Real, Role, Slot};
 
 const OPENINGS: [&[u8]; 3] = [b"onednn_verbose", b"dnnl_verbose", b"mkldnn_verbose"];
 pub const FORMAT: LogFormat = LogFormat::new(&OPENINGS, parse);
@@ -28,6 +26,15 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     let outcome = match cursor.eat(b",") && is_execution(&mut cursor, slots) {
         true => read_execution(&mut cursor, slots),
         false => Ok(Outcome::TEXT),
+    };
+    // Any field may have run into the next record.
+    let record = &cursor.text[..cursor.at];
+    let outcome = match cursor.openings.find(record, start..record.len()) {
+        Some((other, _)) => {
+            cursor.at = other;
+            Err(cursor.cut_short("its time"))
+        }
+        None => outcome,
     };
     if !matches!(outcome, Ok(Outcome::Call { .. })) {
         cursor.at = start;
@@ -91,24 +98,16 @@ fn read_execution(cursor: &mut Cursor<'_>, slots: &mut Vec<Slot>) -> Result<Outc
         return Err(cursor.cut_short("its time"));
     }
     gemm.nanoseconds = value::nanoseconds(&text[time.clone()], 1e6, "the time")?;
-    // With other digits, a longer time could pass the limit.
-    if time.len() <= 12
-        && (text[time.clone()].find_byteset("eE").is_none()
-            || text[time.clone()].contains_str("e-"))
-    {
-        slots.push(Slot { span: time, role: Role::Milliseconds });
-    }
+    slots.push(Slot { span: time, role: Role::Real(Real::Time(1_000_000)) });
     let suspect = (!cursor.is_at_end()).then_some("the time");
     cursor.call_unless_cut(gemm, suspect)
 }
 
 /// Moves past a field and its comma. `name` says what a record lacks that is cut here.
 fn field(cursor: &mut Cursor<'_>, name: &'static str) -> Result<Range<usize>, Damage> {
-    let start = cursor.at;
-    cursor.at += cursor.run_len(0, MAX_FIELD_BYTES, |byte| byte != b',' && is_in_line(byte));
-    let span = start..cursor.at;
-    if let Some(len) = cursor.openings.find_in_word(&cursor.text[span.clone()]) {
-        cursor.at = start + len;
-    }
+    let rest = &cursor.rest()[..cursor.rest().len().min(MAX_FIELD_BYTES)];
+    let span =
+        cursor.at..cursor.at + memchr::memchr3(b',', b'\n', b'\r', rest).unwrap_or(rest.len());
+    cursor.at = span.end;
     if cursor.eat(b",") { Ok(span) } else { Err(cursor.cut_short(name)) }
 }

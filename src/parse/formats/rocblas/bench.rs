@@ -102,7 +102,7 @@ impl RocblasBenchParser<'_> {
         if opt == Opt::Function {
             self.function_name = text.strip_prefix(b"testing_").unwrap_or(text);
         }
-        self.slots.extend(Slot::of(opt.field(), span).filter(|_| self.command.value_may_vary()));
+        self.slots.extend(self.command.slot(opt.field(), span));
     }
 
     /// The last value of a repeated option wins, as in rocblas-bench. But a repeated M, N or K, or

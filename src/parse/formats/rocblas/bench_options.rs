@@ -2,6 +2,7 @@
 
 use crate::gemm::{Dim, OptionKey, Symbol};
 use crate::parse::syntax::Field;
+use crate::text::ascii;
 
 macro_rules! options {
     ($($option:ident $name:literal $(| $alias:literal)* => $field:expr,)*) => {
@@ -13,7 +14,7 @@ macro_rules! options {
 
         impl Opt {
             pub fn find(name: &[u8]) -> Option<Self> {
-                match str::from_utf8(name).ok()? {
+                match name {
                     $($name $(| $alias)* => Some(Self::$option),)*
                     _ => None,
                 }
@@ -25,7 +26,7 @@ macro_rules! options {
             }
 
             pub fn name(self) -> &'static str {
-                match self { $(Self::$option => $name,)* }
+                match self { $(Self::$option => const { ascii($name) },)* }
             }
 
             pub fn field(self) -> Field {
@@ -36,43 +37,43 @@ macro_rules! options {
 }
 
 options! {
-    Function "-f" | "--function" => Field::Function,
-    Precision "-r" | "--precision" => Field::Precision,
-    TransA "--transposeA" => Field::Transpose(0),
-    TransB "--transposeB" => Field::Transpose(1),
-    M "-m" | "--sizem" => Field::Dim(Dim::M),
-    N "-n" | "--sizen" => Field::Dim(Dim::N),
-    K "-k" | "--sizek" => Field::Dim(Dim::K),
-    Alpha "--alpha" => Field::Scalar(0),
-    AlphaImaginary "--alphai" => Field::Imaginary(0),
-    TypeA "--a_type" => Field::Type(0),
-    Lda "--lda" => Field::Dim(Dim::Lda),
-    StrideA "--stride_a" | "--bsa" => Field::Dim(Dim::StrideA),
-    RowStrideA "--row_stride_a" => Field::RowStride(0),
-    ColumnStrideA "--col_stride_a" => Field::ColumnStride(0),
-    TypeB "--b_type" => Field::Type(1),
-    Ldb "--ldb" => Field::Dim(Dim::Ldb),
-    StrideB "--stride_b" | "--bsb" => Field::Dim(Dim::StrideB),
-    RowStrideB "--row_stride_b" => Field::RowStride(1),
-    ColumnStrideB "--col_stride_b" => Field::ColumnStride(1),
-    Beta "--beta" => Field::Scalar(1),
-    BetaImaginary "--betai" => Field::Imaginary(1),
-    TypeC "--c_type" => Field::Type(2),
-    Ldc "--ldc" => Field::Dim(Dim::Ldc),
-    StrideC "--stride_c" | "--bsc" => Field::Dim(Dim::StrideC),
-    RowStrideC "--row_stride_c" => Field::RowStride(2),
-    ColumnStrideC "--col_stride_c" => Field::ColumnStride(2),
-    TypeD "--d_type" => Field::Type(3),
-    Ldd "--ldd" => Field::Dim(Dim::Ldd),
-    StrideD "--stride_d" => Field::Dim(Dim::StrideD),
-    RowStrideD "--row_stride_d" => Field::RowStride(3),
-    ColumnStrideD "--col_stride_d" => Field::ColumnStride(3),
-    Batch "--batch_count" | "--batch" => Field::Dim(Dim::Batch),
-    ComputeType "--compute_type" => Field::ComputeType,
-    CompositeType "--composite_compute_type" => Field::CompositeType,
-    Algo "--algo" => Field::Kernel,
-    SolutionIndex "--solution_index" => Field::Kernel,
-    Flags "--flags" => Field::Option(OptionKey::Flags),
+    Function b"-f" | b"--function" => Field::Function,
+    Precision b"-r" | b"--precision" => Field::Precision,
+    TransA b"--transposeA" => Field::Transpose(0),
+    TransB b"--transposeB" => Field::Transpose(1),
+    M b"-m" | b"--sizem" => Field::Dim(Dim::M),
+    N b"-n" | b"--sizen" => Field::Dim(Dim::N),
+    K b"-k" | b"--sizek" => Field::Dim(Dim::K),
+    Alpha b"--alpha" => Field::Scalar(0),
+    AlphaImaginary b"--alphai" => Field::Imaginary(0),
+    TypeA b"--a_type" => Field::Type(0),
+    Lda b"--lda" => Field::Dim(Dim::Lda),
+    StrideA b"--stride_a" | b"--bsa" => Field::Dim(Dim::StrideA),
+    RowStrideA b"--row_stride_a" => Field::RowStride(0),
+    ColumnStrideA b"--col_stride_a" => Field::ColumnStride(0),
+    TypeB b"--b_type" => Field::Type(1),
+    Ldb b"--ldb" => Field::Dim(Dim::Ldb),
+    StrideB b"--stride_b" | b"--bsb" => Field::Dim(Dim::StrideB),
+    RowStrideB b"--row_stride_b" => Field::RowStride(1),
+    ColumnStrideB b"--col_stride_b" => Field::ColumnStride(1),
+    Beta b"--beta" => Field::Scalar(1),
+    BetaImaginary b"--betai" => Field::Imaginary(1),
+    TypeC b"--c_type" => Field::Type(2),
+    Ldc b"--ldc" => Field::Dim(Dim::Ldc),
+    StrideC b"--stride_c" | b"--bsc" => Field::Dim(Dim::StrideC),
+    RowStrideC b"--row_stride_c" => Field::RowStride(2),
+    ColumnStrideC b"--col_stride_c" => Field::ColumnStride(2),
+    TypeD b"--d_type" => Field::Type(3),
+    Ldd b"--ldd" => Field::Dim(Dim::Ldd),
+    StrideD b"--stride_d" => Field::Dim(Dim::StrideD),
+    RowStrideD b"--row_stride_d" => Field::RowStride(3),
+    ColumnStrideD b"--col_stride_d" => Field::ColumnStride(3),
+    Batch b"--batch_count" | b"--batch" => Field::Dim(Dim::Batch),
+    ComputeType b"--compute_type" => Field::ComputeType,
+    CompositeType b"--composite_compute_type" => Field::CompositeType,
+    Algo b"--algo" => Field::Kernel,
+    SolutionIndex b"--solution_index" => Field::Kernel,
+    Flags b"--flags" => Field::Option(OptionKey::Flags),
 }
 
 /// Whether `name` is a prefix of a logged long option, as at the end of a truncated line.

@@ -147,7 +147,8 @@ impl LtTraceParser<'_> {
             }
             (None, _, b"alpha" | b"beta") if text != b"?" && !value::is_address(text) => {
                 self.has_complex_scalars = text.starts_with(b"(");
-                self.arguments.set_named(key, text)?;
+                let field = self.arguments.set_named(key, text)?;
+                self.slots.extend(field.and_then(|field| Slot::of(field, span)));
             }
             (None, _, b"epilogue") => {
                 options.set_epilogue(text, symbols).ok_or_else(|| bad("epilogue", "a name"))?
@@ -171,7 +172,7 @@ impl LtTraceParser<'_> {
                     }
                     _ => {}
                 }
-                self.slots.extend(Slot::unused(text, span.start));
+                Slot::list_unused(text, span.start, self.slots);
             }
         }
         Ok(())

@@ -49,6 +49,8 @@ fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
         cursor.at = mapping.function_start.unwrap_or(start);
     }
     mapping.arguments.drop_unused_slots(slots);
+    // One value of a scalar stands for many here.
+    slots.retain(|slot| !slot.is_scalar());
     let outcome = mapping.finish(end, has_brace || cursor.text.starts_with(b"rocblas"));
     if !matches!(outcome, Outcome::Call { gemm, .. } if gemm.api != Some(Symbol::GEMM_EXT2)) {
         slots.clear();

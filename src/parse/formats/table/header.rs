@@ -4,10 +4,10 @@ use bstr::ByteSlice;
 
 use super::names::{ColumnRole, NamedRole, is_passed_over_safely, roles_of};
 use crate::gemm::{AiterFamily, Column, Dim, Gemm, Int, Source, Symbol, Symbols, Transpose};
-use crate::parse::Damage;
 use crate::parse::damage::{CutCause, MAX_RECORD_BYTES};
 use crate::parse::formats::aiter::{AiterColumns, assume_linear_layer};
 use crate::parse::syntax::{Arguments, Field, value};
+use crate::parse::{Damage, Real, Role, Slot};
 use crate::text::{CsvRow, excerpt, without_byte_order_mark};
 
 /// A message names at most this many columns, and shows this much of each name.
@@ -45,8 +45,9 @@ impl TableHeader {
             let mut words = text.split(|byte| b",;\t\"".contains(byte));
             words.any(|word| word.trim_ascii().eq_ignore_ascii_case(letter))
         };
-        let has_sizes =
-            text.len() <= MAX_RECORD_BYTES && [b"K", b"M", b"N"].iter().all(|it| has_word(*it));
+        let has_sizes = text.len() <= MAX_RECORD_BYTES
+            && memchr::memchr2(b'K', b'k', text).is_some()
+            && [b"K", b"M", b"N"].iter().all(|it| has_word(*it));
         // A benchmark's result is a log record, unless a spreadsheet has changed its header.
         if !has_sizes || (text.contains_str("-Gflops") && text.contains_str("transA,transB,")) {
             return None;
@@ -160,6 +161,37 @@ impl TableHeader {
         self.roles.iter().flatten().any(|&(known, _)| known == role)
     }
 
+    /// Whether its rows are read as those of `other` are.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.separator == other.separator && self.names == other.names
+    }
+
+    /// Lists the slots of a row's `cell`, which is at offset `start` in its line.
+    pub fn list_slots(&self, column: usize, cell: &[u8], start: usize, slots: &mut Vec<Slot>) {
+        let start = start + cell.len() - cell.trim_ascii_start().len();
+        let cell = cell.trim_ascii();
+        let span = start..start + cell.len();
+        let has_role =
+            |role| self.roles.iter().flatten().filter(|(it, _)| *it == role).count() == 1;
+        match self.roles.get(column) {
+            // The sizes of a row-major table go to several dims, and such tables are short.
+            _ if self.aiter.is_some() || self.is_row_major => {}
+            Some(None) => Slot::list_unused(cell, start, slots),
+            // A stride of 1 stands for none, and in JSON a batch count of 1 changes what `null` means.
+            Some(Some((ColumnRole::Field(Field::Dim(dim)), _)))
+                if cell.len() == 1
+                    && (Dim::STRIDES.contains(dim)
+                        || (*dim == Dim::Batch && self.separator == Self::JSON)) => {}
+            Some(&Some((role @ ColumnRole::Field(field), _))) if has_role(role) => {
+                slots.extend(Slot::of(field, span))
+            }
+            Some(Some((ColumnRole::Time, _))) if has_role(ColumnRole::Time) => {
+                slots.push(Slot { span, role: Role::Real(Real::Time(1_000)) })
+            }
+            _ => {}
+        }
+    }
+
     /// The call in a row below this header. An empty row and a row of totals have none.
     pub fn call(&self, cells: &CsvRow, symbols: &Symbols) -> Result<Option<TableCall>, Damage> {
         let (filled, has_decimal_commas) = (cells.filled_width(), b";\t".contains(&self.separator));
@@ -227,7 +259,11 @@ impl TableCall {
 
 /// Splits after each CR and each LF.
 pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split_inclusive(|&byte| byte == b'\n' || byte == b'\r')
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let len = memchr::memchr2(b'\n', b'\r', rest).map_or(rest.len(), |end| end + 1);
+        rest.split_off(..len).filter(|line| !line.is_empty())
+    })
 }
 
 fn truth_value(cell: &[u8]) -> Option<bool> {

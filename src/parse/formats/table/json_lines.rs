@@ -1,6 +1,7 @@
 //! gemmx's JSON Lines. Each line is turned into the header and the row that its CSV would have had.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde_json::value::RawValue;
 
@@ -9,6 +10,16 @@ use crate::gemm::{Column, Symbol};
 use crate::parse::damage::MAX_RECORD_BYTES;
 use crate::parse::syntax::is_ex;
 use crate::text::{CsvRow, without_byte_order_mark};
+
+/// The spans of the values of a line that [`row`] takes, in the order of its columns.
+pub fn value_spans(line: &[u8]) -> Vec<Range<usize>> {
+    let members: BTreeMap<&str, &RawValue> = serde_json::from_slice(line).unwrap_or_default();
+    let span = |value: &RawValue| {
+        let start = value.get().as_ptr().addr() - line.as_ptr().addr();
+        start..start + value.get().len()
+    };
+    members.into_values().map(span).collect()
+}
 
 /// `None` unless the line is an object of gemmx's own columns, with M, N and K among them. Programs
 /// print other objects with sizes, which are no calls.
@@ -26,7 +37,7 @@ pub fn row(line: &[u8]) -> Option<(TableHeader, CsvRow)> {
         Some(serde_json::from_str(value).unwrap_or_else(|_| value.to_owned()))
     };
     // `null` stands both for an argument that the call lacks, and for one that its log does not give.
-    let api = text("api_type").and_then(|api: String| Symbol::built_in(&api));
+    let api = text("api_type").and_then(|api: String| Symbol::built_in(api.as_bytes()));
     let has_compute_type = api.is_some_and(|api| api == Symbol::MATMUL || is_ex(api));
     let hides_strides = api == Some(Symbol::MATMUL)
         && text("compute_type").is_none()

@@ -4,6 +4,7 @@ mod header;
 mod json_lines;
 mod names;
 mod parser;
+mod row_layouts;
 
 pub use header::{TableHeader, lines};
 pub use parser::{HeaderSearch, SEARCH_BYTES, TableParser, find_header};

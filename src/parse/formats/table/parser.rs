@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::header::{TableCall, TableHeader, lines};
 use super::json_lines;
+use super::row_layouts::RowLayouts;
 use crate::gemm::{AiterFamily, CallCounts, Source, Symbols};
 use crate::parse::damage::MAX_RECORD_BYTES;
 use crate::parse::shortcut::count_line_feeds;
@@ -78,6 +79,7 @@ pub struct TableParser {
     /// The header's lines before the one on which it was found, until its row has been read.
     header_start: Vec<u8>,
     row: CsvRow,
+    layouts: RowLayouts,
     /// The start of a row whose quote was still open at the end of the last chunk.
     pending: Vec<u8>,
     has_reached_log: bool,
@@ -128,7 +130,7 @@ impl TableParser {
         options: ParseOptions,
         symbols: Arc<Symbols>,
     ) -> Self {
-        let (row, pending, has_reached_log, notice) = Default::default();
+        let (row, layouts, pending, has_reached_log, notice) = Default::default();
         let file_name = path.rsplit('/').next().unwrap_or(path).to_owned();
         let header = header.of_input(AiterFamily::of_file(&file_name), options.is_row_major);
         let has_count = header.has_count();
@@ -142,6 +144,7 @@ impl TableParser {
             skipped_bytes,
             header_start,
             row,
+            layouts,
             pending,
             has_reached_log,
         }
@@ -160,7 +163,12 @@ impl TableParser {
         // The lines that a stray quote swallowed are reread as one-line rows, which keeps parsing
         // linear.
         let mut single_lines_end = 0;
-        while let Some(line) = lines(&text[at..range.end]).next() {
+        loop {
+            let (len, rows) =
+                self.layouts.read(&text[at..], range.end - at, &mut stats.line_feeds, sink);
+            self.count_rows(rows, &mut stats);
+            at += len;
+            let Some(line) = lines(&text[at..range.end]).next() else { break };
             let is_single = at < single_lines_end;
             let rest = &text[at + line.len()..if is_single { at + line.len() } else { range.end }];
             let (len, call) = match self.read_row(line, rest) {
@@ -190,9 +198,9 @@ impl TableParser {
                 }
                 _ if !self.options.sources.has(source) => stats.record(RecordKind::EXCLUDED),
                 Ok(Some(call)) => {
-                    stats.record(RecordKind::logged(source));
-                    if !self.has_count && source == Source::Csv {
-                        stats.record(RecordKind::UNCOUNTED_ROW);
+                    self.count_rows(1, &mut stats);
+                    if len == line.len() && !is_single && call.total_nanoseconds.is_none() {
+                        self.layouts.learn(&text[at..], len, &self.header, call.gemm);
                     }
                     if let Some(Notice { kind, message }) = self.notice.take() {
                         stats.notice(stats.position(at), kind, || message);
@@ -206,6 +214,13 @@ impl TableParser {
             at += len;
         }
         stats.relative_to(range.start..at)
+    }
+
+    fn count_rows(&self, rows: u64, stats: &mut ParseStats) {
+        stats.record_many(RecordKind::logged(self.header.source()), rows);
+        if !self.has_count && self.header.source() == Source::Csv {
+            stats.record_many(RecordKind::UNCOUNTED_ROW, rows);
+        }
     }
 
     /// Reads the row that starts with `line` and may go on into `rest`. Returns its length and its
@@ -251,6 +266,9 @@ impl TableParser {
             true => Some(NoticeKind::MayBeRowMajor.saying(MAY_BE_AITERS)),
             false => header.unread_columns().map(|note| NoticeKind::UnreadColumns.saying(note)),
         };
+        if !header.is_same_as(&self.header) {
+            self.layouts = RowLayouts::default();
+        }
         (self.has_count, self.header) = (header.has_count(), header);
     }
 

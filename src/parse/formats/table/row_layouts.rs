@@ -1,0 +1,128 @@
+//! Serves the rows of a table from [`Layouts`], as the scanner serves the records of a log.
+
+use super::header::TableHeader;
+use super::json_lines;
+use crate::gemm::Gemm;
+use crate::parse::shortcut::{CachedParse, Layouts, MAX_CACHED_BYTES, prefetch_after};
+use crate::parse::{RecordKind, Sink, Slot};
+
+/// The layouts of the rows below one header.
+#[derive(Default)]
+pub struct RowLayouts {
+    layouts: Layouts,
+    slots: Vec<Slot>,
+}
+
+impl RowLayouts {
+    /// Passes on the known rows that follow each other from the start of `text`, within `limit` bytes.
+    /// `line_feeds` counts their lines. Returns their bytes and their number.
+    pub fn read(
+        &self,
+        text: &[u8],
+        limit: usize,
+        line_feeds: &mut u64,
+        sink: &mut dyn Sink,
+    ) -> (usize, u64) {
+        crate::vector::widest(
+            #[inline(always)]
+            || {
+                let (mut at, mut rows) = (0, 0);
+                while let Ok(layout) = self.layouts.find(&text[at..])
+                    && let CachedParse { gemm: Some(gemm), len, line_feeds: own_line_feeds, .. } =
+                        &layout.cached
+                    && at + *len as usize <= limit
+                    && (text[at] != b'{' || !has_leading_zero(&text[at..][..*len as usize]))
+                {
+                    prefetch_after(&text[at..]);
+                    let dims = layout.numbers.read_dims(&text[at..], &gemm.dims);
+                    let (_, gemm) = sink.call(gemm, *line_feeds);
+                    gemm.dims = dims;
+                    layout.numbers.read_others(&text[at..], gemm);
+                    *line_feeds += u64::from(*own_line_feeds);
+                    (at, rows) = (at + *len as usize, rows + 1);
+                }
+                (at, rows)
+            },
+        )
+    }
+
+    /// Learns the row that gave `gemm`, which is the first `len` bytes of `text` and a whole line.
+    pub fn learn(&mut self, text: &[u8], len: usize, header: &TableHeader, gemm: Gemm) {
+        // The line feed of a CRLF would otherwise be read as an empty row of its own.
+        let len = len + usize::from(text[len - 1..].starts_with(b"\r\n"));
+        let (line, Err(hash)) = (&text[..len], self.layouts.find(text)) else { return };
+        if len > MAX_CACHED_BYTES || !line.ends_with(b"\n") {
+            return;
+        }
+        self.slots.clear();
+        if header.separator == TableHeader::JSON {
+            let values = json_lines::value_spans(line).into_iter().enumerate();
+            for (column, span) in values.filter(|(_, span)| line[span.start].is_ascii_digit()) {
+                header.list_slots(column, &line[span.clone()], span.start, &mut self.slots);
+            }
+        } else {
+            let cells = line.split(|&byte| byte == header.separator);
+            let mut start = 0;
+            // After a quote, a separator may be part of a cell.
+            for (column, cell) in cells.take_while(|cell| !cell.contains(&b'"')).enumerate() {
+                header.list_slots(column, cell, start, &mut self.slots);
+                start += cell.len() + 1;
+            }
+        }
+        let (kind, len) = (RecordKind::logged(gemm.source), len as u32);
+        let cached = CachedParse {
+            gemm: Some(gemm),
+            row_dims: None,
+            kind,
+            len,
+            decided_by: len,
+            line_feeds: 1,
+        };
+        self.layouts.learn(hash, text, &self.slots, cached);
+    }
+}
+
+/// JSON allows no number such as `08`, though it fits the layout of `18`.
+#[inline(always)]
+fn has_leading_zero(line: &[u8]) -> bool {
+    let is_start = |&[before, first, second]: &[u8; 3]| {
+        (before == b':' || before <= b' ') & (first == b'0') & second.is_ascii_digit()
+    };
+    line.array_windows().fold(false, |any, bytes| any | is_start(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use crate::testing::*;
+
+    const TABLES: &[(&str, &str)] = &[
+        ("M,N,K\n", "#, #,#\n"),
+        (
+            "B,M,N,K,strideA,strideB,count,alpha,share,note\r\n",
+            "#,#,#.0,#,#,-#,#,0.#,#.#,\"a,#\"\r\n",
+        ),
+        ("m;n;k;time_us;M;kernel\n", "#;#;#;#.#;#;gemm_#\n"),
+        ("K\tM\tN\ttime_us\ttotal_us\n", "#\t#\t#\t#,#\t\n"),
+        (
+            "",
+            "{\"api_type\":\"matmul\",\"M\":#,\"N\": #,\"B\":#,\"K\":#,\"strideA\":null,\"strideB\":#,\"time_us\":#.#}\n",
+        ),
+    ];
+
+    proptest! {
+        #![proptest_config(seeded(60))]
+
+        #[test]
+        fn a_row_reads_as_it_does_alone((header, row) in select(TABLES), lengths: u64, digits: [u64; 24]) {
+            let read = |rows: &str| {
+                let got = request("full,kernel,count,time_us").with_all_records(true).on_log([header, rows].concat());
+                got.text().to_owned()
+            };
+            let rows = digits.map(|digits| fill(row, lengths ^ (digits & 1), digits));
+            prop_assert_eq!(read(&rows.concat()), rows.map(|row| read(&row)).concat());
+        }
+    }
+}

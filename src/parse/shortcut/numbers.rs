@@ -1,0 +1,245 @@
+//! Where the numbers of a layout are, and how to read them all at once.
+
+use std::ops::Range;
+
+use super::MAX_CACHED_BYTES;
+use super::stencil::Stencil;
+use crate::gemm::{Dim, Dims, Gemm, Int, Scalar};
+use crate::parse::syntax::value;
+use crate::parse::{Real, Role, Slot};
+use crate::vector;
+
+const WORD_DIGITS: usize = 8;
+
+#[derive(Default)]
+pub struct Numbers {
+    /// The last eight digits of each dim.
+    dims: [DigitWords; Dim::COUNT / 4],
+    /// Most layouts have only dims.
+    others: Option<Box<OtherNumbers>>,
+}
+
+#[derive(Default)]
+struct OtherNumbers {
+    /// The count, and the two parts of the time with their units.
+    words: DigitWords,
+    time_units: [u64; 2],
+    has_count: bool,
+    /// The digits of long dims before their last eight.
+    high_digits: Option<[DigitWords; Dim::COUNT / 4]>,
+    reals: Vec<(Real, Range<usize>)>,
+}
+
+/// Four numbers of up to eight digits. One of no digits reads as 0.
+#[derive(Clone, Copy)]
+struct DigitWords {
+    starts: [u16; 4],
+    /// The bits of each word that follow its number.
+    unused_bits: [u8; 4],
+}
+
+impl Default for DigitWords {
+    fn default() -> Self {
+        Self { starts: [0; 4], unused_bits: [u64::BITS as u8; 4] }
+    }
+}
+
+impl DigitWords {
+    fn set(&mut self, index: usize, span: Range<usize>) {
+        (self.starts[index], self.unused_bits[index]) =
+            (span.start as u16, 8 * (WORD_DIGITS - span.len()) as u8);
+    }
+
+    #[inline(always)]
+    fn read(&self, word: impl Fn(usize) -> u64) -> [u64; 4] {
+        let [a, b, c, d] = self.starts;
+        vector::decimals(
+            [word(a.into()), word(b.into()), word(c.into()), word(d.into())],
+            self.unused_bits,
+        )
+    }
+}
+
+impl Numbers {
+    /// Opens in `stencil` each slot of `text` that can be read, and clears its value in `gemm`.
+    pub fn new(
+        text: &[u8],
+        slots: &[Slot],
+        stencil: &mut Stencil,
+        mut gemm: Option<&mut Gemm>,
+    ) -> Self {
+        let mut numbers = Self::default();
+        for (index, Slot { span, role }) in
+            slots.iter().enumerate().filter(|(_, it)| !it.span.is_empty())
+        {
+            // If a record gives a value twice, the last one wins.
+            let is_replaced = || slots[index + 1..].iter().any(|later| later.role == *role);
+            let max_digits = if matches!(role, Role::Dim(_) | Role::Unused) {
+                2 * WORD_DIGITS
+            } else {
+                WORD_DIGITS
+            };
+            match (*role, gemm.as_deref_mut()) {
+                (Role::Address, _) => stencil.allow_hex_digits(span.clone()),
+                (Role::Real(real), Some(gemm))
+                    if !is_replaced() && may_vary(real, &text[span.clone()], gemm) =>
+                {
+                    let mantissa = span.clone().take_while(|&at| !text[at].is_ascii_alphabetic());
+                    mantissa
+                        .filter(|&at| text[at].is_ascii_digit())
+                        .for_each(|at| stencil.allow_digits(at..at + 1));
+                    numbers.others.get_or_insert_default().reals.push((real, span.clone()));
+                }
+                // Any other number stays literal text in the layout.
+                (Role::Real(_), _) => {}
+                _ if span.len() > max_digits
+                    || !text[span.clone()].iter().all(u8::is_ascii_digit) => {}
+                (Role::Unused, _) | (_, None) => stencil.allow_digits(span.clone()),
+                _ if is_replaced() => {}
+                (role, Some(gemm)) => {
+                    stencil.allow_digits(span.clone());
+                    numbers.add(role, span.clone(), gemm);
+                }
+            }
+        }
+        numbers
+    }
+
+    fn add(&mut self, role: Role, span: Range<usize>, gemm: &mut Gemm) {
+        match role {
+            Role::Dim(dim) => {
+                let (group, lane, low) =
+                    (dim as usize / 4, dim as usize % 4, span.end - span.len().min(WORD_DIGITS));
+                gemm.dims[dim] = Int::from_bits(0);
+                self.dims[group].set(lane, low..span.end);
+                if low > span.start {
+                    let high_digits =
+                        self.others.get_or_insert_default().high_digits.get_or_insert_default();
+                    high_digits[group].set(lane, span.start..low);
+                }
+            }
+            Role::Count => {
+                gemm.count = 0;
+                let others = self.others.get_or_insert_default();
+                others.words.set(0, span);
+                others.has_count = true;
+            }
+            Role::Nanoseconds(part, unit) => {
+                gemm.nanoseconds = Int::from_bits(0);
+                let others = self.others.get_or_insert_default();
+                others.words.set(1 + part, span);
+                others.time_units[part] = unit.into();
+            }
+            Role::Real(_) | Role::Unused | Role::Address => {}
+        }
+    }
+
+    /// Whether two records with equal dims give the same to a sink that `needs_reals` or not.
+    #[inline(always)]
+    pub fn is_told_by_dims(&self, needs_reals: bool) -> bool {
+        self.others.as_ref().is_none_or(|it| {
+            !it.has_count && (!needs_reals || (it.reals.is_empty() && it.time_units == [0; 2]))
+        })
+    }
+
+    /// Adds the numbers of a record to its layout's `dims`. `text` must go on for a word after it.
+    #[inline(always)]
+    pub fn read_dims(&self, text: &[u8], dims: &Dims) -> Dims {
+        let mut dims = *dims;
+        // Far from the end of the text, no word needs a check of its bounds.
+        match text.first_chunk::<{ MAX_CACHED_BYTES + WORD_DIGITS }>() {
+            Some(window) => add_to_dims(
+                &mut dims,
+                &self.dims,
+                1,
+                #[inline(always)]
+                |start| word_at(window, start % MAX_CACHED_BYTES),
+            ),
+            None => add_to_dims(
+                &mut dims,
+                &self.dims,
+                1,
+                #[inline(always)]
+                |start| word_at(text, start),
+            ),
+        }
+        if let Some(high_digits) = self.others.as_ref().and_then(|it| it.high_digits.as_ref()) {
+            add_to_dims(
+                &mut dims,
+                high_digits,
+                10_u64.pow(WORD_DIGITS as u32),
+                #[inline(always)]
+                |start| word_at(text, start),
+            );
+        }
+        dims
+    }
+
+    /// Fills in the other numbers of `gemm`, which is a copy of its layout's.
+    #[inline(always)]
+    pub fn read_others(&self, text: &[u8], gemm: &mut Gemm) {
+        let Some(others) = &self.others else { return };
+        let [count, whole, fraction, _] = others.words.read(
+            #[inline(always)]
+            |start| word_at(text, start),
+        );
+        let time = whole * others.time_units[0] + fraction * others.time_units[1];
+        (gemm.count, gemm.nanoseconds) =
+            (gemm.count + count, Int::from_bits(gemm.nanoseconds.to_bits() + time));
+        for (real, span) in &others.reals {
+            set_real(*real, &text[span.clone()], gemm);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_to_dims(
+    dims: &mut Dims,
+    words: &[DigitWords; Dim::COUNT / 4],
+    scale: u64,
+    word: impl Fn(usize) -> u64 + Copy,
+) {
+    for (dims, words) in dims.0.as_chunks_mut::<4>().0.iter_mut().zip(words) {
+        for (dim, number) in dims.iter_mut().zip(words.read(word)) {
+            *dim = Int::from_bits(dim.to_bits().wrapping_add(number * scale));
+        }
+    }
+}
+
+#[inline(always)]
+fn word_at(text: &[u8], start: usize) -> u64 {
+    text[start..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes))
+}
+
+#[inline(always)]
+fn set_real(real: Real, text: &[u8], gemm: &mut Gemm) {
+    match real {
+        Real::Scalar(which) => {
+            let scalar = if which == 0 { &mut gemm.alpha } else { &mut gemm.beta };
+            *scalar = Scalar::new(value::real(text).unwrap_or(f64::NAN), scalar.parts().1);
+        }
+        Real::Time(unit) => {
+            gemm.nanoseconds = value::nanoseconds(text, unit.into(), "").unwrap_or(Int::UNKNOWN)
+        }
+    }
+}
+
+/// Whether a real number gave its value to `gemm` as it stands, and so would any other digits.
+fn may_vary(real: Real, text: &[u8], gemm: &Gemm) -> bool {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    let len = digits.iter().take_while(|&&byte| byte.is_ascii_digit() || byte == b'.').count();
+    let (mantissa, exponent) = digits.split_at(len);
+    let mut parts = mantissa.split(|&byte| byte == b'.');
+    let (whole, fraction) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let is_small = match real {
+        // Larger numbers have quirks. A whole number seldom changes, and is faster as literal text.
+        Real::Scalar(_) => whole.len() <= 3 && fraction.iter().any(|&digit| digit != b'0'),
+        Real::Time(_) => whole.len() <= 9 && digits.len() == text.len(),
+    };
+    let mut again = *gemm;
+    set_real(real, text, &mut again);
+    is_small
+        && matches!(exponent, [] | [b'e', b'-', ..])
+        && value::real(text).is_some()
+        && again == *gemm
+}
