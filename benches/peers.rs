@@ -1,7 +1,10 @@
-//! Times other ways to a log's distinct GEMM lines beside gemmx. All must find the same number.
+//! Times other ways to a log's distinct GEMM lines, and to a trace's calls, beside gemmx. All must
+//! find the same number.
 //!
 //! `ORIGINAL=path/to/extract.py cargo bench --bench peers [-- LOG...]`
 
+#[path = "support/real_logs.rs"]
+mod real_logs;
 mod support;
 #[path = "support/timing.rs"]
 mod timing;
@@ -9,7 +12,7 @@ mod timing;
 use std::io;
 
 use support::Workload;
-use timing::{LOG_BYTES, compare, count_lines, is_chosen, shell, store};
+use timing::{Comparison, LOG_BYTES, compare, count_lines, is_chosen, shell, store};
 
 const PAIRS: usize = 3;
 const GEMMX: &str = "gemmx --no-header \"$LOG\"";
@@ -44,10 +47,7 @@ fn main() -> io::Result<()> {
                 count_lines(GEMMX, log)?,
                 "{peer}"
             );
-            let theirs = compare(script, GEMMX, log, PAIRS)?;
-            let (name, timing::Comparison { seconds, ratio, mebibytes }) =
-                (workload.name(), theirs);
-            println!("{name:8} {peer:8} {seconds:8.2} {ratio:8.1} {mebibytes:6}");
+            print_row(workload.name(), peer, compare(script, GEMMX, log, PAIRS)?);
             io::Result::Ok(())
         };
         for (program, script) in PEERS {
@@ -64,5 +64,24 @@ fn main() -> io::Result<()> {
             measure("original", ORIGINAL, tenth.path())?;
         }
     }
+    if is_chosen("pytorch") { compare_on_trace() } else { Ok(()) }
+}
+
+fn compare_on_trace() -> io::Result<()> {
+    const OURS: &str = "gemmx --columns count,total_us,shape --no-header -q \"$LOG\"";
+    const THEIRS: &str =
+        concat!("python3 '", env!("CARGO_MANIFEST_DIR"), "/benches/support/sum_trace.py' \"$LOG\"");
+    let Some(path) = real_logs::find(real_logs::TRACE) else { return Ok(()) };
+    let (trace, ()) = store(|out| real_logs::repeat(&path, 1, out))?;
+    let [ours, theirs] = [OURS, THEIRS].map(|script| {
+        let line_for_each_call = "awk -F '[ ,]' '{ for (i = 0; i < $1; i++) print }'";
+        count_lines(&format!("{script} | {line_for_each_call}"), trace.path())
+    });
+    assert_eq!(ours?, theirs?);
+    print_row("pytorch", "python", compare(THEIRS, OURS, trace.path(), PAIRS)?);
     Ok(())
+}
+
+fn print_row(log: &str, peer: &str, Comparison { seconds, ratio, mebibytes }: Comparison) {
+    println!("{log:8} {peer:8} {seconds:8.2} {ratio:8.1} {mebibytes:6}");
 }

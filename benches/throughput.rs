@@ -33,7 +33,8 @@ fn main() -> io::Result<()> {
         .warm_up_time(Duration::from_secs(1))
         .measurement_time(Duration::from_secs(3))
         .configure_from_args();
-    for workload in Workload::ALL {
+    // A table has a parser of its own, and no scanner.
+    for workload in Workload::ALL.into_iter().filter(|it| !matches!(it, Workload::Table)) {
         let mut log = Vec::new();
         workload.write(LOG_BYTES, 1, &mut log)?;
         let mut group = criterion.benchmark_group(workload.name());

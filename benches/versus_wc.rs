@@ -2,113 +2,138 @@
 //!
 //! `cargo bench --bench versus_wc [-- CASE...]`
 
+#[path = "support/real_logs.rs"]
+mod real_logs;
 mod support;
 #[path = "support/timing.rs"]
 mod timing;
 
-use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use liblzma::read::XzDecoder;
 use support::Workload;
-use timing::{LOG_BYTES, compare, count_lines, is_chosen, store};
+use timing::{LOG_BYTES, compare, count_lines, is_chosen, shell, store, time};
 
-const PAIRS: usize = 9;
+const PAIRS: usize = 7;
 
-/// Published logs, each with the number of ranks that repeat it.
-const PUBLISHED: [(&str, &str, usize); 3] = [
-    ("diffusion", "field/bench-stable-diffusion.log", 1),
-    ("diffusion8", "field/bench-stable-diffusion.log", 8),
-    ("gpt2", "nvidia/gpt2.lt5.log", 1),
+struct Case {
+    name: &'static str,
+    /// A command that turns `$LOG` into another input, in the empty directory `$LOG.d`.
+    setup: Option<&'static str>,
+    script: &'static str,
+    /// What counts the lines of the same text.
+    wc: &'static str,
+}
+
+const fn case(name: &'static str, script: &'static str) -> Case {
+    Case { name, setup: None, script, wc: "wc -l \"$LOG\"" }
+}
+
+/// A case that reads the files which `setup` writes.
+const fn derived(name: &'static str, setup: &'static str) -> Case {
+    Case { name, setup: Some(setup), script: "gemmx -c -q \"$LOG.d\"/*", wc: "wc -l \"$LOG.d\"/*" }
+}
+
+const PLAIN: &str = "gemmx -q \"$LOG\"";
+const COUNTED: &str = "gemmx -c -q \"$LOG\"";
+
+fn cases(workload: Workload) -> Vec<Case> {
+    match workload {
+        Workload::Train => vec![
+            case("train", PLAIN),
+            Case { wc: "cat \"$LOG\" | wc -l", ..case("pipe", "cat \"$LOG\" | gemmx") },
+            case("count", "gemmx -c --columns full \"$LOG\""),
+            case("report", "gemmx report --gpu mi300x -q \"$LOG\""),
+            case("shard", "gemmx --shard 0/1 \"$LOG\""),
+            case("all", "gemmx --all \"$LOG\""),
+            Case {
+                wc: "wc -l \"$LOG\"",
+                ..derived("archives", "split -n l/8 --filter 'zstd -q >$FILE.zst' \"$LOG\"")
+            },
+            derived("small-files", "split -a 4 -n l/10000 \"$LOG\""),
+            derived("one-line", "tr '\\n' ';' <\"$LOG\" >line"),
+        ],
+        Workload::Serve => vec![
+            case("serve", PLAIN),
+            case("where", "gemmx --where 'K>=4096' \"$LOG\""),
+            case("ranked", "gemmx -c --sort total_flops \"$LOG\""),
+            case("export", "gemmx --to hipblaslt-bench -q \"$LOG\""),
+            case("serve-bucket", "gemmx -c --bucket N=pow2 -q \"$LOG\""),
+            case("serve-gpu", "gemmx -c --gpu mi300x --cover 90 -q \"$LOG\""),
+            case("serve-report", "gemmx report -q \"$LOG\""),
+            case("serve-advice", "gemmx report --gpu mi300x -q \"$LOG\""),
+            case("serve-shard", "gemmx --shard 0/1 \"$LOG\""),
+            derived("jsonl", "gemmx --all --to jsonl \"$LOG\" >rows"),
+            derived("table-full", "gemmx --all --columns full \"$LOG\" >rows"),
+            derived("tunableop", "gemmx --all --to tunableop -q \"$LOG\" >rows"),
+        ],
+        Workload::Stamped | Workload::Ranks | Workload::Unique | Workload::Table => {
+            vec![case(workload.name(), PLAIN)]
+        }
+        _ => vec![case(workload.name(), COUNTED)],
+    }
+}
+
+/// Each real log has the name of its case, and the number of ranks that repeat it.
+const REAL_LOGS: [(&str, &str, usize); 8] = [
+    ("diffusion", "../shared/corpus/field/bench-stable-diffusion.log", 1),
+    ("diffusion8", "../shared/corpus/field/bench-stable-diffusion.log", 8),
+    ("requests", "../shared/corpus/jobs/many-requests.lt2.log.xz", 1),
+    ("cublas", "../shared/corpus/jobs/many-requests.cublas.log.xz", 1),
+    ("pytorch", real_logs::TRACE, 1),
+    ("onednn", "../shared/corpus/onednn/pytorch-cpu-mlp.log", 1),
+    ("profile", "../shared/corpus/hipblaslt/profile-llama31-8b.yaml", 1),
+    ("aiter", "testdata/aiter-server.log", 1),
 ];
-
-/// A profiler trace of text generation, which is 177 MB once decompressed.
-const TRACE: &str = "jobs/llama-serve.json.xz";
-const TRACE_COPIES: usize = 6;
 
 fn main() -> io::Result<()> {
     println!("{:12} {:>6} {:>8} {:>6}", "case", "GB/s", "x wc -l", "MiB");
+    let rows = |log: &Path| count_lines("gemmx -q --no-header \"$LOG\"", log);
     for workload in Workload::ALL {
         let mut cases = cases(workload);
-        cases.retain(|(name, _)| is_chosen(name));
+        cases.retain(|case| is_chosen(case.name));
         if !cases.is_empty() {
             let (log, problems) = store(|out| workload.write(LOG_BYTES, 1, out))?;
-            assert_eq!(count_lines("gemmx -q --no-header \"$LOG\"", log.path())?, problems);
-            cases.into_iter().try_for_each(|(name, script)| measure(name, script, log.path()))?;
+            assert_eq!(rows(log.path())?, problems);
+            cases.iter().try_for_each(|case| measure(case, log.path()))?;
         }
     }
-    for (name, file, ranks) in PUBLISHED.into_iter().filter(|(name, ..)| is_chosen(name)) {
-        let Some(path) = corpus_file(name, file) else { continue };
-        let text = std::fs::read_to_string(&path)?;
-        let (log, ()) = store(|out| interleave(&text, ranks, out))?;
-        let rows = |log| count_lines("gemmx \"$LOG\"", log);
+    for (name, file, ranks) in REAL_LOGS.into_iter().filter(|(name, ..)| is_chosen(name)) {
+        let Some(path) = real_logs::find(file) else { continue };
+        let (log, ()) = store(|out| match ranks {
+            1 => real_logs::repeat(&path, LOG_BYTES, out),
+            _ => interleave(&std::fs::read_to_string(&path)?, ranks, out),
+        })?;
         assert_eq!(rows(log.path())?, rows(&path)?);
-        measure(name, "gemmx \"$LOG\"", log.path())?;
-    }
-    if is_chosen("pytorch")
-        && let Some(path) = corpus_file("pytorch", TRACE)
-    {
-        // The trace is never held in memory, since a child's peak counts what its parent held.
-        let copy = |out: &mut dyn io::Write| io::copy(&mut XzDecoder::new(File::open(&path)?), out);
-        let (log, ()) = store(|out| (0..TRACE_COPIES).try_for_each(|_| copy(out).map(drop)))?;
-        let script = "gemmx --count -q \"$LOG\"";
-        assert_eq!(count_lines(script, log.path())?, count_lines(script, &path)?);
-        measure("pytorch", script, log.path())?;
+        measure(&case(name, COUNTED), log.path())?;
     }
     Ok(())
 }
 
-/// Says that the case is skipped if the file is missing.
-fn corpus_file(case: &str, file: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus").join(file);
-    if !path.exists() {
-        println!("{case:12} skipped: {} is missing", path.display());
-    }
-    path.exists().then_some(path)
-}
-
-fn cases(workload: Workload) -> Vec<(&'static str, &'static str)> {
-    let plain = (workload.name(), "gemmx \"$LOG\"");
-    match workload {
-        Workload::Train => vec![
-            plain,
-            ("pipe", "cat \"$LOG\" | gemmx"),
-            ("count", "gemmx --count --columns full \"$LOG\""),
-            ("report", "gemmx report \"$LOG\""),
-            ("shard", "gemmx --shard 0/1 \"$LOG\""),
-        ],
-        Workload::Serve => vec![
-            plain,
-            ("serve-count", "gemmx --count --columns full \"$LOG\""),
-            ("serve-report", "gemmx report \"$LOG\""),
-            ("serve-shard", "gemmx --shard 0/1 \"$LOG\""),
-        ],
-        Workload::Layer3 | Workload::Hipblaslt | Workload::Cublaslt => {
-            vec![(workload.name(), "gemmx --count -q \"$LOG\"")]
-        }
-        _ => vec![plain],
-    }
-}
-
-/// Repeats a log. Several ranks each go through it at their own pace, and label their lines.
+/// Several ranks each go through a log at their own pace, and label their lines.
 fn interleave(text: &str, ranks: usize, out: &mut dyn io::Write) -> io::Result<()> {
     let (mut rng, mut written) = (fastrand::Rng::with_seed(1), 0);
     let mut lines = vec![text.lines().cycle(); ranks];
     while written < LOG_BYTES {
         let rank = rng.usize(..ranks);
-        let label = if ranks > 1 { format!("[1,{rank}]<stderr>:") } else { String::new() };
-        let line = label + lines[rank].next().unwrap_or_default() + "\n";
+        let line = format!("[1,{rank}]<stderr>:{}\n", lines[rank].next().unwrap_or_default());
         out.write_all(line.as_bytes())?;
         written += line.len();
     }
     Ok(())
 }
 
-fn measure(name: &str, script: &str, log: &Path) -> io::Result<()> {
-    let wc = if script.starts_with("cat") { "cat \"$LOG\" | wc -l" } else { "wc -l \"$LOG\"" };
-    let ours = compare(script, wc, log, PAIRS)?;
-    let rate = log.metadata()?.len() as f64 / 1e9 / ours.seconds;
-    println!("{name:12} {rate:6.2} {:8.2} {:6}", ours.ratio, ours.mebibytes);
-    Ok(())
+fn measure(case: &Case, log: &Path) -> io::Result<()> {
+    let directory = log.with_added_extension("d");
+    std::fs::create_dir(&directory)?;
+    if let Some(setup) = case.setup {
+        time(shell(&format!("{setup} && sync"), log).current_dir(&directory))?;
+    }
+    let counted = shell(&format!("{} -c | tail -n 1", case.wc), log).output()?.stdout;
+    let counted = String::from_utf8_lossy(&counted);
+    let bytes = counted.split_whitespace().nth(1).and_then(|bytes| bytes.parse().ok());
+    let ours = compare(case.script, case.wc, log, PAIRS)?;
+    let rate = bytes.unwrap_or(f64::NAN) / 1e9 / ours.seconds;
+    println!("{:12} {rate:6.2} {:8.2} {:6}", case.name, ours.ratio, ours.mebibytes);
+    std::fs::remove_dir_all(directory)
 }

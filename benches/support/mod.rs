@@ -25,10 +25,18 @@ pub enum Workload {
     Hipblaslt,
     /// The training loop as a cuBLASLt trace, with changing times and pointers.
     Cublaslt,
+    /// The training loop as a rocBLAS trace alone.
+    Layer1,
+    /// The training loop as an MKL log, with changing times and pointers.
+    Mkl,
+    /// The training loop with another alpha on every line, as in a solver.
+    Scalars,
+    /// The inference log as a CSV with a row for each call.
+    Table,
 }
 
 impl Workload {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 12] = [
         Self::Train,
         Self::Stamped,
         Self::Ranks,
@@ -37,6 +45,10 @@ impl Workload {
         Self::Layer3,
         Self::Hipblaslt,
         Self::Cublaslt,
+        Self::Layer1,
+        Self::Mkl,
+        Self::Scalars,
+        Self::Table,
     ];
 
     pub fn name(self) -> &'static str {
@@ -49,6 +61,10 @@ impl Workload {
             Self::Layer3 => "layer3",
             Self::Hipblaslt => "hipblaslt",
             Self::Cublaslt => "cublaslt",
+            Self::Layer1 => "layer1",
+            Self::Mkl => "mkl",
+            Self::Scalars => "scalars",
+            Self::Table => "table",
         }
     }
 
@@ -59,11 +75,14 @@ impl Workload {
         let mut places: [usize; 8] = std::array::from_fn(|_| rng.usize(..step.len()));
         let (mut seen, mut text) = (Vec::new(), Vec::new());
         let (mut calls, mut written) = (0, 0);
+        if self == Self::Table {
+            writeln!(out, "{}", problem::CSV_HEADER)?;
+        }
         while written < bytes {
             let rank = if matches!(self, Self::Ranks) { rng.usize(..places.len()) } else { 0 };
             places[rank] += 1;
             let problem = match self {
-                Self::Serve => (200_000.0 * rng.f64().powi(4)) as u64,
+                Self::Serve | Self::Table => (200_000.0 * rng.f64().powi(4)) as u64,
                 Self::Unique => calls,
                 _ => step[places[rank] % step.len()],
             };
@@ -96,7 +115,17 @@ impl Workload {
                     rng.u8(..60)
                 );
             }
+            Self::Layer1 => return writeln!(out, "{}", call.rocblas_trace(pointers())),
             Self::Layer3 => writeln!(out, "{}", call.rocblas_trace(pointers()))?,
+            Self::Mkl => {
+                let (call, time) = (call.mkl(pointers()), 1.0 + 998.0 * rng.f64());
+                let unit = ["us", "us", "ms"][rng.usize(..3)];
+                return writeln!(
+                    out,
+                    "{call} {time:.2}{unit} CNR:OFF Dyn:1 FastMM:1 TID:0  NThr:56"
+                );
+            }
+            Self::Table => return writeln!(out, "{}", call.csv_row()),
             _ => {}
         }
         let label = match self {
@@ -106,7 +135,12 @@ impl Workload {
             Self::Ranks => format!("[1,{rank}]<stderr>:"),
             _ => String::new(),
         };
-        writeln!(out, "{label}./rocblas-bench {}", call.rocblas_bench())?;
+        let alpha = if self == Self::Scalars {
+            format!("{:.5}", 4.0 * rng.f64() - 2.0)
+        } else {
+            "1".into()
+        };
+        writeln!(out, "{label}./rocblas-bench {}", call.rocblas_bench(&alpha))?;
         match self {
             Self::Train if problem.is_multiple_of(20) => {
                 writeln!(

@@ -12,6 +12,9 @@ const WEIGHTS: [(u64, u64); 8] = [
     (28672, 8192),
 ];
 
+pub const CSV_HEADER: &str =
+    "TransA,TransB,api_type,M,N,B,K,ldd,ldc,lda,ldb,compute_type,strideA,strideB,strideC,strideD";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Function {
     Sgemm,
@@ -44,9 +47,10 @@ impl Problem {
         }
     }
 
-    pub fn rocblas_bench(&self) -> String {
+    pub fn rocblas_bench(&self, alpha: &str) -> String {
         let Self { transposes: [ta, tb], sizes: [m, n, k], .. } = self;
-        let sizes = format!("--transposeA {ta} --transposeB {tb} -m {m} -n {n} -k {k} --alpha 1");
+        let sizes =
+            format!("--transposeA {ta} --transposeB {tb} -m {m} -n {n} -k {k} --alpha {alpha}");
         let [a, b, c, d] = self.each_matrix(|x, ld, stride| match self.function {
             Function::Sgemm => format!("--ld{x} {ld}"),
             Function::Ex => format!("--{x}_type bf16_r --ld{x} {ld}"),
@@ -111,6 +115,21 @@ impl Problem {
              tile=MATMUL_TILE_64x48 stages=MATMUL_STAGES_64xAUTO] workSpace=0X0 workSpaceSizeInBytes=0 \
              beta=0 outOfPlace=0 stream=0X0"
         )
+    }
+
+    pub fn mkl(&self, [pa, pb, pc]: [String; 3]) -> String {
+        let Self { transposes: [ta, tb], sizes: [m, n, k], .. } = self;
+        let [lda, ldb, ldc, _] = self.matrices.map(|(ld, _)| ld);
+        format!(
+            "MKL_VERBOSE SGEMM({ta},{tb},{m},{n},{k},0x7ffc38063fb8,{pa},{lda},{pb},{ldb},\
+             0x7ffc38063fb4,{pc},{ldc})"
+        )
+    }
+
+    pub fn csv_row(&self) -> String {
+        let Self { transposes: [ta, tb], sizes: [m, n, k], .. } = self;
+        let [lda, ldb, ldc, ldd] = self.matrices.map(|(ld, _)| ld);
+        format!("{ta},{tb},gemm_ex,{m},{n},1,{k},{ldd},{ldc},{lda},{ldb},f32_r,1,1,1,1")
     }
 
     fn each_matrix(&self, spell: impl Fn(char, u64, u64) -> String) -> [String; 4] {
