@@ -38,12 +38,8 @@ pub struct Args {
     #[command(flatten)]
     format: FormatArgs,
 
-    /// Read only range I (from 0) of N, and write a partial result; gemmx merges those when given all N
-    #[arg(long, value_name = "I/N", conflicts_with_all = ["FormatArgs", "ColumnArgs", "SelectionArgs", "from"])]
-    shard: Option<Shard>,
-
     /// Print a shell's completions or the man page, and read no log
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", hide_short_help = true)]
     #[arg(conflicts_with_all = ["files", "FormatArgs", "shard", "ColumnArgs", "SelectionArgs", "ReadArgs"])]
     pub generate: Option<Generated>,
 
@@ -58,6 +54,11 @@ pub struct Args {
 
     #[command(flatten)]
     reading: ReadArgs,
+
+    /// Read only range I (from 0) of N, and write a partial result; gemmx merges those when given all N
+    #[arg(long, value_name = "I/N", help_heading = "Reading logs")]
+    #[arg(conflicts_with_all = ["FormatArgs", "ColumnArgs", "SelectionArgs", "from"])]
+    shard: Option<Shard>,
 }
 
 pub fn run(args: &Args) -> Outcome {

@@ -17,14 +17,17 @@ pub struct FormatArgs {
 
     /// The flavour of FP8 for an export to name, which most logs leave out
     #[arg(long, value_name = "FLAVOUR", value_parser = one_of(FLAVOURS.into()), ignore_case = true)]
+    #[arg(hide_short_help = true)]
     fp8: Option<Fp8>,
 
     /// The family of kernels for --to aiter, if the problems are of several
     #[arg(long, value_name = "NAME", value_parser = aiter_family(), ignore_case = true)]
+    #[arg(hide_short_help = true)]
     aiter_family: Option<AiterFamily>,
 
     /// The form of the FP8 keys for --to tunableop [default: as they were read, or else rocm]
     #[arg(long, value_name = "FORM", value_parser = one_of(KEY_FORMS.into()), ignore_case = true)]
+    #[arg(hide_short_help = true)]
     tunableop_keys: Option<TunableopKeys>,
 
     /// Leave out the header line

@@ -22,7 +22,9 @@ pub fn render(mut filter: Command) -> io::Result<String> {
 }
 
 fn sections(command: &Command) -> io::Result<String> {
-    let (man, mut flags) = (Man::new(command.clone()), Vec::new());
+    // clap_mangen would give no text for the flags that `-h` leaves out.
+    let with_all_help = command.clone().mut_args(|flag| flag.hide_short_help(false));
+    let (man, mut flags) = (Man::new(with_all_help), Vec::new());
     man.render_description_section(&mut flags)?;
     man.render_options_section(&mut flags)?;
 

@@ -26,19 +26,19 @@ pub struct ReadArgs {
     strict: bool,
 
     /// Stop with status 2 rather than hold more than N rows
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_ROWS)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_ROWS, hide_short_help = true)]
     max_rows: u64,
 
     /// Do not take a number before a record for a count of calls, as `uniq -c` writes it
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     no_leading_counts: bool,
 
     /// Read tables as aiter writes them: row-major, with M for the tokens
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     row_major: bool,
 
     /// Read files instead of mapping them into memory
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     no_mmap: bool,
 
     /// Use N threads [default: the cores that this process may use]
@@ -120,6 +120,7 @@ impl FinishedRun {
         self.response.uncounted_rows().iter().for_each(|note| messages.report(note));
         self.conclude(messages)
     }
+
     /// Prints the final diagnostics and any `--stats`, and returns the status.
     pub fn conclude(&self, messages: Messages) -> Status {
         self.response.diagnostics().iter().for_each(|diagnostic| messages.report(diagnostic));

@@ -84,6 +84,7 @@ impl Gemm {
         let parts = if self.is_complex(symbols) { 2 } else { 1 };
         Some(Precision::of(a?.max(b.unwrap_or(0)) / parts, self.compute_type))
     }
+
     /// The call with the usual values for what its input leaves out: A's type for the other
     /// matrices, and no padding in a matrix whose transpose is known.
     pub fn with_usual_layout(&self) -> Self {

@@ -68,6 +68,7 @@ impl ArchiveDamage {
     pub fn is_cause_of(error: &io::Error) -> bool {
         error.get_ref().is_some_and(|cause| cause.is::<Self>())
     }
+
     /// Recognises the formats that gemmx does not decode, so that their logs are not lost in silence.
     pub fn of_unsupported(head: &[u8]) -> Option<Self> {
         let (format, remedy) = match head {

@@ -210,6 +210,7 @@ impl WholeCall {
         let [trans_a, trans_b] = transposes.map(|it| it.map(Transpose::symbol));
         Shape { sizes: Shape::SIZES.map(size), names: [trans_a, trans_b, types[0]] }
     }
+
     pub fn unpack(key: Key<'_>, attrs: &KeyAttrs) -> Option<Gemm> {
         let dims = Dims(std::array::from_fn(|i| Int::from_bits(key.dim_bits(i).rotate_right(1))));
         attrs.is_whole_call.then(|| attrs.attrs.to_call(dims, std::array::from_fn(|i| key.name(i))))

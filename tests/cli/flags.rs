@@ -61,6 +61,15 @@ fn stats_go_to_standard_error_even_when_quiet() {
 }
 
 #[test]
+fn short_help_leaves_the_rare_flags_to_long_help_and_the_man_page() {
+    let [short, long, man] =
+        [&["-h"][..], &["--help"], &["--generate", "man"]].map(|args| run(&mut gemmx(args)).out);
+    assert!(short.lines().count() <= 72, "{short}");
+    let rare = "Read files instead of mapping them";
+    assert_eq!([short, long, man].map(|text| text.contains(rare)), [false, true, true]);
+}
+
+#[test]
 fn help_has_examples_and_version_a_number() {
     assert!(run(&mut gemmx(["--help"])).out.contains("cat big.log | gemmx > out.csv"));
     let version = format!("gemmx {}\n", env!("CARGO_PKG_VERSION"));

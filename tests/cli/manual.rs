@@ -46,6 +46,23 @@ fn every_example_prints_what_it_shows() {
     assert!(examples > 5);
 }
 
+#[test]
+fn the_pandas_recipe_is_exact_within_and_beyond_64_bits() {
+    let Some(python) = python_with("pandas") else { return };
+    let recipe = &blocks("README.md", "python")[0];
+    let script =
+        format!("{recipe}print(*df['total_flops'], df['total_flops'].sum(), df['M'].max())");
+    // The totals fit a signed word; fit it although their sum does not; need an unsigned one; and fit neither.
+    for sizes in [[3, 5], [(1 << 52) + 1, (1 << 52) + 3], [3, (1 << 53) + 1], [3, (1 << 60) + 1]] {
+        let scratch = Scratch::with(&[("logs/0.log", &log(sizes)), ("recipe.py", &script)]);
+        let [first, second] = sizes.map(|m| 2 * u128::from(m) * 24 * 32);
+        assert_eq!(
+            shell(&format!("{} recipe.py", python.get_program().display()), &scratch),
+            Run::clean(format!("{first} {second} {} {}\n", first + second, sizes[1]))
+        );
+    }
+}
+
 /// A directory of logs, the CSV of a single run over it, and the recipes that use this program.
 fn cluster(program: &str) -> (Scratch, String, Vec<String>) {
     let mixed = fs::read(testdata("cublas-both.log")).unwrap();

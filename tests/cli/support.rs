@@ -89,6 +89,17 @@ pub fn has_tool(name: &str) -> bool {
     is_available("GEMMX_REQUIRE_TOOLS", name, Command::new(name).arg("--version").output().is_ok())
 }
 
+/// A Python that has this module: the user's own, or else Debian's.
+pub fn python_with(module: &str) -> Option<Command> {
+    let has_module = |name: &&str| {
+        let import = Command::new(name).args(["-c", &format!("import {module}")]).output();
+        import.is_ok_and(|it| it.status.success())
+    };
+    let found = ["python3", "/usr/bin/python3"].into_iter().find(has_module);
+    is_available("GEMMX_REQUIRE_TOOLS", module, found.is_some());
+    found.map(Command::new)
+}
+
 pub fn gemmx<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Command {
     let mut command = Command::new(GEMMX);
     command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -1,18 +1,6 @@
 //! Runs the script of `--to torch-bench` on the CPU.
 
-use std::process::Command;
-
 use crate::support::*;
-
-/// A Python that has PyTorch: the user's own, or else Debian's.
-fn python() -> Option<Command> {
-    let has_torch = |name: &&str| {
-        Command::new(name).args(["-c", "import torch"]).output().is_ok_and(|it| it.status.success())
-    };
-    let found = ["python3", "/usr/bin/python3"].into_iter().find(has_torch);
-    is_available("GEMMX_REQUIRE_TOOLS", "PyTorch", found.is_some());
-    found.map(Command::new)
-}
 
 fn scratch_with_script(log: &str) -> Scratch {
     let scratch = Scratch::with(&[("log", &log)]);
@@ -26,7 +14,7 @@ fn call(options: &str) -> String {
 
 #[test]
 fn the_script_times_what_it_can_and_names_the_rest() {
-    let Some(mut python) = python() else { return };
+    let Some(mut python) = python_with("torch") else { return };
     let too_large = "hipblaslt-bench -m 4000000 -n 4000000 -k 8 -r f32_r\n";
     let log = [
         &call("--lda 24 --bias_vector --activation_type relu"),
@@ -62,7 +50,7 @@ fn the_script_times_what_it_can_and_names_the_rest() {
 
 #[test]
 fn the_script_runs_each_problem_as_it_was_laid_out() {
-    let Some(mut python) = python() else { return };
+    let Some(mut python) = python_with("torch") else { return };
     let log = [
         call("--lda 30 --ldb 9 --ldc 40 --ldd 40"),
         call("--transA T --transB T --lda 10 --ldb 17 --bias_vector"),
@@ -86,7 +74,7 @@ for line in bench.PROBLEMS.splitlines():
 
 #[test]
 fn the_script_goes_on_after_a_crash() {
-    let Some(mut python) = python() else { return };
+    let Some(mut python) = python_with("torch") else { return };
     let scratch = scratch_with_script(&log([8, 9, 10]));
     let crashing = "import bench, os, sys
 timer = bench.microseconds

@@ -118,6 +118,7 @@ impl Screen {
         }
         self.line(&line);
     }
+
     fn line(&mut self, text: &str) {
         _ = writeln!(self.text, "{}", clipped(text.trim_end(), WIDTH));
     }

@@ -112,6 +112,7 @@ impl HipblasltBenchParser<'_> {
     fn has(&self, field: Field) -> bool {
         place_of(field).map_or_else(|| self.others.contains(&field), |place| self.order.has(place))
     }
+
     fn read(&mut self, command: &mut Command<'_>, slots: &mut Vec<Slot>) -> Ending {
         loop {
             let option = match command.option() {

@@ -36,6 +36,7 @@ impl PartRow {
             || self.call.detail != SourceDetail::None
             || self.call.options.has(OptionKey::Groups)
     }
+
     pub fn write(&self, symbols: &Symbols, text: &mut Vec<u8>) {
         let CallCounts { records, calls, timed_calls, own_nanoseconds } = self.counts;
         for sum in [records.into(), calls, timed_calls, own_nanoseconds] {

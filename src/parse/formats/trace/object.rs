@@ -144,6 +144,7 @@ impl<'a> Members<'a, '_> {
             }
         }
     }
+
     /// A key is a string that a colon follows.
     #[inline(always)]
     fn next_key(&mut self) -> Option<(Range<usize>, usize)> {
