@@ -168,22 +168,22 @@ impl Scanner {
         };
         let (mut call, mut kind) = (None, cached.kind);
         if let Some(gemm) = &cached.gemm {
-            let dims = layout.map_or(
-                gemm.dims,
-                #[inline(always)]
-                |it| it.numbers.read_dims(record, &gemm.dims),
-            );
+            // A combinator such as `map_or` may stay out of line, and its closure then loses AVX2.
+            let dims = match layout {
+                Some(layout) => layout.numbers.read_dims(record, &gemm.dims),
+                None => gemm.dims,
+            };
             let may_repeat = |it: &&Layout| {
                 vacancy.is_none()
                     && count.is_none()
                     && it.numbers.is_told_by_dims(sink.needs_reals())
             };
             let serial = layout.filter(may_repeat).map(|it| it.serial);
-            match serial.map_or(
-                Err(None),
-                #[inline(always)]
-                |serial| self.repeats.find(serial, &dims),
-            ) {
+            let earlier = match serial {
+                Some(serial) => self.repeats.find(serial, &dims),
+                None => Err(None),
+            };
+            match earlier {
                 Ok(handle) => sink.repeat(handle, stats.line_feeds),
                 Err(repeat_vacancy) => {
                     let (handle, gemm) = sink.call(gemm, stats.line_feeds);
@@ -192,10 +192,7 @@ impl Scanner {
                         layout.numbers.read_others(record, gemm);
                     }
                     apply_count(count, gemm, stats);
-                    if cached.row_dims.is_some_and(
-                        #[inline(always)]
-                        |row_dims| is_doubtful(gemm, row_dims, lead.end, stats),
-                    ) {
+                    if let Some(row_dims) = cached.row_dims && is_doubtful(gemm, row_dims, lead.end, stats) {
                         // Only this path knows where the record is, so no other cache may serve it.
                         (kind, vacancy) = (RecordKind::doubtful(gemm.source), None);
                     } else if let Some((slot, serial)) = repeat_vacancy.zip(serial) {
