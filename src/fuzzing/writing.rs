@@ -32,11 +32,12 @@ fn check_row_of_part(call: Gemm, symbols: &Symbols) {
 }
 
 fn check_export(export: Export, calls: &[Gemm]) {
-    let (fit, mut exporter) = (export.fitter(), export.exporter());
+    let (mut fitted, mut exporter) = (Vec::new(), export.exporter());
+    export.fitter()(calls, &mut fitted);
     let is_command = export.target.name.ends_with("-bench");
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" \n_.+-".contains(byte);
     let is_in_script = |byte: &u8| export.target.name == "torch-bench" && b",=".contains(byte);
-    for FittedCall { call, .. } in calls.iter().map(fit).filter(|it| !it.is_left_out) {
+    for FittedCall { call, .. } in fitted.into_iter().filter(|it| !it.is_left_out) {
         let mut line = Vec::new();
         exporter.row(&call, Some(call.count.into()), &mut line);
         // aiter's first row comes with its header.

@@ -39,6 +39,15 @@ impl Dims {
         [self[of_a], self[of_b], self[Dim::M], self[Dim::M]]
     }
 
+    /// A quicker test than [`Self::short_leading_dimensions`]. It also holds if some rows are unknown.
+    #[inline(always)]
+    pub fn may_have_short_leading_dimension(&self, row_dims: [Dim; 2]) -> bool {
+        // This keeps the order of all values, and puts `ABSENT` and `UNKNOWN` above them.
+        let rank = |size: Int| (size.to_bits() as i64).wrapping_sub(2);
+        let rows = self.stored_rows(row_dims);
+        (0..4).any(|matrix| rank(self[Dim::LDS[matrix]]) < rank(rows[matrix]))
+    }
+
     /// For each of A, B, C and D, whether its leading dimension is known to be too small.
     #[inline(always)]
     pub fn short_leading_dimensions(&self, row_dims: [Dim; 2]) -> [bool; 4] {

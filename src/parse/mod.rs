@@ -6,6 +6,7 @@
 mod cursor;
 mod cut;
 mod damage;
+mod doubtful;
 mod format;
 mod formats;
 mod leading_count;

@@ -3,16 +3,17 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::doubtful::is_doubtful;
 use super::shortcut::{
-    CachedParse, Layout, Layouts, Leads, Memo, PREFETCHED_BYTES, Repeats, count_line_feeds,
-    prefetch_after,
+    CachedParse, Layout, Layouts, Leads, Memo, Repeats, count_line_feeds, prefetch_after,
+    prefetch_after_long, read_streak,
 };
 use super::{
-    LogFormat, NoticeKind, Outcome, ParseOptions, ParseStats, Parsed, PlainParser, RecordKind,
-    Sink, leading_count,
+    LogFormat, Outcome, ParseOptions, ParseStats, Parsed, PlainParser, RecordKind, Sink,
+    leading_count,
 };
-use crate::gemm::{Dim, Gemm, Int, Symbols, Validity};
-use crate::vector;
+use crate::gemm::{Gemm, Symbols, Validity};
+use crate::vector::{self, Simd};
 
 /// One thread's log parser. The contents of its caches affect its speed, never its results.
 pub struct Scanner {
@@ -45,6 +46,13 @@ impl Scanner {
         Self { learns: false, ..self }
     }
 
+    /// Reads streaks from the start, as it does once a log has turned out not to repeat itself.
+    #[cfg(test)]
+    pub fn without_repeats(mut self) -> Self {
+        self.repeats.bypass_for_ever();
+        self
+    }
+
     /// Empties the shortcuts.
     pub fn clear_caches(&mut self) {
         (self.leads, self.memo, self.layouts, self.repeats) = Default::default();
@@ -55,7 +63,7 @@ impl Scanner {
     pub fn scan(&mut self, text: &[u8], range: Range<usize>, sink: &mut impl Sink) -> ParseStats {
         vector::widest(
             #[inline(always)]
-            || self.walk(text, range.clone(), sink).0.relative_to(range),
+            |simd| self.walk(simd, text, range.clone(), sink).0.relative_to(range),
         )
     }
 
@@ -63,7 +71,7 @@ impl Scanner {
     pub(super) fn end_of_records(&mut self, text: &[u8], range: Range<usize>) -> usize {
         vector::widest(
             #[inline(always)]
-            || self.walk(text, range, &mut Discard(None)).1,
+            |simd| self.walk(simd, text, range, &mut Discard(None)).1,
         )
     }
 
@@ -85,6 +93,7 @@ impl Scanner {
     #[inline(always)]
     fn walk(
         &mut self,
+        simd: Simd,
         text: &[u8],
         range: Range<usize>,
         sink: &mut impl Sink,
@@ -93,8 +102,16 @@ impl Scanner {
         self.repeats.start_chunk();
         let (mut at, mut stats) = (range.start, ParseStats::default());
         loop {
+            if self.repeats.is_bypassed() {
+                let records;
+                (at, records) =
+                    read_streak(&self.leads, &self.layouts, text, at..range.end, &mut stats, sink);
+                self.memo.pass(records);
+                // The record that ended the streak counts too, so that every bypass comes to an end.
+                self.repeats.pass(records.saturating_add(1));
+            }
             at = self.memo.follow_guesses(text, at..range.end, &mut stats, sink);
-            let (start, format, count) = match self.leads.find(text, at..range.end) {
+            let (start, format, count) = match self.leads.find(simd, text, at..range.end) {
                 Some((start, format, line_feeds)) => {
                     stats.line_feeds += line_feeds;
                     (start, format, None)
@@ -107,7 +124,7 @@ impl Scanner {
                     (start, format, self.read_lead(text, at..start, format))
                 }
             };
-            at = start + self.read_record(text, at..start, format, count, &mut stats, sink);
+            at = start + self.read_record(simd, text, at..start, format, count, &mut stats, sink);
         }
         // A record runs past the cut only if a mapped file has been truncated since the cut was found.
         stats.line_feeds += count_line_feeds(&text[at.min(range.end)..range.end]);
@@ -132,8 +149,10 @@ impl Scanner {
 
     /// Reads the record after `lead` and returns its length. `count` is its leading count.
     #[inline(always)]
+    #[expect(clippy::too_many_arguments)]
     fn read_record(
         &mut self,
+        simd: Simd,
         text: &[u8],
         lead: Range<usize>,
         format: &LogFormat,
@@ -145,13 +164,13 @@ impl Scanner {
         prefetch_after(record);
         let mut vacancy = None;
         if format.text_repeats && count.is_none() {
-            match self.memo.recall(record, stats, sink) {
+            match self.memo.recall(simd, record, stats, sink) {
                 Ok(len) => return len,
                 Err(vacant) => vacancy = vacant,
             }
         }
         let (fresh, layout): (_, Option<&Layout>);
-        let cached = match self.layouts.find(record) {
+        let cached = match self.layouts.find(simd, record) {
             Ok(found) => {
                 layout = Some(found);
                 &found.cached
@@ -168,11 +187,10 @@ impl Scanner {
         };
         let (mut call, mut kind) = (None, cached.kind);
         if let Some(gemm) = &cached.gemm {
-            // A combinator such as `map_or` may stay out of line, and its closure then loses AVX2.
-            let dims = match layout {
-                Some(layout) => layout.numbers.read_dims(record, &gemm.dims),
-                None => gemm.dims,
-            };
+            let mut dims = gemm.dims;
+            if let Some(layout) = layout {
+                layout.numbers.read_dims(simd, record, &gemm.dims, &mut dims);
+            }
             let may_repeat = |it: &&Layout| {
                 vacancy.is_none()
                     && count.is_none()
@@ -189,10 +207,12 @@ impl Scanner {
                     let (handle, gemm) = sink.call(gemm, stats.line_feeds);
                     gemm.dims = dims;
                     if let Some(layout) = layout {
-                        layout.numbers.read_others(record, gemm);
+                        layout.numbers.read_others(simd, record, gemm);
                     }
                     apply_count(count, gemm, stats);
-                    if let Some(row_dims) = cached.row_dims && is_doubtful(gemm, row_dims, lead.end, stats) {
+                    if let Some(row_dims) = cached.row_dims
+                        && is_doubtful(gemm, row_dims, lead.end, stats)
+                    {
                         // Only this path knows where the record is, so no other cache may serve it.
                         (kind, vacancy) = (RecordKind::doubtful(gemm.source), None);
                     } else if let Some((slot, serial)) = repeat_vacancy.zip(serial) {
@@ -207,10 +227,7 @@ impl Scanner {
         if let Some(vacancy) = vacancy {
             self.memo.remember(vacancy, text, lead, cached, call);
         }
-        // The text after a long record is beyond what was prefetched at its start.
-        for at in (PREFETCHED_BYTES..cached.len as usize).step_by(PREFETCHED_BYTES) {
-            prefetch_after(&record[at..]);
-        }
+        prefetch_after_long(record, cached.len as usize);
         cached.len as usize
     }
 
@@ -284,33 +301,4 @@ fn apply_count(count: Option<u64>, gemm: &mut Gemm, stats: &mut ParseStats) {
         gemm.count *= count;
         stats.record(RecordKind::LEADING_COUNT);
     }
-}
-
-/// Checks the logged call whose record is at `start`, and marks it if it is doubtful.
-#[inline(always)]
-fn is_doubtful(gemm: &mut Gemm, row_dims: [Dim; 2], start: usize, stats: &mut ParseStats) -> bool {
-    gemm.dims.short_leading_dimensions(row_dims).contains(&true)
-        && mark_doubtful(gemm, start, stats)
-}
-
-/// Returns false for a call that is empty, and so does no work whatever its leading dimensions.
-#[cold]
-fn mark_doubtful(gemm: &mut Gemm, start: usize, stats: &mut ParseStats) -> bool {
-    let short = gemm
-        .dims
-        .short_leading_dimensions(gemm.row_dims())
-        .into_iter()
-        .position(|is_short| is_short);
-    let Some(matrix) = short.filter(|_| gemm.positive_sizes().is_some()) else { return false };
-    (gemm.validity, gemm.nanoseconds) = (Validity::Doubtful, Int::UNKNOWN);
-    stats.notice(stats.position(start), NoticeKind::DoubtfulCall, || {
-        let [ld, rows] =
-            [gemm.dims[Dim::LDS[matrix]], gemm.dims.stored_rows(gemm.row_dims())[matrix]]
-                .map(|size| size.get().unwrap_or_default());
-        let name = ["lda", "ldb", "ldc", "ldd"][matrix];
-        format!(
-            "the call is doubtful: {name} is {ld}, which is too small for its matrix of {rows} rows"
-        )
-    });
-    true
 }

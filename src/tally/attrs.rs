@@ -91,7 +91,7 @@ impl ChunkAttrs {
         attrs: impl FnOnce() -> (KeyAttrs, HiddenAttrs),
         hasher: &RandomState,
     ) -> AttrsId {
-        let mixed = words.iter().fold(0_u64, |mixed, &word| mixed.rotate_left(11) ^ word);
+        let mixed = (0..N).fold(0_u64, |mixed, i| mixed ^ words[i].rotate_left(11 * i as u32));
         let slot =
             (mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_SLOTS.ilog2());
         let slot = &mut self.cache[slot as usize];

@@ -29,6 +29,8 @@ pub struct ChunkCalls {
     pending: Vec<Gemm>,
     /// The pending calls in their buckets.
     rounded: Vec<Gemm>,
+    /// The pending calls as an export writes them.
+    fitted: Vec<FittedCall>,
     heads: Vec<AlignedHead>,
     tails: Tails,
     pub(super) attrs: ChunkAttrs,
@@ -96,14 +98,19 @@ impl ChunkCalls {
             self.pack(plan);
         }
         let handle = self.records.len() as u32;
-        self.records.push(0);
-        self.repeat(handle, line, plan);
+        self.records.push(1);
+        self.note_order(handle, line, plan);
         (handle, self.pending.push_mut(*gemm))
     }
 
     #[inline(always)]
     pub fn repeat(&mut self, handle: u32, line: u64, plan: &Plan) {
         self.records[handle as usize] += 1;
+        self.note_order(handle, line, plan);
+    }
+
+    #[inline(always)]
+    fn note_order(&mut self, handle: u32, line: u64, plan: &Plan) {
         if plan.selection.all_records {
             self.in_order.push((handle, line as u32));
         }
@@ -130,7 +137,7 @@ impl ChunkCalls {
             rounded.iter_mut().for_each(|call| buckets.round(call));
         }
         let shown = if buckets.is_empty() { &pending } else { &rounded };
-        vector::widest(
+        vector::vectorised(
             #[inline(always)]
             || {
                 match &plan.selection.identity {
@@ -161,12 +168,8 @@ impl ChunkCalls {
     /// Each step has a loop of its own, which lets the compiler keep it in vector registers.
     #[inline(always)]
     fn push_keys(&mut self, calls: &[Gemm], packing: &impl Pack, plan: &Plan) {
-        let (first, mut any_high_half) = (self.heads.len(), 0);
-        for call in calls {
-            let dims = packing.dims(call);
-            any_high_half |= high_halves(&dims);
-            self.heads.push(AlignedHead(pack_head(&dims, packing.names(call))));
-        }
+        let first = self.heads.len();
+        let has_large_dim = self.push_heads(calls.iter(), packing);
         match packing.kept_attrs() {
             KeptAttrs::OnlyTypes => self.push_attrs(calls, packing, plan, HiddenAttrs::words),
             KeptAttrs::NoScalars => self.push_attrs(
@@ -188,11 +191,28 @@ impl ChunkCalls {
                 |call| Attrs::of(call).words(),
             ),
         }
-        if any_high_half != 0 || !packing.cost_columns().is_empty() {
+        if has_large_dim || !packing.cost_columns().is_empty() {
             for (handle, call) in (first..).zip(calls) {
                 self.push_tail(handle, call, packing, plan);
             }
         }
+    }
+
+    /// Returns whether any of the keys needs a tail for its dims.
+    #[inline(always)]
+    fn push_heads<'a>(
+        &mut self,
+        calls: impl ExactSizeIterator<Item = &'a Gemm>,
+        packing: &impl Pack,
+    ) -> bool {
+        let (first, mut any_high_half) = (self.heads.len(), 0);
+        self.heads.resize(first + calls.len(), AlignedHead([0; _]));
+        for (AlignedHead(head), call) in self.heads[first..].iter_mut().zip(calls) {
+            let dims = packing.dims(call);
+            any_high_half |= high_halves(&dims);
+            *head = pack_head(&dims, packing.names(call));
+        }
+        any_high_half != 0
     }
 
     #[inline(always)]
@@ -203,17 +223,23 @@ impl ChunkCalls {
         plan: &Plan,
         words: impl Fn(&Gemm) -> [u64; N],
     ) {
-        for call in calls {
-            let attrs = || (packing.attrs(call, self.file), HiddenAttrs::of(call));
-            let attrs = self.attrs.intern(words(call), attrs, &plan.hasher.random);
-            self.info.push(CallInfo { attrs, is_kept: Ok(true) });
+        let (first, file) = (self.info.len(), self.file);
+        let kept = CallInfo { attrs: AttrsId::default(), is_kept: Ok(true) };
+        self.info.resize(first + calls.len(), kept);
+        for (info, call) in self.info[first..].iter_mut().zip(calls) {
+            let attrs = || (packing.attrs(call, file), HiddenAttrs::of(call));
+            info.attrs = self.attrs.intern(words(call), attrs, &plan.hasher.random);
         }
     }
 
     #[inline(always)]
     fn push_fitted(&mut self, calls: &[Gemm], fit: &Fit, plan: &Plan) {
-        for logged in calls {
-            let FittedCall { call, caveats, is_left_out } = &fit(logged);
+        let mut fitted = std::mem::take(&mut self.fitted);
+        fitted.clear();
+        fit(calls, &mut fitted);
+        let first = self.heads.len();
+        let has_large_dim = self.push_heads(fitted.iter().map(|it| &it.call), &WholeCall);
+        for (logged, FittedCall { call, caveats, is_left_out }) in calls.iter().zip(&fitted) {
             let transposes = [logged.trans_a, logged.trans_b];
             let [types, source] = HiddenAttrs::words(logged);
             let [a, b] = transposes.map(|it| it.map_or(0, |it| it as u64));
@@ -225,28 +251,41 @@ impl ChunkCalls {
                 (key, HiddenAttrs { transposes, caveats: *caveats, ..HiddenAttrs::of(logged) })
             };
             let attrs = self.attrs.intern(words, attrs, &plan.hasher.random);
-            let dims = WholeCall.dims(call);
-            self.heads.push(AlignedHead(pack_head(&dims, WholeCall.names(call))));
             self.info.push(CallInfo { attrs, is_kept: Ok(true) });
-            if high_halves(&dims) != 0 {
-                self.push_tail(self.heads.len() - 1, call, &WholeCall, plan);
+        }
+        if has_large_dim {
+            for (handle, FittedCall { call, .. }) in (first..).zip(&fitted) {
+                self.push_tail(handle, call, &WholeCall, plan);
             }
         }
+        self.fitted = fitted;
     }
 
     /// Hashes the keys of the calls from handle `first` on, and lists each for its partition.
     #[inline(always)]
     fn assign_to_partitions(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
-        let keys = self.heads[first..].iter().zip(&self.info[first..]);
-        for ((handle, call), (AlignedHead(head), info)) in (first..).zip(calls).zip(keys) {
-            let hash =
-                plan.hasher.hash(Key { head, tail: self.tails.get(handle) }) ^ info.attrs.key_hash;
-            let handles = &mut self.by_partition[partition_of(call, plan)];
-            handles.push((handle as u32, hash));
-            // Taking it back needs no branch, which a condition would often mispredict.
-            handles.truncate(
-                handles.len() - usize::from(plan.stores_every_shape & (info.is_kept == Ok(false))),
-            );
+        let (heads, info) = (&self.heads[first..], &self.info[first..]);
+        let mut hashed = [(0, 0); MAX_PENDING];
+        for ((hashed, AlignedHead(head)), info) in hashed.iter_mut().zip(heads).zip(info) {
+            hashed.1 = plan.hasher.hash(head) ^ info.attrs.key_hash;
+        }
+        if self.tails.has_any_from(first) {
+            for (handle, hashed) in (first..self.heads.len()).zip(&mut hashed) {
+                hashed.1 ^= plan.hasher.hash_tail(self.tails.get(handle));
+            }
+        }
+        // A dropped call is overwritten, since a condition would often mispredict a branch.
+        let mut kept = 0;
+        for (i, info) in info.iter().enumerate().take(MAX_PENDING) {
+            hashed[kept % MAX_PENDING] = ((first + i) as u32, hashed[i].1);
+            kept += usize::from(!plan.stores_every_shape | (info.is_kept != Ok(false)));
+        }
+        if let [only] = &mut self.by_partition[..] {
+            return only.extend_from_slice(&hashed[..kept]);
+        }
+        for &(handle, hash) in &hashed[..kept] {
+            let partition = partition_of(&calls[handle as usize - first], plan);
+            self.by_partition[partition].push((handle, hash));
         }
     }
 
@@ -342,7 +381,10 @@ impl ChunkCalls {
     #[inline(always)]
     pub(super) fn prefetch(&self, handle: usize) {
         vector::prefetch(&self.heads, handle);
-        vector::prefetch(&self.costs, handle);
+        vector::prefetch(&self.info, handle);
+        if handle < self.costs.len() {
+            vector::prefetch(&self.costs, handle);
+        }
     }
 
     #[inline(always)]
@@ -351,8 +393,8 @@ impl ChunkCalls {
     }
 
     #[inline(always)]
-    pub(super) fn hidden(&self, handle: usize) -> HiddenAttrs {
-        self.attrs.get(self.info[handle].attrs.index).1
+    pub(super) fn hidden(&self, handle: usize) -> &HiddenAttrs {
+        &self.attrs.get(self.info[handle].attrs.index).1
     }
 
     /// Puts the rows in input order, since each partition has appended its own.
@@ -405,9 +447,6 @@ fn context<'a>(
 
 #[inline(always)]
 fn partition_of(gemm: &Gemm, plan: &Plan) -> usize {
-    if plan.partitions == 1 {
-        return 0;
-    }
     let hash =
         plan.hasher.random.hash_one((gemm.dims[Dim::M], gemm.dims[Dim::N], gemm.dims[Dim::K]));
     ((u64::from(hash as u32) * plan.partitions as u64) >> 32) as usize

@@ -16,6 +16,7 @@ const WIDE: u32 = 1 << 31;
 pub type Head = [u8; HEAD_BYTES];
 
 /// A head that lies within one cache line.
+#[derive(Clone)]
 #[repr(align(64))]
 pub struct AlignedHead(pub Head);
 
@@ -23,31 +24,37 @@ pub struct AlignedHead(pub Head);
 #[derive(Clone)]
 pub struct KeyHasher {
     pub random: RandomState,
-    /// A random number to add to each lane.
-    offsets: [u32; LANES],
+    /// A random number to add to each pair of lanes.
+    offsets: [u64; LANES / 2],
 }
 
 impl Default for KeyHasher {
     fn default() -> Self {
         let random = RandomState::new();
-        Self { offsets: std::array::from_fn(|lane| random.hash_one(lane) as u32), random }
+        Self { offsets: std::array::from_fn(|pair| random.hash_one(pair)), random }
     }
 }
 
 impl KeyHasher {
-    /// The head's hash is NH, the sum of the products of pairs of lanes, which suits vectors. Its bits
+    /// A head's hash is NH, the sum of the products of pairs of lanes, which suits vectors. Its bits
     /// are then mixed, since sizes that form a progression would give sums that do too.
     #[inline(always)]
-    pub fn hash(&self, key: Key<'_>) -> u32 {
+    pub fn hash(&self, head: &Head) -> u32 {
         const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let term = |i| u64::from(lane(key.head, i).wrapping_add(self.offsets[i]));
-        let mut sum =
-            (0..LANES / 2).fold(0_u64, |sum, i| sum.wrapping_add(term(i) * term(i + LANES / 2)));
-        if !key.tail.is_empty() {
-            sum ^= self.random.hash_one(key.tail);
+        let mut sum = 0_u64;
+        for (&pair, offset) in head.as_chunks().0.iter().zip(self.offsets) {
+            let pair = u64::from_ne_bytes(pair).wrapping_add(offset);
+            sum = sum.wrapping_add((pair >> 32) * u64::from(pair as u32));
         }
+
         let mixed = (sum ^ sum >> 32).wrapping_mul(ODD);
         ((mixed ^ mixed >> 32).wrapping_mul(ODD) >> 32) as u32
+    }
+
+    /// What a key's tail adds to the hash of its head.
+    #[inline(always)]
+    pub fn hash_tail(&self, tail: &[u8]) -> u32 {
+        if tail.is_empty() { 0 } else { self.random.hash_one(tail) as u32 }
     }
 }
 
@@ -132,6 +139,12 @@ impl Tails {
     pub fn get(&self, index: usize) -> &[u8] {
         let Some(&end) = self.ends.get(index) else { return &[] };
         &self.bytes[index.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+    }
+
+    /// Whether any key from `index` on has a tail.
+    #[inline(always)]
+    pub fn has_any_from(&self, index: usize) -> bool {
+        self.ends.len() > index
     }
 
     pub fn clear(&mut self) {

@@ -5,7 +5,7 @@
 
 use ahash::AHashSet;
 
-use super::attrs::{AttrsTable, HiddenAttrs};
+use super::attrs::AttrsTable;
 use super::calls::CallInfo;
 use super::members::{Member, Members};
 use super::owners::Owners;
@@ -48,6 +48,15 @@ pub struct RowStore {
     pub members: Vec<Member>,
 }
 
+impl RowStore {
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        self.keys.prefetch(row);
+        vector::prefetch(&self.row_attrs, row);
+        self.totals.prefetch(row);
+    }
+}
+
 impl Partition {
     pub fn all(plan: &Plan) -> Result<Vec<Self>, TallyError> {
         let new = |number| {
@@ -86,7 +95,7 @@ impl Partition {
         } else if plan.selection.all_records {
             self.add_every_record(calls, first_line, plan).map_err(|error| (u32::MAX, error))
         } else {
-            vector::widest(
+            vector::vectorised(
                 #[inline(always)]
                 || self.add_distinct(&handles, calls, plan),
             )
@@ -148,12 +157,7 @@ impl Partition {
             if let Some(&(_, later_hash)) = handles.get(i + 2 * DISTANCE) {
                 self.index.prefetch(later_hash);
                 calls.prefetch(handles[i + DISTANCE].0 as usize);
-                let likely_row = self.index.likely_row(handles[i + DISTANCE].1);
-                self.store.keys.prefetch(likely_row);
-                vector::prefetch(&self.store.row_attrs, likely_row);
-                if plan.needs_end_of_input {
-                    self.store.totals.prefetch(likely_row);
-                }
+                self.store.prefetch(self.index.likely_row(handles[i + DISTANCE].1));
             }
             self.add_call(calls, handle as usize, hash, plan).map_err(|error| (handle, error))?;
         }
@@ -239,13 +243,14 @@ impl Partition {
         handle: usize,
         plan: &Plan,
     ) -> Result<bool, Overflow> {
-        let hidden @ HiddenAttrs { source, .. } = calls.hidden(handle);
+        let source = calls.hidden(handle).source;
         if plan.needs_owners && !(self.defers_owners && self.owners.is_undisputed(source)) {
             if self.defers_owners {
                 self.claim_stored_shapes(plan);
             }
             let listed = calls.shapes.get(handle).copied();
-            let shape = listed.unwrap_or_else(|| plan.shape(calls.key(handle), hidden));
+            let shape =
+                listed.unwrap_or_else(|| plan.shape(calls.key(handle), *calls.hidden(handle)));
             if !self.owners.claim(source, shape) {
                 let set_aside = &mut self.stats.set_aside[source as usize];
                 *set_aside = set_aside.saturating_add(calls.records(handle));

@@ -41,7 +41,8 @@ pub enum RowIdentity {
     Fitted(Arc<Fit>),
 }
 
-pub type Fit = dyn Fn(&Gemm) -> FittedCall + Send + Sync;
+/// Fits logged calls to an export's target, and appends them to the list.
+pub type Fit = dyn Fn(&[Gemm], &mut Vec<FittedCall>) + Send + Sync;
 
 /// A call as an export will write it.
 pub struct FittedCall {

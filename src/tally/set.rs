@@ -100,7 +100,9 @@ impl RowIndex {
 
     #[inline(always)]
     pub fn prefetch(&self, hash: u32) {
+        // `likely_row` also reads the next slot, which may be in another cache line.
         vector::prefetch(self.slots(), self.home(hash));
+        vector::prefetch(self.slots(), self.home(hash) + 1);
     }
 
     /// A guess at the row of a hash, so that the caller can prefetch that row.

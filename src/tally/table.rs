@@ -137,6 +137,11 @@ impl Table {
 
     #[inline]
     pub fn row(&self, index: usize) -> TallyRow<'_> {
+        /// Ranked rows are scattered in memory, and most callers take them in order.
+        const PREFETCH_DISTANCE: usize = 4;
+        if let Some(later) = self.order.get(index + PREFETCH_DISTANCE) {
+            self.stores[later.store as usize].prefetch(later.row as usize);
+        }
         let at = self.order[index];
         let (store, row) = (&self.stores[at.store as usize], at.row as usize);
         TallyRow {

@@ -65,6 +65,10 @@ impl RecordCost {
 #[derive(Default)]
 pub struct RowTotals {
     counts: Vec<RowCounts>,
+    /// The high halves of the rows' numbers of calls. The list ends at the last row that needs one.
+    high_calls: Vec<u64>,
+    /// The bytes that each row's first record moves.
+    bytes: Vec<f32>,
     /// These two lists end at the last row that has such a time.
     records_times: Vec<RecordTimes>,
     times: Vec<TimeSums>,
@@ -76,12 +80,13 @@ pub struct RowTotals {
     result_flops: Vec<u128>,
 }
 
-#[derive(Clone, Copy)]
+/// What every call updates. It lies within one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
 struct RowCounts {
-    calls: u128,
-    flops: u128,
+    low_calls: u64,
     records: u64,
-    bytes: f32,
+    flops: u128,
 }
 
 /// The times that a row's records give themselves.
@@ -99,22 +104,24 @@ impl RowTotals {
 
     #[inline(always)]
     pub fn start_row(&mut self, first: &RecordCost, line: Option<u64>, has_calls: bool) {
-        self.counts.push(RowCounts { calls: 0, flops: 0, records: 0, bytes: first.bytes });
+        self.counts.push(RowCounts::default());
+        self.bytes.push(first.bytes);
         self.lines.extend(line);
         self.result_flops.extend((!has_calls).then_some(first.flops));
     }
 
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
-        // A row's counts may end in the cache line in which the next row's begin.
-        vector::prefetch(&self.counts, row);
-        vector::prefetch(&self.counts, row + 1);
+        // A prefetch of memory that is not there costs a walk of the page tables.
+        if row < self.counts.len() {
+            vector::prefetch(&self.counts, row);
+        }
     }
 
     #[inline(always)]
     pub fn add(&mut self, row: usize, cost: &RecordCost, new: CallCounts) -> Result<(), Overflow> {
+        self.set_calls(row, self.calls(row).checked_add(new.calls).ok_or(Overflow)?);
         let total = &mut self.counts[row];
-        total.calls = total.calls.checked_add(new.calls).ok_or(Overflow)?;
         total.records = total.records.saturating_add(new.records);
         if cost.flops > 0 {
             total.flops = add_product(total.flops, cost.flops, new.calls)?;
@@ -122,6 +129,21 @@ impl RowTotals {
         match TimedCall::new(cost.nanoseconds, cost.flops) {
             None if new.timed_calls == 0 => Ok(()),
             timed => self.add_record_time(row, timed, new),
+        }
+    }
+
+    #[inline(always)]
+    fn calls(&self, row: usize) -> u128 {
+        let high = self.high_calls.get(row).copied().unwrap_or(0);
+        u128::from(high) << 64 | u128::from(self.counts[row].low_calls)
+    }
+
+    #[inline(always)]
+    fn set_calls(&mut self, row: usize, calls: u128) {
+        self.counts[row].low_calls = calls as u64;
+        if calls > u64::MAX.into() {
+            self.high_calls.resize(self.high_calls.len().max(row + 1), 0);
+            self.high_calls[row] = (calls >> 64) as u64;
         }
     }
 
@@ -186,15 +208,16 @@ impl RowTotals {
 
     /// Counts each row as one call, for an input that has benchmark results but no calls.
     pub fn count_each_once(&mut self) {
+        self.high_calls.clear();
         for (row, (counts, &flops)) in self.counts.iter_mut().zip(&self.result_flops).enumerate() {
             let best = self.records_times.get(row).and_then(|times| times.best);
-            (counts.calls, counts.flops) = (1, best.map_or(flops, |best| best.flops));
+            (counts.low_calls, counts.flops) = (1, best.map_or(flops, |best| best.flops));
         }
     }
 
     #[inline]
     pub fn sums(&self, row: usize) -> RowSums {
-        let RowCounts { calls, flops, records, bytes } = self.counts[row];
+        let (RowCounts { flops, records, .. }, calls) = (self.counts[row], self.calls(row));
         let RecordTimes { best, timed_calls, own_nanoseconds } =
             self.records_times.get(row).copied().unwrap_or_default();
         let counts = CallCounts { records, calls, timed_calls, own_nanoseconds };
@@ -204,7 +227,7 @@ impl RowTotals {
             flops,
             best,
             time,
-            bytes,
+            bytes: self.bytes[row],
             line: self.lines.get(row).copied().unwrap_or(0),
         }
     }

@@ -2,10 +2,7 @@
 
 use std::ops::Range;
 
-use super::prefetch;
-
-pub const JSON_BLOCK_BYTES: usize = 64;
-pub type JsonBlock = [u8; JSON_BLOCK_BYTES];
+use super::{BLOCK_BYTES, Block, prefetch};
 
 /// Hardware prefetching stops at the end of each page of a mapped file.
 const PREFETCH_BLOCKS: usize = 32;
@@ -34,9 +31,9 @@ pub struct JsonObject {
 /// `prefix_parity` must give, in each bit, the parity of its argument's bits up to that one.
 #[inline(always)]
 pub(super) fn object(
-    blocks: &[JsonBlock],
+    blocks: &[Block],
     quotes: &mut [u64],
-    masks: impl Fn(&JsonBlock) -> Masks,
+    masks: impl Fn(&Block) -> Masks,
     prefix_parity: impl Fn(u64) -> u64,
 ) -> Option<JsonObject> {
     let (mut depth, mut objects, mut inner, mut line_feeds) = (0_usize, 0, 0..0, 0_u32);
@@ -57,7 +54,7 @@ pub(super) fn object(
         let mut stops = masks.braces & !in_string | masks.line_feeds & in_string;
         while stops != 0 {
             let bit = stops.trailing_zeros() as usize;
-            let at = index * JSON_BLOCK_BYTES + bit;
+            let at = index * BLOCK_BYTES + bit;
             match block[bit] {
                 b'{' => {
                     (depth, objects) = (depth + 1, objects + 1);

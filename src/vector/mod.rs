@@ -2,12 +2,19 @@
 
 #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
 mod avx2;
+#[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+mod avx512;
 mod json;
 mod portable;
+#[cfg(test)]
+mod tests;
 
-pub use json::{JSON_BLOCK_BYTES, JsonBlock, JsonObject};
+use std::ops::Range;
+use std::sync::LazyLock;
 
-pub const BLOCK_BYTES: usize = 32;
+pub use json::JsonObject;
+
+pub const BLOCK_BYTES: usize = 64;
 pub type Block = [u8; BLOCK_BYTES];
 
 /// The allowed range of each byte of a block: `lowest..=lowest + tolerance`.
@@ -23,9 +30,35 @@ impl Bounds {
     pub const HEX_TOLERANCE: u8 = b'f' - b'0';
 }
 
+/// Where four numbers of up to eight digits are in a text. One of no digits reads as 0.
+#[derive(Clone, Copy)]
+pub struct DigitWords {
+    starts: [u16; 4],
+    /// How far each word is shifted to drop the bytes that follow its number.
+    shifts: [u8; 4],
+}
+
+impl DigitWords {
+    pub const MAX_DIGITS: usize = size_of::<u64>();
+    /// It leaves only a bit that is no part of a digit's value.
+    const MAX_SHIFT: u8 = 63;
+
+    pub fn set(&mut self, index: usize, digits: Range<usize>) {
+        self.starts[index] = digits.start as u16;
+        self.shifts[index] = (8 * (Self::MAX_DIGITS - digits.len()) as u8).min(Self::MAX_SHIFT);
+    }
+}
+
+impl Default for DigitWords {
+    fn default() -> Self {
+        Self { starts: [0; 4], shifts: [Self::MAX_SHIFT; 4] }
+    }
+}
+
 /// Which bytes the line checksum treats as equal.
 #[derive(Clone, Copy)]
 pub enum Folding {
+    /// None are. Earlier blocks then weigh more, so that digits which trade places change the sum.
     None,
     /// Hexadecimal digits of either case, and a few other bytes that the same arithmetic catches.
     HexDigits,
@@ -43,115 +76,135 @@ impl Folding {
     }
 }
 
-/// Defines functions that call their AVX2 version if the processor has AVX2, else the portable one.
-/// A function may name further features that its AVX2 version needs.
+/// A set of instructions that this processor has. Its methods give the same results for every set.
+#[derive(Clone, Copy, Debug)]
+pub struct Simd(Instructions);
+
+#[derive(Clone, Copy, Debug)]
+enum Instructions {
+    Portable,
+    #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+    Avx2,
+    #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+    Avx512,
+}
+
+/// Defines methods that call the function of the same name in the module of their instructions.
 macro_rules! dispatch {
-    ($($(#[$doc:meta])* fn $name:ident$(<$generic:ident>)?($($arg:ident: $type:ty),*) -> $result:ty $(, $feature:tt)*;)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident($($arg:ident: $type:ty),*) -> $result:ty;)*) => {$(
         $(#[$doc])*
         #[inline(always)]
-        pub fn $name$(<$generic>)?($($arg: $type),*) -> $result {
-            #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
-            if is_x86_feature_detected!("avx2") $(&& is_x86_feature_detected!($feature))* {
-                // SAFETY: the function requires only the features that were just detected.
-                return unsafe { avx2::$name($($arg),*) };
+        pub fn $name(self, $($arg: $type),*) -> $result {
+            match self.0 {
+                Instructions::Portable => portable::$name($($arg),*),
+                #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+                // SAFETY: a `Simd` holds only instructions that were detected.
+                Instructions::Avx2 => unsafe { avx2::$name($($arg),*) },
+                #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+                // SAFETY: as above.
+                Instructions::Avx512 => unsafe { avx512::$name($($arg),*) },
             }
-            portable::$name($($arg),*)
         }
     )*};
 }
 
-dispatch! {
-    /// Runs `work` compiled for the widest available vectors, which also lets the functions below
-    /// be inlined. Only code inlined into `work` benefits, so mark it and its hot callees
-    /// `#[inline(always)]`.
-    fn widest<T>(work: impl FnOnce() -> T) -> T;
+impl Simd {
+    #[inline(always)]
+    pub fn widest() -> Self {
+        static WIDEST: LazyLock<Simd> =
+            LazyLock::new(|| Simd::available().last().unwrap_or(Simd(Instructions::Portable)));
+        *WIDEST
+    }
 
-    /// Like [`widest`], with the further features that let [`json_object`] be inlined.
-    fn widest_for_json<T>(work: impl FnOnce() -> T) -> T, "bmi1", "pclmulqdq", "popcnt";
+    /// From the narrowest to the widest.
+    fn available() -> impl Iterator<Item = Self> {
+        let sets = [
+            (Instructions::Portable, true),
+            #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+            (Instructions::Avx2, avx2::is_available()),
+            #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+            (Instructions::Avx512, avx512::is_available()),
+        ];
+        sets.into_iter().filter(|&(_, is_available)| is_available).map(|(set, _)| Self(set))
+    }
 
-    /// Whether each block is within its bounds. Comparison stops at the end of the shorter slice.
-    fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool;
+    dispatch! {
+        /// Whether each block is within its bounds. Comparison stops at the end of the shorter slice.
+        fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool;
 
-    /// A checksum of the text before the first line feed.
-    fn line_checksum(blocks: &[Block], folding: Folding) -> u128;
+        /// A checksum of the text before the first line feed, and the length of that text.
+        fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize);
 
-    /// Reads the digits that each word of text starts with. `unused_bits` of the word follow them.
-    fn decimals(words: [u64; 4], unused_bits: [u8; 4]) -> [u64; 4];
+        /// Reads four numbers. `word_at` gives the eight bytes of text at an offset.
+        fn decimals(digits: &DigitWords, word_at: impl Fn(usize) -> u64) -> [u64; 4];
 
-    /// The JSON object that `blocks` start with. For each of its blocks, `quotes` gets a bit for
-    /// each quote that opens or closes a string. `None` if either slice ends before the object.
-    fn json_object(blocks: &[JsonBlock], quotes: &mut [u64]) -> Option<JsonObject>, "bmi1", "pclmulqdq", "popcnt";
+        /// The JSON object that `blocks` start with. For each of its blocks, `quotes` gets a bit for
+        /// each quote that opens or closes a string. `None` if either slice ends before the object.
+        fn json_object(blocks: &[Block], quotes: &mut [u64]) -> Option<JsonObject>;
+    }
+}
+
+/// Runs `work` compiled for the widest available vectors, which also lets the methods of its [`Simd`]
+/// be inlined. Only code inlined into `work` benefits, so mark it and its hot callees
+/// `#[inline(always)]`.
+#[inline(always)]
+pub fn widest<T>(work: impl FnOnce(Simd) -> T) -> T {
+    match Simd::widest().0 {
+        Instructions::Portable => work(Simd(Instructions::Portable)),
+        #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+        // SAFETY: the instructions were detected.
+        Instructions::Avx2 => unsafe { avx2::run(work) },
+        #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+        // SAFETY: as above.
+        Instructions::Avx512 => unsafe { avx512::run(work) },
+    }
+}
+
+/// Like [`widest`], for code that only the compiler turns into vectors. AVX-512 makes such code slower.
+#[inline(always)]
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+    if !matches!(Simd::widest().0, Instructions::Portable) {
+        // SAFETY: every other set of instructions includes AVX2.
+        return unsafe {
+            avx2::run(
+                #[inline(always)]
+                |_| work(),
+            )
+        };
+    }
+    work()
 }
 
 /// Starts loading the cache line of `slice[index]`. An index out of bounds does no harm.
 #[inline(always)]
 pub fn prefetch<T>(slice: &[T], index: usize) {
-    let _address = slice.as_ptr().wrapping_add(index);
-    #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
-    // SAFETY: every x86-64 processor has the instruction, and it cannot fault at any address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    prefetch_address(slice.as_ptr().wrapping_add(index).cast(), true);
+}
+
+/// Like [`prefetch`], but only into the second-level cache, which can wait for more lines at once.
+#[inline(always)]
+pub fn prefetch_far(text: &[u8], index: usize) {
+    prefetch_address(text.as_ptr().wrapping_add(index), false);
+}
+
+/// Starts loading each cache line of `value`, which starts at one.
+#[inline(always)]
+pub fn prefetch_whole<T>(value: &T) {
+    for offset in (0..size_of::<T>()).step_by(64) {
+        prefetch_address(std::ptr::from_ref(value).cast::<u8>().wrapping_add(offset), true);
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_dispatched_code_agrees_with_the_portable_code() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..2000 {
-            let mut block = || std::array::from_fn(|_| rng.u8(..));
-            let blocks: [Block; 5] = std::array::from_fn(|_| block());
-            for folding in [Folding::None, Folding::HexDigits] {
-                assert_eq!(
-                    line_checksum(&blocks, folding),
-                    portable::line_checksum(&blocks, folding)
-                );
-            }
-
-            let bounds = [0, 2].map(|i| Bounds { lowest: blocks[i], tolerance: blocks[i + 1] });
-            let mut text = bounds.map(|bounds| bounds.lowest);
-            text[rng.usize(..2)][rng.usize(..BLOCK_BYTES)] = rng.u8(..);
-            let expected = portable::within_bounds(&text, &bounds, false);
-            assert_eq!(within_bounds(&text, &bounds, false), expected);
+#[inline(always)]
+fn prefetch_address(_address: *const u8, _is_needed_soon: bool) {
+    #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+    // SAFETY: every x86-64 processor has these instructions, and they cannot fault at any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match _is_needed_soon {
+            true => _mm_prefetch::<_MM_HINT_T0>(_address.cast()),
+            false => _mm_prefetch::<_MM_HINT_T1>(_address.cast()),
         }
-    }
-
-    #[test]
-    fn the_end_of_a_json_object_is_found_wherever_the_blocks_divide_it() {
-        let object = br#"{"a": "}\\", "b\"": {"c": [{}]},
-            "d": "\\\"{"}"#;
-        for padding in 0..2 * JSON_BLOCK_BYTES {
-            let mut text = [b"{", &b" ".repeat(padding)[..], &object[1..], b"\n{\"\n"].concat();
-            text.resize(4 * JSON_BLOCK_BYTES, b' ');
-            let (len, inner) = (object.len() + padding, 20 + padding..30 + padding);
-            let expected =
-                Some(JsonObject { len, is_sound: true, line_feeds: 1, inner, objects: 3 });
-            let mut quotes = [[0; 4]; 2];
-            assert_eq!(json_object(text.as_chunks().0, &mut quotes[0]), expected);
-            assert_eq!(portable::json_object(text.as_chunks().0, &mut quotes[1]), expected);
-            assert_eq!(quotes[0], quotes[1]);
-        }
-    }
-
-    #[test]
-    fn a_hex_position_accepts_only_hex_digits() {
-        let bounds = [Bounds { lowest: [b'0'; _], tolerance: [Bounds::HEX_TOLERANCE; _] }];
-        for byte in 0..=u8::MAX {
-            let text = [[byte; BLOCK_BYTES]];
-            assert_eq!(within_bounds(&text, &bounds, true), byte.is_ascii_hexdigit());
-            assert_eq!(portable::within_bounds(&text, &bounds, true), byte.is_ascii_hexdigit());
-        }
-    }
-
-    #[test]
-    fn reads_decimals() {
-        let numbers = [0, 99_999_999, 12_345_678, 4096];
-        let words = [b", unused", b"99999999", b"12345678", b"4096 -k "]
-            .map(|text| u64::from_le_bytes(*text));
-        assert_eq!(decimals(words, [64, 0, 0, 32]), numbers);
-        assert_eq!(portable::decimals(words, [64, 0, 0, 32]), numbers);
     }
 }

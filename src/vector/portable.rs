@@ -1,14 +1,7 @@
 //! The vector functions in plain Rust, for any processor.
 
 use super::json::{self, Masks};
-use super::{BLOCK_BYTES, Block, Bounds, Folding, JsonBlock, JsonObject};
-
-#[inline(always)]
-pub fn widest<T>(work: impl FnOnce() -> T) -> T {
-    work()
-}
-
-pub use widest as widest_for_json;
+use super::{BLOCK_BYTES, Block, Bounds, DigitWords, Folding, JsonObject};
 
 #[inline]
 pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool {
@@ -21,9 +14,9 @@ pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool
     })
 }
 
-pub fn line_checksum(blocks: &[Block], folding: Folding) -> u128 {
+pub fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize) {
     let [mask, base, floor] = folding.mask_base_floor();
-    let mut sums = [0_u8; BLOCK_BYTES];
+    let (mut sums, mut len) = ([0_u8; BLOCK_BYTES], 0);
     for block in blocks {
         let end = memchr::memchr(b'\n', block);
         for (i, (sum, byte)) in sums.iter_mut().zip(block).enumerate() {
@@ -33,16 +26,19 @@ pub fn line_checksum(blocks: &[Block], folding: Folding) -> u128 {
                 .wrapping_mul(if matches!(folding, Folding::None) { 3 } else { 1 })
                 .wrapping_add(term);
         }
+        len += end.unwrap_or(BLOCK_BYTES);
         if end.is_some() {
             break;
         }
     }
+    let sums: [u8; BLOCK_BYTES / 2] =
+        std::array::from_fn(|i| sums[i].wrapping_add(sums[i + BLOCK_BYTES / 2].wrapping_mul(2)));
     let half = |i: usize| u128::from_le_bytes(sums.as_chunks().0[i]);
-    half(0) ^ half(1).rotate_left(4)
+    (half(0) ^ half(1).swap_bytes(), len)
 }
 
-pub fn json_object(blocks: &[JsonBlock], quotes: &mut [u64]) -> Option<JsonObject> {
-    let masks = |block: &JsonBlock| Masks {
+pub fn json_object(blocks: &[Block], quotes: &mut [u64]) -> Option<JsonObject> {
+    let masks = |block: &Block| Masks {
         quotes: mask(block, |byte| byte == b'"'),
         braces: mask(block, |byte| matches!(byte, b'{' | b'}')),
         line_feeds: mask(block, |byte| byte == b'\n'),
@@ -55,7 +51,7 @@ pub fn json_object(blocks: &[JsonBlock], quotes: &mut [u64]) -> Option<JsonObjec
 
 /// A bit for each byte that passes `test`. Testing all bytes first lets the compiler use vectors.
 #[inline(always)]
-fn mask(block: &JsonBlock, test: impl Fn(u8) -> bool) -> u64 {
+fn mask(block: &Block, test: impl Fn(u8) -> bool) -> u64 {
     /// Multiplying by this moves the lowest bit of each byte of a word into the word's top byte.
     const GATHER: u64 = 0x0102_0408_1020_4080;
     let passed = block.map(|byte| u8::from(test(byte)));
@@ -64,10 +60,11 @@ fn mask(block: &JsonBlock, test: impl Fn(u8) -> bool) -> u64 {
 }
 
 #[inline]
-pub fn decimals(words: [u64; 4], unused_bits: [u8; 4]) -> [u64; 4] {
-    let digits =
-        |i: usize| words[i].checked_shl(unused_bits[i].into()).unwrap_or(0) & 0x0f0f_0f0f_0f0f_0f0f;
-    std::array::from_fn(|i| decimal(digits(i)))
+pub fn decimals(
+    DigitWords { starts, shifts }: &DigitWords,
+    word_at: impl Fn(usize) -> u64,
+) -> [u64; 4] {
+    std::array::from_fn(|i| decimal(word_at(starts[i].into()) << shifts[i] & 0x0f0f_0f0f_0f0f_0f0f))
 }
 
 /// The number of eight digit values, the first in the low byte. They merge into pairs, then fours.

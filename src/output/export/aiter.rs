@@ -86,7 +86,7 @@ impl Exporter for AiterExporter {
     fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
         let (logged, family) = (problem.logged, self.family_of(problem.logged)?);
         problem.drop_real_conjugates();
-        let call @ Gemm { options, .. } = problem.call;
+        let call @ Gemm { options, .. } = *problem.call;
         let [a, b, _, d] = problem::types(&call);
         let shows_types = family == AiterFamily::Bf16 || has_weight_type(family);
         let shows_fp8 = shows_types && (problem::is_fp8(a) || problem::is_fp8(d));
@@ -127,7 +127,7 @@ impl Exporter for AiterExporter {
         let (source, a) =
             (Source::AiterUntuned, if shows_types { Some(a) } else { family.input_type() });
         let (label, types) = (Symbol::of_source(source), [a, a, Some(d), Some(d)]);
-        problem.call = Gemm {
+        *problem.call = Gemm {
             api: None,
             compute_type: None,
             dims,
@@ -136,7 +136,7 @@ impl Exporter for AiterExporter {
             options: kept,
             source,
             label,
-            ..problem.call
+            ..*problem.call
         };
         Ok(())
     }

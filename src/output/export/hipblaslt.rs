@@ -57,7 +57,7 @@ struct HipblasltExporter(Style);
 
 impl Exporter for HipblasltExporter {
     fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
-        let [a, b, c, d] = problem::types(&problem.call);
+        let [a, b, c, d] = problem::types(problem.call);
         let is_low = |name| is_half(name) || is_narrow_float(name);
         let is_supported = match a {
             Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => [b, c, d] == [a; 3],
@@ -67,11 +67,11 @@ impl Exporter for HipblasltExporter {
         };
         if !is_supported {
             return Err(Caveat::Types);
-        } else if size(&problem.call, Dim::Batch) > i32::MAX.into() {
+        } else if size(problem.call, Dim::Batch) > i32::MAX.into() {
             return Err(Caveat::BatchCount);
         }
         problem.flag(Caveat::OutputType, c != d);
-        problem.call.types[2] = Some(d);
+        problem.call.types = [a, b, d, d].map(Some);
         // The library runs f16 arithmetic as f32, and its bench program rejects the name.
         problem.limit_compute_type(match a {
             Symbol::F32_R => &[Symbol::XF32_R, Symbol::F32_F16_R, Symbol::F32_BF16_R],
@@ -86,20 +86,20 @@ impl Exporter for HipblasltExporter {
             _ => value.number().is_some(),
         });
         self.check_versions(problem)?;
-        let bias_type = bias_type(&problem.call);
+        let bias_type = bias_type(problem.call);
         problem.call.options.set(OptionKey::BiasType, Some(bias_type.into()));
         let lacks_strides = problem.call.dims[Dim::StrideA] == Int::ABSENT;
-        problem.flag(Caveat::Strided, lacks_strides && size(&problem.call, Dim::Batch) > 1);
+        problem.flag(Caveat::Strided, lacks_strides && size(problem.call, Dim::Batch) > 1);
         problem.drop_real_conjugates();
         problem.complete_scalars();
-        if size(&problem.call, Dim::Batch) == 1 {
+        if size(problem.call, Dim::Batch) == 1 {
             // As in hipBLASLt's own log, an unbatched call has strides of 0 unless it gave some.
             for stride in Dim::STRIDES {
-                problem.set(stride, size(&problem.call, stride).max(0));
+                problem.set(stride, size(problem.call, stride).max(0));
             }
         }
         problem.complete_strides();
-        problem.flag(Caveat::AnyStride, self.0 == Style::Yaml && overlaps(&problem.call, 0..4));
+        problem.flag(Caveat::AnyStride, self.0 == Style::Yaml && overlaps(problem.call, 0..4));
         problem.call.api = Some(Symbol::MATMUL);
         problem.call.fp8.take_if(|&mut flavour| flavour == Fp8::Ocp);
         Ok(())
@@ -181,7 +181,7 @@ impl HipblasltExporter {
             Caveat::AfterRocm6,
             has_block_scale || is_fnuz || has_new_activation || has_new_option,
         );
-        problem.flag(Caveat::Complex, problem::is_complex(&problem.call));
+        problem.flag(Caveat::Complex, problem::is_complex(problem.call));
         problem.flag(Caveat::BiasStride, self.0 == Style::Command && options.has(BiasSource));
         Ok(())
     }

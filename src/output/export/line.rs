@@ -69,11 +69,16 @@ impl BenchLine<'_> {
     /// Writes `--key value`, or `key: value` in YAML.
     #[inline(always)]
     pub fn value(&mut self, key: impl Value, value: impl Value) {
-        let (before, after) =
-            if self.style == Style::Command { (" --", " ") } else { (", ", ": ") };
-        before.write(self.text);
-        key.write(self.text);
-        after.write(self.text);
+        // In each branch the texts have a known length, which spares calls of `memcpy`.
+        if self.style == Style::Command {
+            " --".write(self.text);
+            key.write(self.text);
+            " ".write(self.text);
+        } else {
+            ", ".write(self.text);
+            key.write(self.text);
+            ": ".write(self.text);
+        }
         value.write(self.text);
     }
 
@@ -84,10 +89,12 @@ impl BenchLine<'_> {
         }
     }
 
+    #[inline(always)]
     pub fn name(&mut self, key: impl Value, name: Option<Symbol>) {
         self.optional(key, name.map(Symbol::built_in_text));
     }
 
+    #[inline(always)]
     pub fn switch(&mut self, key: &str, is_on: bool) {
         match self.style {
             Style::Command if is_on => [" --", key].write(self.text),

@@ -24,7 +24,7 @@ use target::Target;
 pub use target::{CountsShown, ExportOptions, Exporter, TunableopKeys};
 
 use crate::gemm::{Gemm, Symbol};
-use crate::tally::FittedCall;
+use crate::tally::{CaveatSet, FittedCall};
 use crate::vector;
 
 pub static TARGETS: &[Target] = &[
@@ -55,36 +55,46 @@ impl Export {
         (self.target.exporter)(self.options)
     }
 
-    pub fn fitter(self) -> impl Fn(&Gemm) -> FittedCall + Send + Sync {
+    /// Gives a function that fits logged calls to the target, and appends them to a list.
+    pub fn fitter(self) -> impl Fn(&[Gemm], &mut Vec<FittedCall>) + Send + Sync {
         let exporter = self.exporter();
-        move |logged| {
-            vector::widest(
+        move |calls, fitted| {
+            vector::vectorised(
                 #[inline(always)]
                 || {
-                    let mut problem = ExportProblem::new(logged, self.options.fp8);
-                    let fitted = exporter
-                        .imply_types(&mut problem)
-                        .and_then(|()| problem.complete())
-                        .and_then(|()| exporter.fit(&mut problem));
-                    match fitted {
-                        Ok(()) => problem.call.options = problem.call.options.normalised(),
-                        Err(caveat) => {
-                            problem.call = Gemm {
-                                label: Symbol::UNKNOWN,
-                                kernel: None,
-                                detail: Default::default(),
-                                ..*logged
-                            };
-                            problem.caveats = caveat.into();
-                        }
-                    }
-                    FittedCall {
-                        call: problem.call,
-                        caveats: problem.caveats,
-                        is_left_out: fitted.is_err(),
+                    // The calls are fitted in place, since copying them would take as long again.
+                    let first = fitted.len();
+                    fitted.extend(calls.iter().map(|&call| FittedCall {
+                        call,
+                        caveats: CaveatSet::NONE,
+                        is_left_out: false,
+                    }));
+                    for (logged, fitted) in calls.iter().zip(&mut fitted[first..]) {
+                        self.fit(exporter.as_ref(), logged, fitted);
                     }
                 },
             )
+        }
+    }
+
+    /// `fitted` starts as a copy of `logged`.
+    #[inline(always)]
+    fn fit(self, exporter: &dyn Exporter, logged: &Gemm, fitted: &mut FittedCall) {
+        let mut problem = ExportProblem::new(logged, &mut fitted.call, self.options.fp8);
+        let outcome = exporter
+            .imply_types(&mut problem)
+            .and_then(|()| problem.complete())
+            .and_then(|()| exporter.fit(&mut problem));
+        match outcome {
+            Ok(()) => {
+                fitted.caveats = problem.caveats;
+                fitted.call.options = fitted.call.options.normalised();
+            }
+            Err(caveat) => {
+                let (label, detail) = (Symbol::UNKNOWN, Default::default());
+                let call = Gemm { label, kernel: None, detail, ..*logged };
+                *fitted = FittedCall { call, caveats: caveat.into(), is_left_out: true };
+            }
         }
     }
 }

@@ -7,20 +7,17 @@ use crate::tally::CaveatSet;
 pub struct ExportProblem<'a> {
     pub logged: &'a Gemm,
     /// The call to write. Its transposes, sizes, leading dimensions and types are always set.
-    pub call: Gemm,
+    pub call: &'a mut Gemm,
     pub caveats: CaveatSet,
 }
 
 impl<'a> ExportProblem<'a> {
-    /// The FP8 encoding is `fp8`, or else the one in the name of a type.
+    /// `call` is a copy of `logged`. The FP8 encoding is `fp8`, or else the one in the name of a type.
     #[inline(always)]
-    pub fn new(logged: &'a Gemm, fp8: Option<Fp8>) -> Self {
-        let (source, label, detail) = (Source::Csv, Symbol::UNKNOWN, Default::default());
-        Self {
-            logged,
-            call: Gemm { source, label, kernel: None, detail, fp8, ..*logged },
-            caveats: CaveatSet::NONE,
-        }
+    pub fn new(logged: &'a Gemm, call: &'a mut Gemm, fp8: Option<Fp8>) -> Self {
+        (call.source, call.label, call.kernel) = (Source::Csv, Symbol::UNKNOWN, None);
+        (call.detail, call.fp8) = (Default::default(), fp8);
+        Self { logged, call, caveats: CaveatSet::NONE }
     }
 
     /// Fills in what every target needs. Fails for a call that none can take.
@@ -40,6 +37,7 @@ impl<'a> ExportProblem<'a> {
         self.caveats |= if applies { caveat.into() } else { CaveatSet::NONE };
     }
 
+    #[inline(always)]
     fn complete_types(&mut self) -> Result<(), Caveat> {
         let logged = self.call.types.map(|name| name.and_then(Symbol::known));
         let a = logged[0].ok_or(Caveat::NoType)?;
@@ -65,8 +63,9 @@ impl<'a> ExportProblem<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn complete_sizes(&mut self) -> Result<(), Caveat> {
-        let call = &mut self.call;
+        let call = &mut *self.call;
         if call.dims[Dim::Batch] == Int::ABSENT {
             call.dims[Dim::Batch] = Int::ONE;
         }
@@ -79,12 +78,12 @@ impl<'a> ExportProblem<'a> {
             return Err(Caveat::EmptySize);
         }
         for (matrix, ld) in Dim::LDS.into_iter().enumerate() {
-            let (logged, (rows, columns)) = (self.call.dims[ld].get(), stored(&self.call, matrix));
+            let (logged, (rows, columns)) = (self.call.dims[ld].get(), stored(self.call, matrix));
             self.flag(Caveat::Assumed, logged.is_none());
             // The bench tools themselves raise a leading dimension that is too small.
             self.flag(Caveat::Invalid, logged.is_some_and(|ld| ld < rows));
             self.set(ld, logged.filter(|&ld| ld > 0).unwrap_or(rows));
-            size(&self.call, ld).max(rows).checked_mul(columns).ok_or(Caveat::TooLarge)?;
+            size(self.call, ld).max(rows).checked_mul(columns).ok_or(Caveat::TooLarge)?;
         }
         Ok(())
     }
@@ -95,7 +94,7 @@ impl<'a> ExportProblem<'a> {
 
     /// Turns conjugate transposes of real matrices into plain transposes.
     pub fn drop_real_conjugates(&mut self) {
-        if !is_complex(&self.call) {
+        if !is_complex(self.call) {
             for trans in [&mut self.call.trans_a, &mut self.call.trans_b] {
                 *trans = trans.map(Transpose::of_real);
             }
@@ -104,7 +103,7 @@ impl<'a> ExportProblem<'a> {
 
     /// Sets the compute type to the usual one for A's type, unless it is one of `others`.
     pub fn limit_compute_type(&mut self, others: &[Symbol]) {
-        let usual = match types(&self.call)[0] {
+        let usual = match types(self.call)[0] {
             Symbol::F64_R | Symbol::F64_C => Symbol::F64_R,
             Symbol::I8_R => Symbol::I32_R,
             _ => Symbol::F32_R,
@@ -130,8 +129,15 @@ impl<'a> ExportProblem<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn complete_scalars(&mut self) {
-        let is_complex = is_complex(&self.call);
+        if [self.call.alpha, self.call.beta] != [Scalar::new(1.0, 0.0), Scalar::new(0.0, 0.0)] {
+            self.complete_unusual_scalars();
+        }
+    }
+
+    fn complete_unusual_scalars(&mut self) {
+        let is_complex = is_complex(self.call);
         [self.call.alpha, self.call.beta] =
             [(self.call.alpha, 1.0), (self.call.beta, 0.0)].map(|(scalar, usual)| {
                 let (real, imaginary) = scalar.parts();
@@ -149,17 +155,18 @@ impl<'a> ExportProblem<'a> {
     }
 
     /// Fills in missing and negative strides, with dense ones by default.
+    #[inline(always)]
     pub fn complete_strides(&mut self) {
         let dims = &mut self.call.dims;
         if dims[Dim::StrideD] == Int::ABSENT && dims[Dim::Ldd] == dims[Dim::Ldc] {
             dims[Dim::StrideD] = dims[Dim::StrideC];
         }
-        let is_batch = size(&self.call, Dim::Batch) > 1;
+        let is_batch = size(self.call, Dim::Batch) > 1;
         for (matrix, stride) in Dim::STRIDES.into_iter().enumerate() {
             let logged = self.call.dims[stride].get();
             self.flag(Caveat::Assumed, is_batch && logged.is_none());
             self.flag(Caveat::Invalid, is_batch && logged.is_some_and(|stride| stride < 0));
-            let dense = dense_stride(&self.call, matrix);
+            let dense = dense_stride(self.call, matrix);
             self.set(stride, logged.filter(|&stride| stride >= 0).unwrap_or(dense));
         }
     }
@@ -170,7 +177,7 @@ impl<'a> ExportProblem<'a> {
 
     /// Drops alpha, beta and the strides, and flags a caveat if they were not the defaults.
     pub fn drop_scalars_and_strides(&mut self) {
-        let call = self.call;
+        let call = *self.call;
         let is_usual = |scalar, usual| [Scalar::UNKNOWN, Scalar::new(usual, 0.0)].contains(&scalar);
         let is_sparse = |matrix| compare_stride(&call, matrix).is_ne();
         self.flag(Caveat::NoField, !is_usual(call.alpha, 1.0) || !is_usual(call.beta, 0.0));

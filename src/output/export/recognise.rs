@@ -25,8 +25,10 @@ pub fn is_export(head: &[u8], first_call: Option<&Gemm>) -> bool {
         flavours.flat_map(|fp8| compute_types.map(|name| (fp8, name))).any(|(fp8, compute_type)| {
             let export =
                 Export { target, options: ExportOptions { fp8, ..ExportOptions::default() } };
-            let fitted =
-                export.fitter()(&Gemm { compute_type, validity: Validity::Sound, ..*call });
+            let mut fitted = Vec::new();
+            let logged = Gemm { compute_type, validity: Validity::Sound, ..*call };
+            export.fitter()(&[logged], &mut fitted);
+            let fitted = &fitted[0];
             let starts_head = |count| {
                 let mut line = Vec::new();
                 export.exporter().row(&fitted.call, count, &mut line);

@@ -53,7 +53,7 @@ impl Exporter for RocblasExporter {
             FUNCTIONS.iter().find_map(|row| row.iter().position(|&known| Some(known) == api));
         let batching = match logged {
             Some(batching @ 1..) => batching,
-            _ if size(&problem.call, Dim::Batch) > 1 => STRIDED,
+            _ if size(problem.call, Dim::Batch) > 1 => STRIDED,
             _ => 0,
         };
         if batching == STRIDED {
@@ -61,7 +61,7 @@ impl Exporter for RocblasExporter {
         } else {
             problem.drop_strides();
         }
-        problem.flag(Caveat::AnyStride, self.0 == Style::Yaml && overlaps(&problem.call, 2..4));
+        problem.flag(Caveat::AnyStride, self.0 == Style::Yaml && overlaps(problem.call, 2..4));
         problem.call.api = Some(pick_functions(problem)?[batching]);
         problem.flag(Caveat::Tf32, problem.call.compute_type == Some(Symbol::XF32_R));
         if is_plain(problem.call.api) {
@@ -123,7 +123,7 @@ impl Exporter for RocblasExporter {
 /// Picks the row of `FUNCTIONS` that supports the call's types, preferring the logged one.
 fn pick_functions(problem: &mut ExportProblem<'_>) -> Result<[Symbol; 3], Caveat> {
     let [plain, ex, ex3] = FUNCTIONS;
-    let call = problem.call;
+    let call = *problem.call;
     let types @ [a, b, c, d] = problem::types(&call);
     let is_composite = call.compute_type.is_some_and(Symbol::is_composite_type);
     problem.call.fp8 = None;

@@ -42,7 +42,7 @@ struct TensileExporter(IndexMap<Gemm, String>);
 
 impl Exporter for TensileExporter {
     fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
-        let [a, b, c, d] = problem::types(&problem.call);
+        let [a, b, c, d] = problem::types(problem.call);
         let is_supported = match a {
             Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => b == a && c == a,
             Symbol::F16_R | Symbol::BF16_R => b == a && (c == a || c == Symbol::F32_R),
@@ -65,7 +65,7 @@ impl Exporter for TensileExporter {
             (Symbol::F32_R, _) => &[Symbol::XF32_R],
             _ => &[],
         });
-        let call @ Gemm { options, .. } = problem.call;
+        let call @ Gemm { options, .. } = *problem.call;
         problem.limit_options(|key, value| match key {
             OptionKey::Activation | OptionKey::AlphaVector => !options.has(OptionKey::Gradient),
             OptionKey::Bias => problem::has_plain_bias(&call),

@@ -29,8 +29,8 @@ fn halves() -> (&'static str, &'static str) {
 
 impl Exporter for TorchBenchExporter {
     fn fit(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
-        let [a, b, _, d] = problem::types(&problem.call);
-        let is_batch = size(&problem.call, Dim::Batch) > 1;
+        let [a, b, _, d] = problem::types(problem.call);
+        let is_batch = size(problem.call, Dim::Batch) > 1;
         let is_supported = match a {
             Symbol::F32_R | Symbol::F64_R | Symbol::F32_C | Symbol::F64_C => b == a && d == a,
             Symbol::I8_R => b == a && d == Symbol::I32_R && !is_batch,
@@ -46,7 +46,7 @@ impl Exporter for TorchBenchExporter {
             problem.limit_compute_type(if a == Symbol::F32_R { &[Symbol::XF32_R] } else { &[] });
         }
         problem.call.compute_type.take_if(|&mut name| name != Symbol::XF32_R);
-        let call @ Gemm { options, .. } = problem.call;
+        let call @ Gemm { options, .. } = *problem.call;
         problem.limit_options(|key, value| match key {
             OptionKey::Bias | OptionKey::BiasType => problem::has_plain_bias(&call),
             OptionKey::Activation => {
@@ -70,7 +70,7 @@ impl Exporter for TorchBenchExporter {
             (problem.call.alpha, problem.call.beta) =
                 (Scalar::new(1.0, 0.0), Scalar::new(0.0, 0.0));
         }
-        problem.flag(Caveat::Unfused, !is_fused(&problem.call));
+        problem.flag(Caveat::Unfused, !is_fused(problem.call));
         if is_batch {
             problem.complete_strides();
         } else {
@@ -78,10 +78,10 @@ impl Exporter for TorchBenchExporter {
         }
         // PyTorch writes the result over C, and raises a leading dimension no more than a library does.
         for matrix in 0..4 {
-            let (ld, (rows, _)) = (Dim::LDS[matrix], problem::stored(&problem.call, matrix));
-            problem.set(ld, size(&problem.call, ld).max(rows));
+            let (ld, (rows, _)) = (Dim::LDS[matrix], problem::stored(problem.call, matrix));
+            problem.set(ld, size(problem.call, ld).max(rows));
         }
-        let call = &mut problem.call;
+        let call = &mut *problem.call;
         (call.dims[Dim::Ldc], call.dims[Dim::StrideC], call.types[2]) =
             (Int::ABSENT, Int::ABSENT, None);
         // The script takes the FP8 encoding that its GPU has.

@@ -33,15 +33,15 @@ impl Exporter for TunableopExporter {
         problem.drop_real_conjugates();
         problem.drop_scalars_and_strides();
         // A batch of one stays batched if PyTorch recorded it so, since lookups go by operator.
-        let is_batched = size(&problem.call, Dim::Batch) > 1
+        let is_batched = size(problem.call, Dim::Batch) > 1
             || (logged.dims[Dim::Batch] != Int::ABSENT && has_key(logged));
-        let types @ [a, b, _, d] = problem::types(&problem.call);
+        let types @ [a, b, _, d] = problem::types(problem.call);
         if is_fp8(a) && is_fp8(b) && problem::mixes_with_fp8(d) {
             problem.call.fp8 = problem.call.fp8.or(logged.fp8);
             let key = self.scaled_key(problem)?;
             fit_scaled(problem, is_batched)?;
             problem.call.detail = key.into();
-        } else if types == [a; 4] && !is_fp8(a) && type_name(a, &problem.call).is_some() {
+        } else if types == [a; 4] && !is_fp8(a) && type_name(a, problem.call).is_some() {
             fit_unscaled(problem, is_batched)?;
         } else {
             return Err(Caveat::Types);
@@ -49,14 +49,14 @@ impl Exporter for TunableopExporter {
         problem.call.api = None;
         problem.call.dims[Dim::Ldc] =
             std::mem::replace(&mut problem.call.dims[Dim::Ldd], Int::ABSENT);
-        let keeps_padding = has_key(logged) || !throws_for_padding(&problem.call);
+        let keeps_padding = has_key(logged) || !throws_for_padding(problem.call);
         problem.flag(
             Caveat::Rebuilt,
-            !is_rebuilt_as_logged(&problem.call) || throws_for_padding(&problem.call),
+            !is_rebuilt_as_logged(problem.call) || throws_for_padding(problem.call),
         );
         for (matrix, ld) in Dim::LDS.into_iter().enumerate().take(3) {
-            let logged = if keeps_padding { size(&problem.call, ld) } else { 0 };
-            problem.set(ld, logged.max(stored(&problem.call, matrix).0));
+            let logged = if keeps_padding { size(problem.call, ld) } else { 0 };
+            problem.set(ld, logged.max(stored(problem.call, matrix).0));
         }
         if !is_batched {
             problem.call.dims[Dim::Batch] = Int::ABSENT;
@@ -139,7 +139,7 @@ fn has_key(logged: &Gemm) -> bool {
 }
 
 fn fit_unscaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(), Caveat> {
-    let (call, options) = (problem.call, problem.call.options);
+    let (call, options) = (*problem.call, problem.call.options);
     let (transposes, a_type) = ([call.trans_a, call.trans_b], problem::types(&call)[0]);
     if transposes.contains(&Some(Transpose::C)) {
         return Err(Caveat::Throws);
@@ -172,7 +172,7 @@ fn fit_unscaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(),
 }
 
 fn fit_scaled(problem: &mut ExportProblem<'_>, is_batched: bool) -> Result<(), Caveat> {
-    let (call, options) = (problem.call, problem.call.options);
+    let (call, options) = (*problem.call, problem.call.options);
     let [a, b, _, d] = problem::types(&call);
     let is_aligned = [Dim::M, Dim::K].iter().all(|&dim| size(&call, dim) % 16 == 0);
     let is_tn = (call.trans_a, call.trans_b) == (Some(Transpose::T), Some(Transpose::N));

@@ -8,7 +8,7 @@ use super::stencil::{LONG_BYTES, Stencil};
 use super::{CachedParse, LineHasher};
 
 use crate::parse::Slot;
-use crate::vector::{BLOCK_BYTES, Folding};
+use crate::vector::{self, BLOCK_BYTES, Folding, Simd};
 
 const MAX_BYTES: usize = if cfg!(any(test, fuzzing)) { 16 << 10 } else { 3 << 20 };
 /// Far more than the layouts that fit, so that nearly every list has one.
@@ -39,6 +39,7 @@ pub struct Layouts {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct LayoutHash(u32);
 
+#[repr(align(64))]
 pub struct Layout {
     hash: LayoutHash,
     next: Id,
@@ -53,18 +54,37 @@ pub struct Layout {
 impl Layouts {
     /// The layout of the record at the start of `text`, or else the hash to pass to `learn`.
     #[inline(always)]
-    pub fn find(&self, text: &[u8]) -> Result<&Layout, LayoutHash> {
-        let hash = LayoutHash((self.hasher.hash(text, Folding::HexDigits) >> 32) as u32);
+    pub fn find(&self, simd: Simd, text: &[u8]) -> Result<&Layout, LayoutHash> {
+        let (hash, _) = self.hash(simd, text);
+        self.find_hashed(simd, text, hash).ok_or(hash)
+    }
+
+    /// The hash of the line that `text` starts with, and how many bytes it covers.
+    #[inline(always)]
+    pub fn hash(&self, simd: Simd, text: &[u8]) -> (LayoutHash, usize) {
+        let (hash, len) = self.hasher.hash(simd, text, Folding::HexDigits);
+        (LayoutHash((hash >> 32) as u32), len)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, hash: LayoutHash) {
+        if let Some(layout) = self.all.get(usize::from(self.first(hash))) {
+            vector::prefetch_whole(layout);
+        }
+    }
+
+    #[inline(always)]
+    pub fn find_hashed(&self, simd: Simd, text: &[u8], hash: LayoutHash) -> Option<&Layout> {
         // A number is read as a whole word, which may reach past the end of its record.
         let text = &text[..text.len().saturating_sub(size_of::<u64>())];
         let mut id = self.first(hash);
         while let Some(layout) = self.all.get(usize::from(id)) {
-            if layout.hash == hash && layout.stencil.matches_prefix(text) {
-                return Ok(layout);
+            if layout.hash == hash && layout.stencil.matches_prefix(simd, text) {
+                return Some(layout);
             }
             id = layout.next;
         }
-        Err(hash)
+        None
     }
 
     /// Caches the layout of the record at the start of `text`, from its plain parse.
@@ -76,7 +96,9 @@ impl Layouts {
         mut cached: CachedParse,
     ) {
         // Stencils compare whole blocks, so near the end of the text even a cached layout misses.
-        if slots.is_empty() || text.len() < cached.decided_by as usize + 2 * BLOCK_BYTES {
+        if slots.is_empty()
+            || text.len() < cached.decided_by as usize + BLOCK_BYTES + size_of::<u64>()
+        {
             return;
         }
         let next = self.first(hash);

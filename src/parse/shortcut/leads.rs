@@ -7,6 +7,7 @@ use super::count_line_feeds;
 use super::stencil::Stencil;
 use crate::parse::openings::{Openings, starts_word};
 use crate::parse::{LogFormat, leading_count};
+use crate::vector::Simd;
 
 const MAX_LEADS: usize = 6;
 const MAX_LEAD_BYTES: usize = 256;
@@ -33,12 +34,13 @@ impl Leads {
     #[inline(always)]
     pub fn find(
         &self,
+        simd: Simd,
         text: &[u8],
         range: Range<usize>,
     ) -> Option<(usize, &'static LogFormat, u64)> {
         for lead in &self.known {
             let start = range.start + lead.len;
-            if start < range.end && lead.stencil.matches_prefix(&text[range.start..]) {
+            if start < range.end && lead.stencil.matches_short_prefix(simd, &text[range.start..]) {
                 return Some((start, lead.format, lead.line_feeds));
             }
         }

@@ -9,10 +9,10 @@ use std::ops::Range;
 use hashbrown::HashTable;
 
 use super::leads::is_context_free;
-use super::{CachedParse, LineHasher, count_line_feeds, prefetch_after};
+use super::{CachedParse, LineHasher, count_line_feeds, prefetch_far_after};
 use crate::gemm::Gemm;
 use crate::parse::{ParseStats, RecordKind, Sink};
-use crate::vector::Folding;
+use crate::vector::{Folding, Simd};
 
 const MAX_ENTRIES: usize = if cfg!(any(test, fuzzing)) { 24 } else { 4096 };
 const MAX_TEXT_BYTES: usize = 512 * MAX_ENTRIES;
@@ -89,6 +89,12 @@ impl Memo {
         self.chunk += 1;
     }
 
+    /// Counts records that were read without the memo.
+    #[inline(always)]
+    pub fn pass(&mut self, records: u32) {
+        self.bypass = self.bypass.saturating_sub(records);
+    }
+
     /// Reads records for as long as each guess matches, lead included, so that no opening has to be
     /// searched for. Returns the offset at which it stopped.
     #[inline(always)]
@@ -109,7 +115,7 @@ impl Memo {
             if !entry.has_lead || at + lead_len >= range.end || !text[at..].starts_with(expected) {
                 break;
             }
-            prefetch_after(&text[at..]);
+            prefetch_far_after(&text[at..]);
             stats.line_feeds += u64::from(entry.lead_line_feeds);
             at += lead_len + self.replay(self.guess(), stats, sink);
         }
@@ -120,6 +126,7 @@ impl Memo {
     #[inline(always)]
     pub fn recall(
         &mut self,
+        simd: Simd,
         text: &[u8],
         stats: &mut ParseStats,
         sink: &mut impl Sink,
@@ -131,7 +138,7 @@ impl Memo {
         if self.matches_prefix(text, self.guess()) {
             return Ok(self.replay(self.guess(), stats, sink));
         }
-        let hash = self.hasher.hash(text, Folding::None);
+        let (hash, _) = self.hasher.hash(simd, text, Folding::None);
         let mut candidates = self.by_line.iter_hash(hash).take(MAX_CANDIDATES);
         let found = candidates.find(|&&(other, id)| other == hash && self.matches_prefix(text, id));
         let &(_, id) = found.ok_or(Some(MemoVacancy(hash)))?;

@@ -7,6 +7,7 @@ mod memo;
 mod numbers;
 mod repeats;
 mod stencil;
+mod streak;
 #[cfg(test)]
 mod tests;
 
@@ -15,17 +16,18 @@ pub use layouts::{Layout, Layouts};
 pub use leads::Leads;
 pub use memo::Memo;
 pub use repeats::Repeats;
+pub use streak::read_streak;
 
 use super::{Outcome, Parsed, RecordKind};
 use crate::gemm::{Dim, Gemm, Validity};
-use crate::vector::{self, Folding};
+use crate::vector::{self, Folding, Simd};
 
 /// Longer records are left to the plain parser.
 pub const MAX_CACHED_BYTES: usize = 4096;
 
 /// How far ahead the text is prefetched, and how much of it at a time.
 const PREFETCH_DISTANCE: usize = 1536;
-pub const PREFETCHED_BYTES: usize = 320;
+const PREFETCHED_BYTES: usize = 320;
 
 /// A parse that holds for any text with the same first `decided_by` bytes.
 #[derive(Clone, Copy)]
@@ -73,14 +75,15 @@ impl Default for LineHasher {
 }
 
 impl LineHasher {
+    /// Also returns how many bytes were hashed.
     #[inline(always)]
-    fn hash(self, text: &[u8], folding: Folding) -> u64 {
+    fn hash(self, simd: Simd, text: &[u8], folding: Folding) -> (u64, usize) {
         const MAX_HASHED_BYTES: usize = 1024;
-        let checksum =
-            vector::line_checksum(text[..text.len().min(MAX_HASHED_BYTES)].as_chunks().0, folding);
+        let (checksum, len) =
+            simd.line_checksum(text[..text.len().min(MAX_HASHED_BYTES)].as_chunks().0, folding);
         let [low, high] = [checksum as u64 ^ self.0[0], (checksum >> 64) as u64 ^ self.0[1]];
         let product = u128::from(low) * u128::from(high);
-        product as u64 ^ (product >> 64) as u64
+        (product as u64 ^ (product >> 64) as u64, len)
     }
 }
 
@@ -90,6 +93,25 @@ impl LineHasher {
 pub fn prefetch_after(text: &[u8]) {
     for at in (0..PREFETCHED_BYTES).step_by(64) {
         vector::prefetch(text, PREFETCH_DISTANCE + at);
+    }
+}
+
+/// Like [`prefetch_after`], for a reader that is so quick that memory alone sets its pace.
+#[inline(always)]
+fn prefetch_far_after(text: &[u8]) {
+    const DISTANCE: usize = 4096;
+    for at in (0..PREFETCHED_BYTES).step_by(64) {
+        vector::prefetch_far(text, DISTANCE + at);
+    }
+}
+
+/// Prefetches the rest of the text ahead of a record of `len` bytes, beyond [`prefetch_after`].
+#[inline(always)]
+pub fn prefetch_after_long(record: &[u8], len: usize) {
+    let mut at = PREFETCHED_BYTES;
+    while at < len {
+        prefetch_after(&record[at..]);
+        at += PREFETCHED_BYTES;
     }
 }
 

@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use super::MAX_CACHED_BYTES;
 use super::stencil::Stencil;
 use crate::gemm::{Dim, Dims, Gemm, Int, Scalar};
 use crate::parse::syntax::value;
 use crate::parse::{Real, Role, Slot};
-use crate::vector;
+use crate::vector::{DigitWords, Simd};
 
-const WORD_DIGITS: usize = 8;
+const WORD_DIGITS: usize = DigitWords::MAX_DIGITS;
 
 #[derive(Default)]
 pub struct Numbers {
@@ -28,36 +27,6 @@ struct OtherNumbers {
     /// The digits of long dims before their last eight.
     high_digits: Option<[DigitWords; Dim::COUNT / 4]>,
     reals: Vec<(Real, Range<usize>)>,
-}
-
-/// Four numbers of up to eight digits. One of no digits reads as 0.
-#[derive(Clone, Copy)]
-struct DigitWords {
-    starts: [u16; 4],
-    /// The bits of each word that follow its number.
-    unused_bits: [u8; 4],
-}
-
-impl Default for DigitWords {
-    fn default() -> Self {
-        Self { starts: [0; 4], unused_bits: [u64::BITS as u8; 4] }
-    }
-}
-
-impl DigitWords {
-    fn set(&mut self, index: usize, span: Range<usize>) {
-        (self.starts[index], self.unused_bits[index]) =
-            (span.start as u16, 8 * (WORD_DIGITS - span.len()) as u8);
-    }
-
-    #[inline(always)]
-    fn read(&self, word: impl Fn(usize) -> u64) -> [u64; 4] {
-        let [a, b, c, d] = self.starts;
-        vector::decimals(
-            [word(a.into()), word(b.into()), word(c.into()), word(d.into())],
-            self.unused_bits,
-        )
-    }
 }
 
 impl Numbers {
@@ -142,44 +111,25 @@ impl Numbers {
         })
     }
 
-    /// Adds the numbers of a record to its layout's `dims`. `text` must go on for a word after it.
+    /// Sets `dims` to a record's, from those of its layout. `text` must go on for a word after it.
     #[inline(always)]
-    pub fn read_dims(&self, text: &[u8], dims: &Dims) -> Dims {
-        let mut dims = *dims;
+    pub fn read_dims(&self, simd: Simd, text: &[u8], known: &Dims, dims: &mut Dims) {
         // Far from the end of the text, no word needs a check of its bounds.
-        match text.first_chunk::<{ MAX_CACHED_BYTES + WORD_DIGITS }>() {
-            Some(window) => add_to_dims(
-                &mut dims,
-                &self.dims,
-                1,
-                #[inline(always)]
-                |start| word_at(window, start % MAX_CACHED_BYTES),
-            ),
-            None => add_to_dims(
-                &mut dims,
-                &self.dims,
-                1,
-                #[inline(always)]
-                |start| word_at(text, start),
-            ),
+        match text.first_chunk::<{ u16::MAX as usize + WORD_DIGITS }>() {
+            Some(window) => add_numbers(simd, window, &self.dims, 1, known, dims),
+            None => add_numbers(simd, text, &self.dims, 1, known, dims),
         }
         if let Some(high_digits) = self.others.as_ref().and_then(|it| it.high_digits.as_ref()) {
-            add_to_dims(
-                &mut dims,
-                high_digits,
-                10_u64.pow(WORD_DIGITS as u32),
-                #[inline(always)]
-                |start| word_at(text, start),
-            );
+            add_numbers(simd, text, high_digits, 10_u64.pow(WORD_DIGITS as u32), &{ *dims }, dims);
         }
-        dims
     }
 
     /// Fills in the other numbers of `gemm`, which is a copy of its layout's.
     #[inline(always)]
-    pub fn read_others(&self, text: &[u8], gemm: &mut Gemm) {
+    pub fn read_others(&self, simd: Simd, text: &[u8], gemm: &mut Gemm) {
         let Some(others) = &self.others else { return };
-        let [count, whole, fraction, _] = others.words.read(
+        let [count, whole, fraction, _] = simd.decimals(
+            &others.words,
             #[inline(always)]
             |start| word_at(text, start),
         );
@@ -192,17 +142,26 @@ impl Numbers {
     }
 }
 
+/// Sets `sums` to `dims` plus the scaled numbers of `text`. They are written where they are needed,
+/// since a copy with wider vectors would have to wait for these stores to finish.
 #[inline(always)]
-fn add_to_dims(
-    dims: &mut Dims,
-    words: &[DigitWords; Dim::COUNT / 4],
+fn add_numbers(
+    simd: Simd,
+    text: &[u8],
+    digits: &[DigitWords; Dim::COUNT / 4],
     scale: u64,
-    word: impl Fn(usize) -> u64 + Copy,
+    dims: &Dims,
+    sums: &mut Dims,
 ) {
-    for (dims, words) in dims.0.as_chunks_mut::<4>().0.iter_mut().zip(words) {
-        for (dim, number) in dims.iter_mut().zip(words.read(word)) {
-            *dim = Int::from_bits(dim.to_bits().wrapping_add(number * scale));
-        }
+    for (group, digits) in digits.iter().enumerate() {
+        let numbers = simd.decimals(
+            digits,
+            #[inline(always)]
+            |start| word_at(text, start),
+        );
+        let dims = dims.0.as_chunks::<4>().0[group];
+        let sum = |i: usize| Int::from_bits(dims[i].to_bits().wrapping_add(numbers[i] * scale));
+        sums.0.as_chunks_mut().0[group] = [sum(0), sum(1), sum(2), sum(3)];
     }
 }
 

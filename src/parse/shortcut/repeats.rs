@@ -34,12 +34,28 @@ impl Repeats {
         self.chunk += 1;
     }
 
+    /// Whether the log has lately had too few repeats to look for them.
+    #[inline(always)]
+    pub fn is_bypassed(&self) -> bool {
+        self.bypass > 0
+    }
+
+    /// Counts records that were read without this cache.
+    #[inline(always)]
+    pub fn pass(&mut self, records: u32) {
+        self.bypass = self.bypass.saturating_sub(records);
+    }
+
+    #[cfg(test)]
+    pub fn bypass_for_ever(&mut self) {
+        self.bypass = u32::MAX;
+    }
+
     /// The sink's handle for an earlier call of this layout, which is named by its serial number.
     #[inline(always)]
     pub fn find(&mut self, layout: u64, dims: &Dims) -> Result<u32, Option<RepeatVacancy>> {
         const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-        if self.bypass > 0 {
-            self.bypass -= 1;
+        if self.is_bypassed() {
             return Err(None);
         }
         let [m, n, k, batch] = [Dim::M, Dim::N, Dim::K, Dim::Batch].map(|dim| dims[dim].to_bits());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::vector::{self, BLOCK_BYTES, Bounds};
+use crate::vector::{BLOCK_BYTES, Bounds, Simd};
 
 /// A longer stencil is checked at its end first.
 pub const LONG_BYTES: usize = 768;
@@ -44,14 +44,25 @@ impl Stencil {
         size_of_val(&*self.bounds)
     }
 
+    /// Like [`Self::matches_prefix`], but quicker for a stencil of one block and no addresses.
+    #[inline(always)]
+    pub fn matches_short_prefix(&self, simd: Simd, text: &[u8]) -> bool {
+        match (&*self.bounds, text.first_chunk()) {
+            (bounds @ [_], Some(block)) if !self.has_hex => {
+                simd.within_bounds(std::array::from_ref(block), bounds, false)
+            }
+            _ => self.matches_prefix(simd, text),
+        }
+    }
+
     /// Whether `text` starts with a match. False if it ends before the stencil's last block does.
     #[inline(always)]
-    pub fn matches_prefix(&self, text: &[u8]) -> bool {
+    pub fn matches_prefix(&self, simd: Simd, text: &[u8]) -> bool {
         let Some(blocks) = text.as_chunks().0.get(..self.bounds.len()) else { return false };
         // A text whose numbers have other lengths differs at the end, which spares a long comparison.
         let tail = self.bounds.len().saturating_sub(2);
         (self.bounds.len() <= LONG_BYTES / BLOCK_BYTES
-            || vector::within_bounds(&blocks[tail..], &self.bounds[tail..], false))
-            && vector::within_bounds(blocks, &self.bounds, self.has_hex)
+            || simd.within_bounds(&blocks[tail..], &self.bounds[tail..], false))
+            && simd.within_bounds(blocks, &self.bounds, self.has_hex)
     }
 }

@@ -8,6 +8,7 @@ use crate::gemm::Gemm;
 use crate::parse::formats::FORMATS;
 use crate::parse::{PlainParser, Sink};
 use crate::testing::{fill, noisy_log, scan, scanner, seeded};
+use crate::vector::Simd;
 
 const GEMM: &str = "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 \
                     --lda # --ldb # --beta 0 --ldc #\n";
@@ -17,9 +18,10 @@ proptest! {
 
     #[test]
     fn shortcuts_agree_with_the_plain_parser(first in noisy_log(), second in noisy_log()) {
-        let mut learning = scanner();
-        for log in [&first, &second, &first] {
-            prop_assert_eq!(scan(&mut learning, log), scan(&mut scanner().without_shortcuts(), log));
+        for mut learning in [scanner(), scanner().without_repeats()] {
+            for log in [&first, &second, &first] {
+                prop_assert_eq!(scan(&mut learning, log), scan(&mut scanner().without_shortcuts(), log));
+            }
         }
     }
 
@@ -39,22 +41,22 @@ proptest! {
 /// The properties above would also hold if no shortcut were ever taken; this test rules that out.
 #[test]
 fn a_learned_layout_reads_other_numbers() {
-    let padding = " ".repeat(64);
+    let padding = " ".repeat(128);
     let mut read = 0;
     for lengths in 0..100 {
         let [learned, other] = [1, 2].map(|digits| fill(GEMM, lengths, digits) + &padding);
         let (mut layouts, mut plain) = (Layouts::default(), PlainParser::default());
         let (parsed, slots) = (plain.parse(learned.as_bytes(), 0, &FORMATS[0]), plain.slots);
         let cached = CachedParse::new(learned.as_bytes(), &parsed).unwrap();
-        let hash = layouts.find(learned.as_bytes()).err().unwrap();
+        let hash = layouts.find(Simd::widest(), learned.as_bytes()).err().unwrap();
         layouts.learn(hash, learned.as_bytes(), &slots, cached);
 
-        let Ok(layout) = layouts.find(other.as_bytes()) else {
+        let Ok(layout) = layouts.find(Simd::widest(), other.as_bytes()) else {
             assert!(slots.iter().any(|slot| slot.span.len() > 16), "{other}");
             continue;
         };
         let mut gemm = layout.cached.gemm.unwrap();
-        gemm.dims = layout.numbers.read_dims(other.as_bytes(), &gemm.dims);
+        layout.numbers.read_dims(Simd::widest(), other.as_bytes(), &{ gemm.dims }, &mut gemm.dims);
         let parsed = PlainParser::default().parse(other.as_bytes(), 0, &FORMATS[0]);
         assert_eq!(Some(gemm), CachedParse::new(other.as_bytes(), &parsed).unwrap().gemm);
         read += 1;
@@ -75,7 +77,7 @@ fn a_repeated_call_reaches_the_sink_as_a_repeat() {
     }
     let sound = GEMM.replace('\n', " -i 1\n");
     let step: String = (0..10).map(|digits| fill(&sound, 5, digits)).collect();
-    let (log, mut sink) = (step.repeat(30) + &" ".repeat(64), Counting(Vec::new(), 0));
+    let (log, mut sink) = (step.repeat(30) + &" ".repeat(128), Counting(Vec::new(), 0));
     scanner().scan(log.as_bytes(), 0..log.len(), &mut sink);
     assert_eq!((sink.0.len(), sink.1), (10, 290));
 

@@ -5,6 +5,7 @@ use super::json_lines;
 use crate::gemm::Gemm;
 use crate::parse::shortcut::{CachedParse, Layouts, MAX_CACHED_BYTES, prefetch_after};
 use crate::parse::{RecordKind, Sink, Slot};
+use crate::vector::{self, Simd};
 
 /// The layouts of the rows below one header.
 #[derive(Default)]
@@ -23,21 +24,21 @@ impl RowLayouts {
         line_feeds: &mut u64,
         sink: &mut dyn Sink,
     ) -> (usize, u64) {
-        crate::vector::widest(
+        vector::widest(
             #[inline(always)]
-            || {
+            |simd| {
                 let (mut at, mut rows) = (0, 0);
-                while let Ok(layout) = self.layouts.find(&text[at..])
-                    && let CachedParse { gemm: Some(gemm), len, line_feeds: own_line_feeds, .. } =
-                        &layout.cached
+                while let Ok(layout) = self.layouts.find(simd, &text[at..])
+                    && let CachedParse {
+                        gemm: Some(known), len, line_feeds: own_line_feeds, ..
+                    } = &layout.cached
                     && at + *len as usize <= limit
                     && (text[at] != b'{' || !has_leading_zero(&text[at..][..*len as usize]))
                 {
                     prefetch_after(&text[at..]);
-                    let dims = layout.numbers.read_dims(&text[at..], &gemm.dims);
-                    let (_, gemm) = sink.call(gemm, *line_feeds);
-                    gemm.dims = dims;
-                    layout.numbers.read_others(&text[at..], gemm);
+                    let (_, gemm) = sink.call(known, *line_feeds);
+                    layout.numbers.read_dims(simd, &text[at..], &known.dims, &mut gemm.dims);
+                    layout.numbers.read_others(simd, &text[at..], gemm);
                     *line_feeds += u64::from(*own_line_feeds);
                     (at, rows) = (at + *len as usize, rows + 1);
                 }
@@ -50,7 +51,9 @@ impl RowLayouts {
     pub fn learn(&mut self, text: &[u8], len: usize, header: &TableHeader, gemm: Gemm) {
         // The line feed of a CRLF would otherwise be read as an empty row of its own.
         let len = len + usize::from(text[len - 1..].starts_with(b"\r\n"));
-        let (line, Err(hash)) = (&text[..len], self.layouts.find(text)) else { return };
+        let (line, Err(hash)) = (&text[..len], self.layouts.find(Simd::widest(), text)) else {
+            return;
+        };
         if len > MAX_CACHED_BYTES || !line.ends_with(b"\n") {
             return;
         }

@@ -109,9 +109,9 @@ impl ChunkScan<'_> {
                 State::Outside => Ok(self.outside(log_scanner)),
                 State::Members => self.members(),
                 State::Events => {
-                    let next = vector::widest_for_json(
+                    let next = vector::widest(
                         #[inline(always)]
-                        || self.events(),
+                        |_| self.events(),
                     );
                     self.push_at(
                         self.json.at,

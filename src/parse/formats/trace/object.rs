@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::json::{Fault, Json, nested_len};
 use super::{MAX_EVENT_BYTES, MAX_NESTING};
-use crate::vector::{self, JSON_BLOCK_BYTES, JsonObject};
+use crate::vector::{BLOCK_BYTES, JsonObject, Simd};
 
 /// Nearly every event has fewer blocks than this.
 const USUAL_BLOCKS: usize = 64;
@@ -42,7 +42,7 @@ impl QuoteIndex {
     #[inline(always)]
     pub fn object<'a>(&mut self, text: &'a [u8]) -> Result<Object<'a, '_>, Fault> {
         let JsonObject { len, is_sound, line_feeds, inner, objects } =
-            match vector::json_object(text.as_chunks().0, &mut self.0) {
+            match Simd::widest().json_object(text.as_chunks().0, &mut self.0) {
                 Some(object) => object,
                 None => self.long_object(text)?,
             };
@@ -63,15 +63,15 @@ impl QuoteIndex {
     /// An object that is longer than the index, or that reaches the last, partial block of `text`.
     #[cold]
     fn long_object(&mut self, text: &[u8]) -> Result<JsonObject, Fault> {
-        while self.0.len() * JSON_BLOCK_BYTES < text.len() {
+        while self.0.len() * BLOCK_BYTES < text.len() {
             self.0.resize(2 * self.0.len(), 0);
-            if let Some(object) = vector::json_object(text.as_chunks().0, &mut self.0) {
+            if let Some(object) = Simd::widest().json_object(text.as_chunks().0, &mut self.0) {
                 return Ok(object);
             }
         }
-        let padded = [text, &[b' '; JSON_BLOCK_BYTES]].concat();
+        let padded = [text, &[b' '; BLOCK_BYTES]].concat();
         let fault = || nested_len(text).err().unwrap_or(Fault::Unfinished);
-        vector::json_object(padded.as_chunks().0, &mut self.0).ok_or_else(fault)
+        Simd::widest().json_object(padded.as_chunks().0, &mut self.0).ok_or_else(fault)
     }
 }
 
@@ -93,8 +93,8 @@ impl<'a, 'i> Object<'a, 'i> {
     /// Like [`Self::members`], for a caller that only [seeks](Members::seek) a few of them.
     #[inline(always)]
     pub fn strings(&self, from: usize) -> Members<'a, 'i> {
-        let block = from / JSON_BLOCK_BYTES;
-        let quotes = self.quotes[block] & u64::MAX << (from % JSON_BLOCK_BYTES);
+        let block = from / BLOCK_BYTES;
+        let quotes = self.quotes[block] & u64::MAX << (from % BLOCK_BYTES);
         Members { object: self.clone(), block, quotes, key: None, has_stray_quote: false }
     }
 }
@@ -174,10 +174,10 @@ impl<'a> Members<'a, '_> {
     fn next_quote(&mut self) -> Option<usize> {
         while self.quotes == 0 {
             self.block += 1;
-            let is_inside = self.block * JSON_BLOCK_BYTES < self.object.text.len();
+            let is_inside = self.block * BLOCK_BYTES < self.object.text.len();
             self.quotes = *self.object.quotes.get(self.block).filter(|_| is_inside)?;
         }
-        let quote = self.block * JSON_BLOCK_BYTES + self.quotes.trailing_zeros() as usize;
+        let quote = self.block * BLOCK_BYTES + self.quotes.trailing_zeros() as usize;
         self.quotes &= self.quotes - 1;
         Some(quote)
     }
