@@ -90,6 +90,23 @@ fn a_repeated_call_reaches_the_sink_as_a_repeat() {
 }
 
 #[test]
+fn a_doubtful_call_is_found_in_a_log_that_does_not_repeat() {
+    let record = |n: u32| {
+        let lda = if n == 1700 { 100 } else { 900 };
+        format!(
+            "./rocblas-bench -f gemm -r f32_r --transposeA N --transposeB N -m 500 -n {n} -k 64 \
+             --alpha 1 --lda {lda} --ldb 64 --beta 0 --ldc 500\n"
+        )
+    };
+    let log = (1000..2000).map(record).collect::<String>().into_bytes();
+    let mut calls = Vec::new();
+    scanner().scan(&log, 0..log.len(), &mut calls);
+    let doubtful = calls.iter().filter(|(call, _)| call.is_doubtful()).map(|&(_, line)| line);
+    assert_eq!((calls.len(), doubtful.collect::<Vec<_>>()), (1000, vec![700]));
+    assert_eq!(scan(&mut scanner(), &log), scan(&mut scanner().without_shortcuts(), &log));
+}
+
+#[test]
 fn no_opening_holds_a_digit() {
     let mut openings = FORMATS.iter().flat_map(|format| format.openings);
     assert!(openings.all(|opening| !opening.iter().any(u8::is_ascii_digit)));
