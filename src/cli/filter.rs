@@ -15,19 +15,20 @@ pub const EXAMPLES: &str = "\
 Examples:
   cat big.log | gemmx > out.csv             The distinct problems of a log
   gemmx report trace.json.gz                Where a profiled job's time goes, and what to change
-  gemmx logs/ --count --gpu h100 --cover 90 The few problems that take 90% of the time
+  gemmx logs/ -c --gpu h100 --cover 90      The few problems that take 90% of the time
   gemmx *.log.zst --columns shape,count --sort count --top 20
                                             The shapes that ran most often
   gemmx app.log --where 'a_type=bf16_r' --where 'M>=1024' --to jsonl
   gemmx cublas.log --cover 95 --to hipblaslt-yaml
                                             An NVIDIA workload, for an AMD tuner
   gemmx report logs/ --html logs.html       Totals and charts, for people
-  tail -f app.log | gemmx                   Each new problem as it first runs
+  tail -f app.log | gemmx                   Each new problem as it first runs";
 
+pub const HOW_TO_LOG_IN_SHORT: &str = "\
 To make a library write a log (--help has the recipes for many ranks):
-  ROCBLAS_LAYER=2, HIPBLASLT_LOG_MASK=32, CUBLASLT_LOG_LEVEL=2 or MKL_VERBOSE=1
+  ROCBLAS_LAYER=2, HIPBLASLT_LOG_MASK=32, CUBLASLT_LOG_LEVEL=2 or MKL_VERBOSE=1";
 
-Exit status: 0 done, warnings included; 1 damage, with --strict; 2 bad usage, I/O error or limit.";
+pub const EXIT_STATUSES: &str = "Exit status: 0 done, warnings included; 1 damage, with --strict; 2 bad usage, I/O error or limit.";
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -28,13 +28,14 @@ use output::Output;
 use reading::ReadArgs;
 use status::{Failure, Outcome, Status};
 
+use self::filter::{EXAMPLES, EXIT_STATUSES, HOW_TO_LOG_IN_SHORT};
 use crate::query::HOW_TO_LOG;
 
 /// Print each distinct GEMM of BLAS logs and PyTorch traces once, as CSV.
 #[derive(Parser)]
 #[command(name = "gemmx", version, max_term_width = 100)]
-#[command(after_help = filter::EXAMPLES)]
-#[command(after_long_help = format!("{}\n\n{HOW_TO_LOG}\n\n{}", selection::help(), filter::EXAMPLES))]
+#[command(after_help = [EXAMPLES, HOW_TO_LOG_IN_SHORT, EXIT_STATUSES].join("\n\n"))]
+#[command(after_long_help = [&selection::help(), HOW_TO_LOG, EXAMPLES, EXIT_STATUSES].join("\n\n"))]
 #[command(args_override_self = true, args_conflicts_with_subcommands = true)]
 #[command(disable_help_subcommand = true)]
 struct Cli {

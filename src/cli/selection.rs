@@ -120,7 +120,8 @@ pub fn help() -> String {
     let line = |name: &str, text: &str| format!("  {name:13} {text}\n");
     let columns: String = COLUMNS.iter().map(|column| line(column.name, column.about)).collect();
     let names = |preset| Selection::distinct(Column::list(preset)).column_names().join(", ");
-    let presets = Column::PRESETS.map(|preset| line(preset, &names(preset))).concat();
+    let presets =
+        Column::PRESETS.map(|preset| format!("  {preset}\n    {}\n", names(preset))).concat();
     let sources = Source::names().collect::<Vec<_>>().join(", ");
     let gpus = Gpu::names().collect::<Vec<_>>().join(", ");
     format!("Columns:\n{columns}\nPresets:\n{presets}\nSources:\n  {sources}\n\nGPUs:\n  {gpus}")

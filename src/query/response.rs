@@ -21,7 +21,7 @@ pub const HOW_TO_LOG: &str = "To log each call, run the job with:
     cuBLAS      CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.%i.log
     MKL         MKL_VERBOSE=1, and keep each rank's standard output
     oneDNN      ONEDNN_VERBOSE=1, likewise
-    aiter       nothing for its misses, which go to standard error; AITER_LOG_TUNED_CONFIG=1 for hits
+    aiter       nothing, as its misses go to standard error; AITER_LOG_TUNED_CONFIG=1 adds hits
     PyTorch     torch.profiler.profile(record_shapes=True), and export_chrome_trace
     JAX         also XLA_FLAGS='--xla_gpu_enable_triton_gemm=false
                 --xla_gpu_enable_command_buffer= --xla_gpu_autotune_level=0'

@@ -171,7 +171,9 @@ impl Table {
             value => value,
         };
         let cell = |&at: &RowRef| self.cell(at, ranking.column.row_value().map(exact));
-        order.sort_by_cached_key(|at| Reverse(cell(at).sort_key(self.plan.symbols())));
+        if sort_by_amounts(order, cell).is_none() {
+            order.sort_by_cached_key(|at| Reverse(cell(at).sort_key(self.plan.symbols())));
+        }
         let sort_column_is_empty = order.first().map(cell) == Some(Cell::Empty);
         let amounts = order.iter().map(|at| match cell(at) {
             Cell::Wide(amount) | Cell::Micros(amount) => amount.get(),
@@ -185,4 +187,25 @@ impl Table {
         self.sort_column_is_empty = sort_column_is_empty;
         Ok(())
     }
+}
+
+/// Puts the largest counts or times first, as plain integers, which is several times quicker than by
+/// [`Cell::sort_key`]. `None` if a cell is of another kind or too large, and `order` is then unchanged.
+fn sort_by_amounts(order: &mut [RowRef], cell: impl Fn(&RowRef) -> Cell) -> Option<()> {
+    const MAX_RANK: u128 = u128::MAX >> u32::BITS;
+    let key = |(position, at)| {
+        let rank = match cell(at) {
+            Cell::Empty => MAX_RANK,
+            Cell::Wide(amount) | Cell::Micros(amount) => {
+                (MAX_RANK - 1).checked_sub(amount.get())?
+            }
+            _ => return None,
+        };
+        Some(rank << u32::BITS | u128::from(u32::try_from(position).ok()?))
+    };
+    let mut keys = order.iter().enumerate().map(key).collect::<Option<Vec<_>>>()?;
+    keys.sort_unstable();
+    let sorted: Vec<_> = keys.into_iter().map(|key| order[key as u32 as usize]).collect();
+    order.copy_from_slice(&sorted);
+    Some(())
 }

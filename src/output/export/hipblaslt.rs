@@ -169,6 +169,10 @@ impl HipblasltExporter {
     fn check_versions(&self, problem: &mut ExportProblem<'_>) -> Result<(), Caveat> {
         use OptionKey::*;
         let (options, is_fnuz) = (problem.call.options, problem.call.fp8 == Some(Fp8::Fnuz));
+        problem.flag(Caveat::Complex, problem::is_complex(problem.call));
+        if options.is_empty() && !is_fnuz {
+            return Ok(());
+        }
         let has_block_scale = [ScaleA, ScaleB].into_iter().any(|key| options.number(key) > Some(2));
         if has_block_scale && is_fnuz {
             return Err(Caveat::BlockScales);
@@ -181,7 +185,6 @@ impl HipblasltExporter {
             Caveat::AfterRocm6,
             has_block_scale || is_fnuz || has_new_activation || has_new_option,
         );
-        problem.flag(Caveat::Complex, problem::is_complex(problem.call));
         problem.flag(Caveat::BiasStride, self.0 == Style::Command && options.has(BiasSource));
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! A call being fitted to a target, and the fitting steps that the targets share.
 
+use std::hint::select_unpredictable;
+
 use crate::gemm::{Dim, Fp8, Gemm, Int, OptionKey, OptionValue, Scalar, Source, Symbol, Transpose};
 use crate::output::Caveat;
 use crate::tally::CaveatSet;
@@ -28,8 +30,36 @@ impl<'a> ExportProblem<'a> {
         } else if self.logged.is_doubtful() {
             return Err(Caveat::Doubtful);
         }
-        self.complete_types()?;
-        self.complete_sizes()
+        // Every call is fitted, and not only every problem, so the usual ones skip what they can.
+        if self.has_usual_types() {
+            self.call.fp8 = None;
+        } else {
+            self.complete_types()?;
+        }
+        self.complete_compute_type();
+        let dims = &mut self.call.dims;
+        for (dim, default) in [(Dim::Batch, Int::ONE), (Dim::Ldd, dims[Dim::Ldc])] {
+            dims[dim] = select_unpredictable(dims[dim] == Int::ABSENT, default, dims[dim]);
+        }
+        if self.has_usual_sizes() { Ok(()) } else { self.complete_sizes() }
+    }
+
+    /// Whether all four types are given, and none is FP8 or rare.
+    #[inline(always)]
+    fn has_usual_types(&self) -> bool {
+        let is_usual = |name| matches!(name, Some(Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R));
+        self.call.types.into_iter().fold(true, |all, name| all & is_usual(name))
+    }
+
+    /// Whether the sizes and leading dimensions are known, valid and far from an overflow.
+    #[inline(always)]
+    fn has_usual_sizes(&self) -> bool {
+        let Gemm { dims, trans_a, trans_b, .. } = &*self.call;
+        let sizes = [Dim::M, Dim::N, Dim::K, Dim::Batch].iter().chain(&Dim::LDS);
+        let bits = sizes.fold(0, |any, &dim| any | dims[dim].to_bits().wrapping_sub(1));
+        bits >> 31 == 0
+            && trans_a.and(*trans_b).is_some()
+            && !dims.may_have_short_leading_dimension(self.call.row_dims())
     }
 
     #[inline(always)]
@@ -37,7 +67,6 @@ impl<'a> ExportProblem<'a> {
         self.caveats |= if applies { caveat.into() } else { CaveatSet::NONE };
     }
 
-    #[inline(always)]
     fn complete_types(&mut self) -> Result<(), Caveat> {
         let logged = self.call.types.map(|name| name.and_then(Symbol::known));
         let a = logged[0].ok_or(Caveat::NoType)?;
@@ -53,25 +82,22 @@ impl<'a> ExportProblem<'a> {
         self.call.types = types.map(|(name, _)| Some(name));
         let flavour = self.call.fp8.or(types.iter().find_map(|&(_, flavour)| flavour));
         self.call.fp8 = flavour.filter(|_| types.iter().any(|&(name, _)| is_fp8(name)));
-        // A plain GEMM function has no compute type argument, and computes in A's type.
-        let implied = Some(a).filter(|_| is_plain(self.call.api)).unwrap_or(Symbol::UNKNOWN);
-        self.call.compute_type = Some(match self.call.compute_type.unwrap_or(implied) {
-            Symbol::F32_C => Symbol::F32_R,
-            Symbol::F64_C => Symbol::F64_R,
-            name => name,
-        });
         Ok(())
     }
 
     #[inline(always)]
+    fn complete_compute_type(&mut self) {
+        // A plain GEMM function has no compute type argument, and computes in A's type.
+        let implied = self.call.types[0].filter(|_| is_plain(self.call.api));
+        self.call.compute_type = Some(match self.call.compute_type.or(implied) {
+            Some(Symbol::F32_C) => Symbol::F32_R,
+            Some(Symbol::F64_C) => Symbol::F64_R,
+            name => name.unwrap_or(Symbol::UNKNOWN),
+        });
+    }
+
     fn complete_sizes(&mut self) -> Result<(), Caveat> {
-        let call = &mut *self.call;
-        if call.dims[Dim::Batch] == Int::ABSENT {
-            call.dims[Dim::Batch] = Int::ONE;
-        }
-        if call.dims[Dim::Ldd] == Int::ABSENT {
-            call.dims[Dim::Ldd] = call.dims[Dim::Ldc];
-        }
+        let call = &*self.call;
         if call.trans_a.and(call.trans_b).and(call.dims[Dim::Batch].get()).is_none() {
             return Err(Caveat::NoLayout);
         } else if [Dim::M, Dim::N, Dim::K, Dim::Batch].iter().any(|&dim| size(call, dim) <= 0) {
@@ -157,6 +183,15 @@ impl<'a> ExportProblem<'a> {
     /// Fills in missing and negative strides, with dense ones by default.
     #[inline(always)]
     pub fn complete_strides(&mut self) {
+        let bits =
+            Dim::STRIDES.iter().fold(0, |any, &stride| any | self.call.dims[stride].to_bits());
+        // `Int::ABSENT` and `Int::UNKNOWN` are negative too.
+        if bits.cast_signed() < 0 {
+            self.complete_missing_strides();
+        }
+    }
+
+    fn complete_missing_strides(&mut self) {
         let dims = &mut self.call.dims;
         if dims[Dim::StrideD] == Int::ABSENT && dims[Dim::Ldd] == dims[Dim::Ldc] {
             dims[Dim::StrideD] = dims[Dim::StrideC];
