@@ -19,7 +19,7 @@ const MAX_TEXT_BYTES: usize = 512 * MAX_ENTRIES;
 /// The longest lead that is stored with its record.
 const MAX_LEAD_BYTES: usize = 96;
 /// How many records bypass the memo after it has filled up with too few hits.
-const BYPASS_RECORDS: u32 = 64 * MAX_ENTRIES as u32;
+const BYPASS_RECORDS: u32 = 256 * MAX_ENTRIES as u32;
 
 /// The longest run of records that can be replayed.
 const HISTORY_LEN: usize = 1 << 16;

@@ -6,7 +6,7 @@ use crate::gemm::{Dim, Dims};
 const SLOTS: usize = if cfg!(any(test, fuzzing)) { 16 } else { 1024 };
 /// The cache is bypassed for a while once its misses outnumber its hits by this many.
 const MAX_EXCESS_MISSES: u32 = 2 * SLOTS as u32;
-const BYPASS_RECORDS: u32 = 128 * MAX_EXCESS_MISSES;
+const BYPASS_RECORDS: u32 = 512 * MAX_EXCESS_MISSES;
 
 #[derive(Default)]
 pub struct Repeats {

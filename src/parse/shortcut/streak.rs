@@ -35,7 +35,7 @@ pub fn read_streak(
                 // The next record probably starts as far from this line as this one from the last.
                 let next_start = start + line_len + start.saturating_sub(line_end);
                 let next = layouts.hash(simd, text.get(next_start..).unwrap_or_default());
-                layouts.prefetch(next.0);
+
                 (expected, line_end) = (Some((next_start, next)), start + line_len);
 
                 let Some(layout) = layouts.find_hashed(simd, record, hash) else { break };
@@ -52,6 +52,7 @@ pub fn read_streak(
                         kind = RecordKind::doubtful(gemm.source);
                     }
                 }
+                layouts.prefetch(next.0);
                 stats.record(kind);
                 stats.line_feeds += u64::from(line_feeds);
                 prefetch_after_long(record, len as usize);
