@@ -49,6 +49,10 @@ pub enum Damage {
         "the command goes on in the next line; end its lines with \\, and put nothing before the options"
     )]
     Wrapped,
+    #[error(
+        "the record has no-break spaces, as text from a web page does; replace them with blanks"
+    )]
+    NoBreakSpaces,
     #[error("the shell variable {0} hides a part of the command; write its value in its place")]
     Variable(String),
     #[error(

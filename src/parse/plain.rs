@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use super::formats::FORMATS;
+use super::formats::{FORMATS, no_break};
 use super::openings::Openings;
 use super::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};
 use crate::gemm::Symbols;
@@ -41,9 +41,16 @@ impl PlainParser {
     /// another format, so its length is trimmed to the first such opening inside it.
     pub fn parse(&mut self, text: &[u8], start: usize, format: &LogFormat) -> Parsed {
         self.slots.clear();
-        let (cursor, text) =
-            (Cursor::new(text, start, self.openings, &self.symbols), &text[start..]);
-        let mut parsed = (format.parse)(cursor, &mut self.slots);
+        let cursor = || Cursor::new(text, start, self.openings, &self.symbols);
+        let mut parsed = (format.parse)(cursor(), &mut self.slots);
+        let text = &text[start..];
+        if no_break::may_be_cause(&parsed, text) {
+            match no_break::damage(cursor()) {
+                Some(damage) => return damage,
+                // The whole line has been read for this, so no shortcut may keep the result.
+                None => parsed.decided_by = None,
+            }
+        }
         if let Some(call) = parsed.outcome.calls().iter().find(|call| call.has_lost_name()) {
             parsed.outcome = Outcome::Damaged(call.source, Damage::TooManyNames);
         }

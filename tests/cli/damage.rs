@@ -40,6 +40,27 @@ fn much_damage_is_told_briefly_with_true_lines_deep_in_a_log() {
 }
 
 #[test]
+fn a_record_with_no_break_spaces_is_damage_and_prose_is_not() {
+    let sound = "./rocblas-bench -f gemm -r f32_r --transposeA N --transposeB N -m 48 -n 56 -k 64 \
+                 --alpha 1 --lda 48 --ldb 64 --beta 0 --ldc 48\n";
+    let out = piped(&[], sound.as_bytes()).out;
+    let records = [
+        sound,
+        "hipblaslt-bench --api_method c -m 8 -n 8 -k 8 --transA N --transB N --a_type f16_r\n",
+        "- { function: matmul, M: 8, N: 8, K: 8, transA: N, transB: N, call_count: 1 }\n",
+        "MKL_VERBOSE SGEMM(N,N,8,8,8,0x1,0x2,8,0x3,8,0x4,0x5,8) 1.00us CNR:OFF Dyn:1\n",
+        "[aiter] shape is M:8, N:32, K:64, not found tuned config in a8w8_tuned_gemm.csv, will use default config!\n",
+    ];
+    for (record, space) in records.into_iter().flat_map(|it| [(it, "\u{a0}"), (it, "\u{a0} ")]) {
+        let got = piped(&[], (record.replace(' ', space) + sound).as_bytes());
+        got.expect(0, &out, "<stdin>:1: the record has no-break spaces");
+        assert!(got.err.contains("skipped 1 damaged record"), "{record}{}", got.err);
+    }
+    let prose = "rm -f\u{a0}x; the function:\u{a0}none; its shape\u{a0}is odd; cuBLAS\u{a0}13\n";
+    assert_eq!(piped(&[], (prose.to_owned() + sound).as_bytes()), Run::clean(out));
+}
+
+#[test]
 fn hand_written_commands_get_one_note() {
     let path = testdata("hand-written.log");
     let got = run(&mut gemmx([&path, &path]));

@@ -6,6 +6,7 @@ mod hipblaslt;
 mod losses;
 mod misplaced;
 mod mkl;
+pub mod no_break;
 mod onednn;
 pub mod part;
 mod rocblas;
@@ -39,4 +40,5 @@ pub const FORMATS: &[LogFormat] = &[
     misplaced::ARCHIVE,
     losses::OVERWRITTEN,
     losses::FOLDED_BY_RAY,
+    no_break::FORMAT,
 ];
