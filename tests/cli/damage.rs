@@ -49,6 +49,7 @@ fn a_record_with_no_break_spaces_is_damage_and_prose_is_not() {
         "hipblaslt-bench --api_method c -m 8 -n 8 -k 8 --transA N --transB N --a_type f16_r\n",
         "- { function: matmul, M: 8, N: 8, K: 8, transA: N, transB: N, call_count: 1 }\n",
         "MKL_VERBOSE SGEMM(N,N,8,8,8,0x1,0x2,8,0x3,8,0x4,0x5,8) 1.00us CNR:OFF Dyn:1\n",
+        "I! cuBLAS (v13.1.0) function cublasStatus_t cublasSgemm_v2(cublasHandle_t) called:\n",
         "[aiter] shape is M:8, N:32, K:64, not found tuned config in a8w8_tuned_gemm.csv, will use default config!\n",
     ];
     for (record, space) in records.into_iter().flat_map(|it| [(it, "\u{a0}"), (it, "\u{a0} ")]) {
