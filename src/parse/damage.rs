@@ -78,6 +78,8 @@ pub enum Damage {
     InvalidJson,
     #[error("the trace is cut short, so it may lack calls, and its calls may lack their times")]
     TraceCutShort,
+    #[error("the trace lacks its start, so it may lack calls")]
+    TraceWithoutStart,
     #[error(
         "an operator has the id of an earlier one, as if traces were merged; times may go to the wrong calls"
     )]

@@ -47,11 +47,15 @@ impl ScannedChunk {
 
 pub enum Item {
     TraceStart,
+    /// The closing brace of the trace's object.
+    ObjectEnd,
+    /// Events follow, whether or not their list was seen to open.
+    Events,
     /// The end of a range of `unread_launches`, which starts where the one before it ended.
     UnreadLaunches(usize),
     Event(Event),
     Device(String),
-    /// A list of events has been opened, or closed.
+    /// The trace's object has opened its list of events. A trace that is a bare list has no such item.
     EventsStart,
     EventsEnd,
     /// The text from here to the next event was skipped.
@@ -109,6 +113,7 @@ impl ChunkScan<'_> {
                 State::Outside => Ok(self.outside(log_scanner)),
                 State::Members => self.members(),
                 State::Events => {
+                    self.push_at(self.json.at, Item::Events);
                     let next = vector::widest(
                         #[inline(always)]
                         |_| self.events(),
@@ -160,7 +165,10 @@ impl ChunkScan<'_> {
                 None if json.rest().first().is_some_and(|byte| b"\",]}".contains(byte)) => {
                     return Err(Fault::Invalid);
                 }
-                None => Some(State::Outside),
+                None => {
+                    self.scanned.items.push((self.counted, Item::ObjectEnd));
+                    Some(State::Outside)
+                }
             };
             self.json = json;
             if let Some(state) = next {

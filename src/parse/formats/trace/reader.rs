@@ -36,7 +36,9 @@ struct OpenTrace {
     join: Join,
     devices: Devices,
     stats: ParseStats,
-    is_closed: bool,
+    has_all_events: bool,
+    /// Whether the object around the events is yet to be closed.
+    is_in_object: bool,
 }
 
 enum Output {
@@ -124,7 +126,11 @@ impl TraceReader {
                 self.ready.push_back(Output::Stats(stats.moved_to(at).into(), calls));
                 continue;
             }
+            let lacks_start = self.trace.is_none() && !matches!(item, Item::TraceStart);
             let trace = self.trace.get_or_insert_default();
+            if lacks_start {
+                trace.record_damage(at, Damage::TraceWithoutStart);
+            }
             trace.join.has_operators |= has_operators;
             if let Item::UnreadLaunches(end) = item {
                 let texts = &unread_launches[std::mem::replace(&mut launches_start, end)..end];
@@ -143,16 +149,18 @@ impl TraceReader {
     }
 
     fn end_trace(&mut self, at: ChunkPosition) {
-        let Some(OpenTrace { join, devices, mut stats, is_closed }) = self.trace.take() else {
+        let Some(OpenTrace { join, devices, mut stats, has_all_events, is_in_object }) =
+            self.trace.take()
+        else {
             return;
         };
         // The profiler lists the machine's GPUs even if the whole job ran on the CPU.
-        if join.has_gpu_work || !is_closed {
+        if join.has_gpu_work || !has_all_events {
             stats.traces.devices = devices;
         }
         stats.traces.count = 1;
         let calls = calls(join, &mut stats);
-        if !is_closed {
+        if !has_all_events || is_in_object {
             stats.record_damage_at(at, Some(Source::PytorchTrace), Damage::TraceCutShort);
         }
         // The summary goes first, since the estimates of the calls need its GPU.
@@ -178,14 +186,25 @@ impl OpenTrace {
             Item::Event(Event::Launch(launch)) => self.join.add_launch(launch),
             Item::Event(Event::Kernel(kernel)) => self.join.add_kernel(kernel),
             Item::Device(name) => self.devices.add(&name),
-            Item::EventsStart => self.is_closed = false,
-            Item::EventsEnd => self.is_closed = true,
+            Item::EventsStart => (self.has_all_events, self.is_in_object) = (false, true),
+            Item::EventsEnd => self.has_all_events = true,
+            Item::ObjectEnd => self.is_in_object = false,
             Item::InvalidJson => {
-                self.stats.record_damage_at(at, Some(Source::PytorchTrace), Damage::InvalidJson)
+                // The skipped text may hold the closing brace.
+                self.is_in_object = false;
+                self.record_damage(at, Damage::InvalidJson);
             }
             Item::Refusal(limit) => return Err(limit),
-            Item::Event(_) | Item::TraceStart | Item::UnreadLaunches(_) | Item::Log(_) => {}
+            Item::Event(_)
+            | Item::Events
+            | Item::TraceStart
+            | Item::UnreadLaunches(_)
+            | Item::Log(_) => {}
         }
         Ok(())
+    }
+
+    fn record_damage(&mut self, at: ChunkPosition, damage: Damage) {
+        self.stats.record_damage_at(at, Some(Source::PytorchTrace), damage);
     }
 }

@@ -64,13 +64,23 @@ fn a_call_has_the_line_of_its_operator() {
 fn a_trace_that_is_cut_anywhere_gives_a_warning_and_no_wrong_row() {
     let text = three_calls("aten::t");
     let (first, last) = (text.find("  {").unwrap(), text.rfind("\n]").unwrap());
-    for end in (first..=last).step_by(7).chain([last]) {
+    for end in (first..last).step_by(7).chain(last..=text.rfind('}').unwrap()) {
         let got = read(COLUMNS, &text[..end]);
         let mut rows = got.text().lines().zip(ROWS.lines());
         assert!(rows.all(|(row, whole)| row == whole || row == &whole[..2]), "{end}");
         assert!(matches!(&got.warnings[..], [only] if only.ends_with(CUT_SHORT)), "{got:?}");
         assert!(end < last || got.text() == ROWS);
     }
+}
+
+#[test]
+fn a_joined_trace_that_lacks_its_start_gives_a_warning() {
+    let text = three_calls("aten::t");
+    let joined = text.clone() + &text[text.find("aten::mm").unwrap()..];
+    // The first whole event of the second trace is on the fifth of its lines.
+    let line = text.lines().count() + 5;
+    let warning = format!("{line}: the trace lacks its start, so it may lack calls");
+    check_columns(COLUMNS, &joined, &[ROWS, &ROWS[5..]].concat(), &[&warning]);
 }
 
 #[test]
