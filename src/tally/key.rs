@@ -46,7 +46,6 @@ impl KeyHasher {
             let pair = u64::from_ne_bytes(pair).wrapping_add(offset);
             sum = sum.wrapping_add((pair >> 32) * u64::from(pair as u32));
         }
-
         let mixed = (sum ^ sum >> 32).wrapping_mul(ODD);
         ((mixed ^ mixed >> 32).wrapping_mul(ODD) >> 32) as u32
     }

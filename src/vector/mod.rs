@@ -6,6 +6,7 @@ mod avx2;
 mod avx512;
 mod json;
 mod portable;
+mod prefetch;
 #[cfg(test)]
 mod tests;
 
@@ -13,6 +14,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 pub use json::JsonObject;
+pub use prefetch::{prefetch, prefetch_far, prefetch_whole};
 
 pub const BLOCK_BYTES: usize = 64;
 pub type Block = [u8; BLOCK_BYTES];
@@ -174,37 +176,4 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
         };
     }
     work()
-}
-
-/// Starts loading the cache line of `slice[index]`. An index out of bounds does no harm.
-#[inline(always)]
-pub fn prefetch<T>(slice: &[T], index: usize) {
-    prefetch_address(slice.as_ptr().wrapping_add(index).cast(), true);
-}
-
-/// Like [`prefetch`], but only into the second-level cache, which can wait for more lines at once.
-#[inline(always)]
-pub fn prefetch_far(text: &[u8], index: usize) {
-    prefetch_address(text.as_ptr().wrapping_add(index), false);
-}
-
-/// Starts loading each cache line of `value`, which starts at one.
-#[inline(always)]
-pub fn prefetch_whole<T>(value: &T) {
-    for offset in (0..size_of::<T>()).step_by(64) {
-        prefetch_address(std::ptr::from_ref(value).cast::<u8>().wrapping_add(offset), true);
-    }
-}
-
-#[inline(always)]
-fn prefetch_address(_address: *const u8, _is_needed_soon: bool) {
-    #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
-    // SAFETY: every x86-64 processor has these instructions, and they cannot fault at any address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
-        match _is_needed_soon {
-            true => _mm_prefetch::<_MM_HINT_T0>(_address.cast()),
-            false => _mm_prefetch::<_MM_HINT_T1>(_address.cast()),
-        }
-    }
 }

@@ -35,7 +35,6 @@ pub fn read_streak(
                 // The next record probably starts as far from this line as this one from the last.
                 let next_start = start + line_len + start.saturating_sub(line_end);
                 let next = layouts.hash(simd, text.get(next_start..).unwrap_or_default());
-
                 (expected, line_end) = (Some((next_start, next)), start + line_len);
 
                 let Some(layout) = layouts.find_hashed(simd, record, hash) else { break };
