@@ -49,14 +49,15 @@ pub enum Item {
     TraceStart,
     /// The closing brace of the trace's object.
     ObjectEnd,
-    /// Events follow, whether or not their list was seen to open.
-    Events,
+    /// The place of the next event, at which a trace that lacks its start is reported.
+    BeforeEvents,
     /// The end of a range of `unread_launches`, which starts where the one before it ended.
     UnreadLaunches(usize),
     Event(Event),
     Device(String),
     /// The trace's object has opened its list of events. A trace that is a bare list has no such item.
     EventsStart,
+    /// A list of events has been closed, whether it is bare or in an object.
     EventsEnd,
     /// The text from here to the next event was skipped.
     InvalidJson,
@@ -113,7 +114,7 @@ impl ChunkScan<'_> {
                 State::Outside => Ok(self.outside(log_scanner)),
                 State::Members => self.members(),
                 State::Events => {
-                    self.push_at(self.json.at, Item::Events);
+                    self.push_at(self.json.at, Item::BeforeEvents);
                     let next = vector::widest(
                         #[inline(always)]
                         |_| self.events(),

@@ -36,7 +36,8 @@ struct OpenTrace {
     join: Join,
     devices: Devices,
     stats: ParseStats,
-    has_all_events: bool,
+    /// Whether the list of events has been closed.
+    is_list_closed: bool,
     /// Whether the object around the events is yet to be closed.
     is_in_object: bool,
 }
@@ -149,18 +150,18 @@ impl TraceReader {
     }
 
     fn end_trace(&mut self, at: ChunkPosition) {
-        let Some(OpenTrace { join, devices, mut stats, has_all_events, is_in_object }) =
+        let Some(OpenTrace { join, devices, mut stats, is_list_closed, is_in_object }) =
             self.trace.take()
         else {
             return;
         };
         // The profiler lists the machine's GPUs even if the whole job ran on the CPU.
-        if join.has_gpu_work || !has_all_events {
+        if join.has_gpu_work || !is_list_closed {
             stats.traces.devices = devices;
         }
         stats.traces.count = 1;
         let calls = calls(join, &mut stats);
-        if !has_all_events || is_in_object {
+        if !is_list_closed || is_in_object {
             stats.record_damage_at(at, Some(Source::PytorchTrace), Damage::TraceCutShort);
         }
         // The summary goes first, since the estimates of the calls need its GPU.
@@ -186,8 +187,8 @@ impl OpenTrace {
             Item::Event(Event::Launch(launch)) => self.join.add_launch(launch),
             Item::Event(Event::Kernel(kernel)) => self.join.add_kernel(kernel),
             Item::Device(name) => self.devices.add(&name),
-            Item::EventsStart => (self.has_all_events, self.is_in_object) = (false, true),
-            Item::EventsEnd => self.has_all_events = true,
+            Item::EventsStart => (self.is_list_closed, self.is_in_object) = (false, true),
+            Item::EventsEnd => self.is_list_closed = true,
             Item::ObjectEnd => self.is_in_object = false,
             Item::InvalidJson => {
                 // The skipped text may hold the closing brace.
@@ -196,7 +197,7 @@ impl OpenTrace {
             }
             Item::Refusal(limit) => return Err(limit),
             Item::Event(_)
-            | Item::Events
+            | Item::BeforeEvents
             | Item::TraceStart
             | Item::UnreadLaunches(_)
             | Item::Log(_) => {}
