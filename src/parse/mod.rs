@@ -35,7 +35,7 @@ use outcome::{Outcome, Parsed};
 use plain::PlainParser;
 pub use router::{InputKind, Routed, Router};
 pub use scanner::Scanner;
-pub use sink::{ParseOptions, Sink};
+pub use sink::{ParseOptions, RepeatedCalls, Sink};
 use slot::{Real, Role, Slot};
 pub use stats::{ChunkPosition, MAX_DAMAGE_SHOWN, ParseStats, RecordKind, SavedKind, SavedWarning};
 pub use syntax::value::{data_type, label, scalar, transpose, type_alias, usual_type};

@@ -37,6 +37,11 @@ pub trait Sink {
 
     fn repeat(&mut self, handle: u32, line: u64);
 
+    /// Receives the repeats of a loop at once, for a sink that only has to count them.
+    fn repeat_all(&mut self, calls: RepeatedCalls<'_>) {
+        calls.in_order().for_each(|(handle, line)| self.repeat(handle, line));
+    }
+
     /// Receives a call from a part or a table, with the counts that an earlier run summed.
     fn summed_call(&mut self, gemm: &Gemm, _counts: CallCounts, line: u64) {
         self.call(gemm, line);
@@ -49,6 +54,25 @@ pub trait Sink {
 
     /// Sets the input that the next calls come from.
     fn set_file(&mut self, _file: Option<FileIndex>) {}
+}
+
+/// Several copies in a row of the same sequence of earlier calls.
+#[derive(Clone, Copy)]
+pub struct RepeatedCalls<'a> {
+    /// The handle and line of each call in the first copy.
+    pub first: &'a [(u32, u64)],
+    pub copies: usize,
+    /// The line feeds in one copy.
+    pub line_feeds: u64,
+}
+
+impl RepeatedCalls<'_> {
+    /// The handle and line of each call in all copies.
+    pub fn in_order(self) -> impl Iterator<Item = (u32, u64)> {
+        (0..self.copies as u64).flat_map(move |copy| {
+            self.first.iter().map(move |&(handle, line)| (handle, line + copy * self.line_feeds))
+        })
+    }
 }
 
 impl Sink for Vec<(Gemm, u64)> {

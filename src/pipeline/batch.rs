@@ -8,7 +8,7 @@ use super::{RunError, Warning};
 use crate::gemm::{CallCounts, FileIndex, Gemm, RowValue};
 use crate::input::Origin;
 use crate::output::Printer;
-use crate::parse::{ParseStats, Sink};
+use crate::parse::{ParseStats, RepeatedCalls, Sink};
 use crate::tally::{ChunkCalls, Partition, Plan, Table};
 
 /// Batches are reused, with all their buffers.
@@ -69,6 +69,13 @@ impl Sink for BatchSink<'_> {
     #[inline(always)]
     fn repeat(&mut self, handle: u32, line: u64) {
         self.0.repeat(handle, line, self.1);
+    }
+
+    fn repeat_all(&mut self, calls: RepeatedCalls<'_>) {
+        if self.1.selection.all_records {
+            return calls.in_order().for_each(|(handle, line)| self.repeat(handle, line));
+        }
+        calls.first.iter().for_each(|&(handle, _)| self.0.add_records(handle, calls.copies as u32));
     }
 
     fn summed_call(&mut self, gemm: &Gemm, counts: CallCounts, line: u64) {

@@ -57,6 +57,13 @@ proptest! {
         prop_assert_eq!(request(names).in_chunks(bytes, threads).on_log(&log), request(names).on_log(&log));
     }
 
+    /// The smallest chunks hold too few records for a loop to be found in them.
+    #[test]
+    fn a_loop_gives_the_counts_and_lines_of_its_records(log in looping_log(), all in any::<bool>()) {
+        let rows = || request(if all { "full,line" } else { "full,count,total_us" }).with_all_records(all);
+        prop_assert_eq!(rows().on_log(&log), rows().in_chunks(64, 1).on_log(&log));
+    }
+
     /// Of these columns, only `classic` shows whole shapes, which defers ownership.
     #[test]
     fn each_call_counts_once_whatever_the_columns(

@@ -191,6 +191,34 @@ pub fn noisy_log() -> impl Strategy<Value = Vec<u8>> {
     )
 }
 
+/// A log of nested loops over a few lines, as of the layers within a step. Each step ends anywhere
+/// in its last loop, and some bytes of the whole are then changed.
+pub fn looping_log() -> impl Strategy<Value = Vec<u8>> {
+    // Most calls in a noisy log are doubtful, and no shortcut repeats those.
+    let sound_line = (select(PREFIXES), 1..9_u8, select(SUFFIXES))
+        .prop_map(|(prefix, m, suffix)| format!("{prefix}-f gemm -m {m} -n 2 -k 3{suffix}"));
+    let sound_log = prop::collection::vec(sound_line, 1..20).prop_map(|it| it.concat().into());
+    let loops = prop::collection::vec((any::<Index>(), 1..6_usize, 1..9_usize), 1..4);
+    let changes = prop::collection::vec((any::<Index>(), select(FRAGMENTS)), 0..3);
+    (prop_oneof![noisy_log(), sound_log], loops, 0..400_usize, 1..6_usize, changes).prop_map(
+        |(source, loops, cut_bytes, steps, changes)| {
+            let lines: Vec<_> = source.split_inclusive(|&byte| byte == b'\n').collect();
+            let mut step = Vec::new();
+            for (first, len, copies) in loops {
+                let period = lines.iter().skip(first.index(lines.len() + 1)).take(len);
+                step.extend(period.copied().collect::<Vec<_>>().concat().repeat(copies));
+            }
+            step.truncate(step.len().saturating_sub(cut_bytes));
+            let mut log = step.repeat(steps);
+            for (position, fragment) in changes {
+                let at = position.index(log.len() + 1);
+                log.splice(at..log.len().min(at + 1), fragment.bytes());
+            }
+            log
+        },
+    )
+}
+
 /// A log in which each shape is logged by rocBLAS's trace, its bench log, or both in a fixed order.
 /// Also gives the number of calls, and of duplicate records, of which there is at least one.
 pub fn log_of_two_layers() -> impl Strategy<Value = (Vec<u8>, u64, u64)> {

@@ -41,6 +41,15 @@ pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool
 
 #[inline]
 #[target_feature(enable = "avx2")]
+pub fn first_difference(a: &Block, b: &Block) -> Option<usize> {
+    let ([a_low, a_high], [b_low, b_high]) = (load(a), load(b));
+    let same = [_mm256_cmpeq_epi8(a_low, b_low), _mm256_cmpeq_epi8(a_high, b_high)];
+    let is_same = _mm256_movemask_epi8(_mm256_and_si256(same[0], same[1])) == -1;
+    (!is_same).then(|| bits(same).trailing_ones() as usize)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
 pub fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize) {
     let [mask, base, floor] = folding.mask_base_floor();
     let terms = |bytes| {

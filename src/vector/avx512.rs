@@ -43,6 +43,13 @@ pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool
 
 #[inline]
 #[target_feature(enable = "avx512bw")]
+pub fn first_difference(a: &Block, b: &Block) -> Option<usize> {
+    let differences = _mm512_cmpneq_epi8_mask(load(a), load(b));
+    (differences != 0).then(|| differences.trailing_zeros() as usize)
+}
+
+#[inline]
+#[target_feature(enable = "avx512bw")]
 pub fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize) {
     let [mask, base, floor] = folding.mask_base_floor();
     let (mut sums, mut len) = (_mm512_setzero_si512(), 0);

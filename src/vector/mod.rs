@@ -134,6 +134,9 @@ impl Simd {
         /// Whether each block is within its bounds. Comparison stops at the end of the shorter slice.
         fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool;
 
+        /// The index of the first byte in which two blocks differ.
+        fn first_difference(a: &Block, b: &Block) -> Option<usize>;
+
         /// A checksum of the text before the first line feed, and the length of that text.
         fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize);
 

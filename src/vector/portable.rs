@@ -14,6 +14,11 @@ pub fn within_bounds(blocks: &[Block], bounds: &[Bounds], has_hex: bool) -> bool
     })
 }
 
+#[inline]
+pub fn first_difference(a: &Block, b: &Block) -> Option<usize> {
+    (a != b).then(|| a.iter().zip(b).take_while(|(a, b)| a == b).count())
+}
+
 pub fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize) {
     let [mask, base, floor] = folding.mask_base_floor();
     let (mut sums, mut len) = ([0_u8; BLOCK_BYTES], 0);

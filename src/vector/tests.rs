@@ -54,6 +54,16 @@ fn a_hex_position_accepts_only_hex_digits() {
 }
 
 #[test]
+fn the_first_of_two_differences_is_found_at_any_index() {
+    for (simd, at) in Simd::available().flat_map(|it| (0..BLOCK_BYTES).map(move |at| (it, at))) {
+        let (block, mut other) = ([b'a'; _], [b'a'; _]);
+        assert_eq!(simd.first_difference(&block, &other), None, "{simd:?}");
+        (other[at], other[BLOCK_BYTES - 1]) = (0xe1, b'b');
+        assert_eq!(simd.first_difference(&block, &other), Some(at), "{simd:?}");
+    }
+}
+
+#[test]
 fn reads_decimals() {
     let (text, mut words) = (b"? 99999999 12345678 4096 -k 1", DigitWords::default());
     (1..).zip([2..10, 11..19, 20..24]).for_each(|(index, digits)| words.set(index, digits));

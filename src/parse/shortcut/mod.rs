@@ -28,6 +28,7 @@ pub const MAX_CACHED_BYTES: usize = 4096;
 /// How far ahead the text is prefetched, and how much of it at a time.
 const PREFETCH_DISTANCE: usize = 1536;
 const PREFETCHED_BYTES: usize = 320;
+const FAR_PREFETCH_DISTANCE: usize = 4096;
 
 /// A parse that holds for any text with the same first `decided_by` bytes.
 #[derive(Clone, Copy)]
@@ -99,9 +100,8 @@ pub fn prefetch_after(text: &[u8]) {
 /// Like [`prefetch_after`], for a reader that is so quick that memory alone sets its pace.
 #[inline(always)]
 fn prefetch_far_after(text: &[u8]) {
-    const DISTANCE: usize = 4096;
     for at in (0..PREFETCHED_BYTES).step_by(64) {
-        vector::prefetch_far(text, DISTANCE + at);
+        vector::prefetch_far(text, FAR_PREFETCH_DISTANCE + at);
     }
 }
 

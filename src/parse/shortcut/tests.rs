@@ -2,12 +2,13 @@
 //! filling up and clearing are covered too.
 
 use proptest::prelude::*;
+use proptest::sample::Index;
 
 use super::{CachedParse, Layouts};
 use crate::gemm::Gemm;
 use crate::parse::formats::FORMATS;
-use crate::parse::{PlainParser, Sink};
-use crate::testing::{fill, noisy_log, scan, scanner, seeded};
+use crate::parse::{PlainParser, RepeatedCalls, Sink};
+use crate::testing::{fill, looping_log, noisy_log, scan, scanner, seeded};
 use crate::vector::Simd;
 
 const GEMM: &str = "-f gemm -r f32_r --transposeA N --transposeB T -m # -n # -k # --alpha 1 \
@@ -22,6 +23,17 @@ proptest! {
             for log in [&first, &second, &first] {
                 prop_assert_eq!(scan(&mut learning, log), scan(&mut scanner().without_shortcuts(), log));
             }
+        }
+    }
+
+    #[test]
+    fn loops_give_the_calls_and_lines_of_the_plain_parser(log in looping_log(), end: Index) {
+        let mut learning = scanner();
+        for range in [0..log.len(), 0..end.index(log.len() + 1)] {
+            let [mut calls, mut expected] = [Vec::new(), Vec::new()];
+            let stats = learning.scan(&log, range.clone(), &mut calls);
+            let expected_stats = scanner().without_shortcuts().scan(&log, range, &mut expected);
+            prop_assert_eq!((calls, stats), (expected, expected_stats));
         }
     }
 
@@ -64,29 +76,44 @@ fn a_learned_layout_reads_other_numbers() {
     assert!(read > 50);
 }
 
+/// Keeps the calls, and counts the repeats that come one at a time and those that come as a loop.
+#[derive(Default)]
+struct Counting {
+    calls: Vec<(Gemm, u64)>,
+    single_repeats: usize,
+    loop_repeats: usize,
+}
+
+impl Sink for Counting {
+    fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm) {
+        self.calls.call(gemm, line)
+    }
+
+    fn repeat(&mut self, _: u32, _: u64) {
+        self.single_repeats += 1;
+    }
+
+    fn repeat_all(&mut self, calls: RepeatedCalls<'_>) {
+        self.loop_repeats += calls.in_order().count();
+    }
+}
+
 #[test]
 fn a_repeated_call_reaches_the_sink_as_a_repeat() {
-    struct Counting(Vec<(Gemm, u64)>, usize);
-    impl Sink for Counting {
-        fn call(&mut self, gemm: &Gemm, line: u64) -> (u32, &mut Gemm) {
-            self.0.call(gemm, line)
-        }
-        fn repeat(&mut self, _: u32, _: u64) {
-            self.1 += 1;
-        }
-    }
+    let counts = |log: String| {
+        let (log, mut sink) = (log + &" ".repeat(128), Counting::default());
+        scanner().scan(log.as_bytes(), 0..log.len(), &mut sink);
+        (sink.calls.len(), sink.single_repeats, sink.loop_repeats)
+    };
     let sound = GEMM.replace('\n', " -i 1\n");
     let step: String = (0..10).map(|digits| fill(&sound, 5, digits)).collect();
-    let (log, mut sink) = (step.repeat(30) + &" ".repeat(128), Counting(Vec::new(), 0));
-    scanner().scan(log.as_bytes(), 0..log.len(), &mut sink);
-    assert_eq!((sink.0.len(), sink.1), (10, 290));
+    assert_eq!(counts(step.repeat(30)), (10, 290, 0));
+    let step: String = step.lines().map(|line| format!("./rocblas-bench {line}\n")).collect();
+    assert_eq!(counts(step.repeat(30)), (10, 20, 270));
 
     let trace =
         |digits| fill("rocblas_sgemm,N,T,8,8,8,1,@,8,@,8,0,@,8,atomics_allowed\n", 5, digits);
-    let (log, mut sink) =
-        ((0..30).map(trace).collect::<String>() + &" ".repeat(128), Counting(Vec::new(), 0));
-    scanner().scan(log.as_bytes(), 0..log.len(), &mut sink);
-    assert_eq!((sink.0.len(), sink.1), (2, 28));
+    assert_eq!(counts((0..30).map(trace).collect()), (2, 28, 0));
 }
 
 #[test]

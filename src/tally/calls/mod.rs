@@ -108,6 +108,11 @@ impl ChunkCalls {
         self.note_order(handle, line, plan);
     }
 
+    /// Counts repeats of a call, in a run that does not need their order.
+    pub fn add_records(&mut self, handle: u32, records: u32) {
+        self.records[handle as usize] += records;
+    }
+
     #[inline(always)]
     fn note_order(&mut self, handle: u32, line: u64, plan: &Plan) {
         if plan.selection.all_records {

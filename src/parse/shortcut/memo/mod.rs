@@ -2,7 +2,10 @@
 //!
 //! A job repeats its calls in the same order, so the next record is guessed by replaying history,
 //! and one comparison checks the guess. After a wrong guess the record is looked up by the hash of
-//! its line, and the replay resumes from its last occurrence.
+//! its line, and the replay resumes from its last occurrence. Guesses that lead back to where they
+//! began have found a loop, which is then read a [`period`] at a time.
+
+mod period;
 
 use std::ops::Range;
 
@@ -40,6 +43,8 @@ pub struct Memo {
     /// Indices into `history`: where the next record is written, and where its guess is read.
     write_index: u16,
     guess_index: u16,
+    /// The handles and lines of the calls in a period. It is a field only to keep its allocation.
+    period_calls: Vec<(u32, u64)>,
     chunk: u64,
     hits: usize,
     bypass: u32,
@@ -77,6 +82,7 @@ impl Default for Memo {
             history: Box::new([Id::MAX; HISTORY_LEN]),
             write_index: 0,
             guess_index: 0,
+            period_calls: Vec::new(),
             chunk: 0,
             hits: 0,
             bypass: 0,
@@ -109,6 +115,7 @@ impl Memo {
         if self.entries.is_empty() {
             return at;
         }
+        let (mut period_start, mut period_index) = (at, self.write_index);
         while let Some(entry) = self.entries.get(usize::from(self.guess())) {
             let lead_len = (entry.start - entry.lead_start) as usize;
             let expected = &self.text[entry.lead_start as usize..entry.end as usize];
@@ -118,6 +125,10 @@ impl Memo {
             prefetch_far_after(&text[at..]);
             stats.line_feeds += u64::from(entry.lead_line_feeds);
             at += lead_len + self.replay(self.guess(), stats, sink);
+            if self.guess_index == period_index {
+                at = self.repeat_period(&text[..range.end], period_start..at, stats, sink);
+                (period_start, period_index) = (at, self.write_index);
+            }
         }
         at
     }
