@@ -15,6 +15,8 @@ pub struct Chunking {
     pub window_bytes: Option<usize>,
     /// The size of one `read` call.
     pub read_bytes: usize,
+    /// The same for the text of a compressed file.
+    pub archive_read_bytes: usize,
 }
 
 /// A worker's memory for the chunks that are read, not mapped.

@@ -39,13 +39,18 @@ impl RunOptions {
         threads.map_or(1, NonZeroUsize::get).min(MAX_THREADS)
     }
 
-    pub(super) fn chunking(&self, threads: usize) -> Chunking {
+    /// `reads_ahead` says that each worker may have an archive of its own to decode.
+    pub(super) fn chunking(&self, threads: usize, reads_ahead: bool) -> Chunking {
         // Large windows take fewer system calls, but every worker has one resident.
         let usual = ((32 << 20) / threads.next_power_of_two()).clamp(512 << 10, 4 << 20);
         let window_bytes = self.chunk_bytes.unwrap_or(usual);
+        let read_bytes = window_bytes.min(1 << 20);
         Chunking {
             window_bytes: self.maps_files.then_some(window_bytes),
-            read_bytes: window_bytes.min(1 << 20),
+            read_bytes,
+            // A smaller chunk is still in the core's cache when it is scanned. That does not pay if
+            // workers take turns at one decoder, whose state then moves to another core more often.
+            archive_read_bytes: if reads_ahead { read_bytes.min(512 << 10) } else { read_bytes },
         }
     }
 }

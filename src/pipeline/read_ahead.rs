@@ -87,7 +87,7 @@ impl ReadAhead {
             window: workers.min(MAX_ARCHIVES),
             plan: Plan::new(records, options.parse.sources, 1),
             options: options.clone(),
-            chunking: options.chunking(workers),
+            chunking: options.chunking(workers, true),
         })
     }
 

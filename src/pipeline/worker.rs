@@ -63,7 +63,8 @@ pub fn run<D: Destination>(
     let (threads, workers) = (options.thread_count(), pool.current_num_threads());
     let plan = Plan::new(selection, options.parse.sources, threads);
     let read_ahead = ReadAhead::new(&inputs, &plan.selection, &options, workers).map(Arc::new);
-    let inputs = Inputs::new(inputs, options.chunking(threads), options.bytes_read.clone());
+    let chunking = options.chunking(threads, read_ahead.is_some());
+    let inputs = Inputs::new(inputs, chunking, options.bytes_read.clone());
     let mut reader = ReadStage::new(inputs, Router::new(options.parse, Arc::clone(plan.symbols())));
     (reader.devices, reader.read_ahead) = (options.devices.clone(), read_ahead.clone());
     let partitions = Partition::all(&plan)?;

@@ -55,7 +55,7 @@ pub(super) fn read_stage(
     read_bytes: usize,
     symbols: Arc<Symbols>,
 ) -> ReadStage {
-    let chunking = Chunking { window_bytes: None, read_bytes };
+    let chunking = Chunking { window_bytes: None, read_bytes, archive_read_bytes: read_bytes };
     let options = ParseOptions { needs_logs_for: Some("a list of records"), ..Default::default() };
     ReadStage::new(
         Inputs::new(inputs, chunking, BytesRead::default()),
