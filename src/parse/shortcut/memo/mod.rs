@@ -68,6 +68,13 @@ struct MemoEntry {
     last_seen: u16,
 }
 
+impl MemoEntry {
+    #[inline(always)]
+    fn lead_len(&self) -> usize {
+        (self.start - self.lead_start) as usize
+    }
+}
+
 /// The line hash of a record that missed the memo, under which `remember` stores it.
 pub struct MemoVacancy(u64);
 
@@ -111,26 +118,38 @@ impl Memo {
         stats: &mut ParseStats,
         sink: &mut impl Sink,
     ) -> usize {
-        let mut at = range.start;
-        if self.entries.is_empty() {
-            return at;
+        match self.follow_guess(text, range.clone(), stats, sink) {
+            Some(end) if self.right_guess(text, end..range.end).is_some() => {
+                self.follow_loops(text, range, end, stats, sink)
+            }
+            end => end.unwrap_or(range.start),
         }
-        let (mut period_start, mut period_index) = (at, self.write_index);
-        while let Some(entry) = self.entries.get(usize::from(self.guess())) {
-            let lead_len = (entry.start - entry.lead_start) as usize;
+    }
+
+    /// Reads the lead and record at the start of `range`, if they are the guess, and returns their end.
+    #[inline(always)]
+    fn follow_guess(
+        &mut self,
+        text: &[u8],
+        range: Range<usize>,
+        stats: &mut ParseStats,
+        sink: &mut impl Sink,
+    ) -> Option<usize> {
+        let entry = self.right_guess(text, range.clone())?;
+        prefetch_far_after(&text[range.start..]);
+        stats.line_feeds += u64::from(entry.lead_line_feeds);
+        Some(range.start + entry.lead_len() + self.replay(self.guess(), stats, sink))
+    }
+
+    /// The guess, if `range` starts with its lead and record.
+    #[inline(always)]
+    fn right_guess(&self, text: &[u8], range: Range<usize>) -> Option<&MemoEntry> {
+        self.entries.get(usize::from(self.guess())).filter(|entry| {
             let expected = &self.text[entry.lead_start as usize..entry.end as usize];
-            if !entry.has_lead || at + lead_len >= range.end || !text[at..].starts_with(expected) {
-                break;
-            }
-            prefetch_far_after(&text[at..]);
-            stats.line_feeds += u64::from(entry.lead_line_feeds);
-            at += lead_len + self.replay(self.guess(), stats, sink);
-            if self.guess_index == period_index {
-                at = self.repeat_period(&text[..range.end], period_start..at, stats, sink);
-                (period_start, period_index) = (at, self.write_index);
-            }
-        }
-        at
+            entry.has_lead
+                && range.start + entry.lead_len() < range.end
+                && text[range.start..].starts_with(expected)
+        })
     }
 
     /// Reads the record at the start of `text`, if it is in the memo, and returns its length.

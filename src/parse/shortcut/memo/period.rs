@@ -11,10 +11,32 @@ use crate::parse::{ParseStats, RepeatedCalls, Sink};
 use crate::vector::{self, BLOCK_BYTES, Simd};
 
 impl Memo {
+    /// Follows the guesses from `at`, the end of the first one in `range`, and returns the offset at
+    /// which it stopped. Inlined, it would slow the scanner on logs that have no such runs of guesses.
+    #[inline(never)]
+    pub(super) fn follow_loops(
+        &mut self,
+        text: &[u8],
+        range: Range<usize>,
+        mut at: usize,
+        stats: &mut ParseStats,
+        sink: &mut impl Sink,
+    ) -> usize {
+        let (mut period_start, mut period_index) = (range.start, self.write_index.wrapping_sub(1));
+        loop {
+            if self.guess_index == period_index {
+                at = self.repeat_period(&text[..range.end], period_start..at, stats, sink);
+                (period_start, period_index) = (at, self.write_index);
+            }
+            let Some(end) = self.follow_guess(text, at..range.end, stats, sink) else { return at };
+            at = end;
+        }
+    }
+
     /// Reads the copies of `text[period]` that follow it, and returns where they end. `period` must
     /// hold just the records from the next guess to the end of the history, with their leads.
     #[inline(never)]
-    pub(super) fn repeat_period(
+    fn repeat_period(
         &mut self,
         text: &[u8],
         period: Range<usize>,
