@@ -72,7 +72,7 @@ pub struct Inputs {
     member_filter: Option<MemberFilter>,
     open: Option<(Arc<Origin>, OpenInput)>,
     /// Whether the current input is a compressed file, or a member of one.
-    is_archive: bool,
+    is_compressed: bool,
     chunking: Chunking,
     bytes_read: BytesRead,
 }
@@ -91,7 +91,7 @@ impl Inputs {
             tars: Vec::new(),
             member_filter: None,
             open: None,
-            is_archive: false,
+            is_compressed: false,
             chunking,
             bytes_read,
         }
@@ -122,7 +122,7 @@ impl Inputs {
                 },
             };
             let Chunking { read_bytes, archive_read_bytes, .. } = self.chunking;
-            let read_bytes = if self.is_archive { archive_read_bytes } else { read_bytes };
+            let read_bytes = if self.is_compressed { archive_read_bytes } else { read_bytes };
             let chunk = stream.next_chunk(read_bytes, find_cut, buffer)?;
             self.open = stream.has_more().then(|| (origin.clone(), OpenInput::Stream(stream)));
             Ok(chunk)
@@ -202,7 +202,7 @@ impl Inputs {
     }
 
     fn open(&mut self, Input { origin, span, reader, .. }: Input) -> io::Result<Option<OpenInput>> {
-        self.is_archive = false;
+        self.is_compressed = false;
         if let Some(reader) = reader {
             return self.open_stream(&origin, decode_reader(reader)?);
         }
@@ -212,7 +212,7 @@ impl Inputs {
             Some(span) => raw.confine(span).map(|()| Vec::new()),
             None => decode::read_head(&mut raw),
         }?;
-        self.is_archive = Compression::recognise(&head).is_some();
+        self.is_compressed = Compression::recognise(&head).is_some();
         match self.chunking.window_bytes.zip(raw.size()) {
             Some((window, size))
                 if size.saturating_sub(start) >= window as u64 && decode::is_plain(&head) =>

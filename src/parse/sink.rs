@@ -37,7 +37,7 @@ pub trait Sink {
 
     fn repeat(&mut self, handle: u32, line: u64);
 
-    /// Receives the repeats of a loop at once, for a sink that only has to count them.
+    /// Receives all the repeats of a loop. A sink that needs no lines can override it to count them at once.
     fn repeat_all(&mut self, calls: RepeatedCalls<'_>) {
         calls.in_order().for_each(|(handle, line)| self.repeat(handle, line));
     }

@@ -28,6 +28,7 @@ pub const MAX_CACHED_BYTES: usize = 4096;
 /// How far ahead the text is prefetched, and how much of it at a time.
 const PREFETCH_DISTANCE: usize = 1536;
 const PREFETCHED_BYTES: usize = 320;
+/// How far ahead the memo prefetches, since it reads much faster than the other shortcuts.
 const FAR_PREFETCH_DISTANCE: usize = 4096;
 
 /// A parse that holds for any text with the same first `decided_by` bytes.

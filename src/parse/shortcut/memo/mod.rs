@@ -118,6 +118,8 @@ impl Memo {
         stats: &mut ParseStats,
         sink: &mut impl Sink,
     ) -> usize {
+        // The second guess is checked here too, so that a log whose guesses hit only one at a time,
+        // as between the lines of a trace, pays for no call.
         match self.follow_guess(text, range.clone(), stats, sink) {
             Some(end) if self.right_guess(text, end..range.end).is_some() => {
                 self.follow_loops(text, range, end, stats, sink)

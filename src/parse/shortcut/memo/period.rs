@@ -11,8 +11,8 @@ use crate::parse::{ParseStats, RepeatedCalls, Sink};
 use crate::vector::{self, BLOCK_BYTES, Simd};
 
 impl Memo {
-    /// Follows the guesses from `at`, the end of the first one in `range`, and returns the offset at
-    /// which it stopped. Inlined, it would slow the scanner on logs that have no such runs of guesses.
+    /// Goes on following guesses after the first record in `range`, which was guessed and ends at
+    /// `at`. Returns the offset at which it stopped. Inlined, it would slow the scanner on other logs.
     #[inline(never)]
     pub(super) fn follow_loops(
         &mut self,
@@ -22,6 +22,7 @@ impl Memo {
         stats: &mut ParseStats,
         sink: &mut impl Sink,
     ) -> usize {
+        // Where the period's first record is in the text, and in the history.
         let (mut period_start, mut period_index) = (range.start, self.write_index.wrapping_sub(1));
         loop {
             if self.guess_index == period_index {
@@ -51,6 +52,7 @@ impl Memo {
         if repeated_len < period.len() {
             return period.end;
         }
+        // A period as long as the whole history wraps to no records, and is left to the guesses.
         let records = self.write_index.wrapping_sub(self.guess_index);
         let entries = (0..records).map(|offset| {
             let id = self.history[usize::from(self.guess_index.wrapping_add(offset))];
