@@ -1,8 +1,10 @@
 //! The time to read and check a table of 100,000 kernels.
 
+#[path = "support/repeat.rs"]
+mod repeat;
+
 use std::fmt::Write;
 
-use criterion::Criterion;
 use gemmx::internals::KernelTable;
 
 const KERNELS: usize = 100_000;
@@ -40,14 +42,11 @@ fn tables() -> [(&'static str, String); 4] {
 }
 
 fn main() {
-    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
-    for (name, text) in tables() {
-        criterion.bench_function(&format!("kernels/{name}"), |bencher| {
-            bencher.iter(|| {
-                let table = KernelTable::read(text.as_bytes()).unwrap();
-                assert_eq!((table.kernel_count(), table.check().len()), (KERNELS, 0));
-            });
+    for (name, text) in tables().into_iter().filter(|(name, _)| repeat::is_chosen(name)) {
+        let seconds = repeat::median_seconds(|| {
+            let table = KernelTable::read(text.as_bytes()).unwrap();
+            assert_eq!((table.kernel_count(), table.check().len()), (KERNELS, 0));
         });
+        println!("{name:14} {seconds:.2} s");
     }
-    criterion.final_summary();
 }

@@ -2,13 +2,13 @@
 
 #[path = "support/in_process.rs"]
 mod in_process;
+#[path = "support/repeat.rs"]
+mod repeat;
 mod support;
 
 use std::hint::black_box;
 use std::io;
-use std::time::Duration;
 
-use criterion::{Criterion, Throughput};
 use gemmx::internals::*;
 use support::Workload;
 
@@ -28,38 +28,27 @@ impl Sink for Discard {
 }
 
 fn main() -> io::Result<()> {
-    let mut criterion = Criterion::default()
-        .sample_size(20)
-        .warm_up_time(Duration::from_secs(1))
-        .measurement_time(Duration::from_secs(3))
-        .configure_from_args();
+    println!("{:10} {:>12} {:>12} {:>12}", "MB/s", "plain parser", "parser", "pipeline");
     // A table has a parser of its own, and no scanner.
-    for workload in Workload::ALL.into_iter().filter(|it| !matches!(it, Workload::Table)) {
+    let workloads = Workload::ALL.into_iter().filter(|it| !matches!(it, Workload::Table));
+    for workload in workloads.filter(|it| repeat::is_chosen(it.name())) {
         let mut log = Vec::new();
         workload.write(LOG_BYTES, 1, &mut log)?;
-        let mut group = criterion.benchmark_group(workload.name());
 
         let chunk = 0..last_cut(&log[..CHUNK_BYTES], 0, 0).unwrap_or(0);
-        group.throughput(Throughput::BytesDecimal(chunk.len() as u64));
         let scanner = || Scanner::new(ParseOptions::default(), Default::default());
-        for (name, mut scanner) in
-            [("plain-parser", scanner().without_shortcuts()), ("parser", scanner())]
-        {
-            group.bench_function(name, |bencher| {
-                bencher.iter(|| scanner.scan(&log, chunk.clone(), &mut Discard::default()));
-            });
-        }
+        let [plain, parser] = [scanner().without_shortcuts(), scanner()].map(|mut scanner| {
+            let scan = || scanner.scan(&log, chunk.clone(), &mut Discard::default());
+            chunk.len() as f64 / 1e6 / repeat::median_seconds(scan)
+        });
 
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, &log)?;
         let threads = std::thread::available_parallelism()?;
         let pool = rayon::ThreadPoolBuilder::new().build().map_err(io::Error::other)?;
-        group.throughput(Throughput::BytesDecimal(log.len() as u64));
-        group.bench_function("pipeline", |bencher| {
-            bencher.iter(|| in_process::filter(file.path(), threads, &pool));
-        });
-        group.finish();
+        let filter = || in_process::filter(file.path(), threads, &pool);
+        let pipeline = log.len() as f64 / 1e6 / repeat::median_seconds(filter);
+        println!("{:10} {plain:12.0} {parser:12.0} {pipeline:12.0}", workload.name());
     }
-    criterion.final_summary();
     Ok(())
 }

@@ -32,6 +32,7 @@ mod input;
 mod library;
 mod output;
 mod parse;
+mod part;
 mod pipeline;
 mod query;
 mod tally;
@@ -43,7 +44,7 @@ mod vector;
 pub use cli::main;
 pub use gemm::Transpose;
 pub use library::{
-    Cell, Damage, Error, ErrorKind, Input, Query, Record, Records, Row, Rows, Value, records, rows,
+    Cell, Damage, Error, ErrorKind, Input, Query, Record, Records, Row, Rows, records,
 };
 pub use query::{Diagnostic, DiagnosticKind};
 

@@ -1,21 +1,19 @@
 //! Times shell commands, in which `gemmx` is this build and `$LOG` a file.
 
+#[path = "cases.rs"]
+mod cases;
+
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+pub use cases::{is_chosen, median};
 use tempfile::NamedTempFile;
 use wait4::Wait4;
 
 pub const GEMMX: &str = env!("CARGO_BIN_EXE_gemmx");
 pub const LOG_BYTES: usize = 1_000_000_000;
-
-/// Whether the command line names this case, or none.
-pub fn is_chosen(case: &str) -> bool {
-    let mut chosen = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).peekable();
-    chosen.peek().is_none() || chosen.any(|arg| arg == case)
-}
 
 /// Fills a file with `write`, and returns its path and the result of `write`.
 pub fn store<T>(
@@ -66,9 +64,4 @@ pub fn compare(script: &str, other: &str, log: &Path, pairs: usize) -> io::Resul
         mebibytes = mebibytes.max(peak);
     }
     Ok(Comparison { seconds: median(times), ratio: median(ratios), mebibytes })
-}
-
-pub fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use crate::gemm::{Cell, Column, Symbol, Symbols};
 use crate::output::{RowWriter, TableFormat};
-use crate::tally::{Table, TimeSums};
+use crate::tally::{Table, TimeKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -30,13 +30,23 @@ impl Change {
 #[derive(Clone, Copy, Default)]
 struct Side {
     calls: u128,
-    nanoseconds: Option<u64>,
+    /// The calls that have a time other than an estimate, and the sum of those times.
+    timed_calls: u128,
+    timed_nanoseconds: u128,
+    best: Option<u64>,
+}
+
+impl Side {
+    /// The time of one call: the mean of the calls, or else the best of a benchmark's results.
+    fn nanoseconds(&self) -> Option<u64> {
+        let rounded = self.timed_nanoseconds.saturating_add(self.timed_calls / 2);
+        let mean = rounded.checked_div(self.timed_calls);
+        mean.map(|mean| mean.try_into().unwrap_or(u64::MAX)).or(self.best)
+    }
 }
 
 pub struct Diff {
     pub keys: Vec<&'static Column>,
-    /// The time of all the calls of each side.
-    pub times: [TimeSums; 2],
     /// The first side's problems in order, then those that only the second side has.
     problems: IndexMap<Vec<Cell>, [Side; 2], RandomState>,
     symbols: Arc<Symbols>,
@@ -64,30 +74,24 @@ impl Diff {
         let is_kept = |&key: &usize| keys_are_explicit || sides.iter().all(|table| has(table, key));
         let kept: Vec<_> = (0..keys.len()).filter(is_kept).collect();
         let mut problems: IndexMap<_, [Side; 2], _> = IndexMap::default();
-        let mut times = [TimeSums::default(); 2];
-        let has_calls = sides.map(|table| table.stats.has_calls);
+        let has_calls = sides.map(|table| !table.stats.has_only_results);
         for (index, (table, has_calls)) in sides.into_iter().zip(has_calls).enumerate() {
             for (cells, sums) in table.rows().filter_map(|row| Some((row.cells(), row.sums()?))) {
                 let key = kept.iter().map(|&key| cells[key]).collect();
                 let side = &mut problems.entry(key).or_default()[index];
-                side.calls =
-                    if has_calls { side.calls.saturating_add(sums.counts.calls) } else { 1 };
-                times[index]
-                    .add(sums.time)
-                    .expect("the table has summed the times of all its rows");
-                let time = sums.best.map(|best| best.nanoseconds);
-                side.nanoseconds = side.nanoseconds.into_iter().chain(time).min();
+                // The table has checked that the sums of all its rows fit.
+                side.calls += sums.calls;
+                side.best = side.best.into_iter().chain(sums.best.map(|it| it.nanoseconds)).min();
+                if has_calls {
+                    side.timed_calls += sums.time.calls - sums.time.estimated_calls;
+                    side.timed_nanoseconds +=
+                        sums.time.nanoseconds() - sums.time.of_kind(TimeKind::Estimated);
+                }
             }
         }
         let keys = kept.into_iter().map(|key| keys[key]).collect();
         let symbols = Arc::clone(&sides[0].selection().symbols);
-        Self {
-            keys,
-            times,
-            problems,
-            symbols,
-            weighting_side: usize::from(has_calls[1] || !has_calls[0]),
-        }
+        Self { keys, problems, symbols, weighting_side: usize::from(has_calls[1] || !has_calls[0]) }
     }
 
     pub fn count(&self, change: Change) -> u64 {
@@ -102,7 +106,7 @@ impl Diff {
     pub fn speed(&self) -> Option<Speed> {
         let mut speed = Speed::default();
         for sides in self.problems.values() {
-            if let [Some(before), Some(after)] = sides.map(|side| side.nanoseconds) {
+            if let [Some(before), Some(after)] = sides.map(|side| side.nanoseconds()) {
                 let calls = sides[self.weighting_side].calls as f64;
                 speed.problems += 1;
                 speed.calls += calls;
@@ -121,7 +125,7 @@ impl Diff {
         has_header: bool,
         output: &mut impl Write,
     ) -> io::Result<()> {
-        let has_times = self.problems.values().flatten().any(|side| side.nanoseconds.is_some());
+        let has_times = self.problems.values().flatten().any(|side| side.nanoseconds().is_some());
         let mut names: Vec<_> = self.keys.iter().map(|column| column.name).collect();
         names.extend(["status", "count_before", "count_after"]);
         names.extend(["time_us_before", "time_us_after", "speedup"].iter().filter(|_| has_times));
@@ -129,7 +133,7 @@ impl Diff {
         let mut rows = RowWriter::new(format, &names);
         let mut output = io::BufWriter::with_capacity(256 << 10, output);
         for (key, sides) in &self.problems {
-            let [before, after] = sides.map(|side| side.nanoseconds);
+            let [before, after] = sides.map(|side| side.nanoseconds());
             let time = |ns: Option<u64>| ns.map_or(Cell::Empty, |ns| Cell::micros(ns.into()));
             let speedup =
                 before.zip(after).map_or(Cell::Empty, |(a, b)| Cell::ratio(a as f64, b as f64));

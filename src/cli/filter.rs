@@ -78,8 +78,7 @@ pub fn run(args: &Args) -> Outcome {
     let mut request = args.selection.request(args.columns.selection(), &args.reading)?;
     request.format = Some(format);
     let status = args.selection.read_timings(&mut request, &args.files, &args.reading, common)?;
-    let shows_times = request.selection.uses(&[RowValue::Time, RowValue::Gflops])
-        || request.selection.uses(&RowValue::OF_TOTAL_TIME);
+    let shows_times = request.selection.uses(&RowValue::OF_TIME);
     let needs_gpu = request.selection.column_that_needs_gpu().is_some();
     // Beside measured times, `--gpu` may be there to choose among the results of a tuned table.
     if request.selection.gpu.is_some() && !needs_gpu && !shows_times {

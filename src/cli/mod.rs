@@ -16,11 +16,9 @@ mod selection;
 mod signals;
 mod status;
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use commands::{arguments, diff, efficiency, kernels, report, tidy};
 use common::CommonArgs;
 use messages::Messages;
@@ -57,28 +55,10 @@ enum Command {
     Tidy(tidy::Args),
 }
 
-/// Moves a command's name before the flags, as in `gemmx -q report app.log`. It stays where it is if
-/// it is a flag's value, follows `--` or another file, or is the name of a file.
-fn with_command_first(mut args: Vec<OsString>) -> Vec<OsString> {
-    let is_first_file = |end: usize| {
-        let matches = Cli::command().try_get_matches_from(&args[..=end]);
-        let files = matches.iter().flat_map(|it| it.get_many::<PathBuf>("files")).flatten();
-        files.eq([&args[end]]) && !args[..end].contains(&"--".into())
-    };
-    let is_command = |name: &OsString| {
-        name.to_str().is_some_and(Command::has_subcommand) && !Path::new(name).exists()
-    };
-    if let Some(at) = (2..args.len()).find(|&at| is_command(&args[at]) && is_first_file(at)) {
-        args[1..=at].rotate_right(1);
-    }
-    args
-}
-
 /// Runs the `gemmx` command with this process's arguments and standard streams.
 pub fn main() -> ExitCode {
     signals::ignore_file_size_limit();
-    let matches =
-        Cli::command().get_matches_from(with_command_first(std::env::args_os().collect()));
+    let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = match (cli.command, cli.filter.generate) {
         (None, None) => filter::run(&cli.filter),

@@ -64,6 +64,7 @@ impl From<QueryError> for Failure {
             QueryError::Run(RunError::Tally(TallyError::MaxRows(_))) => {
                 "; raise --max-rows, or choose fewer --columns"
             }
+            QueryError::Run(RunError::Tally(TallyError::MaxCalls(_))) => "; raise --max-rows",
             QueryError::Run(RunError::Tally(TallyError::Overflow(_))) => {
                 "; --where can leave the call out"
             }

@@ -2,9 +2,8 @@
 
 use crate::gemm::Gemm;
 use crate::input::FindCut;
-use crate::parse::{
-    ChunkPosition, Damage, ParseStats, Routed, Router, Scanner, TraceSummary, last_cut,
-};
+use crate::parse::{ChunkPosition, Damage, ParseStats, Scanner, TraceSummary, log_cut};
+use crate::pipeline::{Routed, Router};
 
 /// Everything about a parse that a user can observe.
 #[derive(Debug, PartialEq)]
@@ -43,8 +42,9 @@ pub fn read_in_steps(
         let offset = start.saturating_sub(1);
         let visible = &text[offset..text.len().min(fresh.saturating_add(step))];
         let at_end = (offset + visible.len() == text.len()).then_some(visible.len());
-        let find_cut = router.as_ref().map_or(last_cut as FindCut, Router::find_cut);
-        let Some(cut) = at_end.or_else(|| find_cut(visible, start - offset, fresh - offset)) else {
+        let find_cut = router.as_mut().map_or(log_cut as FindCut, Router::find_cut);
+        let Some(cut) = at_end.or_else(|| find_cut(visible, start - offset, fresh - offset, false))
+        else {
             continue;
         };
         let (range, mut calls) = (start - offset..cut, Vec::new());

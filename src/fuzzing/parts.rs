@@ -7,9 +7,9 @@ use bstr::ByteSlice;
 
 use super::chunks::checksum;
 use super::writing;
-use crate::gemm::{Gemm, Symbols};
-use crate::parse::part::{Merge, MergeError};
-use crate::parse::{ParseOptions, SequentialParser};
+use crate::gemm::{Gemm, Sources, Symbols};
+use crate::parse::InputReader;
+use crate::part::{Merge, MergeError};
 
 pub fn part(input: &[u8]) {
     let (repaired, symbols) = (with_valid_checksums(input), Arc::default());
@@ -38,10 +38,10 @@ pub fn merged_rows(
     text: &[u8],
     symbols: &Arc<Symbols>,
 ) -> Result<Vec<(Gemm, u64)>, Vec<MergeError>> {
-    let (mut merge, mut calls) = (Merge::new(ParseOptions::default(), symbols.clone()), Vec::new());
+    let (mut merge, mut calls) = (Merge::new(Sources::ALL, symbols.clone()), Vec::new());
     merge.start_input("parts", true, false).map_err(|error| vec![error])?;
     merge.feed(text, 0..text.len(), &mut calls);
-    merge.finish(&mut calls);
+    merge.next_batch(true, &mut calls);
     while merge.next_rows(&mut calls)?.is_some() {}
     Ok(calls)
 }

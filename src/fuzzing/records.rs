@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::chunks::{Observed, checksum, read_in_steps, step_for};
 use super::writing;
 use crate::gemm::Symbols;
-use crate::parse::{ParseOptions, Router, Scanner};
+use crate::parse::{ParseOptions, Scanner};
+use crate::pipeline::Router;
 
 /// Checks that neither shortcuts nor chunk boundaries change the plain parser's results.
 pub fn logs(input: &[u8]) {
@@ -41,7 +42,7 @@ fn whole_and_chunked(input: &[u8]) -> [Observed; 2] {
     let (options, symbols) = (ParseOptions::default(), Arc::<Symbols>::default());
     [usize::MAX, step_for(input)].map(|step| {
         let (router, mut scanner) =
-            (Router::new(options, symbols.clone()), Scanner::new(options, symbols.clone()));
+            (Router::new(options, symbols.clone(), None), Scanner::new(options, symbols.clone()));
         let observed = read_in_steps(input, step, Some(router), &mut scanner);
         writing::check_calls(&observed.calls, &symbols);
         observed

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use crate::gemm::{CallCounts, Fp8, Gemm, Symbols};
 use crate::output::{Export, ExportOptions, TARGETS};
-use crate::parse::part::{PartRow, read_call, read_sums};
+use crate::part::{PartRow, read_call, read_sums};
 use crate::tally::FittedCall;
 
 pub fn check_calls(calls: &[(Gemm, u64)], symbols: &Symbols) {

@@ -2,7 +2,7 @@
 //!
 //! A call does not store its family. Its types and options tell it, and so a CSV keeps it too.
 
-use super::{Dim, Fp8, Gemm, Int, OptionKey, OptionValue, Options, Source, Symbol};
+use super::{Dim, Fp8, Gemm, Int, Library, OptionKey, OptionValue, Options, SourceKind, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum AiterFamily {
@@ -52,13 +52,19 @@ impl AiterFamily {
         Self::NAMED.into_iter().find(is_named).map(|(family, _)| family)
     }
 
+    /// Whether a file's name says that it is a tuner's input. Nothing else tells that of a table of
+    /// sizes alone, which is row-major.
+    pub fn is_untuned_file(path: &str) -> bool {
+        path.rsplit(['/', '\\']).next().is_some_and(|name| name.to_lowercase().contains("untuned"))
+    }
+
     /// The family whose kernels can run a call. `None` if none can, or if the call does not tell.
     pub fn of(call: &Gemm) -> Option<Self> {
         let (options, is_from_aiter) = (call.options, call.is_from_aiter());
         let batch = call.dims[Dim::Batch];
         // aiter gives a batch count only in its batched families, but a CSV gives one to every call.
         let is_batched = Int::ONE.is_below(batch)
-            || (is_from_aiter && call.source != Source::Csv && batch != Int::ABSENT);
+            || (is_from_aiter && call.source.kind() != SourceKind::Table && batch != Int::ABSENT);
         let scale = options.get(OptionKey::ScaleA);
         let has_block_scale = scale.is_some_and(|scale| scale.symbol().is_some());
         let has_mx_scale = options.number(OptionKey::ScaleA).is_some_and(|code| code > 2);
@@ -117,6 +123,7 @@ impl AiterFamily {
 impl Gemm {
     /// Whether one of aiter's sources gave the call, directly or by way of a CSV.
     pub fn is_from_aiter(&self) -> bool {
-        self.label.built_in_text().starts_with("aiter-")
+        let library = self.label.source().and_then(|source| source.spec().library);
+        matches!(library, Some(Library::AiterMisses | Library::AiterHits))
     }
 }

@@ -121,7 +121,7 @@ impl Attrs {
             label: Symbol::UNKNOWN,
             kernel: None,
             detail: SourceDetail::None,
-            source: Source::Csv,
+            source: Source::default(),
             fp8: None,
             validity: Validity::Sound,
         };

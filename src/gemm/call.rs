@@ -3,7 +3,9 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use super::{AbsentStyle, Attrs, Dim, Dims, Int, Options, Source, SourceDetail, Symbol, Validity};
+use super::{
+    AbsentStyle, Attrs, Dim, Dims, Int, OptionKey, Options, Source, SourceDetail, Symbol, Validity,
+};
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,6 +133,16 @@ impl Gemm {
         [trans_a, trans_b, api, compute_type.or(Some(no_type))]
     }
 
+    /// The call with the [class](Scalar::class) of each scalar in its place.
+    pub fn with_scalar_classes(&self) -> Self {
+        Self { alpha: self.alpha.class(), beta: self.beta.class(), ..*self }
+    }
+
+    #[inline(always)]
+    pub fn is_grouped(&self) -> bool {
+        self.options.has(OptionKey::Groups)
+    }
+
     /// Whether one of its names did not fit in the run's [`Symbols`](super::Symbols).
     pub fn has_lost_name(&self) -> bool {
         let names = [self.api, self.compute_type, Some(self.label)];
@@ -165,6 +177,9 @@ impl Scalar {
     /// The log says only that the value is none of 0, 1 and -1.
     pub const OTHER: Self = Self { real: u64::MAX - 1, ..Self::UNKNOWN };
 
+    /// What [`Scalar::class`] gives for every other value. It equals no value that a log can have.
+    const UNLISTED: Self = Self { real: u64::MAX, imaginary: 0 };
+
     /// Normalises -0 to 0 and every NaN to one bit pattern.
     pub fn new(real: f64, imaginary: f64) -> Self {
         let bits = |part: f64| if part.is_nan() { f64::NAN } else { part + 0.0 }.to_bits();
@@ -173,6 +188,15 @@ impl Scalar {
 
     pub fn is_known(self) -> bool {
         self.imaginary != Self::UNKNOWN.imaginary
+    }
+
+    /// The scalar if it is unknown, 0, 1 or -1, and else one stand-in. A library does the same work
+    /// for all other values, and a solver may have another in every call.
+    #[inline(always)]
+    pub fn class(self) -> Self {
+        let is_unit = self.real << 1 == 1.0_f64.to_bits() << 1;
+        let is_listed = self.imaginary == 0 && (self.real == 0 || is_unit);
+        if is_listed || self == Self::UNKNOWN { self } else { Self::UNLISTED }
     }
 
     pub fn to_bits(self) -> [u64; 2] {

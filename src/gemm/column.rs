@@ -51,6 +51,9 @@ pub enum RowValue {
 impl RowValue {
     /// The values that need the time of every call, measured or estimated.
     pub const OF_TOTAL_TIME: [Self; 3] = [Self::TotalTime, Self::TimeShare, Self::Headroom];
+    /// The values that show a time of any kind.
+    pub const OF_TIME: [Self; 5] =
+        [Self::Time, Self::Gflops, Self::TotalTime, Self::TimeShare, Self::Headroom];
 }
 
 /// What a column can be compared with.

@@ -6,12 +6,16 @@ use super::Overflow;
 pub struct CallCounts {
     pub records: u64,
     pub calls: u128,
-    /// The calls that their log timed as they ran, and the sum of those times.
+    /// The calls whose own records give their time, and the sum of those times.
     pub timed_calls: u128,
     pub own_nanoseconds: u128,
 }
 
 impl CallCounts {
+    pub fn untimed_calls(&self) -> u128 {
+        self.calls - self.timed_calls
+    }
+
     pub fn add(&mut self, other: Self) -> Result<(), Overflow> {
         let sum = |a: u128, b| a.checked_add(b).ok_or(Overflow);
         *self = Self {

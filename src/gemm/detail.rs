@@ -74,7 +74,7 @@ impl SourceDetail {
     }
 }
 
-/// The usual key is no detail, so that it does not need the second version of partial results.
+/// The usual key is no detail, since a part of version 1 gives it as none.
 impl From<TunableopKey> for SourceDetail {
     fn from(key: TunableopKey) -> Self {
         if key == TunableopKey::default() { Self::None } else { Self::Key(key) }

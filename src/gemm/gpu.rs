@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{AmdChip, Symbol};
+use super::{AmdChip, Gemm, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gpu {
@@ -130,6 +130,25 @@ impl Gpu {
             gpu.name.is_some_and(|name| name.split('-').all(|word| words.contains(&word)))
         };
         GPUS.iter().rfind(is_named).copied().filter(|_| !words.contains(&"mig"))
+    }
+
+    /// Whether it could be the GPU that an input calls `device`. Some traces leave that name empty,
+    /// and a GPU that the user described stands for any that gemmx does not know.
+    pub fn could_be_named(&self, device: &str) -> bool {
+        match Self::of_device(device) {
+            Some(known) => known == *self,
+            None => device.is_empty() || self.name.is_none(),
+        }
+    }
+
+    /// Whether AMD could have made it. A GPU that the user described could be any.
+    pub fn could_be_amds(&self) -> bool {
+        self.name.is_none() || self.is_amd()
+    }
+
+    /// Whether it could have run `call`, which may be a tuned result of some chip.
+    pub fn could_have_run(&self, call: &Gemm) -> bool {
+        call.detail.chip().is_none_or(|chip| self.could_be(chip))
     }
 
     /// Whether it could be `chip`. A GPU that the user described could be any.

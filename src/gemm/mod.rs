@@ -35,6 +35,6 @@ pub use gpu::{Gpu, Precision};
 pub use layout::Validity;
 pub use option_key::OptionKey;
 pub use options::{OptionValue, Options};
-pub use source::{Source, Sources, Times};
+pub use source::{Library, Source, SourceKind, Sources, Timer};
 pub use symbol::Symbol;
 pub use symbols::{FileIndex, MAX_NAME_BYTES, MAX_NAMES, Symbols, is_name};

@@ -1,12 +1,14 @@
 //! The table of sources: the kinds of record that a call can come from, and their properties.
 
+use std::ops::BitOr;
+
 use super::OptionKey;
 use super::option_key::OptionKey::*;
 
 macro_rules! sources {
-    ($($(#[$doc:meta])* $source:ident => $spec:expr,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Source { $($(#[$doc])* $source,)* }
+    ($($(#[$attribute:meta])* $source:ident => $spec:expr,)*) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        pub enum Source { $($(#[$attribute])* $source,)* }
 
         impl Source {
             pub const ALL: &[Self] = &[$(Self::$source,)*];
@@ -16,44 +18,44 @@ macro_rules! sources {
 }
 
 sources! {
-    RocblasBench => layer("rocblas-bench", Library::Rocblas),
-    RocblasTrace => layer("rocblas-trace", Library::Rocblas),
-    RocblasProfile => layer("rocblas-profile", Library::Rocblas),
-    RocblasKernel => layer("rocblas-kernel", Library::Rocblas),
-    RocblasResult => results("rocblas-result").logging(|key, _| key != Flags),
-    HipblasltBench => layer("hipblaslt-bench", Library::Hipblaslt),
-    HipblasltTrace => layer("hipblaslt-trace", Library::Hipblaslt).logging(|key, _| !key.is_scale()),
-    HipblasltProfile => layer("hipblaslt-profile", Library::Hipblaslt),
+    RocblasBench => SourceSpec { is_command: true, ..log("rocblas-bench", Library::Rocblas) },
+    RocblasTrace => log("rocblas-trace", Library::Rocblas),
+    RocblasProfile => log("rocblas-profile", Library::Rocblas),
+    RocblasKernel => log("rocblas-kernel", Library::Rocblas),
+    RocblasResult => results("rocblas-result", Timer::AmdGpu).logging(|key, _| key != Flags),
+    HipblasltBench => SourceSpec { is_command: true, ..hipblaslt("hipblaslt-bench") },
+    HipblasltTrace => hipblaslt("hipblaslt-trace").logging(|key, _| !key.is_scale() && key != Flags),
+    HipblasltProfile => hipblaslt("hipblaslt-profile"),
     /// The profile with kernel names. With `HIPBLASLT_LOG_MASK=192` it repeats the plain profile.
-    HipblasltKernelProfile => SourceSpec {
-        shown_as: Some(Source::HipblasltProfile),
-        ..layer("hipblaslt-kernel-profile", Library::Hipblaslt)
-    },
-    HipblasltResult => results("hipblaslt-result")
+    HipblasltKernelProfile => hipblaslt("hipblaslt-kernel-profile").shown_as(Source::HipblasltProfile),
+    HipblasltResult => results("hipblaslt-result", Timer::AmdGpu)
         .logging(|key, _| key.is_scale() || matches!(key, Activation | Bias)),
-    Cublas => layer("cublas", Library::Cublas),
+    Cublas => log("cublas", Library::Cublas),
     /// A cuBLASLt call that the classic API made on the application's behalf.
-    Cublaslt => layer("cublaslt", Library::Cublas),
-    /// A cuBLASLt call that the application made itself, and that no other source logs.
-    CublasltDirect => SourceSpec {
-        shown_as: Some(Source::Cublaslt),
-        ..layer("cublaslt-direct", Library::CublasltDirect)
+    Cublaslt => log("cublaslt", Library::Cublas),
+    /// A cuBLASLt call that the application made itself, and that the classic log cannot see.
+    CublasltDirect => log("cublaslt-direct", Library::CublasltDirect).shown_as(Source::Cublaslt),
+    Mkl => SourceSpec { timer: Some(Timer::Cpu), ..log("mkl", Library::Mkl) },
+    Tunableop => source("tunableop", SourceKind::LookUps).logging(tunableop_logs),
+    TunableopResult => results("tunableop-result", Timer::AnyGpu).logging(tunableop_logs),
+    /// It also stands in where a call has no source, as in the key of a row.
+    #[default]
+    Csv => source("csv", SourceKind::Table).logging(|_, has_options| has_options),
+    PytorchTrace => SourceSpec {
+        timer: Some(Timer::NamedDevice),
+        ..source("pytorch-trace", SourceKind::Profiler).logging(trace_logs)
     },
-    Mkl => SourceSpec { times: Times::Own, ..calls("mkl") },
-    Tunableop => calls("tunableop").logging(tunableop_logs),
-    TunableopResult => results("tunableop-result").logging(tunableop_logs),
-    Csv => calls("csv").logging(|_, has_options| has_options),
-    PytorchTrace => SourceSpec { times: Times::Own, ..calls("pytorch-trace") }.logging(trace_logs),
-    AiterMiss => layer("aiter-miss", Library::AiterMisses).logging(aiter_logs),
+    AiterMiss => aiter("aiter-miss", Library::AiterMisses),
     /// The line that names the kernel for a miss. Some versions write it after the miss's own line.
-    AiterFallback => SourceSpec {
-        shown_as: Some(Source::AiterMiss),
-        ..layer("aiter-fallback", Library::AiterMisses).logging(aiter_logs)
+    AiterFallback => aiter("aiter-fallback", Library::AiterMisses).shown_as(Source::AiterMiss),
+    AiterHit => aiter("aiter-hit", Library::AiterHits),
+    AiterUntuned => aiter("aiter-untuned", Library::AiterMisses),
+    AiterResult => SourceSpec {
+        library: Some(Library::AiterHits),
+        ..results("aiter-result", Timer::AmdGpu).logging(aiter_logs)
     },
-    AiterHit => layer("aiter-hit", Library::AiterHits).logging(aiter_logs),
-    AiterUntuned => calls("aiter-untuned").logging(aiter_logs),
-    AiterResult => results("aiter-result").logging(aiter_logs),
-    Onednn => SourceSpec { times: Times::Own, ..layer("onednn", Library::Onednn) },
+    Onednn => SourceSpec { timer: Some(Timer::Cpu), ..log("onednn", Library::Onednn) },
+    TorchBench => results("torch-bench", Timer::NamedDevice).logging(|_, has_options| has_options),
 }
 
 pub struct SourceSpec {
@@ -61,48 +63,86 @@ pub struct SourceSpec {
     pub unique_name: &'static str,
     /// The source whose name is shown to users instead of this one's.
     shown_as: Option<Source>,
-    /// The library that logged the call. Its other sources, and a trace, may have it too.
+    pub kind: SourceKind,
     pub library: Option<Library>,
-    pub times: Times,
+    /// Where the source's times were measured. `None` if it has none, or only times as given.
+    pub timer: Option<Timer>,
+    /// Whether its records are commands of a bench program, as messages then call them.
+    pub is_command: bool,
     /// Whether the source logs this option, so that its absence means off. The second argument is
     /// whether the record has any other option.
     pub logs_option: fn(OptionKey, bool) -> bool,
 }
 
-/// What a time in a source's record means.
+/// What the records of a source stand for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Times {
-    /// The time that this logged call took.
-    Own,
-    /// The best time measured for this problem, not the time of this call.
-    Best,
-    /// The record is a benchmark's measurement, and stands for no call.
-    Measurement,
+pub enum SourceKind {
+    /// Calls, as one library logged them.
+    Log,
+    /// Calls, as a profiler saw them, whichever library ran them.
+    Profiler,
+    /// Calls that someone has counted already. Their times may be saved estimates.
+    Table,
+    /// Problems that a tuner has looked up, however often they ran.
+    LookUps,
+    /// Measurements of a benchmark, which stand for no call.
+    Results,
 }
 
-/// A library that may log one call in several ways at once. No call is logged under two of these.
+/// A library that may log one call in several ways at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Library {
     Rocblas,
     Hipblaslt,
     Cublas,
     CublasltDirect,
+    Mkl,
     AiterMisses,
     AiterHits,
     Onednn,
 }
 
-const fn calls(unique_name: &'static str) -> SourceSpec {
-    let logs_option = |_, _| true;
-    SourceSpec { unique_name, shown_as: None, library: None, times: Times::Best, logs_option }
+/// The processor on which a source's times were measured, as far as the source tells.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Timer {
+    Cpu,
+    AmdGpu,
+    AnyGpu,
+    /// The device that the input names.
+    NamedDevice,
 }
 
-const fn layer(name: &'static str, library: Library) -> SourceSpec {
-    SourceSpec { library: Some(library), ..calls(name) }
+impl Library {
+    /// Each library that hands some of its calls on, with the library that then logs them too.
+    pub const HAND_OVERS: [[Self; 2]; 1] = [[Self::Rocblas, Self::Hipblaslt]];
 }
 
-const fn results(name: &'static str) -> SourceSpec {
-    SourceSpec { times: Times::Measurement, ..calls(name) }
+const fn source(unique_name: &'static str, kind: SourceKind) -> SourceSpec {
+    SourceSpec {
+        unique_name,
+        shown_as: None,
+        kind,
+        library: None,
+        timer: None,
+        is_command: false,
+        logs_option: |_, _| true,
+    }
+}
+
+const fn log(name: &'static str, library: Library) -> SourceSpec {
+    SourceSpec { library: Some(library), ..source(name, SourceKind::Log) }
+}
+
+const fn results(name: &'static str, timer: Timer) -> SourceSpec {
+    SourceSpec { timer: Some(timer), ..source(name, SourceKind::Results) }
+}
+
+const fn hipblaslt(name: &'static str) -> SourceSpec {
+    log(name, Library::Hipblaslt).logging(|key, _| key != Flags)
+}
+
+const fn aiter(name: &'static str, library: Library) -> SourceSpec {
+    SourceSpec { library: Some(library), ..source(name, SourceKind::LookUps) }.logging(aiter_logs)
 }
 
 fn tunableop_logs(key: OptionKey, _: bool) -> bool {
@@ -120,6 +160,10 @@ fn trace_logs(key: OptionKey, _: bool) -> bool {
 impl SourceSpec {
     const fn logging(self, logs_option: fn(OptionKey, bool) -> bool) -> Self {
         Self { logs_option, ..self }
+    }
+
+    const fn shown_as(self, source: Source) -> Self {
+        Self { shown_as: Some(source), ..self }
     }
 }
 
@@ -157,18 +201,28 @@ impl Source {
         Self::names().map(move |name| (name, counts(name))).filter(|&(_, total)| total > 0)
     }
 
-    /// Whether the first version of partial results can name it.
-    pub fn is_in_first_parts(self) -> bool {
-        self != Self::HipblasltKernelProfile && self as u8 <= Self::Csv as u8
+    #[inline(always)]
+    pub fn kind(self) -> SourceKind {
+        self.spec().kind
     }
 
-    pub fn is_result(self) -> bool {
-        self.spec().times == Times::Measurement
+    /// Whether the records of one can be set aside for those of the other with the same shape.
+    pub fn overlaps(self, other: Self) -> bool {
+        use SourceKind::*;
+        match (self.kind(), other.kind()) {
+            (Log, Log) | (LookUps, LookUps) => {
+                self != other
+                    && self.spec().library.is_some_and(|it| other.spec().library == Some(it))
+            }
+            (Results, _) | (_, Results) => false,
+            (Log, Profiler) | (Profiler, Log) | (LookUps, _) | (_, LookUps) => true,
+            (Table | Profiler | Log, _) => false,
+        }
     }
 }
 
 /// A set of sources.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sources(u32);
 
 const _: () = assert!(Source::COUNT <= u32::BITS as usize);
@@ -180,13 +234,42 @@ impl Sources {
         Source::all().filter(|source| names.contains(&source.name())).collect()
     }
 
+    #[inline(always)]
     pub fn has(self, source: Source) -> bool {
         self.0 & 1 << source as u32 != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Source> + Clone {
+        let rests = std::iter::successors(Some(self.0), |rest| Some(rest & rest.checked_sub(1)?));
+        rests.map_while(|rest| Source::ALL.get(rest.trailing_zeros() as usize).copied())
+    }
+
+    pub fn has_kind(self, kind: SourceKind) -> bool {
+        self.iter().any(|source| source.kind() == kind)
+    }
+
+    /// Whether any two of them [overlap](Source::overlaps).
+    pub fn have_overlap(self) -> bool {
+        self.iter().any(|a| self.iter().any(|b| a.overlaps(b)))
+    }
+}
+
+impl From<Source> for Sources {
+    fn from(source: Source) -> Self {
+        Self(1 << source as u32)
+    }
+}
+
+impl BitOr for Sources {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 }
 
 impl FromIterator<Source> for Sources {
     fn from_iter<I: IntoIterator<Item = Source>>(sources: I) -> Self {
-        Self(sources.into_iter().fold(0, |bits, source| bits | 1 << source as u32))
+        sources.into_iter().map(Self::from).fold(Self::default(), Self::bitor)
     }
 }

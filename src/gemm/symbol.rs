@@ -93,11 +93,15 @@ impl Symbol {
         self.id() as usize <= Self::BUILT_IN_COUNT
     }
 
+    /// The source that has this name, if any.
+    pub fn source(self) -> Option<Source> {
+        Source::ALL.get((self.id() as usize - 1).checked_sub(NAMES.len())?).copied()
+    }
+
     /// The text of a built-in symbol. Empty for any other, whose text only its run's table has.
     pub fn built_in_text(self) -> &'static str {
-        let index = self.id() as usize - 1;
-        let source = || Source::ALL.get(index - NAMES.len()).map_or("", |source| source.name());
-        NAMES.get(index).copied().unwrap_or_else(source)
+        let name = NAMES.get(self.id() as usize - 1).copied();
+        name.or_else(|| self.source().map(Source::name)).unwrap_or_default()
     }
 
     /// `None` for [`Symbol::UNKNOWN`].

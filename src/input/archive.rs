@@ -1,12 +1,11 @@
 //! Decodes gzip, zstd, xz and bzip2, including archives of several concatenated members.
 //!
-//! One loop drives all four decoders, so that each returns all its output before it blocks on
-//! input, and all distinguish a truncated archive from a corrupt one in the same way.
+//! Each crate's reader decodes one member. Their readers of several members would take padding for
+//! corruption, and could not tell of other data after the last.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
 
-use liblzma::stream as lzma;
-use zstd::stream::raw::Operation;
+use super::decode::ByteSource;
 
 /// The most memory that an archive may ask for. `xz -9` needs 65 MiB, and `zstd --long` 128.
 const MAX_DECODER_BYTES: u64 = 256 << 20;
@@ -49,7 +48,7 @@ impl Compression {
 }
 
 /// Why an archive, or the rest of it, is not read. Unlike after corruption, the text so far is valid.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum ArchiveDamage {
     /// It ends early, as when its writer was killed.
     #[error("the {0} archive is cut short here")]
@@ -62,6 +61,8 @@ pub enum ArchiveDamage {
     Unsupported(&'static str, &'static str),
     #[error("a hard link in a tar archive is not read; unpack the archive with tar -xf")]
     HardLink,
+    #[error("this link leads to {0}, which the tar archive lacks; pack it with tar -h")]
+    LinkToOutside(String),
 }
 
 impl ArchiveDamage {
@@ -94,173 +95,113 @@ impl From<ArchiveDamage> for io::Error {
     }
 }
 
-pub struct Archive<R> {
+pub struct Archive {
     compression: Compression,
-    input: BufReader<R>,
-    /// The first bytes of the current member, until its decoder has taken them.
-    head: Vec<u8>,
-    /// The decoder of the current member; `None` between members.
-    member: Option<Decoder>,
-    /// Whether the decoder needs more input before it can produce more output.
-    is_drained: bool,
+    state: State,
 }
 
-impl<R: Read> Archive<R> {
-    pub fn new(compression: Compression, source: R) -> Self {
-        let input = BufReader::with_capacity(INPUT_BYTES, source);
-        Self { compression, input, head: Vec::new(), member: None, is_drained: true }
+/// The first bytes of a member, which have been read to recognise it, and then all that follows.
+type Compressed = Chain<Cursor<Vec<u8>>, BufReader<ByteSource>>;
+
+enum State {
+    BeforeMember(Compressed),
+    Gzip(flate2::bufread::GzDecoder<Compressed>),
+    Zstd(zstd::Decoder<'static, Compressed>),
+    Xz(liblzma::bufread::XzDecoder<Compressed>),
+    Bzip2(bzip2::bufread::BzDecoder<Compressed>),
+    /// The damage is repeated to every later read.
+    Damaged(ArchiveDamage),
+    Ended,
+}
+
+impl Archive {
+    pub fn new(compression: Compression, source: ByteSource) -> Self {
+        let input = Cursor::default().chain(BufReader::with_capacity(INPUT_BYTES, source));
+        Self { compression, state: State::BeforeMember(input) }
     }
 
-    /// Returns `None` after the last member.
-    fn next_member(&mut self) -> io::Result<Option<Decoder>> {
+    fn open_member(&mut self, input: Compressed) -> io::Result<State> {
+        let (_, mut input) = input.into_inner();
         // xz pads with zeros between members, tapes and crashes after the last, and editors add a newline.
         let is_padding = |byte: &&u8| matches!(byte, 0 | b'\n' | b'\r');
-        while let padding @ 1.. = self.input.fill_buf()?.iter().take_while(is_padding).count() {
-            self.input.consume(padding);
+        while let padding @ 1.. = input.fill_buf()?.iter().take_while(is_padding).count() {
+            input.consume(padding);
         }
-        self.input
-            .by_ref()
-            .take(MAGIC_BYTES - self.head.len() as u64)
-            .read_to_end(&mut self.head)?;
+        let mut head = Vec::new();
+        input.by_ref().take(MAGIC_BYTES).read_to_end(&mut head)?;
         let name = self.compression.name();
-        match (self.head.len() as u64, Compression::recognise(&self.head)) {
-            (0, _) => Ok(None),
-            (_, Some(compression)) => {
-                self.compression = compression;
-                Decoder::new(compression).map(Some)
+        self.compression = match (head.len() as u64, Compression::recognise(&head)) {
+            (0, _) => return Ok(State::Ended),
+            (_, Some(compression)) => compression,
+            (..MAGIC_BYTES, None) => return Ok(State::Damaged(ArchiveDamage::CutShort(name))),
+            (_, None) => return Ok(State::Damaged(ArchiveDamage::TrailingData(name))),
+        };
+        let input = Cursor::new(head).chain(input);
+        Ok(match self.compression {
+            Compression::Gzip => State::Gzip(flate2::bufread::GzDecoder::new(input)),
+            Compression::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(input)?.single_frame();
+                decoder.window_log_max(MAX_DECODER_BYTES.ilog2())?;
+                State::Zstd(decoder)
             }
-            (..MAGIC_BYTES, None) => Err(ArchiveDamage::CutShort(name).into()),
-            (_, None) => Err(ArchiveDamage::TrailingData(name).into()),
-        }
+            Compression::Xz => {
+                let stream = liblzma::stream::Stream::new_stream_decoder(MAX_DECODER_BYTES, 0)?;
+                State::Xz(liblzma::bufread::XzDecoder::new_stream(input, stream))
+            }
+            Compression::Bzip2 => State::Bzip2(bzip2::bufread::BzDecoder::new(input)),
+        })
     }
 
-    fn describe(&self, error: DecodeError) -> io::Error {
+    /// Words a decoder's error. An error of the file, or of an archive around this one, stays as it is.
+    fn describe(&mut self, error: io::Error) -> io::Error {
         let name = self.compression.name();
-        io::Error::other(match error {
-            DecodeError::Corrupt(cause) => {
-                format!("the {name} archive is corrupt ({cause}); its last rows may be wrong")
-            }
-            DecodeError::MemoryLimit => format!(
+        // The zstd crate reports its errors only as text.
+        let is_too_large =
+            ["too much memory", "memory limit"].map(|it| error.to_string().contains(it));
+        if error.raw_os_error().is_some() || ArchiveDamage::is_cause_of(&error) {
+            error
+        } else if error.kind() == io::ErrorKind::UnexpectedEof {
+            self.state = State::Damaged(ArchiveDamage::CutShort(name));
+            ArchiveDamage::CutShort(name).into()
+        } else if is_too_large.contains(&true) {
+            io::Error::other(format!(
                 "the {name} archive asks for more than the limit of {} MiB of memory; \
                  decode it with {name} and pipe the text in",
                 MAX_DECODER_BYTES >> 20
-            ),
-        })
+            ))
+        } else {
+            io::Error::other(format!(
+                "the {name} archive is corrupt ({error}); its last rows may be wrong"
+            ))
+        }
     }
 }
 
-impl<R: Read> Read for Archive<R> {
-    fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let Some(decoder) = &mut self.member else {
-                self.member = self.next_member()?;
-                if self.member.is_none() {
-                    return Ok(0);
-                }
-                continue;
+impl Read for Archive {
+    fn read(&mut self, text: &mut [u8]) -> io::Result<usize> {
+        while !text.is_empty() {
+            let read = match &mut self.state {
+                State::BeforeMember(_) => Ok(0),
+                State::Gzip(member) => member.read(text),
+                State::Zstd(member) => member.read(text),
+                State::Xz(member) => member.read(text),
+                State::Bzip2(member) => member.read(text),
+                State::Damaged(damage) => return Err(damage.clone().into()),
+                State::Ended => break,
             };
-            let input = match &self.head[..] {
-                [] if self.is_drained => self.input.fill_buf()?,
-                [] => self.input.buffer(),
-                head => head,
+            if let len @ 1.. = read.map_err(|error| self.describe(error))? {
+                return Ok(len);
+            }
+            let rest = match std::mem::replace(&mut self.state, State::Ended) {
+                State::BeforeMember(rest) => rest,
+                State::Gzip(member) => member.into_inner(),
+                State::Zstd(member) => member.finish(),
+                State::Xz(member) => member.into_inner(),
+                State::Bzip2(member) => member.into_inner(),
+                State::Damaged(_) | State::Ended => break,
             };
-            if self.is_drained && input.is_empty() {
-                return Err(ArchiveDamage::CutShort(self.compression.name()).into());
-            }
-            let step = decoder.step(input, output).map_err(|error| self.describe(error))?;
-            match self.head.is_empty() {
-                true => self.input.consume(step.read),
-                false => _ = self.head.drain(..step.read),
-            }
-            self.is_drained = step.ended || step.written == 0;
-            if step.ended {
-                self.member = None;
-            }
-            if step.written > 0 || output.is_empty() {
-                return Ok(step.written);
-            }
+            self.state = self.open_member(rest)?;
         }
-    }
-}
-
-/// The decoder of one member.
-enum Decoder {
-    Gzip(flate2::Decompress),
-    Zstd(zstd::stream::raw::Decoder<'static>),
-    Xz(lzma::Stream),
-    Bzip2(bzip2::Decompress),
-}
-
-struct DecodeStep {
-    read: usize,
-    written: usize,
-    ended: bool,
-}
-
-enum DecodeError {
-    Corrupt(String),
-    MemoryLimit,
-}
-
-impl Decoder {
-    fn new(compression: Compression) -> io::Result<Self> {
-        Ok(match compression {
-            Compression::Gzip => Self::Gzip(flate2::Decompress::new_gzip(15)),
-            Compression::Zstd => {
-                let limit = zstd::stream::raw::DParameter::WindowLogMax(MAX_DECODER_BYTES.ilog2());
-                let mut decoder = zstd::stream::raw::Decoder::new()?;
-                decoder.set_parameter(limit)?;
-                Self::Zstd(decoder)
-            }
-            Compression::Xz => Self::Xz(lzma::Stream::new_stream_decoder(MAX_DECODER_BYTES, 0)?),
-            Compression::Bzip2 => Self::Bzip2(bzip2::Decompress::new(false)),
-        })
-    }
-
-    fn step(&mut self, input: &[u8], output: &mut [u8]) -> Result<DecodeStep, DecodeError> {
-        fn corrupt(cause: impl ToString) -> DecodeError {
-            DecodeError::Corrupt(cause.to_string())
-        }
-        /// Three of the decoders report their progress as running totals.
-        macro_rules! by_totals {
-            ($decoder:ident, $ended:expr) => {{
-                let (read, written) = ($decoder.total_in(), $decoder.total_out());
-                let ended = $ended;
-                let read = ($decoder.total_in() - read) as usize;
-                DecodeStep { read, written: ($decoder.total_out() - written) as usize, ended }
-            }};
-        }
-        let step = match self {
-            Self::Gzip(gzip) => by_totals!(gzip, {
-                let status = gzip.decompress(input, output, flate2::FlushDecompress::None);
-                status.map_err(corrupt)? == flate2::Status::StreamEnd
-            }),
-            Self::Xz(xz) => by_totals!(xz, {
-                match xz.process(input, output, lzma::Action::Run) {
-                    Err(lzma::Error::MemLimit) => return Err(DecodeError::MemoryLimit),
-                    status => status.map_err(corrupt)? == lzma::Status::StreamEnd,
-                }
-            }),
-            Self::Bzip2(bzip2) => by_totals!(bzip2, {
-                bzip2.decompress(input, output).map_err(corrupt)? == bzip2::Status::StreamEnd
-            }),
-            Self::Zstd(zstd) => match zstd.run_on_buffers(input, output) {
-                Ok(status) => DecodeStep {
-                    read: status.bytes_read,
-                    written: status.bytes_written,
-                    ended: status.remaining == 0,
-                },
-                // The zstd crate reports its errors only as text.
-                Err(error) if error.to_string().contains("too much memory") => {
-                    return Err(DecodeError::MemoryLimit);
-                }
-                Err(error) => return Err(corrupt(error)),
-            },
-        };
-        let is_stuck = step.read + step.written == 0 && !step.ended;
-        if is_stuck && !input.is_empty() && !output.is_empty() {
-            return Err(corrupt("the decoder makes no progress"));
-        }
-        Ok(step)
+        Ok(0)
     }
 }

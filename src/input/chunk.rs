@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::window::Window;
 
 /// Returns the last position at which a chunk may end. The arguments are the text, the start of the
-/// chunk in it, and how much of the text earlier calls have searched.
-pub type FindCut = fn(&[u8], usize, usize) -> Option<usize>;
+/// chunk in it, how much of the text earlier calls have searched, and whether its writer has paused.
+pub type FindCut = fn(&[u8], usize, usize, bool) -> Option<usize>;
 
 #[derive(Clone, Copy)]
 pub struct Chunking {

@@ -2,7 +2,6 @@
 
 use std::io::{self, Cursor, Read};
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::archive::{Archive, ArchiveDamage, Compression};
@@ -39,7 +38,7 @@ pub fn read_head(source: &mut impl Read) -> io::Result<Vec<u8>> {
 /// Whether the input is text that needs no decoding.
 pub fn is_plain(head: &[u8]) -> bool {
     Compression::recognise(head).is_none()
-        && utf16_order(head).is_none()
+        && !has_utf16_mark(head)
         && ArchiveDamage::of_unsupported(head).is_none()
         && !tar::is_tar(head)
 }
@@ -64,35 +63,24 @@ impl Decoded {
 pub fn decoded(mut head: Vec<u8>, mut rest: ByteSource) -> io::Result<Decoded> {
     for _ in 0..=MAX_NESTED_ARCHIVES {
         ArchiveDamage::of_unsupported(&head).map_or(Ok(()), Err)?;
-        let (compression, utf16, is_tar) =
-            (Compression::recognise(&head), utf16_order(&head), tar::is_tar(&head));
+        let (compression, is_utf16, is_tar) =
+            (Compression::recognise(&head), has_utf16_mark(&head), tar::is_tar(&head));
         let whole = Cursor::new(head).chain(rest);
         match compression {
-            Some(compression) => rest = Box::new(Archive::new(compression, whole)),
+            Some(compression) => rest = Box::new(Archive::new(compression, Box::new(whole))),
             None if is_tar => return Ok(Decoded::Tar(Box::new(whole))),
-            None if utf16.is_none() => return Ok(Decoded::Text(Box::new(whole))),
-            None => {
+            None if is_utf16 => {
                 let buffer = vec![0; UTF16_BUFFER_BYTES];
-                let mut builder = DecodeReaderBytesBuilder::new();
-                return Ok(Decoded::Text(Box::new(
-                    builder.encoding(utf16).build_with_buffer(whole, buffer)?,
-                )));
+                let text = DecodeReaderBytesBuilder::new().build_with_buffer(whole, buffer)?;
+                return Ok(Decoded::Text(Box::new(text)));
             }
+            None => return Ok(Decoded::Text(Box::new(whole))),
         }
         head = read_head(&mut rest)?;
     }
     Err(nested_too_deep())
 }
 
-/// Recognises UTF-16 by its byte-order mark, or else by a start that is all ASCII text.
-fn utf16_order(head: &[u8]) -> Option<&'static Encoding> {
-    let is_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace() || byte == 0x1b;
-    match head[..head.len().min(HEAD_BYTES as usize)].as_chunks().0 {
-        [[0xff, 0xfe], ..] => Some(UTF_16LE),
-        [[0xfe, 0xff], ..] => Some(UTF_16BE),
-        units if units.len() < 4 => None,
-        units if units.iter().all(|&[low, high]| is_text(low) && high == 0) => Some(UTF_16LE),
-        units if units.iter().all(|&[high, low]| is_text(low) && high == 0) => Some(UTF_16BE),
-        _ => None,
-    }
+fn has_utf16_mark(head: &[u8]) -> bool {
+    matches!(head, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
 }

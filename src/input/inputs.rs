@@ -1,6 +1,6 @@
 //! The inputs of a run, opened one at a time and cut into chunks.
 
-use std::io::{self, Cursor, Read};
+use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,18 +11,21 @@ use super::mapped::Mapped;
 use super::raw::RawInput;
 use super::stream::Stream;
 use super::tar::Tar;
-use super::{ArchiveDamage, Buffer, BytesRead, Chunk, Chunking, Origin};
+use super::{Buffer, BytesRead, Chunk, Chunking, Origin};
 
-/// How much of a file's text is read to see what it holds.
-const HEAD_BYTES: u64 = 8 << 10;
+/// Decides which members of a tar archive are read, and when.
+pub trait MemberFilter: Send {
+    /// Takes a member's text. Returns it to be read now, or `None` if it is held back.
+    fn admit(&mut self, origin: &Origin, text: ByteSource) -> io::Result<Option<ByteSource>>;
 
-/// Takes the name and the first text of a tar archive's member, and says why to skip it, if at all.
-pub type MemberFilter = Box<dyn FnMut(&Origin, &[u8]) -> Option<&'static str> + Send>;
+    /// The next member that was held back, once the archive has ended.
+    fn next_held(&mut self) -> Option<(Origin, io::Result<ByteSource>)>;
+}
 
 /// The error of a member that its [`MemberFilter`] has skipped.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct SkippedMember(&'static str);
+pub struct SkippedMember(pub &'static str);
 
 impl SkippedMember {
     pub fn reason_in(error: &io::Error) -> Option<&'static str> {
@@ -39,7 +42,7 @@ pub struct Input {
     /// A reader supplied through the library API. `origin` is then only a name.
     pub reader: Option<ByteSource>,
     /// It is used only if the input is a tar archive.
-    pub member_filter: Option<MemberFilter>,
+    pub member_filter: Option<Box<dyn MemberFilter>>,
 }
 
 impl Input {
@@ -69,7 +72,9 @@ pub struct Inputs {
     count: usize,
     /// The tar archives that are being read, the innermost last, and the filter of their members.
     tars: Vec<Tar>,
-    member_filter: Option<MemberFilter>,
+    member_filter: Option<Box<dyn MemberFilter>>,
+    /// Whether the current input is a tar archive, whose filter may still hold members.
+    is_in_tar: bool,
     open: Option<(Arc<Origin>, OpenInput)>,
     /// Whether the current input is a compressed file, or a member of one.
     is_compressed: bool,
@@ -90,6 +95,7 @@ impl Inputs {
             pending: inputs.into_iter(),
             tars: Vec::new(),
             member_filter: None,
+            is_in_tar: false,
             open: None,
             is_compressed: false,
             chunking,
@@ -132,7 +138,7 @@ impl Inputs {
 
     /// The index of the input that the next chunk will start, if it is known to start one.
     pub fn next_index(&self) -> Option<usize> {
-        (self.open.is_none() && self.tars.is_empty()).then_some(self.count - self.pending.len())
+        (self.open.is_none() && !self.is_in_tar).then_some(self.count - self.pending.len())
     }
 
     /// Leaves the input at [`Self::next_index`] unread.
@@ -158,7 +164,13 @@ impl Inputs {
                     continue;
                 }
                 Some(Err(error)) => (self.tars.pop()?.origin, 0, Err(error)),
+                None if let Some((origin, text)) =
+                    self.member_filter.as_mut().and_then(|it| it.next_held()) =>
+                {
+                    (origin, 0, text.map(|text| Some(OpenInput::Stream(Stream::new(text, None)))))
+                }
                 None => {
+                    self.is_in_tar = false;
                     let mut input = self.pending.next()?;
                     self.member_filter = input.member_filter.take();
                     (
@@ -174,20 +186,19 @@ impl Inputs {
         }
     }
 
-    /// This function and the next two return `None` for a tar archive, whose members come next.
+    /// This function and the next two return `None` if there is nothing to read yet: for a tar
+    /// archive, whose members come next, and for a member that is held back.
     fn open_member(
         &mut self,
         origin: &Origin,
         member: ByteSource,
     ) -> io::Result<Option<OpenInput>> {
-        let mut decoded = decode_reader(member)?;
-        if let (Decoded::Text(text), Some(filter)) = (&mut decoded, &mut self.member_filter) {
-            let head = head_of(text)?;
-            filter(origin, &head)
-                .map_or(Ok(()), |reason| Err(io::Error::other(SkippedMember(reason))))?;
-            decoded = Decoded::Text(Box::new(Cursor::new(head).chain(decoded.into_bytes())));
+        match (decode_reader(member)?, &mut self.member_filter) {
+            (Decoded::Text(text), Some(filter)) => Ok(filter
+                .admit(origin, text)?
+                .map(|text| OpenInput::Stream(Stream::new(text, None)))),
+            (decoded, _) => self.open_stream(origin, decoded),
         }
-        self.open_stream(origin, decoded)
     }
 
     fn open_stream(&mut self, origin: &Origin, decoded: Decoded) -> io::Result<Option<OpenInput>> {
@@ -198,6 +209,7 @@ impl Inputs {
             }
             Decoded::Tar(source) => self.tars.push(Tar::new(origin.clone(), source)),
         }
+        self.is_in_tar = true;
         Ok(None)
     }
 
@@ -246,24 +258,4 @@ pub fn is_compressed(origin: &Origin) -> bool {
 
 fn decode_reader(mut reader: ByteSource) -> io::Result<Decoded> {
     decode::decoded(decode::read_head(&mut reader)?, reader)
-}
-
-/// Reads the start of a text, to see what it holds.
-pub fn head_of(text: &mut ByteSource) -> io::Result<Vec<u8>> {
-    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
-    match text.take(HEAD_BYTES).read_to_end(&mut head) {
-        // The text so far is valid, and an archive repeats its damage to the next read.
-        Err(error) if !ArchiveDamage::is_cause_of(&error) => Err(error),
-        _ => Ok(head),
-    }
-}
-
-/// The name and the [start](head_of) of each member of a tar file, as far as they can be read.
-pub fn member_heads(origin: &Origin) -> impl Iterator<Item = (Origin, Vec<u8>)> + use<> {
-    let mut tar = open(origin).ok().map(|source| Tar::new(origin.clone(), source));
-    std::iter::from_fn(move || {
-        let (name, member) = tar.as_mut()?.next_member().ok()??;
-        let head = member.and_then(decode_reader).and_then(|it| head_of(&mut it.into_bytes()));
-        Some((name, head.unwrap_or_default()))
-    })
 }

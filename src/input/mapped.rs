@@ -44,7 +44,7 @@ impl Mapped {
             self.raw.file.read_exact_at(tail, tail_start).ok()?;
             let window = Window::map(&self.raw.file, offset..end)?;
             let cut_in = |text: &[u8], start, from| {
-                find_cut(text, start, from).map(|cut| (cut, text[cut - 1]))
+                find_cut(text, start, from, false).map(|cut| (cut, text[cut - 1]))
             };
             let in_tail =
                 memchr::memchr(b'\n', tail).and_then(|end| cut_in(tail, end + 1, end + 1));

@@ -18,9 +18,8 @@ mod window;
 
 pub use archive::ArchiveDamage;
 pub use chunk::{Buffer, Chunk, Chunking, FindCut};
-pub use inputs::{
-    Input, InputChunk, Inputs, SkippedMember, head_of, is_compressed, member_heads, open,
-};
+pub use decode::ByteSource;
+pub use inputs::{Input, InputChunk, Inputs, MemberFilter, SkippedMember, is_compressed, open};
 pub use origin::Origin;
 pub use raw::BytesRead;
 pub use shard::{Shard, SplitRules, fingerprint};

@@ -17,9 +17,6 @@ const READ_ALIGNMENT: usize = 4096;
 /// Some records are passed on only once the next line is seen not to belong to them. The lines of
 /// one record arrive together, so a pipe that is silent for this long shows the same.
 const PAUSE: Duration = Duration::from_millis(200);
-/// The line that stands for a pause in the search for a cut. It is no part of any record, is white
-/// space to JSON, and has no cut after it.
-const PAUSE_LINE: &[u8] = b"\x0c\r";
 
 pub struct Stream {
     source: ByteSource,
@@ -76,7 +73,7 @@ impl Stream {
                 break searched;
             };
             end += len;
-            if let Some(cut) = find_cut(&buffer[first..end], self.start, searched) {
+            if let Some(cut) = find_cut(&buffer[first..end], self.start, searched, false) {
                 break cut;
             }
         };
@@ -90,7 +87,7 @@ impl Stream {
 
     fn cut_at_pause(&self, text: &[u8], find_cut: FindCut) -> Option<usize> {
         let pipe = self.pipe.as_ref().filter(|_| text[self.start..].ends_with(b"\n"))?;
-        let cut = || find_cut(&[text, PAUSE_LINE].concat(), self.start, text.len() - 1);
+        let cut = || find_cut(text, self.start, text.len() - 1, true);
         blocking::is_silent_for(pipe, PAUSE).then(cut)?
     }
 

@@ -132,15 +132,13 @@ fn archives_nest_two_deep() {
 }
 
 #[test]
-fn utf16_in_both_orders_with_or_without_a_mark() {
+fn utf16_is_read_in_both_byte_orders() {
     // The low byte of U+010A is a line feed.
     let text = "a log line\r\n\u{10a} \u{1f600} end\n";
     for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
-        for mark in ["", "\u{feff}"] {
-            let bytes: Vec<_> = [mark, text].concat().encode_utf16().flat_map(to_bytes).collect();
-            assert_decodes(&bytes, text.as_bytes());
-            assert_decodes(&COMPRESSORS[0].1(&bytes), text.as_bytes());
-        }
+        let bytes: Vec<_> = ["\u{feff}", text].concat().encode_utf16().flat_map(to_bytes).collect();
+        assert_decodes(&bytes, text.as_bytes());
+        assert_decodes(&COMPRESSORS[0].1(&bytes), text.as_bytes());
     }
 }
 

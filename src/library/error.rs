@@ -50,7 +50,7 @@ impl Error {
             }
             QueryError::Unreadable(origin, cause) => (ErrorKind::Io(cause.kind()), origin.path()),
             QueryError::Run(RunError::Parts(_)) => (ErrorKind::Parts, None),
-            QueryError::Run(RunError::Tally(TallyError::MaxRows(_))) => {
+            QueryError::Run(RunError::Tally(TallyError::MaxRows(_) | TallyError::MaxCalls(_))) => {
                 (ErrorKind::TooManyRows, None)
             }
             QueryError::Run(RunError::Tally(TallyError::Overflow(_))) => {
@@ -82,22 +82,10 @@ impl Error {
     }
 }
 
-impl From<Error> for io::Error {
-    fn from(error: Error) -> Self {
-        let kind = match error.kind {
-            ErrorKind::Io(kind) => kind,
-            ErrorKind::UnknownName | ErrorKind::InvalidQuery => io::ErrorKind::InvalidInput,
-            _ => io::ErrorKind::Other,
-        };
-        Self::new(kind, error)
-    }
-}
-
 /// The records that gave no call, because they were torn or malformed.
 #[derive(Clone, Debug, Default)]
 pub struct Damage {
     pub(super) count: u64,
-    messages: Vec<String>,
     records: Vec<Diagnostic>,
 }
 
@@ -105,7 +93,6 @@ impl Damage {
     /// Keeps a diagnostic if it is about one record.
     pub(super) fn add(&mut self, diagnostic: &Diagnostic) {
         if matches!(diagnostic.kind(), DiagnosticKind::Damaged | DiagnosticKind::MayBeCut) {
-            self.messages.push(diagnostic.to_string());
             self.records.push(diagnostic.clone());
         }
     }
@@ -118,10 +105,5 @@ impl Damage {
     /// The file, line and reason of a few damaged records, and of any kept value that may be cut.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.records
-    }
-
-    /// [`Damage::diagnostics`] as text. The wording is for people, and may change.
-    pub fn messages(&self) -> &[String] {
-        &self.messages
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{self, Cursor, Read};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 
@@ -54,18 +55,22 @@ pub(super) struct Feeder<'a> {
 }
 
 impl Feeder<'_> {
-    /// Sends the reader's bytes until they end. Returns false if it fails, or the run has ended.
-    pub fn feed(mut self) -> bool {
+    /// Sends the reader's bytes until they end, or until the run wants no more of them. It breaks if
+    /// the reader fails.
+    pub fn feed(mut self) -> ControlFlow<()> {
         let mut buffer = vec![0; BLOCK_BYTES];
         loop {
             let block = match self.reader.read(&mut buffer) {
-                Ok(0) => return true,
+                Ok(0) => return ControlFlow::Continue(()),
+                Ok(len) => buffer[..len].to_vec(),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                read => read.map(|len| buffer[..len].to_vec()),
+                Err(error) => match self.sender.send(Err(error)) {
+                    Ok(()) => return ControlFlow::Break(()),
+                    Err(_) => return ControlFlow::Continue(()),
+                },
             };
-            let has_failed = block.is_err();
-            if self.sender.send(block).is_err() || has_failed {
-                return false;
+            if self.sender.send(Ok(block)).is_err() {
+                return ControlFlow::Continue(());
             }
         }
     }

@@ -1,5 +1,5 @@
-//! The public interface of the crate, a thin layer over [`query`](crate::query). Every item here
-//! must be kept in every later release, so structs are opaque and columns go by name.
+//! The public interface of the crate, a thin layer over [`query`](crate::query). Structs are
+//! opaque and columns go by name, so that later releases can add to both.
 
 mod cell;
 mod error;
@@ -7,12 +7,10 @@ mod input;
 mod query;
 mod records;
 mod rows;
-mod value;
 
 pub use cell::Cell;
 pub use error::{Damage, Error, ErrorKind};
 pub use input::Input;
-pub use query::{Query, rows};
+pub use query::Query;
 pub use records::{Record, Records, records};
 pub use rows::{Row, Rows};
-pub use value::Value;

@@ -1,13 +1,12 @@
 //! Asks for the rows of some logs, as the command's flags do.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::{fmt, io, panic, thread};
 
 use super::error::{Error, ErrorKind};
-use super::input::Input;
+use super::input::{Feeder, Input};
 use super::rows::Rows;
 use crate::gemm::{AbsentStyle, Column, Sources, Symbols};
 use crate::input::Origin;
@@ -41,14 +40,6 @@ pub struct Query {
     top: Option<usize>,
     /// The diagnostics from reading the timings, which each run repeats.
     diagnostics: Vec<Diagnostic>,
-}
-
-/// Reads files and directories as one log, on all cores, into the rows that `gemmx --columns COLUMNS`
-/// prints. It is a short form of [`Query`], but keeps the CSV's stand-ins for absent values.
-pub fn rows(paths: impl IntoIterator<Item = impl AsRef<Path>>, columns: &str) -> io::Result<Rows> {
-    let mut query = Query::new(columns)?;
-    query.request.selection.absent = AbsentStyle::AsStandIn;
-    Ok(query.run(paths)?)
 }
 
 impl Query {
@@ -190,8 +181,8 @@ fn respond<'a>(
     let outcome = thread::scope(|scope| {
         let run =
             thread::Builder::new().spawn_scoped(scope, || request.run(listing, diagnostics))?;
-        // After a failure the later readers are dropped unread, and the run finds them empty.
-        feeders.into_iter().flatten().all(|feeder| feeder.feed());
+        // After a reader's error the later ones are dropped unread, and the run finds them empty.
+        _ = feeders.into_iter().flatten().try_for_each(Feeder::feed);
         io::Result::Ok(run.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
     });
     let outcome = outcome.map_err(|cause| Error::new(ErrorKind::Io(cause.kind()), cause))?;

@@ -1,13 +1,12 @@
 //! A log's records one by one, read on the caller's thread.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
-use std::{fmt, io};
 
 use super::cell::Cell;
 use super::error::{Damage, Error, ErrorKind};
-use super::value::Value;
 use crate::gemm::{
     self, AbsentStyle, CallContext, Column, Dim, FileIndex, Gemm, Overflow, RowValue, Symbols,
     Transpose,
@@ -21,7 +20,7 @@ use crate::query::{self, RecordReader};
 ///
 /// A library that logs in two ways at once leaves two records of each call, where a
 /// [`Query`](super::Query) counts such a call once.
-pub fn records(path: impl AsRef<Path>) -> io::Result<Records> {
+pub fn records(path: impl AsRef<Path>) -> Result<Records, Error> {
     let (mut diagnostics, symbols) = (Vec::new(), Arc::default());
     let inputs = vec![Origin::Path(path.as_ref().into()).into()];
     let listing = query::list(inputs, &[], |diagnostic| diagnostics.push(diagnostic));
@@ -47,7 +46,7 @@ impl Records {
         &self.damage
     }
 
-    fn read_chunk(&mut self) -> io::Result<()> {
+    fn read_chunk(&mut self) -> Result<(), Error> {
         let Some(mut reader) = self.reader.take() else { return Ok(()) };
         let Some(chunk) = reader.next_chunk().map_err(Error::of)? else { return Ok(()) };
         self.reader = Some(reader);
@@ -66,7 +65,7 @@ impl Records {
 }
 
 impl Iterator for Records {
-    type Item = io::Result<Record>;
+    type Item = Result<Record, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.ready.is_empty() && self.reader.is_some() {
@@ -131,23 +130,18 @@ impl Record {
         let column = query::column(column).map_err(Error::of)?;
         let error =
             || Error::new(ErrorKind::UnknownName, format!("a record has no {}", column.name));
-        let cell = self.find(column, AbsentStyle::AsEmpty).ok_or_else(error)?;
+        let cell = self.find(column).ok_or_else(error)?;
         Ok(Cell::of(cell.map_err(|it| Error::new(ErrorKind::Overflow, it))?, &self.symbols))
     }
 
-    /// Like [`Record::cell`], but with the stand-ins of CSV for absent values, and `None` for an error.
-    pub fn get(&self, column: &str) -> Option<Value> {
-        Value::of(self.find(Column::find(column)?, AbsentStyle::AsStandIn)?.ok()?, &self.symbols)
-    }
-
-    fn find(&self, column: &Column, absent: AbsentStyle) -> Option<Result<gemm::Cell, Overflow>> {
+    fn find(&self, column: &Column) -> Option<Result<gemm::Cell, Overflow>> {
         let time = self.gemm.nanoseconds.get().map(|time| gemm::Cell::micros(time as u128));
         Some(match column.row_value() {
             _ if column.needs_gpu() => return None,
             None => {
                 let context =
                     CallContext { file: Some(self.file), gpu: None, symbols: &self.symbols };
-                column.cell(&self.gemm, absent, context)
+                column.cell(&self.gemm, AbsentStyle::AsEmpty, context)
             }
             Some(RowValue::Line) => Ok(gemm::Cell::wide(self.line.into())),
             Some(RowValue::Count) => Ok(gemm::Cell::wide(self.gemm.count.into())),

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::cell::Cell;
 use super::error::{Damage, Error, ErrorKind};
-use super::value::Value;
 use crate::gemm::{self, Symbols};
 use crate::query::{Diagnostic, Response};
 use crate::tally::Table;
@@ -111,22 +110,14 @@ impl Row {
     pub fn cell(&self, column: &str) -> Result<Option<Cell>, Error> {
         let error =
             || Error::new(ErrorKind::UnknownName, format!("the row has no column {column:?}"));
-        Ok(Cell::of(self.find(column).ok_or_else(error)?, &self.symbols))
+        let index = self.columns.iter().position(|name| name.eq_ignore_ascii_case(column));
+        Ok(Cell::of(self.cells[index.ok_or_else(error)?], &self.symbols))
     }
 
     /// Each column's name with its cell, in order.
     pub fn cells(&self) -> impl Iterator<Item = (&'static str, Option<Cell>)> + '_ {
         let cells = self.cells.iter().map(|&cell| Cell::of(cell, &self.symbols));
         self.columns.iter().copied().zip(cells)
-    }
-
-    /// Like [`Row::cell`], but a column that the row does not have is `None` too.
-    pub fn get(&self, column: &str) -> Option<Value> {
-        Value::of(self.find(column)?, &self.symbols)
-    }
-
-    fn find(&self, column: &str) -> Option<gemm::Cell> {
-        Some(self.cells[self.columns.iter().position(|name| name.eq_ignore_ascii_case(column))?])
     }
 }
 

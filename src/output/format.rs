@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::export::Exporter;
 use super::{Export, RowWriter, TableFormat};
+use crate::gemm::Column;
 use crate::tally::{RowIdentity, Selection, Table, TallyRow};
 
 /// One thread turns this many rows into text at a time.
@@ -32,9 +33,10 @@ impl OutputFormat {
         match self {
             Self::Table(format) => selection.absent = format.absent(),
             Self::Export(export) => {
-                selection.columns.clear();
+                selection.columns =
+                    if export.shows_counts() { Column::list("count") } else { Vec::new() };
                 selection.identity = RowIdentity::Fitted(Arc::new(export.fitter()));
-                selection.holds_rows = export.shows_counts() || !export.target.has_independent_rows;
+                selection.holds_rows = !export.target.has_independent_rows;
             }
         }
     }
@@ -60,7 +62,7 @@ impl OutputFormat {
     /// Fails if the rows that were held cannot be written as one file.
     pub fn check(self, table: &Table) -> Result<(), String> {
         let Self::Export(export) = self else { return Ok(()) };
-        export.exporter().check(&mut table.rows().filter_map(TallyRow::call))
+        export.exporter().check(&mut table.rows().filter_map(TallyRow::exported_call))
     }
 
     /// Writes the rows that were held until the end of the input, and any text that follows them.
@@ -102,8 +104,8 @@ impl Printer {
                 line.end();
             }
             Self::Export { exporter, shows_counts } => {
-                let count = row.sums().filter(|_| *shows_counts).map(|sums| sums.counts.calls);
-                row.call().into_iter().for_each(|call| exporter.row(&call, count, text));
+                let count = if *shows_counts { row.sums().map(|sums| sums.calls) } else { None };
+                row.exported_call().into_iter().for_each(|call| exporter.row(&call, count, text));
             }
         }
     }

@@ -1,9 +1,8 @@
-//! Formats rows as tables, exports and parts, and writes output files.
+//! Formats rows as tables and exports, and writes output files.
 
 mod export;
 mod file;
 mod format;
-mod part;
 mod rows;
 mod table;
 
@@ -11,7 +10,6 @@ pub use export::{
     Caveat, CountsShown, Export, ExportOptions, Severity, TARGETS, TunableopKeys, is_export,
 };
 pub use file::OutputFile;
-pub use format::{OutputFormat, Printer};
-pub use part::write_part;
+pub use format::{OutputFormat, Printer, write_in_blocks};
 pub use rows::RowWriter;
 pub use table::TableFormat;

@@ -31,6 +31,16 @@ pub fn last_cut(text: &[u8], start: usize, searched: usize) -> Option<usize> {
         .or_else(|| (text.len() - start >= LONG_LINE_BYTES).then(|| between_records(text, start)))
 }
 
+/// The [`FindCut`](crate::input::FindCut) of a log. After a pause, no record waits for its next line.
+pub fn log_cut(text: &[u8], start: usize, searched: usize, is_paused: bool) -> Option<usize> {
+    /// A line that is no part of any record, and has no cut after it.
+    const PAUSE_LINE: &[u8] = b"\x0c\r";
+    match is_paused {
+        true => last_cut(&[text, PAUSE_LINE].concat(), start, searched),
+        false => last_cut(text, start, searched),
+    }
+}
+
 /// The first cut at a line start, at or after `from`. A CR at the very end of `text` gives none.
 pub fn first_cut(text: &[u8], from: usize) -> Option<usize> {
     line_cuts(text, 0, from.saturating_sub(1)).next()

@@ -8,7 +8,7 @@ pub const MAX_RECORD_BYTES: usize = 64 << 10;
 /// How much of a bad value a message shows.
 const EXCERPT_BYTES: usize = 40;
 
-/// Why a record gives no row. Field names are spelled as in the log.
+/// What is wrong with a record, which then gives no row, or with the input around it. Field names are spelled as in the log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Damage {
     #[error("{0} is missing")]
@@ -86,6 +86,8 @@ pub enum Damage {
     RepeatedOperatorId,
     #[error("a trace that follows other text is not read; give it as a file of its own")]
     MisplacedTrace,
+    #[error("other text follows the trace here, and is not read; give it as a file of its own")]
+    TextAfterTrace,
     /// A ready-made message, from a truncated archive or a partial result.
     #[error("{0}")]
     Verbatim(String),

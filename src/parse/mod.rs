@@ -1,6 +1,6 @@
 //! Parses bytes into calls and damage reports. It knows nothing of files, threads or output.
 //!
-//! The [`Router`] decides what kind each input is. The chunks of a log go to a [`Scanner`], which
+//! The [`Detector`] finds the [`InputReader`] for an input. The chunks of a log go to a [`Scanner`], which
 //! finds the openings of records, and tries its shortcuts before the plain parser of their format.
 
 mod cursor;
@@ -14,7 +14,7 @@ mod notice;
 mod openings;
 mod outcome;
 mod plain;
-mod router;
+mod reader;
 mod scanner;
 mod shortcut;
 mod sink;
@@ -29,11 +29,11 @@ use cursor::Cursor;
 pub use cut::{LOOKBEHIND_BYTES, first_cut};
 pub use damage::Damage;
 use format::LogFormat;
-pub use formats::part;
+pub use formats::{Detector, FIRST_CUT, PART_MAGIC};
 pub use notice::{Notice, NoticeKind};
 use outcome::{Outcome, Parsed};
 use plain::PlainParser;
-pub use router::{InputKind, Routed, Router};
+pub use reader::{Fed, InputContext, InputKind, InputReader, LogReader, Scan};
 pub use scanner::Scanner;
 pub use sink::{ParseOptions, RepeatedCalls, Sink};
 use slot::{Real, Role, Slot};
@@ -42,4 +42,4 @@ pub use syntax::value::{data_type, label, scalar, transpose, type_alias, usual_t
 pub use trace_summary::{Devices, KernelTime, TraceSummary, UnsizedCause};
 
 #[cfg(any(test, feature = "internals"))]
-pub use {cut::last_cut, sink::SequentialParser};
+pub use cut::{last_cut, log_cut};

@@ -24,6 +24,7 @@ pub enum NoticeKind {
     UnreadColumns,
     /// It makes the run fail, since the rows would lack all that the part holds.
     MisplacedPart,
+    /// Only stored parts have this one.
     MayBeRowMajor,
 }
 

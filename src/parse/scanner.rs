@@ -192,9 +192,7 @@ impl Scanner {
                 layout.numbers.read_dims(simd, record, &gemm.dims, &mut dims);
             }
             let may_repeat = |it: &&Layout| {
-                vacancy.is_none()
-                    && count.is_none()
-                    && it.numbers.is_told_by_dims(sink.needs_reals())
+                vacancy.is_none() && count.is_none() && it.numbers.is_told_by_dims(record, sink)
             };
             let serial = layout.filter(may_repeat).map(|it| it.serial);
             let earlier = match serial {

@@ -1,8 +1,5 @@
 //! The interfaces that all parsers share: their options, and the sink that receives their calls.
 
-use std::ops::Range;
-
-use super::ParseStats;
 use crate::gemm::{CallCounts, FileIndex, Gemm, Sources};
 
 #[derive(Clone, Copy)]
@@ -13,8 +10,6 @@ pub struct ParseOptions {
     pub is_row_major: bool,
     /// Whether the input is read for the time of one call, which a total without a count hides.
     pub is_for_timings: bool,
-    /// A feature of the run that partial results cannot support, named for the error message.
-    pub needs_logs_for: Option<&'static str>,
 }
 
 impl Default for ParseOptions {
@@ -24,7 +19,6 @@ impl Default for ParseOptions {
             reads_leading_counts: true,
             is_row_major: false,
             is_for_timings: false,
-            needs_logs_for: None,
         }
     }
 }
@@ -47,8 +41,13 @@ pub trait Sink {
         self.call(gemm, line);
     }
 
-    /// Whether calls that differ only in their scalars or times must be told apart.
-    fn needs_reals(&self) -> bool {
+    /// Whether calls must be told apart if their scalars differ within one [class](crate::gemm::Scalar::class).
+    fn needs_scalars(&self) -> bool {
+        true
+    }
+
+    /// Whether calls that differ only in their times must be told apart.
+    fn needs_times(&self) -> bool {
         true
     }
 
@@ -82,28 +81,5 @@ impl Sink for Vec<(Gemm, u64)> {
 
     fn repeat(&mut self, handle: u32, line: u64) {
         self.push((self[handle as usize].0, line));
-    }
-}
-
-/// A parser for an input whose chunks cannot be parsed independently. It gets them in order.
-///
-/// It must count each record in its [`ParseStats`], and pass on no call of a source that
-/// [`ParseOptions::sources`] leaves out.
-pub trait SequentialParser: Send {
-    /// Parses `text[range]`, the next chunk. Text that is held back for a later chunk must be left
-    /// out of this chunk's bytes and line feeds, and be counted with that one.
-    fn feed(&mut self, text: &[u8], range: Range<usize>, sink: &mut dyn Sink) -> ParseStats;
-
-    /// Called at the end of the input, with a new batch each time, until it returns `None`.
-    fn finish(&mut self, sink: &mut dyn Sink) -> Option<ParseStats>;
-
-    /// Whether the rest of the input is a log, which the workers can scan in parallel.
-    fn has_reached_log(&self) -> bool {
-        false
-    }
-
-    /// Whether gemmx could have written the text so far.
-    fn is_own_output(&self) -> bool {
-        false
     }
 }

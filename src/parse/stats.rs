@@ -136,18 +136,16 @@ pub struct ParseStats {
 
 impl Default for ParseStats {
     fn default() -> Self {
-        let (bytes, line_feeds, damage, maybe_cut, notices, saved, traces, tuned_on) =
-            Default::default();
         Self {
-            bytes,
-            line_feeds,
+            bytes: 0,
+            line_feeds: 0,
             counts: [0; _],
-            damage,
-            maybe_cut,
-            notices,
-            saved,
-            traces,
-            tuned_on,
+            damage: Vec::new(),
+            maybe_cut: None,
+            notices: Vec::new(),
+            saved: Vec::new(),
+            traces: TraceSummary::default(),
+            tuned_on: BTreeSet::new(),
         }
     }
 }
@@ -195,7 +193,7 @@ impl ParseStats {
     }
 
     /// Keeps the first few in order, which is enough to tell that a table mixes GPUs.
-    pub(super) fn add_chip(&mut self, chip: AmdChip) {
+    pub fn add_chip(&mut self, chip: AmdChip) {
         const MAX_CHIPS: usize = 16;
         if self.tuned_on.insert(chip) && self.tuned_on.len() > MAX_CHIPS {
             self.tuned_on.pop_last();
@@ -218,7 +216,7 @@ impl ParseStats {
     }
 
     /// The counts and warnings of a range at `start` in a longer one, which counts its bytes and lines.
-    pub(super) fn moved_to(mut self, start: ChunkPosition) -> Self {
+    fn moved_to(mut self, start: ChunkPosition) -> Self {
         self.positions().for_each(|at| *at = start.then(*at));
         Self { bytes: 0, line_feeds: 0, ..self }
     }
@@ -227,18 +225,6 @@ impl ParseStats {
     pub fn named_counts(&self) -> impl Iterator<Item = (String, u64)> {
         let counts = RecordKind::named().map(|(name, kind, _)| (name, self.count(kind)));
         counts.filter(|&(_, count)| count > 0)
-    }
-
-    /// Whether a part needs its second version to store these counts and warnings.
-    pub fn needs_version_2(&self) -> bool {
-        let has_new_kind = RecordKind::named().any(|(_, kind, source)| {
-            let is_new = kind == RecordKind::SHARED_STREAM
-                || source.is_some_and(|it| !it.is_in_first_parts());
-            is_new && self.count(kind) > 0
-        });
-        has_new_kind
-            || self.traces.count > 0
-            || self.saved.iter().any(|warning| matches!(warning.kind, SavedKind::Notice(_)))
     }
 
     /// Adds one of the [named counts](Self::named_counts), for a run that reads only `sources`.

@@ -2,10 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use crate::gemm::Gpu;
+use crate::gemm::{Gpu, Sources, Timer};
+use crate::text::printable;
 
 /// A run keeps this many distinct names of GPUs, which is enough to tell that they disagree.
 const MAX_DEVICES: usize = 8;
+/// A longer name of a GPU is cut short.
+const MAX_DEVICE_BYTES: usize = 80;
+/// PyTorch's name for the device of a benchmark that ran on no GPU.
+const CPU: &str = "cpu";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TraceSummary {
@@ -15,7 +20,7 @@ pub struct TraceSummary {
     unsized_kernels: [KernelTime; UnsizedCause::ALL.len()],
 }
 
-/// The names that traces give their GPUs, such as `NVIDIA H100 80GB HBM3`.
+/// The names that traces and results give their GPUs, such as `NVIDIA H100 80GB HBM3`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Devices(BTreeSet<String>);
 
@@ -112,6 +117,10 @@ impl TraceSummary {
         all.filter(|(_, time)| time.kernels > 0)
     }
 
+    pub fn unsized_nanoseconds(&self) -> u128 {
+        self.unsized_kernels.iter().map(|time| u128::from(time.nanoseconds)).sum()
+    }
+
     pub fn add_unsized(&mut self, cause: UnsizedCause, time: KernelTime) {
         self.unsized_kernels[cause as usize].add(time);
     }
@@ -131,6 +140,11 @@ impl KernelTime {
 }
 
 impl Devices {
+    /// A name from an input, made safe to print.
+    pub fn printable_name(name: &[u8]) -> String {
+        printable(&name[..name.len().min(MAX_DEVICE_BYTES)])
+    }
+
     /// `name` must be safe to print.
     pub fn add(&mut self, name: &str) {
         self.0.insert(name.into());
@@ -146,6 +160,26 @@ impl Devices {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(String::as_str)
+    }
+
+    /// Whether the times of all these sources were measured on `gpu`, as far as the input tells.
+    pub fn were_timed_on(&self, sources: Sources, gpu: &Gpu) -> bool {
+        sources.iter().all(|source| match source.spec().timer {
+            None | Some(Timer::Cpu) => false,
+            Some(Timer::AmdGpu) => gpu.could_be_amds(),
+            Some(Timer::AnyGpu) => true,
+            Some(Timer::NamedDevice) => {
+                self.names().all(|name| name != CPU && gpu.could_be_named(name))
+            }
+        })
+    }
+
+    /// Whether any of these sources' times were measured on a CPU.
+    pub fn has_cpu_among(&self, sources: Sources) -> bool {
+        sources.iter().any(|source| match source.spec().timer {
+            Some(Timer::NamedDevice) => self.0.contains(CPU),
+            timer => timer == Some(Timer::Cpu),
+        })
     }
 
     /// The GPU that all the names stand for, if they agree and it is known.

@@ -9,7 +9,7 @@ use crate::gemm::{CallCounts, FileIndex, Gemm, RowValue};
 use crate::input::Origin;
 use crate::output::Printer;
 use crate::parse::{ParseStats, RepeatedCalls, Sink};
-use crate::tally::{ChunkCalls, Partition, Plan, Table};
+use crate::tally::{ChunkCalls, Partition, Plan};
 
 /// Batches are reused, with all their buffers.
 #[derive(Default)]
@@ -27,9 +27,8 @@ pub struct Batch {
     pub read_error: Option<io::Error>,
     /// Why the run ends after this batch's rows.
     pub run_error: Option<RunError>,
-    /// The final batch collects the partitions, and then carries the table built from them.
+    /// The final batch collects the partitions.
     pub partitions: Vec<Partition>,
-    pub table: Option<Box<Table>>,
     pub text: Vec<u8>,
     /// The range of each call's row in `text`, so that a repeat can be copied.
     row_spans: Vec<Range<usize>>,
@@ -83,8 +82,13 @@ impl Sink for BatchSink<'_> {
     }
 
     #[inline(always)]
-    fn needs_reals(&self) -> bool {
-        self.1.needs_reals
+    fn needs_scalars(&self) -> bool {
+        self.1.reads_scalars()
+    }
+
+    #[inline(always)]
+    fn needs_times(&self) -> bool {
+        self.1.needs_times
     }
 
     fn set_file(&mut self, file: Option<FileIndex>) {

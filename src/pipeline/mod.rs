@@ -10,6 +10,7 @@ mod options;
 mod pool;
 mod read_ahead;
 mod reader;
+mod router;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,10 @@ mod writer;
 pub use options::{DEFAULT_MAX_ROWS, RunError, RunOptions};
 pub use pool::start_pool;
 pub use reader::ReadStage;
+pub use router::Router;
 pub use warning::{Location, Locator, Position, Warning};
 pub use worker::run;
 pub use writer::{Destination, RunTotals};
+
+#[cfg(any(test, feature = "internals"))]
+pub use router::Routed;

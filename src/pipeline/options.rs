@@ -6,8 +6,8 @@ use std::sync::atomic::AtomicBool;
 use std::{io, thread};
 
 use crate::input::{BytesRead, Chunking};
-use crate::parse::part::MergeError;
-use crate::parse::{Devices, ParseOptions};
+use crate::parse::ParseOptions;
+use crate::part::MergeError;
 use crate::tally::TallyError;
 
 /// More workers than any machine can keep busy would only cost memory.
@@ -26,8 +26,8 @@ pub struct RunOptions {
     /// The most rows to hold, if not [`DEFAULT_MAX_ROWS`].
     pub max_rows: Option<u64>,
     pub locates_by_byte: bool,
-    /// The GPUs that traces are known to name before the run starts.
-    pub devices: Devices,
+    /// A choice of the run that partial results cannot support, named for the error message.
+    pub needs_logs_for: Option<&'static str>,
     /// Another thread may watch `bytes_read`, and set `is_cancelled` to stop the run.
     pub bytes_read: BytesRead,
     pub is_cancelled: Arc<AtomicBool>,
@@ -37,6 +37,10 @@ impl RunOptions {
     pub fn thread_count(&self) -> usize {
         let threads = self.threads.or_else(|| thread::available_parallelism().ok());
         threads.map_or(1, NonZeroUsize::get).min(MAX_THREADS)
+    }
+
+    pub fn max_rows(&self) -> u64 {
+        self.max_rows.unwrap_or(DEFAULT_MAX_ROWS)
     }
 
     /// `reads_ahead` says that each worker may have an archive of its own to decode.

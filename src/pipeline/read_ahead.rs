@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::batch::BatchSink;
-use super::{ReadStage, RunOptions};
+use super::{ReadStage, Router, RunOptions};
 use crate::input::{self, Buffer, Chunking, Input, Inputs, Origin};
-use crate::parse::{InputKind, ParseStats, Router, Scanner, Sink};
-use crate::tally::{ChunkCalls, Partition, Plan, Selection, Table};
+use crate::parse::{InputKind, ParseStats, Scanner, Sink};
+use crate::tally::{ChunkCalls, Entry, Ledger, Partition, Plan, Selection, Tally};
 
 /// Each archive that is open holds a decoder, which may take a hundred megabytes.
 const MAX_ARCHIVES: usize = 16;
@@ -59,7 +59,7 @@ pub struct TalliedArchive {
     pub stats: ParseStats,
     /// It reads the rest.
     pub stage: ReadStage,
-    table: Table,
+    ledger: Ledger,
     next_row: usize,
 }
 
@@ -85,7 +85,7 @@ impl ReadAhead {
             inputs: inputs.iter().enumerate().map(state).collect(),
             next: AtomicUsize::new(0),
             window: workers.min(MAX_ARCHIVES),
-            plan: Plan::new(records, options.parse.sources, 1),
+            plan: Plan::for_reading(records, options.parse.sources, 1),
             options: options.clone(),
             chunking: options.chunking(workers, true),
         })
@@ -122,8 +122,8 @@ impl ReadAhead {
             return None;
         };
         let OpenArchive { origin, stage, partition, stats, .. } = *archive;
-        let table = Table::new(vec![partition], None, &self.plan).ok()?;
-        Some(TalliedArchive { origin, stats, stage, table, next_row: 0 })
+        let ledger = Tally::new(vec![partition], &self.plan).into_ledger();
+        Some(TalliedArchive { origin, stats, stage, ledger, next_row: 0 })
     }
 
     fn open(&self, origin: &Origin) -> Option<OpenArchive> {
@@ -139,7 +139,7 @@ impl ReadAhead {
             origin: Arc::new(origin.clone()),
             stage: ReadStage::new(
                 inputs,
-                Router::new(self.options.parse, Arc::clone(self.plan.symbols())),
+                Router::new(self.options.parse, Arc::clone(self.plan.symbols()), None),
             ),
             partition: Partition::all(&self.plan).ok()?.pop()?,
             calls: ChunkCalls::default(),
@@ -164,15 +164,13 @@ impl OpenArchive {
             self.has_ended = true;
             return (self.stats.bytes > 0).then_some(());
         };
-        if item.origin != self.origin
-            || matches!(self.stage.router.kind(), Some(InputKind::Part | InputKind::Stub))
-        {
+        if item.origin != self.origin || self.stage.router.kind() == Some(InputKind::Part) {
             return None;
         }
         self.stats.append(item.parse(scanner, &mut sink).ok()?);
         self.calls.pack(plan);
         self.partition.add(&mut self.calls, 0, plan).then_some(())?;
-        self.rows += self.calls.held_rows;
+        self.rows += self.calls.stored_rows;
         Some(())
     }
 }
@@ -180,12 +178,10 @@ impl OpenArchive {
 impl TalliedArchive {
     /// Passes on the next batch of its distinct records. Returns false once there are no more.
     pub fn next_rows(&mut self, sink: &mut dyn Sink) -> bool {
-        let rows = self.next_row..self.table.len().min(self.next_row + ROWS_PER_BATCH);
+        let rows = self.next_row..self.ledger.len().min(self.next_row + ROWS_PER_BATCH);
         self.next_row = rows.end;
-        for row in rows.clone().map(|index| self.table.row(index)) {
-            if let Some((call, sums)) = row.call().zip(row.sums()) {
-                sink.summed_call(&call, sums.counts, 0);
-            }
+        for Entry { call, counts, .. } in rows.clone().map(|index| self.ledger.entry(index)) {
+            sink.summed_call(&call, counts, 0);
         }
         !rows.is_empty()
     }
@@ -240,7 +236,7 @@ mod tests {
         assert!(ahead.take(0).is_none());
         while ahead.step(&mut scanner(), &mut Buffer::default()) {}
         let [few, many] = [1, 2].map(|index| ahead.take(index).unwrap());
-        assert_eq!((few.stats.records(), few.table.len()), (400, 3));
+        assert_eq!((few.stats.records(), few.ledger.len()), (400, 3));
         assert!((20..30).contains(&many.stats.records()));
     }
 }

@@ -1,20 +1,18 @@
-//! The first ordered stage. It reads the next chunk, and parses it at once if the input needs a
-//! sequential parser. The chunks of a log or a trace are scanned afterwards, in parallel.
+//! The first ordered stage. It reads the next chunk, and parses it at once if that depends on
+//! the chunks before it. The chunks of a log or a trace are scanned afterwards, in parallel.
 
 use std::io;
 use std::sync::Arc;
 
 use super::read_ahead::{ReadAhead, TalliedArchive};
-use crate::gemm::Gpu;
+use super::router::{Routed, Router};
 use crate::input::{ArchiveDamage, Buffer, Chunk, InputChunk, Inputs, Origin};
-use crate::parse::part::MergeError;
-use crate::parse::{Damage, Devices, ParseStats, Routed, Router, Scanner, Sink};
+use crate::parse::{Damage, ParseStats, Scanner, Sink};
+use crate::part::MergeError;
 
 pub struct ReadStage {
     inputs: Inputs,
     pub router: Router,
-    /// The GPUs that the traces so far have named.
-    pub devices: Devices,
     /// The input that is being read, or that was read last.
     origin: Option<Arc<Origin>>,
     /// Whether the last chunk of `origin` has been read. Its parser may still hold calls.
@@ -41,13 +39,15 @@ enum ItemContent<'a> {
 
 impl ReadStage {
     pub fn new(inputs: Inputs, router: Router) -> Self {
-        let (devices, origin, is_finishing, read_error, read_ahead, tallied) = Default::default();
-        Self { inputs, router, devices, origin, is_finishing, read_error, read_ahead, tallied }
-    }
-
-    /// The GPU that the traces so far agree on. A trace names it before it gives any call.
-    pub fn traced_gpu(&self) -> Option<Gpu> {
-        self.devices.gpu()
+        Self {
+            inputs,
+            router,
+            origin: None,
+            is_finishing: false,
+            read_error: None,
+            read_ahead: None,
+            tallied: None,
+        }
     }
 
     /// Returns `None` after the last item.
@@ -110,7 +110,6 @@ impl ReadStage {
             sink.set_file(self.router.file());
             if !archive.next_rows(sink) {
                 let item = archive.stage.read(buffer, sink)?;
-                self.devices.add_all(&archive.stage.devices);
                 if item.is_some() {
                     return Ok(item);
                 }
@@ -121,7 +120,6 @@ impl ReadStage {
     }
 
     fn held_item(&mut self, batch: io::Result<ParseStats>) -> Option<ReadItem<'static>> {
-        batch.iter().for_each(|stats| self.devices.add_all(&stats.traces.devices));
         let content = batch.map(|stats| ItemContent::Parsed(stats.into()));
         Some(ReadItem { origin: self.origin.clone()?, start: None, content })
     }

@@ -11,11 +11,11 @@ use super::batch::{Batch, BatchSink};
 use super::read_ahead::ReadAhead;
 use super::schedule::{Schedule, Task};
 use super::writer::WriteStage;
-use super::{DEFAULT_MAX_ROWS, Destination, Locator, ReadStage, RunError, RunOptions, RunTotals};
+use super::{Destination, Locator, ReadStage, Router, RunError, RunOptions, RunTotals};
 use crate::input::{Buffer, Input, Inputs};
 use crate::output::{OutputFormat, Printer};
-use crate::parse::{ParseStats, Router, Scanner};
-use crate::tally::{Partition, Plan, RowLimit, Selection, Table};
+use crate::parse::{ParseStats, Scanner};
+use crate::tally::{Partition, Plan, RowLimit, Selection, Tally};
 
 /// The ordered stages after reading: one for each partition of the tally, and then the writer.
 enum Stage<D> {
@@ -48,10 +48,10 @@ struct Worker<'a, D> {
     printer: Option<Printer>,
 }
 
-type Finished<D> = Result<(D, Table, RunTotals), RunError>;
+type Finished<D> = Result<(D, Tally, RunTotals), RunError>;
 
 /// Reads every input on all threads of `pool`. Rows that are known before the end go to
-/// `destination` in `format`, and the others come back in a table.
+/// `destination` in `format`, and all else comes back in the tally.
 pub fn run<D: Destination>(
     inputs: Vec<Input>,
     selection: Selection,
@@ -61,17 +61,18 @@ pub fn run<D: Destination>(
     destination: D,
 ) -> Finished<D> {
     let (threads, workers) = (options.thread_count(), pool.current_num_threads());
-    let plan = Plan::new(selection, options.parse.sources, threads);
+    let plan = Plan::for_reading(selection, options.parse.sources, threads);
     let read_ahead = ReadAhead::new(&inputs, &plan.selection, &options, workers).map(Arc::new);
     let chunking = options.chunking(threads, read_ahead.is_some());
     let inputs = Inputs::new(inputs, chunking, options.bytes_read.clone());
-    let mut reader = ReadStage::new(inputs, Router::new(options.parse, Arc::clone(plan.symbols())));
-    (reader.devices, reader.read_ahead) = (options.devices.clone(), read_ahead.clone());
+    let router = Router::new(options.parse, Arc::clone(plan.symbols()), options.needs_logs_for);
+    let mut reader = ReadStage::new(inputs, router);
+    reader.read_ahead = read_ahead.clone();
     let partitions = Partition::all(&plan)?;
-    let (count, max_rows) = (partitions.len(), options.max_rows.unwrap_or(DEFAULT_MAX_ROWS));
+    let count = partitions.len();
     let tallies = (1..).zip(partitions).map(|(number, partition)| {
         let locator = (number == 1).then(|| Locator::new(options.locates_by_byte));
-        let row_limit = (number == count).then(|| RowLimit::new(max_rows));
+        let row_limit = (number == count).then(|| RowLimit::new(options.max_rows(), &plan));
         Stage::Tally(TallyStage { partition, locator, row_limit }.into())
     });
     let stages = tallies.chain([Stage::Write(WriteStage::new(destination).into())]).collect();
@@ -88,10 +89,10 @@ pub fn run<D: Destination>(
     });
     let end = receiver.recv().expect("workers leave only after one of them has ended the run");
     shared.schedule.stop();
-    let (destination, table, mut totals) =
+    let (destination, tally, mut totals) =
         end.unwrap_or_else(|cause| panic::resume_unwind(cause))?;
     totals.stage_times.extend(shared.stage_times.lock().iter().flat_map(|times| times.iter()));
-    Ok((destination, table, totals))
+    Ok((destination, tally, totals))
 }
 
 impl<'a, D: Destination> Worker<'a, D> {
@@ -116,7 +117,7 @@ impl<'a, D: Destination> Worker<'a, D> {
                 Task::Stage(index, Stage::Tally(mut stage), number, mut batch) => {
                     let is_last = stage.row_limit.is_some();
                     if batch.origin.is_none() {
-                        stage.finish(&mut batch, plan);
+                        batch.partitions.push(stage.partition);
                     } else if shared.timed(1 + index, || stage.add(&mut batch, plan)) {
                         schedule.return_stage(index, Stage::Tally(stage));
                     }
@@ -128,8 +129,9 @@ impl<'a, D: Destination> Worker<'a, D> {
                 Task::Stage(index, Stage::Write(mut writer), _, mut batch) => {
                     if let Err(error) = shared.timed(1 + index, || writer.write(&mut batch)) {
                         return Some(Err(error));
-                    } else if let Some(table) = batch.table.take() {
-                        return Some(Ok(writer.finish(*table)));
+                    } else if !batch.partitions.is_empty() {
+                        let (destination, totals) = writer.finish();
+                        return Some(Ok((destination, Tally::new(batch.partitions, plan), totals)));
                     } else if options.is_cancelled.load(Relaxed) {
                         return Some(Err(RunError::Cancelled));
                     }
@@ -143,7 +145,6 @@ impl<'a, D: Destination> Worker<'a, D> {
     fn read(&mut self, mut reader: Box<ReadStage>, batch: &mut Batch) {
         let Shared { schedule, plan, .. } = self.shared;
         batch.calls.clear();
-        batch.calls.traced_gpu = reader.traced_gpu();
         let mut sink = BatchSink(&mut batch.calls, plan);
         let item = self.shared.timed(0, || reader.read(&mut self.buffer, &mut sink));
         schedule.return_reader(matches!(item, Ok(Some(_))).then_some(reader));
@@ -182,16 +183,5 @@ impl TallyStage {
         let error = self.row_limit.as_mut().and_then(|limit| limit.check(&mut batch.calls).err());
         batch.run_error = error.map(RunError::from);
         is_ok && batch.run_error.is_none()
-    }
-
-    /// Moves the partition into the final batch. The last stage then builds the table.
-    fn finish(self, batch: &mut Batch, plan: &Plan) {
-        batch.partitions.push(self.partition);
-        if self.row_limit.is_some() && batch.run_error.is_none() {
-            match Table::new(std::mem::take(&mut batch.partitions), batch.calls.traced_gpu, plan) {
-                Ok(table) => batch.table = Some(table.into()),
-                Err(error) => batch.run_error = Some(error.into()),
-            }
-        }
     }
 }

@@ -8,7 +8,6 @@ use super::batch::Batch;
 use super::{RunError, Warning};
 use crate::input::{Origin, SkippedMember};
 use crate::parse::{MAX_DAMAGE_SHOWN, NoticeKind, ParseStats};
-use crate::tally::Table;
 
 /// Where a run's rows and warnings go, in input order.
 pub trait Destination: Send + 'static {
@@ -40,8 +39,14 @@ pub struct WriteStage<D> {
 
 impl<D: Destination> WriteStage<D> {
     pub fn new(destination: D) -> Self {
-        let (totals, damage_seen, last_damage, last_unreadable, noticed) = Default::default();
-        Self { destination, totals, damage_seen, last_damage, last_unreadable, noticed }
+        Self {
+            destination,
+            totals: RunTotals::default(),
+            damage_seen: 0,
+            last_damage: None,
+            last_unreadable: None,
+            noticed: Vec::new(),
+        }
     }
 
     pub fn write(&mut self, batch: &mut Batch) -> Result<(), RunError> {
@@ -84,9 +89,8 @@ impl<D: Destination> WriteStage<D> {
         self.destination.warn(warning);
     }
 
-    pub fn finish(mut self, table: Table) -> (D, Table, RunTotals) {
+    pub fn finish(mut self) -> (D, RunTotals) {
         self.last_damage.take().into_iter().for_each(|warning| self.warn(warning));
-        self.totals.rows += table.len() as u64;
-        (self.destination, table, self.totals)
+        (self.destination, self.totals)
     }
 }

@@ -1,7 +1,9 @@
 //! Turns the names of files and directories into the inputs of a run.
 
+use indexmap::IndexMap;
+
 use super::Diagnostic;
-use super::probe::{self, FileRole};
+use super::role::{Role, holds_records};
 use crate::input::{self, FileId, Input, ListedFile, Origin};
 use crate::pipeline::Warning;
 
@@ -18,18 +20,10 @@ impl Listing {
         self.inputs.iter().try_fold(0, |sum: u64, input| Some(sum.saturating_add(input.size?)))
     }
 
-    /// The files that are traces, from the first input that is none on.
-    pub fn traces_after_logs(&self) -> Vec<Input> {
-        let is_trace =
-            |input: &&Input| input.is_file() && probe::role_of(&input.origin) == FileRole::Trace;
-        let after_logs = self.inputs.iter().skip_while(is_trace).skip(1);
-        after_logs.filter(is_trace).map(|input| input.origin.clone().into()).collect()
-    }
-
     /// Whether the first input that is not empty is a file of partial results.
     pub fn starts_with_part(&self) -> bool {
         let first = self.inputs.iter().find(|input| input.size != Some(0));
-        first.is_some_and(|file| file.is_file() && probe::role_of(&file.origin) == FileRole::Part)
+        first.is_some_and(|file| file.is_file() && Role::of_file(&file.origin) == Role::Part)
     }
 }
 
@@ -56,52 +50,46 @@ pub fn list(named: Vec<Input>, written: &[FileId], mut report: impl FnMut(Diagno
                     report(Diagnostic::skipped(&origin, 0, "it is not a regular file"))
                 }
                 Ok(file) => {
-                    let role =
-                        if is_in_directory { probe::role_of(&origin) } else { FileRole::Unknown };
                     let size = file.is_file().then_some(file.len());
-                    found.push((role, Input { size, ..origin.into() }));
+                    let list = if is_in_directory { &mut found } else { &mut listing.inputs };
+                    list.push(Input { size, ..origin.into() });
                 }
             }
         }
-        skip_own_output(&mut found, &mut report);
-        // A trace repeats the calls of a log, which has more to say of each and so should own them.
-        found.sort_by_key(|&(role, _)| role == FileRole::Trace);
-        listing.inputs.extend(found.into_iter().map(|(_, input)| input));
+        listing.inputs.extend(chosen(found, &mut report));
     }
     listing
 }
 
-/// Skips gemmx's own output if a directory holds something better, and stray files among parts.
-fn skip_own_output(found: &mut Vec<(FileRole, Input)>, report: &mut impl FnMut(Diagnostic)) {
-    let has = |found: &[(FileRole, Input)], wanted| found.iter().any(|&(role, _)| role == wanted);
-    let mut skipped = Vec::new();
-    for role in [FileRole::OwnTable, FileRole::OwnExport, FileRole::Untuned, FileRole::Part] {
-        if found.iter().any(|&(other, _)| role.yields_to(other)) {
-            skipped.push(role);
-        }
-    }
+/// The files of one directory that are to be read, in their order.
+fn chosen(files: Vec<Input>, report: &mut impl FnMut(Diagnostic)) -> Vec<Input> {
+    let mut files: Vec<_> = files.into_iter().map(|it| (Role::of_file(&it.origin), it)).collect();
+    let first_role = |files: &[(Role, Input)]| files.iter().map(|&(role, _)| role).min();
     // A server's first record may come after much other text.
-    let is_log = |(role, input): &(_, Input)| {
-        *role == FileRole::Unknown && probe::holds_gemms(&input.origin)
-    };
-    if has(found, FileRole::Untuned)
-        && !skipped.contains(&FileRole::Untuned)
-        && found.iter().any(is_log)
-    {
-        skipped.push(FileRole::Untuned);
-    }
-    if has(found, FileRole::Part) && !skipped.contains(&FileRole::Part) {
-        skipped.push(if found.iter().any(is_log) { FileRole::Part } else { FileRole::Unknown });
-    }
-    for role in skipped {
-        let mut files = found.extract_if(.., |&mut (other, _)| other == role);
-        // A run leaves many parts and many files of its scheduler, so one note stands for them all.
-        let are_many = matches!(role, FileRole::Part | FileRole::Unknown);
-        while let Some((_, file)) = files.next() {
-            let more = if are_many { files.by_ref().count() } else { 0 };
-            report(Diagnostic::skipped(&file.origin, more, role.reason_to_skip()));
+    if first_role(&files).is_some_and(|first| (Role::Part..Role::Unknown).contains(&first)) {
+        for (role, file) in files.iter_mut().filter(|(role, _)| *role == Role::Unknown) {
+            *role = Role::of_whole_file(&file.origin);
         }
     }
+    let Some(first) = first_role(&files) else { return Vec::new() };
+    // A run leaves many parts and many files of its scheduler, so one note stands for each reason.
+    let mut skipped = IndexMap::<_, (_, usize)>::new();
+    files.retain(|(role, file)| {
+        // An empty file stays, so that a merge can name it as the part that is missing.
+        let Some(reason) = role.reason_to_skip(first).filter(|_| file.size != Some(0)) else {
+            return true;
+        };
+        skipped.entry(reason).or_insert((file.origin.clone(), 0)).1 += 1;
+        false
+    });
+    for (reason, (origin, count)) in skipped {
+        report(Diagnostic::skipped(&origin, count - 1, reason));
+    }
+    // Rows that are streamed show the first source of a shape, and a log says most of each call.
+    if first < Role::LookUps {
+        files.sort_by_key(|&(role, _)| (role == Role::LookUps, role == Role::Trace));
+    }
+    files.into_iter().map(|(_, file)| file).collect()
 }
 
 /// The input among `named` that would be lost if `file` were replaced: one that is named itself, or
@@ -111,9 +99,14 @@ pub fn find_input(
     file: FileId,
     skips_own_output: bool,
 ) -> Option<Origin> {
-    let is_log = |origin: &Origin| {
-        (!skips_own_output || probe::role_of(origin).is_data()) && probe::holds_records(origin)
+    let is_own_output = |origin: &Origin| {
+        matches!(
+            Role::of_file(origin),
+            Role::Part | Role::Export | Role::Table { is_own_output: true }
+        )
     };
+    let is_log =
+        |origin: &Origin| !(skips_own_output && is_own_output(origin)) && holds_records(origin);
     let is_lost = |found: &ListedFile| {
         found.metadata.as_ref().is_ok_and(|input| FileId::from(input) == file)
             && (!found.is_in_directory || is_log(&found.origin))

@@ -1,33 +1,75 @@
-//! Skips gemmx's own output among the members of a tar archive, as a listing does in a directory.
+//! Skips the members of a tar archive that a directory would skip.
+//!
+//! An archive is read once, and its log may come last. So a table, a part or an export is held back
+//! until the archive has ended.
 
-use super::probe::{FileRole, role_by_head};
-use crate::input::{self, Input, Origin};
+use std::collections::VecDeque;
+use std::io::{self, Cursor, Read, Seek};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tempfile::SpooledTempFile;
+
+use super::role::Role;
+use crate::input::{ByteSource, Input, MemberFilter, Origin, SkippedMember};
+
+/// How much of a member is searched for a record, and how much that is held back stays in memory.
+const MEMORY_BYTES: usize = 16 << 20;
 
 /// Gives an input the filter that it needs if it turns out to be a tar archive.
 pub fn filtered(input: Input) -> Input {
-    let file = input.is_file().then(|| input.origin.clone());
-    // The roles of the members so far, and for each role whether it yields to a member still to come.
-    let (mut seen, mut verdicts) = (Vec::new(), Vec::<(FileRole, bool)>::new());
-    let filter = move |name: &Origin, head: &[u8]| {
-        let role = role_by_head(name, head);
-        if !seen.contains(&role) {
-            seen.push(role);
-            verdicts.push((role, yields_to_any(role, &seen, file.as_ref())));
-        }
-        let is_skipped =
-            seen.iter().any(|&other| role.yields_to(other)) || verdicts.contains(&(role, true));
-        is_skipped.then(|| role.reason_to_skip())
-    };
-    Input { member_filter: Some(Box::new(filter)), ..input }
+    let spool = Spool(Arc::new(Mutex::new(SpooledTempFile::new(MEMORY_BYTES))));
+    let members = Members { first_role: Role::NoRecords, held: VecDeque::new(), spool };
+    Input { member_filter: Some(Box::new(members)), ..input }
 }
 
-/// A file is read ahead, as far as the first member that settles the question. A pipe cannot be, so
-/// it is taken to hold logs. Parts are then still read: beside a log they fail, and are not lost.
-fn yields_to_any(role: FileRole, seen: &[FileRole], file: Option<&Origin>) -> bool {
-    let is_ahead = |file| {
-        input::member_heads(file).any(|(name, head)| role.yields_to(role_by_head(&name, &head)))
-    };
-    role.yields_to(FileRole::Log)
-        && (seen.iter().any(|&other| role.yields_to(other))
-            || file.map_or(role != FileRole::Part, is_ahead))
+struct Members {
+    first_role: Role,
+    /// Each member that is held back, with where its text lies in the spool.
+    held: VecDeque<(Origin, Role, [u64; 2])>,
+    spool: Spool,
+}
+
+#[derive(Clone)]
+struct Spool(Arc<Mutex<SpooledTempFile>>);
+
+impl MemberFilter for Members {
+    fn admit(&mut self, origin: &Origin, mut text: ByteSource) -> io::Result<Option<ByteSource>> {
+        // Once there is a log, it no longer matters whether other text is one.
+        let max_bytes = if self.first_role.is_from_job() { 64 << 10 } else { MEMORY_BYTES as u64 };
+        let (role, head) = Role::read(origin, &mut text, max_bytes)?;
+        let role = if role == Role::Unknown { Role::Log } else { role };
+        self.first_role = self.first_role.min(role);
+        let mut text = Cursor::new(head).chain(text);
+        if self.first_role.is_from_job() {
+            return self.unless_skipped(role, Box::new(text)).map(Some);
+        }
+        let mut spool = self.spool.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let start = spool.stream_position()?;
+        let copied = io::copy(&mut text, &mut *spool);
+        self.held.push_back((origin.clone(), role, [start, spool.stream_position()?]));
+        copied.map(|_| None)
+    }
+
+    fn next_held(&mut self) -> Option<(Origin, io::Result<ByteSource>)> {
+        let (origin, role, [start, end]) = self.held.pop_front()?;
+        let mut spool = self.spool.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let text = Box::new(self.spool.clone().take(end - start));
+        Some((
+            origin,
+            spool.seek(io::SeekFrom::Start(start)).and_then(|_| self.unless_skipped(role, text)),
+        ))
+    }
+}
+
+impl Members {
+    fn unless_skipped(&self, role: Role, text: ByteSource) -> io::Result<ByteSource> {
+        let reason = role.reason_to_skip(self.first_role);
+        reason.map_or(Ok(text), |reason| Err(io::Error::other(SkippedMember(reason))))
+    }
+}
+
+impl Read for Spool {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).read(buffer)
+    }
 }

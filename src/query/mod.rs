@@ -9,10 +9,10 @@ mod error;
 mod listing;
 mod members;
 mod names;
-mod probe;
 mod reader;
 mod request;
 mod response;
+mod role;
 #[cfg(test)]
 mod tests;
 mod time_notes;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::{QueryError, members};
 use crate::gemm::{Gemm, Symbols};
 use crate::input::{Buffer, BytesRead, Chunking, Input, Inputs, Origin, SkippedMember};
-use crate::parse::{ParseOptions, ParseStats, Router, Scanner};
-use crate::pipeline::{Locator, ReadStage, RunError, Warning};
+use crate::parse::{ParseOptions, ParseStats, Scanner};
+use crate::pipeline::{Locator, ReadStage, Router, RunError, Warning};
 
 const CHUNK_BYTES: usize = 256 << 10;
 
@@ -56,9 +56,6 @@ pub(super) fn read_stage(
     symbols: Arc<Symbols>,
 ) -> ReadStage {
     let chunking = Chunking { window_bytes: None, read_bytes, archive_read_bytes: read_bytes };
-    let options = ParseOptions { needs_logs_for: Some("a list of records"), ..Default::default() };
-    ReadStage::new(
-        Inputs::new(inputs, chunking, BytesRead::default()),
-        Router::new(options, symbols),
-    )
+    let router = Router::new(ParseOptions::default(), symbols, Some("a list of records"));
+    ReadStage::new(Inputs::new(inputs, chunking, BytesRead::default()), router)
 }

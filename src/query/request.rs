@@ -1,17 +1,16 @@
 //! A request for rows: their columns and conditions, their format, and how to read the inputs.
 
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use super::{Diagnostic, Level, Listing, QueryError, Response, members, parse_condition, probe};
-use crate::gemm::{AmdChip, Column, Content, RowValue, Source};
+use super::{Diagnostic, Level, Listing, QueryError, Response, members, parse_condition, role};
+use crate::gemm::{Column, Content, RowValue};
 use crate::input::{Origin, Shard, SplitRules, fingerprint};
 use crate::output::OutputFormat;
-use crate::parse::part::{PartSummary, ROW_MAJOR_MARK};
-use crate::parse::{Devices, LOOKBEHIND_BYTES, ParseOptions, first_cut};
-use crate::pipeline::{self, Destination, RunOptions};
-use crate::tally::{Percentage, Ranking, Selection, Timings};
+use crate::parse::{LOOKBEHIND_BYTES, ParseOptions, ParseStats, first_cut};
+use crate::part::{PartSummary, ROW_MAJOR_MARK};
+use crate::pipeline::{self, Destination, RunError, RunOptions};
+use crate::tally::{ByTime, Percentage, Ranking, Selection, Table, Timings};
 
 #[derive(Clone)]
 pub struct Request {
@@ -21,15 +20,13 @@ pub struct Request {
     pub format: Option<OutputFormat>,
     /// Set if the response is to be written as one shard's part.
     part: Option<PartSummary>,
-    has_traced_timings: bool,
-    /// The GPUs on which the tuned tables among the timings were measured.
-    timings_tuned_on: BTreeSet<AmdChip>,
+    /// What the inputs of `--timings` held besides their times, such as the names of their GPUs.
+    timings_stats: Arc<ParseStats>,
 }
 
 impl Request {
     pub fn new(selection: Selection, options: RunOptions) -> Self {
-        let (format, part, has_traced_timings, timings_tuned_on) = Default::default();
-        Self { selection, options, format, part, has_traced_timings, timings_tuned_on }
+        Self { selection, options, format: None, part: None, timings_stats: Arc::default() }
     }
 
     /// Keeps only what matches a condition such as `M>=1024`.
@@ -46,9 +43,12 @@ impl Request {
         top: Option<usize>,
     ) -> Result<(), QueryError> {
         let Some(column) = sort else {
-            if top.is_some() || cover.is_some() || self.selection.ranking.is_some() {
-                self.selection.ranking =
-                    Some(Ranking::by_default(self.selection.gpu.is_some(), cover, top));
+            let default = Ranking::by_default(ByTime::IfAllProfiled);
+            let is_asked = top.is_some() || cover.is_some();
+            if let Some(ranking) = self.selection.ranking.or(is_asked.then_some(default)) {
+                let ranking =
+                    if self.selection.gpu.is_some() { ranking.by_total_time() } else { ranking };
+                self.selection.ranking = Some(Ranking { cover, top, ..ranking });
             }
             return Ok(());
         };
@@ -58,7 +58,7 @@ impl Request {
                 "--cover needs a sum to sort by: headroom_us, count, total_flops or total_us";
             return Err(QueryError::Invalid(reason.into()));
         }
-        self.selection.ranking = Some(Ranking { column, awaits_times: false, cover, top });
+        self.selection.ranking = Some(Ranking { column, by_time: ByTime::Never, cover, top });
         Ok(())
     }
 
@@ -81,12 +81,8 @@ impl Request {
 
     /// Takes times from the response to [`Request::for_timings`]. Warns if `named` had none.
     pub fn use_timings(&mut self, results: &Response, named: &Origin) -> Option<Diagnostic> {
-        let records =
-            results.table.rows().filter_map(|row| Some((row.call()?, row.sums()?.counts)));
-        let (timings, traces) = (Timings::new(records), &results.totals.stats.traces);
-        (self.options.devices, self.has_traced_timings) =
-            (traces.devices.clone(), traces.count > 0);
-        self.timings_tuned_on = results.totals.stats.tuned_on.clone();
+        let timings = Timings::new(&results.table.ledger);
+        self.timings_stats = results.totals.stats.clone().into();
         let reason = format!(
             "no times found in {named}: --timings takes what rocblas-bench or hipblaslt-bench prints, \
              TunableOp results, a tuned table of aiter, a PyTorch trace, or a CSV with time_us or with \
@@ -111,7 +107,7 @@ impl Request {
         });
         let files: Vec<_> = sized.collect::<Result<_, _>>().map_err(QueryError::Invalid)?;
         let lookbehind = LOOKBEHIND_BYTES as u64;
-        let rules = SplitRules { can_be_split: probe::can_be_split, first_cut, lookbehind };
+        let rules = SplitRules { can_be_split: role::can_be_split, first_cut, lookbehind };
         let assigned = shard.assigned(&files, &rules);
         let assigned =
             assigned.map_err(|(origin, cause)| QueryError::Unreadable(origin.into(), cause))?;
@@ -135,47 +131,29 @@ impl Request {
         destination: D,
     ) -> Result<(D, Response), QueryError> {
         self.check()?;
-        let Self { mut selection, mut options, format, part, has_traced_timings, timings_tuned_on } =
-            self.clone();
-        if let Some((timings, gpu)) = selection.timings.as_mut().zip(selection.gpu.as_ref())
-            && timings_tuned_on.iter().any(|&chip| !gpu.could_be(chip))
-        {
-            *timings = timings.only_of(gpu).into();
-        }
-        options.devices.add_all(&self.devices_after_logs(&listing)?);
+        let Self { mut selection, mut options, format, part, timings_stats } = self.clone();
         match format {
             Some(format) => format.adapt(&mut selection),
             None => selection.holds_rows = true,
         }
-        options.parse.needs_logs_for = self.needs_logs_for();
-        let pool = pipeline::start_pool(options.thread_count())?;
+        options.needs_logs_for = self.needs_logs_for();
+        let (pool, max_rows) = (pipeline::start_pool(options.thread_count())?, options.max_rows());
         options.threads = NonZeroUsize::new(pool.current_num_threads());
         let inputs = listing.inputs.into_iter().map(members::filtered).collect();
-        let (destination, table, mut totals) =
-            pipeline::run(inputs, selection, format, options, &pool, destination)?;
-        format.map_or(Ok(()), |format| format.check(&table)).map_err(QueryError::Invalid)?;
-        totals.stats.tuned_on.extend(timings_tuned_on);
-        let is_complete = !listing.is_incomplete && !totals.has_unreadable_input;
-        let has_traces = has_traced_timings || totals.stats.traces.count > 0;
-        Ok((destination, Response { table, totals, is_complete, has_traces, format, part, pool }))
-    }
+        let (destination, tally, mut totals) =
+            pipeline::run(inputs, selection.clone(), format, options, &pool, destination)?;
 
-    /// The GPUs of the traces that follow a log, whose estimates cannot wait until they are read.
-    /// Those traces are therefore read twice.
-    fn devices_after_logs(&self, listing: &Listing) -> Result<Devices, QueryError> {
-        let selection = &self.selection;
-        let uses_gpu =
-            selection.uses(&RowValue::OF_TOTAL_TIME) || selection.column_that_needs_gpu().is_some();
-        let is_needed = uses_gpu
-            && selection.gpu.is_none()
-            && self.options.parse.sources.has(Source::PytorchTrace);
-        let inputs = if is_needed { listing.traces_after_logs() } else { Vec::new() };
-        if inputs.is_empty() {
-            return Ok(Devices::default());
-        }
-        let (_, traces) =
-            self.for_timings().run(Listing { inputs, is_incomplete: false }, Vec::new())?;
-        Ok(traces.totals.stats.traces.devices)
+        let stats = &mut totals.stats;
+        stats.traces.devices.add_all(&timings_stats.traces.devices);
+        stats.tuned_on.extend(&timings_stats.tuned_on);
+        let has_traces = stats.traces.count > 0 || timings_stats.traces.count > 0;
+        let traced_gpu = stats.traces.devices.gpu();
+        let table = pool.install(|| Table::new(tally, selection, traced_gpu, has_traces, max_rows));
+        let table = table.map_err(RunError::from)?;
+        format.map_or(Ok(()), |format| format.check(&table)).map_err(QueryError::Invalid)?;
+        totals.rows += (table.len() + if part.is_some() { table.ledger.len() } else { 0 }) as u64;
+        let is_complete = !listing.is_incomplete && !totals.has_unreadable_input;
+        Ok((destination, Response { table, totals, is_complete, has_traces, format, part, pool }))
     }
 
     /// Names the choice, if any, that rules out partial results as input, for the error message.

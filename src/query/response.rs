@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use rayon::ThreadPool;
 
 use super::{Diagnostic, Level};
-use crate::gemm::{Cell, Column, Source};
-use crate::output::{Caveat, OutputFormat, Severity, write_part};
-use crate::parse::part::PartSummary;
+use crate::gemm::{Column, Source, SourceKind, ValueType};
+use crate::output::{Caveat, OutputFormat, Severity};
 use crate::parse::{MAX_DAMAGE_SHOWN, ParseStats, RecordKind};
+use crate::part::{PartSummary, write_part};
 use crate::pipeline::RunTotals;
-use crate::tally::{RowIdentity, Table, TimingMatches, UnmatchedCells};
-use crate::text::{counted, printable};
+use crate::tally::{RowIdentity, Table, TimingMatches};
+use crate::text::counted;
 
 /// Each of these is safe for any number of ranks. In a file's name, the library replaces `%i` with the
 /// process's id. rocBLAS has no such mark, and truncates its file whenever it opens it again.
@@ -26,14 +26,15 @@ pub const HOW_TO_LOG: &str = "To log each call, run the job with:
     JAX         also XLA_FLAGS='--xla_gpu_enable_triton_gemm=false
                 --xla_gpu_enable_command_buffer= --xla_gpu_autotune_level=0'
   %i gives each process a file of its own. To keep each rank's streams apart, use
-  torchrun --log-dir logs --redirects 3, mpirun --output-filename logs, or srun -o logs/%t.log.
+  torchrun --log-dir logs --redirects 3, srun -o logs/%t.log, or mpirun --output dir=logs
+  (before Open MPI 5: --output-filename logs).
   A replayed CUDA or HIP graph logs nothing, so turn graphs off.
   Newer PyTorch sends most products to hipBLASLt, which can leave a rocBLAS log empty.";
 
 const SHARED_STREAM: &str = "several writers seem to have shared one stream, so some kept rows may be \
     blends of two records; log each rank to a file of its own, with %i in CUBLASLT_LOG_FILE or \
-    HIPBLASLT_LOG_FILE, or with torchrun --log-dir logs --redirects 3, mpirun --output-filename logs, \
-    or srun -o logs/%t.log";
+    HIPBLASLT_LOG_FILE, or with torchrun --log-dir logs --redirects 3, srun -o logs/%t.log, or \
+    mpirun --output dir=logs (before Open MPI 5: --output-filename logs)";
 
 pub struct Response {
     /// The rows that were held until the end of the input.
@@ -53,7 +54,8 @@ impl Response {
     pub fn write(&self, output: &mut impl Write) -> io::Result<()> {
         if let Some(part) = self.part.clone().filter(|_| self.is_complete) {
             let summary = PartSummary { stats: self.totals.stats.clone(), ..part };
-            write_part(&summary, &self.table, &self.pool, output)?;
+            let symbols = &self.table.selection().symbols;
+            write_part(&summary, &self.table.ledger, symbols, &self.pool, output)?;
         }
         self.format.map_or(Ok(()), |format| format.write_table(&self.table, &self.pool, output))
     }
@@ -101,25 +103,19 @@ impl Response {
         (rows > 0).then(|| Diagnostic::new(Level::Note, reason))
     }
 
-    /// A note for each condition on text that matched no call, since it may be misspelt.
-    fn unmatched_conditions(&self) -> impl Iterator<Item = Diagnostic> {
-        let selection = self.table.selection();
-        let on_calls = selection.conditions.iter().filter(|it| it.column.row_value().is_none());
-        let unmatched =
-            on_calls.zip(&self.table.stats.unmatched).filter(|(_, it)| !it.cells.is_empty());
-        unmatched.map(|(condition, UnmatchedCells { cells, .. })| {
-            let text = |cell: &Cell| match cell {
-                Cell::Empty => "an empty cell".into(),
-                cell => printable(cell.text(&selection.symbols).as_bytes()),
-            };
-            let seen: Vec<_> = cells.iter().take(UnmatchedCells::MAX_SHOWN).map(text).collect();
-            let more = if seen.len() < cells.len() { " and more" } else { "" };
-            let (name, seen) = (condition.column.name, seen.join(", "));
-            Diagnostic::new(
-                Level::Note,
-                format!("no call has the {name} of {}; saw {seen}{more}", condition.text),
-            )
-        })
+    /// A note if a condition on text may be why there is no row, since the text may be misspelt.
+    fn unmatched_conditions(&self) -> Option<Diagnostic> {
+        let conditions = &self.table.selection().conditions;
+        let on_text = conditions.iter().find(|it| it.column.values != ValueType::Numbers)?;
+        let has_no_row = self.totals.rows == 0 && self.table.rows_before_cut().next().is_none();
+        let all: Vec<_> = conditions.iter().map(|condition| &condition.text[..]).collect();
+        let reason = format!(
+            "no row has {}; without --where, --columns {} lists the values that there are",
+            all.join(" and "),
+            on_text.column.name
+        );
+        (has_no_row && self.totals.stats.records() > 0)
+            .then(|| Diagnostic::new(Level::Note, reason))
     }
 
     fn warnings(&self, mut say: impl FnMut(Level, String)) {
@@ -167,28 +163,35 @@ impl Response {
             note(format!("read {}: {filled}", counted(count, "hand-written command")));
         }
         let leading_counts = stats.count(RecordKind::LEADING_COUNT);
-        if leading_counts > 0 && selection.needs_end_of_input() {
-            let commands =
-                [Source::RocblasBench, Source::HipblasltBench].map(|it| stats.records_of(it));
-            let is_all_commands = commands[0].saturating_add(commands[1]) == stats.records();
+        if leading_counts > 0 && selection.makes_totals() {
+            let is_all_commands =
+                Source::all().all(|it| it.spec().is_command || stats.records_of(it) == 0);
             let records =
                 counted(leading_counts, if is_all_commands { "command" } else { "record" });
             note(format!(
                 "took the number before {records} for a count of calls; --no-leading-counts ignores it"
             ));
         }
-        let set_aside = Source::totals(|source| tally.set_aside[source as usize]);
-        let set_aside: Vec<_> =
-            set_aside.map(|(name, it)| counted(it, &format!("{name} record"))).collect();
-        if !set_aside.is_empty() {
-            let reason = match tally.set_aside[Source::PytorchTrace as usize] {
-                0 => "another layer had logged the same shapes first; --from chooses one",
-                _ => {
-                    "a log had the same shapes first; --from pytorch-trace reads only the traces, and \
-                      --timings gives a log their times"
+        let repeats = match selection.makes_totals() {
+            true => {
+                "another source has at least as many calls of the same shapes; --from chooses one"
+            }
+            false => "another source had the same shapes first; --from chooses one",
+        };
+        let look_ups =
+            "they name problems that other records already count; --from chooses a source";
+        for (are_look_ups, reason) in [(false, repeats), (true, look_ups)] {
+            let set_aside = Source::totals(|source| {
+                match (source.kind() == SourceKind::LookUps) == are_look_ups {
+                    true => tally.set_aside[source as usize],
+                    false => 0,
                 }
-            };
-            note(format!("set aside {}: {reason}", set_aside.join(" and ")));
+            });
+            let set_aside: Vec<_> =
+                set_aside.map(|(name, it)| counted(it, &format!("{name} record"))).collect();
+            if !set_aside.is_empty() {
+                note(format!("set aside {}: {reason}", set_aside.join(" and ")));
+            }
         }
         let is_classic = Column::list("classic").iter().all(|it| selection.columns.contains(it));
         if tally.has_mixed_types && is_classic {

@@ -3,6 +3,7 @@
 use super::{Diagnostic, Level, Response};
 use crate::gemm::{AmdChip, Gpu, RowValue};
 use crate::parse::KernelTime;
+use crate::tally::{ByTime, TimeKind};
 use crate::text::counted;
 use crate::text::units::{duration, grouped, percent};
 
@@ -23,8 +24,8 @@ impl Response {
             Diagnostic::new(Level::Warning, reason)
         });
         let notes = [
-            self.estimated_share(),
-            self.calls_without_estimate(),
+            self.kinds_of_time(),
+            self.untimed_calls(),
             self.unusable_gpu(),
             self.thin_calls(),
             self.results_of_other_gpus(),
@@ -35,29 +36,38 @@ impl Response {
             .collect()
     }
 
-    fn estimated_share(&self) -> Option<String> {
-        let time = self.table.time();
-        let gpu = self.table.gpu.filter(|_| time.estimated_nanoseconds > 0)?;
-        let share = percent(time.estimated_nanoseconds as f64, time.nanoseconds as f64);
-        Some(format!("{share} of the time is an estimate for --gpu {gpu}, not a measurement"))
+    /// Says what the time is made of, if any is an estimate or it is of several kinds.
+    fn kinds_of_time(&self) -> Option<String> {
+        let time = self.table.total().time;
+        let (all, estimated) = (time.nanoseconds(), time.of_kind(TimeKind::Estimated));
+        let parts = (time.parts().count() > 1 && self.uses_total_time()).then(|| time.describe());
+        let Some(gpu) = self.table.gpu().filter(|_| estimated > 0) else {
+            return parts.map(|parts| format!("the total time is {parts}"));
+        };
+        let share = percent(estimated as f64, all as f64);
+        let parts = parts.map_or(String::new(), |parts| format!(": {parts}"));
+        Some(format!(
+            "{share} of the time is an estimate for --gpu {gpu}, not a measurement{parts}"
+        ))
     }
 
-    fn calls_without_estimate(&self) -> Option<String> {
-        self.table.gpu.filter(|_| self.uses_total_time())?;
-        let untimed =
-            Some(self.table.calls() - self.table.time().calls).filter(|&calls| calls > 0)?;
-        let calls = counted(grouped(untimed), "call");
-        Some(format!(
-            "no time for {calls}: an estimate needs the type (in a CSV, --columns full keeps it)"
-        ))
+    fn untimed_calls(&self) -> Option<String> {
+        let untimed = self.table.stats.untimed_calls;
+        let cause = match self.table.gpu() {
+            _ if untimed == 0 || !self.uses_total_time() => return None,
+            Some(_) => "an estimate needs the type (in a CSV, --columns full keeps it)",
+            None if self.table.total().time.calls == 0 => return None,
+            None => "the total time leaves them out, unless --gpu names a GPU to estimate for",
+        };
+        Some(format!("no time for {}: {cause}", counted(grouped(untimed), "call")))
     }
 
     /// Says why traces that name GPUs give no estimates, where those would have been used.
     fn unusable_gpu(&self) -> Option<String> {
         let names: Vec<_> = self.totals.stats.traces.devices.names().collect();
-        let lacks_times = || self.uses_total_time() && self.table.time().calls < self.table.calls();
+        let lacks_times = || self.uses_total_time() && self.table.stats.untimed_calls > 0;
         let is_missed =
-            self.table.gpu.is_none() && (self.table.selection().lists_members || lacks_times());
+            self.table.gpu().is_none() && (self.table.selection().lists_calls || lacks_times());
         let reason = match &names[..] {
             [_, ..] if !is_missed => return None,
             [] => return None,
@@ -70,8 +80,8 @@ impl Response {
     }
 
     fn thin_calls(&self) -> Option<String> {
-        self.table.ranking.filter(|ranking| ranking.awaits_times)?;
-        let (thin, all) = (self.table.stats.thin_calls, self.table.calls());
+        self.table.ranking.filter(|ranking| ranking.by_time != ByTime::Never)?;
+        let (thin, all) = (self.table.stats.thin_calls, self.table.total().calls);
         (thin > 0 && thin >= all.div_ceil(CALLS_PER_THIN_CALL)).then(|| {
             format!(
                 "ranked by FLOPs, but {} of the calls are thin and take more time than their FLOPs \

@@ -4,15 +4,15 @@ use ahash::RandomState;
 use indexmap::IndexSet;
 
 use super::CaveatSet;
-use crate::gemm::{Attrs, FileIndex, Gemm, Source, Symbol, Transpose};
+use crate::gemm::{Attrs, FileIndex, Gemm, Source, Sources, Symbol, Transpose};
 
 /// The attributes that are part of a row's key.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct KeyAttrs {
     pub attrs: Attrs,
     pub file: Option<FileIndex>,
-    /// Whether the key can be unpacked to a [`Gemm`], for an export or a part.
-    pub is_whole_call: bool,
+    /// Whether an export cannot take the call.
+    pub is_left_out: bool,
 }
 
 /// The attributes that are tracked whatever the columns. Calls of one row may differ in them.
@@ -20,6 +20,7 @@ pub struct KeyAttrs {
 pub struct HiddenAttrs {
     pub source: Source,
     pub types: [Option<Symbol>; 4],
+    pub is_grouped: bool,
     /// Only an export tracks these two: its key may have other transposes than the logged call.
     pub transposes: [Option<Transpose>; 2],
     pub caveats: CaveatSet,
@@ -30,16 +31,20 @@ impl HiddenAttrs {
         Self {
             source: call.source,
             types: call.types,
+            is_grouped: call.is_grouped(),
             transposes: [None; 2],
             caveats: CaveatSet::NONE,
         }
     }
 
-    /// The types and the source as integers, which are never both 0.
+    /// What [`HiddenAttrs::of`] gives, as two integers that are never both 0.
     #[inline(always)]
     pub fn words(call: &Gemm) -> [u64; 2] {
         let [a, b, c, d] = call.types.map(|name| u64::from(name.map_or(0, Symbol::id)));
-        [a | b << 16 | c << 32 | d << 48, 1 + call.source as u64]
+        [
+            a | b << 16 | c << 32 | d << 48,
+            (1 + call.source as u64) | u64::from(call.is_grouped()) << 8,
+        ]
     }
 }
 
@@ -82,8 +87,8 @@ impl ChunkAttrs {
         }
     }
 
-    /// `words` must tell apart all the attributes that `attrs` can give in this run, and never be all
-    /// 0. `attrs` is called only on a cache miss.
+    /// Finds or adds an entry. `words` are its key in the cache, so they must tell apart all that
+    /// `attrs` can give in this chunk, and never be all 0. `attrs` is called only on a cache miss.
     #[inline(always)]
     pub fn intern<const N: usize>(
         &mut self,
@@ -115,8 +120,8 @@ impl ChunkAttrs {
         }
     }
 
-    pub fn sources(&self) -> impl Iterator<Item = Source> {
-        self.entries.iter().map(|(_, hidden)| hidden.source)
+    pub fn sources(&self) -> Sources {
+        self.entries.iter().map(|(_, hidden)| hidden.source).collect()
     }
 
     #[inline(always)]

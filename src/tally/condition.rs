@@ -1,4 +1,4 @@
-//! A condition on a column, and the cells that it has been tried on.
+//! A condition on a column.
 
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
@@ -43,37 +43,5 @@ impl Condition {
         let has_option = matches!(cell, Cell::Options(options) if self.option_keys.iter().any(|&key| options.has(key)));
         let mut orders = self.values.iter().filter_map(order);
         (has_option || orders.any(|order| self.orders.contains(&order))) != self.is_negated
-    }
-}
-
-/// The first few distinct cells of a column of text, kept until one matches its condition.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct UnmatchedCells {
-    pub cells: Vec<Cell>,
-    has_match: bool,
-}
-
-impl UnmatchedCells {
-    /// One more than this many are kept, to show that there are more.
-    pub const MAX_SHOWN: usize = 8;
-
-    #[inline]
-    pub fn add(&mut self, cell: Cell, is_match: bool) {
-        if is_match {
-            self.cells.clear();
-            self.has_match = true;
-        } else if !self.has_match
-            && self.cells.len() <= Self::MAX_SHOWN
-            && !self.cells.contains(&cell)
-        {
-            self.cells.push(cell);
-        }
-    }
-
-    pub fn append(&mut self, later: &Self) {
-        if later.has_match {
-            self.add(Cell::Empty, true);
-        }
-        later.cells.iter().for_each(|&cell| self.add(cell, false));
     }
 }

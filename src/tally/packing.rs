@@ -2,7 +2,7 @@
 
 use super::attrs::{HiddenAttrs, KeyAttrs};
 use super::key::{Key, lane};
-use super::owners::Shape;
+use super::shape::Shape;
 use crate::gemm::{
     AbsentStyle, Attr, Attrs, Cell, Column, Content, Dim, Dims, FileIndex, Gemm, Int, NameField,
     RowValue, Scalar, Symbol, Transpose,
@@ -47,7 +47,6 @@ pub struct Packing {
     absent: AbsentStyle,
     /// Whether the keys hold M, N and K.
     pub holds_sizes: bool,
-    pub holds_sizes_and_batch: bool,
     /// Whether the keys hold M, N, K, the batch count and the transposes.
     pub holds_shapes: bool,
 }
@@ -86,18 +85,18 @@ impl Packing {
             contents: columns.iter().map(|column| column.content).collect(),
             absent,
             holds_sizes: shows("M,N,K"),
-            holds_sizes_and_batch: shows("M,N,K,B"),
             holds_shapes: shows("M,N,K,B,TransA,TransB"),
         }
     }
 
     /// The shape of a key's calls, if the keys hold shapes.
     #[inline(always)]
-    pub fn shape(&self, key: Key<'_>, a_type: Option<Symbol>) -> Shape {
-        let name = |field: NameField| key.name(field as usize);
+    pub fn shape(&self, key: Key<'_>, hidden: HiddenAttrs) -> Shape {
         Shape {
             sizes: Shape::SIZES.map(|dim| Int::from_bits(key.dim_bits(dim as usize))),
-            names: [name(NameField::TransA), name(NameField::TransB), a_type],
+            transposes: [NameField::TransA, NameField::TransB].map(|it| key.name(it as usize)),
+            a_type: hidden.types[0],
+            is_grouped: hidden.is_grouped,
         }
     }
 
@@ -145,7 +144,7 @@ impl Pack for Packing {
 
     fn attrs(&self, call: &Gemm, file: Option<FileIndex>) -> KeyAttrs {
         let attrs = Attrs::of(call).only(&self.shown_attrs);
-        KeyAttrs { attrs, file: file.filter(|_| self.shows_file), is_whole_call: false }
+        KeyAttrs { attrs, file: if self.shows_file { file } else { None }, is_left_out: false }
     }
 
     fn kept_attrs(&self) -> KeptAttrs {
@@ -180,7 +179,7 @@ fn unpack_cost(&[tag, value @ ..]: &[u8; COST_BYTES]) -> Cell {
     }
 }
 
-/// Packs every field but the count and the time, so that exports and parts can rebuild the call.
+/// Packs every field but the count and the time, so that exports and the ledger can rebuild the call.
 pub struct WholeCall;
 
 impl Pack for WholeCall {
@@ -195,24 +194,29 @@ impl Pack for WholeCall {
         call.names().map(|name| name.map_or(0, Symbol::id))
     }
 
-    fn attrs(&self, call: &Gemm, _: Option<FileIndex>) -> KeyAttrs {
-        KeyAttrs { attrs: Attrs::of(call), file: None, is_whole_call: true }
+    fn attrs(&self, call: &Gemm, file: Option<FileIndex>) -> KeyAttrs {
+        KeyAttrs { attrs: Attrs::of(call), file, is_left_out: false }
     }
 }
 
 impl WholeCall {
     /// The shape of a logged call, from the key of its fitted call. No target changes the sizes.
-    pub fn shape(key: Key<'_>, HiddenAttrs { types, transposes, .. }: HiddenAttrs) -> Shape {
+    pub fn shape(key: Key<'_>, hidden: HiddenAttrs) -> Shape {
         let size = |dim: Dim| match Int::from_bits(key.dim_bits(dim as usize).rotate_right(1)) {
             Int::ABSENT if dim == Dim::Batch => Int::ONE,
             size => size,
         };
-        let [trans_a, trans_b] = transposes.map(|it| it.map(Transpose::symbol));
-        Shape { sizes: Shape::SIZES.map(size), names: [trans_a, trans_b, types[0]] }
+        Shape {
+            sizes: Shape::SIZES.map(size),
+            transposes: hidden.transposes.map(|it| it.map(Transpose::symbol)),
+            a_type: hidden.types[0],
+            is_grouped: hidden.is_grouped,
+        }
     }
 
-    pub fn unpack(key: Key<'_>, attrs: &KeyAttrs) -> Option<Gemm> {
+    #[inline(always)]
+    pub fn unpack(key: Key<'_>, attrs: &KeyAttrs) -> Gemm {
         let dims = Dims(std::array::from_fn(|i| Int::from_bits(key.dim_bits(i).rotate_right(1))));
-        attrs.is_whole_call.then(|| attrs.attrs.to_call(dims, std::array::from_fn(|i| key.name(i))))
+        attrs.attrs.to_call(dims, std::array::from_fn(|i| key.name(i)))
     }
 }

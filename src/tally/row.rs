@@ -4,36 +4,25 @@ use super::Plan;
 use super::attrs::KeyAttrs;
 use super::key::Key;
 use super::packing::WholeCall;
-use super::sums::{GrandTotals, RowSums};
-use super::totals::RowTotals;
-use crate::gemm::{Cell, Gemm, Int, Symbols};
+use super::sums::{RowSums, RowTotals};
+use crate::gemm::{Cell, Gemm, RowValue, Symbols};
 
 #[derive(Clone, Copy)]
 pub struct TallyRow<'a> {
     pub(super) plan: &'a Plan,
     pub(super) key: Key<'a>,
     pub(super) attrs: &'a KeyAttrs,
-    pub(super) values: RowValues<'a>,
-}
-
-/// The source of a row's per-row values, such as `line` and `count`.
-#[derive(Clone, Copy)]
-pub enum RowValues<'a> {
-    /// A streamed row has only its line number.
-    Line(u64),
-    Totals {
-        totals: &'a RowTotals,
-        row: usize,
-        all: &'a GrandTotals,
-    },
+    pub(super) line: u64,
+    /// The totals of all rows, and the index of this one. `None` if the query makes no totals.
+    pub(super) totals: Option<(&'a RowTotals, usize)>,
 }
 
 impl<'a> TallyRow<'a> {
     #[inline(always)]
     pub fn each_cell(self, emit: impl FnMut(Cell)) {
-        let row_cell = |value| match self.values {
-            RowValues::Line(line) => Cell::wide(line.into()),
-            RowValues::Totals { totals, row, all } => totals.sums(row).cell(value, all),
+        let row_cell = |value| match self.totals {
+            Some((totals, row)) if value != RowValue::Line => totals.cell(row, value),
+            _ => Cell::wide(self.line.into()),
         };
         self.plan.packing.unpack(self.key, self.attrs, row_cell, emit);
     }
@@ -50,17 +39,13 @@ impl<'a> TallyRow<'a> {
         self.plan.symbols()
     }
 
-    /// Rebuilds the row's call, with its best time. Returns `None` with `RowIdentity::Cells`, and
-    /// for a call that an export leaves out.
-    pub fn call(self) -> Option<Gemm> {
-        let time = self.sums().and_then(|sums| Int::new(sums.best?.nanoseconds as i64));
-        let call = WholeCall::unpack(self.key, self.attrs)?;
-        Some(Gemm { nanoseconds: time.unwrap_or(Int::UNKNOWN), ..call })
+    /// The call that an export writes for this row. `None` if the export leaves it out.
+    pub fn exported_call(self) -> Option<Gemm> {
+        (!self.attrs.is_left_out).then(|| WholeCall::unpack(self.key, self.attrs))
     }
 
-    /// Returns `None` for a streamed row.
+    /// `None` if the query makes no totals.
     pub fn sums(self) -> Option<RowSums> {
-        let RowValues::Totals { totals, row, .. } = self.values else { return None };
-        Some(totals.sums(row))
+        self.totals.map(|(totals, row)| totals.sums(row))
     }
 }

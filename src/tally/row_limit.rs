@@ -1,15 +1,23 @@
 //! Enforces `--max-rows` over all partitions together.
 
-use super::{ChunkCalls, TallyError};
+use super::{ChunkCalls, Plan, RowIdentity, TallyError};
+
+/// Many entries of a ledger may merge into one row, so a low limit on rows still allows this many.
+const LEAST_MAX_ENTRIES: u64 = 1 << 20;
 
 pub struct RowLimit {
     max_rows: u64,
     rows: u64,
+    error: fn(u64) -> TallyError,
 }
 
 impl RowLimit {
-    pub fn new(max_rows: u64) -> Self {
-        Self { max_rows, rows: 0 }
+    pub fn new(max_rows: u64, plan: &Plan) -> Self {
+        if plan.keeps_ledger && !matches!(plan.selection.identity, RowIdentity::Record) {
+            Self { max_rows: max_rows.max(LEAST_MAX_ENTRIES), rows: 0, error: TallyError::MaxCalls }
+        } else {
+            Self { max_rows, rows: 0, error: TallyError::MaxRows }
+        }
     }
 
     /// Runs after all partitions. On an error, keeps the rows that a single thread would print.
@@ -19,17 +27,14 @@ impl RowLimit {
             calls.rows.retain(|&(row, _)| row < handle);
             error
         });
-        if calls.held_rows > remaining && (failure.is_none() || calls.rows.len() as u64 > remaining)
+        if calls.stored_rows > remaining
+            && (failure.is_none() || calls.rows.len() as u64 > remaining)
         {
             calls.order_rows();
             calls.rows.truncate(remaining as usize);
-            failure = Some(TallyError::MaxRows(self.max_rows));
+            failure = Some((self.error)(self.max_rows));
         }
-        // Members take more memory than rows, and one row may have any number of them.
-        if calls.held_members > self.max_rows {
-            failure.get_or_insert(TallyError::MaxRows(self.max_rows));
-        }
-        self.rows += calls.held_rows.min(remaining);
+        self.rows += calls.stored_rows.min(remaining);
         failure.map_or(Ok(()), Err)
     }
 }

@@ -13,18 +13,18 @@ pub struct Selection {
     pub absent: AbsentStyle,
     /// Whether every record gives a row, repeats included.
     pub all_records: bool,
-    /// How calls are rounded for their row. Conditions, ownership and totals see them as they ran.
+    /// How calls are rounded for their row. Conditions, counting and totals see them as they ran.
     pub buckets: Buckets,
     pub conditions: Vec<Condition>,
     pub ranking: Option<Ranking>,
     pub timings: Option<Arc<Timings>>,
     /// The GPU that the user named. Without it, the traces may name one.
     pub gpu: Option<Gpu>,
-    /// Whether the table lists each row's distinct calls, if there is a GPU or a trace to time them.
-    pub lists_members: bool,
+    /// Whether the table lists each row's distinct calls, if there is a GPU to estimate them for.
+    pub lists_calls: bool,
     /// Whether each row stores the memory traffic of its first call.
     pub needs_bytes: bool,
-    /// Whether rows are counted and held for the final table, even if no column needs that.
+    /// Whether rows are held for the final table, even if they could be printed as they come.
     pub holds_rows: bool,
     /// The table that the symbols of the conditions, the timings and the rows refer to.
     pub symbols: Arc<Symbols>,
@@ -35,7 +35,7 @@ pub struct Selection {
 pub enum RowIdentity {
     /// Equal cells in the selected columns.
     Cells,
-    /// Equal arguments and source. No record is set aside, and a result never counts as a call.
+    /// No rows are made: the query is for the [`Ledger`](super::Ledger) itself.
     Record,
     /// Equal calls after this function has fitted them to an export's target.
     Fitted(Arc<Fit>),
@@ -65,7 +65,7 @@ impl Selection {
             ranking: None,
             timings: None,
             gpu: None,
-            lists_members: false,
+            lists_calls: false,
             needs_bytes: false,
             holds_rows: false,
             symbols: Arc::default(),
@@ -74,7 +74,7 @@ impl Selection {
 
     /// The counts of each distinct record, with nothing filtered or merged.
     pub fn records() -> Self {
-        Self { identity: RowIdentity::Record, holds_rows: true, ..Self::distinct(Vec::new()) }
+        Self { identity: RowIdentity::Record, ..Self::distinct(Vec::new()) }
     }
 
     pub fn column_names(&self) -> Vec<&'static str> {
@@ -96,9 +96,21 @@ impl Selection {
         self.used_columns().find(|column| column.needs_gpu())
     }
 
-    pub fn needs_end_of_input(&self) -> bool {
+    pub fn makes_totals(&self) -> bool {
         let mut values = self.used_columns().filter_map(Column::row_value);
-        self.holds_rows || self.ranking.is_some() || values.any(|value| value != RowValue::Line)
+        self.ranking.is_some() || values.any(|value| value != RowValue::Line)
+    }
+
+    /// Whether the rows depend on what only the end of the input settles: the totals, or the GPU that
+    /// the traces name.
+    pub(super) fn needs_ledger(&self) -> bool {
+        matches!(self.identity, RowIdentity::Record)
+            || self.makes_totals()
+            || (self.gpu.is_none() && self.column_that_needs_gpu().is_some())
+    }
+
+    pub(super) fn needs_times(&self) -> bool {
+        self.uses(&RowValue::OF_TIME) || self.ranking.is_some_and(|it| it.by_time != ByTime::Never)
     }
 }
 
@@ -106,18 +118,29 @@ impl Selection {
 #[derive(Clone, Copy)]
 pub struct Ranking {
     pub column: &'static Column,
-    /// Whether `column` is `total_flops` only because no time is known yet. An input of nothing but
-    /// traces with times is then ranked by `total_us`.
-    pub awaits_times: bool,
+    pub by_time: ByTime,
     pub cover: Option<Percentage>,
     pub top: Option<usize>,
 }
 
+/// When `total_us` replaces the column of a ranking, provided that some call has a time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ByTime {
+    Never,
+    /// If all the calls that count are a profiler's.
+    IfAllProfiled,
+    /// If a trace was read, or the GPU is known.
+    IfTracedOrEstimated,
+}
+
 impl Ranking {
-    /// The ranking when no column is named: by time if it can be known, and else by FLOPs.
-    pub fn by_default(has_times: bool, cover: Option<Percentage>, top: Option<usize>) -> Self {
-        let column = Column::list(if has_times { "total_us" } else { "total_flops" })[0];
-        Self { column, awaits_times: !has_times, cover, top }
+    /// The ranking when no column is named: by FLOPs, unless the input turns out to have times.
+    pub fn by_default(by_time: ByTime) -> Self {
+        Self { column: Column::list("total_flops")[0], by_time, cover: None, top: None }
+    }
+
+    pub fn by_total_time(self) -> Self {
+        Self { column: Column::list("total_us")[0], by_time: ByTime::Never, ..self }
     }
 }
 

@@ -2,27 +2,43 @@
 
 use std::io;
 
-use super::UnmatchedCells;
 use super::caveats::CaveatCounts;
-use crate::gemm::{Overflow, Source};
+use crate::gemm::{Overflow, Source, Sources};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TallyStats {
-    /// Whether any record was a call rather than a benchmark result.
-    pub has_calls: bool,
-    /// Whether any record was not from a trace.
-    pub has_logs: bool,
-    /// The calls that are untimed and wait for memory. They are counted only for a default ranking.
-    pub thin_calls: u128,
-    pub matches: TimingMatches,
-    /// For each source, the records that were set aside since another source owns their shape.
+    /// For each source, the records that were set aside since another source has their calls.
     pub set_aside: [u64; Source::COUNT],
     /// Whether some row holds calls of different types.
     pub has_mixed_types: bool,
-    /// For each condition on calls, what it was tried on if it is on text and matched nothing.
-    pub unmatched: Vec<UnmatchedCells>,
     /// For each export caveat, how many of the printed rows have it.
     pub caveat_rows: CaveatCounts,
+    /// The fields below are filled only where totals are made.
+    pub has_only_results: bool,
+    pub counted_sources: Sources,
+    pub untimed_calls: u128,
+    /// The untimed calls that wait for memory. They are counted only for a default ranking.
+    pub thin_calls: u128,
+    pub matches: TimingMatches,
+}
+
+impl TallyStats {
+    pub(super) fn add_set_aside(&mut self, source: Source, records: u64) {
+        let set_aside = &mut self.set_aside[source as usize];
+        *set_aside = set_aside.saturating_add(records);
+    }
+
+    /// Adds the counts of another share of the calls.
+    pub(super) fn add(&mut self, other: &Self) {
+        let counts = other.set_aside.into_iter().chain(other.caveat_rows.0);
+        for (total, count) in self.set_aside.iter_mut().chain(&mut self.caveat_rows.0).zip(counts) {
+            *total = total.saturating_add(count);
+        }
+        self.has_mixed_types |= other.has_mixed_types;
+        self.counted_sources = self.counted_sources | other.counted_sources;
+        self.untimed_calls = self.untimed_calls.saturating_add(other.untimed_calls);
+        self.thin_calls = self.thin_calls.saturating_add(other.thin_calls);
+    }
 }
 
 /// How many rows were given the times of benchmark results, and how well those matched.
@@ -40,6 +56,8 @@ pub struct TimingMatches {
 pub enum TallyError {
     #[error("stopped at the limit of {0} rows")]
     MaxRows(u64),
+    #[error("stopped at the limit of {0} distinct calls")]
+    MaxCalls(u64),
     #[error(
         "{0} needs a GPU: name one with --gpu, or read only traces of one GPU that gemmx knows"
     )]

@@ -1,79 +1,137 @@
-//! The totals of one row. They are integers, so the order of addition cannot change them.
+//! The totals of the rows. They are integers, so the order of addition cannot change them.
 
 use super::TimeSums;
-use crate::gemm::{CallCounts, Cell, Int, Overflow, RowValue, checked_product};
+use crate::gemm::{Cell, Overflow, RowValue, Symbols};
 
-/// The time and the FLOP count of one call.
+/// The time and the FLOP count of a row's fastest call.
 #[derive(Clone, Copy)]
-pub struct TimedCall {
+pub struct FastestCall {
     pub nanoseconds: u64,
     pub flops: u128,
 }
 
-impl TimedCall {
-    pub fn new(time: Int, flops: u128) -> Option<Self> {
-        time.get().map(|time| Self { nanoseconds: time.unsigned_abs(), flops })
-    }
-
-    /// Keeps the faster call in `best`. Ties go to more FLOPs, so that order does not matter.
-    pub fn update_best(self, best: &mut Option<Self>) {
-        let score = |timed: Self| (std::cmp::Reverse(timed.nanoseconds), timed.flops);
-        if best.is_none_or(|best| score(self) > score(best)) {
-            *best = Some(self);
-        }
-    }
-}
-
-/// The sums over all rows, of which `share` and `time_share` are percentages.
+/// The totals of one row, or what one entry of the ledger adds to them. All but `calls` stay empty
+/// unless the query needs them.
 #[derive(Clone, Copy, Default)]
-pub struct GrandTotals {
-    pub flops: u128,
-    pub time: TimeSums,
-}
-
-/// `flops`, `time` and `bytes` are 0 unless the query needs them.
-#[derive(Clone, Copy)]
 pub struct RowSums {
-    pub counts: CallCounts,
+    pub calls: u128,
     pub flops: u128,
-    pub best: Option<TimedCall>,
+    pub best: Option<FastestCall>,
     pub time: TimeSums,
     /// The approximate memory traffic of the row's first call.
     pub bytes: f32,
-    pub(super) line: u64,
+}
+
+/// The sums of every row. Each list after the first ends at the last row that needs it.
+#[derive(Default)]
+pub struct RowTotals {
+    calls_and_flops: Vec<[u128; 2]>,
+    best: Vec<Option<FastestCall>>,
+    times: Vec<TimeSums>,
+    bytes: Vec<f32>,
+    /// Each row's largest cell in the sort column, if that is a per-call column.
+    sort_cells: Vec<Cell>,
+    /// The sums over all rows, of which `share` and `time_share` are percentages.
+    pub all: RowSums,
 }
 
 impl RowSums {
     /// The nanoseconds of all calls that have a time. A row of results without calls has 0.
     pub fn total_time(&self) -> Option<u128> {
-        (self.time.calls > 0 || self.best.is_some()).then_some(self.time.nanoseconds)
+        (self.time.calls > 0 || self.best.is_some()).then(|| self.time.nanoseconds())
+    }
+}
+
+impl RowTotals {
+    /// Adds to a row, which is either known or the next.
+    #[inline(always)]
+    pub fn add(&mut self, row: usize, new: &RowSums) -> Result<(), Overflow> {
+        // No row's sum can overflow if that of all rows does not.
+        self.all.calls = self.all.calls.checked_add(new.calls).ok_or(Overflow)?;
+        self.all.flops = self.all.flops.checked_add(new.flops).ok_or(Overflow)?;
+        if let Some([calls, flops]) = self.calls_and_flops.get_mut(row) {
+            (*calls, *flops) = (*calls + new.calls, *flops + new.flops);
+        } else {
+            self.calls_and_flops.push([new.calls, new.flops]);
+            if new.bytes > 0.0 {
+                *item(&mut self.bytes, row) = new.bytes;
+            }
+        }
+        if new.time.calls > 0 {
+            self.all.time.add(&new.time)?;
+            item(&mut self.times, row).add(&new.time)?;
+        }
+        if new.best.is_some() {
+            // Ties go to more FLOPs, so that order does not matter.
+            let rank = |call: &FastestCall| (call.nanoseconds, std::cmp::Reverse(call.flops));
+            let best = item(&mut self.best, row);
+            *best = best.iter().copied().chain(new.best).min_by_key(rank);
+        }
+        Ok(())
     }
 
-    pub(super) fn cell(&self, value: RowValue, all: &GrandTotals) -> Cell {
-        let with_time = |cell: fn(TimedCall) -> Cell| self.best.map_or(Cell::Empty, cell);
-        match value {
-            RowValue::Line => Cell::wide(self.line.into()),
-            RowValue::Count => Cell::wide(self.counts.calls),
-            RowValue::TotalFlops => Cell::wide(self.flops),
-            RowValue::Share => Cell::ratio(100.0 * self.flops as f64, all.flops as f64),
-            RowValue::Time => with_time(|best| Cell::micros(best.nanoseconds.into())),
-            RowValue::Gflops => {
-                with_time(|best| Cell::ratio(best.flops as f64, best.nanoseconds as f64))
-            }
-            RowValue::TotalTime => self.total_time().map_or(Cell::Empty, Cell::micros),
-            RowValue::TimeShare => self.total_time().map_or(Cell::Empty, |time| {
-                Cell::ratio(100.0 * time as f64, all.time.nanoseconds as f64)
-            }),
-            RowValue::Headroom => self.time.headroom().map_or(Cell::Empty, Cell::micros),
+    /// Keeps the row's largest sort cell. A new row must get its first cell before the next row.
+    pub fn update_sort_cell(&mut self, row: usize, cell: Cell, symbols: &Symbols) {
+        let Some(max) = self.sort_cells.get_mut(row) else { return self.sort_cells.push(cell) };
+        if cell != *max && cell.sort_key(symbols) > max.sort_key(symbols) {
+            *max = cell;
         }
     }
+
+    pub fn sort_cell(&self, row: usize) -> Cell {
+        self.sort_cells[row]
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        crate::vector::prefetch(&self.calls_and_flops, row);
+    }
+
+    #[inline]
+    pub fn sums(&self, row: usize) -> RowSums {
+        let [calls, flops] = self.calls_and_flops[row];
+        RowSums {
+            calls,
+            flops,
+            best: self.best.get(row).copied().flatten(),
+            time: self.times.get(row).copied().unwrap_or_default(),
+            bytes: self.bytes.get(row).copied().unwrap_or_default(),
+        }
+    }
+
+    /// The cell of any per-row value but the line.
+    #[inline]
+    pub fn cell(&self, row: usize, value: RowValue) -> Cell {
+        let [calls, flops] = self.calls_and_flops[row];
+        let cell = match value {
+            RowValue::Line => None,
+            RowValue::Count => Some(Cell::wide(calls)),
+            RowValue::TotalFlops => Some(Cell::wide(flops)),
+            RowValue::Share => Some(Cell::ratio(100.0 * flops as f64, self.all.flops as f64)),
+            RowValue::Time => self.sums(row).best.map(|it| Cell::micros(it.nanoseconds.into())),
+            RowValue::Gflops => {
+                self.sums(row).best.map(|it| Cell::ratio(it.flops as f64, it.nanoseconds as f64))
+            }
+            RowValue::TotalTime => self.sums(row).total_time().map(Cell::micros),
+            RowValue::TimeShare => self
+                .sums(row)
+                .total_time()
+                .map(|time| Cell::ratio(100.0 * time as f64, self.all.time.nanoseconds() as f64)),
+            RowValue::Headroom => self.sums(row).time.headroom().map(Cell::micros),
+        };
+        cell.unwrap_or(Cell::Empty)
+    }
+}
+
+/// The item at `index`, for which the list is lengthened if need be.
+#[inline(always)]
+pub fn item<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
+    if list.len() <= index {
+        list.resize_with(index + 1, T::default);
+    }
+    &mut list[index]
 }
 
 pub fn checked_sum(mut amounts: impl Iterator<Item = u128>) -> Result<u128, Overflow> {
     amounts.try_fold(0, u128::checked_add).ok_or(Overflow)
-}
-
-#[inline(always)]
-pub fn add_product(sum: u128, a: u128, b: u128) -> Result<u128, Overflow> {
-    sum.checked_add(checked_product(a, b)?).ok_or(Overflow)
 }

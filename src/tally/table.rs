@@ -2,124 +2,130 @@
 
 use std::cmp::Reverse;
 
-use super::partition::RowStore;
-use super::row::RowValues;
+use super::distinct::{RowRef, RowStore};
+use super::grouping::{Grouped, group};
 use super::stats::TallyStats;
-use super::sums::{GrandTotals, RowSums, checked_sum};
-use super::{Member, Partition, Plan, Ranking, Selection, TallyError, TallyRow, TimeSums};
-use crate::gemm::{Cell, Gpu, Overflow, RowValue};
+use super::sums::RowTotals;
+use super::{
+    ByTime, Ledger, Plan, Ranking, RowIdentity, RowSums, Selection, Tally, TallyError, TallyRow,
+    TimedCalls,
+};
+use crate::gemm::{Cell, Gpu, Overflow, RowValue, SourceKind};
 
 pub struct Table {
     plan: Plan,
     stores: Vec<RowStore>,
-    all: GrandTotals,
+    /// The totals of the rows, which are then in one store. `None` if the query makes none.
+    totals: Option<RowTotals>,
     /// The rows that meet the conditions, in order. `--top` and `--cover` leave the first `len`.
     order: Vec<RowRef>,
     len: usize,
+    calls: Vec<TimedCalls>,
+    /// It is kept only if the selection is of records, or lists calls.
+    pub ledger: Ledger,
     /// The selection's ranking, with the column that the input has decided on.
     pub ranking: Option<Ranking>,
-    /// The GPU that estimates are for: the user's, or else the one that the traces agree on.
-    pub gpu: Option<Gpu>,
     /// Whether the sort column is empty in every row.
     pub sort_column_is_empty: bool,
     pub stats: TallyStats,
 }
 
-#[derive(Clone, Copy)]
-struct RowRef {
-    store: u32,
-    row: u32,
-}
-
 impl Table {
+    /// It must run in the run's thread pool. `traced_gpu` is the GPU that the inputs and the timings
+    /// agree on, and `has_traces` says that a trace is among them.
     pub fn new(
-        partitions: Vec<Partition>,
+        Tally { held, stats }: Tally,
+        selection: Selection,
         traced_gpu: Option<Gpu>,
-        plan: &Plan,
+        has_traces: bool,
+        max_rows: u64,
     ) -> Result<Self, TallyError> {
-        let gpu = plan.gpu(traced_gpu)?;
-        let has_calls = partitions.iter().any(|partition| partition.stats.has_calls);
-        let mut stats = TallyStats { has_calls, ..TallyStats::default() };
-        let stores = partitions
-            .into_iter()
-            .map(|partition| partition.finish(&mut stats, gpu.as_ref(), plan));
-        let stores: Vec<_> = stores.collect::<Result<_, _>>()?;
-        let row_refs = |(store, rows): (u32, &RowStore)| {
-            (0..rows.totals.len() as u32).map(move |row| RowRef { store, row })
-        };
-        let mut order: Vec<_> = (0..).zip(&stores).flat_map(row_refs).collect();
-        if stores.len() > 1 {
-            order.sort_by_key(|at| stores[at.store as usize].first_calls[at.row as usize]);
-        }
         let mut table = Self {
-            plan: plan.clone(),
-            stores,
-            all: GrandTotals::default(),
-            ranking: plan.selection.ranking,
-            gpu,
+            ranking: selection.ranking,
+            plan: Plan::for_rows(selection, traced_gpu),
+            stores: Vec::new(),
+            totals: None,
             order: Vec::new(),
             len: 0,
+            calls: Vec::new(),
+            ledger: Ledger::default(),
             sort_column_is_empty: false,
             stats,
         };
-        if plan.needs_flops {
-            table.all.flops = checked_sum(order.iter().map(|&at| table.sums(at).flops))?;
+        let selection = &table.plan.selection;
+        if let (None, Some(column)) = (table.plan.gpu, selection.column_that_needs_gpu()) {
+            return Err(TallyError::NoGpu(column.name));
+        } else if matches!(selection.identity, RowIdentity::Record) {
+            return Ok(Self { ledger: held, ..table });
+        } else if selection.needs_ledger() {
+            let Grouped { store, totals, stats, calls } = group(&held, &table.plan, max_rows)?;
+            table.ledger = if calls.is_empty() { Ledger::default() } else { held };
+            table.order = (0..store.len() as u32).map(|row| RowRef { store: 0, row }).collect();
+            (table.stores, table.totals) = (vec![store], Some(totals));
+            (table.stats, table.calls) = (stats, calls);
+            table.filter_and_rank(has_traces)?;
+        } else {
+            (table.len, table.stores, table.order) = (held.len(), held.stores, held.order);
         }
-        let awaits_times = |ranking: &Ranking| ranking.awaits_times && !table.stats.has_logs;
-        if plan.sums_every_time || table.ranking.as_ref().is_some_and(awaits_times) {
-            let mut time = TimeSums::default();
-            order.iter().try_for_each(|&at| time.add(table.sums(at).time))?;
-            if let Some(Ranking { cover, top, .. }) = table.ranking.filter(awaits_times) {
-                table.ranking = Some(Ranking::by_default(time.calls > 0, cover, top));
+        if table.plan.is_export() {
+            for at in &table.order[..table.len] {
+                let caveats = table.stores[at.store as usize].caveats[at.row as usize];
+                caveats.count_into(&mut table.stats.caveat_rows);
             }
-            table.all.time = time;
         }
-        for condition in &plan.row_conditions {
-            order.retain(|&at| condition.holds_for(table.cell(at, condition.column.row_value())));
+        Ok(table)
+    }
+
+    fn filter_and_rank(&mut self, has_traces: bool) -> Result<(), Overflow> {
+        let mut order = std::mem::take(&mut self.order);
+        for condition in &self.plan.selection.conditions {
+            if let value @ Some(_) = condition.column.row_value() {
+                order.retain(|&at| condition.holds_for(self.cell(at, value)));
+            }
         }
-        table.len = order.len();
-        if let Some(ranking) = table.ranking {
-            table.rank(&mut order, ranking)?;
+        self.len = order.len();
+        if let Some(mut ranking) = self.ranking {
+            let mut sources = self.stats.counted_sources.iter();
+            let is_by_time = match ranking.by_time {
+                ByTime::Never => false,
+                ByTime::IfAllProfiled => sources.all(|it| it.kind() == SourceKind::Profiler),
+                ByTime::IfTracedOrEstimated => has_traces || self.gpu().is_some(),
+            };
+            if is_by_time && self.total().time.calls > 0 {
+                ranking = ranking.by_total_time();
+            }
+            self.ranking = Some(ranking);
+            self.rank(&mut order, ranking)?;
         }
-        for at in order[..table.len].iter().filter(|_| plan.is_export()) {
-            table.stores[at.store as usize].caveats[at.row as usize]
-                .count_into(&mut table.stats.caveat_rows);
-        }
-        Ok(Self { order, ..table })
+        self.order = order;
+        Ok(())
     }
 
     pub fn selection(&self) -> &Selection {
         &self.plan.selection
     }
 
-    /// The time of all rows, before any row condition. It is 0 unless the selection uses times.
-    pub fn time(&self) -> TimeSums {
-        self.all.time
+    /// The GPU that estimates are for: the user's, or else the one that the traces agree on.
+    pub fn gpu(&self) -> Option<Gpu> {
+        self.plan.gpu
     }
 
-    /// The calls of all rows, before any row condition.
-    pub fn calls(&self) -> u128 {
-        let calls = self.stores.iter().flat_map(|store| {
-            (0..store.totals.len()).map(|row| store.totals.sums(row).counts.calls)
-        });
-        calls.fold(0, u128::saturating_add)
+    /// The sums of all rows, before any row condition. They are 0 unless the query uses them.
+    pub fn total(&self) -> RowSums {
+        self.totals.as_ref().map(|totals| totals.all).unwrap_or_default()
     }
 
-    /// The distinct calls of [`Self::rows_before_cut`], each with the index of its row there, in
-    /// the order of the rows. See [`Selection::lists_members`].
-    pub fn members(&self) -> Vec<(usize, &Member)> {
-        let mut indexes: Vec<_> =
-            self.stores.iter().map(|store| vec![None; store.totals.len()]).collect();
+    /// The distinct calls of [`Self::rows_before_cut`] that have a time, each with the index of its
+    /// row there, in the order of the rows. See [`Selection::lists_calls`].
+    pub fn timed_calls(&self) -> Vec<(usize, &TimedCalls)> {
+        let mut indexes = vec![None; self.stores.first().map_or(0, RowStore::len)];
         for (index, at) in self.order.iter().enumerate() {
-            indexes[at.store as usize][at.row as usize] = Some(index);
+            indexes[at.row as usize] = Some(index);
         }
-        let stores = self.stores.iter().zip(&indexes);
-        let members = stores.flat_map(|(store, indexes)| {
-            store.members.iter().filter_map(|member| Some((indexes[member.row]?, member)))
-        });
-        let mut members: Vec<_> = members.collect();
-        members.sort_by_key(|&(index, _)| index);
-        members
+        let calls = self.calls.iter().filter_map(|calls| Some((indexes[calls.row]?, calls)));
+        let mut calls: Vec<_> = calls.collect();
+        calls.sort_by_key(|&(index, _)| index);
+        calls
     }
 
     pub fn len(&self) -> usize {
@@ -141,26 +147,30 @@ impl Table {
         const PREFETCH_DISTANCE: usize = 4;
         if let Some(later) = self.order.get(index + PREFETCH_DISTANCE) {
             self.stores[later.store as usize].prefetch(later.row as usize);
+            self.totals.iter().for_each(|totals| totals.prefetch(later.row as usize));
         }
         let at = self.order[index];
         let (store, row) = (&self.stores[at.store as usize], at.row as usize);
         TallyRow {
             plan: &self.plan,
             key: store.keys.get(row),
-            attrs: store.attrs.key(store.row_attrs[row]),
-            values: RowValues::Totals { totals: &store.totals, row, all: &self.all },
+            attrs: store.key_attrs(row),
+            line: store.line(row),
+            totals: self.totals.as_ref().map(|totals| (totals, row)),
         }
     }
 
-    #[inline]
-    fn sums(&self, at: RowRef) -> RowSums {
-        self.stores[at.store as usize].totals.sums(at.row as usize)
-    }
-
     /// A per-row value or, for `None`, the largest cell of the row's calls in the sort column.
+    #[inline]
     fn cell(&self, at: RowRef, value: Option<RowValue>) -> Cell {
-        let sort_cell = || self.stores[at.store as usize].totals.sort_cell(at.row as usize);
-        value.map_or_else(sort_cell, |value| self.sums(at).cell(value, &self.all))
+        let row = at.row as usize;
+        match (&self.totals, value) {
+            (None, _) | (_, Some(RowValue::Line)) => {
+                Cell::wide(self.stores[at.store as usize].line(row).into())
+            }
+            (Some(totals), Some(value)) => totals.cell(row, value),
+            (Some(totals), None) => totals.sort_cell(row),
+        }
     }
 
     fn rank(&mut self, order: &mut [RowRef], ranking: Ranking) -> Result<(), Overflow> {
@@ -179,11 +189,11 @@ impl Table {
             Cell::Wide(amount) | Cell::Micros(amount) => amount.get(),
             _ => 0,
         });
-        let covering = ranking
-            .cover
-            .filter(|_| !sort_column_is_empty)
-            .map(|cover| cover.rows_to_cover(amounts));
-        self.len = covering.transpose()?.unwrap_or(self.len).min(ranking.top.unwrap_or(usize::MAX));
+        let covering = match ranking.cover {
+            Some(cover) if !sort_column_is_empty => cover.rows_to_cover(amounts)?,
+            _ => self.len,
+        };
+        self.len = covering.min(ranking.top.unwrap_or(usize::MAX));
         self.sort_column_is_empty = sort_column_is_empty;
         Ok(())
     }

@@ -1,116 +1,159 @@
-//! The time of a set of calls, summed call by call, so that it does not depend on how calls are
-//! grouped into rows.
+//! Gives each call its time. That is the first of these: its own; that of `--timings`; that of the
+//! same problem in this run; an estimate; none.
 
-use super::sums::add_product;
-use crate::gemm::{CallCounts, Estimate, Overflow};
+use super::matching::{self, MatchQuality, MeanTime, Timing};
+use super::shape::Shape;
+use super::{Entry, TimeKind, TimeSums, Timings};
+use crate::gemm::{CallCounts, Gemm, Gpu, Overflow, SourceKind, Sources, Symbols, checked_product};
 
-/// The time of one call, as a fraction, so that a mean loses nothing when it is summed again.
+/// What times can come from, besides the ledger.
 #[derive(Clone, Copy)]
-pub struct MeanTime {
-    pub nanoseconds: u128,
-    /// Never 0.
-    pub calls: u128,
+pub struct Clock<'a> {
+    pub timings: Option<&'a Timings>,
+    /// The GPU that the user named, which rules out results that were tuned on another.
+    pub named_gpu: Option<&'a Gpu>,
+    /// The GPU to estimate for.
+    pub gpu: Option<&'a Gpu>,
+    pub symbols: &'a Symbols,
 }
 
-impl MeanTime {
-    pub fn of_one(nanoseconds: u64) -> Self {
-        Self { nanoseconds: nanoseconds.into(), calls: 1 }
-    }
-
-    pub fn rounded(self) -> u64 {
-        self.times(1).ok().and_then(|time| time.try_into().ok()).unwrap_or(u64::MAX)
-    }
-
-    fn times(self, calls: u128) -> Result<u128, Overflow> {
-        let rest = add_product(self.calls / 2, self.nanoseconds % self.calls, calls)? / self.calls;
-        add_product(rest, self.nanoseconds / self.calls, calls)
-    }
+/// The time that other records lend to the calls of an entry.
+#[derive(Clone, Copy)]
+pub struct Loan {
+    pub mean: MeanTime,
+    kind: TimeKind,
+    pub lenders: Sources,
+    /// How well a result of `--timings` matches. `None` if the time is from this run.
+    pub timings_match: Option<MatchQuality>,
+    /// The calls of earlier entries that take the same mean. Their times are rounded together, so that
+    /// the sum does not depend on how the calls fall into entries.
+    pub calls_before: u128,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct TimeSums {
-    /// The calls that have a time, measured or estimated, and the sum of those times.
-    pub calls: u128,
-    pub nanoseconds: u128,
-    /// The part of `nanoseconds` that is an estimate.
-    pub estimated_nanoseconds: u128,
-    /// The calls that the model covers, measured or not, and their estimate when well aligned.
-    modelled_calls: u128,
-    aligned_nanoseconds: u128,
+/// The records of this run that lend their times, in the order of their trust.
+#[derive(Clone, Copy)]
+enum Lenders {
+    MeasuredCalls,
+    Results,
+    GivenCalls,
+    /// The rows of a table that has saved results.
+    GivenResults,
 }
 
-impl TimeSums {
-    /// The time of equal calls. Each takes its own, or else `measured`, or else the `estimate`.
-    #[inline]
-    pub fn of(
-        counts: CallCounts,
-        measured: Option<MeanTime>,
-        estimate: Option<Estimate>,
-    ) -> Result<Self, Overflow> {
-        let CallCounts { calls, timed_calls, own_nanoseconds, .. } = counts;
-        let mut sums = Self { calls, ..Self::default() };
-        if let Some(estimate) = estimate {
-            sums.modelled_calls = calls;
-            sums.aligned_nanoseconds = add_product(0, estimate.aligned_nanoseconds.into(), calls)?;
-        }
-        let others = calls - timed_calls;
-        match (measured, estimate) {
-            (Some(mean), _) => sums.nanoseconds = mean.times(others)?,
-            (None, Some(estimate)) => {
-                sums.estimated_nanoseconds = add_product(0, estimate.nanoseconds.into(), others)?;
-                sums.nanoseconds = sums.estimated_nanoseconds;
+impl Clock<'_> {
+    /// For each of `entries`, which have the same sizes, the time that other records give its problem.
+    pub fn loans(&self, entries: &[Entry]) -> Vec<Option<Loan>> {
+        let mut loans = vec![None; entries.len()];
+        if let Some((timings, first)) = self.timings.zip(entries.first()) {
+            let results = timings.of_sizes(Shape::of(&first.call).sizes).iter();
+            let results =
+                results.filter(|(call, _)| self.named_gpu.is_none_or(|it| it.could_have_run(call)));
+            let calls: Vec<_> = entries.iter().map(|entry| entry.call).collect();
+            let matches =
+                matching::closest(&calls, &results.copied().collect::<Vec<_>>(), self.symbols);
+            for (loan, matched) in loans.iter_mut().zip(matches) {
+                *loan = matched
+                    .map(|(quality, timing)| Loan::of(timing, TimeKind::Measured, Some(quality)));
             }
-            (None, None) => sums.calls = timed_calls,
         }
-        sums.nanoseconds = sums.nanoseconds.checked_add(own_nanoseconds).ok_or(Overflow)?;
-        Ok(sums)
+        use Lenders::*;
+        for lenders in [MeasuredCalls, Results, GivenCalls, GivenResults] {
+            let is_in_need = |(entry, loan): (&Entry, &Option<Loan>)| {
+                entry.counts.untimed_calls() > 0 && loan.is_none()
+            };
+            if !entries.iter().zip(&loans).any(is_in_need) {
+                break;
+            }
+            let lend = |it: &Entry| Some((it.call.with_scalar_classes(), lenders.timing_of(it)?));
+            let lent: Vec<_> = entries.iter().filter_map(lend).collect();
+            if lent.is_empty() {
+                continue;
+            }
+            let calls: Vec<_> = entries.iter().map(|it| it.call.with_scalar_classes()).collect();
+            let kind =
+                if let MeasuredCalls = lenders { TimeKind::Inferred } else { TimeKind::Measured };
+            let matches = matching::closest(&calls, &lent, self.symbols);
+            for ((entry, loan), matched) in entries.iter().zip(&mut loans).zip(matches) {
+                if is_in_need((entry, loan)) {
+                    *loan = matched.map(|(_, timing)| Loan::of(timing, kind, None));
+                }
+            }
+        }
+        loans
     }
 
-    /// The time of `calls` that have none of their own, at `nanoseconds` each.
-    pub(super) fn at(nanoseconds: u64, calls: u128) -> Result<Self, Overflow> {
-        Self::of(
-            CallCounts { calls, ..CallCounts::default() },
-            Some(MeanTime::of_one(nanoseconds)),
-            None,
-        )
-    }
-
+    /// The time of all the calls of an entry.
     #[inline]
-    pub fn add(&mut self, other: Self) -> Result<(), Overflow> {
-        let sum = |field: fn(&Self) -> u128| field(self).checked_add(field(&other)).ok_or(Overflow);
-        *self = Self {
-            calls: sum(|it| it.calls)?,
-            nanoseconds: sum(|it| it.nanoseconds)?,
-            estimated_nanoseconds: sum(|it| it.estimated_nanoseconds)?,
-            modelled_calls: sum(|it| it.modelled_calls)?,
-            aligned_nanoseconds: sum(|it| it.aligned_nanoseconds)?,
+    pub fn time_of(
+        &self,
+        Entry { call, counts, .. }: &Entry,
+        loan: Option<&Loan>,
+    ) -> Result<TimeSums, Overflow> {
+        let (mut time, untimed) = (TimeSums::default(), counts.untimed_calls());
+        let own_kind = kind_of(call.source.into(), TimeKind::Measured);
+        time.add_calls(own_kind, counts.timed_calls, counts.own_nanoseconds)?;
+        let estimate = self.gpu.and_then(|gpu| gpu.estimate(call, self.symbols));
+        if let Some(Loan { mean, kind, calls_before, .. }) = loan.copied() {
+            let up_to_here = mean.times(calls_before.checked_add(untimed).ok_or(Overflow)?)?;
+            time.add_calls(kind, untimed, up_to_here - mean.times(calls_before)?)?;
+        } else if let Some(estimate) = estimate {
+            let nanoseconds = checked_product(untimed, estimate.nanoseconds.into())?;
+            time.add_calls(TimeKind::Estimated, untimed, nanoseconds)?;
+        }
+        time.aligned_nanoseconds = match estimate {
+            Some(estimate) => checked_product(time.calls, estimate.aligned_nanoseconds.into())?,
+            None => u128::MAX,
         };
-        Ok(())
+        Ok(time)
     }
 
-    /// How far the time lies above its well-aligned estimate. `None` if some call has no estimate.
-    pub fn headroom(&self) -> Option<u128> {
-        (self.calls > 0 && self.modelled_calls == self.calls)
-            .then(|| self.nanoseconds.saturating_sub(self.aligned_nanoseconds))
+    /// The time that one call gets if it has none of its own.
+    pub fn time_of_one(&self, call: &Gemm, loan: Option<&Loan>) -> Option<u64> {
+        let counts = CallCounts { calls: 1, ..CallCounts::default() };
+        let time = self.time_of(&Entry { call: *call, counts, file: None, line: 0 }, loan).ok()?;
+        (time.calls > 0).then(|| time.nanoseconds().try_into().unwrap_or(u64::MAX))
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::gemm::Bound;
-
-    #[test]
-    fn a_call_takes_its_own_time_then_a_measured_one_then_the_estimate() {
-        let counts = CallCounts { records: 2, calls: 7, timed_calls: 1, own_nanoseconds: 1000 };
-        let estimate = Estimate { nanoseconds: 50, aligned_nanoseconds: 20, bound: Bound::Memory };
-        let mean = MeanTime { nanoseconds: 100, calls: 3 };
-        let summed = |measured, estimate| {
-            let sums = TimeSums::of(counts, measured, estimate).unwrap();
-            (sums.calls, sums.nanoseconds, sums.estimated_nanoseconds, sums.headroom())
-        };
-        assert_eq!(summed(None, None), (1, 1000, 0, None));
-        assert_eq!(summed(None, Some(estimate)), (7, 1300, 300, Some(1160)));
-        assert_eq!(summed(Some(mean), Some(estimate)), (7, 1200, 0, Some(1060)));
+/// The time that `time_us` shows for an entry. It is never an estimate, and a result in the input
+/// shows in a row of its own.
+pub fn best_time(entry: &Entry, loan: Option<&Loan>) -> Option<u64> {
+    let own = entry.call.nanoseconds.get().map(i64::unsigned_abs);
+    match loan {
+        Some(loan) if loan.timings_match.is_some() => Some(loan.mean.rounded()),
+        Some(loan) if loan.kind == TimeKind::Inferred => own.or(Some(loan.mean.rounded())),
+        _ => own,
     }
+}
+
+impl Lenders {
+    fn timing_of(self, entry: &Entry) -> Option<Timing> {
+        match (self, entry.call.source.kind()) {
+            _ if entry.call.is_doubtful() => None,
+            (Self::MeasuredCalls, SourceKind::Log | SourceKind::Profiler)
+            | (Self::GivenCalls, SourceKind::Table) => Timing::mean_of(entry),
+            (Self::Results, SourceKind::Results) | (Self::GivenResults, SourceKind::Table) => {
+                Timing::best_of(entry)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Loan {
+    fn of(timing: Timing, kind_if_measured: TimeKind, timings_match: Option<MatchQuality>) -> Self {
+        let (mean, lenders) = (timing.time(), timing.sources);
+        Self {
+            mean,
+            kind: kind_of(lenders, kind_if_measured),
+            lenders,
+            timings_match,
+            calls_before: 0,
+        }
+    }
+}
+
+fn kind_of(sources: Sources, kind_if_measured: TimeKind) -> TimeKind {
+    let is_measured = sources.iter().all(|source| source.spec().timer.is_some());
+    if is_measured { kind_if_measured } else { TimeKind::Given }
 }

@@ -71,12 +71,11 @@ fn records_are_printed_as_rocblas_prints_them() {
 }
 
 #[test]
-fn another_layout_is_refused_with_its_version() {
+fn another_layout_is_refused() {
     let Some(folder) = corpus("rocblas-binary") else { return };
     for (version, part) in [("4.0", "trailer"), ("5.5", "trailer"), ("7.x", "field cold_iters")] {
         let stream = fs::read(folder.join(format!("basic-rocm-{version}.bin"))).unwrap();
         let got = piped(&["arguments"], stream);
         got.expect(2, "", part);
-        assert!(got.err.contains(&format!(" {version} (")), "{}", got.err);
     }
 }

@@ -6,88 +6,86 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
-use gemmx::{Cell, DiagnosticKind, Error, Input, Query, Rows, Transpose, Value};
+use gemmx::{Cell, DiagnosticKind, Error, Input, Query, Record, Rows, Transpose};
 
 use crate::support::*;
 
-fn csv_line(columns: &str, get: impl Fn(&str) -> Option<Value>) -> String {
-    let cell = |name| get(name).map_or(String::new(), |value| value.to_string());
-    columns.split(',').map(cell).collect::<Vec<_>>().join(",") + "\n"
-}
-
-#[test]
-fn records_and_rows_are_what_the_command_prints() {
-    for name in
-        ["exports/libraries.log", "leading-counts.log", "utf16.log", "transformer.csv", "torn.log"]
-    {
-        let printed = |flags: &[&str]| {
-            run(gemmx(["--no-header", "--columns"]).args(flags).arg(testdata(name)))
-        };
-        let columns = "line,TransA,M,B,alpha,options,flops,count,time_us";
-        let mut records = gemmx::records(testdata(name)).unwrap();
-        let lines = records
-            .by_ref()
-            .map(|record| record.map(|record| csv_line(columns, |name| record.get(name))));
-        assert_eq!(lines.collect::<Result<String, _>>().unwrap(), printed(&[columns, "--all"]).out);
-
-        let columns = "M,N,a_type,share";
-        let (rows, command) =
-            (gemmx::rows([testdata(name)], columns).unwrap(), printed(&[columns]));
-        assert_eq!(
-            rows.iter().map(|row| csv_line(columns, |name| row.get(name))).collect::<String>(),
-            command.out
-        );
-        for damage in [records.damage(), rows.damage()] {
-            assert_eq!(
-                (damage.count(), damage.messages().len()),
-                if name == "torn.log" { (2, 2) } else { (0, 0) }
-            );
-            assert!(damage.messages().iter().all(|message| command.err.contains(message)));
-        }
-    }
-}
-
-#[test]
-fn a_long_log_keeps_its_line_numbers() {
-    let scratch = Scratch::with(&[("log", &log([1, 2]).repeat(5000))]);
-    let lines = gemmx::records(scratch.path("log"))
-        .unwrap()
-        .map(|record| record.unwrap().get("line")?.as_integer());
-    assert!(lines.eq((1..=10_000).map(Some)));
-}
-
-#[test]
-fn a_value_is_only_what_it_is() {
-    let record =
-        gemmx::records(testdata("exports/libraries.log")).unwrap().next().unwrap().unwrap();
-    let [m, alpha, beta, a_type] =
-        ["m", "alpha", "beta", "a_type"].map(|name| record.get(name).unwrap());
-    assert_eq!((m.as_integer(), m.as_real(), m.as_str()), (Some(8), Some(8.0), None));
-    assert_eq!(
-        (alpha.as_real(), beta.as_real(), a_type.as_str()),
-        (None, Some(0.0), Some("f64_c"))
-    );
-    assert_eq!([record.get("options"), record.get("share"), record.get("nothing")], [None; 3]);
-}
-
-#[test]
-fn what_cannot_be_read_is_an_error() {
-    assert_eq!(gemmx::records("missing").unwrap_err().kind(), ErrorKind::NotFound);
-    assert_eq!(gemmx::rows(["missing"], "M").unwrap_err().kind(), ErrorKind::NotFound);
-    assert_eq!(gemmx::rows(["missing"], "M,line").unwrap_err().kind(), ErrorKind::InvalidInput);
-    let part = testdata("parts-v1/0.part");
-    assert!(gemmx::records(&part).unwrap_err().to_string().contains("partial result"));
-    assert_eq!(gemmx::rows([part], "M").unwrap_err().to_string(), "part 1/2 is missing");
-}
-
-fn as_jsonl(rows: &Rows) -> Vec<serde_json::Value> {
-    let json = |cell| match cell {
+fn as_json(cell: Option<Cell>) -> serde_json::Value {
+    match cell {
         Some(Cell::Integer(number)) => (number as i64).into(),
         Some(Cell::Time(time)) => (time.as_nanos() as f64 / 1e3).into(),
         Some(Cell::Text(text)) => text.into(),
         _ => serde_json::Value::Null,
-    };
-    rows.iter().map(|row| row.cells().map(|(name, cell)| (name, json(cell))).collect()).collect()
+    }
+}
+
+fn parsed(jsonl: &str) -> Vec<serde_json::Value> {
+    jsonl.lines().map(|row| row.parse().unwrap()).collect()
+}
+
+#[test]
+fn records_and_rows_are_what_the_command_prints() -> Result<(), Error> {
+    for name in
+        ["exports/libraries.log", "leading-counts.log", "utf16.log", "transformer.csv", "torn.log"]
+    {
+        let printed = |flags: &[&str]| {
+            run(gemmx(["--to=jsonl", "--columns"]).args(flags).arg(testdata(name)))
+        };
+        let columns = "line,TransA,M,B,options,flops,count";
+        let mut records = gemmx::records(testdata(name))?;
+        let cells = |record: Result<Record, Error>| -> serde_json::Value {
+            let record = record.unwrap();
+            columns.split(',').map(|name| (name, as_json(record.cell(name).unwrap()))).collect()
+        };
+        let expected = parsed(&printed(&[columns, "--all"]).out);
+        assert_eq!(records.by_ref().map(cells).collect::<Vec<_>>(), expected);
+
+        let columns = "M,N,a_type,total_flops";
+        let (rows, command) = (Query::new(columns)?.run([testdata(name)])?, printed(&[columns]));
+        assert_eq!(as_jsonl(&rows), parsed(&command.out));
+        for damage in [records.damage(), rows.damage()] {
+            assert_eq!(
+                (damage.count(), damage.diagnostics().len()),
+                if name == "torn.log" { (2, 2) } else { (0, 0) }
+            );
+            assert!(damage.diagnostics().iter().all(|it| command.err.contains(&it.to_string())));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_long_log_keeps_its_line_numbers() -> Result<(), Error> {
+    let scratch = Scratch::with(&[("log", &log([1, 2]).repeat(5000))]);
+    let lines = gemmx::records(scratch.path("log"))?.map(|it| it.unwrap().cell("line").unwrap());
+    assert!(lines.eq((1..=10_000).map(|line| Some(Cell::Integer(line)))));
+    Ok(())
+}
+
+#[test]
+fn what_cannot_be_read_is_an_error() -> Result<(), Error> {
+    let not_found = gemmx::ErrorKind::Io(ErrorKind::NotFound);
+    assert_eq!(gemmx::records("missing").unwrap_err().kind(), not_found);
+    assert_eq!(Query::new("M")?.run(["missing"]).unwrap_err().kind(), not_found);
+    let part = testdata("parts-v1/0.part");
+    assert!(gemmx::records(&part).unwrap_err().to_string().contains("partial result"));
+    assert_eq!(Query::new("M")?.run([part]).unwrap_err().to_string(), "part 1/2 is missing");
+    Ok(())
+}
+
+#[test]
+fn the_readers_after_a_damaged_one_are_read() -> Result<(), Error> {
+    let unread_zip = Cursor::new(b"PK\x03\x04\x14\0\0\0\x08\0").chain(io::repeat(7));
+    let log = line(8);
+    let inputs = [Input::reader("zip", unread_zip), Input::reader("log", log.as_bytes())];
+    let rows = Query::new("M")?.run(inputs)?;
+    assert_eq!((rows.len(), rows.damage().count()), (1, 1));
+    Ok(())
+}
+
+fn as_jsonl(rows: &Rows) -> Vec<serde_json::Value> {
+    let object = |row: gemmx::Row| row.cells().map(|(name, cell)| (name, as_json(cell))).collect();
+    rows.iter().map(object).collect()
 }
 
 #[test]
@@ -103,9 +101,7 @@ fn a_query_gives_what_the_same_flags_give() -> Result<(), Error> {
     let mut command =
         gemmx(flags.split(' ').chain(["--to=jsonl", "--columns", columns, "--timings"]));
     let printed = run(command.args([results, log])).out;
-    let expected: Vec<serde_json::Value> =
-        printed.lines().map(|row| row.parse().unwrap()).collect();
-    assert_eq!((as_jsonl(&rows), rows.len()), (expected, 4));
+    assert_eq!((as_jsonl(&rows), rows.len()), (parsed(&printed), 4));
     assert_eq!(rows.columns().join(","), "TransA,TransB,M,N,B,K,a_type,strideA,count,total_us");
     Ok(())
 }
@@ -129,7 +125,6 @@ fn directories_and_readers_are_read_in_order() -> Result<(), Error> {
     assert_eq!(rows.damage().diagnostics()[0].reason(), "-n is missing");
     let sizes = rows.into_iter().map(|row| row.cell("m").unwrap());
     assert!(sizes.eq((1..40_000).map(|m| Some(Cell::Integer(m)))));
-    assert_eq!(gemmx::rows([&directory], "M").unwrap().len(), 2);
     assert!(gemmx::records(&directory).unwrap().map(|record| record.unwrap().m()).eq([1, 2]));
     Ok(())
 }
@@ -142,7 +137,7 @@ fn a_record_has_typed_cells() -> Result<(), Error> {
     assert_eq!((record.trans_a(), record.trans_b()), (Some(Transpose::C), Some(Transpose::N)));
     assert_eq!(record.a_type().as_deref(), Some("f64_c"));
     assert_eq!(record.cell("alpha")?, Some(Cell::Complex(1.0, -0.5)));
-    assert_eq!((record.cell("strideA")?, record.get("strideA")), (None, record.get("count")));
+    assert_eq!(record.cell("strideA")?, None);
     assert_eq!(record.cell("B")?, record.cell("count")?);
     for name in ["nothing", "share"] {
         assert_eq!(record.cell(name).unwrap_err().kind(), gemmx::ErrorKind::UnknownName);
@@ -192,10 +187,9 @@ fn each_run_has_its_own_room_for_unknown_names() -> Result<(), Error> {
 const _: fn() = || {
     fn shared<T: Send + Sync + 'static>() {}
     fn plain<T: Clone + Send + Sync + std::panic::UnwindSafe + 'static>() {}
-    fn copied<T: Copy + Eq + std::hash::Hash>() {}
     fn sent<T: Send + 'static>() {}
-    _ = (shared::<Rows>, shared::<Query>, shared::<Error>, sent::<gemmx::Records>, copied::<Value>);
-    _ = (plain::<gemmx::Row>, plain::<gemmx::Record>, plain::<gemmx::Damage>, plain::<Value>);
+    _ = (shared::<Rows>, shared::<Query>, shared::<Error>, sent::<gemmx::Records>);
+    _ = (plain::<gemmx::Row>, plain::<gemmx::Record>, plain::<gemmx::Damage>);
 };
 
 #[test]

@@ -172,14 +172,6 @@ fn usual_spellings_work_and_a_text_that_no_call_has_gets_a_note() {
 }
 
 #[test]
-fn flags_may_come_before_a_command() {
-    let scratch = Scratch::with(&[("a.log", &line(8))]);
-    assert_eq!(scratch.run(&["-q", "report", "a.log"]), scratch.run(&["report", "-q", "a.log"]));
-    assert_eq!(scratch.run(&["-o", "report", "a.log"]), Run::clean(""));
-    assert_eq!(scratch.run(&["-q", "report"]), Run::clean(csv([8])));
-}
-
-#[test]
 fn a_report_on_a_table_without_counts_says_so() {
     let scratch = Scratch::with(&[("a.csv", &csv([8, 16])), ("b.csv", &"M,N,K,count\n1,2,3,4\n")]);
     for command in [&["report", "a.csv"][..], &["diff", "a.csv", "b.csv"]] {

@@ -8,9 +8,9 @@ mod tuning;
 
 use ahash::AHashSet;
 
-use crate::gemm::{Dim, Estimate, Gemm, Gpu, OptionKey, Symbols};
-use crate::parse::{KernelTime, TraceSummary};
-use crate::tally::Member;
+use crate::gemm::{Dim, Estimate, Gemm, Gpu, Symbols};
+use crate::parse::{Devices, KernelTime, TraceSummary};
+use crate::tally::{Table, TimeKind};
 use crate::text::counted;
 use crate::text::units::{duration, grouped, percent};
 
@@ -29,7 +29,7 @@ pub struct Finding {
     pub is_saving: bool,
 }
 
-/// The calls of a job that have both a time and an estimate.
+/// The calls of a job that have both a time and an estimate, and that did not run on a CPU.
 pub struct Job<'a> {
     pub gpu: &'a Gpu,
     symbols: &'a Symbols,
@@ -43,9 +43,10 @@ pub struct EqualCalls {
     pub problem: usize,
     pub call: Gemm,
     pub count: f64,
-    /// The time of them all, measured or estimated.
+    /// The time of them all, of any kind.
     pub nanoseconds: f64,
-    is_measured: bool,
+    /// Whether that time was measured on the job's GPU. No other may be compared with the estimate.
+    is_measured_here: bool,
     /// The estimate for one.
     pub estimate: Estimate,
 }
@@ -60,19 +61,22 @@ struct Affected {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(members: &[(usize, &Member)], gpu: &'a Gpu, symbols: &'a Symbols) -> Self {
-        let timed = members.iter().filter(|(_, member)| member.time.calls > 0);
-        let calls = timed.clone().filter_map(|&(problem, Member { call, time, .. })| {
+    pub fn new(table: &'a Table, gpu: &'a Gpu, devices: &Devices) -> Self {
+        let (timed, symbols) = (table.timed_calls(), &*table.selection().symbols);
+        let on_gpu = timed.iter().filter(|(_, it)| !devices.has_cpu_among(it.timed_by));
+        let calls = on_gpu.filter_map(|&(problem, timed)| {
+            let call = table.ledger.entry(timed.entry).call.with_usual_layout();
             Some(EqualCalls {
                 problem,
-                call: call.with_usual_layout(),
-                count: time.calls as f64,
-                nanoseconds: time.nanoseconds as f64,
-                is_measured: time.estimated_nanoseconds == 0,
-                estimate: gpu.estimate(call, symbols).filter(|it| it.nanoseconds > 0)?,
+                count: timed.time.calls as f64,
+                nanoseconds: timed.time.nanoseconds() as f64,
+                is_measured_here: timed.time.of_kind(TimeKind::Estimated) == 0
+                    && devices.were_timed_on(timed.timed_by, gpu),
+                estimate: gpu.estimate(&call, symbols).filter(|it| it.nanoseconds > 0)?,
+                call,
             })
         });
-        let nanoseconds = timed.map(|(_, member)| member.time.nanoseconds as f64).sum();
+        let nanoseconds = timed.iter().map(|(_, it)| it.time.nanoseconds() as f64).sum();
         Self { gpu, symbols, calls: calls.collect(), nanoseconds }
     }
 
@@ -116,10 +120,6 @@ impl EqualCalls {
 
     fn is_misaligned(&self) -> bool {
         self.estimate.aligned_nanoseconds < self.estimate.nanoseconds
-    }
-
-    pub fn is_grouped(&self) -> bool {
-        self.call.options.has(OptionKey::Groups)
     }
 }
 

@@ -70,9 +70,13 @@ fn culprits<'a>(calls: &'a EqualCalls, job: &Job<'_>) -> Vec<Culprit<'a>> {
     if misaligned.keys().any(|&value| value <= 1) {
         return Vec::new();
     }
-    // A measured call cannot save more than it takes, or what misalignment does not explain.
-    let time = calls.nanoseconds.min(calls.count * calls.estimate.nanoseconds as f64);
-    let saving = (time - calls.count * calls.estimate.aligned_nanoseconds as f64).max(0.0);
+    let [estimate, aligned] = [calls.estimate.nanoseconds, calls.estimate.aligned_nanoseconds]
+        .map(|each| calls.count * each as f64);
+    let saving = match calls.is_measured_here {
+        // A call cannot save more than it takes, or what misalignment does not explain.
+        true => (calls.nanoseconds.min(estimate) - aligned).max(0.0),
+        false => (estimate - aligned) * (calls.nanoseconds / estimate),
+    };
     let saving = saving / misaligned.len() as f64;
     misaligned
         .into_iter()

@@ -54,8 +54,8 @@ pub(super) fn finding(job: &Job<'_>, inputs: &[String]) -> Finding {
 fn excess(calls: &EqualCalls) -> Option<f64> {
     let expected = calls.count * calls.estimate.nanoseconds as f64;
     let slowness = if calls.estimate.bound == Bound::Latency { 2.0 * SLOWNESS } else { SLOWNESS };
-    let is_slow = calls.is_measured && calls.nanoseconds >= slowness * expected;
-    (is_slow && !calls.is_misaligned() && !calls.is_grouped())
+    let is_slow = calls.is_measured_here && calls.nanoseconds >= slowness * expected;
+    (is_slow && !calls.is_misaligned() && !calls.call.is_grouped())
         .then_some(calls.nanoseconds - expected)
 }
 

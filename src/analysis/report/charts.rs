@@ -88,7 +88,8 @@ impl Report {
 
     fn shape_map(&self, heaviest: &[&Problem], types: &[String]) -> Markup {
         let dots = heaviest.iter().filter_map(|&problem| {
-            let [m, n, ..] = problem.sizes;
+            // A logarithmic axis has no place for an empty call, which may still have taken time.
+            let [m, n, ..] = problem.sizes.map(|size| size.filter(|&size| size > 0));
             Some(Dot {
                 problem,
                 x: m? as f64,
@@ -97,6 +98,9 @@ impl Report {
             })
         });
         let dots: Vec<_> = dots.collect();
+        if dots.is_empty() {
+            return html! {};
+        }
         let (ms, ns) = (dots.iter().map(|dot| dot.x), dots.iter().map(|dot| dot.y));
         let plot = Plot {
             x: Axis::logarithmic("M, rows of the output", 2.0, ms).without_fractions(),
@@ -114,7 +118,7 @@ impl Report {
         html! {
             @for Circle { centre: (x, y), problems, weight } in circles {
                 @let radius = (largest * (weight / heaviest).sqrt()).max(2.0);
-                @let style = if problems[0].work.estimated_nanoseconds > 0 { " estimated" } else { "" };
+                @let style = if problems[0].work.has_estimate() { " estimated" } else { "" };
                 circle class={ (colour(&problems[0].type_name(), types)) (style) } cx=(x) cy=(y) r=(format!("{radius:.1}")) {
                     title { (self.tooltip(problems)) }
                 }
@@ -156,7 +160,7 @@ impl Report {
         measure: &str,
     ) -> String {
         let mut text = format!("A circle's area is its {measure}.");
-        if self.total.estimated_nanoseconds > 0 {
+        if self.total.has_estimate() {
             text += " A dashed circle is an estimate.";
         }
         if circles.len() < dots.len() {

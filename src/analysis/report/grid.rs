@@ -2,7 +2,7 @@
 
 use super::problem::or_unknown;
 use super::time::WeightMatrix;
-use super::{Problem, Report, Work};
+use super::{Problem, Report, Totals};
 use crate::text::units::{duration, grouped, percent, scaled};
 
 #[derive(Default)]
@@ -53,10 +53,10 @@ impl Report {
         &self,
         problems: impl Iterator<Item = &'a Problem>,
         columns: ColumnGroups,
-        measure: impl Fn(Work) -> f64,
+        measure: impl Fn(Totals) -> f64,
     ) -> Grid {
         let (mut grid, mut running, whole) =
-            (Grid::default(), Work::default(), measure(self.total));
+            (Grid::default(), Totals::default(), measure(self.total));
         for problem in problems {
             let work = problem.work;
             running.add(work);
@@ -72,7 +72,8 @@ impl Report {
                         "Each",
                         marked(
                             work,
-                            Some(work.time() / work.timed_calls as f64).filter(|it| it.is_finite()),
+                            Some(work.time() / work.time_sums.calls as f64)
+                                .filter(|it| it.is_finite()),
                             duration,
                         ),
                     ));
@@ -91,7 +92,7 @@ impl Report {
         grid
     }
 
-    pub(super) fn split_grid(&self, heading: &'static str, groups: Vec<(String, Work)>) -> Grid {
+    pub(super) fn split_grid(&self, heading: &'static str, groups: Vec<(String, Totals)>) -> Grid {
         let (mut grid, whole) = (Grid::default(), self.weight(&self.total) as f64);
         for (group, work) in groups {
             let mut cells = vec![(heading, name(group)), ("Problems", count(work.problems.into()))];
@@ -133,7 +134,7 @@ impl Report {
         grid
     }
 
-    fn push_times(&self, work: Work, rate: Option<f64>, cells: &mut Cells) {
+    fn push_times(&self, work: Totals, rate: Option<f64>, cells: &mut Cells) {
         cells.push(("Time", time(work)));
         cells.push(("FLOP/s", marked(work, rate, |rate| scaled(rate, ""))));
         cells
@@ -141,7 +142,7 @@ impl Report {
     }
 
     /// Adds the main limit, if there is a GPU, and perhaps the share of the time that it holds for.
-    fn push_bound(&self, work: Work, with_share: bool, cells: &mut Cells) {
+    fn push_bound(&self, work: Totals, with_share: bool, cells: &mut Cells) {
         let text = work.main_bound().map_or("-".into(), |bound| {
             let share = 100.0 * work.nanoseconds_by_bound[bound as usize] / work.time();
             let name = bound.symbol().built_in_text();
@@ -164,16 +165,16 @@ fn count(number: u128) -> GridCell {
     GridCell { text: grouped(number), kind: GridValue::Exact(number as f64) }
 }
 
-fn flops(work: Work) -> GridCell {
+fn flops(work: Totals) -> GridCell {
     rounded(Some(work.flops as f64), |flops| scaled(flops, "FLOP"))
 }
 
-fn time(work: Work) -> GridCell {
-    marked(work, work.nanoseconds.map(|time| time as f64), duration)
+fn time(work: Totals) -> GridCell {
+    marked(work, work.nanoseconds().map(|time| time as f64), duration)
 }
 
 /// A figure that follows from the time of `work`, and so may be an estimate.
-fn marked(work: Work, value: Option<f64>, to_text: impl Fn(f64) -> String) -> GridCell {
+fn marked(work: Totals, value: Option<f64>, to_text: impl Fn(f64) -> String) -> GridCell {
     rounded(value, |value| work.marked(to_text(value)))
 }
 

@@ -15,12 +15,12 @@ use std::cmp::Reverse;
 use ahash::AHashMap;
 
 use self::grid::Grid;
-use self::problem::{Problem, Work};
+use self::problem::{Problem, Totals};
 use self::time::TimeAnalysis;
 use crate::gemm::{Column, Overflow, RowValue};
 use crate::input::Origin;
 use crate::query::Response;
-use crate::tally::{Percentage, Ranking, Selection};
+use crate::tally::{ByTime, Percentage, Ranking, Selection};
 use crate::text::counted;
 use crate::text::units::{duration, grouped, percent, scaled};
 
@@ -34,7 +34,8 @@ pub struct Report {
     /// How many problems `--top` and `--cover` keep, if either was given.
     row_limit: Option<usize>,
     sort: &'static Column,
-    total: Work,
+    total: Totals,
+    untimed_calls: u128,
     /// The smallest number of problems that holds each of [`COVERS`].
     covers: Vec<usize>,
     /// The hardware's peak rate in FLOP/s.
@@ -46,9 +47,9 @@ pub struct Report {
 impl Report {
     /// The selection that a report is built from. Only the HTML page needs bytes, for intensity.
     pub fn selection(needs_bytes: bool) -> Selection {
-        let ranking = Some(Ranking::by_default(false, None, None));
+        let ranking = Some(Ranking::by_default(ByTime::IfTracedOrEstimated));
         let columns = Column::list("shape,total_flops,total_us");
-        Selection { ranking, needs_bytes, lists_members: true, ..Selection::distinct(columns) }
+        Selection { ranking, needs_bytes, lists_calls: true, ..Selection::distinct(columns) }
     }
 
     pub fn new(
@@ -58,15 +59,16 @@ impl Report {
     ) -> Result<Self, Overflow> {
         let table = &response.table;
         let mut problems: Vec<_> = table.rows_before_cut().filter_map(Problem::of).collect();
-        let analysis = (table.gpu.is_some() || response.has_traces).then(|| {
+        let analysis = (table.gpu().is_some() || response.has_traces).then(|| {
             let files = inputs.iter().map(|input| input.path().map(|_| input.to_string()));
             let files = files.collect::<Option<Vec<_>>>().unwrap_or_default();
             TimeAnalysis::new(table, &mut problems, &response.totals.stats.traces, &files)
         });
         let ranking = table.ranking.expect("`Report::selection` has a ranking");
-        let mut report = Self {
+        let report = Self {
             inputs: inputs.iter().map(Origin::to_string).collect(),
-            total: Work::of(&problems),
+            total: Totals::of(&problems),
+            untimed_calls: table.stats.untimed_calls,
             problems,
             covers: Vec::new(),
             row_limit: (ranking.top.is_some() || ranking.cover.is_some()).then_some(table.len()),
@@ -74,11 +76,6 @@ impl Report {
             peak: peak_gflops.map(|gflops| gflops * 1e9),
             analysis,
         };
-        // A log with a trace is ranked by FLOPs, which matters only to `--top` and `--cover`.
-        if report.leads_with_time() && ranking.awaits_times && report.row_limit.is_none() {
-            report.sort = Ranking::by_default(true, None, None).column;
-            report.problems.sort_by_key(|problem| Reverse(problem.work.nanoseconds));
-        }
         let mut weights: Vec<_> =
             report.problems.iter().map(|problem| report.weight(&problem.work)).collect();
         weights.sort_unstable_by_key(|&weight| Reverse(weight));
@@ -88,8 +85,8 @@ impl Report {
     }
 
     /// The quantity that the report leads with: time, or else FLOPs.
-    fn weight(&self, work: &Work) -> u128 {
-        if self.leads_with_time() { work.nanoseconds.unwrap_or(0) } else { work.flops }
+    fn weight(&self, work: &Totals) -> u128 {
+        if self.leads_with_time() { work.nanoseconds().unwrap_or(0) } else { work.flops }
     }
 
     fn weight_name(&self) -> &'static str {
@@ -106,7 +103,7 @@ impl Report {
     }
 
     pub fn has_times(&self) -> bool {
-        self.total.nanoseconds.is_some()
+        self.total.nanoseconds().is_some()
     }
 
     fn title(&self) -> String {
@@ -125,20 +122,9 @@ impl Report {
             ("Problems", grouped(total.problems), "distinct in transposes, sizes and type".into()),
             ("Work", scaled(total.flops as f64, "FLOP"), operations),
         ];
-        if let Some(time) = total.nanoseconds {
-            let calls = counted(grouped(total.timed_calls), "call");
-            let timed = match total.timed_calls == total.calls {
-                true => "of all calls".into(),
-                false => format!("of the {calls} with a time"),
-            };
-            let time = total.marked(duration(time as f64));
-            match (self.leads_with_time(), total.timed_calls == total.calls) {
-                (true, true) => totals.insert(0, ("Time", time, self.time_origin())),
-                (true, false) => {
-                    totals.insert(0, ("Time", time, format!("{timed}, {}", self.time_origin())))
-                }
-                (false, _) => totals.push(("Time", time, timed)),
-            }
+        if let Some(time) = total.nanoseconds() {
+            let place = if self.leads_with_time() { 0 } else { totals.len() };
+            totals.insert(place, ("Time", total.marked(duration(time as f64)), self.time_origin()));
         }
         if let Some(rate) = total.rate() {
             let of_peak =
@@ -160,10 +146,10 @@ impl Report {
     }
 
     /// The quantity behind the Share column: calls or time if sorted by those, otherwise FLOPs.
-    fn measure(&self, work: Work) -> f64 {
+    fn measure(&self, work: Totals) -> f64 {
         (match self.sort.row_value() {
             Some(RowValue::Count) => work.calls,
-            _ if self.is_sorted_by_time() => work.nanoseconds.unwrap_or(0),
+            _ if self.is_sorted_by_time() => work.nanoseconds().unwrap_or(0),
             _ => work.flops,
         }) as f64
     }
@@ -183,7 +169,7 @@ impl Report {
     }
 
     /// The problems that have a `weight`, heaviest first.
-    fn heaviest(&self, weight: impl Fn(&Work) -> Option<u128>) -> Vec<&Problem> {
+    fn heaviest(&self, weight: impl Fn(&Totals) -> Option<u128>) -> Vec<&Problem> {
         let mut problems: Vec<_> =
             self.problems.iter().filter(|problem| weight(&problem.work).is_some()).collect();
         problems.sort_by_key(|problem| Reverse(weight(&problem.work)));
@@ -191,9 +177,9 @@ impl Report {
     }
 
     /// Totals by `group`, heaviest first. Groups that exceed a screenful are merged into one.
-    fn split(&self, group: impl Fn(&Problem) -> String) -> Vec<(String, Work)> {
+    fn split(&self, group: impl Fn(&Problem) -> String) -> Vec<(String, Totals)> {
         const MAX_GROUPS: usize = 12;
-        let mut groups: AHashMap<_, Work> = AHashMap::new();
+        let mut groups: AHashMap<_, Totals> = AHashMap::new();
         for problem in &self.problems {
             groups.entry(group(problem)).or_default().add(problem.work);
         }
@@ -202,7 +188,7 @@ impl Report {
             self.weight(b_work).cmp(&self.weight(a_work)).then(a.cmp(b))
         });
         if groups.len() > MAX_GROUPS {
-            let mut others = Work::default();
+            let mut others = Totals::default();
             groups.drain(MAX_GROUPS - 1..).for_each(|(_, work)| others.add(work));
             groups.push(("all others".into(), others));
         }

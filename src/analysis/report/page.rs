@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::grid::{ColumnGroups, Grid, GridValue};
-use super::{Report, Work};
+use super::{Report, Totals};
 use crate::analysis::advice::Finding;
 use crate::text::counted;
 use crate::text::units::grouped;
@@ -93,7 +93,7 @@ impl Report {
         let limit = self.row_limit.unwrap_or(usize::MAX).min(MAX_ROWS);
         let (shown, others) = self.problems.split_at(limit.min(self.problems.len()));
         let columns = ColumnGroups { work: true, times: self.has_times() };
-        let left_out = Work::of(others);
+        let left_out = Totals::of(others);
         html! {
             section #problems {
                 h2 { "Problems, " (self.order_label()) }

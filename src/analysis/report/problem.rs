@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::gemm::{Bound, Cell};
-use crate::tally::{TallyRow, TimedCall};
+use crate::tally::{FastestCall, TallyRow, TimeKind, TimeSums};
 
 /// A distinct `shape`.
 pub(super) struct Problem {
@@ -12,8 +12,8 @@ pub(super) struct Problem {
     pub a_type: Cow<'static, str>,
     /// M, N, B and K.
     pub sizes: [Option<i64>; 4],
-    pub work: Work,
-    pub best: Option<TimedCall>,
+    pub work: Totals,
+    pub best: Option<FastestCall>,
     /// The memory traffic of one call, or 0 if it is unknown.
     pub bytes: f32,
     pub is_grouped: bool,
@@ -21,15 +21,14 @@ pub(super) struct Problem {
 
 /// Totals over a set of problems.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Work {
+pub(super) struct Totals {
     pub problems: u64,
     pub calls: u128,
     pub flops: u128,
-    /// The calls that have a time, their operations, and that time.
-    pub timed_calls: u128,
+    pub time_sums: TimeSums,
+    /// Whether any call or result has a time, and the operations of the calls that do.
+    has_time: bool,
     timed_flops: u128,
-    pub nanoseconds: Option<u128>,
-    pub estimated_nanoseconds: u128,
     pub nanoseconds_by_bound: [f64; Bound::ALL.len()],
 }
 
@@ -37,19 +36,18 @@ impl Problem {
     pub fn of(row: TallyRow<'_>) -> Option<Self> {
         let sums = row.sums()?;
         let &[trans_a, trans_b, m, n, batch, k, a_type, ..] = &row.cells()[..] else { return None };
-        let (calls, flops, timed_calls) = (sums.counts.calls, sums.flops, sums.time.calls);
+        let (calls, flops) = (sums.calls, sums.flops);
         let text =
             |cell: Cell| if cell == Cell::Empty { "?".into() } else { cell.text(row.symbols()) };
         let size = |cell| if let Cell::Int(size) = cell { Some(size) } else { None };
-        let work = Work {
+        let work = Totals {
             problems: 1,
             calls,
             flops,
-            timed_calls,
-            timed_flops: flops.checked_div(calls).unwrap_or(0) * timed_calls,
-            nanoseconds: sums.total_time(),
-            estimated_nanoseconds: sums.time.estimated_nanoseconds,
-            ..Work::default()
+            time_sums: sums.time,
+            has_time: sums.total_time().is_some(),
+            timed_flops: flops.checked_div(calls).unwrap_or(0) * sums.time.calls,
+            ..Totals::default()
         };
         Some(Self {
             transposes: [trans_a, trans_b].map(|cell| text(cell).chars().next().unwrap_or('?')),
@@ -87,7 +85,7 @@ impl Problem {
     }
 }
 
-impl Work {
+impl Totals {
     pub fn of(problems: &[Problem]) -> Self {
         let mut total = Self::default();
         problems.iter().for_each(|problem| total.add(problem.work));
@@ -95,34 +93,39 @@ impl Work {
     }
 
     pub fn add(&mut self, other: Self) {
-        let sum = u128::saturating_add;
-        *self = Self {
-            problems: self.problems + other.problems,
-            calls: sum(self.calls, other.calls),
-            flops: sum(self.flops, other.flops),
-            timed_calls: sum(self.timed_calls, other.timed_calls),
-            timed_flops: sum(self.timed_flops, other.timed_flops),
-            nanoseconds: self.nanoseconds.into_iter().chain(other.nanoseconds).reduce(sum),
-            estimated_nanoseconds: sum(self.estimated_nanoseconds, other.estimated_nanoseconds),
-            nanoseconds_by_bound: std::array::from_fn(|i| {
-                self.nanoseconds_by_bound[i] + other.nanoseconds_by_bound[i]
-            }),
-        };
+        self.time_sums
+            .add(&other.time_sums)
+            .expect("the table has summed the times of all its rows");
+        self.problems += other.problems;
+        self.calls += other.calls;
+        self.flops += other.flops;
+        self.has_time |= other.has_time;
+        self.timed_flops += other.timed_flops;
+        let by_bound = self.nanoseconds_by_bound.iter_mut().zip(other.nanoseconds_by_bound);
+        by_bound.for_each(|(sum, time)| *sum += time);
+    }
+
+    pub fn nanoseconds(&self) -> Option<u128> {
+        self.has_time.then(|| self.time_sums.nanoseconds())
     }
 
     /// The time in nanoseconds, or 0 if no call has one.
     pub fn time(&self) -> f64 {
-        self.nanoseconds.unwrap_or(0) as f64
+        self.time_sums.nanoseconds() as f64
+    }
+
+    pub fn has_estimate(&self) -> bool {
+        self.time_sums.of_kind(TimeKind::Estimated) > 0
     }
 
     /// The mean rate of the calls that have a time, in FLOP/s.
     pub fn rate(&self) -> Option<f64> {
-        rate(self.timed_flops, self.nanoseconds?)
+        rate(self.timed_flops, self.nanoseconds()?)
     }
 
     /// Puts `~` before a figure that follows from the time, if any of that time is an estimate.
     pub fn marked(&self, figure: String) -> String {
-        if self.estimated_nanoseconds > 0 { format!("~{figure}") } else { figure }
+        if self.has_estimate() { format!("~{figure}") } else { figure }
     }
 }
 

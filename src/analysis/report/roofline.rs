@@ -14,7 +14,7 @@ const MAX_ROOFS: usize = 3;
 impl Report {
     /// Without a GPU there is no roof, and the chart shows only the rates.
     pub(super) fn roofline(&self, types: &[String]) -> Markup {
-        let mut problems = self.heaviest(|work| work.nanoseconds);
+        let mut problems = self.heaviest(|work| work.nanoseconds());
         // The last 1% of the time is in tiny calls, whose rates would stretch the axes.
         if let Some(&most) = self.covers.last().filter(|_| self.leads_with_time()) {
             problems.truncate(most);

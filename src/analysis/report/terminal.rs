@@ -32,12 +32,12 @@ impl Report {
         let totals = self.totals();
         let width = totals.iter().map(|(_, value, _)| value.chars().count()).max().unwrap_or(0);
         for (name, value, remark) in totals {
-            screen.line(&format!("{name:10}{value:width$}  {remark}"));
+            screen.wrapped(&format!("{name:10}{value:width$}  "), &remark);
         }
         if let Some(sentence) = self.concentration() {
             _ = writeln!(screen.text, "\n{sentence}");
         }
-        self.limits().iter().for_each(|sentence| screen.paragraph("", sentence));
+        self.limits().iter().for_each(|sentence| screen.wrapped("", sentence));
         if self.leads_with_time() {
             self.write_time_list(&mut screen);
             self.write_findings(&mut screen);
@@ -73,7 +73,7 @@ impl Report {
     }
 
     fn write_time_list(&self, screen: &mut Screen) {
-        let timed = self.heaviest(|work| work.nanoseconds);
+        let timed = self.heaviest(|work| work.nanoseconds());
         let columns = ColumnGroups { work: false, times: true };
         let list = self.list(timed.iter().copied().take(self.rows()), columns, |work| work.time());
         screen.grid(&heading("Where the time goes", self.rows(), timed.len()), list);
@@ -91,8 +91,8 @@ impl Report {
         {
             let title = screen.styled(CYAN, title);
             _ = writeln!(screen.text, "{number}. {title}: {}", self.worth(finding));
-            screen.paragraph("   ", evidence);
-            screen.paragraph("   ", next_step);
+            screen.wrapped("   ", evidence);
+            screen.wrapped("   ", next_step);
             // A command is never wrapped or clipped, so that it can be copied.
             command.iter().for_each(|command| _ = writeln!(screen.text, "     {command}"));
         }
@@ -107,12 +107,12 @@ fn heading(title: &str, rows: usize, all: usize) -> String {
 }
 
 impl Screen {
-    /// Writes text on as many lines as it needs.
-    fn paragraph(&mut self, indent: &str, text: &str) {
-        let mut line = String::from(indent);
+    /// Writes text after `start`, on as many lines as it needs. The later ones are indented as far.
+    fn wrapped(&mut self, start: &str, text: &str) {
+        let (mut line, indent) = (String::from(start), " ".repeat(start.chars().count()));
         for word in text.split(' ') {
             if line.chars().count() + word.chars().count() > WIDTH {
-                self.line(&std::mem::replace(&mut line, indent.into()));
+                self.line(&std::mem::replace(&mut line, indent.clone()));
             }
             line.extend([word, " "]);
         }

@@ -3,12 +3,13 @@
 use ahash::RandomState;
 use indexmap::IndexMap;
 
-use super::{Problem, Report, Work};
+use super::{Problem, Report, Totals};
 use crate::analysis::advice::{self, Finding, Job};
 use crate::gemm::{Bound, Gpu, Precision};
 use crate::parse::TraceSummary;
-use crate::tally::Table;
-use crate::text::units::{duration, percent};
+use crate::tally::{Table, TimeKind};
+use crate::text::counted;
+use crate::text::units::{duration, grouped, percent};
 
 /// A precision that takes less of the time gets no line in the roofline chart.
 const LEAST_PRECISION_SHARE: f64 = 0.01;
@@ -24,7 +25,7 @@ pub(super) struct TimeAnalysis {
 pub(super) struct WeightMatrix<'a> {
     pub first: &'a Problem,
     pub n_range: [i64; 2],
-    pub work: Work,
+    pub work: Totals,
 }
 
 impl TimeAnalysis {
@@ -35,13 +36,13 @@ impl TimeAnalysis {
         traces: &TraceSummary,
         files: &[String],
     ) -> Self {
-        let (members, symbols) = (table.members(), &table.selection().symbols);
-        let job = table.gpu.as_ref().map(|gpu| Job::new(&members, gpu, symbols));
+        let (gpu, symbols) = (table.gpu(), &table.selection().symbols);
+        let job = gpu.as_ref().map(|gpu| Job::new(table, gpu, &traces.devices));
         let mut precisions = IndexMap::<_, f64, RandomState>::default();
         for calls in job.iter().flat_map(|job| &job.calls) {
             let problem = &mut problems[calls.problem];
             problem.work.nanoseconds_by_bound[calls.estimate.bound as usize] += calls.nanoseconds;
-            problem.is_grouped |= calls.is_grouped();
+            problem.is_grouped |= calls.call.is_grouped();
             if let Ok(Some(bytes)) = calls.call.bytes(symbols) {
                 problem.bytes = bytes as f32;
             }
@@ -49,11 +50,11 @@ impl TimeAnalysis {
                 *precisions.entry(precision).or_default() += calls.nanoseconds;
             }
         }
-        let nanoseconds = Work::of(problems).time();
+        let nanoseconds = Totals::of(problems).time();
         precisions.retain(|_, time| *time >= LEAST_PRECISION_SHARE * nanoseconds);
         precisions.sort_by(|_, a, _, b| b.total_cmp(a));
         let findings = advice::findings(job.as_ref(), traces, nanoseconds, files);
-        Self { gpu: table.gpu, findings, precisions: precisions.into_keys().collect() }
+        Self { gpu, findings, precisions: precisions.into_keys().collect() }
     }
 }
 
@@ -66,20 +67,22 @@ impl Report {
         self.analysis.as_ref()?.gpu
     }
 
-    /// Says which part of the total time is measured, and which is estimated.
+    /// Says how much of the total time is of each kind, and how many calls have none.
     pub(super) fn time_origin(&self) -> String {
-        let (all, estimated) = (self.total.time(), self.total.estimated_nanoseconds as f64);
-        match self.gpu() {
-            Some(gpu) if estimated == all && all > 0.0 => {
+        let time = self.total.time_sums;
+        let kinds = match (self.gpu(), &time.parts().collect::<Vec<_>>()[..]) {
+            (Some(gpu), [(TimeKind::Estimated, _)]) => {
                 format!("estimated for {gpu}, not measured; ~ marks an estimate")
             }
-            Some(gpu) if estimated > 0.0 => {
-                format!(
-                    "{} of it estimated for {gpu}, and marked ~; the rest measured",
-                    percent(estimated, all)
-                )
+            (Some(gpu), [.., (TimeKind::Estimated, _)]) => {
+                format!("{} (~) for {gpu}", time.describe())
             }
-            _ => "measured".into(),
+            (_, [(kind, _)]) => kind.words().into(),
+            _ => time.describe(),
+        };
+        match self.untimed_calls {
+            0 => kinds,
+            calls => format!("{kinds}; no time for {}", counted(grouped(calls), "call")),
         }
     }
 
@@ -96,8 +99,11 @@ impl Report {
     /// What stands in place of the findings if there are none.
     pub(super) fn without_findings(&self) -> &'static str {
         match self.gpu() {
-            Some(_) if self.has_times() => {
+            Some(_) if self.total.main_bound().is_some() => {
                 "Nothing stands out: no change that gemmx knows of would save 2% of the time."
+            }
+            Some(_) if self.has_times() => {
+                "Nothing can be said, since the timed calls ran on a CPU, or have no type to estimate by."
             }
             Some(_) => "Nothing can be said, since no call has a time or an estimate.",
             None => "Advice needs the GPU: name it with --gpu.",
@@ -122,19 +128,19 @@ impl Report {
             |problem: &&Problem| !problem.is_grouped && problem.transposes != ['N', 'T'];
         for problem in self.problems.iter().filter(has_weight) {
             let [m, Some(n), Some(1), k] = problem.sizes else { continue };
-            let new = WeightMatrix { first: problem, n_range: [n, n], work: Work::default() };
+            let new = WeightMatrix { first: problem, n_range: [n, n], work: Totals::default() };
             let matrix = matrices.entry((problem.transposes, &problem.a_type, m, k)).or_insert(new);
             matrix.n_range = [matrix.n_range[0].min(n), matrix.n_range[1].max(n)];
             matrix.work.add(problem.work);
         }
         let mut matrices: Vec<_> =
             matrices.into_values().filter(|matrix| matrix.work.problems > 1).collect();
-        matrices.sort_by_key(|matrix| std::cmp::Reverse(matrix.work.nanoseconds));
+        matrices.sort_by_key(|matrix| std::cmp::Reverse(matrix.work.nanoseconds()));
         matrices
     }
 }
 
-impl Work {
+impl Totals {
     /// The limit that holds for most of the time. `None` without a GPU.
     pub(super) fn main_bound(&self) -> Option<Bound> {
         let time = |bound: &Bound| self.nanoseconds_by_bound[*bound as usize];

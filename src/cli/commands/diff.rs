@@ -9,8 +9,8 @@ use crate::cli::selection::{self, ColumnList};
 use crate::cli::{CommonArgs, Failure, Messages, Outcome, Output, ReadArgs, Status, files};
 use crate::gemm::{Bucket, Column, Gpu};
 use crate::output::TableFormat;
-use crate::query::{self, Request};
-use crate::tally::{Selection, TimeSums};
+use crate::query::{self, Request, Response};
+use crate::tally::Selection;
 use crate::text::counted;
 use crate::text::units::{duration, grouped, three_digits};
 
@@ -107,32 +107,42 @@ pub fn run(args: &Args) -> Outcome {
     }
     summarise(&diff, &keys, args.common.messages());
     if args.gpu.is_some() || sides.iter().any(|side| side.response.has_traces) {
-        args.common.messages().note(total_times(diff.times));
+        args.common.messages().note(total_times(sides.each_ref().map(|side| &side.response)));
     }
     output.finish(status)
 }
 
-/// Each side's whole time, which can be compared even if the sides share no problem.
-fn total_times(sides: [TimeSums; 2]) -> String {
-    let [before, after] =
-        sides.map(|side| match (duration(side.nanoseconds as f64), side.estimated_nanoseconds) {
-            _ if side.calls == 0 => "unknown".into(),
-            (time, 0) => format!("{time} measured"),
-            (time, estimated) if estimated == side.nanoseconds => format!("{time} estimated"),
-            (time, _) => format!("{time} partly estimated"),
-        });
-    let speedup = match sides.map(|side| side.nanoseconds as f64) {
-        [before, after] if before > 0.0 && after > 0.0 => speedup([before, after]),
-        _ => String::new(),
-    };
-    format!("total time: {before} before, {after} after{speedup}")
+/// Each side's whole GEMM time, which can be compared even if the sides share no problem.
+fn total_times(sides: [&Response; 2]) -> String {
+    let [before, after] = sides.map(|side| {
+        let (time, untimed) = (side.table.total().time, side.table.stats.untimed_calls);
+        let without_size = side.totals.stats.traces.unsized_nanoseconds();
+        let whole = time.nanoseconds().saturating_add(without_size);
+        let words = match (time.calls, duration(whole as f64), duration(without_size as f64)) {
+            (0, ..) if without_size == 0 => return ("unknown".into(), 0.0),
+            _ if without_size == 0 => time.describe(),
+            (0, whole, _) => format!("{whole} without a size"),
+            (_, whole, without_size) => {
+                format!("{whole} ({}; {without_size} without a size)", time.describe())
+            }
+        };
+        match untimed {
+            0 => (words, whole as f64),
+            // A total that lacks some calls says nothing of the change.
+            _ => (format!("{words} (no time for {})", counted(grouped(untimed), "call")), 0.0),
+        }
+    });
+    format!("total time: {} before, {} after{}", before.0, after.0, change([before.1, after.1]))
 }
 
-fn speedup([before, after]: [f64; 2]) -> String {
-    if after > 0.0 {
-        format!(", a speed-up of {}x", three_digits(before / after))
-    } else {
+/// Words for the ratio of two times, or none if either is 0.
+fn change([before, after]: [f64; 2]) -> String {
+    if before == 0.0 || after == 0.0 {
         String::new()
+    } else if after > before {
+        format!(", a slowdown of {}x", three_digits(after / before))
+    } else {
+        format!(", a speed-up of {}x", three_digits(before / after))
     }
 }
 
@@ -148,9 +158,9 @@ fn summarise(diff: &Diff, keys: &[&'static Column], messages: Messages) {
     messages.note(format_args!("{counts}; {} before, {after} after", counted(before, "call")));
     if let Some(speed) = diff.speed() {
         let [before, after] = speed.nanoseconds;
-        let speedup = speedup(speed.nanoseconds);
+        let change = change(speed.nanoseconds);
         messages.note(format_args!(
-            "{} timed on both sides, {} faster and {} slower; weighed by their {}: {} before, {} after{speedup}",
+            "{} timed on both sides, {} faster and {} slower; weighed by their {}: {} before, {} after{change}",
             counted(grouped(speed.problems), "problem"),
             grouped(speed.faster),
             grouped(speed.slower),

@@ -106,7 +106,7 @@ pub const FIELDS: &[StructField] = &with_offsets([
 ]);
 
 /// The alignment of the C struct, which is that of its widest number.
-pub const ALIGNMENT: usize = 8;
+const ALIGNMENT: usize = 8;
 pub const RECORD_BYTES: usize = FIELDS[FIELDS.len() - 1].range().end.next_multiple_of(ALIGNMENT);
 
 impl StructField {

@@ -3,39 +3,12 @@
 use std::io::Read;
 
 use super::RECORD_BYTES;
-use super::fields::{ALIGNMENT, FIELDS};
+use super::fields::FIELDS;
 use crate::companions::error::InputError;
 
 pub const HEADER: &[u8] = b"rocBLAS\0";
 pub const TRAILER: &[u8] = b"ROCblas\0";
 const PREAMBLE_BYTES: usize = HEADER.len() + RECORD_BYTES + TRAILER.len();
-/// How far to look for the trailer of an unknown layout.
-const SEARCHED_BYTES: u64 = 4096;
-
-/// Unsupported layouts: the record size, the field count, and the first ROCm version to use them.
-const LAYOUTS: &[(usize, usize, &str)] = &[
-    (312, 40, "2.1"),
-    (304, 39, "2.7"),
-    (320, 41, "2.8"),
-    (328, 43, "2.10"),
-    (432, 46, "3.1"),
-    (440, 48, "3.3"),
-    (440, 49, "3.7"),
-    (448, 50, "3.8 to 4.0"),
-    (480, 55, "4.1"),
-    (472, 56, "4.5"),
-    (472, 57, "5.4"),
-    (480, 59, "5.5"),
-    (552, 66, "5.7"),
-    (552, 67, "6.0"),
-    (560, 68, "6.1"),
-    (568, 69, "6.2"),
-    (576, 70, "6.3"),
-    (568, 70, "7.x"),
-];
-
-/// The index of `scan_2`, which tells the later 7.x layout from 6.4dev: size and field count match.
-const SCAN_2: usize = 28;
 
 /// The bytes that the signature holds in the field with this index.
 pub fn pattern(field: usize) -> impl Iterator<Item = u8> {
@@ -74,50 +47,14 @@ pub fn check(source: &mut impl Read) -> Result<(), InputError> {
             "the stream ends after {} bytes, short of the trailer of layout 6.4dev",
             preamble.len()
         ),
-        _ => {
-            // A read error here only costs the guess at the version.
-            _ = source.take(SEARCHED_BYTES).read_to_end(&mut preamble);
-            "the trailer \"ROCblas\" is not where layout 6.4dev has it".into()
-        }
+        _ => "the trailer \"ROCblas\" is not where layout 6.4dev has it".into(),
     };
-    Err(InputError::new(match other_layout(&preamble[HEADER.len()..]) {
-        Some(layout) => format!("{problem}; the stream seems to come from {layout}"),
-        None => problem,
-    }))
+    Err(InputError::new(format!("{problem}; gemmx reads the layout of no other ROCm version")))
 }
 
 fn first_mismatch(signature: &[u8]) -> Option<&'static str> {
     FIELDS.iter().enumerate().find_map(|(index, field)| {
-        let bytes = &signature[field.range()];
-        (matching_len(bytes, index) < bytes.len()).then_some(field.name)
+        let mut pairs = signature[field.range()].iter().zip(pattern(index));
+        pairs.any(|(&byte, wanted)| byte != wanted).then_some(field.name)
     })
-}
-
-fn matching_len(bytes: &[u8], field: usize) -> usize {
-    bytes.iter().zip(pattern(field)).take_while(|&(&byte, wanted)| byte == wanted).count()
-}
-
-/// Names the ROCm version of a well-formed signature of another layout.
-fn other_layout(after_header: &[u8]) -> Option<String> {
-    let bytes = ALIGNMENT * after_header.chunks(ALIGNMENT).position(|word| word == TRAILER)?;
-    let sizes = field_sizes(&after_header[..bytes])?;
-    let shape = (bytes, sizes.len());
-    let version = match LAYOUTS.iter().find(|&&(bytes, fields, _)| (bytes, fields) == shape) {
-        Some((.., version)) => format!("ROCm {version}"),
-        None if shape == (RECORD_BYTES, FIELDS.len()) && sizes[SCAN_2] == 8 => "ROCm 7.x".into(),
-        None if shape == (RECORD_BYTES, FIELDS.len()) => return None,
-        None => "a version that gemmx does not know".into(),
-    };
-    Some(format!("{version} ({} fields in {bytes} bytes)", sizes.len()))
-}
-
-fn field_sizes(mut signature: &[u8]) -> Option<Vec<usize>> {
-    let mut sizes = Vec::new();
-    while !signature.is_empty() {
-        let len @ 1.. = matching_len(signature, sizes.len()) else { return None };
-        sizes.push(len);
-        let padding = signature[len..].iter().take_while(|&&byte| byte == 0).count();
-        signature = &signature[len + padding..];
-    }
-    Some(sizes)
 }

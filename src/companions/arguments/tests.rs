@@ -69,7 +69,7 @@ fn every_byte_of_the_preamble_but_padding_is_checked() {
             }
         };
         let message = error_message(&stream);
-        assert!(message.contains(&expected) && !message.contains("ROCm"), "{at}: {message}");
+        assert!(message.contains(&expected), "{at}: {message}");
     }
 }
 
@@ -87,25 +87,9 @@ fn truncation_is_reported_except_between_records() {
 }
 
 #[test]
-fn another_layout_is_known_by_its_signature() {
-    let message = error_message(&preamble(sizes().into_iter().take(70)));
-    assert!(
-        message.contains("field cleanup") && message.contains("ROCm 6.3 (70 fields"),
-        "{message}"
-    );
-
-    let mut later = sizes();
-    later.remove(39);
-    assert!(error_message(&preamble(later.clone())).contains("ROCm 7.x (70 fields in 568 bytes)"));
-    later.insert(28, 8);
-    let message = error_message(&preamble(later));
-    assert!(message.contains("field cold_iters") && message.contains("ROCm 7.x"), "{message}");
-
-    let message = error_message(&preamble(sizes().into_iter().chain([64])));
-    assert!(
-        message.contains("trailer") && message.contains("not know (72 fields in 640"),
-        "{message}"
-    );
+fn another_layout_is_refused_at_its_first_difference() {
+    assert!(error_message(&preamble(sizes().into_iter().take(70))).contains("field cleanup"));
+    assert!(error_message(&preamble(sizes().into_iter().chain([64]))).contains("trailer"));
 }
 
 #[test]

@@ -6,7 +6,8 @@ use std::io::Write;
 use super::problem::{self, size, stored};
 use super::{CountsShown, ExportOptions, ExportProblem, Exporter, Target};
 use crate::gemm::{
-    AiterFamily, Dim, Dims, Fp8, Gemm, Int, OptionKey, OptionValue, Source, Symbol, Transpose,
+    AiterFamily, Dim, Dims, Fp8, Gemm, Int, OptionKey, OptionValue, Source, SourceKind, Symbol,
+    Transpose,
 };
 use crate::output::Caveat;
 
@@ -37,7 +38,7 @@ impl AiterExporter {
             (Some(own), chosen) if chosen.is_none_or(|chosen| chosen == own) => Ok(own),
             // A CSV gives a batch of one as it gives a single product.
             (Some(Bf16), Some(chosen @ Bf16Batched)) | (Some(A8w8), Some(chosen @ A8w8Batched))
-                if logged.source == Source::Csv
+                if logged.source.kind() == SourceKind::Table
                     && logged.is_from_aiter()
                     && a_type != Some(Symbol::F16_R) =>
             {

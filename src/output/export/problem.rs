@@ -17,7 +17,7 @@ impl<'a> ExportProblem<'a> {
     /// `call` is a copy of `logged`. The FP8 encoding is `fp8`, or else the one in the name of a type.
     #[inline(always)]
     pub fn new(logged: &'a Gemm, call: &'a mut Gemm, fp8: Option<Fp8>) -> Self {
-        (call.source, call.label, call.kernel) = (Source::Csv, Symbol::UNKNOWN, None);
+        (call.source, call.label, call.kernel) = (Source::default(), Symbol::UNKNOWN, None);
         (call.detail, call.fp8) = (Default::default(), fp8);
         Self { logged, call, caveats: CaveatSet::NONE }
     }

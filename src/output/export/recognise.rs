@@ -1,13 +1,7 @@
 //! Recognises an export, so that it does not count as calls when it lies beside its logs.
 
-use bstr::ByteSlice;
-
 use super::{Export, ExportOptions, TARGETS};
 use crate::gemm::{Fp8, Gemm, Symbol, Validity};
-
-/// The hipBLASLt exports of gemmx 0.1.0 lack these arguments, or have them only where they are on.
-const LATER_ARGUMENTS: &str = "alphai betai scaleC scaleD swizzleA swizzleB swizzle_a swizzle_b \
-    scaleAlpha_vector gradient use_e bias_vector bias_source bias_type algo_method solution_index any_stride";
 
 /// Whether an export starts as `head` does. `first_call` is the call that its first line gives.
 ///
@@ -33,21 +27,8 @@ pub fn is_export(head: &[u8], first_call: Option<&Gemm>) -> bool {
                 let mut line = Vec::new();
                 export.exporter().row(&fitted.call, count, &mut line);
                 head.starts_with(&line)
-                    || (target.name.starts_with("hipblaslt")
-                        && head.lines_with_terminator().next().map(earliest_arguments)
-                            == Some(earliest_arguments(&line)))
             };
             !fitted.is_left_out && [None, Some(call.count.into())].into_iter().any(starts_head)
         })
     })
-}
-
-fn earliest_arguments(line: &[u8]) -> Vec<&[u8]> {
-    let arguments =
-        line.trim_ascii_end().split_str(if line.starts_with(b"- {") { ", " } else { " --" });
-    let is_later = |argument: &[u8]| {
-        let name = argument.split(|byte| b" :".contains(byte)).next();
-        LATER_ARGUMENTS.split(' ').any(|later| name == Some(later.as_bytes()))
-    };
-    arguments.filter(|argument| !is_later(argument)).collect()
 }

@@ -210,7 +210,7 @@ impl HipblasltBenchParser<'_> {
         self.arguments.check_sizes()?;
         missing.filter(|_| !self.is_edited).and_then(|_| self.gap()).map_or(Ok(()), Err)?;
         let is_hand_written = missing.is_some() && self.is_hand_written();
-        self.arguments.is_hand_written =
+        self.arguments.is_never_doubtful =
             missing.is_some() || self.is_edited || !self.has(Field::Dim(Dim::StrideD));
         let suspect = self.last.filter(|&(field, _)| touches_next_text && self.may_be_cut(field));
         let maybe_cut = suspect.map(|(_, name)| name);

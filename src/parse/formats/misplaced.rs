@@ -1,12 +1,13 @@
 //! Inputs that are known only by their start, met in the middle of a log, as `cat` leaves them.
 //! They are not read, and so must be reported.
 
-use super::part::MAGIC;
 use super::table::TableHeader;
 use crate::gemm::Source;
 use crate::parse::cursor::{is_blank, is_text_byte};
 use crate::parse::{Cursor, Damage, LogFormat, NoticeKind, Outcome, Parsed, Slot};
 
+/// The start of a file of partial results, before its version.
+pub const PART_MAGIC: &str = "gemmx-part ";
 const TRACE_KEY: &[u8] = b"\"traceEvents\"";
 /// Longer than the header of any real table. The limit keeps parsing linear.
 const MAX_LINE_BYTES: usize = 1024;
@@ -32,8 +33,8 @@ pub const TRACE: LogFormat = LogFormat::new(&[TRACE_KEY], |mut cursor, _| {
 
 pub const TABLE: LogFormat = LogFormat::new(&[b"M,N,", b"m,n,", b"M\tN\t", b"{\"TransA\":"], table);
 
-pub const PART: LogFormat = LogFormat::new(&[MAGIC.as_bytes()], |mut cursor, _| {
-    cursor.at = MAGIC.len();
+pub const PART: LogFormat = LogFormat::new(&[PART_MAGIC.as_bytes()], |mut cursor, _| {
+    cursor.at = PART_MAGIC.len();
     let has_version = !cursor.span(|byte| byte.is_ascii_digit()).is_empty();
     let message = "a partial result has other text before it, such as a banner or a rank's label, \
                    and cannot be merged; remove that text, or write each part with -o";

@@ -2,22 +2,23 @@
 
 mod aiter;
 mod cublas;
+mod detect;
 mod hipblaslt;
 mod losses;
 mod misplaced;
 mod mkl;
 pub mod no_break;
 mod onednn;
-pub mod part;
 mod rocblas;
 mod shared;
 pub mod table;
 #[cfg(test)]
 mod tests;
-pub mod trace;
+mod trace;
 mod tunableop;
 
-pub use shared::results_table::ResultsParser;
+pub use detect::{Detector, FIRST_CUT};
+pub use misplaced::PART_MAGIC;
 
 use super::LogFormat;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::stencil::Stencil;
 use crate::gemm::{Dim, Dims, Gemm, Int, Scalar};
 use crate::parse::syntax::value;
-use crate::parse::{Real, Role, Slot};
+use crate::parse::{Real, Role, Sink, Slot};
 use crate::vector::{DigitWords, Simd};
 
 const WORD_DIGITS: usize = DigitWords::MAX_DIGITS;
@@ -27,6 +27,8 @@ struct OtherNumbers {
     /// The digits of long dims before their last eight.
     high_digits: Option<[DigitWords; Dim::COUNT / 4]>,
     reals: Vec<(Real, Range<usize>)>,
+    /// The digits after the point of each scalar among `reals`.
+    fractions: Vec<Range<usize>>,
 }
 
 impl Numbers {
@@ -54,10 +56,16 @@ impl Numbers {
                     if !is_replaced() && may_vary(real, &text[span.clone()], gemm) =>
                 {
                     let mantissa = span.clone().take_while(|&at| !text[at].is_ascii_alphabetic());
+                    let end = span.start + mantissa.clone().count();
+                    let point = mantissa.clone().find(|&at| text[at] == b'.').unwrap_or(end);
                     mantissa
                         .filter(|&at| text[at].is_ascii_digit())
                         .for_each(|at| stencil.allow_digits(at..at + 1));
-                    numbers.others.get_or_insert_default().reals.push((real, span.clone()));
+                    let others = numbers.others.get_or_insert_default();
+                    others.reals.push((real, span.clone()));
+                    if let Real::Scalar(_) = real {
+                        others.fractions.push(point + 1..end);
+                    }
                 }
                 // Any other number stays literal text in the layout.
                 (Role::Real(_), _) => {}
@@ -103,11 +111,17 @@ impl Numbers {
         }
     }
 
-    /// Whether two records with equal dims give the same to a sink that `needs_reals` or not.
+    /// Whether `sink` can take the record in `text` for any other of this layout with the same dims.
     #[inline(always)]
-    pub fn is_told_by_dims(&self, needs_reals: bool) -> bool {
+    pub fn is_told_by_dims(&self, text: &[u8], sink: &impl Sink) -> bool {
+        // Every scalar with a fraction is in one class.
+        let has_fraction =
+            |digits: &Range<usize>| text[digits.clone()].iter().rev().any(|&it| it != b'0');
         self.others.as_ref().is_none_or(|it| {
-            !it.has_count && (!needs_reals || (it.reals.is_empty() && it.time_units == [0; 2]))
+            let scalars_agree = it.fractions.is_empty()
+                || (!sink.needs_scalars() && it.fractions.iter().all(has_fraction));
+            let has_time = it.time_units != [0; 2] || it.reals.len() > it.fractions.len();
+            !it.has_count && scalars_agree && !(has_time && sink.needs_times())
         })
     }
 

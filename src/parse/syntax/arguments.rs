@@ -2,8 +2,8 @@
 
 use super::{Field, field_named, value};
 use crate::gemm::{
-    Dim, Dims, Fp8, Gemm, Int, Options, Scalar, Source, SourceDetail, Symbol, Symbols, Transpose,
-    Validity,
+    Dim, Dims, Fp8, Gemm, Int, Options, Scalar, Source, SourceDetail, SourceKind, Symbol, Symbols,
+    Transpose, Validity,
 };
 use crate::parse::{Damage, Role, Slot};
 
@@ -41,8 +41,9 @@ pub struct Arguments<'a> {
     pub count: Option<u64>,
     /// Whether the batch is an array of pointers, for which logged strides mean nothing.
     pub is_pointer_array: bool,
-    /// Whether a person or a tool other than the library wrote the record.
-    pub is_hand_written: bool,
+    /// Whether a leading dimension that is too small raises no doubt: in a hand-written record, or from
+    /// a library that checks a call before it logs it.
+    pub is_never_doubtful: bool,
 }
 
 impl<'a> Arguments<'a> {
@@ -62,7 +63,7 @@ impl<'a> Arguments<'a> {
             options: Options::default(),
             count: None,
             is_pointer_array: false,
-            is_hand_written: false,
+            is_never_doubtful: false,
         }
     }
 
@@ -165,7 +166,8 @@ impl<'a> Arguments<'a> {
         if self.is_pointer_array {
             Dim::STRIDES.into_iter().for_each(|stride| dims[stride] = Int::ABSENT);
         }
-        let is_logged = !self.is_hand_written && !source.is_result() && source != Source::Csv;
+        let is_sound = self.is_never_doubtful
+            || matches!(source.kind(), SourceKind::Table | SourceKind::Results);
         Gemm {
             api: Some(api),
             trans_a: self.transposes[0],
@@ -181,8 +183,8 @@ impl<'a> Arguments<'a> {
             label: Symbol::of_source(source),
             kernel: None,
             detail: SourceDetail::None,
-            validity: if is_logged { Validity::Unchecked } else { Validity::Sound },
-            count: self.count.unwrap_or(u64::from(!source.is_result())),
+            validity: if is_sound { Validity::Sound } else { Validity::Unchecked },
+            count: self.count.unwrap_or(u64::from(source.kind() != SourceKind::Results)),
             nanoseconds: Int::UNKNOWN,
         }
     }

@@ -65,14 +65,14 @@ impl ChunkCalls {
         calls: &[Gemm],
         packing: &impl Pack,
         plan: &Plan,
-        words: impl Fn(&Gemm) -> [u64; N],
+        cache_key: impl Fn(&Gemm) -> [u64; N],
     ) {
-        let (first, file) = (self.info.len(), self.file);
+        let (first, file) = (self.info.len(), if plan.needs_file { self.file } else { None });
         let kept = CallInfo { attrs: AttrsId::default(), is_kept: Ok(true) };
         self.info.resize(first + calls.len(), kept);
         for (info, call) in self.info[first..].iter_mut().zip(calls) {
             let attrs = || (packing.attrs(call, file), HiddenAttrs::of(call));
-            info.attrs = self.attrs.intern(words(call), attrs, &plan.hasher.random);
+            info.attrs = self.attrs.intern(cache_key(call), attrs, &plan.hasher.random);
         }
     }
 
@@ -91,7 +91,7 @@ impl ChunkCalls {
             words[..3].copy_from_slice(&[types, source | a << 16 | b << 24, caveats.to_bits()]);
             words[3..].copy_from_slice(&Attrs::of(call).words());
             let attrs = || {
-                let key = KeyAttrs { is_whole_call: !is_left_out, ..WholeCall.attrs(call, None) };
+                let key = KeyAttrs { is_left_out: *is_left_out, ..WholeCall.attrs(call, None) };
                 (key, HiddenAttrs { transposes, caveats: *caveats, ..HiddenAttrs::of(logged) })
             };
             let attrs = self.attrs.intern(words, attrs, &plan.hasher.random);
@@ -109,19 +109,19 @@ impl ChunkCalls {
     #[inline(always)]
     pub(super) fn assign_to_partitions(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
         let (heads, info) = (&self.heads[first..], &self.info[first..]);
-        let mut hashed = [(0, 0); MAX_PENDING];
-        for ((hashed, AlignedHead(head)), info) in hashed.iter_mut().zip(heads).zip(info) {
-            hashed.1 = plan.hasher.hash(head) ^ info.attrs.key_hash;
+        let mut hashes = [0; MAX_PENDING];
+        for ((hash, AlignedHead(head)), info) in hashes.iter_mut().zip(heads).zip(info) {
+            *hash = plan.hasher.hash(head) ^ info.attrs.key_hash;
         }
         if self.tails.has_any_from(first) {
-            for (handle, hashed) in (first..self.heads.len()).zip(&mut hashed) {
-                hashed.1 ^= plan.hasher.hash_tail(self.tails.get(handle));
+            for (handle, hash) in (first..self.heads.len()).zip(&mut hashes) {
+                *hash ^= plan.hasher.hash_tail(self.tails.get(handle));
             }
         }
-        // A dropped call is overwritten, since a condition would often mispredict a branch.
-        let mut kept = 0;
-        for (i, info) in info.iter().enumerate().take(MAX_PENDING) {
-            hashed[kept % MAX_PENDING] = ((first + i) as u32, hashed[i].1);
+        // The kept calls are compacted without a branch, which `--where` would often mispredict.
+        let (mut hashed, mut kept) = ([(0, 0); MAX_PENDING], 0);
+        for (i, (info, hash)) in info.iter().zip(hashes).enumerate() {
+            hashed[kept % MAX_PENDING] = ((first + i) as u32, hash);
             kept += usize::from(!plan.stores_every_shape | (info.is_kept != Ok(false)));
         }
         if let [only] = &mut self.by_partition[..] {
@@ -138,7 +138,7 @@ impl ChunkCalls {
     fn push_tail(&mut self, handle: usize, call: &Gemm, packing: &impl Pack, plan: &Plan) {
         widen(&mut self.heads[handle].0, &packing.dims(call), &mut self.tails.bytes);
         for column in packing.cost_columns() {
-            match column.cell(call, AbsentStyle::AsStandIn, context(None, &self.traced_gpu, plan)) {
+            match column.cell(call, AbsentStyle::AsStandIn, context(None, plan)) {
                 Ok(cell) => pack_cost(cell, &mut self.tails.bytes),
                 Err(overflow) => self.info[handle].is_kept = Err(overflow),
             }

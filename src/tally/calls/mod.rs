@@ -1,17 +1,16 @@
 //! One chunk's calls as hashed keys. Workers pack and hash the keys in parallel, so that the
 //! ordered tally stages only have to look them up.
 
+mod cells;
 mod keys;
-mod values;
 
 use super::attrs::{AttrsId, ChunkAttrs, HiddenAttrs};
 use super::key::{AlignedHead, Key, Tails};
-use super::owners::Shape;
+use super::ledger::RecordAmounts;
 use super::packing::WholeCall;
-use super::row::RowValues;
-use super::totals::RecordCost;
-use super::{FittedCall, Plan, RowIdentity, TallyError, TallyRow, UnmatchedCells};
-use crate::gemm::{CallContext, CallCounts, Cell, Estimate, FileIndex, Gemm, Gpu, Overflow};
+use super::shape::Shape;
+use super::{FittedCall, Plan, RowIdentity, TallyError, TallyRow};
+use crate::gemm::{CallContext, CallCounts, Cell, FileIndex, Gemm, Overflow, SourceKind};
 use crate::vector;
 
 /// Calls are packed this many at a time. That keeps the packing loop tight, and lets the stores
@@ -23,8 +22,6 @@ const MAX_PENDING: usize = 32;
 pub struct ChunkCalls {
     /// The input that the calls come from.
     pub file: Option<FileIndex>,
-    /// The GPU that the traces before this chunk agree on.
-    pub traced_gpu: Option<Gpu>,
     pending: Vec<Gemm>,
     /// The pending calls in their buckets.
     rounded: Vec<Gemm>,
@@ -41,23 +38,16 @@ pub struct ChunkCalls {
     /// Counts that an earlier run summed, used instead of `records` where present.
     summed: Vec<Option<CallCounts>>,
     pub(super) shapes: Vec<Shape>,
-    pub(super) costs: Vec<RecordCost>,
+    pub(super) amounts: Vec<RecordAmounts>,
     /// Each call's cell in the sort column, unless that column is a per-row value such as `count`.
     pub(super) sort_cells: Vec<Cell>,
-    /// Each call's estimate on the GPU that the user named.
-    pub(super) estimates: Vec<Option<Estimate>>,
-    /// A copy of each call that is a [member](super::members). The list ends at the last of them.
-    pub(super) members: Vec<Option<Gemm>>,
-    pub(super) unmatched: Vec<UnmatchedCells>,
     /// With `--all`, every record's handle and line. Lines count from the chunk's start.
     pub(super) in_order: Vec<(u32, u32)>,
     /// The handle and line of each row that can be printed now. The partitions fill this field and
     /// those below.
     pub(super) rows: Vec<(u32, u64)>,
     /// How many new rows the partitions have had to store.
-    pub held_rows: u64,
-    /// How many members all partitions hold, with those of earlier chunks.
-    pub(super) held_members: u64,
+    pub stored_rows: u64,
     /// The first call that a partition could not take, and why.
     pub(super) failure: Option<(u32, TallyError)>,
 }
@@ -80,14 +70,11 @@ impl ChunkCalls {
         self.records.clear();
         self.summed.clear();
         self.shapes.clear();
-        self.costs.clear();
+        self.amounts.clear();
         self.sort_cells.clear();
-        self.estimates.clear();
-        self.members.clear();
         self.in_order.clear();
         self.rows.clear();
-        self.unmatched.clear();
-        (self.held_rows, self.held_members, self.failure) = (0, 0, None);
+        (self.stored_rows, self.failure) = (0, None);
     }
 
     /// Adds a call. Returns its handle, and the stored copy for the caller to complete.
@@ -132,41 +119,79 @@ impl ChunkCalls {
     pub fn pack(&mut self, plan: &Plan) {
         let first = self.heads.len();
         self.by_partition.resize_with(plan.partitions, Vec::new);
-        // The lists are moved out, so that the loops below can borrow the other fields.
+        // The list is moved out, so that the loops below can borrow the other fields.
         let mut pending = std::mem::take(&mut self.pending);
-        let mut rounded = std::mem::take(&mut self.rounded);
-        let buckets = &plan.selection.buckets;
+        match plan.keeps_ledger {
+            true => self.pack_entries(&mut pending, first, plan),
+            false => self.pack_rows(&pending, first, plan),
+        }
+        pending.clear();
+        self.pending = pending;
+    }
+
+    /// Packs each call as an entry of the ledger, without what neither the query nor a time depends
+    /// on. Memory then follows the problems, even if every call has another alpha.
+    #[inline(always)]
+    fn pack_entries(&mut self, calls: &mut [Gemm], first: usize, plan: &Plan) {
+        let timings = plan.selection.timings.as_deref();
+        vector::vectorised(
+            #[inline(always)]
+            || {
+                for call in calls.iter_mut() {
+                    self.amounts
+                        .push(RecordAmounts { calls: call.count, nanoseconds: call.nanoseconds });
+                    if !plan.needs_kernel && call.kernel.is_some() {
+                        call.kernel = None;
+                    }
+                    for scalar in [&mut call.alpha, &mut call.beta] {
+                        // A result stands for no call, and its scalars tell its problem from others.
+                        if scalar.class() != *scalar
+                            && !plan.needs_scalars
+                            && call.source.kind() != SourceKind::Results
+                            && !timings.is_some_and(|timings| timings.has_scalar(*scalar))
+                        {
+                            *scalar = scalar.class();
+                        }
+                    }
+                }
+                self.push_keys(calls, &WholeCall, plan);
+                self.apply_conditions(calls, first, plan);
+                self.assign_to_partitions(calls, first, plan);
+            },
+        );
+    }
+
+    /// Packs each call as the row that shows it.
+    #[inline(always)]
+    fn pack_rows(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
+        let (buckets, mut rounded) = (&plan.selection.buckets, std::mem::take(&mut self.rounded));
         if !buckets.is_empty() {
-            rounded.clone_from(&pending);
+            calls.clone_into(&mut rounded);
             rounded.iter_mut().for_each(|call| buckets.round(call));
         }
-        let shown = if buckets.is_empty() { &pending } else { &rounded };
+        let shown = if buckets.is_empty() { calls } else { &rounded };
         vector::vectorised(
             #[inline(always)]
             || {
                 match &plan.selection.identity {
-                    RowIdentity::Cells => self.push_keys(shown, &plan.packing, plan),
-                    RowIdentity::Record => self.push_keys(shown, &WholeCall, plan),
                     RowIdentity::Fitted(fit) => self.push_fitted(shown, fit.as_ref(), plan),
+                    RowIdentity::Cells | RowIdentity::Record => {
+                        self.push_keys(shown, &plan.packing, plan)
+                    }
                 }
-                if plan.needs_end_of_input {
-                    self.push_costs(&pending, first, plan);
+                if let Some(ranking) =
+                    plan.selection.ranking.filter(|it| it.column.row_value().is_none())
+                {
+                    self.push_sort_cells(ranking.column, shown, first, plan);
                 }
-                if plan.selection.ranking.is_some_and(|it| it.column.row_value().is_none()) {
-                    self.push_sort_cells(shown, first, plan);
-                }
-                self.apply_conditions(&pending, first, plan);
+                self.apply_conditions(calls, first, plan);
                 self.assign_to_partitions(shown, first, plan);
             },
         );
         if plan.needs_owners && !plan.keys_give_shapes {
-            self.shapes.extend(pending.iter().map(Shape::of));
+            self.shapes.extend(calls.iter().map(Shape::of));
         }
-        if plan.sums_every_time || plan.timings().is_some() {
-            self.prepare_times(&pending, first, plan);
-        }
-        pending.clear();
-        (self.pending, self.rounded) = (pending, rounded);
+        self.rounded = rounded;
     }
 
     /// Starts loading what the tally reads of a call, which a large chunk has pushed out of the cache.
@@ -174,8 +199,8 @@ impl ChunkCalls {
     pub(super) fn prefetch(&self, handle: usize) {
         vector::prefetch(&self.heads, handle);
         vector::prefetch(&self.info, handle);
-        if handle < self.costs.len() {
-            vector::prefetch(&self.costs, handle);
+        if handle < self.amounts.len() {
+            vector::prefetch(&self.amounts, handle);
         }
     }
 
@@ -204,7 +229,7 @@ impl ChunkCalls {
     #[inline(always)]
     pub fn row<'a>(&'a self, handle: u32, line: u64, plan: &'a Plan) -> TallyRow<'a> {
         let (attrs, _) = self.attrs.get(self.info[handle as usize].attrs.index);
-        TallyRow { plan, key: self.key(handle as usize), attrs, values: RowValues::Line(line) }
+        TallyRow { plan, key: self.key(handle as usize), attrs, line, totals: None }
     }
 
     /// The counts of all the chunk's records of a call.
@@ -218,7 +243,7 @@ impl ChunkCalls {
     pub(super) fn counts_of(&self, handle: usize, records: u32) -> Result<CallCounts, Overflow> {
         match self.summed.get(handle) {
             Some(&Some(counts)) => Ok(counts),
-            _ => self.costs[handle].counts(records),
+            _ => self.amounts[handle].counts(records),
         }
     }
 
@@ -228,11 +253,6 @@ impl ChunkCalls {
     }
 }
 
-fn context<'a>(
-    file: Option<FileIndex>,
-    traced_gpu: &'a Option<Gpu>,
-    plan: &'a Plan,
-) -> CallContext<'a> {
-    let gpu = plan.selection.gpu.as_ref().or(traced_gpu.as_ref());
-    CallContext { file, gpu, symbols: plan.symbols() }
+fn context(file: Option<FileIndex>, plan: &Plan) -> CallContext<'_> {
+    CallContext { file, gpu: plan.gpu.as_ref(), symbols: plan.symbols() }
 }

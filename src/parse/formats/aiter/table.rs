@@ -37,12 +37,14 @@ pub struct AiterColumns {
 
 impl AiterColumns {
     /// `None` unless the names, which are in lower case, or the file's name show that it is aiter's.
-    pub fn of(names: &[String], family_of_file: Option<AiterFamily>) -> Option<Self> {
+    pub fn of(names: &[String], path: &str) -> Option<Self> {
         let has = |name: &&str| names.iter().any(|known| known == name);
         let has_only_sizes =
             names.iter().all(|name| matches!(&name[..], "b" | "m" | "n" | "k" | ""));
-        let is_aiters = OWN_COLUMNS.iter().any(|own| own.iter().all(has))
-            || (has_only_sizes && family_of_file.is_some());
+        let family_of_file = AiterFamily::of_file(path);
+        let is_named_so = family_of_file.is_some() || AiterFamily::is_untuned_file(path);
+        let is_aiters =
+            OWN_COLUMNS.iter().any(|own| own.iter().all(has)) || (has_only_sizes && is_named_so);
         let column = |name: &String| match &name[..] {
             "gfx" => Some((AiterColumn::Gfx, "gfx")),
             "cu_num" => Some((AiterColumn::ComputeUnits, "cu_num")),

@@ -85,7 +85,7 @@ fn read_execution(cursor: &mut Cursor<'_>, slots: &mut Vec<Slot>) -> Result<Outc
 
     let mut arguments = Arguments::new(cursor.symbols);
     // The library checks a call before it logs it, so none is doubtful.
-    arguments.is_hand_written = true;
+    arguments.is_never_doubtful = true;
     product.describe(&mut arguments)?;
     attributes::read(attributes, kind == b"gemm_api", &mut arguments, slots)?;
     let mut gemm = arguments.gemm(Source::Onednn, Symbol::MATMUL);

@@ -152,7 +152,7 @@ impl RocblasBenchParser<'_> {
             return Err(Damage::ValueMayBeCut(field));
         }
         self.arguments.apply_defaults(Symbol::F32_R);
-        self.arguments.is_hand_written = !self.provenance.may_be_logged(missing);
+        self.arguments.is_never_doubtful = !self.provenance.may_be_logged(missing);
         let kind = if is_hand_written { RecordKind::hand_written } else { RecordKind::logged };
         let gemm = self.arguments.rocblas_gemm(source, function.api);
         Ok(Outcome::Call { gemm, kind: kind(source), maybe_cut })

@@ -130,7 +130,7 @@ impl<'a> Mapping<'a> {
             return Outcome::Damaged(source, damage);
         }
         // The libraries always write a count, and a person's input for a bench program has none.
-        arguments.is_hand_written = arguments.count.is_none();
+        arguments.is_never_doubtful = arguments.count.is_none();
         let Some((api, precision)) = rocblas else {
             arguments.compute_type.get_or_insert(Symbol::UNKNOWN);
             let kernel = self.kernel.and_then(|name| arguments.symbols.intern_kernel(name));

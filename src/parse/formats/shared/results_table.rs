@@ -2,16 +2,12 @@
 //! repeat, so a line of values may be any distance from its header, and must be read in order.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use bstr::ByteSlice;
 
 use super::results::{header_in, is_values};
-use crate::gemm::Symbols;
-
 use crate::parse::formats::table::lines;
-use crate::parse::sink::SequentialParser;
-use crate::parse::{ParseOptions, ParseStats, Scanner, Sink};
+use crate::parse::{Fed, InputContext, InputKind, InputReader, ParseStats, Scanner, Sink};
 
 pub struct ResultsParser {
     scanner: Scanner,
@@ -24,7 +20,7 @@ pub struct ResultsParser {
 }
 
 impl ResultsParser {
-    pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
+    pub fn new(InputContext { options, symbols, .. }: InputContext) -> Self {
         Self {
             scanner: Scanner::new(options, symbols),
             header: None,
@@ -60,8 +56,12 @@ impl ResultsParser {
     }
 }
 
-impl SequentialParser for ResultsParser {
-    fn feed(&mut self, text: &[u8], range: Range<usize>, sink: &mut dyn Sink) -> ParseStats {
+impl InputReader for ResultsParser {
+    fn kind(&self) -> Option<InputKind> {
+        Some(InputKind::OrderedLog)
+    }
+
+    fn feed(&mut self, text: &[u8], range: Range<usize>, sink: &mut dyn Sink) -> Fed {
         let (mut stats, mut start, mut at) = (ParseStats::default(), range.start, range.start);
         for line in lines(&text[range.clone()]) {
             if let Some(header) = self.shared_header(line) {
@@ -75,10 +75,6 @@ impl SequentialParser for ResultsParser {
             at += line.len();
         }
         self.scanner.scan_after(&mut stats, text, start..range.end, sink);
-        stats
-    }
-
-    fn finish(&mut self, _: &mut dyn Sink) -> Option<ParseStats> {
-        None
+        Fed::Parsed(stats.into())
     }
 }

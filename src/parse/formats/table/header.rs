@@ -3,11 +3,13 @@
 use bstr::ByteSlice;
 
 use super::names::{ColumnRole, NamedRole, is_passed_over_safely, roles_of};
-use crate::gemm::{AiterFamily, Column, Dim, Gemm, Int, Source, Symbol, Symbols, Transpose};
+use crate::gemm::{
+    AiterFamily, Column, Dim, Gemm, Int, Source, SourceKind, Symbol, Symbols, Transpose,
+};
 use crate::parse::damage::{CutCause, MAX_RECORD_BYTES};
 use crate::parse::formats::aiter::{AiterColumns, assume_linear_layer};
 use crate::parse::syntax::{Arguments, Field, value};
-use crate::parse::{Damage, Real, Role, Slot};
+use crate::parse::{Damage, Devices, Real, Role, Slot};
 use crate::text::{CsvRow, excerpt, without_byte_order_mark};
 
 /// A message names at most this many columns, and shows this much of each name.
@@ -21,10 +23,11 @@ pub struct TableHeader {
     roles: Vec<Option<NamedRole>>,
     /// Set for one of aiter's tables, and then used in place of `roles`.
     aiter: Option<AiterColumns>,
+    source: Source,
     is_row_major: bool,
     /// The names of the unknown columns, as a message shows them.
     unknown_names: Vec<String>,
-    /// Whether every named column is one of gemmx's own.
+    /// Whether gemmx could have written it, as a table or as an export.
     pub is_own: bool,
 }
 
@@ -32,6 +35,8 @@ pub struct TableHeader {
 pub struct TableCall {
     pub gemm: Gemm,
     pub total_nanoseconds: Option<u64>,
+    /// The name of the device that the row was timed on.
+    pub device: Option<String>,
 }
 
 impl TableHeader {
@@ -87,6 +92,7 @@ impl TableHeader {
             names,
             roles,
             aiter: None,
+            source: Source::Csv,
             is_row_major: false,
             unknown_names,
             is_own,
@@ -98,28 +104,26 @@ impl TableHeader {
     }
 
     /// Decides whether the table is row-major, from its columns, its file's name and the user's word.
-    pub fn of_input(mut self, family_of_file: Option<AiterFamily>, is_row_major: bool) -> Self {
+    pub fn of_input(mut self, path: &str, is_row_major: bool) -> Self {
         if !self.has_transposes() {
-            self.aiter = AiterColumns::of(&self.names, family_of_file);
+            self.aiter = AiterColumns::of(&self.names, path);
         }
         let is_column_major = self.has(ColumnRole::Api) || self.has(ColumnRole::Label);
-        let is_named_so = family_of_file.is_some() && !self.has_transposes();
+        let is_named_so = AiterFamily::of_file(path).is_some() && !self.has_transposes();
         self.is_row_major = (is_row_major || is_named_so) && !is_column_major;
-        self.is_own &= self.aiter.is_none();
+        if let Some(aiter) = &self.aiter {
+            self.is_own = aiter.source.kind() == SourceKind::LookUps;
+        }
+        self.source = match &self.aiter {
+            Some(aiter) => aiter.source,
+            None if self.has(ColumnRole::Device) && !self.has_count() => Source::TorchBench,
+            None => Source::Csv,
+        };
         self
     }
 
     pub fn source(&self) -> Source {
-        self.aiter.as_ref().map_or(Source::Csv, |aiter| aiter.source)
-    }
-
-    /// Whether it has only sizes, and nothing has said that they are row-major.
-    pub fn may_be_aiters(&self) -> bool {
-        let as_aiters = || AiterColumns::of(&self.names, Some(AiterFamily::Bf16));
-        self.aiter.is_none()
-            && !self.is_row_major
-            && !self.has_transposes()
-            && as_aiters().is_some()
+        self.source
     }
 
     fn has_transposes(&self) -> bool {
@@ -203,7 +207,7 @@ impl TableHeader {
             return Err(Damage::SurplusCells);
         } else if let Some(aiter) = &self.aiter {
             let gemm = aiter.call(cells, has_decimal_commas, symbols)?;
-            return TableCall::new(gemm, None);
+            return TableCall::new(gemm, None, None);
         } else if let Some((_, before)) =
             self.roles.iter().skip(cells.width()).flatten().find(is_needed)
         {
@@ -215,6 +219,7 @@ impl TableHeader {
             api: None,
             label: None,
             kernel: None,
+            device: None,
             time: Int::UNKNOWN,
             total_time: Int::UNKNOWN,
         };
@@ -231,7 +236,7 @@ impl TableHeader {
             }
         }
         row.arguments.check_sizes()?;
-        let mut gemm = row.arguments.gemm(Source::Csv, Symbol::GEMM);
+        let mut gemm = row.arguments.gemm(self.source, Symbol::GEMM);
         (gemm.api, gemm.label, gemm.kernel, gemm.nanoseconds) =
             (row.api, row.label.unwrap_or(gemm.label), row.kernel, row.time);
         if self.is_row_major {
@@ -240,19 +245,24 @@ impl TableHeader {
                 assume_linear_layer(&mut gemm);
             }
         }
-        // Beside an empty `time_us`, a total is gemmx's estimate, and must not pass for a measurement.
-        let is_measured = row.time.get().is_some() || !self.has(ColumnRole::Time);
-        let total_nanoseconds = row.total_time.get().filter(|_| is_measured).map(i64::unsigned_abs);
-        TableCall::new(gemm, total_nanoseconds)
+        // Beside an empty `time_us`, a total is gemmx's estimate, which another GPU may have to replace.
+        let is_estimate = row.time.get().is_none() && self.has(ColumnRole::Time);
+        let total_nanoseconds =
+            if is_estimate { None } else { row.total_time.get().map(i64::unsigned_abs) };
+        TableCall::new(gemm, total_nanoseconds, row.device)
     }
 }
 
 impl TableCall {
-    fn new(gemm: Gemm, total_nanoseconds: Option<u64>) -> Result<Option<Self>, Damage> {
+    fn new(
+        gemm: Gemm,
+        total_nanoseconds: Option<u64>,
+        device: Option<String>,
+    ) -> Result<Option<Self>, Damage> {
         if gemm.has_lost_name() {
             Err(Damage::TooManyNames)
         } else {
-            Ok(Some(Self { gemm, total_nanoseconds }))
+            Ok(Some(Self { gemm, total_nanoseconds, device }))
         }
     }
 }
@@ -275,6 +285,7 @@ struct TableRow<'a> {
     api: Option<Symbol>,
     label: Option<Symbol>,
     kernel: Option<Symbol>,
+    device: Option<String>,
     time: Int,
     total_time: Int,
 }
@@ -303,6 +314,7 @@ impl TableRow<'_> {
                 self.total_time = value::nanoseconds(cell, 1e3, name).unwrap_or(Int::UNKNOWN)
             }
             (ColumnRole::Kernel, _) => self.kernel = symbols.intern_kernel(cell),
+            (ColumnRole::Device, _) => self.device = Some(Devices::printable_name(cell)),
             (ColumnRole::Label, _) => {
                 self.label = Some(value::label(cell, symbols).ok_or_else(|| bad("a name"))?)
             }

@@ -21,15 +21,19 @@ pub fn value_spans(line: &[u8]) -> Vec<Range<usize>> {
     members.into_values().map(span).collect()
 }
 
-/// `None` unless the line is an object of gemmx's own columns, with M, N and K among them. Programs
-/// print other objects with sizes, which are no calls.
-pub fn row(line: &[u8]) -> Option<(TableHeader, CsvRow)> {
+/// `None` unless the line is an object of gemmx's columns, with M, N and K among them. Programs print
+/// other objects with sizes, which are no calls. So it may have keys of the user's own only if it
+/// `follows_row`, or if it has a column whose name hardly anything but gemmx would use.
+pub fn row(line: &[u8], follows_row: bool) -> Option<(TableHeader, CsvRow)> {
+    const TELLING_KEYS: [&str; 5] = ["TransA", "TransB", "api_type", "a_type", "total_flops"];
     let line = without_byte_order_mark(line).trim_ascii();
     if !line.starts_with(b"{") || line.len() > MAX_RECORD_BYTES {
         return None;
     }
     let members: BTreeMap<&str, &RawValue> = serde_json::from_slice(line).ok()?;
-    if !members.keys().all(|&key| Column::find(key).is_some_and(|column| column.name == key)) {
+    let is_column = |key: &str| Column::find(key).is_some_and(|column| column.name == key);
+    let is_own = follows_row || TELLING_KEYS.iter().any(|key| members.contains_key(key));
+    if !is_own && !members.keys().all(|key| is_column(key)) {
         return None;
     }
     let text = |key: &str| {
@@ -49,6 +53,9 @@ pub fn row(line: &[u8]) -> Option<(TableHeader, CsvRow)> {
             _ => String::new(),
         })
     };
-    let header = TableHeader::of(&members.keys().collect(), TableHeader::JSON)?;
+    // The user's own keys become columns with no name, so that `m` or `dtype` cannot replace a column.
+    let names = members.keys().map(|&key| if is_column(key) { key } else { "" });
+    let mut header = TableHeader::of(&names.collect(), TableHeader::JSON)?;
+    header.is_own = members.keys().all(|key| is_column(key));
     Some((header, members.keys().map(cell).collect()))
 }

@@ -12,6 +12,8 @@ pub enum ColumnRole {
     Options,
     Label,
     Kernel,
+    /// The device that timed the row, which the results of `torch-bench` name.
+    Device,
     Time,
     TotalTime,
 }
@@ -57,6 +59,7 @@ fn exact_role(name: &str) -> Option<NamedRole> {
         "time_us" => Some((ColumnRole::Time, "time_us")),
         "total_us" => Some((ColumnRole::TotalTime, "total_us")),
         "kernel" => Some((ColumnRole::Kernel, "kernel")),
+        "timed_on" => Some((ColumnRole::Device, "timed_on")),
         "count" | "counts" => Some((ColumnRole::Field(Field::Count), "count")),
         "input_type" => field("precision"),
         "output_type" => Some((ColumnRole::OutputType, "output_type")),

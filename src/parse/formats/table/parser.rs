@@ -1,19 +1,19 @@
 //! Finds a table's header, and splits the text after it into rows, which may span lines and chunks.
 
 use std::borrow::Cow;
+use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::header::{TableCall, TableHeader, lines};
 use super::json_lines;
 use super::row_layouts::RowLayouts;
-use crate::gemm::{AiterFamily, CallCounts, Source, Symbols};
+use crate::gemm::{CallCounts, Source, Symbols};
 use crate::parse::damage::MAX_RECORD_BYTES;
 use crate::parse::shortcut::count_line_feeds;
-use crate::parse::sink::SequentialParser;
 use crate::parse::{
-    Damage, Notice, NoticeKind, Outcome, ParseOptions, ParseStats, PlainParser, RecordKind,
-    Scanner, Sink,
+    Damage, Fed, InputContext, InputKind, InputReader, Notice, NoticeKind, Outcome, ParseOptions,
+    ParseStats, PlainParser, RecordKind, Scanner, Sink,
 };
 use crate::text::{CsvRow, without_byte_order_mark};
 
@@ -50,7 +50,7 @@ pub fn find_header(
             open_lines.truncate(open_lines.len() - line.len());
             return HeaderSearch::Found(header, at - range.start);
         } else if let Some(header) =
-            json_lines::row(line).map(|(it, _)| it).or_else(|| TableHeader::find(line))
+            json_lines::row(line, false).map(|(it, _)| it).or_else(|| TableHeader::find(line))
         {
             open_lines.clear();
             return HeaderSearch::Found(header, at - range.start);
@@ -70,8 +70,7 @@ pub struct TableParser {
     symbols: Arc<Symbols>,
     header: TableHeader,
     has_count: bool,
-    /// The name of the input, without its folder.
-    file_name: String,
+    input_name: String,
     /// What there is to say of the header, until a row shows that it heads a table.
     notice: Option<Notice>,
     /// The bytes before the header in the first chunk.
@@ -96,28 +95,33 @@ enum RowEnd {
     StrayQuote(usize),
 }
 
-impl SequentialParser for TableParser {
-    fn feed(&mut self, text: &[u8], range: Range<usize>, sink: &mut dyn Sink) -> ParseStats {
-        if self.pending.is_empty() {
-            return self.parse(text, range, false, sink);
+impl InputReader for TableParser {
+    fn kind(&self) -> Option<InputKind> {
+        let table = InputKind::Table { is_own_output: self.header.is_own };
+        Some(if self.has_reached_log { InputKind::OrderedLog } else { table })
+    }
+
+    fn feed(&mut self, text: &[u8], range: Range<usize>, sink: &mut dyn Sink) -> Fed {
+        if self.has_reached_log {
+            return Fed::Log;
+        } else if self.pending.is_empty() {
+            return Fed::Parsed(self.parse(text, range, false, sink).into());
         }
         let len = self.pending.len() + range.len();
         self.pending.extend(&text[range.start..]);
         let joined = std::mem::take(&mut self.pending);
-        self.parse(&joined, 0..len, false, sink)
+        Fed::Parsed(self.parse(&joined, 0..len, false, sink).into())
     }
 
-    fn finish(&mut self, sink: &mut dyn Sink) -> Option<ParseStats> {
-        let pending = std::mem::take(&mut self.pending);
-        (!pending.is_empty()).then(|| self.parse(&pending, 0..pending.len(), true, sink))
-    }
-
-    fn has_reached_log(&self) -> bool {
-        self.has_reached_log
-    }
-
-    fn is_own_output(&self) -> bool {
-        self.header.is_own && !self.has_reached_log
+    fn next_batch(
+        &mut self,
+        has_ended: bool,
+        sink: &mut dyn Sink,
+    ) -> Option<io::Result<ParseStats>> {
+        (has_ended && !self.pending.is_empty()).then(|| {
+            let pending = std::mem::take(&mut self.pending);
+            Ok(self.parse(&pending, 0..pending.len(), true, sink))
+        })
     }
 }
 
@@ -126,27 +130,22 @@ impl TableParser {
         header: TableHeader,
         skipped_bytes: usize,
         header_start: Vec<u8>,
-        path: &str,
-        options: ParseOptions,
-        symbols: Arc<Symbols>,
+        InputContext { name, options, symbols }: InputContext,
     ) -> Self {
-        let (row, layouts, pending, has_reached_log, notice) = Default::default();
-        let file_name = path.rsplit('/').next().unwrap_or(path).to_owned();
-        let header = header.of_input(AiterFamily::of_file(&file_name), options.is_row_major);
-        let has_count = header.has_count();
+        let header = header.of_input(&name, options.is_row_major);
         Self {
             options,
             symbols,
-            has_count,
-            file_name,
-            notice,
+            has_count: header.has_count(),
+            input_name: name,
+            notice: None,
             header,
             skipped_bytes,
             header_start,
-            row,
-            layouts,
-            pending,
-            has_reached_log,
+            row: CsvRow::default(),
+            layouts: RowLayouts::default(),
+            pending: Vec::new(),
+            has_reached_log: false,
         }
     }
 
@@ -206,6 +205,7 @@ impl TableParser {
                         stats.notice(stats.position(at), kind, || message);
                     }
                     call.gemm.detail.chip().into_iter().for_each(|chip| stats.add_chip(chip));
+                    call.device.iter().for_each(|name| stats.traces.devices.add(name));
                     self.pass_on(call, stats.line_feeds, sink);
                 }
                 Err(damage) => stats.record_damage(at, Some(source), damage),
@@ -226,7 +226,9 @@ impl TableParser {
     /// Reads the row that starts with `line` and may go on into `rest`. Returns its length and its
     /// call, or else why it has no end.
     fn read_row(&mut self, line: &[u8], rest: &[u8]) -> Result<(usize, RowOutcome), RowEnd> {
-        if let Some((header, cells)) = json_lines::row(line) {
+        if let Some((header, cells)) =
+            json_lines::row(line, self.header.separator == TableHeader::JSON)
+        {
             self.set_header(header);
             return Ok((line.len(), self.header.call(&cells, &self.symbols)));
         }
@@ -258,14 +260,8 @@ impl TableParser {
     }
 
     fn set_header(&mut self, header: TableHeader) {
-        const MAY_BE_AITERS: &str = "read as column-major, since only aiter's own file names tell that a \
-            table of sizes is row-major; for a table of aiter, give --row-major";
-        let header =
-            header.of_input(AiterFamily::of_file(&self.file_name), self.options.is_row_major);
-        self.notice = match self.file_name.contains("tuned") && header.may_be_aiters() {
-            true => Some(NoticeKind::MayBeRowMajor.saying(MAY_BE_AITERS)),
-            false => header.unread_columns().map(|note| NoticeKind::UnreadColumns.saying(note)),
-        };
+        let header = header.of_input(&self.input_name, self.options.is_row_major);
+        self.notice = header.unread_columns().map(|note| NoticeKind::UnreadColumns.saying(note));
         if !header.is_same_as(&self.header) {
             self.layouts = RowLayouts::default();
         }
@@ -274,7 +270,7 @@ impl TableParser {
 
     fn pass_on(
         &self,
-        TableCall { gemm, total_nanoseconds }: TableCall,
+        TableCall { gemm, total_nanoseconds, .. }: TableCall,
         line: u64,
         sink: &mut dyn Sink,
     ) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::MAX_EVENT_BYTES;
 use super::json::{Fault, Json};
 use super::object::QuoteIndex;
-use crate::parse::cut::last_cut;
+use crate::parse::cut::{last_cut, log_cut};
 use crate::text::without_byte_order_mark;
 
 /// A chunk with no event to end it is cut anyway, once it is this far past the limit on an event.
@@ -70,12 +70,12 @@ fn listed_objects(text: &[u8], range: Range<usize>) -> impl DoubleEndedIterator<
 }
 
 /// A [`FindCut`](crate::input::FindCut) for a trace: the start of the last whole event.
-pub fn trace_cut(text: &[u8], start: usize, searched: usize) -> Option<usize> {
+pub fn trace_cut(text: &[u8], start: usize, searched: usize, _: bool) -> Option<usize> {
     let mut end = text.len();
     let from = searched.saturating_sub(RESCAN_BYTES).max(start);
     let is_whole = |&at: &usize| is_event(&text[at..std::mem::replace(&mut end, at)]) == Ok(true);
     listed_objects(text, from..text.len()).rev().find(is_whole).or_else(|| {
-        // The text is a log after the trace, or else it will be refused.
+        // Such a text is no event, and cutting it anywhere bounds the memory.
         let is_overlong = text.len() - start >= MAX_EVENT_BYTES + OVERSHOOT_BYTES;
         is_overlong.then(|| last_cut(text, start, text.len() - OVERSHOOT_BYTES))?
     })
@@ -83,7 +83,12 @@ pub fn trace_cut(text: &[u8], start: usize, searched: usize) -> Option<usize> {
 
 /// A [`FindCut`](crate::input::FindCut) for the first chunk of an input. That chunk must be long
 /// enough to tell whether the input is a trace, and must then end like any chunk of one.
-pub fn first_chunk_cut(text: &[u8], start: usize, searched: usize) -> Option<usize> {
+pub fn first_chunk_cut(
+    text: &[u8],
+    start: usize,
+    searched: usize,
+    is_paused: bool,
+) -> Option<usize> {
     /// A longer text is tested again only when it has doubled, which keeps the time linear.
     const SHORT_BYTES: usize = 64 << 10;
     // The end of a text, without its start, cannot tell.
@@ -99,8 +104,8 @@ pub fn first_chunk_cut(text: &[u8], start: usize, searched: usize) -> Option<usi
         return None;
     }
     match starts_trace(text) {
-        Ok(true) => trace_cut(text, 0, 0),
+        Ok(true) => trace_cut(text, 0, 0, is_paused),
         Err(Fault::Unfinished) if text.len() < MAX_EVENT_BYTES => None,
-        _ => last_cut(text, 0, 0),
+        _ => log_cut(text, 0, 0, is_paused),
     }
 }

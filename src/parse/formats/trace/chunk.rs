@@ -1,7 +1,6 @@
 //! Scans one chunk of a trace, on any worker, into the items that the reader needs.
 
 use std::ops::Range;
-use std::sync::mpsc::Sender;
 
 use serde_json::Value;
 
@@ -11,22 +10,12 @@ use super::json::{Fault, Gap, Json};
 use super::kernels::KernelNames;
 use super::object::QuoteIndex;
 use super::{Limit, MAX_EVENT_BYTES};
-use crate::gemm::Gemm;
 use crate::parse::shortcut::count_line_feeds;
-use crate::parse::{ChunkPosition, ParseStats, Scanner};
-use crate::text::{printable, without_byte_order_mark};
+use crate::parse::{ChunkPosition, Devices, Scan};
+use crate::text::without_byte_order_mark;
 use crate::vector;
 
-/// A longer name of a GPU is cut short.
-const MAX_DEVICE_BYTES: usize = 80;
-
-/// The duty to scan one chunk of a trace. If it is dropped instead, the chunk counts as empty.
-pub struct TraceChunk {
-    pub(super) reader: Sender<ScannedChunk>,
-    /// An earlier chunk that the reader has emptied, whose memory and kernel names are used again.
-    pub(super) spare: Box<ScannedChunk>,
-}
-
+/// What a scan has found in one chunk. It is used again, with its memory and its kernel names.
 #[derive(Default)]
 pub struct ScannedChunk {
     pub items: Vec<(ChunkPosition, Item)>,
@@ -62,8 +51,8 @@ pub enum Item {
     /// The text from here to the next event was skipped.
     InvalidJson,
     Refusal(Limit),
-    /// Text after the trace, read as a log.
-    Log(Box<(ParseStats, Vec<(Gemm, u64)>)>),
+    /// Text that belongs to no trace, and was skipped.
+    OtherText,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,32 +75,30 @@ struct ChunkScan<'a> {
     has_been_invalid: bool,
 }
 
-impl TraceChunk {
-    /// `log_scanner` reads any text after the trace, such as a log that `cat` has joined to it.
-    pub fn scan(mut self, text: &[u8], range: Range<usize>, log_scanner: &mut Scanner) {
-        let mut kernel_names = std::mem::take(&mut self.spare.kernel_names);
+impl Scan for ScannedChunk {
+    fn run(&mut self, text: &[u8], range: Range<usize>) {
+        let mut kernel_names = std::mem::take(&mut self.kernel_names);
         let mut scan = ChunkScan {
             text,
             start: range.start,
             json: Json { text: &text[..range.end], at: range.start },
             counted: ChunkPosition::default(),
             events: EventReader::new(&mut kernel_names),
-            scanned: *self.spare,
+            scanned: std::mem::take(self),
             has_been_invalid: false,
         };
-        scan.run(log_scanner);
+        scan.run();
         let (end, scanned) = (scan.locate(range.end), scan.scanned);
-        // The reader is gone if it has refused the trace.
-        _ = self.reader.send(ScannedChunk { end, kernel_names, ..scanned });
+        *self = Self { end, kernel_names, ..scanned };
     }
 }
 
 impl ChunkScan<'_> {
-    fn run(&mut self, log_scanner: &mut Scanner) {
+    fn run(&mut self) {
         let mut state = Some(State::Outside);
         while let Some(current) = state.filter(|_| self.json.peek().is_ok()) {
             let next = match current {
-                State::Outside => Ok(self.outside(log_scanner)),
+                State::Outside => Ok(self.outside()),
                 State::Members => self.members(),
                 State::Events => {
                     self.push_at(self.json.at, Item::BeforeEvents);
@@ -130,7 +117,7 @@ impl ChunkScan<'_> {
         }
     }
 
-    fn outside(&mut self, log_scanner: &mut Scanner) -> State {
+    fn outside(&mut self) -> State {
         let (at, rest) = (self.json.at, self.json.rest());
         if is_trace(rest) {
             self.push_at(at, Item::TraceStart);
@@ -141,9 +128,7 @@ impl ChunkScan<'_> {
             return State::Events;
         }
         let (end, state) = self.resumption().unwrap_or((self.json.text.len(), State::Outside));
-        let mut calls = Vec::new();
-        let stats = log_scanner.scan(self.text, at..end, &mut calls);
-        self.push_at(at, Item::Log((stats, calls).into()));
+        self.push_at(at, Item::OtherText);
         self.json.at = end;
         state
     }
@@ -162,7 +147,7 @@ impl ChunkScan<'_> {
                     None
                 }
                 Some(_) => json.value().map(|_| None)?,
-                // Metadata with a stray brace must not be taken for a log, since it may be secret.
+                // A brace that is followed by more members was a stray one.
                 None if json.rest().first().is_some_and(|byte| b"\",]}".contains(byte)) => {
                     return Err(Fault::Invalid);
                 }
@@ -181,7 +166,7 @@ impl ChunkScan<'_> {
     fn devices(&mut self, list: &[u8]) {
         let devices: Vec<Value> = serde_json::from_slice(list).unwrap_or_default();
         for name in devices.iter().filter_map(|device| device["name"].as_str()) {
-            let name = printable(&name.as_bytes()[..name.len().min(MAX_DEVICE_BYTES)]);
+            let name = Devices::printable_name(name.as_bytes());
             self.scanned.items.push((self.counted, Item::Device(name)));
         }
     }

@@ -1,7 +1,7 @@
 //! The Chrome traces of PyTorch's profiler. A call is a GEMM operator, with its kernels' time.
 //!
 //! An operator and its kernels may be the whole file apart, so reading has two steps. The workers
-//! turn each [chunk](TraceChunk) into the few events that matter, in parallel. The [`TraceReader`]
+//! turn each chunk into the few events that matter, in parallel. The [`TraceReader`]
 //! takes those in order, joins kernels to operators, and gives the calls when the trace has ended.
 
 mod arguments;
@@ -19,8 +19,7 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
-pub use boundaries::{first_chunk_cut, is_trace, trace_cut};
-pub use chunk::TraceChunk;
+pub use boundaries::{first_chunk_cut, is_trace};
 pub use reader::TraceReader;
 
 use crate::text::units::grouped;
@@ -28,7 +27,7 @@ use crate::text::units::grouped;
 const MAX_NESTING: usize = 1000;
 const MAX_EVENT_BYTES: usize = 16 << 20;
 /// Each waits in memory until its trace ends. A trace with this many has tens of gigabytes.
-const MAX_OPERATORS: usize = 2_000_000;
+const MAX_OPERATORS: usize = if cfg!(test) { 2_000 } else { 2_000_000 };
 
 /// A limit that a trace has passed. The rest of its input is not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,16 +1,21 @@
 //! Takes the scanned chunks of one input in order, and passes on the calls of each trace in it.
 
+use std::any::Any;
 use std::collections::VecDeque;
-use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::ops::Range;
 use std::{io, vec};
 
+use super::boundaries::trace_cut;
 use super::calls::{TracedCall, calls};
-use super::chunk::{Item, ScannedChunk, TraceChunk};
+use super::chunk::{Item, ScannedChunk};
 use super::events::{Event, Launch};
 use super::join::Join;
-use crate::gemm::{Gemm, Source, Symbols};
-use crate::parse::{ChunkPosition, Damage, Devices, ParseOptions, ParseStats, RecordKind, Sink};
+use crate::gemm::Source;
+use crate::input::FindCut;
+use crate::parse::{
+    ChunkPosition, Damage, Devices, Fed, InputContext, InputKind, InputReader, ParseStats,
+    RecordKind, Scan, Sink,
+};
 
 /// The calls of a trace are passed on this many at a time, which bounds the size of a batch.
 const BATCH_CALLS: usize = 4096;
@@ -18,15 +23,14 @@ const BATCH_CALLS: usize = 4096;
 /// All its positions count from the start of the input, since a call is passed on long after its
 /// line. It therefore holds back the input's bytes and line feeds until everything else is out.
 pub struct TraceReader {
-    options: ParseOptions,
-    symbols: Arc<Symbols>,
-    /// The chunks that are being scanned, in input order.
-    scans: VecDeque<Receiver<ScannedChunk>>,
+    input: InputContext,
     /// Emptied chunks, for the next scans to fill.
     spares: Vec<ScannedChunk>,
     /// Where the next scanned chunk starts.
     position: ChunkPosition,
     trace: Option<OpenTrace>,
+    /// Whether the text since the last trace has been reported as none of a trace.
+    is_in_other_text: bool,
     ready: VecDeque<Output>,
     has_ended: bool,
 }
@@ -43,66 +47,69 @@ struct OpenTrace {
 }
 
 enum Output {
-    Stats(Box<ParseStats>, Vec<(Gemm, u64)>),
+    Stats(Box<ParseStats>),
     Calls(vec::IntoIter<TracedCall>),
     Refusal(io::Error),
 }
 
-impl TraceReader {
-    pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
-        let (scans, spares, position, trace, ready, has_ended) = Default::default();
-        Self { options, symbols, scans, spares, position, trace, ready, has_ended }
+impl InputReader for TraceReader {
+    fn kind(&self) -> Option<InputKind> {
+        Some(InputKind::Trace)
     }
 
-    /// Reserves the place of the input's next chunk.
-    pub fn next_chunk(&mut self) -> TraceChunk {
-        let (reader, scan) = mpsc::channel();
-        self.scans.push_back(scan);
-        let spare = self.spares.pop().unwrap_or_default().into();
-        TraceChunk { reader, spare }
+    fn find_cut(&self) -> FindCut {
+        trace_cut
     }
 
-    /// Passes on the next batch that is ready. Once the input `has_ended`, it waits for the chunks
-    /// that are being scanned, and `None` means that all is out. An error ends the input.
-    pub fn next_batch(
+    fn feed(&mut self, _: &[u8], _: Range<usize>, _: &mut dyn Sink) -> Fed {
+        Fed::Scan(Box::new(self.spares.pop().unwrap_or_default()))
+    }
+
+    fn take(&mut self, scan: Box<dyn Scan>) {
+        if let Ok(mut scanned) = (scan as Box<dyn Any>).downcast::<ScannedChunk>()
+            && !self.has_ended
+        {
+            self.add(&mut scanned);
+            scanned.clear();
+            self.spares.push(*scanned);
+        }
+    }
+
+    fn next_batch(
         &mut self,
         has_ended: bool,
         sink: &mut dyn Sink,
     ) -> Option<io::Result<ParseStats>> {
-        while self.ready.is_empty() && !self.has_ended {
-            let mut scanned = match self.scans.front() {
-                Some(scan) if has_ended => scan.recv().unwrap_or_default(),
-                Some(scan) => match scan.try_recv() {
-                    Err(TryRecvError::Empty) => return None,
-                    scanned => scanned.unwrap_or_default(),
-                },
-                None if has_ended => {
-                    self.end_input();
-                    break;
-                }
-                None => return None,
-            };
-            self.scans.pop_front();
-            self.add(&mut scanned);
-            scanned.clear();
-            self.spares.push(scanned);
+        if has_ended && !self.has_ended {
+            self.end_input();
         }
         Some(match self.ready.pop_front()? {
-            Output::Stats(stats, calls) => {
-                calls.iter().for_each(|(call, line)| _ = sink.call(call, *line));
-                Ok(*stats)
-            }
+            Output::Stats(stats) => Ok(*stats),
             Output::Calls(calls) => Ok(self.pass_on(calls, sink)),
             Output::Refusal(error) => Err(error),
         })
+    }
+}
+
+impl TraceReader {
+    pub fn new(input: InputContext) -> Self {
+        Self {
+            input,
+            spares: Vec::new(),
+            position: ChunkPosition::default(),
+            trace: None,
+            is_in_other_text: false,
+            ready: VecDeque::new(),
+            has_ended: false,
+        }
     }
 
     fn pass_on(&mut self, mut calls: vec::IntoIter<TracedCall>, sink: &mut dyn Sink) -> ParseStats {
         let mut stats = ParseStats::default();
         for call in calls.by_ref().take(BATCH_CALLS) {
-            if !self.options.sources.has(Source::PytorchTrace) {
+            if !self.input.options.sources.has(Source::PytorchTrace) {
                 stats.record(RecordKind::EXCLUDED);
-            } else if let Some(gemm) = call.gemm(&self.symbols) {
+            } else if let Some(gemm) = call.gemm(&self.input.symbols) {
                 stats.record(RecordKind::logged(Source::PytorchTrace));
                 sink.call(&gemm, call.line);
             }
@@ -118,13 +125,17 @@ impl TraceReader {
         let mut launches_start = 0;
         for (at, item) in items.drain(..) {
             let at = self.position.then(at);
-            if matches!(item, Item::TraceStart | Item::Log(_)) {
+            if matches!(item, Item::TraceStart | Item::OtherText) {
                 self.end_trace(at);
             }
-            if let Item::Log(log) = item {
-                let (stats, mut calls) = *log;
-                calls.iter_mut().for_each(|(_, line)| *line += at.line);
-                self.ready.push_back(Output::Stats(stats.moved_to(at).into(), calls));
+            let was_in_other_text =
+                std::mem::replace(&mut self.is_in_other_text, matches!(item, Item::OtherText));
+            if self.is_in_other_text {
+                if !was_in_other_text {
+                    let mut stats = ParseStats::default();
+                    stats.record_damage_at(at, None, Damage::TextAfterTrace);
+                    self.ready.push_back(Output::Stats(stats.into()));
+                }
                 continue;
             }
             let lacks_start = self.trace.is_none() && !matches!(item, Item::TraceStart);
@@ -142,7 +153,7 @@ impl TraceReader {
                 let error = io::Error::other(format!("line {}: {limit}", at.line + 1));
                 self.ready.push_back(Output::Refusal(error));
                 (self.trace, self.has_ended) = (None, true);
-                return self.scans.clear();
+                return;
             }
         }
         self.trace.iter_mut().for_each(|trace| trace.join.has_operators |= has_operators);
@@ -164,9 +175,8 @@ impl TraceReader {
         if !is_list_closed || is_in_object {
             stats.record_damage_at(at, Some(Source::PytorchTrace), Damage::TraceCutShort);
         }
-        // The summary goes first, since the estimates of the calls need its GPU.
-        if self.options.sources.has(Source::PytorchTrace) {
-            self.ready.push_back(Output::Stats(stats.into(), Vec::new()));
+        if self.input.options.sources.has(Source::PytorchTrace) {
+            self.ready.push_back(Output::Stats(stats.into()));
         }
         self.ready.push_back(Output::Calls(calls.into_iter()));
     }
@@ -175,7 +185,7 @@ impl TraceReader {
         self.end_trace(self.position);
         let mut stats = ParseStats::default();
         (stats.line_feeds, stats.bytes) = (self.position.line, self.position.byte);
-        self.ready.push_back(Output::Stats(stats.into(), Vec::new()));
+        self.ready.push_back(Output::Stats(stats.into()));
         self.has_ended = true;
     }
 }
@@ -200,7 +210,7 @@ impl OpenTrace {
             | Item::BeforeEvents
             | Item::TraceStart
             | Item::UnreadLaunches(_)
-            | Item::Log(_) => {}
+            | Item::OtherText => {}
         }
         Ok(())
     }

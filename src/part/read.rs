@@ -1,26 +1,21 @@
 //! Reads one part, line by line.
 
-use super::ROW_COLUMNS;
 use super::error::PartError;
-use crate::gemm::{Source, Sources};
+use super::row::ROW_COLUMNS;
+use crate::gemm::{Sources, Timer};
 use crate::input::Shard;
-use crate::parse::{KernelTime, ParseStats, SavedKind, SavedWarning, TraceSummary, UnsizedCause};
+use crate::parse::{
+    KernelTime, PART_MAGIC, ParseStats, SavedKind, SavedWarning, TraceSummary, UnsizedCause,
+};
 use crate::text::{printable, without_byte_order_mark};
 
-pub const MAGIC: &str = "gemmx-part ";
-/// It ends the fingerprint of a shard that was given this flag, which all shards must agree on.
+/// It ends the fingerprint of a shard that read its tables as row-major, as all or none of them must.
 pub const ROW_MAJOR_MARK: &str = " --row-major";
-/// Version 2 adds sources, kernels, details and total times, doubtful calls and notices. A part that
-/// has none of those is written as version 1, which older releases can merge.
+/// Every version that can be read. The last is the one that is written. Version 2 only adds to version 1.
 pub const VERSIONS: [&str; 2] = ["1", "2"];
 
 pub fn starts_part(text: &[u8]) -> bool {
-    without_byte_order_mark(text).starts_with(MAGIC.as_bytes())
-}
-
-/// Whether `text`, a whole file, could be a part that a killed shard cut off inside [`MAGIC`].
-pub fn is_stub(text: &[u8]) -> bool {
-    MAGIC.as_bytes().starts_with(text)
+    without_byte_order_mark(text).starts_with(PART_MAGIC.as_bytes())
 }
 
 /// Everything in a part except its rows.
@@ -49,7 +44,8 @@ pub enum PartLine<'a> {
 
 impl PartReader {
     pub fn new(first_line: &[u8]) -> Result<Self, PartError> {
-        let version = first_line.strip_prefix(MAGIC.as_bytes()).ok_or(PartError::TextAfterEnd)?;
+        let version =
+            first_line.strip_prefix(PART_MAGIC.as_bytes()).ok_or(PartError::TextAfterEnd)?;
         if !VERSIONS.map(str::as_bytes).contains(&version) {
             return Err(PartError::Version(printable(&version[..version.len().min(20)])));
         }
@@ -71,7 +67,7 @@ impl PartReader {
                 let is_whole = sum == format!("{:08x}", self.checksum.sum());
                 return if is_whole { Ok(PartLine::End) } else { Err(PartError::Checksum) };
             }
-            _ if line.starts_with(MAGIC.as_bytes()) => return Err(PartError::Cut),
+            _ if line.starts_with(PART_MAGIC.as_bytes()) => return Err(PartError::Cut),
             (key, rest) => {
                 self.read_summary(key, rest, sources).ok_or(PartError::BadLine)?;
                 PartLine::Summary
@@ -104,7 +100,7 @@ impl PartReader {
             }
             "traces" | "gpu" | "unsized" => {
                 let mut left_out = TraceSummary::default();
-                let is_read = sources.has(Source::PytorchTrace);
+                let is_read = sources.iter().any(|it| it.spec().timer == Some(Timer::NamedDevice));
                 let traces = if is_read { &mut summary.stats.traces } else { &mut left_out };
                 match (key, &rest.split(' ').collect::<Vec<_>>()[..]) {
                     ("traces", _) => traces.count = rest.parse().ok()?,

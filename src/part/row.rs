@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use crate::gemm::{
-    CallCounts, Dims, Fp8, Gemm, Int, OptionKey, Options, Scalar, Source, SourceDetail, Symbol,
-    Symbols, Validity,
+    CallCounts, Dims, Fp8, Gemm, Int, Options, Scalar, Source, SourceDetail, Symbol, Symbols,
+    Validity,
 };
 use crate::parse;
 
@@ -29,14 +29,6 @@ pub struct PartRow {
 }
 
 impl PartRow {
-    pub fn needs_version_2(&self) -> bool {
-        let has_table_time = self.counts.timed_calls > 0 && self.call.source == Source::Csv;
-        has_table_time
-            || self.call.kernel.is_some()
-            || self.call.detail != SourceDetail::None
-            || self.call.options.has(OptionKey::Groups)
-    }
-
     pub fn write(&self, symbols: &Symbols, text: &mut Vec<u8>) {
         let CallCounts { records, calls, timed_calls, own_nanoseconds } = self.counts;
         for sum in [records.into(), calls, timed_calls, own_nanoseconds] {

@@ -1,4 +1,4 @@
-//! The keys of a partition's rows, and a hash index over them.
+//! The keys of a set of rows, and a hash index over them.
 //!
 //! A general hash set is too slow here: with millions of keys, each lookup misses the cache and the
 //! TLB twice. This one lives in huge pages, and lets its caller prefetch both loads.

@@ -1,6 +1,7 @@
 //! Sums parts in any order, and checks that together they make one complete run.
 
 use std::cmp::Reverse;
+use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,11 +11,13 @@ use indexmap::IndexMap;
 
 use super::error::PartError;
 use super::read::{PartLine, PartReader};
-use super::{MergeError, PartRow, PartSummary, ROW_MAJOR_MARK, row};
-use crate::gemm::{CallCounts, Symbols};
+use super::row::{self, PartRow};
+use super::{MergeError, PartSummary};
+use crate::gemm::{CallCounts, Sources, Symbols};
 use crate::input::Shard;
-use crate::parse::sink::SequentialParser;
-use crate::parse::{NoticeKind, ParseOptions, ParseStats, RecordKind, SavedKind, Sink};
+use crate::parse::{
+    Fed, InputKind, InputReader, NoticeKind, ParseStats, RecordKind, SavedKind, Sink,
+};
 use crate::text::without_byte_order_mark;
 
 /// How many merged rows one call of [`Merge::next_rows`] passes to the sink.
@@ -22,7 +25,8 @@ const ROWS_PER_BATCH: usize = 4096;
 
 #[derive(Default)]
 pub struct Merge {
-    options: ParseOptions,
+    /// The sources whose records are passed on.
+    sources: Sources,
     symbols: Arc<Symbols>,
     /// The first input that held a part, the first that held other text, and the first empty one.
     first_part: Option<String>,
@@ -53,8 +57,12 @@ enum State {
 }
 
 /// An input may hold any number of parts.
-impl SequentialParser for Merge {
-    fn feed(&mut self, text: &[u8], range: Range<usize>, _: &mut dyn Sink) -> ParseStats {
+impl InputReader for Merge {
+    fn kind(&self) -> Option<InputKind> {
+        Some(InputKind::Part)
+    }
+
+    fn feed(&mut self, text: &[u8], range: Range<usize>, _: &mut dyn Sink) -> Fed {
         for line in text[range].lines_with_terminator() {
             if matches!(self.state, State::Failed) {
                 break;
@@ -65,11 +73,11 @@ impl SequentialParser for Merge {
                 self.fail(cause);
             }
         }
-        ParseStats::default()
+        Fed::Parsed(Box::default())
     }
 
-    fn finish(&mut self, _: &mut dyn Sink) -> Option<ParseStats> {
-        if matches!(self.state, State::InPart(_)) {
+    fn next_batch(&mut self, has_ended: bool, _: &mut dyn Sink) -> Option<io::Result<ParseStats>> {
+        if has_ended && matches!(self.state, State::InPart(_)) {
             self.fail(PartError::Cut);
         }
         None
@@ -77,8 +85,8 @@ impl SequentialParser for Merge {
 }
 
 impl Merge {
-    pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
-        Self { options, symbols, ..Self::default() }
+    pub fn new(sources: Sources, symbols: Arc<Symbols>) -> Self {
+        Self { sources, symbols, ..Self::default() }
     }
 
     /// Must be called for every input of the run, since parts cannot be mixed with other input.
@@ -89,16 +97,20 @@ impl Merge {
         is_empty: bool,
     ) -> Result<(), MergeError> {
         (self.file, self.line, self.state) = (name.into(), 0, State::BetweenParts);
-        let first = match self.options.needs_logs_for {
-            Some(what) if is_part => return Err(MergeError::NeedsLogs(name.into(), what)),
-            None if is_part => &mut self.first_part,
-            _ if is_empty => &mut self.first_empty,
+        let first = match (is_part, is_empty) {
+            (true, _) => &mut self.first_part,
+            (_, true) => &mut self.first_empty,
             _ => &mut self.first_other,
         };
         first.get_or_insert_with(|| name.into());
         let mixed =
             self.first_part.clone().and_then(|part| Some((part, self.first_other.clone()?)));
         mixed.map_or(Ok(()), |(part, other)| Err(MergeError::Mixed { part, other }))
+    }
+
+    /// A valid part and the name of its input, until the merge has begun.
+    pub fn any_part(&self) -> Option<&(String, PartSummary)> {
+        self.parts.first()
     }
 
     /// Call repeatedly after the last input, until it returns `None`. The first call checks all
@@ -122,7 +134,7 @@ impl Merge {
             }
             return Ok(());
         };
-        match reader.read(line, self.options.sources)? {
+        match reader.read(line, self.sources)? {
             PartLine::Summary => {}
             PartLine::Row(row) => {
                 let position = (reader.summary.shard.index, self.line);
@@ -172,7 +184,7 @@ impl Merge {
             return Err(std::mem::take(&mut self.errors));
         }
         let mut rows: Vec<_> = std::mem::take(&mut self.rows).into_values().collect();
-        rows.retain(|(_, row)| self.options.sources.has(row.call.source));
+        rows.retain(|(_, row)| self.sources.has(row.call.source));
         rows.sort_by_cached_key(|&(first, _)| first);
         let mut all = ParseStats::default();
         rows.iter().filter_map(|(_, row)| row.call.detail.chip()).for_each(|it| all.add_chip(it));
@@ -194,8 +206,8 @@ impl Merge {
     /// Rejects every part that is not from the run with the most parts.
     fn reject_foreign_parts(&mut self) {
         let run_of = |summary: &PartSummary| {
-            let flag = if summary.reads_leading_counts { "" } else { " --no-leading-counts" };
-            format!("shards={} {}{flag}", summary.shard.count, summary.fingerprint)
+            let mark = if summary.reads_leading_counts { "" } else { " leading-counts=false" };
+            format!("shards={} {}{mark}", summary.shard.count, summary.fingerprint)
         };
         let mut runs = IndexMap::new();
         for (file, summary) in &self.parts {
@@ -212,15 +224,7 @@ impl Merge {
     }
 
     fn check_shards(&mut self) {
-        let Some((file, first)) = self.parts.first() else { return };
-        if first.reads_leading_counts && !self.options.reads_leading_counts {
-            let what = "--no-leading-counts, which its shard was not given,";
-            self.errors.push(MergeError::NeedsLogs(file.clone(), what));
-        }
-        if self.options.is_row_major && !first.fingerprint.ends_with(ROW_MAJOR_MARK) {
-            let what = "--row-major, which its shard was not given,";
-            self.errors.push(MergeError::NeedsLogs(file.clone(), what));
-        }
+        let Some((_, first)) = self.parts.first() else { return };
         for [(a, earlier), (b, later)] in self.parts.array_windows() {
             if earlier.shard == later.shard {
                 self.errors.push(MergeError::Repeated(later.shard, a.clone(), b.clone()));

@@ -2,18 +2,19 @@
 //!
 //! A part holds the unfiltered counts of each distinct record, in order of first appearance. A
 //! tally of the parts' rows in shard order therefore equals a tally of the logs. Users keep these
-//! files: `docs/clusters.md` describes the format, and any change to it needs a new version, while
+//! files: `docs/architecture.md` describes the format, and any change to it needs a new version, while
 //! the old one must stay readable.
 
 mod error;
 mod merge;
 mod read;
 mod row;
+mod write;
 
 pub use error::MergeError;
 pub use merge::Merge;
-pub use read::{MAGIC, PartSummary, ROW_MAJOR_MARK, VERSIONS, is_stub, starts_part};
-pub use row::{PartRow, ROW_COLUMNS};
+pub use read::{PartSummary, ROW_MAJOR_MARK, starts_part};
+pub use write::write_part;
 
 #[cfg(any(test, feature = "internals"))]
-pub use row::{read_call, read_sums};
+pub use row::{PartRow, read_call, read_sums};

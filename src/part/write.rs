@@ -5,28 +5,24 @@ use std::ops::Range;
 
 use rayon::ThreadPool;
 
-use super::format::write_in_blocks;
-use crate::gemm::Source;
-use crate::parse::part::{MAGIC, PartRow, PartSummary, ROW_COLUMNS, VERSIONS};
-use crate::parse::{KernelTime, SavedWarning};
-use crate::tally::{Table, TallyRow};
+use super::PartSummary;
+use super::read::VERSIONS;
+use super::row::{PartRow, ROW_COLUMNS};
+use crate::gemm::Symbols;
+use crate::output::write_in_blocks;
+use crate::parse::{KernelTime, PART_MAGIC, SavedWarning};
+use crate::tally::{Entry, Ledger};
 
-/// `table` must come from [`Selection::records`](crate::tally::Selection::records).
 pub fn write_part(
     summary: &PartSummary,
-    table: &Table,
+    ledger: &Ledger,
+    symbols: &Symbols,
     pool: &ThreadPool,
     output: &mut impl Write,
 ) -> io::Result<()> {
     let (mut text, mut checksum) = (Vec::new(), flate2::Crc::new());
-    let traces = &summary.stats.traces;
-    let may_have_new_fields = [Source::Csv, Source::Tunableop, Source::TunableopResult]
-        .into_iter()
-        .any(|source| summary.stats.records_of(source) > 0);
-    let needs_version_2 = summary.stats.needs_version_2()
-        || (may_have_new_fields
-            && table.rows().filter_map(part_row).any(|row| row.needs_version_2()));
-    writeln!(text, "{MAGIC}{}\nshard {}", VERSIONS[usize::from(needs_version_2)], summary.shard)?;
+    let ([.., version], traces) = (VERSIONS, &summary.stats.traces);
+    writeln!(text, "{PART_MAGIC}{version}\nshard {}", summary.shard)?;
     writeln!(text, "fingerprint {}", summary.fingerprint)?;
     writeln!(text, "leading-counts {}", summary.reads_leading_counts)?;
     writeln!(text, "bytes {}", summary.stats.bytes)?;
@@ -53,17 +49,13 @@ pub fn write_part(
     emit(&text)?;
     let render = |rows: Range<usize>| {
         let mut text = Vec::new();
-        for row in rows.filter_map(|index| part_row(table.row(index))) {
+        for Entry { call, counts, .. } in rows.map(|index| ledger.entry(index)) {
             text.extend_from_slice(b"row");
-            row.write(&table.selection().symbols, &mut text);
+            PartRow { call, counts }.write(symbols, &mut text);
             text.push(b'\n');
         }
         text
     };
-    write_in_blocks(table.len(), pool, render, emit)?;
+    write_in_blocks(ledger.len(), pool, render, emit)?;
     output.write_all(format!("end {:08x}\n", checksum.sum()).as_bytes())
-}
-
-fn part_row(row: TallyRow<'_>) -> Option<PartRow> {
-    Some(PartRow { call: row.call()?, counts: row.sums()?.counts })
 }

@@ -1,0 +1,165 @@
+//! What a file holds, which decides whether a directory or a tar archive has it read, and when.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use super::RecordReader;
+use super::reader::read_stage;
+use crate::gemm::SourceKind;
+use crate::input::{self, ArchiveDamage, Buffer, Origin};
+use crate::output::is_export;
+use crate::parse::{InputKind, NoticeKind, ParseOptions, ParseStats, Scanner};
+use crate::pipeline::Router;
+
+/// More than the longest header or command that gemmx writes. This much tells most files' roles.
+const SHORT_HEAD_BYTES: u64 = 1024;
+/// How much of a file in a directory is read at first. The rest is read only if its role matters.
+const LISTED_HEAD_BYTES: u64 = 64 << 10;
+
+/// Logs, traces and look-ups come from a job. The next three are made from those, and each may repeat
+/// any before it, so a directory has only the first kind read that it holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Log,
+    Trace,
+    LookUps,
+    Part,
+    Table {
+        is_own_output: bool,
+    },
+    Export,
+    /// The start of the file holds no record, but the rest may.
+    Unknown,
+    NoRecords,
+}
+
+impl Role {
+    pub fn is_from_job(self) -> bool {
+        self <= Self::LookUps
+    }
+
+    /// Why a file of this role is skipped if `first` is the first role in its directory.
+    pub fn reason_to_skip(self, first: Self) -> Option<&'static str> {
+        match (self, first) {
+            (Self::Part, Self::Part) | (Self::Table { .. }, Self::Table { .. }) => None,
+            (Self::Export, Self::Export) => None,
+            (Self::Part, _) => Some(
+                "partial results are merged only if they are named, or alone in their directory",
+            ),
+            (Self::Table { is_own_output: false }, _) => {
+                Some("it is a table, which may repeat the files beside it; name it to add it in")
+            }
+            (Self::Table { .. } | Self::Export, _) => {
+                Some("it is gemmx's own output; name it to add it in")
+            }
+            (Self::NoRecords, Self::Part) => {
+                Some("it stands among partial results, and holds no GEMM")
+            }
+            _ => None,
+        }
+    }
+
+    /// The role by the start of a file. An unreadable one is left to the run, which reports it.
+    pub fn of_file(origin: &Origin) -> Self {
+        let role = input::open(origin)
+            .and_then(|mut text| Self::read(origin, &mut text, LISTED_HEAD_BYTES));
+        role.map_or(Self::Unknown, |(role, _)| role)
+    }
+
+    /// Reads `text` until it shows its role, up to `max_bytes`. Returns what it has read too.
+    pub fn read(
+        origin: &Origin,
+        text: &mut impl Read,
+        max_bytes: u64,
+    ) -> io::Result<(Self, Vec<u8>)> {
+        let (mut head, mut wanted) = (Vec::new(), SHORT_HEAD_BYTES);
+        loop {
+            let has_ended = match text.take(wanted - head.len() as u64).read_to_end(&mut head) {
+                Ok(_) => (head.len() as u64) < wanted,
+                // The text so far is valid, and an archive repeats its damage to the next read.
+                Err(error) if ArchiveDamage::is_cause_of(&error) => true,
+                Err(error) => return Err(error),
+            };
+            match Self::of_head(origin, &head, has_ended) {
+                Self::Unknown if has_ended && !input::is_tar(&head) => {
+                    return Ok((Self::NoRecords, head));
+                }
+                Self::Unknown if !has_ended && wanted < max_bytes => {
+                    wanted = max_bytes.min(8 * wanted)
+                }
+                role => return Ok((role, head)),
+            }
+        }
+    }
+
+    fn of_head(origin: &Origin, head: &[u8], is_whole: bool) -> Self {
+        if input::is_tar(head) {
+            return Self::Unknown;
+        }
+        let (options, symbols, mut calls) = (ParseOptions::default(), Arc::default(), Vec::new());
+        let mut router = Router::new(options, Arc::clone(&symbols), None);
+        router.start_input(origin.to_string(), 0);
+        let last_line_end = if is_whole { None } else { head.rfind_byteset(b"\r\n") };
+        let lines = last_line_end.map_or(head, |end| &head[..=end]);
+        let stats = router.feed(lines, 0..lines.len(), &mut calls).map_or_else(
+            |_| ParseStats::default(),
+            |routed| {
+                routed.scan(lines, 0..lines.len(), &mut Scanner::new(options, symbols), &mut calls)
+            },
+        );
+        let first_call = calls.first().filter(|&&(_, line)| line == 0).map(|(call, _)| call);
+        let has_misplaced_part =
+            stats.notices.iter().any(|(_, it)| it.kind == NoticeKind::MisplacedPart);
+        match router.kind() {
+            Some(InputKind::Part) => Self::Part,
+            Some(InputKind::Trace) => Self::Trace,
+            Some(InputKind::Table { is_own_output }) if !calls.is_empty() => {
+                Self::Table { is_own_output }
+            }
+            // PyTorch's own file has the same lines as the export for TunableOp.
+            _ if calls.first().is_some_and(|(it, _)| it.source.kind() == SourceKind::LookUps) => {
+                Self::LookUps
+            }
+            _ if is_export(head, first_call) => Self::Export,
+            _ if !calls.is_empty() => Self::Log,
+            _ if has_misplaced_part => Self::Part,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// Settles [`Role::Unknown`] by reading up to the first record. An unreadable file stays unknown.
+    pub fn of_whole_file(origin: &Origin) -> Self {
+        match has_chunk(origin, |stats| stats.records() > 0 || stats.traces.count > 0) {
+            Some(true) => Self::Log,
+            Some(false) => Self::NoRecords,
+            None => Self::Unknown,
+        }
+    }
+}
+
+pub fn can_be_split(origin: &Origin) -> bool {
+    let mut stage = read_stage(vec![origin.clone().into()], 16 << 10, Arc::default());
+    let mut buffer = Buffer::default();
+    while matches!(stage.read(&mut buffer, &mut Vec::new()), Ok(Some(_)))
+        && stage.router.kind().is_none()
+    {}
+    stage.router.kind().is_none_or(|kind| kind == InputKind::Log)
+}
+
+/// Whether a file holds any record, even a damaged one. An unreadable file is assumed to.
+pub fn holds_records(origin: &Origin) -> bool {
+    has_chunk(origin, |stats| !stats.is_only_text()).unwrap_or(true)
+}
+
+/// `None` if the file cannot be read as far as such a chunk.
+fn has_chunk(origin: &Origin, is_wanted: impl Fn(&ParseStats) -> bool) -> Option<bool> {
+    let mut reader = RecordReader::new(vec![origin.clone().into()], Arc::default());
+    while let Some(chunk) = reader.next_chunk().ok()? {
+        if is_wanted(&chunk.stats) {
+            return Some(true);
+        }
+    }
+    Some(false)
+}

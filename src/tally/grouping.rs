@@ -1,0 +1,285 @@
+//! Groups the settled entries of a ledger into the selected rows, and sums them.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::distinct::{DistinctRows, RowStore};
+use super::matching::MatchQuality;
+use super::settlement::{Settlement, settle};
+use super::stats::TallyStats;
+use super::sums::{RowTotals, item};
+use super::times::{Clock, Loan, best_time};
+use super::{
+    ByTime, ChunkCalls, Entry, FastestCall, Ledger, Plan, RowSums, TallyError, TimeSums,
+    TimingMatches, counting,
+};
+use crate::gemm::{Overflow, RowValue, Sources, checked_product};
+use crate::vector;
+
+/// One thread packs and sums this many entries at a time.
+const BLOCK_ENTRIES: usize = if cfg!(test) { 5 } else { 1024 };
+/// A call with fewer FLOPs per byte than this waits for memory on any recent GPU.
+const THIN_INTENSITY: f32 = 100.0;
+
+/// The rows of a ledger, in order of first appearance.
+#[derive(Default)]
+pub struct Grouped {
+    pub store: RowStore,
+    pub totals: RowTotals,
+    pub stats: TallyStats,
+    /// It is filled only if the selection lists calls.
+    pub calls: Vec<TimedCalls>,
+}
+
+/// The equal calls of one row, with their time.
+#[derive(Clone, Copy)]
+pub struct TimedCalls {
+    /// The index of their entry in the ledger.
+    pub entry: usize,
+    pub row: usize,
+    pub time: TimeSums,
+    /// The sources whose records gave any of that time.
+    pub timed_by: Sources,
+}
+
+/// What the results of `--timings` say of the entries of one row.
+#[derive(Clone, Copy, Default)]
+struct RowMatch {
+    has_match: bool,
+    has_loose_match: bool,
+    has_miss: bool,
+}
+
+/// Some entries that count, packed as rows. The lists are indexed by the handles of `calls`.
+#[derive(Default)]
+struct Block {
+    calls: ChunkCalls,
+    shares: Vec<Share>,
+    stats: TallyStats,
+}
+
+/// What one entry adds to its row.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    entry: usize,
+    line: u64,
+    sums: RowSums,
+    timed_by: Sources,
+    timings_match: Option<MatchQuality>,
+}
+
+/// What is needed to make a block, which any thread can do.
+struct Packer<'a> {
+    ledger: &'a Ledger,
+    settlements: Vec<Settlement>,
+    clock: Option<Clock<'a>>,
+    plan: &'a Plan,
+    needs_flops: bool,
+    needs_bytes: bool,
+}
+
+/// It takes the blocks in order.
+struct Grouper<'a> {
+    rows: DistinctRows,
+    grouped: Grouped,
+    matches: Vec<RowMatch>,
+    plan: &'a Plan,
+    max_rows: u64,
+}
+
+/// It must run in the run's thread pool.
+pub fn group(ledger: &Ledger, plan: &Plan, max_rows: u64) -> Result<Grouped, TallyError> {
+    let (selection, symbols) = (&plan.selection, &**plan.symbols());
+    let (timings, named_gpu) = (selection.timings.as_deref(), selection.gpu.as_ref());
+    let clock =
+        plan.needs_times.then_some(Clock { timings, named_gpu, gpu: plan.gpu.as_ref(), symbols });
+    let packer = Packer {
+        ledger,
+        settlements: settle(ledger, clock, symbols),
+        clock,
+        plan,
+        needs_flops: selection.uses(&[RowValue::TotalFlops, RowValue::Share, RowValue::Gflops]),
+        needs_bytes: selection.needs_bytes
+            || selection.ranking.is_some_and(|it| it.by_time != ByTime::Never),
+    };
+    let (rows, grouped) = (DistinctRows::new()?, Grouped::default());
+    let mut grouper = Grouper { rows, grouped, matches: Vec::new(), plan, max_rows };
+    grouper.grouped.stats.has_only_results = counting::has_only_results(ledger.sources);
+
+    // While one thread adds a round of blocks, the others pack the next.
+    let ranges = block_ranges(ledger, plan);
+    let (mut packed, mut spare): (Vec<Block>, Vec<Block>) = (Vec::new(), Vec::new());
+    for round in ranges.chunks(2 * rayon::current_num_threads()).chain([&[][..]]) {
+        spare.resize_with(round.len(), Block::default);
+        let (added, next) = rayon::join(
+            || packed.iter().try_for_each(|block| grouper.add(block)),
+            || {
+                spare
+                    .par_iter_mut()
+                    .zip(round)
+                    .try_for_each(|(it, range)| packer.pack(range.clone(), it))
+            },
+        );
+        added.and(next.map_err(TallyError::from))?;
+        std::mem::swap(&mut packed, &mut spare);
+    }
+    Ok(grouper.finish())
+}
+
+/// Divides the entries into blocks. The calls of one block must come from one file, if that is used.
+fn block_ranges(ledger: &Ledger, plan: &Plan) -> Vec<Range<usize>> {
+    let (mut ranges, mut start) = (Vec::new(), 0);
+    while start < ledger.len() {
+        let mut end = ledger.len().min(start + BLOCK_ENTRIES);
+        if plan.needs_file {
+            let file = ledger.entry(start).file;
+            end = (start..end).find(|&index| ledger.entry(index).file != file).unwrap_or(end);
+        }
+        ranges.push(std::mem::replace(&mut start, end)..end);
+    }
+    ranges
+}
+
+impl Packer<'_> {
+    fn pack(&self, entries: Range<usize>, block: &mut Block) -> Result<(), Overflow> {
+        let Block { calls, shares, stats } = block;
+        calls.clear();
+        shares.clear();
+        *stats = TallyStats::default();
+        let mut counted = Vec::with_capacity(entries.len());
+        for index in entries {
+            let recorded = self.ledger.entry(index);
+            let Settlement { verdict, loan } =
+                self.settlements.get(index).unwrap_or(&Settlement::NONE);
+            let Some(entry) = verdict.apply(recorded) else {
+                stats.add_set_aside(recorded.call.source, recorded.counts.records);
+                continue;
+            };
+            calls.file = entry.file;
+            calls.add(&entry.call, 0, self.plan);
+            counted.push((index, entry, loan.as_ref()));
+        }
+        calls.pack(self.plan);
+        for ((index, entry, loan), info) in counted.iter().zip(&calls.info) {
+            // An overflow in a call that a condition drops is no error.
+            let share =
+                if info.is_kept? { self.share(entry, *loan, stats)? } else { Share::default() };
+            shares.push(Share { entry: *index, ..share });
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn share(
+        &self,
+        entry: &Entry,
+        loan: Option<&Loan>,
+        stats: &mut TallyStats,
+    ) -> Result<Share, Overflow> {
+        let (Entry { call, counts, line, .. }, symbols) = (entry, self.plan.symbols());
+        let flops = if self.needs_flops { call.flops(symbols)? } else { 0 };
+        let mut share = Share { line: *line, ..Share::default() };
+        let sums = &mut share.sums;
+        (sums.calls, sums.flops) = (counts.calls, checked_product(flops, counts.calls)?);
+        if counts.calls > 0 {
+            stats.counted_sources = stats.counted_sources | call.source.into();
+        }
+        if self.needs_bytes {
+            sums.bytes = call.bytes(symbols).ok().flatten().unwrap_or(0) as f32;
+            if (flops as f32) < THIN_INTENSITY * sums.bytes {
+                stats.thin_calls = stats.thin_calls.saturating_add(counts.untimed_calls());
+            }
+        }
+        let Some(clock) = self.clock else { return Ok(share) };
+        sums.time = clock.time_of(entry, loan)?;
+        sums.best = best_time(entry, loan).map(|nanoseconds| FastestCall { nanoseconds, flops });
+        if !call.is_doubtful() {
+            stats.untimed_calls =
+                stats.untimed_calls.saturating_add(counts.calls - sums.time.calls);
+        }
+        if counts.timed_calls > 0 {
+            share.timed_by = call.source.into();
+        }
+        if let Some(loan) = loan {
+            share.timings_match = loan.timings_match;
+            if counts.untimed_calls() > 0 {
+                share.timed_by = share.timed_by | loan.lenders;
+            }
+        }
+        Ok(share)
+    }
+}
+
+impl Grouper<'_> {
+    fn add(&mut self, block: &Block) -> Result<(), TallyError> {
+        self.grouped.stats.add(&block.stats);
+        self.rows.store.attrs.start_chunk(&block.calls.attrs);
+        let handles = &block.calls.by_partition[0];
+        vector::vectorised(
+            #[inline(always)]
+            || {
+                for (i, &(handle, hash)) in handles.iter().enumerate() {
+                    self.rows.prefetch_after(&block.calls, handles, i);
+                    self.add_entry(block, handle as usize, hash)?;
+                }
+                Ok::<_, TallyError>(())
+            },
+        )?;
+        match self.rows.store.len() as u64 > self.max_rows {
+            true => Err(TallyError::MaxRows(self.max_rows)),
+            false => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    fn add_entry(
+        &mut self,
+        Block { calls, shares, .. }: &Block,
+        handle: usize,
+        hash: u32,
+    ) -> Result<(), TallyError> {
+        let (Self { rows, grouped, matches, plan, .. }, share) = (self, &shares[handle]);
+        let row = if plan.selection.all_records {
+            rows.store.lines.push(share.line);
+            rows.store.push(calls, handle, plan)?
+        } else {
+            match rows.find(calls, handle, hash) {
+                (attrs, Ok(row)) => {
+                    rows.store.merge(row, attrs);
+                    row
+                }
+                (_, Err(vacancy)) => rows.insert(vacancy, calls, handle, plan)?,
+            }
+        };
+        grouped.totals.add(row, &share.sums)?;
+        if let Some(&cell) = calls.sort_cells.get(handle) {
+            grouped.totals.update_sort_cell(row, cell, plan.symbols());
+        }
+        if plan.selection.lists_calls && plan.gpu.is_some() && share.sums.time.calls > 0 {
+            let Share { entry, timed_by, .. } = *share;
+            grouped.calls.push(TimedCalls { entry, row, time: share.sums.time, timed_by });
+        }
+        if plan.selection.timings.is_some() && plan.needs_times {
+            let matched = item(matches, row);
+            matched.has_match |= share.timings_match.is_some();
+            matched.has_loose_match |= share.timings_match > Some(MatchQuality::SameAsFarAsKnown);
+            matched.has_miss |= share.timings_match.is_none();
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Grouped {
+        let (mut grouped, mut matches) = (self.grouped, TimingMatches::default());
+        for (row, matched) in self.matches.into_iter().enumerate() {
+            let RowSums { best, time, .. } = grouped.totals.sums(row);
+            matches.rows += 1;
+            matches.loose += u64::from(matched.has_loose_match);
+            matches.partial += u64::from(matched.has_match && matched.has_miss);
+            matches.untimed += u64::from(best.is_none() && time.calls == time.estimated_calls);
+        }
+        (grouped.stats.matches, grouped.stats.has_mixed_types) =
+            (matches, self.rows.store.has_mixed_types);
+        Grouped { store: self.rows.store, ..grouped }
+    }
+}
