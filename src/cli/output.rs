@@ -42,7 +42,7 @@ impl Output {
 
     /// Replaces the output file, unless `status` is an error.
     pub fn finish(mut self, status: Status) -> Outcome {
-        self.flush()?;
+        status.kept(self.flush())?;
         if let Some((file, name)) = self.file.filter(|_| status != Status::Error) {
             signals::deferred(|| file.finish()).map_err(|cause| unwritable(&name, cause))?;
         }

@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use indicatif::ProgressBar;
@@ -104,11 +106,17 @@ impl ReadArgs {
             || Progress::start(request.options.bytes_read.clone(), listing.total_bytes());
         let progress = (!messages.quiet).then(start_progress).flatten();
         let bar = progress.as_ref().map_or_else(ProgressBar::hidden, Progress::bar);
-        let (console, response) = request.run(listing, Console { output, messages, bar })?;
-        let status = match response.is_complete {
-            true if self.strict && response.totals.stats.damaged() > 0 => Status::CheckFailed,
-            true => Status::Success,
-            false => Status::Error,
+        let has_damage = Arc::new(AtomicBool::new(false));
+        let outcome =
+            request.run(listing, Console { output, messages, bar, has_damage: has_damage.clone() });
+        let verdict = |has_damage| {
+            if self.strict && has_damage { Status::CheckFailed } else { Status::Success }
+        };
+        let (console, response) = verdict(has_damage.load(Relaxed)).kept(outcome)?;
+        let status = if response.is_complete {
+            verdict(response.totals.stats.damaged() > 0)
+        } else {
+            Status::Error
         };
         Ok((FinishedRun { response, status, started }, console.output))
     }
@@ -149,6 +157,8 @@ struct Console {
     output: Output,
     messages: Messages,
     bar: ProgressBar,
+    /// Whether damage has been reported, which a run that ends early must still tell.
+    has_damage: Arc<AtomicBool>,
 }
 
 impl Destination for Console {
@@ -160,6 +170,7 @@ impl Destination for Console {
     }
 
     fn warn(&mut self, warning: Warning) {
+        self.has_damage.fetch_or(matches!(warning, Warning::Damaged(..)), Relaxed);
         self.bar.suspend(|| self.messages.report(&warning.into()));
     }
 }

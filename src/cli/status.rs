@@ -26,8 +26,9 @@ pub enum Failure {
     Reported,
     /// The only input is a terminal, so the command shows its help instead of waiting.
     NoInput,
-    /// The reader of the output, such as `head`, has closed the pipe. This is not an error.
-    ClosedPipe,
+    /// The reader of the output, such as `head`, has closed the pipe. This is not an error, so the
+    /// status is that of the checks so far.
+    ClosedPipe(Status),
 }
 
 impl Failure {
@@ -36,9 +37,19 @@ impl Failure {
             Self::Error(message) => message.lines().for_each(messages::error),
             Self::Reported => {}
             Self::NoInput => messages::print(help().trim_end()),
-            Self::ClosedPipe => return Status::Success,
+            Self::ClosedPipe(status) => return status,
         }
         Status::Error
+    }
+}
+
+impl Status {
+    /// Turns the result of a write into a failure that keeps this status if the pipe was closed.
+    pub fn kept<T>(self, written: Result<T, impl Into<Failure>>) -> Result<T, Failure> {
+        written.map_err(|error| match error.into() {
+            Failure::ClosedPipe(status) => Failure::ClosedPipe(status.max(self)),
+            failure => failure,
+        })
     }
 }
 
@@ -52,7 +63,7 @@ impl From<&str> for Failure {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         let is_closed = error.kind() == io::ErrorKind::BrokenPipe;
-        if is_closed { Self::ClosedPipe } else { Self::Error(error.to_string()) }
+        if is_closed { Self::ClosedPipe(Status::Success) } else { Self::Error(error.to_string()) }
     }
 }
 

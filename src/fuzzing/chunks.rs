@@ -20,7 +20,9 @@ pub struct Observed {
 
 impl Observed {
     pub fn has_damaged_trace(&self) -> bool {
-        self.refusal.is_some() || (self.traces.count > 0 && !self.damage.is_empty())
+        let is_of_trace =
+            |(_, damage): &(_, Damage)| self.traces.count > 0 || *damage == Damage::ForeignTrace;
+        self.refusal.is_some() || self.damage.iter().any(is_of_trace)
     }
 }
 

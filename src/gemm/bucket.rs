@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::str::FromStr;
 
-use super::{Dim, Gemm, Int, Transpose};
+use super::{AiterFamily, Dim, Gemm, Int, Transpose};
 
 const SIZES: [(&str, Dim); 4] = [("M", Dim::M), ("N", Dim::N), ("K", Dim::K), ("B", Dim::Batch)];
 
@@ -23,9 +23,13 @@ enum Rounding {
     Multiple(NonZeroU64),
 }
 
-/// The rule, if any, for each of [`SIZES`].
 #[derive(Clone, Copy, Default)]
-pub struct Buckets([Option<Rounding>; SIZES.len()]);
+pub struct Buckets {
+    /// The rule, if any, for each of [`SIZES`].
+    rules: [Option<Rounding>; SIZES.len()],
+    /// Whether the rows are for aiter's tuners.
+    pub is_for_aiter: bool,
+}
 
 impl FromStr for Bucket {
     type Err = &'static str;
@@ -69,18 +73,26 @@ impl Rounding {
 impl Buckets {
     /// Replaces any earlier rule for the same size.
     pub fn add(&mut self, Bucket { size, rule }: Bucket) {
-        self.0[size] = Some(rule);
+        self.rules[size] = Some(rule);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.iter().all(Option::is_none)
+        self.rules.iter().all(Option::is_none)
     }
 
     /// Rounds the sizes of `call`, and grows its leading dimensions and strides to hold them.
     #[inline]
     pub fn round(&self, call: &mut Gemm) {
+        // aiter looks up only the exact sizes of a batch, so it would never find a rounded row.
+        let has_aiters_rule =
+            || self.rules.iter().any(|rule| matches!(rule, Some(Rounding::Aiter)));
+        if (self.is_for_aiter || (has_aiters_rule() && call.is_from_aiter()))
+            && AiterFamily::of(call).is_some_and(AiterFamily::is_batched)
+        {
+            return;
+        }
         let as_ran = call.dims;
-        for (rule, (_, dim)) in self.0.into_iter().zip(SIZES) {
+        for (rule, (_, dim)) in self.rules.into_iter().zip(SIZES) {
             if let Some(size) = rule.and_then(|rule| rule.up(as_ran[dim]))
                 && (dim != Dim::Batch || is_batch(call))
             {

@@ -43,6 +43,7 @@ sources! {
     Csv => source("csv", SourceKind::Table).logging(|_, has_options| has_options),
     PytorchTrace => SourceSpec {
         timer: Some(Timer::NamedDevice),
+        has_pointer_arrays: false,
         ..source("pytorch-trace", SourceKind::Profiler).logging(trace_logs)
     },
     AiterMiss => aiter("aiter-miss", Library::AiterMisses),
@@ -54,7 +55,11 @@ sources! {
         library: Some(Library::AiterHits),
         ..results("aiter-result", Timer::AmdGpu).logging(aiter_logs)
     },
-    Onednn => SourceSpec { timer: Some(Timer::Cpu), ..log("onednn", Library::Onednn) },
+    Onednn => SourceSpec {
+        timer: Some(Timer::Cpu),
+        has_pointer_arrays: false,
+        ..log("onednn", Library::Onednn)
+    },
     TorchBench => results("torch-bench", Timer::NamedDevice).logging(|_, has_options| has_options),
 }
 
@@ -69,6 +74,8 @@ pub struct SourceSpec {
     pub timer: Option<Timer>,
     /// Whether its records are commands of a bench program, as messages then call them.
     pub is_command: bool,
+    /// Whether a batch may be an array of pointers, which has no strides.
+    pub has_pointer_arrays: bool,
     /// Whether the source logs this option, so that its absence means off. The second argument is
     /// whether the record has any other option.
     pub logs_option: fn(OptionKey, bool) -> bool,
@@ -125,6 +132,7 @@ const fn source(unique_name: &'static str, kind: SourceKind) -> SourceSpec {
         library: None,
         timer: None,
         is_command: false,
+        has_pointer_arrays: true,
         logs_option: |_, _| true,
     }
 }

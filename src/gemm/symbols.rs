@@ -22,6 +22,7 @@ pub struct Symbols(RwLock<Texts>);
 struct Texts {
     names: IndexSet<String>,
     name_bytes: usize,
+    has_lost_kernel: bool,
     files: IndexSet<String>,
 }
 
@@ -46,7 +47,17 @@ impl Symbols {
     pub fn intern_kernel(&self, name: &[u8]) -> Option<Symbol> {
         let name = printable(name.trim_ascii());
         let name = if is_formula(&name) { format!("'{name}") } else { name };
-        self.intern(&name).known().filter(|&symbol| symbol != Symbol::LOST)
+        let symbol = self.intern(&name).known()?;
+        if symbol == Symbol::LOST {
+            self.0.write().unwrap_or_else(PoisonError::into_inner).has_lost_kernel = true;
+            return None;
+        }
+        Some(symbol)
+    }
+
+    /// Whether the table had no room for some kernel's name.
+    pub fn has_lost_kernel(&self) -> bool {
+        self.read().has_lost_kernel
     }
 
     /// The symbol for any text, or [`Symbol::LOST`] once the table is full.

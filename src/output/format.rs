@@ -36,6 +36,7 @@ impl OutputFormat {
                 selection.columns =
                     if export.shows_counts() { Column::list("count") } else { Vec::new() };
                 selection.identity = RowIdentity::Fitted(Arc::new(export.fitter()));
+                selection.buckets.is_for_aiter = export.is_for_aiter();
                 selection.holds_rows = !export.target.has_independent_rows;
             }
         }

@@ -88,6 +88,10 @@ pub enum Damage {
     MisplacedTrace,
     #[error("other text follows the trace here, and is not read; give it as a file of its own")]
     TextAfterTrace,
+    #[error(
+        "the trace has no operator or kernel of PyTorch's profiler, and no other profiler's is read"
+    )]
+    ForeignTrace,
     /// A ready-made message, from a truncated archive or a partial result.
     #[error("{0}")]
     Verbatim(String),

@@ -142,7 +142,9 @@ pub fn read_call(text: &str, symbols: &Symbols) -> Option<Gemm> {
     };
     let mut rewritten = Vec::with_capacity(text.len() + 1);
     write_call(&call, symbols, &mut rewritten);
-    (rewritten[1..] == *text.as_bytes() || call.has_lost_name()).then_some(call)
+    let has_lost_name =
+        call.has_lost_name() || (call.kernel.is_none() && symbols.has_lost_kernel());
+    (rewritten[1..] == *text.as_bytes() || has_lost_name).then_some(call)
 }
 
 fn read_int(field: &str) -> Option<Int> {

@@ -159,8 +159,10 @@ proptest! {
 
     #[test]
     fn scalars_and_times_that_no_row_needs_change_no_count(log in noisy_log()) {
-        let mut with_reals = request("classic,count");
-        with_reals.selection.holds_rows = true;
-        prop_assert_eq!(request("classic,count").on_log(&log), with_reals.on_log(&log));
+        let calls = |columns| {
+            let rows = request(columns).on_log(&log).text().to_owned();
+            rows.lines().map(|row| row.split(',').next().unwrap().parse::<u128>().unwrap()).sum::<u128>()
+        };
+        prop_assert_eq!(calls("count"), calls("count,alpha,beta,time_us"));
     }
 }

@@ -50,11 +50,18 @@ impl<D: Destination> WriteStage<D> {
     }
 
     pub fn write(&mut self, batch: &mut Batch) -> Result<(), RunError> {
-        if !batch.text.is_empty() {
-            self.destination.write_rows(&batch.text).map_err(RunError::Write)?;
+        let written =
+            if batch.text.is_empty() { Ok(()) } else { self.destination.write_rows(&batch.text) };
+        // The damage among rows that could not be written still fails a check.
+        if batch.run_error.is_none() {
+            self.report(batch);
         }
-        batch.run_error.take().map_or(Ok(()), Err)?;
-        let Some(origin) = batch.origin.take() else { return Ok(()) };
+        written.map_err(RunError::Write)?;
+        batch.run_error.take().map_or(Ok(()), Err)
+    }
+
+    fn report(&mut self, batch: &mut Batch) {
+        let Some(origin) = batch.origin.take() else { return };
         for warning in batch.warnings.drain(..) {
             self.damage_seen += usize::from(matches!(warning, Warning::Damaged(..)));
             match warning {
@@ -81,7 +88,6 @@ impl<D: Destination> WriteStage<D> {
         }
         self.totals.rows += batch.calls.rows().len() as u64;
         self.totals.stats.add_counts(&batch.stats);
-        Ok(())
     }
 
     fn warn(&mut self, warning: Warning) {

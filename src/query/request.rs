@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use super::{Diagnostic, Level, Listing, QueryError, Response, members, parse_condition, role};
-use crate::gemm::{Column, Content, RowValue};
+use crate::gemm::{Column, RowValue};
 use crate::input::{Origin, Shard, SplitRules, fingerprint};
 use crate::output::OutputFormat;
 use crate::parse::{LOOKBEHIND_BYTES, ParseOptions, ParseStats, first_cut};
@@ -158,12 +158,11 @@ impl Request {
 
     /// Names the choice, if any, that rules out partial results as input, for the error message.
     fn needs_logs_for(&self) -> Option<&'static str> {
-        let uses_file = self.selection.used_columns().any(|it| matches!(it.content, Content::File));
         let needs = [
             (self.part.is_some(), "--shard"),
             (self.selection.uses(&[RowValue::Line]), "the line column"),
             (self.selection.all_records, "--all"),
-            (uses_file, "the file column"),
+            (self.selection.uses_file(), "the file column"),
         ];
         needs.into_iter().find_map(|(is_needed, what)| is_needed.then_some(what))
     }

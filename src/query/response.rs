@@ -7,7 +7,7 @@ use rayon::ThreadPool;
 use super::{Diagnostic, Level};
 use crate::gemm::{Column, Source, SourceKind, ValueType};
 use crate::output::{Caveat, OutputFormat, Severity};
-use crate::parse::{MAX_DAMAGE_SHOWN, ParseStats, RecordKind};
+use crate::parse::{Damage, MAX_DAMAGE_SHOWN, ParseStats, RecordKind};
 use crate::part::{PartSummary, write_part};
 use crate::pipeline::RunTotals;
 use crate::tally::{RowIdentity, Table, TimingMatches};
@@ -82,8 +82,16 @@ impl Response {
         if stats.count(RecordKind::SHARED_STREAM) > 0 && stats.damaged() > 0 {
             all.push(Diagnostic::new(Level::Warning, SHARED_STREAM));
         }
+        let selection = self.table.selection();
+        if selection.symbols.has_lost_kernel() && (self.part.is_some() || selection.uses_kernel()) {
+            let reason = "so the later kernels have no name, and their rows may be merged";
+            all.push(Diagnostic::new(
+                Level::Warning,
+                format!("{}, {reason}", Damage::TooManyNames),
+            ));
+        }
         // The other diagnostics describe a whole log, so they do not apply to a shard or timings.
-        if !matches!(self.table.selection().identity, RowIdentity::Record) {
+        if !matches!(selection.identity, RowIdentity::Record) {
             self.warnings(|level, reason| all.push(Diagnostic::new(level, reason)));
             self.notes(|reason| all.push(Diagnostic::new(Level::Note, reason)));
             all.extend(self.unmatched_conditions());
@@ -110,7 +118,7 @@ impl Response {
         let has_no_row = self.totals.rows == 0 && self.table.rows_before_cut().next().is_none();
         let all: Vec<_> = conditions.iter().map(|condition| &condition.text[..]).collect();
         let reason = format!(
-            "no row has {}; without --where, --columns {} lists the values that there are",
+            "no row matches {}; without --where, --columns {} lists the values that there are",
             all.join(" and "),
             on_text.column.name
         );

@@ -7,7 +7,7 @@ use super::key::{Key, KeyHasher};
 use super::packing::{Packing, WholeCall};
 use super::shape::Shape;
 use super::{Condition, RowIdentity, Selection};
-use crate::gemm::{Attr, Content, Gpu, Sources, Symbols};
+use crate::gemm::{Attr, Column, Content, Gpu, Sources, Symbols};
 
 #[derive(Clone)]
 pub struct Plan {
@@ -76,9 +76,7 @@ impl Plan {
     pub(super) fn for_rows(selection: Selection, traced_gpu: Option<Gpu>) -> Self {
         let on_calls = selection.conditions.iter().filter(|it| it.column.row_value().is_none());
         let stores_records = matches!(selection.identity, RowIdentity::Record);
-        let uses = |is_wanted: fn(Content) -> bool| {
-            selection.used_columns().any(|column| is_wanted(column.content))
-        };
+        let is_scalar = |it: &Column| matches!(it.content, Content::Attr(Attr::Alpha | Attr::Beta));
         Self {
             partitions: 1,
             packing: Packing::new(&selection.columns, selection.absent),
@@ -91,10 +89,10 @@ impl Plan {
             needs_owners: false,
             keys_give_shapes: false,
             stores_every_shape: true,
-            needs_file: uses(|it| matches!(it, Content::File)),
-            needs_kernel: stores_records || uses(|it| matches!(it, Content::Attr(Attr::Kernel))),
+            needs_file: selection.uses_file(),
+            needs_kernel: stores_records || selection.uses_kernel(),
             needs_scalars: !matches!(selection.identity, RowIdentity::Cells)
-                || uses(|it| matches!(it, Content::Attr(Attr::Alpha | Attr::Beta))),
+                || selection.used_columns().any(is_scalar),
             needs_times: stores_records || selection.needs_times(),
             selection,
         }

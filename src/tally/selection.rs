@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::sums::checked_sum;
 use super::{CaveatSet, Condition, Timings};
-use crate::gemm::{AbsentStyle, Buckets, Column, Gemm, Gpu, Overflow, RowValue, Symbols};
+use crate::gemm::{
+    AbsentStyle, Attr, Buckets, Column, Content, Gemm, Gpu, Overflow, RowValue, Symbols,
+};
 
 #[derive(Clone)]
 pub struct Selection {
@@ -89,6 +91,14 @@ impl Selection {
 
     pub fn uses(&self, values: &[RowValue]) -> bool {
         self.used_columns().filter_map(Column::row_value).any(|value| values.contains(&value))
+    }
+
+    pub fn uses_kernel(&self) -> bool {
+        self.used_columns().any(|column| matches!(column.content, Content::Attr(Attr::Kernel)))
+    }
+
+    pub fn uses_file(&self) -> bool {
+        self.used_columns().any(|column| matches!(column.content, Content::File))
     }
 
     /// The first column that cannot be filled without a GPU.

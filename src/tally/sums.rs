@@ -38,7 +38,8 @@ pub struct RowTotals {
 impl RowSums {
     /// The nanoseconds of all calls that have a time. A row of results without calls has 0.
     pub fn total_time(&self) -> Option<u128> {
-        (self.time.calls > 0 || self.best.is_some()).then(|| self.time.nanoseconds())
+        let has_only_results = self.calls == 0 && self.best.is_some();
+        (self.time.calls > 0 || has_only_results).then(|| self.time.nanoseconds())
     }
 }
 

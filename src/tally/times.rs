@@ -99,6 +99,11 @@ impl Clock<'_> {
         } else if let Some(estimate) = estimate {
             let nanoseconds = checked_product(untimed, estimate.nanoseconds.into())?;
             time.add_calls(TimeKind::Estimated, untimed, nanoseconds)?;
+        } else if call.is_doubtful()
+            && (call.source.spec().timer.is_some() || self.timings.is_some())
+        {
+            // A doubtful call takes no time, but that must not make an untimed log look timed.
+            time.add_calls(TimeKind::Measured, untimed, 0)?;
         }
         time.aligned_nanoseconds = match estimate {
             Some(estimate) => checked_product(time.calls, estimate.aligned_nanoseconds.into())?,
@@ -115,13 +120,15 @@ impl Clock<'_> {
     }
 }
 
-/// The time that `time_us` shows for an entry. It is never an estimate, and a result in the input
-/// shows in a row of its own.
+/// The time that `time_us` shows for an entry. Of the times that this run lends, it shows only those
+/// of another source's calls, which have been set aside and so have no row to show them in.
 pub fn best_time(entry: &Entry, loan: Option<&Loan>) -> Option<u64> {
     let own = entry.call.nanoseconds.get().map(i64::unsigned_abs);
     match loan {
         Some(loan) if loan.timings_match.is_some() => Some(loan.mean.rounded()),
-        Some(loan) if loan.kind == TimeKind::Inferred => own.or(Some(loan.mean.rounded())),
+        Some(loan) if loan.kind == TimeKind::Inferred && !loan.lenders.has(entry.call.source) => {
+            own.or(Some(loan.mean.rounded()))
+        }
         _ => own,
     }
 }

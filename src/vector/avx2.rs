@@ -110,12 +110,13 @@ pub fn decimals(
 pub fn json_object(blocks: &[Block], quotes: &mut [u64]) -> Option<JsonObject> {
     let masks = |block: &Block| {
         let (opening, closing) = (equal(block, b'{'), equal(block, b'}'));
+        let (backslashes, nuls) = (equal(block, b'\\'), equal(block, 0));
         let either = |half: usize| _mm256_or_si256(opening[half], closing[half]);
         Masks {
             quotes: bits(equal(block, b'"')),
             braces: bits([either(0), either(1)]),
             line_feeds: bits(equal(block, b'\n')),
-            has_backslash: any(equal(block, b'\\')),
+            has_rare_byte: any([0, 1].map(|half| _mm256_or_si256(backslashes[half], nuls[half]))),
         }
     };
     json::object(blocks, quotes, masks, |bits| prefix_parity(bits))

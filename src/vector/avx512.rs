@@ -77,7 +77,7 @@ pub fn json_object(blocks: &[Block], quotes: &mut [u64]) -> Option<JsonObject> {
         quotes: equal(block, b'"'),
         braces: equal(block, b'{') | equal(block, b'}'),
         line_feeds: equal(block, b'\n'),
-        has_backslash: equal(block, b'\\') != 0,
+        has_rare_byte: equal(block, b'\\') | equal(block, 0) != 0,
     };
     json::object(blocks, quotes, masks, |bits| avx2::prefix_parity(bits))
 }

@@ -12,14 +12,15 @@ pub(super) struct Masks {
     pub quotes: u64,
     pub braces: u64,
     pub line_feeds: u64,
-    pub has_backslash: bool,
+    /// Whether it has a backslash or a NUL. Both are rare, so one test stands for the two.
+    pub has_rare_byte: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JsonObject {
     /// Its length or, if it is not sound, the length before the fault.
     pub len: usize,
-    /// False if a string holds a line feed, as it does after a stray quote.
+    /// False if a string holds a line feed, as it does after a stray quote, or if it has a NUL.
     pub is_sound: bool,
     pub line_feeds: u32,
     /// From the start of the first object inside it to the end of the last.
@@ -42,16 +43,18 @@ pub(super) fn object(
     for (index, (block, quotes)) in blocks.iter().zip(quotes).enumerate() {
         prefetch(blocks, index + PREFETCH_BLOCKS);
         let mut masks = masks(block);
-        if masks.has_backslash | is_escaped {
+        let mut nuls = 0;
+        if masks.has_rare_byte | is_escaped {
             std::hint::cold_path();
             for (bit, &byte) in block.iter().enumerate() {
                 masks.quotes &= !(u64::from(is_escaped) << bit);
                 is_escaped = !is_escaped && byte == b'\\';
+                nuls |= u64::from(byte == 0) << bit;
             }
         }
         *quotes = masks.quotes;
         let in_string = prefix_parity(masks.quotes) ^ was_in_string;
-        let mut stops = masks.braces & !in_string | masks.line_feeds & in_string;
+        let mut stops = masks.braces & !in_string | masks.line_feeds & in_string | nuls;
         while stops != 0 {
             let bit = stops.trailing_zeros() as usize;
             let at = index * BLOCK_BYTES + bit;

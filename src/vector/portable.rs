@@ -47,7 +47,7 @@ pub fn json_object(blocks: &[Block], quotes: &mut [u64]) -> Option<JsonObject> {
         quotes: mask(block, |byte| byte == b'"'),
         braces: mask(block, |byte| matches!(byte, b'{' | b'}')),
         line_feeds: mask(block, |byte| byte == b'\n'),
-        has_backslash: block.iter().fold(false, |any, &byte| any | (byte == b'\\')),
+        has_rare_byte: block.iter().fold(false, |any, &byte| any | matches!(byte, b'\\' | 0)),
     };
     let prefix_parity =
         |bits| [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits: u64, shift| bits ^ bits << shift);

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::corpus::corpus;
+use crate::records::H100;
 use crate::support::*;
 
 /// The first line of each finding, without its number.
@@ -23,6 +24,16 @@ fn report_on_h100(log: &Path) -> String {
 fn report_of_rows(gpu: &str, rows: &str) -> String {
     let table = format!("TransA,TransB,M,N,B,K,a_type,count,time_us\n{rows}");
     piped(&["report", "--gpu", gpu], table).out
+}
+
+/// What the `torch-bench` script prints for a slow problem and a fast one.
+fn results_on(device: &str) -> String {
+    let row = |m, us| format!("T,N,{m},4096,4096,bf16_r,torch-bench,{device},{us}\n");
+    format!(
+        "TransA,TransB,M,N,K,a_type,source,timed_on,time_us\n{}{}",
+        row(4096, 900),
+        row(8192, 380)
+    )
 }
 
 #[test]
@@ -94,10 +105,10 @@ fn a_finding_under_two_percent_of_the_time_is_left_out() {
 
 #[test]
 fn the_command_for_slow_problems_exports_just_those() {
-    let table = "TransA,TransB,M,N,K,a_type,count,time_us\n\
-                 T,N,4096,4096,4096,bf16_r,10,900\nT,N,8192,4096,4096,bf16_r,10,380\n";
-    let scratch = Scratch::with(&[("it's $x.csv", &table)]);
-    let report = scratch.run(&["report", "--gpu=h100", "it's $x.csv"]).out;
+    let calls = "TransA,TransB,M,N,K,a_type,count\n\
+                 T,N,4096,4096,4096,bf16_r,10\nT,N,8192,4096,4096,bf16_r,10\n";
+    let scratch = Scratch::with(&[("it's $x.csv", &calls), ("times.csv", &results_on(H100))]);
+    let report = scratch.run(&["report", "it's $x.csv", "--timings=times.csv"]).out;
     assert_eq!(titles(&report), ["Tune the slow problems"]);
     let flags = report.lines().find_map(|line| line.trim().strip_prefix("gemmx ")).unwrap();
     let mut shell = std::process::Command::new("sh");
@@ -107,8 +118,26 @@ fn the_command_for_slow_problems_exports_just_those() {
 }
 
 #[test]
+fn only_a_time_from_that_gpu_is_compared_with_the_model() {
+    let report = |gpu, input: &str| piped(&["report", "--gpu", gpu], input).out;
+    assert_eq!(titles(&report("h100", &results_on(H100))), ["Tune the slow problems"]);
+    let saved_table = results_on(H100).replace("timed_on", "note");
+    let mkl =
+        "MKL_VERBOSE SGEMM(T,N,4096,4096,4096,0x1,0x2,4096,0x3,4096,0x4,0x5,4096) 900ms CNR:OFF\n";
+    for (gpu, input) in [
+        ("b200", &results_on(H100)[..]),
+        ("h100", &results_on("cpu")),
+        ("h100", &saved_table),
+        ("h100", mkl),
+    ] {
+        let report = report(gpu, input);
+        assert!(report.contains("\nCalls ") && !report.contains("Tune"), "{report}");
+    }
+}
+
+#[test]
 fn time_with_no_size_is_a_finding() {
-    let report = run(gemmx(["report"]).arg(testdata("graph.json.gz"))).out;
+    let report = run(gemmx(["report"]).arg(testdata("traces/graph.json.gz"))).out;
     assert_eq!(findings(&report), ["Record the time that has no size: 41.1 µs unseen"]);
     assert!(!report.contains('~'), "{report}");
 }

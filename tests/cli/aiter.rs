@@ -54,6 +54,10 @@ fn every_form_of_line_is_the_column_major_problem() {
             format!("1,6144,i8_r,,{vector} swizzle_a=1,aiter-hit,"),
         ),
         (
+            format!("shape {sizes} q_dtype_w:torch.int8, {padded}, in a8w8_tuned_gemm.csv! kernelName is ck_2 (kernelId 4)!\n"),
+            format!("1,6144,i8_r,,{vector},aiter-hit,ck_2"),
+        ),
+        (
             "using skinny solution:2 for m=8 n=32 k=6144 dtype=torch.bfloat16 bias=False, scaleAB=False\n".into(),
             "1,6144,bf16_r,,,aiter-miss,".into(),
         ),
@@ -108,8 +112,8 @@ fn a_table_of_sizes_is_row_major_by_its_name_or_by_the_flag() {
     let aiters = Run::clean("T,N,1536,16,1,7168,f8_r,7168,7168\n");
     assert_eq!((run(&[names[0]]), run(&[names[0], "--row-major"])), (aiters, run(&[names[0]])));
     assert_eq!(run(&[names[2]]), Run::clean(",,16,1536,1,7168,,,\n"));
-    run(&[names[1]]).expect(0, ",,16,1536,1,7168,,,\n", "give --row-major");
-    assert_eq!(run(&[names[1], "--row-major"]), Run::clean("T,N,1536,16,1,7168,,7168,7168\n"));
+    let untyped = Run::clean("T,N,1536,16,1,7168,,7168,7168\n");
+    assert_eq!((run(&[names[1]]), run(&[names[2], "--row-major"])), (untyped, run(&[names[1]])));
     assert_eq!(run(&["typed.csv", "--row-major"]), Run::clean("T,N,1536,16,1,7168,f8_r,,7200\n"));
     assert_eq!(piped(&["--row-major"], csv([8])), Run::clean(csv([8])));
 
@@ -206,6 +210,17 @@ fn a_blas_log_gives_its_linear_layers() {
 }
 
 #[test]
+fn a_batched_family_is_not_rounded_since_aiter_looks_up_its_exact_m() {
+    let exported = |line: String| piped(&["--to=aiter", "--bucket=N=aiter"], line).out;
+    let sizes = "M:7, N:32, K:64";
+    assert_eq!(
+        exported(miss(&format!("B:2, {sizes} dtype is bf16"), "CKGEMM")),
+        "B,M,N,K\n2,7,32,64\n"
+    );
+    assert_eq!(exported(miss(sizes, "a8w8_blockscale_tuned_gemm.csv")), "M,N,K\n16,32,64\n");
+}
+
+#[test]
 fn an_untuned_table_beside_a_log_is_skipped() {
     let log = "starting\n".repeat(20_000)
         + &std::fs::read_to_string(testdata("aiter-server.log")).unwrap();
@@ -216,7 +231,7 @@ fn an_untuned_table_beside_a_log_is_skipped() {
             scratch.run(&["logs", "--to", "aiter", "-o", "logs/a8w8_blockscale_untuned_gemm.csv"]);
         assert_eq!(export.status, Some(0), "{}", export.err);
     }
-    scratch.run(&["logs", "-c"]).expect(0, &before, "it is a tuner's input");
+    scratch.run(&["logs", "-c"]).expect(0, &before, "it is gemmx's own output");
 }
 
 #[test]

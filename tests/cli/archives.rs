@@ -2,16 +2,6 @@
 
 use crate::support::*;
 
-fn tar(members: &[(&str, &dyn AsRef<[u8]>)]) -> Vec<u8> {
-    let mut archive = tar::Builder::new(Vec::new());
-    for (name, content) in members {
-        let (mut header, content) = (tar::Header::new_gnu(), content.as_ref());
-        header.set_size(content.len() as u64);
-        archive.append_data(&mut header, name, content).unwrap();
-    }
-    archive.into_inner().unwrap()
-}
-
 #[test]
 fn a_tar_is_read_like_a_directory() {
     let long_name = "r".repeat(150);
@@ -42,6 +32,31 @@ fn a_tar_that_is_cut_short_keeps_its_rows() {
     let got = piped(&[], &archive[..512 + line(8).len()]);
     got.expect(0, &csv([8]), "<stdin>/a.log:2: the tar archive is cut short");
     assert!(got.err.contains("skipped 1 damaged record"));
+}
+
+#[test]
+fn a_tar_that_lacks_its_end_or_has_text_after_it_gets_a_warning() {
+    let archive = tar(&[("a.log", &log([8, 16]))]);
+    let without_end = &archive[..archive.len() - 1024];
+    piped(&["--strict"], without_end).expect(1, &csv([8, 16]), "the tar archive is cut short");
+    let with_text = [&archive[..], b"tar: done\n"].concat();
+    piped(&[], with_text).expect(0, &csv([8, 16]), "other data follows the end of the tar archive");
+    assert_eq!(piped(&[], archive.repeat(2)), Run::clean(csv([8, 16])));
+}
+
+#[test]
+fn a_link_that_leads_out_of_a_tar_gets_a_warning() {
+    let with_link = |target| {
+        let (mut archive, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+        header.set_entry_type(tar::EntryType::Symlink);
+        header.set_size(0);
+        archive.append_link(&mut header, "logs/link", target).unwrap();
+        piped(&[], [archive.get_ref(), &tar(&[("logs/a.log", &line(8))])[..]].concat())
+    };
+    assert_eq!(with_link("a.log"), Run::clean(csv([8])));
+    for target in ["/scratch/b.log", "../../b.log"] {
+        with_link(target).expect(0, &csv([8]), "warning: <stdin>/logs/link");
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn prints_what_the_original_wrote() {
         for (flags, ending) in [(&[][..], "csv"), (&["--all"][..], "all.csv")] {
             let expected = fs::read_to_string(testdata(&format!("{name}.{ending}"))).unwrap();
             for got in [run(gemmx(flags).arg(&log)), piped(flags, fs::read(&log).unwrap())] {
-                got.expect(0, &expected, "");
+                assert_eq!((got.status, &got.out), (Some(0), &expected));
                 assert!(!got.err.contains("warning"), "{}", got.err);
             }
         }

@@ -57,12 +57,14 @@ fn bad_input_leaves_the_output_whole() {
 }
 
 #[test]
-fn a_closed_pipe_is_no_failure() {
+fn a_closed_pipe_is_no_failure_but_hides_none() {
     for (args, sample) in commands() {
         let (scratch, (_, writer)) = (Scratch::with(&[("in", &sample)]), std::io::pipe().unwrap());
         // Another test's child may hold the reading end for a moment.
         while (&writer).write_all(b"\n").is_ok() {}
-        assert_eq!(run(scratch.gemmx(args).arg("in").stdout(writer)), Run::clean(""));
+        let has_dead_kernels = args == ["kernels"];
+        let expected = Run { status: Some(has_dead_kernels.into()), ..Run::clean("") };
+        assert_eq!(run(scratch.gemmx(args).arg("in").stdout(writer)), expected);
     }
 }
 

@@ -18,7 +18,7 @@ fn problems_are_added_removed_changed_or_the_same() {
         &rows,
         "1 added, 1 removed, 1 changed, 1 same; 4 calls before, 3 after",
     );
-    diff(&before, &after, &["--exit-code"]).expect(1, &rows, "");
+    diff(&before, &after, &["--exit-code"]).expect(1, &rows, "1 added, 1 removed");
     assert_eq!(diff(&before, &log([3, 2, 3, 1]), &["--exit-code"]).status, Some(0));
     let chosen =
         diff(&before, &after, &["-q", "--columns", "K", "--where", "M>1", "--to", "jsonl"]);
@@ -31,8 +31,11 @@ fn problems_are_added_removed_changed_or_the_same() {
 #[test]
 fn libraries_compare_on_the_columns_that_both_have() {
     let same = format!("{COUNTS}N,N,8,24,1,32,f32_r,same,1,1\n");
-    diff(&line(8), "GemmTunableOp_float_NN,nn_8_24_32_ld_8_32_8\n", &["--exit-code"])
-        .expect(0, &same, "");
+    diff(&line(8), "GemmTunableOp_float_NN,nn_8_24_32_ld_8_32_8\n", &["--exit-code"]).expect(
+        0,
+        &same,
+        "0 changed, 1 same",
+    );
     let two_types = line(8) + &line(8).replace("f32_r", "f16_r");
     let untyped =
         "TransA,TransB,M,N,B,K,status,count_before,count_after\nN,N,8,24,1,32,changed,2,1\n";

@@ -6,14 +6,8 @@ use crate::support::*;
 fn an_export_beside_its_log_is_skipped() {
     let log = std::fs::read(testdata("transformer.log")).unwrap();
     let counted = piped(&["-c"], &log).out;
-    for target in [
-        "rocblas-bench",
-        "rocblas-yaml",
-        "hipblaslt-bench",
-        "hipblaslt-yaml",
-        "tensile",
-        "tunableop",
-    ] {
+    for target in ["rocblas-bench", "rocblas-yaml", "hipblaslt-bench", "hipblaslt-yaml", "tensile"]
+    {
         let scratch = Scratch::with(&[("logs/a.log", &log)]);
         for flag in ["-q", "--count"] {
             assert_eq!(
@@ -30,11 +24,28 @@ fn an_export_beside_its_log_is_skipped() {
 }
 
 #[test]
-fn pytorchs_untuned_file_is_no_export() {
-    let untuned = "GemmTunableOp_Half_TN,tn_128_64_256_ld_256_256_128\n";
-    let scratch =
-        Scratch::with(&[("logs/a.log", &line(8)), ("logs/tunableop_untuned0.csv", &untuned)]);
-    assert_eq!(scratch.run(&["logs", "--columns", "M"]), Run::clean("M\n8\n128\n"));
+fn a_tunableop_file_adds_only_the_problems_that_the_log_lacks() {
+    let untuned = "GemmTunableOp_float_NN,nn_8_24_32\nGemmTunableOp_Half_TN,tn_128_64_256\n";
+    for name in ["logs/tunableop_untuned0.csv", "logs/a.csv", "logs/z"] {
+        let scratch = Scratch::with(&[("logs/b.log", &log([8, 8])), (name, &untuned)]);
+        let said = "set aside 1 tunableop record";
+        scratch.run(&["logs", "--columns=M,count"]).expect(0, "M,count\n8,2\n128,1\n", said);
+        scratch.run(&["logs", "--columns=M"]).expect(0, "M\n8\n128\n", said);
+        // Nothing tells PyTorch's file from an earlier export.
+        scratch.run(&["logs", "--to=tunableop", "-o", name]).expect(2, "", "would overwrite it");
+        assert_eq!(scratch.read(name), untuned);
+    }
+}
+
+#[test]
+fn a_file_that_holds_no_record_changes_nothing() {
+    let scratch = Scratch::with(&[("tables/a.csv", &csv([8])), ("tables/b.csv", &csv([16]))]);
+    for (name, text) in [("tables/.gitkeep", ""), ("tables/README", "Two tables.\n")] {
+        scratch.write(name, text);
+        assert_eq!(scratch.run(&["tables"]), Run::clean(csv([8, 16])));
+    }
+    scratch.write("tables/server.log", "starting\n".repeat(20_000) + &line(24));
+    scratch.run(&["tables"]).expect(0, &csv([24]), "skipped tables/a.csv and 1 more");
 }
 
 #[test]

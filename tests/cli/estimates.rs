@@ -1,5 +1,7 @@
 //! `--gpu`, the columns of time, and the model against measured jobs.
 
+use std::ops::Range;
+
 use crate::corpus::{corpus, table};
 use crate::support::*;
 
@@ -9,6 +11,9 @@ const CALLS: &str = "TransA,TransB,M,N,K,input_type,beta,count\n\
                      T,N,8192,8,8192,bf16_r,0,100\n\
                      T,N,16,16,16,bf16_r,0,1\n\
                      T,N,4097,4096,4096,bf16_r,0,1\n";
+
+/// The manual gives estimate over measurement as 0.98 to 1.06 for the jobs that these tests use.
+const STATED_RATIOS: Range<f64> = 0.975..1.065;
 
 fn estimated(flags: &str) -> Run {
     piped(&flags.split(' ').collect::<Vec<_>>(), CALLS)
@@ -99,7 +104,7 @@ fn a_log_alone_finds_where_an_h100_spent_its_time() {
         let is_chosen = |row: &&Row| chosen.iter().any(|it| cells(it, key) == cells(row, key));
         let covered = sum(measured.iter().filter(is_chosen), "total_us") / total;
         let ratio = sum(&printed_rows(&log, "--gpu=h100 --columns=total_us"), "total_us") / total;
-        assert!(covered >= 0.85 && (0.7..=1.4).contains(&ratio), "{job}: {covered}, {ratio}");
+        assert!(covered >= 0.85 && STATED_RATIOS.contains(&ratio), "{job}: {covered}, {ratio}");
     }
 }
 
@@ -110,6 +115,6 @@ fn estimates_are_near_what_an_mi300x_took() {
         let rows = printed_rows(&trace, "--gpu=mi300x --columns=est_us,count,total_us");
         let estimate: f64 = rows.iter().map(|row| sum([row], "est_us") * sum([row], "count")).sum();
         let ratio = estimate / sum(&rows, "total_us");
-        assert!((0.6..=1.5).contains(&ratio), "{name}: {ratio}");
+        assert!(STATED_RATIOS.contains(&ratio), "{name}: {ratio}");
     }
 }

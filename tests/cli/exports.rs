@@ -182,6 +182,7 @@ fn fp8_takes_the_flavour_given_or_logged() {
         Run::clean(scaled("Float8_e4m3fnuz"))
     );
     assert!(with("fnuz", "hipblaslt-bench", &log).contains("--a_type f8_fnuz_r"));
+    assert!(export("hipblaslt-yaml", &scaled("Float8_e4m3fnuz")).out.contains("a_type: f8_fnuz_r"));
     assert!(with("ocp", "hipblaslt-bench", &log).contains("--a_type f8_r"));
     assert!(with("fnuz", "tensile", &log).contains(" DataType: F8N\n"));
     assert!(with("fnuz", "rocblas-bench", &log.replace("bf16_r", "f16_r")).contains("-f gemm_ex3"));
@@ -204,6 +205,12 @@ fn no_line_makes_pytorch_throw() {
         assert!(run.out.ends_with(ending) && run.out.is_empty() == ending.is_empty(), "{run:?}");
         assert!(run.err.contains("warning"), "{options}");
     }
+}
+
+#[test]
+fn padding_that_equals_a_size_is_kept_with_the_version_that_it_needs() {
+    let line = "GemmTunableOp_BFloat16_TN,tn_256_64_128_ld_256_128_256\n";
+    export("tunableop", line).expect(0, line, "which PyTorch keeps only from 2.14 on");
 }
 
 #[test]

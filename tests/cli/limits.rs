@@ -14,19 +14,15 @@ fn max_rows_stops_the_run_after_that_many() {
 }
 
 #[test]
-fn max_rows_bounds_the_timings_and_the_distinct_calls_of_a_row() {
+fn max_rows_bounds_the_timings_but_not_what_merges_in_a_row() {
     let alphas: String =
         (2..9).map(|alpha| line(8).replace("--alpha 1", &format!("--alpha {alpha}"))).collect();
     let times: String =
         (1..9).fold("M,N,K,time_us\n".into(), |csv, m| csv + &format!("{m},24,32,5\n"));
-    let scratch = Scratch::with(&[("a.log", &alphas), ("b.log", &line(8)), ("t.csv", &times)]);
-    for flags in [["a.log", "--gpu", "h100"], ["b.log", "--timings", "t.csv"]] {
-        scratch.run(&[&["report", "--max-rows", "5"][..], &flags].concat()).expect(
-            2,
-            "",
-            "limit of 5 rows",
-        );
-    }
+    let scratch = Scratch::with(&[("a.log", &alphas), ("t.csv", &times)]);
+    let run = |flag| scratch.run(&["a.log", "--max-rows=5", "--columns=count,total_us", flag]);
+    run("--gpu=h100").expect(0, "count,total_us\n7,24.507\n", "is an estimate");
+    run("--timings=t.csv").expect(2, "", "limit of 5 rows");
 }
 
 #[cfg(target_os = "linux")]

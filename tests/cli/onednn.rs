@@ -81,7 +81,12 @@ fn old_spatial_and_grouped_forms_are_read() {
     let spatial = "src:f32::blocked:acdb::f0 wei:f32::blocked:acdb::f0 bia:f32::blocked:a::f0 dst:f32::blocked:ab::f0";
     let grouped =
         "src:bf16::sparse:grouped::f0 wei:bf16::blocked:acb::f0 dst:bf16::sparse:grouped::f0";
+    let ragged_k = "src:bf16::sparse:grouped:1:8::f0 wei:bf16::sparse:grouped:0:8::f0 dst:bf16::blocked:abc::f0";
     for (log, row) in [
+        (
+            exec("matmul,ref,undef", ragged_k, "", "40x64:64x96"),
+            "N,T,96,40,1,64,bf16_r,96,1,0,groups=8",
+        ),
         (old.into(), "T,N,49,17,6,33,f32_r,33,2,1,activation=relu"),
         (
             exec("inner_product,jit,forward_inference", spatial, "", "mb2ic256ih6iw6oc40"),

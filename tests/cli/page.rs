@@ -3,6 +3,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::browser::Browser;
+use crate::records::{product, trace};
 use crate::support::*;
 
 /// The cells of one column of the problems' table, in the rows that can be seen.
@@ -98,7 +99,8 @@ fn the_page_stays_small_with_200_000_problems_and_says_what_it_left_out() {
 
 #[test]
 fn a_page_has_only_finite_numbers_whatever_the_sizes() {
-    for log in [String::new(), line(0), line(1), line(1) + &line(i64::MAX as u64)] {
+    let timed = trace(&[product(0).taking(1), product(64).taking(3)]);
+    for log in [String::new(), line(0), line(1), line(1) + &line(i64::MAX as u64), timed] {
         for flags in [&[][..], &["--gpu", "h100"]] {
             let page = piped(
                 &[&["report", "--html", "-"], flags].concat(),

@@ -145,7 +145,8 @@ fn the_libraries_own_quirks_are_undone() {
 
 #[test]
 fn json_lines_read_back_as_the_csv_does() {
-    for file in ["functions.log", "cublas-both.log", "graph.json.gz", "upstream/tunableop-2.15.csv"]
+    for file in
+        ["functions.log", "cublas-both.log", "traces/graph.json.gz", "upstream/tunableop-2.15.csv"]
     {
         let flags = ["-q", "--columns", "full,count,time_us"];
         let [from_csv, from_json] = ["csv", "jsonl"].map(|format| {
@@ -159,6 +160,30 @@ fn json_lines_read_back_as_the_csv_does() {
 }
 
 #[test]
+fn json_lines_may_have_keys_of_the_users_own() {
+    let row = |m, extra| format!("{{\"M\":{m},\"N\":2,\"K\":3{extra}}}\n");
+    let note = ",\"note\":\"slow\"";
+    for (first, second) in [(note, ""), ("", note), (note, note)] {
+        assert_eq!(
+            piped(&["--columns=M"], row(1, first) + &row(4, second)),
+            Run::clean("M\n1\n4\n")
+        );
+    }
+}
+
+#[test]
+fn a_batch_without_strides_reads_back_without_them() {
+    let old = "dnnl_verbose,exec,cpu,matmul,gemm:jit,undef,src_f32::blocked:abc:f0 wei_f32::blocked:acb:f0 \
+               dst_f32::blocked:abc:f0,,,b6m17n49k33,0.5\n";
+    for format in ["csv", "jsonl"] {
+        let flags = ["--columns=full", "--to", format];
+        let table = piped(&flags, old).out;
+        assert!(table.contains(",,,") || table.contains("\"strideA\":null"), "{table}");
+        assert_eq!(piped(&flags, &table), Run::clean(table.clone()));
+    }
+}
+
+#[test]
 fn usual_spellings_work_and_a_text_that_no_call_has_gets_a_note() {
     let kept = |flags: [&str; 2]| {
         run(gemmx(flags).args(["--columns", "a_type"]).arg(testdata("gpt2-train.log.gz")))
@@ -166,7 +191,7 @@ fn usual_spellings_work_and_a_text_that_no_call_has_gets_a_note() {
     for condition in ["a_type=bfloat16", "a_type=torch.bfloat16", "a_type=BF16", "options=bias"] {
         assert_eq!(kept(["--where", condition]), Run::clean("a_type\nbf16_r\n"), "{condition}");
     }
-    kept(["--where", "a_type=fp16"]).expect(0, "a_type\n", "a_type=fp16\"; saw bf16_r");
+    kept(["--where", "a_type=fp16"]).expect(0, "a_type\n", "no row matches \"a_type=fp16\"");
     let both_layers = run(gemmx(["--from", "rocblas", "-c"]).arg(testdata("layer3.log")));
     assert_eq!(both_layers, run(gemmx(["-c"]).arg(testdata("layer3.log"))));
 }

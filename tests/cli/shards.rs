@@ -45,12 +45,12 @@ fn a_faulty_set_of_parts_is_named_and_gives_nothing() {
     let foreign = |flags: &[&str]| scratch.run(&[flags, &["--shard", "1/4"]].concat()).out;
     for (text, said) in [
         (String::new(), "part 1/4 is missing, and parts/1 is empty"),
-        ("gemmx-".into(), "parts/0 is a partial result and parts/1 is not"),
+        ("gemmx-".into(), "part 1/4 is missing"),
         (scratch.read("parts/2"), "part 2/4 is repeated, in parts/1 and in parts/2"),
         (part[..part.len() - 1].into(), "the part is cut short"),
         (part[..part.rfind("end ").unwrap()].into(), "the part is cut short"),
         (part.replacen("row 1 1 ", "row 1 7 ", 1).replacen("bytes ", "bytes 1", 1), "has changed"),
-        (part.replace("gemmx-part 1", "gemmx-part 3"), "parts/1:1: the part has format version 3"),
+        (part.replace("gemmx-part 2", "gemmx-part 3"), "parts/1:1: the part has format version 3"),
         (part.clone() + &line(8), "other text follows"),
         (foreign(&["logs/a"]), "parts/1 is a part of another run"),
         (foreign(&["logs", "--no-leading-counts"]), "parts/1 is a part of another run"),

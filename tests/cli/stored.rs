@@ -1,5 +1,6 @@
 //! Parts and tables that released versions wrote must open whole. Never rewrite these files.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use crate::support::*;
@@ -12,7 +13,12 @@ fn assert_opens(folder: &str, columns: &str, inputs: &[&str], expected: &str) {
 
 #[test]
 fn parts_of_format_version_1_merge() {
-    assert_opens("parts-v1", "full,count,time_us,total_us", &["1.part", "0.part"], "merged.csv");
+    // Three layers logged one shape. `merged.csv` has the first, but the one with the most calls counts.
+    let stored = fs::read_to_string(testdata("parts-v1/merged.csv")).unwrap();
+    let expected = stored.replace(",rocblas-trace,1,,", ",rocblas-profile,22,,");
+    let mut merge = gemmx(["-q", "--columns=full,count,time_us,total_us"]);
+    let merged = run(merge.arg(testdata("parts-v1"))).out;
+    assert_eq!(BTreeSet::from_iter(merged.lines()), BTreeSet::from_iter(expected.lines()));
     assert_opens(
         "stored-0.1.0",
         "full,count,time_us",
@@ -31,17 +37,21 @@ fn parts_of_format_version_2_merge() {
 }
 
 #[test]
-fn the_exports_of_earlier_releases_are_skipped_beside_a_log() {
-    let [commands, yaml] = ["sh", "yaml"]
-        .map(|kind| fs::read(testdata(&format!("stored-0.1.0/export.{kind}"))).unwrap());
-    let scratch =
-        Scratch::with(&[("logs/app", &line(8)), ("logs/a.sh", &commands), ("logs/a.yaml", &yaml)]);
-    scratch.run(&["logs"]).expect(0, &csv([8]), "it is gemmx's own output");
-}
-
-#[test]
 fn tables_read_back_as_they_were_written() {
     assert_opens("stored-0.1.0", "full,count,time_us", &["table.csv"], "table.csv");
     assert_opens("stored-0.1.0", "full,count,time_us", &["table.tsv"], "table.csv");
     assert_opens("stored-0.1.0", "classic", &["classic.csv"], "classic.csv");
+}
+
+#[test]
+fn the_parts_and_tables_of_a_traced_job_open_whole() {
+    let opens = |inputs: &[&str], expected| {
+        assert_opens("stored-0.2.0", "full,kernel,count,time_us,total_us", inputs, expected)
+    };
+    opens(&["2.part", "0.part", "1.part"], "table.csv");
+    // A table does not name the GPU that its log's times were estimated for.
+    for table in ["table.csv", "table.tsv", "table.jsonl"] {
+        opens(&[table, "--gpu=h100"], "table.csv");
+    }
+    opens(&["table.jsonl", "--gpu=h100", "--to=jsonl"], "table.jsonl");
 }

@@ -71,6 +71,16 @@ pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     encoder.write_all(bytes.as_ref()).and_then(|()| encoder.finish()).unwrap()
 }
 
+pub fn tar(members: &[(&str, &dyn AsRef<[u8]>)]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, content) in members {
+        let (mut header, content) = (tar::Header::new_gnu(), content.as_ref());
+        header.set_size(content.len() as u64);
+        archive.append_data(&mut header, name, content).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
 pub fn testdata(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "testdata", name].iter().collect()
 }
@@ -124,7 +134,7 @@ impl Run {
     #[track_caller]
     pub fn expect(&self, status: i32, out: &str, said: &str) {
         assert_eq!((self.status, self.out.as_str()), (Some(status), out), "{}", self.err);
-        assert!(self.err.contains(said), "{}", self.err);
+        assert!(!said.is_empty() && self.err.contains(said), "{}", self.err);
     }
 }
 

@@ -34,7 +34,7 @@ fn the_script_times_what_it_can_and_names_the_rest() {
         "{timed:?}"
     );
     assert!(
-        timed.status == Some(0) && timed.err.ends_with("timed 3 of 4 problems on the CPU\n"),
+        timed.status == Some(0) && timed.err.ends_with("timed 3 of 4 problems on cpu\n"),
         "{timed:?}"
     );
 

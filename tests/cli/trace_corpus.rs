@@ -1,6 +1,8 @@
-//! Real traces, against answers that were found without gemmx. See [`corpus`].
+//! Real traces, against answers that were found without gemmx. The small ones of the project's own
+//! are in `testdata/traces`. For the others, see [`corpus`].
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use crate::corpus::{corpus, counts, table};
 use crate::support::*;
@@ -30,6 +32,11 @@ const STATED: &[(&str, u32, f64, &str)] = &[
     ("public/2023-no-strides", 378, 67_993.0, ""),
 ];
 
+fn real_trace(name: &str) -> Option<PathBuf> {
+    let committed = testdata(&format!("{}.json.gz", name.replace("own/", "traces/")));
+    if committed.exists() { Some(committed) } else { corpus(&format!("traces/{name}.json.gz")) }
+}
+
 fn is_grouped(row: &Row) -> bool {
     row["options"].contains("groups=")
 }
@@ -37,7 +44,7 @@ fn is_grouped(row: &Row) -> bool {
 #[test]
 fn each_trace_has_its_stated_calls_and_time() {
     for &(name, calls, microseconds, said) in STATED {
-        let Some(trace) = corpus(&format!("traces/{name}.json.gz")) else { return };
+        let Some(trace) = real_trace(name) else { continue };
         let got = run(gemmx(["--strict", "--columns=B,options,count,total_us"]).arg(trace));
         assert_eq!((got.status, got.err.is_empty()), (Some(0), said.is_empty()), "{name}: {got:?}");
         assert!(got.err.contains(said), "{name}: {}", got.err);
@@ -90,7 +97,7 @@ fn each_problem_of_a_public_trace_has_the_count_and_time_of_its_answer() {
 #[test]
 fn a_trace_has_the_calls_of_the_cublaslt_log_of_the_same_run() {
     for name in ["train", "stack", "generate", "layouts", "compiled", "graph"] {
-        let Some(trace) = corpus(&format!("traces/own/{name}.json.gz")) else { return };
+        let Some(trace) = real_trace(&format!("own/{name}")) else { continue };
         let columns = "shape,lda,ldb,ldc,d_type";
         let mut logged = counts(&trace.with_file_name(format!("{name}.lt2.log.gz")), columns);
         if name == "layouts" {

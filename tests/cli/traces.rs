@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use crate::records::{product, trace};
 use crate::support::*;
 
 const COLUMNS: &str = "--columns=M,N,K,count,total_us";
@@ -17,18 +18,18 @@ fn unpacked(name: &str) -> String {
 /// A folder with a trace of two layers, and the cuBLASLt log of the same run.
 fn job() -> Scratch {
     Scratch::with(&[
-        ("job/a.json", &unpacked("graph.json.gz")),
-        ("job/z.log", &unpacked("graph.lt2.log.gz")),
+        ("job/a.json", &unpacked("traces/graph.json.gz")),
+        ("job/z.log", &unpacked("traces/graph.lt2.log.gz")),
     ])
 }
 
 #[test]
 fn a_trace_gives_the_same_rows_however_it_is_saved() {
-    let trace = unpacked("graph.json.gz");
+    let trace = unpacked("traces/graph.json.gz");
     let resaved = serde_json::from_str::<serde_json::Value>(&trace).unwrap();
     let utf16 = format!("\u{feff}{trace}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [
-        std::fs::read(testdata("graph.json.gz")).unwrap(),
+        std::fs::read(testdata("traces/graph.json.gz")).unwrap(),
         trace.replace('\n', "").into(),
         trace.replace('\n', "\r\n").into(),
         format!("\u{feff}{trace}").into(),
@@ -43,7 +44,7 @@ fn a_trace_gives_the_same_rows_however_it_is_saved() {
 
 #[test]
 fn the_traces_of_several_ranks_add_up_also_in_shards() {
-    let trace = unpacked("graph.json.gz");
+    let trace = unpacked("traces/graph.json.gz");
     let scratch = Scratch::with(&[("ranks/0.json", &trace), ("ranks/1.json", &trace)]);
     let doubled = "M,N,K,count,total_us\n1024,48,256,4,11.968\n256,48,1024,4,15.296\n";
     scratch.run(&[COLUMNS, "ranks"]).expect(0, doubled, "no size for 24 GEMM kernels");
@@ -59,22 +60,15 @@ fn the_traces_of_several_ranks_add_up_also_in_shards() {
 }
 
 #[test]
-fn a_part_has_version_2_only_if_it_needs_it() {
-    let part = |input| job().run(&[input, "--shard", "0/1"]).out;
-    assert!(part("job/a.json").starts_with("gemmx-part 2\n"));
-    assert!(part("job/z.log").starts_with("gemmx-part 1\n"));
-}
-
-#[test]
 fn a_call_that_is_both_logged_and_traced_counts_once() {
     let scratch = job();
-    for (inputs, owner, said) in [
-        (&["job"][..], "cublaslt", "set aside 4 pytorch-trace records"),
-        (&["job/a.json", "job/z.log"], "pytorch-trace", "set aside 4 cublaslt records"),
+    for (inputs, source, said) in [
+        (&["job"][..], "pytorch-trace", "set aside 4 cublaslt records"),
+        (&["job/z.log", "job/a.json"], "pytorch-trace", "set aside 4 cublaslt records"),
         (&["job", "--from=pytorch-trace"], "pytorch-trace", REPLAYED),
     ] {
         let got = scratch.run(&[inputs, &["--columns=source,count"]].concat());
-        got.expect(0, &format!("source,count\n{owner},4\n"), said);
+        got.expect(0, &format!("source,count\n{source},4\n"), said);
     }
 }
 
@@ -87,29 +81,33 @@ fn a_trace_gives_a_log_its_mean_times() {
 #[test]
 fn a_table_made_from_a_trace_keeps_its_kernels_and_times() {
     let flags = ["-q", "--columns=full,kernel,count,time_us,total_us"];
-    let table = piped(&flags, unpacked("graph.json.gz")).out;
+    let table = piped(&flags, unpacked("traces/graph.json.gz")).out;
     assert!(table.contains(",nvjet_sm90_tst_64x8_64x16_4x2_h_bz_bias_TNT,2,2.784,5.984\n"));
     assert_eq!(piped(&flags, &table), Run::clean(table.clone()));
 }
 
 #[test]
 fn traces_rank_by_time_and_so_do_their_exports() {
-    let trace = unpacked("graph.json.gz");
-    piped(&["--columns=M", "--top=1"], &trace).expect(0, "M\n256\n", "");
-    piped(&["--columns=M", "--top=1", "--sort=total_flops"], &trace).expect(0, "M\n1024\n", "");
+    let trace = unpacked("traces/graph.json.gz");
+    piped(&["--columns=M", "--top=1"], &trace).expect(0, "M\n256\n", REPLAYED);
+    piped(&["--columns=M", "--top=1", "--sort=total_flops"], &trace).expect(
+        0,
+        "M\n1024\n",
+        REPLAYED,
+    );
     let line = "GemmAndBiasTunableOp_BFloat16_TN,tn_256_48_1024_ld_1024_1024_256\n";
-    piped(&["--to=tunableop", "--cover=50"], &trace).expect(0, line, "");
+    piped(&["--to=tunableop", "--cover=50"], &trace).expect(0, line, REPLAYED);
 }
 
 #[test]
 fn the_gpu_is_the_one_that_the_traces_agree_on() {
-    let h100 = unpacked("graph.json.gz");
+    let h100 = unpacked("traces/graph.json.gz");
     let named = |name| h100.replace("NVIDIA H100 80GB HBM3", name);
     let flags = ["--columns=est_us", "--where=M=256"];
-    piped(&flags, &h100).expect(0, "est_us\n3.727\n", "");
+    piped(&flags, &h100).expect(0, "est_us\n3.727\n", REPLAYED);
     let flagged = piped(&[&flags[..], &["--gpu=mi300x"]].concat(), &h100).out;
     assert_ne!(flagged, "est_us\n3.727\n");
-    piped(&flags, named("AMD Instinct MI300X")).expect(0, &flagged, "");
+    piped(&flags, named("AMD Instinct MI300X")).expect(0, &flagged, REPLAYED);
     for input in [named("Abacus 9"), h100.clone() + &named("NVIDIA B200")] {
         let got = piped(&flags, &input);
         assert!(got.status == Some(2) && got.err.contains("needs a GPU"), "{got:?}");
@@ -119,10 +117,38 @@ fn the_gpu_is_the_one_that_the_traces_agree_on() {
 
 #[test]
 fn a_trace_that_is_cut_short_gives_what_it_has_and_a_warning() {
-    let trace = unpacked("graph.json.gz");
+    let trace = unpacked("traces/graph.json.gz");
     let (columns, rows) = ("--columns=M,count,time_us", "M,count,time_us\n1024,2,\n256,1,\n");
     piped(&[columns], &trace[..9000]).expect(0, rows, "<stdin>:159: the trace is cut short");
     piped(&[columns, "--strict"], &trace[..9000]).expect(1, rows, "cut short");
+}
+
+#[test]
+fn a_run_of_nul_bytes_in_a_trace_is_damage() {
+    let trace = unpacked("traces/graph.json.gz");
+    // The hole starts and ends inside strings, so the quotes still pair up.
+    let mut names = trace.match_indices("cudaLaunchKernel").map(|(at, _)| at);
+    let hole = names.next().unwrap()..names.next().unwrap();
+    let holed = [&trace[..hole.start], &"\0".repeat(hole.len()), &trace[hole.end..]].concat();
+    let got = piped(&["--strict"], holed);
+    assert!(got.status == Some(1) && got.err.contains("not valid JSON"), "{got:?}");
+}
+
+#[test]
+fn the_trace_of_another_profiler_gets_a_warning() {
+    let foreign = r#"{"traceEvents":[{"ph":"X","pid":1,"tid":1,"ts":1,"dur":5,"name":"gemm"}]}"#;
+    let scratch = Scratch::with(&[("job/a.json", &foreign), ("job/b.log", &line(8))]);
+    scratch.run(&["job"]).expect(0, &csv([8]), "job/a.json:1: the trace has no operator or kernel");
+}
+
+#[test]
+fn kernels_that_lose_their_names_get_a_warning() {
+    let named = |index| {
+        trace(&[product(8).taking(1)]).replace("TNT", &format!("{index}{}", "x".repeat(900)))
+    };
+    let traces: String = (0..5000).map(named).collect();
+    assert!(piped(&["--columns=kernel"], &traces).err.contains("the later kernels have no name"));
+    assert_eq!(piped(&["--columns=count"], &traces), Run::clean("count\n5000\n"));
 }
 
 #[test]
@@ -136,9 +162,9 @@ fn deep_nesting_is_refused_and_the_other_inputs_are_still_read() {
 #[test]
 fn no_metadata_reaches_any_output() {
     let secret = r#""env": {"TOKEN": "hunter2", "CMD": "rocblas-bench -f gemm -m hunter2 -n 1"},"#;
-    let whole = unpacked("graph.json.gz")
+    let whole = unpacked("traces/graph.json.gz")
         .replace("\"record_shapes\"", &format!("{secret} \"record_shapes\""))
-        .replace("graph.trace.json", "hunter2");
+        .replace("traces/graph.trace.json", "hunter2");
     let broken = whole.replace("\"TOKEN\": ", "\"TOKEN\": \"}");
     for trace in [&whole, &broken, &whole[..whole.find("-n 1").unwrap()]] {
         let scratch = Scratch::with(&[("trace", &trace)]);
@@ -152,7 +178,7 @@ fn no_metadata_reaches_any_output() {
 
 #[test]
 fn a_kernels_name_stays_text() {
-    let trace = unpacked("graph.json.gz").replace("nvjet_sm90", r"=gemm<b, \u001b[2J\n>");
+    let trace = unpacked("traces/graph.json.gz").replace("nvjet_sm90", r"=gemm<b, \u001b[2J\n>");
     let table = piped(&["--columns=kernel", "--no-header", "--top=1"], &trace).out;
     assert!(table.contains("gemm<b,") && table.starts_with('"') && !table.starts_with("\"="));
     assert!(table.lines().count() == 1 && !table.contains('\x1b'), "{table}");

@@ -64,7 +64,7 @@ pub fn run(args: &Args) -> Outcome {
     }
     let outcome = report(args, &input, &table, coverage);
     // The dispatch file is written even if the reader of the report has closed the pipe.
-    if let (Some(draft), Ok(Status::Success | Status::CheckFailed) | Err(Failure::ClosedPipe)) =
+    if let (Some(draft), Ok(Status::Success | Status::CheckFailed) | Err(Failure::ClosedPipe(_))) =
         (draft, &outcome)
     {
         draft.finish(Status::Success)?;
@@ -97,14 +97,14 @@ fn report(
     let messages = args.common.messages();
     let mut output = Output::open(args.common.output())?;
     let findings = table.check();
+    let mut status = if findings.is_empty() { Status::Success } else { Status::CheckFailed };
     let prints_source = args.dispatch.as_deref().is_some_and(is_dash);
     if coverage.is_some() || (prints_source && args.common.output().is_none()) {
         findings.iter().for_each(|finding| messages::error(format!("{}: {finding}", input.origin)));
     } else {
         let lines: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
-        output.write_all(lines.as_bytes())?;
+        status.kept(output.write_all(lines.as_bytes()))?;
     }
-    let mut status = if findings.is_empty() { Status::Success } else { Status::CheckFailed };
     if !table.unused_columns.is_empty() && (coverage.is_some() || args.dispatch.is_some()) {
         messages.warn(format_args!(
             "the kernels differ in {}, which plays no part in choosing one",
@@ -115,7 +115,11 @@ fn report(
         let request =
             Request::new(Selection::distinct(Coverage::columns()), args.reading.options());
         let run = args.reading.tabulate(&request, &args.logs, &args.common)?;
-        write_problems(&run.response.table, &mut coverage, &mut output)?;
+        status.max(run.status).kept(write_problems(
+            &run.response.table,
+            &mut coverage,
+            &mut output,
+        ))?;
         status = status.max(run.conclude(messages));
         report_coverage(&coverage, messages);
     } else {

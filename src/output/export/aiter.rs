@@ -91,7 +91,7 @@ impl Exporter for AiterExporter {
         let [a, b, _, d] = problem::types(&call);
         let shows_types = family == AiterFamily::Bf16 || has_weight_type(family);
         let shows_fp8 = shows_types && (problem::is_fp8(a) || problem::is_fp8(d));
-        let fp8 = call.fp8.or(logged.fp8).filter(|_| shows_fp8);
+        let fp8 = if shows_fp8 { call.fp8 } else { None };
         if (call.trans_a, call.trans_b) != (Some(Transpose::T), Some(Transpose::N)) {
             return Err(Caveat::NotLinear);
         } else if a != b

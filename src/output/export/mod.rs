@@ -51,6 +51,10 @@ impl Export {
             || (counts == CountsShown::OnRequest && self.options.asks_for_counts)
     }
 
+    pub fn is_for_aiter(self) -> bool {
+        self.target.name == aiter::TARGET.name
+    }
+
     pub fn exporter(self) -> Box<dyn Exporter> {
         (self.target.exporter)(self.options)
     }

@@ -14,18 +14,18 @@ pub struct ExportProblem<'a> {
 }
 
 impl<'a> ExportProblem<'a> {
-    /// `call` is a copy of `logged`. The FP8 encoding is `fp8`, or else the one in the name of a type.
+    /// `call` is a copy of `logged`. The FP8 encoding is `fp8`, or else the one that the input states.
     #[inline(always)]
     pub fn new(logged: &'a Gemm, call: &'a mut Gemm, fp8: Option<Fp8>) -> Self {
         (call.source, call.label, call.kernel) = (Source::default(), Symbol::UNKNOWN, None);
-        (call.detail, call.fp8) = (Default::default(), fp8);
+        (call.detail, call.fp8) = (Default::default(), fp8.or(logged.fp8));
         Self { logged, call, caveats: CaveatSet::NONE }
     }
 
     /// Fills in what every target needs. Fails for a call that none can take.
     #[inline(always)]
     pub fn complete(&mut self) -> Result<(), Caveat> {
-        if self.logged.options.has(OptionKey::Groups) {
+        if self.logged.is_grouped() {
             return Err(Caveat::Grouped);
         } else if self.logged.is_doubtful() {
             return Err(Caveat::Doubtful);

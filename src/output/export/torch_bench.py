@@ -220,7 +220,7 @@ def work(problems: list[Problem], flags: argparse.Namespace, results: Connection
         # A graph cannot be captured on the default stream.
         cuda.set_stream(cuda.Stream())
     flush = torch.ones(FLUSH_BYTES // 4, device=device).sum
-    results.send(cuda.get_device_name(device) if device.type == "cuda" else "the CPU")
+    results.send(cuda.get_device_name(device) if device.type == "cuda" else "cpu")
     for problem in problems:
         try:
             results.send(microseconds(problem, device, flush, flags.rounds))
@@ -236,7 +236,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=5, help="the rounds that a time is the median of")
     flags = parser.parse_args()
     problems = [dict(zip(COLUMNS, line.split(","))) for line in PROBLEMS.splitlines()]
-    print(*COLUMNS, "source", "time_us", sep=",", flush=True)
+    print(*COLUMNS, "source", "timed_on", "time_us", sep=",", flush=True)
     done, timed, device = 0, 0, "no device"
     # A crash or an error of the GPU ends a process, so another takes over at the next problem.
     while done < len(problems):
@@ -259,7 +259,7 @@ def main() -> int:
                 result = f"its process died with status {worker.exitcode}"
             problem, done = problems[done], done + 1
             if isinstance(result, float):
-                print(*problem.values(), "torch-bench", f"{result:.3f}", sep=",", flush=True)
+                print(*problem.values(), "torch-bench", device.replace(",", " "), f"{result:.3f}", sep=",", flush=True)
                 timed += 1
             else:
                 name = "{TransA}{TransB} M={M} N={N} B={B} K={K} {a_type}".format(**problem)

@@ -37,7 +37,6 @@ impl Exporter for TunableopExporter {
             || (logged.dims[Dim::Batch] != Int::ABSENT && has_key(logged));
         let types @ [a, b, _, d] = problem::types(problem.call);
         if is_fp8(a) && is_fp8(b) && problem::mixes_with_fp8(d) {
-            problem.call.fp8 = problem.call.fp8.or(logged.fp8);
             let key = self.scaled_key(problem)?;
             fit_scaled(problem, is_batched)?;
             problem.call.detail = key.into();
@@ -50,10 +49,9 @@ impl Exporter for TunableopExporter {
         problem.call.dims[Dim::Ldc] =
             std::mem::replace(&mut problem.call.dims[Dim::Ldd], Int::ABSENT);
         let keeps_padding = has_key(logged) || !throws_for_padding(problem.call);
-        problem.flag(
-            Caveat::Rebuilt,
-            !is_rebuilt_as_logged(problem.call) || throws_for_padding(problem.call),
-        );
+        if let Some(caveat) = padding_caveat(problem.call) {
+            problem.flag(caveat, true);
+        }
         for (matrix, ld) in Dim::LDS.into_iter().enumerate().take(3) {
             let logged = if keeps_padding { size(problem.call, ld) } else { 0 };
             problem.set(ld, logged.max(stored(problem.call, matrix).0));
@@ -219,15 +217,18 @@ fn limit_compute_type(problem: &mut ExportProblem<'_>, others: &[Symbol]) {
     problem.call.compute_type.take_if(|name| !COMPUTE_TYPES.contains(name));
 }
 
-/// PyTorch's reader makes dense matrices if each leading dimension equals M, N or K. Otherwise it
-/// slices A and B from matrices of max(ldc, K) columns. Its output is always dense.
-fn is_rebuilt_as_logged(call: &Gemm) -> bool {
+/// PyTorch's reader slices a padded A and B from matrices of max(ldc, K) columns, and its output is
+/// always dense. Before 2.14, it makes dense matrices if each leading dimension equals M, N or K.
+fn padding_caveat(call: &Gemm) -> Option<Caveat> {
     let sizes = mnk(call);
     let lds = [0, 1, 2].map(|matrix| size(call, Dim::LDS[matrix]).max(stored(call, matrix).0));
     let is_tight = |matrix: usize| lds[matrix] == stored(call, matrix).0;
-    match lds.iter().all(|ld| sizes.contains(ld)) {
-        true => (0..3).all(is_tight),
-        false => is_tight(2) && stored(call, 1).1 <= lds[2].max(sizes[2]),
+    if (0..3).all(is_tight) {
+        None
+    } else if throws_for_padding(call) || !is_tight(2) || stored(call, 1).1 > lds[2].max(sizes[2]) {
+        Some(Caveat::Rebuilt)
+    } else {
+        lds.iter().all(|ld| sizes.contains(ld)).then_some(Caveat::DenseBefore214)
     }
 }
 

@@ -131,8 +131,9 @@ fn read_verdict(
         None if is_batched => Some(AiterFamily::A8w8Batched),
         family => family,
     };
-    let kernel =
-        after("kernel name is ").and_then(|name| name.split(|it| b",!".contains(it)).next());
+    let kernel = after("kernel name is ").or_else(|| after("kernelName is "));
+    let kernel = kernel.and_then(|name| name.split(|it| b",!".contains(it)).next());
+    let kernel = kernel.and_then(|name| name.split_str(" (kernelId").next());
     Ok(Gemm {
         kernel: kernel.and_then(|name| kernel_named(name, cursor)),
         ..problem.gemm(source, family)?

@@ -25,7 +25,14 @@ pub struct Descriptor<'a> {
     tag: &'a [u8],
     /// Empty unless the tensor is padded, or before version 3.2.
     pub strides: &'a [u8],
-    is_grouped: bool,
+    pub grouping: Option<Grouping>,
+}
+
+/// How a tensor holds the matrices of several products, which share out one of its dimensions.
+#[derive(Clone, Copy)]
+pub struct Grouping {
+    shares_out_columns: bool,
+    pub count: Option<i64>,
 }
 
 pub struct Descriptors<'a> {
@@ -78,21 +85,16 @@ impl<'a> Descriptors<'a> {
         Ok(Self { src: src?, wei: wei?, dst: dst?, bias_type })
     }
 
-    /// Whether `src` holds the rows of several products, each with its own matrix in `wei`.
-    pub fn is_grouped(&self) -> bool {
-        self.src.is_grouped
-    }
-
     /// A product with a sparse matrix is no GEMM.
     pub fn is_sparse(&self) -> bool {
         [self.src, self.wei]
             .iter()
-            .any(|it| it.kind == b"sparse" && !it.is_grouped && it.tag != b"packed")
+            .any(|it| it.kind == b"sparse" && it.grouping.is_none() && it.tag != b"packed")
     }
 }
 
 impl<'a> Descriptor<'a> {
-    /// Parses `TYPE:FLAGS:KIND:TAG[:STRIDES]:EXTRA`.
+    /// Parses `TYPE:FLAGS:KIND:TAG[:STRIDES]:EXTRA`, or `TYPE:FLAGS:sparse:grouped:DIM:COUNT:…`.
     fn parse(text: &'a [u8], symbols: &Symbols) -> Option<Self> {
         let mut parts = text.split(|&byte| byte == b':');
         let data_type = match parts.next()? {
@@ -107,18 +109,21 @@ impl<'a> Descriptor<'a> {
             name => value::usual_type(name).or_else(|| symbols.intern_name(name))?,
         };
         let (kind, tag, next) = (parts.nth(1)?, parts.next()?, parts.next()?);
-        let strides = if next.starts_with(b"f") { b"" } else { next };
-        let is_grouped = kind == b"sparse" && text.contains_str("grouped");
-        Some(Self { data_type, kind, tag, strides, is_grouped })
+        let grouping = (kind == b"sparse" && text.contains_str("grouped")).then(|| Grouping {
+            shares_out_columns: next == b"1",
+            count: parts.next().and_then(value::natural),
+        });
+        let strides = if next.starts_with(b"f") || grouping.is_some() { b"" } else { next };
+        Some(Self { data_type, kind, tag, strides, grouping })
     }
 
     /// The dimensions from the outermost in. `None` for a packed tensor, which has no strides.
     pub fn order(&self) -> Option<&'a [u8]> {
         let is_plain = !self.tag.is_empty() && self.tag.iter().all(u8::is_ascii_lowercase);
-        if self.is_grouped {
-            Some(b"ab")
-        } else {
-            (self.kind == b"blocked" && is_plain).then_some(self.tag)
+        match self.grouping {
+            // Each group is contiguous, so the dimension that is shared out is the outer one.
+            Some(grouping) => Some(if grouping.shares_out_columns { b"ba" } else { b"ab" }),
+            None => (self.kind == b"blocked" && is_plain).then_some(self.tag),
         }
     }
 
@@ -130,7 +135,7 @@ impl<'a> Descriptor<'a> {
             elements = elements.checked_mul(*sizes.get(dim)?)?;
         }
         let is_each_once = order.len() == sizes.len() && !strides.contains(&-1);
-        let logged = self.strides.first().is_some_and(u8::is_ascii_digit) && !self.is_grouped;
+        let logged = self.strides.first().is_some_and(u8::is_ascii_digit);
         let strides = if logged { Extents::parse(self.strides)? } else { strides };
         (is_each_once && strides.len() == sizes.len()).then_some(strides)
     }

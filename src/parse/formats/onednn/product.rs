@@ -26,12 +26,12 @@ pub struct Product {
 struct Matrix {
     data_type: Symbol,
     /// `None` for one that is packed, or that has no unit stride, and so is no BLAS matrix.
-    layout: Option<Layout>,
+    layout: Option<Storage>,
     batch_stride: Int,
 }
 
 #[derive(Clone, Copy)]
-struct Layout {
+struct Storage {
     is_row_major: bool,
     ld: i64,
 }
@@ -69,7 +69,9 @@ impl Product {
     fn of_shapes([src, wei]: [Extents; 2], descriptors: &Descriptors<'_>) -> Option<Self> {
         let ((src_batch, &[r, k]), (wei_batch, &[wei_k, c])) =
             (src.split_last_chunk()?, wei.split_last_chunk()?);
-        let groups = wei_batch.first().copied().filter(|_| descriptors.is_grouped());
+        // Groups that share out K have one matrix in `wei`, and a result each.
+        let groups_of_k = descriptors.wei.grouping.and_then(|grouping| grouping.count);
+        let groups = descriptors.src.grouping.and(groups_of_k.or(wei_batch.first().copied()));
         let fits = |(&a, &b): (&i64, &i64)| a == b || a == 1 || b == 1;
         let are_batches_alike =
             src_batch.len() == wei_batch.len() && src_batch.iter().zip(wei_batch).all(fits);
@@ -84,6 +86,10 @@ impl Product {
         });
         let batches = &dst[..src_batch.len()];
         let count = batches.iter().try_fold(1, |count: i64, &size| count.checked_mul(size))?;
+        let result = match groups_of_k {
+            Some(groups) => Matrix::of(descriptors.dst, &[groups, r, c], &[groups]),
+            None => Matrix::of(descriptors.dst, &dst, batches),
+        };
         Some(Self {
             sizes: [r, c, k],
             batch: if batches.is_empty() { Int::ABSENT } else { Int::new(count)? },
@@ -95,7 +101,7 @@ impl Product {
                     &wei,
                     if groups.is_some() { wei_batch } else { batches },
                 )?,
-                Matrix::of(descriptors.dst, &dst, batches)?,
+                result?,
             ],
             bias_type: descriptors.bias_type,
             has_bias_gradient: false,
@@ -228,7 +234,7 @@ impl Matrix {
         let (outer, inner) = if is_row_major { (rows, columns) } else { (columns, rows) };
         // The stride of a dimension of size 1 is arbitrary.
         let is_blas_matrix = strides[inner] == 1 || sizes[inner] == 1;
-        let layout = Layout { is_row_major, ld: strides[outer].max(sizes[inner]) };
+        let layout = Storage { is_row_major, ld: strides[outer].max(sizes[inner]) };
         let stride = single_stride(&sizes[..rows], &strides, batches).and_then(Int::new);
         let batch_stride = stride.filter(|_| !batches.is_empty()).unwrap_or(batch_stride);
         Some(Self { layout: is_blas_matrix.then_some(layout), batch_stride, ..packed })
@@ -238,13 +244,13 @@ impl Matrix {
     fn flattened(descriptor: Descriptor<'_>, rows: i64, columns: i64) -> Self {
         let strides = Extents::parse(descriptor.strides).unwrap_or_default();
         let layout = descriptor.order().and_then(|order| match order {
-            [b'a', ..] => Some(Layout {
+            [b'a', ..] => Some(Storage {
                 is_row_major: true,
                 ld: strides.first().map_or(columns, |&it| it.max(columns)),
             }),
             [.., b'a'] => {
                 let padded = strides.get(1).filter(|_| order.len() == 2);
-                Some(Layout { is_row_major: false, ld: padded.map_or(rows, |&it| it.max(rows)) })
+                Some(Storage { is_row_major: false, ld: padded.map_or(rows, |&it| it.max(rows)) })
             }
             _ => None,
         });
@@ -253,7 +259,7 @@ impl Matrix {
 
     fn transposed(self) -> Self {
         Self {
-            layout: self.layout.map(|it| Layout { is_row_major: !it.is_row_major, ..it }),
+            layout: self.layout.map(|it| Storage { is_row_major: !it.is_row_major, ..it }),
             ..self
         }
     }

@@ -43,9 +43,13 @@ pub fn row(line: &[u8], follows_row: bool) -> Option<(TableHeader, CsvRow)> {
     // `null` stands both for an argument that the call lacks, and for one that its log does not give.
     let api = text("api_type").and_then(|api: String| Symbol::built_in(api.as_bytes()));
     let has_compute_type = api.is_some_and(|api| api == Symbol::MATMUL || is_ex(api));
+    let source = text("source").and_then(|it: String| Symbol::built_in(it.as_bytes())?.source());
+    let may_be_pointer_array = text("compute_type").is_some()
+        && !members.keys().any(|key| key.starts_with("stride") && text(key).is_some())
+        && source.is_none_or(|source| source.spec().has_pointer_arrays);
     let hides_strides = api == Some(Symbol::MATMUL)
-        && text("compute_type").is_none()
-        && text("B").is_some_and(|batch| batch != "1");
+        && text("B").is_some_and(|batch| batch != "1")
+        && !may_be_pointer_array;
     let cell = |&key: &&str| {
         text(key).unwrap_or_else(|| match key {
             "compute_type" if !has_compute_type => "none".into(),

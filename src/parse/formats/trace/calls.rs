@@ -6,7 +6,7 @@ use ahash::AHashMap;
 
 use super::join::{Join, Joined};
 use super::kernels::{KernelKind, KernelName};
-use super::operators::Work;
+use super::operators::OperatorGemm;
 use crate::gemm::{Gemm, Int, Source, Symbol, Symbols};
 use crate::parse::{Damage, KernelTime, ParseStats, UnsizedCause};
 
@@ -14,7 +14,7 @@ type KernelAndTime = (Option<Arc<KernelName>>, Option<u64>);
 
 /// A call that shares its arguments with the equal ones, until it is passed on.
 pub struct TracedCall {
-    work: Arc<Work>,
+    work: Arc<OperatorGemm>,
     /// For a backward operator, which of its layer's gradients this is.
     gradient: Option<usize>,
     kernel: Option<Arc<KernelName>>,
@@ -25,8 +25,8 @@ pub struct TracedCall {
 impl TracedCall {
     pub fn gemm(&self, symbols: &Symbols) -> Option<Gemm> {
         let mut gemm = match (&*self.work, self.gradient) {
-            (Work::Layer(_, gradients), Some(gradient)) => gradients[gradient],
-            (&(Work::Call(gemm) | Work::Layer(gemm, _)), _) => gemm,
+            (OperatorGemm::Layer(_, gradients), Some(gradient)) => gradients[gradient],
+            (&(OperatorGemm::Call(gemm) | OperatorGemm::Layer(gemm, _)), _) => gemm,
             _ => return None,
         };
         let time = self.nanoseconds.and_then(|time| Int::new(time.try_into().ok()?));
@@ -51,7 +51,7 @@ pub fn calls(mut join: Join, stats: &mut ParseStats) -> Vec<TracedCall> {
     let layers = layers_of_backward_operators(&join.operators);
     let mut calls = Vec::new();
     for (index, joined) in join.operators.iter().enumerate() {
-        let call = |work: &Arc<Work>, gradient, kernel, nanoseconds| TracedCall {
+        let call = |work: &Arc<OperatorGemm>, gradient, kernel, nanoseconds| TracedCall {
             work: Arc::clone(work),
             gradient,
             kernel,
@@ -64,27 +64,27 @@ pub fn calls(mut join: Join, stats: &mut ParseStats) -> Vec<TracedCall> {
         };
         let work = &joined.operator.work;
         let (cause, damage) = match &**work {
-            Work::NoGemm => continue,
+            OperatorGemm::NoGemm => continue,
             _ if joined.is_wrapper => (UnsizedCause::OtherOperator, None),
-            Work::Call(_) | Work::Layer(..) => {
+            OperatorGemm::Call(_) | OperatorGemm::Layer(..) => {
                 let kernel = joined.longest.as_ref().map(|(_, name)| Arc::clone(name));
                 calls.push(call(work, None, kernel, joined.nanoseconds));
                 continue;
             }
-            Work::NoShapes => (UnsizedCause::NoShapes, None),
-            Work::Misfit(damage) => (UnsizedCause::BadArguments, Some(damage.clone())),
-            Work::Backward => {
+            OperatorGemm::NoShapes => (UnsizedCause::NoShapes, None),
+            OperatorGemm::Misfit(damage) => (UnsizedCause::BadArguments, Some(damage.clone())),
+            OperatorGemm::Backward => {
                 match (layers.get(&index).map(|work| (work, &***work)), gradients(joined)) {
-                    (Some((_, Work::NoGemm)), _) => continue,
-                    (Some((_, Work::NoShapes)), _) => (UnsizedCause::NoShapes, None),
-                    (Some((layer, Work::Layer(..))), Some(gradients)) => {
+                    (Some((_, OperatorGemm::NoGemm)), _) => continue,
+                    (Some((_, OperatorGemm::NoShapes)), _) => (UnsizedCause::NoShapes, None),
+                    (Some((layer, OperatorGemm::Layer(..))), Some(gradients)) => {
                         let gradients = gradients.into_iter().enumerate();
                         calls.extend(
                             gradients.map(|(i, (kernel, time))| call(layer, Some(i), kernel, time)),
                         );
                         continue;
                     }
-                    (Some((_, Work::Layer(..))), None) => {
+                    (Some((_, OperatorGemm::Layer(..))), None) => {
                         backward_misfit("it did not run exactly two GEMMs")
                     }
                     _ => backward_misfit("no forward operator gives its sizes"),
@@ -94,7 +94,7 @@ pub fn calls(mut join: Join, stats: &mut ParseStats) -> Vec<TracedCall> {
         if let Some(damage) = damage {
             stats.record_damage_at(joined.position, Some(Source::PytorchTrace), damage);
         }
-        // An operator that is a GEMM ran one, even if its kernel's name does not say so.
+        // If no kernel has a GEMM's name, take the longest kernel for the GEMM.
         let time = match (joined.gemm_kernels.kernels, &joined.longest) {
             (0, &Some((nanoseconds, _))) if !joined.is_wrapper => {
                 KernelTime { kernels: 1, nanoseconds }
@@ -108,7 +108,7 @@ pub fn calls(mut join: Join, stats: &mut ParseStats) -> Vec<TracedCall> {
 
 /// For the index of each backward operator, the work of the last layer before it that has its
 /// sequence number. A layer that needs no gradient leaves its number to the next one.
-fn layers_of_backward_operators(operators: &[Joined]) -> AHashMap<usize, &Arc<Work>> {
+fn layers_of_backward_operators(operators: &[Joined]) -> AHashMap<usize, &Arc<OperatorGemm>> {
     let numbered = operators.iter().enumerate().filter_map(|(index, Joined { operator, .. })| {
         let ([start, _], number) = operator.span.zip(operator.sequence_number)?;
         operator.schema.is_layer().then_some((start.time, (start.thread[0], number), index))
@@ -118,7 +118,7 @@ fn layers_of_backward_operators(operators: &[Joined]) -> AHashMap<usize, &Arc<Wo
     let (mut forward, mut layers) = (AHashMap::new(), AHashMap::new());
     for (_, number, index) in numbered {
         match &operators[index].operator.work {
-            work if matches!(**work, Work::Backward) => {
+            work if matches!(**work, OperatorGemm::Backward) => {
                 layers.extend(forward.get(&number).map(|&layer| (index, layer)));
             }
             work => _ = forward.insert(number, work),

@@ -1,5 +1,6 @@
 //! Reads one event of a trace, if it is among the few that matter: a GEMM operator, a launch or a
-//! kernel. The profiler writes the phase, the category and the name first, and those dismiss most.
+//! kernel. The profiler writes the phase, the category and the name first, and most events can be
+//! skipped after these three fields.
 
 use std::sync::Arc;
 
@@ -8,14 +9,15 @@ use ahash::AHashMap;
 use super::arguments::ArgumentLists;
 use super::json::{Fault, nanoseconds, whole_number};
 use super::kernels::{KernelName, KernelNames};
-use super::object::{Member, Object, QuoteIndex, scalar, string};
-use super::operators::{Schema, Work};
+use super::object::{JsonMember, Object, QuoteIndex, scalar, string};
+use super::operators::{OperatorGemm, Schema};
 
 pub enum Event {
     Operator(Box<Operator>),
     OtherOperator,
     Launch(Launch),
-    /// A launch that is rarely needed, since its kernel names its operator. See [`Launch::read_all`].
+    /// A launch that is rarely needed, since its kernel's `External id` identifies the operator. See
+    /// [`Launch::read_all`].
     UnreadLaunch,
     Kernel(Kernel),
 }
@@ -30,8 +32,8 @@ pub struct Moment {
 
 pub struct Operator {
     pub schema: Schema,
-    /// Equal operators of a chunk share it.
-    pub work: Arc<Work>,
+    /// The GEMM that the arguments describe, parsed once for equal operators.
+    pub work: Arc<OperatorGemm>,
     /// The start and the end, if the event gives them.
     pub span: Option<[Moment; 2]>,
     pub id: Option<u64>,
@@ -79,7 +81,7 @@ impl Category {
     }
 }
 
-/// What has been read of an event. Each text but `name` is a [`Member::value`], or else empty.
+/// What has been read of an event. Each text but `name` is a [`JsonMember::value`], or else empty.
 #[derive(Default)]
 struct Fields<'a> {
     category: Option<Category>,
@@ -96,16 +98,15 @@ struct Fields<'a> {
 
 /// Reads the events of one chunk. A job repeats itself, so each distinct text is parsed once.
 pub struct EventReader<'a> {
-    works: AHashMap<(&'a [u8], ArgumentLists<'a>), Arc<Work>>,
+    works: AHashMap<(&'a [u8], ArgumentLists<'a>), Arc<OperatorGemm>>,
     kernel_names: &'a mut KernelNames,
-    /// Whether a launch has named its operator, as they do since 2024.
+    /// Whether a launch's `External id` has identified its operator, as it does since 2024.
     launches_name_operators: bool,
 }
 
 impl<'a> EventReader<'a> {
     pub fn new(kernel_names: &'a mut KernelNames) -> Self {
-        let (works, launches_name_operators) = Default::default();
-        Self { works, kernel_names, launches_name_operators }
+        Self { works: AHashMap::new(), kernel_names, launches_name_operators: false }
     }
 
     #[inline(always)]
@@ -230,7 +231,7 @@ impl<'a> Fields<'a> {
     #[inline(always)]
     fn read(&mut self, event: &Object<'a, '_>, from: usize) -> Result<(), Fault> {
         let mut members = event.members(from);
-        for Member { key, value, is_inner } in members.by_ref() {
+        for JsonMember { key, value, is_inner } in members.by_ref() {
             match (key, is_inner) {
                 (b"ph", false) if !value.starts_with(b"\"X\"") => {
                     self.category = Some(Category::Other);

@@ -72,15 +72,14 @@ impl Join {
         }
         self.has_operators = true;
         self.has_custom_operators |= operator.schema.is_custom();
-        let (is_wrapper, nanoseconds, gemm_kernels, longest, backward_kernels) = Default::default();
         self.operators.push(Joined {
             operator,
             position,
-            is_wrapper,
-            nanoseconds,
-            gemm_kernels,
-            longest,
-            backward_kernels,
+            is_wrapper: false,
+            nanoseconds: None,
+            gemm_kernels: KernelTime::default(),
+            longest: None,
+            backward_kernels: Vec::new(),
         });
         Ok(())
     }

@@ -27,7 +27,7 @@ use crate::text::units::grouped;
 const MAX_NESTING: usize = 1000;
 const MAX_EVENT_BYTES: usize = 16 << 20;
 /// Each waits in memory until its trace ends. A trace with this many has tens of gigabytes.
-const MAX_OPERATORS: usize = if cfg!(test) { 2_000 } else { 2_000_000 };
+const MAX_OPERATORS: usize = 2_000_000;
 
 /// A limit that a trace has passed. The rest of its input is not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -24,7 +24,7 @@ pub struct Object<'a, 'i> {
 }
 
 /// A member of an object, or of one inside it.
-pub struct Member<'a> {
+pub struct JsonMember<'a> {
     pub key: &'a [u8],
     /// The text from the value's start to the next key. See [`string`] and [`scalar`].
     pub value: &'a [u8],
@@ -78,7 +78,7 @@ impl QuoteIndex {
 impl<'a, 'i> Object<'a, 'i> {
     /// The members whose keys start at `from` or later. That position must be outside any string.
     #[inline(always)]
-    pub fn members(&self, from: usize) -> Members<'a, 'i> {
+    pub fn members(&self, from: usize) -> JsonMembers<'a, 'i> {
         let mut members = self.strings(from);
         members.key = members.next_key();
         members
@@ -90,16 +90,16 @@ impl<'a, 'i> Object<'a, 'i> {
         self.strings(from).next_quote()
     }
 
-    /// Like [`Self::members`], for a caller that only [seeks](Members::seek) a few of them.
+    /// Like [`Self::members`], for a caller that only [seeks](JsonMembers::seek) a few of them.
     #[inline(always)]
-    pub fn strings(&self, from: usize) -> Members<'a, 'i> {
+    pub fn strings(&self, from: usize) -> JsonMembers<'a, 'i> {
         let block = from / BLOCK_BYTES;
         let quotes = self.quotes[block] & u64::MAX << (from % BLOCK_BYTES);
-        Members { object: self.clone(), block, quotes, key: None, has_stray_quote: false }
+        JsonMembers { object: self.clone(), block, quotes, key: None, has_stray_quote: false }
     }
 }
 
-pub struct Members<'a, 'i> {
+pub struct JsonMembers<'a, 'i> {
     object: Object<'a, 'i>,
     block: usize,
     /// The quotes of `block` that have not been passed.
@@ -110,16 +110,16 @@ pub struct Members<'a, 'i> {
     pub has_stray_quote: bool,
 }
 
-impl<'a> Iterator for Members<'a, '_> {
-    type Item = Member<'a>;
+impl<'a> Iterator for JsonMembers<'a, '_> {
+    type Item = JsonMember<'a>;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Member<'a>> {
+    fn next(&mut self) -> Option<JsonMember<'a>> {
         let (key, start) = self.key.take()?;
         self.key = self.next_key();
         let Object { text, inner, .. } = &self.object;
         let end = self.key.as_ref().map_or(text.len(), |(next, _)| next.start - 1);
-        Some(Member {
+        Some(JsonMember {
             key: &text[key],
             value: &text[start..end],
             is_inner: start.wrapping_sub(inner.0) < inner.1,
@@ -127,8 +127,8 @@ impl<'a> Iterator for Members<'a, '_> {
     }
 }
 
-impl<'a> Members<'a, '_> {
-    /// The number after the next string that `key` starts, as a [`Member::value`]. `None` if there
+impl<'a> JsonMembers<'a, '_> {
+    /// The number after the next string that `key` starts, as a [`JsonMember::value`]. `None` if there
     /// is none, if it is not where `is_inner` says, or if a string on the way is no plain key.
     #[inline(always)]
     pub fn seek<const N: usize>(&mut self, key: &[u8; N], is_inner: bool) -> Option<&'a [u8]> {
@@ -183,7 +183,7 @@ impl<'a> Members<'a, '_> {
     }
 }
 
-/// The text between the quotes of a [`Member`]'s value, still escaped. Empty if it is no string.
+/// The text between the quotes of a [`JsonMember`]'s value, still escaped. Empty if it is no string.
 #[inline(always)]
 pub fn string(value: &[u8]) -> &[u8] {
     match value {
@@ -192,7 +192,7 @@ pub fn string(value: &[u8]) -> &[u8] {
     }
 }
 
-/// The text of a [`Member`]'s value that is a number or a string, since some writers quote numbers.
+/// The text of a [`JsonMember`]'s value that is a number or a string, since some writers quote numbers.
 #[inline(always)]
 pub fn scalar(value: &[u8]) -> &[u8] {
     let end = value.iter().position(|byte| matches!(byte, b',' | b'}' | ..=b' '));

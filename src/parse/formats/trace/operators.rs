@@ -52,7 +52,7 @@ pub enum Schema {
 
 /// What an operator's arguments say of its work.
 #[derive(Debug)]
-pub enum Work {
+pub enum OperatorGemm {
     Call(Gemm),
     /// The call of a layer, and those that its backward operator makes, in their order.
     Layer(Gemm, Box<[Gemm; 2]>),
@@ -118,21 +118,24 @@ impl Schema {
     }
 
     /// `name` is one that [`Schema::of`] knows, and so is safe to print.
-    pub fn work(self, name: &[u8], lists: ArgumentLists<'_>) -> Work {
+    pub fn work(self, name: &[u8], lists: ArgumentLists<'_>) -> OperatorGemm {
         let work = || match self {
-            Self::Vector => Ok(Work::NoGemm),
-            _ if lists.dims.is_empty() && self != Self::TeBackward => Ok(Work::NoShapes),
+            Self::Vector => Ok(OperatorGemm::NoGemm),
+            _ if lists.dims.is_empty() && self != Self::TeBackward => Ok(OperatorGemm::NoShapes),
             _ => {
                 let arguments = OperatorArguments::parse(lists).ok_or("they are not valid JSON")?;
                 self.read(&arguments)
             }
         };
         work().unwrap_or_else(|cause| {
-            Work::Misfit(Damage::Misfit { operator: String::from_utf8_lossy(name).into(), cause })
+            OperatorGemm::Misfit(Damage::Misfit {
+                operator: String::from_utf8_lossy(name).into(),
+                cause,
+            })
         })
     }
 
-    fn read(self, arguments: &OperatorArguments) -> Result<Work, Misfit> {
+    fn read(self, arguments: &OperatorArguments) -> Result<OperatorGemm, Misfit> {
         let operator = Operator { arguments };
         let product = match self {
             Self::Mm(rank) => operator.mm(rank)?,
@@ -155,10 +158,10 @@ impl Schema {
                 let layer = operator.with_bias(operator.linear(x, weight)?, bias);
                 return te_layer(layer, arguments.flag(fp8_flag) == Some(true));
             }
-            Self::TeBackward => return Ok(Work::Backward),
-            Self::Vector => return Ok(Work::NoGemm),
+            Self::TeBackward => return Ok(OperatorGemm::Backward),
+            Self::Vector => return Ok(OperatorGemm::NoGemm),
         };
-        Ok(product.call()?.map_or(Work::NoGemm, Work::Call))
+        Ok(product.call()?.map_or(OperatorGemm::NoGemm, OperatorGemm::Call))
     }
 }
 
@@ -313,7 +316,7 @@ impl Operator<'_> {
 }
 
 /// A layer's call, with the input gradient dY·Wᵀ and the weight gradient dYᵀ·X of its backward pass.
-fn te_layer(mut layer: Product, is_fp8: bool) -> Result<Work, Misfit> {
+fn te_layer(mut layer: Product, is_fp8: bool) -> Result<OperatorGemm, Misfit> {
     if is_fp8 {
         (layer.x.data_type, layer.w.data_type) = (Some(Symbol::F8_R), Some(Symbol::F8_R));
     }
@@ -325,6 +328,8 @@ fn te_layer(mut layer: Product, is_fp8: bool) -> Result<Work, Misfit> {
         call(gradient.clone(), layer.w.clone().transposed())?,
         call(gradient.transposed(), layer.x.clone())?,
     );
-    let (Some(forward), Some(of_input), Some(of_weight)) = calls else { return Ok(Work::NoGemm) };
-    Ok(Work::Layer(forward, [of_input, of_weight].into()))
+    let (Some(forward), Some(of_input), Some(of_weight)) = calls else {
+        return Ok(OperatorGemm::NoGemm);
+    };
+    Ok(OperatorGemm::Layer(forward, [of_input, of_weight].into()))
 }

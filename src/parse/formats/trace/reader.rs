@@ -37,6 +37,7 @@ pub struct TraceReader {
 
 #[derive(Default)]
 struct OpenTrace {
+    start: ChunkPosition,
     join: Join,
     devices: Devices,
     stats: ParseStats,
@@ -139,7 +140,8 @@ impl TraceReader {
                 continue;
             }
             let lacks_start = self.trace.is_none() && !matches!(item, Item::TraceStart);
-            let trace = self.trace.get_or_insert_default();
+            let trace =
+                self.trace.get_or_insert_with(|| OpenTrace { start: at, ..OpenTrace::default() });
             if lacks_start {
                 trace.record_damage(at, Damage::TraceWithoutStart);
             }
@@ -161,7 +163,7 @@ impl TraceReader {
     }
 
     fn end_trace(&mut self, at: ChunkPosition) {
-        let Some(OpenTrace { join, devices, mut stats, is_list_closed, is_in_object }) =
+        let Some(OpenTrace { start, join, devices, mut stats, is_list_closed, is_in_object }) =
             self.trace.take()
         else {
             return;
@@ -170,7 +172,11 @@ impl TraceReader {
         if join.has_gpu_work || !is_list_closed {
             stats.traces.devices = devices;
         }
-        stats.traces.count = 1;
+        if join.has_operators || join.has_gpu_work || !is_list_closed {
+            stats.traces.count = 1;
+        } else {
+            stats.record_damage_at(start, None, Damage::ForeignTrace);
+        }
         let calls = calls(join, &mut stats);
         if !is_list_closed || is_in_object {
             stats.record_damage_at(at, Some(Source::PytorchTrace), Damage::TraceCutShort);

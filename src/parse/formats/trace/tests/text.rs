@@ -12,6 +12,8 @@ const COLUMNS: &str = "N,time_us";
 const ROWS: &str = "1,11\n2,12\n3,13\n";
 const CUT_SHORT: &str =
     "the trace is cut short, so it may lack calls, and its calls may lack their times";
+const OTHER_TEXT: &str =
+    "other text follows the trace here, and is not read; give it as a file of its own";
 const INVALID: &str = "the trace is not valid JSON here, and is read on from its next whole event";
 const COMMAND: &str = "./rocblas-bench -f gemm -r f32_r -m 5 -n 77 -k 5\n";
 
@@ -80,7 +82,8 @@ fn a_joined_trace_that_lacks_its_start_gives_a_warning() {
     // The first whole event of the second trace is on the fifth of its lines.
     let line = text.lines().count() + 5;
     let warning = format!("{line}: the trace lacks its start, so it may lack calls");
-    check_columns(COLUMNS, &joined, &[ROWS, &ROWS[5..]].concat(), &[&warning]);
+    let skipped = format!("{}: {OTHER_TEXT}", line - 4);
+    check_columns(COLUMNS, &joined, &[ROWS, &ROWS[5..]].concat(), &[&skipped, &warning]);
 }
 
 #[test]
@@ -107,7 +110,8 @@ fn traces_and_logs_that_cat_has_joined_are_all_read_or_reported() {
     let text = three_calls("aten::t");
     check_columns(COLUMNS, text.repeat(2), &ROWS.repeat(2), &[]);
     check_columns(COLUMNS, text.trim_end().repeat(2), &ROWS.repeat(2), &[]);
-    check_columns(COLUMNS, format!("{text}{COMMAND}{text}"), &format!("{ROWS}77,\n{ROWS}"), &[]);
+    let skipped = format!("{}: {OTHER_TEXT}", text.lines().count() + 1);
+    check_columns(COLUMNS, format!("{text}{COMMAND}{text}"), &ROWS.repeat(2), &[&skipped]);
     let misplaced = "4: a trace that follows other text is not read; give it as a file of its own";
     check_columns(COLUMNS, format!("{COMMAND}{text}"), "77,\n", &[misplaced]);
 }

@@ -1,0 +1,131 @@
+//! One made-up product, as each source records it.
+
+/// A product with N = 24 and K = 32, whose B is not transposed.
+#[derive(Clone, Copy, Debug)]
+pub struct Product {
+    pub m: u64,
+    pub is_a_transposed: bool,
+    pub is_f16: bool,
+    /// What `ldb` has above K.
+    pub padding: u64,
+    pub microseconds: Option<u64>,
+}
+
+pub const H100: &str = "NVIDIA H100 80GB HBM3";
+pub const TABLE_HEADER: &str = "TransA,TransB,M,N,K,ldb,a_type,time_us\n";
+
+/// A `TN` product in f32, as a linear layer makes it.
+pub fn product(m: u64) -> Product {
+    Product { m, is_a_transposed: true, is_f16: false, padding: 0, microseconds: None }
+}
+
+impl Product {
+    pub fn taking(self, microseconds: u64) -> Self {
+        Self { microseconds: Some(microseconds), ..self }
+    }
+
+    pub fn in_f16(self) -> Self {
+        Self { is_f16: true, ..self }
+    }
+
+    /// M, TransA, lda and ldb.
+    fn layout(self) -> (u64, char, u64, u64) {
+        let (trans, lda) = if self.is_a_transposed { ('T', 32) } else { ('N', self.m) };
+        (self.m, trans, lda, 32 + self.padding)
+    }
+
+    fn type_name(self, [f32, f16]: [&'static str; 2]) -> &'static str {
+        if self.is_f16 { f16 } else { f32 }
+    }
+
+    pub fn rocblas_bench(self) -> String {
+        let ((m, trans, lda, ldb), r) = (self.layout(), self.type_name(["f32_r", "f16_r"]));
+        format!(
+            "./rocblas-bench -f gemm -r {r} --transposeA {trans} --transposeB N -m {m} -n 24 -k 32 \
+             --alpha 1 --lda {lda} --ldb {ldb} --beta 0 --ldc {m}\n"
+        )
+    }
+
+    pub fn rocblas_trace(self) -> String {
+        let ((m, trans, lda, ldb), letter) = (self.layout(), self.type_name(["s", "h"]));
+        format!(
+            "rocblas_{letter}gemm,{trans},N,{m},24,32,1,0x1,{lda},0x2,{ldb},0,0x3,{m},atomics_allowed\n"
+        )
+    }
+
+    pub fn hipblaslt_bench(self) -> String {
+        let ((m, trans, lda, ldb), r) = (self.layout(), self.type_name(["f32_r", "f16_r"]));
+        format!(
+            "hipblaslt-bench --api_method c -m {m} -n 24 -k 32 --lda {lda} --ldb {ldb} --ldc {m} \
+             --ldd {m} --alpha 1 --beta 0 --transA {trans} --transB N --batch_count 1 --a_type {r} \
+             --b_type {r} --c_type {r} --d_type {r} --compute_type f32_r\n"
+        )
+    }
+
+    pub fn mkl(self) -> String {
+        let ((m, trans, lda, ldb), letter) = (self.layout(), self.type_name(["S", "H"]));
+        let time = self.microseconds.unwrap_or(1);
+        format!(
+            "MKL_VERBOSE {letter}GEMM({trans},N,{m},24,32,0x1,0x2,{lda},0x3,{ldb},0x4,0x5,{m}) {time}us CNR:OFF\n"
+        )
+    }
+
+    /// A result if the product has a time, and else a look-up.
+    pub fn tunableop(self) -> String {
+        let ((m, trans, lda, ldb), name) = (self.layout(), self.type_name(["float", "Half"]));
+        let result = self.microseconds.map(|time| format!(",Default,{}", time as f64 / 1e3));
+        let (lower, result) = (trans.to_ascii_lowercase(), result.unwrap_or_default());
+        format!("GemmTunableOp_{name}_{trans}N,{lower}n_{m}_24_32_ld_{lda}_{ldb}_{m}{result}\n")
+    }
+
+    /// aiter's M and N are those of a row-major product.
+    pub fn aiter_miss(self) -> String {
+        let (m, name) = (self.m, self.type_name(["float32", "float16"]));
+        format!(
+            "[aiter] shape is M:24, N:{m}, K:32 dtype='torch.{name}' otype='torch.{name}' bias=False, \
+             scaleAB=False, bpreshuffle=False, not found tuned config in /tmp/bf16_tuned_gemm.csv, \
+             will use default config! using torch solution:0\n"
+        )
+    }
+
+    /// A row under [`TABLE_HEADER`].
+    pub fn table_row(self) -> String {
+        let ((m, trans, _, ldb), r) = (self.layout(), self.type_name(["f32_r", "f16_r"]));
+        let time = self.microseconds.map(|time| time.to_string()).unwrap_or_default();
+        format!("{trans},N,{m},24,32,{ldb},{r},{time}\n")
+    }
+
+    /// The operator, with its launch and kernel if the product has a time.
+    fn events(self, id: usize) -> String {
+        let ((m, _, lda, ldb), name) = (self.layout(), self.type_name(["float", "c10::Half"]));
+        let strides = if self.is_a_transposed { [1, lda] } else { [lda, 1] };
+        let event = |category, name, duration, args: &str| {
+            format!(
+                r#"{{"ph": "X", "cat": "{category}", "name": "{name}", "pid": 1, "tid": 1, "ts": {}, "dur": {duration}, "args": {{"External id": {id}, {args}}}}}"#,
+                100 * id
+            )
+        };
+        let inputs = format!(
+            r#""Input type": ["{name}", "{name}"], "Input Strides": [[{ldb}, 1], {strides:?}], "Input Dims": [[24, 32], [32, {m}]]"#
+        );
+        let mut events = vec![event("cpu_op", "aten::mm", 20, &inputs)];
+        if let Some(time) = self.microseconds {
+            let link = format!(r#""correlation": {id}"#);
+            events.push(event("cuda_runtime", "cudaLaunchKernel", 1, &link));
+            events.push(event("kernel", "nvjet_tst_TNT", time, &link));
+        }
+        events.join(",\n")
+    }
+}
+
+pub fn trace_on(device: &str, products: &[Product]) -> String {
+    let events: Vec<_> = products.iter().zip(1..).map(|(it, id)| it.events(id)).collect();
+    format!(
+        "{{\"deviceProperties\": [{{\"id\": 0, \"name\": \"{device}\"}}],\n\"traceEvents\": [\n{}\n]}}\n",
+        events.join(",\n")
+    )
+}
+
+pub fn trace(products: &[Product]) -> String {
+    trace_on(H100, products)
+}
