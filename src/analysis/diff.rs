@@ -128,7 +128,9 @@ impl Diff {
         let has_times = self.problems.values().flatten().any(|side| side.nanoseconds().is_some());
         let mut names: Vec<_> = self.keys.iter().map(|column| column.name).collect();
         names.extend(["status", "count_before", "count_after"]);
-        names.extend(["time_us_before", "time_us_after", "speedup"].iter().filter(|_| has_times));
+        if has_times {
+            names.extend(["time_us_before", "time_us_after", "speedup"]);
+        }
         let mut text = if has_header { format.header(&names).into_bytes() } else { Vec::new() };
         let mut rows = RowWriter::new(format, &names);
         let mut output = io::BufWriter::with_capacity(256 << 10, output);

@@ -43,7 +43,9 @@ impl Output {
     /// Replaces the output file, unless `status` is an error.
     pub fn finish(mut self, status: Status) -> Outcome {
         status.kept(self.flush())?;
-        if let Some((file, name)) = self.file.filter(|_| status != Status::Error) {
+        if status != Status::Error
+            && let Some((file, name)) = self.file
+        {
             signals::deferred(|| file.finish()).map_err(|cause| unwritable(&name, cause))?;
         }
         Ok(status)

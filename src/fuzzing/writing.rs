@@ -42,7 +42,7 @@ fn check_export(export: Export, calls: &[Gemm]) {
         exporter.row(&call, Some(call.count.into()), &mut line);
         // aiter's first row comes with its header.
         let line = line.strip_prefix(b"B,").unwrap_or(&line);
-        let header_len = line.find_byte(b'\n').filter(|_| line.starts_with(b"M,N,K"));
+        let header_len = if line.starts_with(b"M,N,K") { line.find_byte(b'\n') } else { None };
         let line = &line[header_len.map_or(0, |len| len + 1)..];
         assert_eq!(line.find_byte(b'\n'), line.len().checked_sub(1), "{}", line.escape_ascii());
         assert!(

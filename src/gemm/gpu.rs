@@ -129,7 +129,7 @@ impl Gpu {
         let is_named = |gpu: &&Self| {
             gpu.name.is_some_and(|name| name.split('-').all(|word| words.contains(&word)))
         };
-        GPUS.iter().rfind(is_named).copied().filter(|_| !words.contains(&"mig"))
+        if words.contains(&"mig") { None } else { GPUS.iter().rfind(is_named).copied() }
     }
 
     /// Whether it could be the GPU that an input calls `device`. Some traces leave that name empty,

@@ -86,9 +86,9 @@ impl Stream {
     }
 
     fn cut_at_pause(&self, text: &[u8], find_cut: FindCut) -> Option<usize> {
-        let pipe = self.pipe.as_ref().filter(|_| text[self.start..].ends_with(b"\n"))?;
-        let cut = || find_cut(text, self.start, text.len() - 1, true);
-        blocking::is_silent_for(pipe, PAUSE).then(cut)?
+        let pipe = self.pipe.as_ref()?;
+        let is_paused = text[self.start..].ends_with(b"\n") && blocking::is_silent_for(pipe, PAUSE);
+        if is_paused { find_cut(text, self.start, text.len() - 1, true) } else { None }
     }
 
     /// Returns `None` at the end of the input or on an error, and records which in `state`.

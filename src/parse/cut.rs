@@ -76,10 +76,10 @@ fn lines_before(text: &[u8], start: usize, end: usize) -> impl Iterator<Item = (
     let mut end = Some(end);
     std::iter::from_fn(move || {
         let before = &text[start..end?];
-        let before = before
-            .strip_suffix(b"\r")
-            .filter(|_| end.is_some_and(|end| text[end] == b'\n'))
-            .unwrap_or(before);
+        let before = match before.strip_suffix(b"\r") {
+            Some(before) if end.is_some_and(|end| text[end] == b'\n') => before,
+            _ => before,
+        };
         end = memchr::memrchr2(b'\n', b'\r', before).map(|at| start + at);
         let line_start = end.map_or(start, |end| end + 1);
         Some((line_start, &before[line_start - start..]))

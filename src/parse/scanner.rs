@@ -28,14 +28,13 @@ pub struct Scanner {
 
 impl Scanner {
     pub fn new(options: ParseOptions, symbols: Arc<Symbols>) -> Self {
-        let (leads, memo, layouts, repeats) = Default::default();
         Self {
             options,
             plain: PlainParser::new(symbols),
-            leads,
-            memo,
-            layouts,
-            repeats,
+            leads: Leads::default(),
+            memo: Memo::default(),
+            layouts: Layouts::default(),
+            repeats: Repeats::default(),
             learns: true,
         }
     }
@@ -177,7 +176,7 @@ impl Scanner {
             }
             Err(hash) => {
                 let parsed = self.parse(text, lead.end, format);
-                let Some(cached) = CachedParse::new(record, &parsed).filter(|_| self.learns) else {
+                let (Some(cached), true) = (CachedParse::new(record, &parsed), self.learns) else {
                     return deliver_uncached(parsed, text, lead.end, count, stats, sink);
                 };
                 self.layouts.learn(hash, record, &self.plain.slots, cached);
@@ -295,7 +294,9 @@ fn deliver_uncached(
 
 #[inline(always)]
 fn apply_count(count: Option<u64>, gemm: &mut Gemm, stats: &mut ParseStats) {
-    if let Some(count) = count.filter(|_| gemm.count < leading_count::COUNT_LIMIT) {
+    if let Some(count) = count
+        && gemm.count < leading_count::COUNT_LIMIT
+    {
         gemm.count *= count;
         stats.record(RecordKind::LEADING_COUNT);
     }

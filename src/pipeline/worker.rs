@@ -121,7 +121,7 @@ impl<'a, D: Destination> Worker<'a, D> {
                     } else if shared.timed(1 + index, || stage.add(&mut batch, plan)) {
                         schedule.return_stage(index, Stage::Tally(stage));
                     }
-                    if let Some(printer) = self.printer.as_mut().filter(|_| is_last) {
+                    if is_last && let Some(printer) = &mut self.printer {
                         batch.render(printer, plan);
                     }
                     schedule.enqueue(index + 1, number, batch);

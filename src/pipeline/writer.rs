@@ -79,10 +79,12 @@ impl<D: Destination> WriteStage<D> {
         }
         // When a mapped file is truncated, every chunk in flight fails. One message is enough.
         let is_reported = self.last_unreadable.as_ref().is_some_and(|it| Arc::ptr_eq(it, &origin));
-        let error = batch.read_error.take().filter(|_| !is_reported);
+        let error = batch.read_error.take();
         if let Some(reason) = error.as_ref().and_then(SkippedMember::reason_in) {
             self.warn(Warning::Skipped(origin, reason));
-        } else if let Some(error) = error {
+        } else if let Some(error) = error
+            && !is_reported
+        {
             (self.totals.has_unreadable_input, self.last_unreadable) = (true, Some(origin.clone()));
             self.warn(Warning::Unreadable(origin, error));
         }

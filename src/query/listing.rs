@@ -76,11 +76,11 @@ fn chosen(files: Vec<Input>, report: &mut impl FnMut(Diagnostic)) -> Vec<Input> 
     let mut skipped = IndexMap::<_, (_, usize)>::new();
     files.retain(|(role, file)| {
         // An empty file stays, so that a merge can name it as the part that is missing.
-        let Some(reason) = role.reason_to_skip(first).filter(|_| file.size != Some(0)) else {
-            return true;
-        };
-        skipped.entry(reason).or_insert((file.origin.clone(), 0)).1 += 1;
-        false
+        let reason = if file.size == Some(0) { None } else { role.reason_to_skip(first) };
+        if let Some(reason) = reason {
+            skipped.entry(reason).or_insert((file.origin.clone(), 0)).1 += 1;
+        }
+        reason.is_none()
     });
     for (reason, (origin, count)) in skipped {
         report(Diagnostic::skipped(&origin, count - 1, reason));

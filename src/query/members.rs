@@ -18,11 +18,11 @@ const MEMORY_BYTES: usize = 16 << 20;
 /// Gives an input the filter that it needs if it turns out to be a tar archive.
 pub fn filtered(input: Input) -> Input {
     let spool = Spool(Arc::new(Mutex::new(SpooledTempFile::new(MEMORY_BYTES))));
-    let members = Members { first_role: Role::NoRecords, held: VecDeque::new(), spool };
+    let members = HeldMembers { first_role: Role::NoRecords, held: VecDeque::new(), spool };
     Input { member_filter: Some(Box::new(members)), ..input }
 }
 
-struct Members {
+struct HeldMembers {
     first_role: Role,
     /// Each member that is held back, with where its text lies in the spool.
     held: VecDeque<(Origin, Role, [u64; 2])>,
@@ -32,7 +32,7 @@ struct Members {
 #[derive(Clone)]
 struct Spool(Arc<Mutex<SpooledTempFile>>);
 
-impl MemberFilter for Members {
+impl MemberFilter for HeldMembers {
     fn admit(&mut self, origin: &Origin, mut text: ByteSource) -> io::Result<Option<ByteSource>> {
         // Once there is a log, it no longer matters whether other text is one.
         let max_bytes = if self.first_role.is_from_job() { 64 << 10 } else { MEMORY_BYTES as u64 };
@@ -61,7 +61,7 @@ impl MemberFilter for Members {
     }
 }
 
-impl Members {
+impl HeldMembers {
     fn unless_skipped(&self, role: Role, text: ByteSource) -> io::Result<ByteSource> {
         let reason = role.reason_to_skip(self.first_role);
         reason.map_or(Ok(text), |reason| Err(io::Error::other(SkippedMember(reason))))

@@ -52,7 +52,9 @@ pub struct Response {
 impl Response {
     /// Writes the held rows in the request's format, or as its part. An incomplete part is not written.
     pub fn write(&self, output: &mut impl Write) -> io::Result<()> {
-        if let Some(part) = self.part.clone().filter(|_| self.is_complete) {
+        if self.is_complete
+            && let Some(part) = self.part.clone()
+        {
             let summary = PartSummary { stats: self.totals.stats.clone(), ..part };
             let symbols = &self.table.selection().symbols;
             write_part(&summary, &self.table.ledger, symbols, &self.pool, output)?;
@@ -138,7 +140,9 @@ impl Response {
         if stats.records() == 0 && self.is_complete && stats.traces.unsized_kernels().count() == 0 {
             say(Level::Warning, format!("no GEMM found: {}\n  {HOW_TO_LOG}", seen_instead(stats)));
         }
-        if let Some(ranking) = self.table.ranking.filter(|_| self.table.sort_column_is_empty) {
+        if self.table.sort_column_is_empty
+            && let Some(ranking) = self.table.ranking
+        {
             say(Level::Warning, format!("no row has a {} to rank it by", ranking.column.name));
         }
         for (rows, severity, reason) in Caveat::counted(&self.table.stats.caveat_rows.0) {

@@ -41,7 +41,7 @@ impl Response {
         let time = self.table.total().time;
         let (all, estimated) = (time.nanoseconds(), time.of_kind(TimeKind::Estimated));
         let parts = (time.parts().count() > 1 && self.uses_total_time()).then(|| time.describe());
-        let Some(gpu) = self.table.gpu().filter(|_| estimated > 0) else {
+        let (Some(gpu), 1..) = (self.table.gpu(), estimated) else {
             return parts.map(|parts| format!("the total time is {parts}"));
         };
         let share = percent(estimated as f64, all as f64);
@@ -99,12 +99,10 @@ impl Response {
     }
 
     fn results_of_other_gpus(&self) -> Option<String> {
-        let others = self.tuned_on(false);
-        let gpu = self.table.selection().gpu.filter(|_| !others.is_empty())?;
-        Some(format!(
-            "passed over the tuned results of {}, since --gpu is {gpu}",
-            others.join("; ")
-        ))
+        let (others, gpu) = (self.tuned_on(false), self.table.selection().gpu?);
+        (!others.is_empty()).then(|| {
+            format!("passed over the tuned results of {}, since --gpu is {gpu}", others.join("; "))
+        })
     }
 
     fn results_of_several_gpus(&self) -> Option<String> {

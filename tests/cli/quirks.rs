@@ -173,8 +173,8 @@ fn json_lines_may_have_keys_of_the_users_own() {
 
 #[test]
 fn a_batch_without_strides_reads_back_without_them() {
-    let old = "dnnl_verbose,exec,cpu,matmul,gemm:jit,undef,src_f32::blocked:abc:f0 wei_f32::blocked:acb:f0 \
-               dst_f32::blocked:abc:f0,,,b6m17n49k33,0.5\n";
+    let old = "dnnl_verbose,exec,cpu,matmul,gemm:jit,undef,src_f32::blocked:acbd:f0 wei_f32::blocked:acbd:f0 \
+               dst_f32::blocked:acbd:f0,,,2x3x4x5:2x3x5x6,0.5\n";
     for format in ["csv", "jsonl"] {
         let flags = ["--columns=full", "--to", format];
         let table = piped(&flags, old).out;

@@ -39,7 +39,7 @@ fn a_closed_output_pipe_ends_the_run_quietly_while_input_is_still_open() {
 
 #[test]
 fn a_closed_output_pipe_does_not_hide_damage_from_strict() {
-    let scratch = Scratch::with(&[("log", &(line(8)[..60].to_owned() + "\n" + &log(1..20_000)))]);
+    let scratch = Scratch::with(&[("log", &(line(8)[..100].to_owned() + "\n" + &log(1..20_000)))]);
     let mut child = scratch.gemmx(&["log", "--strict"]).spawn().unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0; HEADER.len() + 1]).unwrap();
     finish(child).expect(1, "", "warning: log:1");

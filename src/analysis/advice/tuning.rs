@@ -22,8 +22,9 @@ pub(super) fn finding(job: &Job<'_>, inputs: &[String]) -> Finding {
     let mut worst: Vec<_> = by_matrix.into_iter().collect();
     worst.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     worst.truncate(MAX_VALUES);
-    let saving =
-        |calls: &EqualCalls| excess(calls).filter(|_| worst.iter().any(|it| it.0 == matrix(calls)));
+    let saving = |calls: &EqualCalls| {
+        if worst.iter().any(|it| it.0 == matrix(calls)) { excess(calls) } else { None }
+    };
 
     let condition = |(index, name): (usize, &str)| {
         let slow = job.calls.iter().filter(|calls| saving(calls).is_some());

@@ -16,7 +16,9 @@ impl Report {
     pub(super) fn roofline(&self, types: &[String]) -> Markup {
         let mut problems = self.heaviest(|work| work.nanoseconds());
         // The last 1% of the time is in tiny calls, whose rates would stretch the axes.
-        if let Some(&most) = self.covers.last().filter(|_| self.leads_with_time()) {
+        if self.leads_with_time()
+            && let Some(&most) = self.covers.last()
+        {
             problems.truncate(most);
         }
         let dots = problems.into_iter().filter_map(|problem| {

@@ -78,7 +78,8 @@ impl Exporter for AiterExporter {
         let a =
             logged.types[0].and_then(Symbol::known).or(family.input_type()).unwrap_or(eight_bit);
         let usual = if problem::is_half(a) || a == Symbol::F32_R { a } else { Symbol::BF16_R };
-        let output = logged.types[3].or(logged.types[2]).filter(|_| family == AiterFamily::Bf16);
+        let output =
+            if family == AiterFamily::Bf16 { logged.types[3].or(logged.types[2]) } else { None };
         problem.call.types =
             [Some(a), logged.types[1].or(Some(a)), output.or(Some(usual)), output.or(Some(usual))];
         Ok(())

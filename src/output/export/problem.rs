@@ -81,14 +81,14 @@ impl<'a> ExportProblem<'a> {
         self.flag(Caveat::Assumed, logged.contains(&None));
         self.call.types = types.map(|(name, _)| Some(name));
         let flavour = self.call.fp8.or(types.iter().find_map(|&(_, flavour)| flavour));
-        self.call.fp8 = flavour.filter(|_| types.iter().any(|&(name, _)| is_fp8(name)));
+        self.call.fp8 = if types.iter().any(|&(name, _)| is_fp8(name)) { flavour } else { None };
         Ok(())
     }
 
     #[inline(always)]
     fn complete_compute_type(&mut self) {
         // A plain GEMM function has no compute type argument, and computes in A's type.
-        let implied = self.call.types[0].filter(|_| is_plain(self.call.api));
+        let implied = if is_plain(self.call.api) { self.call.types[0] } else { None };
         self.call.compute_type = Some(match self.call.compute_type.or(implied) {
             Some(Symbol::F32_C) => Symbol::F32_R,
             Some(Symbol::F64_C) => Symbol::F64_R,

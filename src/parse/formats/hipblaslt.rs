@@ -61,18 +61,17 @@ fn parse(cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     command.cursor.eat(b".exe");
     // A path with blanks in it is quoted.
     _ = command.cursor.eat(b"\" ") || command.cursor.eat(b"' ");
-    let (order, others, is_edited, sizes, is_grouped, repeated, last, damage) = Default::default();
     let arguments = Arguments::new(command.cursor.symbols);
     let mut parser = HipblasltBenchParser {
         arguments,
-        order,
-        others,
-        is_edited,
-        sizes,
-        is_grouped,
-        repeated,
-        last,
-        damage,
+        order: LogOrder::default(),
+        others: Vec::new(),
+        is_edited: false,
+        sizes: Vec::new(),
+        is_grouped: false,
+        repeated: None,
+        last: None,
+        damage: None,
     };
     let ending = parser.read(&mut command, slots);
     let hidden = parser.hidden_options(&mut command);
@@ -154,7 +153,9 @@ impl HipblasltBenchParser<'_> {
                 self.repeated = self.repeated.or(self.has(field).then_some(name));
             }
 
-            if let Some(place) = place_of(field).filter(|_| !self.has(field)) {
+            if let Some(place) = place_of(field)
+                && !self.has(field)
+            {
                 self.order.add(place);
             }
             if place_of(field).is_none() && !self.others.contains(&field) {
@@ -203,19 +204,24 @@ impl HipblasltBenchParser<'_> {
         }
         let missing = self.missing().next();
         let cut = ending.damage(missing);
-        let repeat = self.repeated.filter(|_| !self.is_grouped).map(Damage::Repeated);
+        let repeat = if self.is_grouped { None } else { self.repeated.map(Damage::Repeated) };
         if let Some(damage) = self.damage.take().or(repeat).or(cut) {
             return Err(damage);
         }
         self.arguments.check_sizes()?;
-        missing.filter(|_| !self.is_edited).and_then(|_| self.gap()).map_or(Ok(()), Err)?;
+        if missing.is_some()
+            && !self.is_edited
+            && let Some(gap) = self.gap()
+        {
+            return Err(gap);
+        }
         let is_hand_written = missing.is_some() && self.is_hand_written();
         self.arguments.is_never_doubtful =
             missing.is_some() || self.is_edited || !self.has(Field::Dim(Dim::StrideD));
         let suspect = self.last.filter(|&(field, _)| touches_next_text && self.may_be_cut(field));
         let maybe_cut = suspect.map(|(_, name)| name);
-        if let Some(name) =
-            maybe_cut.filter(|_| ending == Ending::OtherText || self.repeated.is_some())
+        if let Some(name) = maybe_cut
+            && (ending == Ending::OtherText || self.repeated.is_some())
         {
             return Err(Damage::ValueMayBeCut(name));
         }

@@ -236,7 +236,8 @@ impl Matrix {
         let is_blas_matrix = strides[inner] == 1 || sizes[inner] == 1;
         let layout = Storage { is_row_major, ld: strides[outer].max(sizes[inner]) };
         let stride = single_stride(&sizes[..rows], &strides, batches).and_then(Int::new);
-        let batch_stride = stride.filter(|_| !batches.is_empty()).unwrap_or(batch_stride);
+        let batch_stride =
+            if batches.is_empty() { batch_stride } else { stride.unwrap_or(batch_stride) };
         Some(Self { layout: is_blas_matrix.then_some(layout), batch_stride, ..packed })
     }
 
@@ -249,7 +250,7 @@ impl Matrix {
                 ld: strides.first().map_or(columns, |&it| it.max(columns)),
             }),
             [.., b'a'] => {
-                let padded = strides.get(1).filter(|_| order.len() == 2);
+                let padded = if order.len() == 2 { strides.get(1) } else { None };
                 Some(Storage { is_row_major: false, ld: padded.map_or(rows, |&it| it.max(rows)) })
             }
             _ => None,

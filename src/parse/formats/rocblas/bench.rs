@@ -141,7 +141,8 @@ impl RocblasBenchParser<'_> {
             return Err(damage);
         }
         self.provenance.damage(function, self.given).map_or(Ok(()), Err)?;
-        let touching = self.last_size().filter(|_| self.command.may_have_cut_value(ending));
+        let touching =
+            if self.command.may_have_cut_value(ending) { self.last_size() } else { None };
         if touching.is_some() || self.repeats > 0 || function.api == Symbol::GEMM_EXT2 {
             // No shortcut: other numbers could change the outcome, or go to other fields.
             self.slots.clear();
@@ -167,13 +168,14 @@ impl RocblasBenchParser<'_> {
     /// A shell variable that may stand for the program, or for the `-f` of rocblas-bench.
     fn variable_for_function(&mut self) -> Option<Damage> {
         let line = self.command.cursor.line_before();
+        if line.contains_str("hipblaslt-bench") {
+            return None;
+        }
         let word_before = line.trim_ascii_end().rsplit(u8::is_ascii_whitespace).next();
         let program = word_before.filter(|word| word.contains(&b'$'));
-        let among_options = self.command.variable.filter(|_| line.contains_str("rocblas-bench"));
-        program
-            .or(among_options)
-            .filter(|_| !line.contains_str("hipblaslt-bench"))
-            .map(Damage::variable)
+        let among_options =
+            if line.contains_str("rocblas-bench") { self.command.variable } else { None };
+        program.or(among_options).map(Damage::variable)
     }
 
     fn finish_other_function(&mut self) -> Result<Outcome, Damage> {

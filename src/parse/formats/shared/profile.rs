@@ -41,8 +41,14 @@ struct Mapping<'a> {
 fn parse(mut cursor: Cursor<'_>, slots: &mut Vec<Slot>) -> Parsed {
     let has_brace = cursor.eat(b"- {");
     let (arguments, start) = (Arguments::new(cursor.symbols), cursor.at);
-    let (function, function_start, groups, kernel, damage) = Default::default();
-    let mut mapping = Mapping { function, function_start, arguments, groups, kernel, damage };
+    let mut mapping = Mapping {
+        function: b"",
+        function_start: None,
+        arguments,
+        groups: None,
+        kernel: None,
+        damage: None,
+    };
     let end = mapping.read(&mut cursor, slots);
     if end.is_err() {
         // Rescan the pairs for another record, but from after this record's `function` key.

@@ -22,9 +22,9 @@ pub fn value_spans(line: &[u8]) -> Vec<Range<usize>> {
 }
 
 /// `None` unless the line is an object of gemmx's columns, with M, N and K among them. Programs print
-/// other objects with sizes, which are no calls. So it may have keys of the user's own only if it
-/// `follows_row`, or if it has a column whose name hardly anything but gemmx would use.
-pub fn row(line: &[u8], follows_row: bool) -> Option<(TableHeader, CsvRow)> {
+/// other objects with sizes, which are no calls. So it may have keys of the user's own only where a row
+/// `is_expected`, as on a file's first line, or if it has a column that hardly anything but gemmx names.
+pub fn row(line: &[u8], is_expected: bool) -> Option<(TableHeader, CsvRow)> {
     const TELLING_KEYS: [&str; 5] = ["TransA", "TransB", "api_type", "a_type", "total_flops"];
     let line = without_byte_order_mark(line).trim_ascii();
     if !line.starts_with(b"{") || line.len() > MAX_RECORD_BYTES {
@@ -32,7 +32,7 @@ pub fn row(line: &[u8], follows_row: bool) -> Option<(TableHeader, CsvRow)> {
     }
     let members: BTreeMap<&str, &RawValue> = serde_json::from_slice(line).ok()?;
     let is_column = |key: &str| Column::find(key).is_some_and(|column| column.name == key);
-    let is_own = follows_row || TELLING_KEYS.iter().any(|key| members.contains_key(key));
+    let is_own = is_expected || TELLING_KEYS.iter().any(|key| members.contains_key(key));
     if !is_own && !members.keys().all(|key| is_column(key)) {
         return None;
     }

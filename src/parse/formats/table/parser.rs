@@ -49,8 +49,9 @@ pub fn find_header(
         if continues_row && let Some(header) = TableHeader::find(open_lines) {
             open_lines.truncate(open_lines.len() - line.len());
             return HeaderSearch::Found(header, at - range.start);
-        } else if let Some(header) =
-            json_lines::row(line, false).map(|(it, _)| it).or_else(|| TableHeader::find(line))
+        } else if let Some(header) = json_lines::row(line, searched_bytes == 0 && at == range.start)
+            .map(|(it, _)| it)
+            .or_else(|| TableHeader::find(line))
         {
             open_lines.clear();
             return HeaderSearch::Found(header, at - range.start);
@@ -275,8 +276,8 @@ impl TableParser {
         sink: &mut dyn Sink,
     ) {
         let is_usable = gemm.count > 0 && (!self.options.is_for_timings || self.has_count);
-        match total_nanoseconds.filter(|_| is_usable) {
-            Some(total) => {
+        match total_nanoseconds {
+            Some(total) if is_usable => {
                 let (calls, own_nanoseconds) = (gemm.count.into(), total.into());
                 sink.summed_call(
                     &gemm,
@@ -284,7 +285,7 @@ impl TableParser {
                     line,
                 )
             }
-            None => _ = sink.call(&gemm, line),
+            _ => _ = sink.call(&gemm, line),
         }
     }
 

@@ -14,7 +14,7 @@ type KernelAndTime = (Option<Arc<KernelName>>, Option<u64>);
 
 /// A call that shares its arguments with the equal ones, until it is passed on.
 pub struct TracedCall {
-    work: Arc<OperatorGemm>,
+    operator_gemm: Arc<OperatorGemm>,
     /// For a backward operator, which of its layer's gradients this is.
     gradient: Option<usize>,
     kernel: Option<Arc<KernelName>>,
@@ -24,7 +24,7 @@ pub struct TracedCall {
 
 impl TracedCall {
     pub fn gemm(&self, symbols: &Symbols) -> Option<Gemm> {
-        let mut gemm = match (&*self.work, self.gradient) {
+        let mut gemm = match (&*self.operator_gemm, self.gradient) {
             (OperatorGemm::Layer(_, gradients), Some(gradient)) => gradients[gradient],
             (&(OperatorGemm::Call(gemm) | OperatorGemm::Layer(gemm, _)), _) => gemm,
             _ => return None,
@@ -51,8 +51,8 @@ pub fn calls(mut join: Join, stats: &mut ParseStats) -> Vec<TracedCall> {
     let layers = layers_of_backward_operators(&join.operators);
     let mut calls = Vec::new();
     for (index, joined) in join.operators.iter().enumerate() {
-        let call = |work: &Arc<OperatorGemm>, gradient, kernel, nanoseconds| TracedCall {
-            work: Arc::clone(work),
+        let call = |operator_gemm: &Arc<OperatorGemm>, gradient, kernel, nanoseconds| TracedCall {
+            operator_gemm: Arc::clone(operator_gemm),
             gradient,
             kernel,
             nanoseconds,
@@ -62,19 +62,22 @@ pub fn calls(mut join: Join, stats: &mut ParseStats) -> Vec<TracedCall> {
             let operator = "a TransformerEngine backward operator".into();
             (UnsizedCause::BadArguments, Some(Damage::Misfit { operator, cause }))
         };
-        let work = &joined.operator.work;
-        let (cause, damage) = match &**work {
+        let operator_gemm = &joined.operator.gemm;
+        let (cause, damage) = match &**operator_gemm {
             OperatorGemm::NoGemm => continue,
             _ if joined.is_wrapper => (UnsizedCause::OtherOperator, None),
             OperatorGemm::Call(_) | OperatorGemm::Layer(..) => {
                 let kernel = joined.longest.as_ref().map(|(_, name)| Arc::clone(name));
-                calls.push(call(work, None, kernel, joined.nanoseconds));
+                calls.push(call(operator_gemm, None, kernel, joined.nanoseconds));
                 continue;
             }
             OperatorGemm::NoShapes => (UnsizedCause::NoShapes, None),
             OperatorGemm::Misfit(damage) => (UnsizedCause::BadArguments, Some(damage.clone())),
             OperatorGemm::Backward => {
-                match (layers.get(&index).map(|work| (work, &***work)), gradients(joined)) {
+                match (
+                    layers.get(&index).map(|operator_gemm| (operator_gemm, &***operator_gemm)),
+                    gradients(joined),
+                ) {
                     (Some((_, OperatorGemm::NoGemm)), _) => continue,
                     (Some((_, OperatorGemm::NoShapes)), _) => (UnsizedCause::NoShapes, None),
                     (Some((layer, OperatorGemm::Layer(..))), Some(gradients)) => {
@@ -117,11 +120,11 @@ fn layers_of_backward_operators(operators: &[Joined]) -> AHashMap<usize, &Arc<Op
     numbered.sort_unstable();
     let (mut forward, mut layers) = (AHashMap::new(), AHashMap::new());
     for (_, number, index) in numbered {
-        match &operators[index].operator.work {
-            work if matches!(**work, OperatorGemm::Backward) => {
+        match &operators[index].operator.gemm {
+            operator_gemm if matches!(**operator_gemm, OperatorGemm::Backward) => {
                 layers.extend(forward.get(&number).map(|&layer| (index, layer)));
             }
-            work => _ = forward.insert(number, work),
+            operator_gemm => _ = forward.insert(number, operator_gemm),
         }
     }
     layers

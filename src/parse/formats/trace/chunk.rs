@@ -96,7 +96,9 @@ impl Scan for ScannedChunk {
 impl ChunkScan<'_> {
     fn run(&mut self) {
         let mut state = Some(State::Outside);
-        while let Some(current) = state.filter(|_| self.json.peek().is_ok()) {
+        while let Some(current) = state
+            && self.json.peek().is_ok()
+        {
             let next = match current {
                 State::Outside => Ok(self.outside()),
                 State::Members => self.members(),

@@ -33,7 +33,7 @@ pub struct Moment {
 pub struct Operator {
     pub schema: Schema,
     /// The GEMM that the arguments describe, parsed once for equal operators.
-    pub work: Arc<OperatorGemm>,
+    pub gemm: Arc<OperatorGemm>,
     /// The start and the end, if the event gives them.
     pub span: Option<[Moment; 2]>,
     pub id: Option<u64>,
@@ -98,7 +98,7 @@ struct Fields<'a> {
 
 /// Reads the events of one chunk. A job repeats itself, so each distinct text is parsed once.
 pub struct EventReader<'a> {
-    works: AHashMap<(&'a [u8], ArgumentLists<'a>), Arc<OperatorGemm>>,
+    gemms: AHashMap<(&'a [u8], ArgumentLists<'a>), Arc<OperatorGemm>>,
     kernel_names: &'a mut KernelNames,
     /// Whether a launch's `External id` has identified its operator, as it does since 2024.
     launches_name_operators: bool,
@@ -106,7 +106,7 @@ pub struct EventReader<'a> {
 
 impl<'a> EventReader<'a> {
     pub fn new(kernel_names: &'a mut KernelNames) -> Self {
-        Self { works: AHashMap::new(), kernel_names, launches_name_operators: false }
+        Self { gemms: AHashMap::new(), kernel_names, launches_name_operators: false }
     }
 
     #[inline(always)]
@@ -197,10 +197,10 @@ impl<'a> EventReader<'a> {
             fields.start().zip(nanoseconds(scalar(fields.duration))).map(|(start, duration)| {
                 [start, Moment { time: start.time.saturating_add(duration), ..start }]
             });
-        let work = || schema.work(name, lists).into();
+        let gemm = || schema.gemm(name, lists).into();
         Event::Operator(Box::new(Operator {
             schema,
-            work: Arc::clone(self.works.entry((name, lists)).or_insert_with(work)),
+            gemm: Arc::clone(self.gemms.entry((name, lists)).or_insert_with(gemm)),
             span,
             id: fields.external_id(),
             sequence_number: whole_number(scalar(fields.sequence_number)),

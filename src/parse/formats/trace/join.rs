@@ -118,7 +118,7 @@ impl Join {
     }
 
     fn operator_id(&self, kernel: &Kernel) -> Option<u64> {
-        kernel.external_id.filter(|_| self.kernels_name_operators)
+        if self.kernels_name_operators { kernel.external_id } else { None }
     }
 
     /// Joins what still waits. Call it once the trace has ended.

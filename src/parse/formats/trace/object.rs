@@ -174,8 +174,10 @@ impl<'a> JsonMembers<'a, '_> {
     fn next_quote(&mut self) -> Option<usize> {
         while self.quotes == 0 {
             self.block += 1;
-            let is_inside = self.block * BLOCK_BYTES < self.object.text.len();
-            self.quotes = *self.object.quotes.get(self.block).filter(|_| is_inside)?;
+            if self.block * BLOCK_BYTES >= self.object.text.len() {
+                return None;
+            }
+            self.quotes = *self.object.quotes.get(self.block)?;
         }
         let quote = self.block * BLOCK_BYTES + self.quotes.trailing_zeros() as usize;
         self.quotes &= self.quotes - 1;

@@ -118,8 +118,8 @@ impl Schema {
     }
 
     /// `name` is one that [`Schema::of`] knows, and so is safe to print.
-    pub fn work(self, name: &[u8], lists: ArgumentLists<'_>) -> OperatorGemm {
-        let work = || match self {
+    pub fn gemm(self, name: &[u8], lists: ArgumentLists<'_>) -> OperatorGemm {
+        let gemm = || match self {
             Self::Vector => Ok(OperatorGemm::NoGemm),
             _ if lists.dims.is_empty() && self != Self::TeBackward => Ok(OperatorGemm::NoShapes),
             _ => {
@@ -127,7 +127,7 @@ impl Schema {
                 self.read(&arguments)
             }
         };
-        work().unwrap_or_else(|cause| {
+        gemm().unwrap_or_else(|cause| {
             OperatorGemm::Misfit(Damage::Misfit {
                 operator: String::from_utf8_lossy(name).into(),
                 cause,
@@ -180,7 +180,7 @@ impl Operator<'_> {
     fn product(&self, x: usize, rank: usize, first_out: usize) -> Result<Product, Misfit> {
         let product = Product::new(self.operand(x, &[rank])?, self.operand(x + 1, &[rank])?);
         let last = self.arguments.count() - 1;
-        let result = self.arguments.tensor(last).filter(|_| last >= first_out);
+        let result = if last >= first_out { self.arguments.tensor(last) } else { None };
         let result_type = result.as_ref().and_then(|out| out.data_type).or(product.result_type);
         Ok(Product { result, result_type, ..product })
     }

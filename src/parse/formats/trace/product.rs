@@ -26,7 +26,7 @@ pub struct Product {
 
 /// How a matrix lies in memory.
 #[derive(Clone, Copy)]
-struct Layout {
+struct Storage {
     is_row_major: bool,
     ld: u64,
     batch_stride: u64,
@@ -35,8 +35,8 @@ struct Layout {
 impl Product {
     pub fn new(x: Tensor, w: Tensor) -> Self {
         let (alpha, beta) = (Scalar::new(1.0, 0.0), Scalar::new(0.0, 0.0));
-        let (result, options, groups) = Default::default();
-        Self { result_type: x.data_type, x, w, result, alpha, beta, options, groups }
+        let options = Options::default();
+        Self { result_type: x.data_type, x, w, result: None, alpha, beta, options, groups: None }
     }
 
     /// `None` for an empty product, for which PyTorch calls no library.
@@ -60,7 +60,7 @@ impl Product {
         // BLAS is column-major, so a row-major result is computed as its transpose, Wᵀ·Xᵀ.
         let is_swapped = result.is_row_major;
         let (operands, m, n) = if is_swapped { ([w, x], c, r) } else { ([x, w], r, c) };
-        let layouts = operands.map(|operand| Layout::of(operand, is_swapped));
+        let layouts = operands.map(|operand| Storage::of(operand, is_swapped));
         let [trans_a, trans_b] = layouts.map(|layout| {
             layout.map(|it| if it.is_row_major == is_swapped { Transpose::N } else { Transpose::T })
         });
@@ -133,19 +133,19 @@ impl Product {
     }
 
     /// A result that is new, or that PyTorch resizes, is row-major with no padding.
-    fn result_layout(&self, batch: Option<u64>, r: u64, c: u64) -> Layout {
+    fn result_layout(&self, batch: Option<u64>, r: u64, c: u64) -> Storage {
         let sizes: Vec<_> = batch.into_iter().chain([r, c]).collect();
         let given = self.result.as_ref().filter(|result| result.sizes == sizes);
         let packed =
-            |is_row_major, ld| Layout { is_row_major, ld, batch_stride: r.saturating_mul(c) };
+            |is_row_major, ld| Storage { is_row_major, ld, batch_stride: r.saturating_mul(c) };
         match (batch, given.and_then(|result| result.strides.as_deref())) {
-            (None, _) => given.and_then(|it| Layout::of(it, true)).unwrap_or(packed(true, c)),
+            (None, _) => given.and_then(|it| Storage::of(it, true)).unwrap_or(packed(true, c)),
             // For a batch, PyTorch tries column-major first, and a single column passes for that.
             (Some(_), Some(&[batch_stride, 1, ld])) if c == 1 || ld >= r => {
-                Layout { is_row_major: false, ld, batch_stride }
+                Storage { is_row_major: false, ld, batch_stride }
             }
             (Some(_), Some(&[batch_stride, ld, 1])) if r == 1 || ld >= c => {
-                Layout { is_row_major: true, ld, batch_stride }
+                Storage { is_row_major: true, ld, batch_stride }
             }
             (Some(_), None) if c > 1 => packed(true, c),
             (Some(_), _) => packed(false, r),
@@ -153,7 +153,7 @@ impl Product {
     }
 }
 
-impl Layout {
+impl Storage {
     /// The layout in which BLAS gets an operand, or `None` if the trace has no strides. A batch that
     /// is both row-major and column-major is taken to be like the result.
     fn of(tensor: &Tensor, is_result_row_major: bool) -> Option<Self> {
