@@ -41,5 +41,7 @@ pub use stats::{ChunkPosition, MAX_DAMAGE_SHOWN, ParseStats, RecordKind, SavedKi
 pub use syntax::value::{data_type, label, scalar, transpose, type_alias, usual_type};
 pub use trace_summary::{Devices, KernelTime, TraceSummary, UnsizedCause};
 
+#[cfg(feature = "internals")]
+pub use cut::last_cut;
 #[cfg(any(test, feature = "internals"))]
-pub use cut::{last_cut, log_cut};
+pub use cut::log_cut;

@@ -2,7 +2,7 @@
 //!
 //! A part holds the unfiltered counts of each distinct record, in order of first appearance. A
 //! tally of the parts' rows in shard order therefore equals a tally of the logs. Users keep these
-//! files: `docs/architecture.md` describes the format, and any change to it needs a new version, while
+//! files: `docs/clusters.md` describes the format, and any change to it needs a new version, while
 //! the old one must stay readable.
 
 mod error;

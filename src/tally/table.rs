@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use rayon::slice::ParallelSliceMut;
+
 use super::distinct::{RowRef, RowStore};
 use super::grouping::{Grouped, group};
 use super::stats::TallyStats;
@@ -214,7 +216,7 @@ fn sort_by_amounts(order: &mut [RowRef], cell: impl Fn(&RowRef) -> Cell) -> Opti
         Some(rank << u32::BITS | u128::from(u32::try_from(position).ok()?))
     };
     let mut keys = order.iter().enumerate().map(key).collect::<Option<Vec<_>>>()?;
-    keys.sort_unstable();
+    keys.par_sort_unstable();
     let sorted: Vec<_> = keys.into_iter().map(|key| order[key as u32 as usize]).collect();
     order.copy_from_slice(&sorted);
     Some(())
