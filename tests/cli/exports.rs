@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use yaml_rust2::{Yaml, YamlLoader};
 
+use crate::records::{product, trace};
 use crate::support::*;
 
 const TARGETS: [&str; 6] =
@@ -130,6 +131,12 @@ fn tensile_lists_the_sizes_of_each_problem_type() {
         (Some(false), Some(1))
     );
     assert_eq!(load(&export("tensile", "").out), load("BenchmarkProblems: []"));
+}
+
+#[test]
+fn tensile_has_one_problem_type_for_calls_that_took_different_times() {
+    let yaml = export("tensile", &trace(&[product(8).taking(3), product(16).taking(5)])).out;
+    assert_eq!(["OperationType", "Exact"].map(|key| yaml.matches(key).count()), [1, 2]);
 }
 
 #[test]

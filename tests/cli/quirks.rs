@@ -157,6 +157,8 @@ fn json_lines_read_back_as_the_csv_does() {
     }
     let torn = "{\"M\":1,\"N\":2,\"K\":3}\n{\"M\":4,\"N\n";
     piped(&["--columns", "M"], torn).expect(0, "M\n1\n", ":2: the row is not a JSON object");
+    let first = "{\"M\":1,\"N\":2,\"K\":3,\"time_us\":NaN}\n{\"M\":4,\"N\":2,\"K\":3}\n";
+    piped(&["--columns", "M"], first).expect(0, "M\n4\n", ":1: the row is not a JSON object");
 }
 
 #[test]

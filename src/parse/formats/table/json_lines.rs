@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use serde_json::value::RawValue;
 
 use super::TableHeader;
@@ -19,6 +20,18 @@ pub fn value_spans(line: &[u8]) -> Vec<Range<usize>> {
         start..start + value.get().len()
     };
     members.into_values().map(span).collect()
+}
+
+/// The header of a table that starts with `line`. A file's first line starts one even if it is broken,
+/// as by Python's `NaN`, so that it is reported like any later row.
+pub fn header(line: &[u8], is_first_line: bool) -> Option<TableHeader> {
+    let line = without_byte_order_mark(line).trim_ascii();
+    let is_broken_row = is_first_line
+        && line.starts_with(b"{")
+        && [r#""M":"#, r#""N":"#, r#""K":"#].iter().all(|key| line.contains_str(key))
+        && serde_json::from_slice::<&RawValue>(line).is_err();
+    let line = if is_broken_row { br#"{"M":0,"N":0,"K":0}"# } else { line };
+    row(line, is_first_line).map(|(header, _)| header)
 }
 
 /// `None` unless the line is an object of gemmx's columns, with M, N and K among them. Programs print

@@ -49,9 +49,9 @@ pub fn find_header(
         if continues_row && let Some(header) = TableHeader::find(open_lines) {
             open_lines.truncate(open_lines.len() - line.len());
             return HeaderSearch::Found(header, at - range.start);
-        } else if let Some(header) = json_lines::row(line, searched_bytes == 0 && at == range.start)
-            .map(|(it, _)| it)
-            .or_else(|| TableHeader::find(line))
+        } else if let Some(header) =
+            json_lines::header(line, searched_bytes == 0 && at == range.start)
+                .or_else(|| TableHeader::find(line))
         {
             open_lines.clear();
             return HeaderSearch::Found(header, at - range.start);
