@@ -17,6 +17,7 @@ macro_rules! sources {
     };
 }
 
+// Of a library's sources, one that tells more of a call comes earlier, since that may break a tie.
 sources! {
     RocblasBench => SourceSpec { is_command: true, ..log("rocblas-bench", Library::Rocblas) },
     RocblasTrace => log("rocblas-trace", Library::Rocblas),
@@ -30,11 +31,11 @@ sources! {
     HipblasltKernelProfile => hipblaslt("hipblaslt-kernel-profile").shown_as(Source::HipblasltProfile),
     HipblasltResult => results("hipblaslt-result", Timer::AmdGpu)
         .logging(|key, _| key.is_scale() || matches!(key, Activation | Bias)),
-    Cublas => log("cublas", Library::Cublas),
     /// A cuBLASLt call that the classic API made on the application's behalf.
     Cublaslt => log("cublaslt", Library::Cublas),
     /// A cuBLASLt call that the application made itself, and that the classic log cannot see.
     CublasltDirect => log("cublaslt-direct", Library::CublasltDirect).shown_as(Source::Cublaslt),
+    Cublas => log("cublas", Library::Cublas),
     Mkl => SourceSpec { timer: Some(Timer::Cpu), ..log("mkl", Library::Mkl) },
     Tunableop => source("tunableop", SourceKind::LookUps).logging(tunableop_logs),
     TunableopResult => results("tunableop-result", Timer::AnyGpu).logging(tunableop_logs),

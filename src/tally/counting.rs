@@ -45,18 +45,20 @@ struct Claim {
     calls: u128,
     has_own_times: bool,
     has_profiled_times: bool,
-    /// These three break a tie only if the choice would change a total, which must not depend on the
-    /// order of the files. The source that knows more, such as a beta of 0, has the lower estimate.
-    sound_calls: u128,
-    calls_with_time: u128,
-    nanoseconds: Reverse<u128>,
-    first_entry: Reverse<usize>,
+    place: Reverse<usize>,
+}
+
+/// The order in which the first of two equal claims counts.
+#[derive(Clone, Copy)]
+enum TieOrder {
+    Input,
+    /// That of the table of sources, where one that tells more of a call comes earlier.
+    Sources,
 }
 
 struct Contest<'a> {
     entries: &'a [Entry],
-    /// The time of each call of an entry that has no time of its own.
-    time_of_untimed: &'a dyn Fn(usize) -> Option<u64>,
+    tie_order: TieOrder,
     verdicts: Vec<Verdict>,
 }
 
@@ -70,7 +72,7 @@ pub fn has_only_results(sources: Sources) -> bool {
 }
 
 /// The verdict on each of `entries`, which have the same sizes and are in input order. `all_sources`
-/// are those of the whole input.
+/// are those of the whole input. `time_of_untimed` is that of each call of an entry that has no time.
 pub fn verdicts(
     entries: &[Entry],
     all_sources: Sources,
@@ -80,20 +82,29 @@ pub fn verdicts(
     if has_only_results(all_sources) {
         return fastest_of_each_problem(entries);
     }
-    let sources: Sources = entries.iter().map(|entry| entry.call.source).collect();
-    let verdicts = vec![Verdict::AsRecorded; entries.len()];
-    let mut contest = Contest { entries, time_of_untimed, verdicts };
-    if sources.have_overlap() {
-        contest.among_layers();
-    }
-    hand_overs(sources).for_each(|libraries| contest.among_libraries(libraries, symbols));
-    if sources.has_kind(SourceKind::Profiler) && sources.has_kind(SourceKind::Log) {
-        contest.between_profiler_and_logs();
-    }
-    if sources.has_kind(SourceKind::LookUps) {
-        contest.set_aside_look_ups_of_calls();
-    }
-    contest.verdicts
+    let [by_input, by_sources] =
+        [TieOrder::Input, TieOrder::Sources].map(|order| Contest::decide(entries, order, symbols));
+    // No total may depend on the order of the files, so that order breaks only ties that change none.
+    let totals = |verdicts: &[Verdict]| {
+        let counted = (0..entries.len()).filter(|&index| verdicts[index] != Verdict::SetAside);
+        counted.fold([0_u128; 4], |sums, index| {
+            let amounts = amounts(&entries[index], time_of_untimed(index));
+            std::array::from_fn(|i| sums[i].saturating_add(amounts[i]))
+        })
+    };
+    let is_same = by_input == by_sources || totals(&by_input) == totals(&by_sources);
+    if is_same { by_input } else { by_sources }
+}
+
+/// What an entry adds to the totals: its calls, those with FLOPs, those with a time, and that time.
+fn amounts(Entry { call, counts, .. }: &Entry, time_of_untimed: Option<u64>) -> [u128; 4] {
+    let of_untimed = counts.untimed_calls().saturating_mul(time_of_untimed.unwrap_or(0).into());
+    [
+        counts.calls,
+        if call.is_doubtful() { 0 } else { counts.calls },
+        if time_of_untimed.is_some() { counts.calls } else { counts.timed_calls },
+        counts.own_nanoseconds.saturating_add(of_untimed),
+    ]
 }
 
 fn hand_overs(sources: Sources) -> impl Iterator<Item = [Library; 2]> {
@@ -121,7 +132,24 @@ fn fastest_of_each_problem(entries: &[Entry]) -> Vec<Verdict> {
     verdicts
 }
 
-impl Contest<'_> {
+impl<'a> Contest<'a> {
+    fn decide(entries: &'a [Entry], tie_order: TieOrder, symbols: &Symbols) -> Vec<Verdict> {
+        let sources: Sources = entries.iter().map(|entry| entry.call.source).collect();
+        let verdicts = vec![Verdict::AsRecorded; entries.len()];
+        let mut contest = Self { entries, tie_order, verdicts };
+        if sources.have_overlap() {
+            contest.among_layers();
+        }
+        hand_overs(sources).for_each(|libraries| contest.among_libraries(libraries, symbols));
+        if sources.has_kind(SourceKind::Profiler) && sources.has_kind(SourceKind::Log) {
+            contest.between_profiler_and_logs();
+        }
+        if sources.has_kind(SourceKind::LookUps) {
+            contest.set_aside_look_ups_of_calls();
+        }
+        contest.verdicts
+    }
+
     /// A library's layers each log all of its calls.
     fn among_layers(&mut self) {
         self.keep_greatest_claims(|call| {
@@ -186,26 +214,31 @@ impl Contest<'_> {
         }
     }
 
-    /// `place` gives what a call may be a repeat of, and the side that it is on. For each such thing,
+    /// `side_of` gives what a call may be a repeat of, and the side that it is on. For each such thing,
     /// the calls of all sides but that with the greatest claim are set aside.
     fn keep_greatest_claims<Thing: Hash + Eq, Side: Hash + Eq + Copy>(
         &mut self,
-        place: impl Fn(&Gemm) -> Option<(Thing, Side)>,
+        side_of: impl Fn(&Gemm) -> Option<(Thing, Side)>,
     ) {
         let counted = (0..self.entries.len()).filter(|&it| self.verdicts[it] != Verdict::SetAside);
-        let places: Vec<_> =
-            counted.filter_map(|index| Some((index, place(&self.entries[index].call)?))).collect();
+        let sides: Vec<_> = counted
+            .filter_map(|index| Some((index, side_of(&self.entries[index].call)?)))
+            .collect();
         let mut claims = AHashMap::new();
-        for &(index, (ref thing, side)) in &places {
-            let new = Claim { first_entry: Reverse(index), ..Claim::default() };
-            let claim = claims.entry((thing, side)).or_insert(new);
-            claim.add(&self.entries[index], (self.time_of_untimed)(index));
+        for &(index, (ref thing, side)) in &sides {
+            let entry = &self.entries[index];
+            let place = Reverse(match self.tie_order {
+                TieOrder::Input => index,
+                TieOrder::Sources => entry.call.source as usize,
+            });
+            let claim = claims.entry((thing, side)).or_insert(Claim { place, ..Claim::default() });
+            claim.add(entry, place);
         }
         let mut greatest = AHashMap::new();
         for (&(thing, _), claim) in &claims {
             greatest.entry(thing).and_modify(|it| *it = claim.max(*it)).or_insert(claim);
         }
-        for &(index, (ref thing, side)) in &places {
+        for &(index, (ref thing, side)) in &sides {
             if claims[&(thing, side)] < *greatest[&thing] {
                 self.verdicts[index] = Verdict::SetAside;
             }
@@ -214,18 +247,11 @@ impl Contest<'_> {
 }
 
 impl Claim {
-    fn add(&mut self, Entry { call, counts, .. }: &Entry, time_of_untimed: Option<u64>) {
-        let add = |sum: &mut u128, amount| *sum = sum.saturating_add(amount);
+    fn add(&mut self, Entry { call, counts, .. }: &Entry, place: Reverse<usize>) {
         let has_own_times = counts.timed_calls > 0;
+        self.calls = self.calls.saturating_add(counts.calls);
         self.has_own_times |= has_own_times;
         self.has_profiled_times |= has_own_times && call.source.kind() == SourceKind::Profiler;
-        add(&mut self.calls, counts.calls);
-        add(&mut self.sound_calls, if call.is_doubtful() { 0 } else { counts.calls });
-        add(
-            &mut self.calls_with_time,
-            time_of_untimed.map_or(counts.timed_calls, |_| counts.calls),
-        );
-        let of_untimed = counts.untimed_calls().saturating_mul(time_of_untimed.unwrap_or(0).into());
-        add(&mut self.nanoseconds.0, counts.own_nanoseconds.saturating_add(of_untimed));
+        self.place = self.place.max(place);
     }
 }

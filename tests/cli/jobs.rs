@@ -64,6 +64,16 @@ fn a_call_that_rocblas_hands_on_counts_once() {
 }
 
 #[test]
+fn a_tie_goes_to_the_first_source_unless_that_changes_a_total() {
+    let (call, padded) = (product(8), Product { padding: 8, ..product(8) });
+    let source = |log: String| piped(&["-q", "--columns=source,count", "--no-header"], log).out;
+    assert_eq!(source(call.rocblas_trace() + &call.rocblas_bench()), "rocblas-trace,1\n");
+    assert_eq!(source(call.rocblas_bench() + &call.rocblas_trace()), "rocblas-bench,1\n");
+    let files = [padded.rocblas_trace(), call.rocblas_bench(), call.hipblaslt_bench()];
+    assert_eq!(rows(&files, "count").out, "1\n");
+}
+
+#[test]
 fn a_look_up_counts_only_for_a_shape_that_has_no_calls() {
     for look_up in [Product::aiter_miss, Product::tunableop] {
         let look_ups = look_up(product(8)).repeat(5) + &look_up(product(16));
