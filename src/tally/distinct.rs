@@ -85,8 +85,9 @@ impl RowStore {
 }
 
 impl DistinctRows {
-    pub fn new() -> Result<Self, TallyError> {
-        Ok(Self { store: RowStore::default(), index: RowIndex::new().map_err(TallyError::Memory)? })
+    pub fn with_room_for(rows: usize) -> Result<Self, TallyError> {
+        let index = RowIndex::with_room_for(rows).map_err(TallyError::Memory)?;
+        Ok(Self { store: RowStore::default(), index })
     }
 
     /// Starts loading what the lookups of the calls after `handles[i]` will read. Returns the likely

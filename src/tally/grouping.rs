@@ -103,7 +103,9 @@ pub fn group(ledger: &Ledger, plan: &Plan, max_rows: u64) -> Result<Grouped, Tal
         needs_bytes: selection.needs_bytes
             || selection.ranking.is_some_and(|it| it.by_time != ByTime::Never),
     };
-    let (rows, grouped) = (DistinctRows::new()?, Grouped::default());
+    // Rows that show the sizes are about as many as the entries.
+    let expected_rows = if plan.packing.holds_sizes { ledger.len() } else { 0 };
+    let (rows, grouped) = (DistinctRows::with_room_for(expected_rows)?, Grouped::default());
     let mut grouper = Grouper { rows, grouped, matches: Vec::new(), plan, max_rows };
     grouper.grouped.stats.has_only_results = counting::has_only_results(ledger.sources);
 

@@ -94,8 +94,10 @@ impl HashSlot {
 }
 
 impl RowIndex {
-    pub fn new() -> io::Result<Self> {
-        huge_pages(INITIAL_SLOTS * size_of::<HashSlot>()).map(Self)
+    /// An index that need not grow until it has more than `rows`.
+    pub fn with_room_for(rows: usize) -> io::Result<Self> {
+        let slots = (2 * rows).next_power_of_two().max(INITIAL_SLOTS);
+        huge_pages(slots * size_of::<HashSlot>()).map(Self)
     }
 
     #[inline(always)]
@@ -181,7 +183,7 @@ fn keys_stay_distinct_across_blocks_hash_collisions_and_index_growth() {
     let colliding = INITIAL_SLOTS as u32 * 5 / 8;
     let cases = [(colliding, Some(0)), (colliding, Some(!0)), (BLOCK_KEYS as u32 + 9, None)];
     for (count, hash) in cases {
-        let (mut keys, mut index) = (KeyList::default(), RowIndex::new().unwrap());
+        let (mut keys, mut index) = (KeyList::default(), RowIndex::with_room_for(0).unwrap());
         for number in (0..count).chain(0..count) {
             let key = Key { head: &[number as u8; HEAD_BYTES], tail: &(number >> 8).to_le_bytes() };
             let found = index.find(hash.unwrap_or(number.reverse_bits()), |row| keys.has(row, key));

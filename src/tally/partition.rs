@@ -74,7 +74,7 @@ impl Partition {
         let new = |number| {
             Ok(Self {
                 number,
-                rows: DistinctRows::new()?,
+                rows: DistinctRows::with_room_for(0)?,
                 sums: RecordSums::default(),
                 first_calls: Vec::new(),
                 calls_before: 0,
