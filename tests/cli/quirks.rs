@@ -174,6 +174,14 @@ fn json_lines_may_have_keys_of_the_users_own() {
 }
 
 #[test]
+fn a_jobs_settings_on_the_first_line_of_its_log_are_no_call() {
+    for value in ["\"bf16\"", "NaN"] {
+        let settings = format!("{{\"M\": 1, \"N\": 2, \"K\": 3, \"setting\": {value}}}\n");
+        assert_eq!(piped(&[], settings + "warming up\n" + &line(8)), Run::clean(csv([8])));
+    }
+}
+
+#[test]
 fn a_batch_without_strides_reads_back_without_them() {
     let old = "dnnl_verbose,exec,cpu,matmul,gemm:jit,undef,src_f32::blocked:acbd:f0 wei_f32::blocked:acbd:f0 \
                dst_f32::blocked:acbd:f0,,,2x3x4x5:2x3x5x6,0.5\n";

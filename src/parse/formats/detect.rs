@@ -8,7 +8,12 @@ use crate::input::FindCut;
 use crate::parse::{Fed, InputContext, InputKind, InputReader, LogReader, Sink};
 
 /// Finds the end of an input's first chunk, which must be long enough to tell its kind.
-pub const FIRST_CUT: FindCut = trace::first_chunk_cut;
+pub const FIRST_CUT: FindCut = |text, start, searched, is_paused| {
+    let cut = trace::first_chunk_cut(text, start, searched, is_paused)?;
+    let needs_next_line =
+        !is_paused && text[..cut].ends_with(b"\n") && table::is_one_object(&text[..cut]);
+    (!needs_next_line).then_some(cut)
+};
 
 /// The reader of every input at first. It takes the input for a log while it looks for a header.
 pub struct Detector {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use serde_json::value::RawValue;
 
-use super::TableHeader;
+use super::{TableHeader, lines};
 use crate::gemm::{Column, Symbol};
 use crate::parse::damage::MAX_RECORD_BYTES;
 use crate::parse::syntax::is_ex;
@@ -22,21 +22,36 @@ pub fn value_spans(line: &[u8]) -> Vec<Range<usize>> {
     members.into_values().map(span).collect()
 }
 
-/// The header of a table that starts with `line`. A file's first line starts one even if it is broken,
-/// as by Python's `NaN`, so that it is reported like any later row.
-pub fn header(line: &[u8], is_first_line: bool) -> Option<TableHeader> {
+/// Whether an input's first two lines are objects. A log may start with one, such as its job's settings.
+pub fn starts_with_two_objects(text: &[u8]) -> bool {
+    first_lines(text).take(2).filter(|line| line.starts_with(b"{")).count() == 2
+}
+
+/// Whether `text` is one line with an object, so that only the next can tell a table from a log.
+pub fn is_one_object(text: &[u8]) -> bool {
+    let mut lines = first_lines(text);
+    lines.next().is_some_and(|line| line.starts_with(b"{")) && lines.next().is_none()
+}
+
+fn first_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    lines(without_byte_order_mark(text)).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+}
+
+/// The header of a table that starts with `line`. Where a row `is_expected`, even a broken one starts
+/// it, such as one with Python's `NaN`, so that it is reported like any later row.
+pub fn header(line: &[u8], is_expected: bool) -> Option<TableHeader> {
     let line = without_byte_order_mark(line).trim_ascii();
-    let is_broken_row = is_first_line
+    let is_broken_row = is_expected
         && line.starts_with(b"{")
         && [r#""M":"#, r#""N":"#, r#""K":"#].iter().all(|key| line.contains_str(key))
         && serde_json::from_slice::<&RawValue>(line).is_err();
     let line = if is_broken_row { br#"{"M":0,"N":0,"K":0}"# } else { line };
-    row(line, is_first_line).map(|(header, _)| header)
+    row(line, is_expected).map(|(header, _)| header)
 }
 
 /// `None` unless the line is an object of gemmx's columns, with M, N and K among them. Programs print
 /// other objects with sizes, which are no calls. So it may have keys of the user's own only where a row
-/// `is_expected`, as on a file's first line, or if it has a column that hardly anything but gemmx names.
+/// `is_expected`, or if it has a column that hardly anything but gemmx names.
 pub fn row(line: &[u8], is_expected: bool) -> Option<(TableHeader, CsvRow)> {
     const TELLING_KEYS: [&str; 5] = ["TransA", "TransB", "api_type", "a_type", "total_flops"];
     let line = without_byte_order_mark(line).trim_ascii();

@@ -7,4 +7,5 @@ mod parser;
 mod row_layouts;
 
 pub use header::{TableHeader, lines};
+pub use json_lines::is_one_object;
 pub use parser::{HeaderSearch, SEARCH_BYTES, TableParser, find_header};

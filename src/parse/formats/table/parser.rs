@@ -44,14 +44,16 @@ pub fn find_header(
         if at >= end || first_record.is_some_and(|record| record < at + line.len()) {
             break;
         }
+        let expects_json = searched_bytes == 0
+            && at == range.start
+            && json_lines::starts_with_two_objects(&text[range.clone()]);
         let continues_row = !open_lines.is_empty();
         open_lines.extend(line);
         if continues_row && let Some(header) = TableHeader::find(open_lines) {
             open_lines.truncate(open_lines.len() - line.len());
             return HeaderSearch::Found(header, at - range.start);
         } else if let Some(header) =
-            json_lines::header(line, searched_bytes == 0 && at == range.start)
-                .or_else(|| TableHeader::find(line))
+            json_lines::header(line, expects_json).or_else(|| TableHeader::find(line))
         {
             open_lines.clear();
             return HeaderSearch::Found(header, at - range.start);
