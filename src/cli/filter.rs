@@ -111,7 +111,8 @@ fn write(
     status: Status,
 ) -> Outcome {
     let messages = args.common.messages();
-    let (run, mut output) = status.kept(args.reading.run(request, listing, output, messages))?;
-    status.max(run.status).kept(run.response.write(&mut output))?;
+    let (run, mut output) =
+        status.keep_if_pipe_closes(args.reading.run(request, listing, output, messages))?;
+    status.max(run.status).keep_if_pipe_closes(run.response.write(&mut output))?;
     output.finish(status.max(run.conclude(messages)))
 }

@@ -42,7 +42,7 @@ impl Output {
 
     /// Replaces the output file, unless `status` is an error.
     pub fn finish(mut self, status: Status) -> Outcome {
-        status.kept(self.flush())?;
+        status.keep_if_pipe_closes(self.flush())?;
         if status != Status::Error
             && let Some((file, name)) = self.file
         {

@@ -112,7 +112,7 @@ impl ReadArgs {
         let verdict = |has_damage| {
             if self.strict && has_damage { Status::CheckFailed } else { Status::Success }
         };
-        let (console, response) = verdict(has_damage.load(Relaxed)).kept(outcome)?;
+        let (console, response) = verdict(has_damage.load(Relaxed)).keep_if_pipe_closes(outcome)?;
         let status = if response.is_complete {
             verdict(response.totals.stats.damaged() > 0)
         } else {

@@ -44,8 +44,11 @@ impl Failure {
 }
 
 impl Status {
-    /// Turns the result of a write into a failure that keeps this status if the pipe was closed.
-    pub fn kept<T>(self, written: Result<T, impl Into<Failure>>) -> Result<T, Failure> {
+    /// Passes on the result of a write. If the pipe was closed, the command ends with at least this status.
+    pub fn keep_if_pipe_closes<T>(
+        self,
+        written: Result<T, impl Into<Failure>>,
+    ) -> Result<T, Failure> {
         written.map_err(|error| match error.into() {
             Failure::ClosedPipe(status) => Failure::ClosedPipe(status.max(self)),
             failure => failure,

@@ -142,7 +142,7 @@ impl Gpu {
     }
 
     /// Whether AMD could have made it. A GPU that the user described could be any.
-    pub fn could_be_amds(&self) -> bool {
+    pub fn could_be_amd(&self) -> bool {
         self.name.is_none() || self.is_amd()
     }
 

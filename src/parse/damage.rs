@@ -8,7 +8,8 @@ pub const MAX_RECORD_BYTES: usize = 64 << 10;
 /// How much of a bad value a message shows.
 const EXCERPT_BYTES: usize = 40;
 
-/// What is wrong with a record, which then gives no row, or with the input around it. Field names are spelled as in the log.
+/// What is wrong with a record, which then gives no row, or with the input around it.
+/// Field names are spelled as in the log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Damage {
     #[error("{0} is missing")]

@@ -166,7 +166,7 @@ impl Devices {
     pub fn were_timed_on(&self, sources: Sources, gpu: &Gpu) -> bool {
         sources.iter().all(|source| match source.spec().timer {
             None | Some(Timer::Cpu) => false,
-            Some(Timer::AmdGpu) => gpu.could_be_amds(),
+            Some(Timer::AmdGpu) => gpu.could_be_amd(),
             Some(Timer::AnyGpu) => true,
             Some(Timer::NamedDevice) => {
                 self.names().all(|name| name != CPU && gpu.could_be_named(name))

@@ -159,10 +159,14 @@ proptest! {
 
     #[test]
     fn scalars_and_times_that_no_row_needs_change_no_count(log in noisy_log()) {
-        let calls = |columns| {
-            let rows = request(columns).on_log(&log).text().to_owned();
-            rows.lines().map(|row| row.split(',').next().unwrap().parse::<u128>().unwrap()).sum::<u128>()
-        };
-        prop_assert_eq!(calls("count"), calls("count,alpha,beta,time_us"));
+        // These conditions drop no call, but make the tally keep every scalar and time.
+        let mut with_reals = request("classic,count");
+        for condition in ["alpha!=12345.678", "time_us!=12345.678"] {
+            with_reals.filter(condition).unwrap();
+        }
+        let mut with_reals = with_reals.on_log(&log);
+        // Only a query that uses times counts the calls that have none.
+        with_reals.tally.untimed_calls = 0;
+        prop_assert_eq!(request("classic,count").on_log(&log), with_reals);
     }
 }

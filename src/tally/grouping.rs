@@ -79,7 +79,7 @@ struct Packer<'a> {
     needs_bytes: bool,
 }
 
-/// It takes the blocks in order.
+/// Adds the blocks to their rows, in order.
 struct Grouper<'a> {
     rows: DistinctRows,
     grouped: Grouped,
@@ -88,7 +88,7 @@ struct Grouper<'a> {
     max_rows: u64,
 }
 
-/// It must run in the run's thread pool.
+/// Settles the entries, and sums those that count into rows. Call it in the run's thread pool.
 pub fn group(ledger: &Ledger, plan: &Plan, max_rows: u64) -> Result<Grouped, TallyError> {
     let (selection, symbols) = (&plan.selection, &**plan.symbols());
     let (timings, named_gpu) = (selection.timings.as_deref(), selection.gpu.as_ref());

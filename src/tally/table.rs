@@ -33,7 +33,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// It must run in the run's thread pool. `traced_gpu` is the GPU that the inputs and the timings
+    /// Call it in the run's thread pool. `traced_gpu` is the GPU that the inputs and the timings
     /// agree on, and `has_traces` says that a trace is among them.
     pub fn new(
         Tally { held, stats }: Tally,

@@ -100,7 +100,7 @@ pub fn run(args: &Args) -> Outcome {
         Change::ALL.into_iter().any(|change| change != Change::Same && diff.count(change) > 0);
     let verdict = if args.exit_code && differs { Status::CheckFailed } else { Status::Success };
     let status = verdict.max(sides[0].status).max(sides[1].status);
-    status.kept(diff.write(args.to, !args.no_header, &mut output))?;
+    status.keep_if_pipe_closes(diff.write(args.to, !args.no_header, &mut output))?;
     summarise(&diff, &keys, args.common.messages());
     if args.gpu.is_some() || sides.iter().any(|side| side.response.has_traces) {
         args.common.messages().note(total_times(sides.each_ref().map(|side| &side.response)));

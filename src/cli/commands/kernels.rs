@@ -103,7 +103,7 @@ fn report(
         findings.iter().for_each(|finding| messages::error(format!("{}: {finding}", input.origin)));
     } else {
         let lines: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
-        status.kept(output.write_all(lines.as_bytes()))?;
+        status.keep_if_pipe_closes(output.write_all(lines.as_bytes()))?;
     }
     if !table.unused_columns.is_empty() && (coverage.is_some() || args.dispatch.is_some()) {
         messages.warn(format_args!(
@@ -115,7 +115,7 @@ fn report(
         let request =
             Request::new(Selection::distinct(Coverage::columns()), args.reading.options());
         let run = args.reading.tabulate(&request, &args.logs, &args.common)?;
-        status.max(run.status).kept(write_problems(
+        status.max(run.status).keep_if_pipe_closes(write_problems(
             &run.response.table,
             &mut coverage,
             &mut output,

@@ -66,13 +66,15 @@ pub fn run(args: &Args) -> Outcome {
         messages.note("--peak needs times; --timings takes them from benchmark results, and --gpu estimates them");
     }
     if let Some(mut page) = page {
-        status.kept(page.write_all(report.page().as_bytes()))?;
+        status.keep_if_pipe_closes(page.write_all(report.page().as_bytes()))?;
         page.finish(status)?;
     }
     if !args.html.as_deref().is_some_and(files::is_dash) || args.common.output().is_some() {
         let is_plain = std::env::var_os("NO_COLOR").is_some()
             || std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-        status.kept(output.write_all(report.text(output.is_terminal() && !is_plain).as_bytes()))?;
+        status.keep_if_pipe_closes(
+            output.write_all(report.text(output.is_terminal() && !is_plain).as_bytes()),
+        )?;
     }
     output.finish(status)
 }

@@ -58,7 +58,7 @@ caveats! {
     Bf16x9 Changed "of the type bfx9, at which the reader of PyTorch 2.16 stops; --where \
         'compute_type!=bf16x9_r' leaves those out",
     Unfused Changed "whose bias or activation PyTorch cannot fuse, and runs as a kernel of its own",
-    DenseBefore214 Incomplete "with padding that equals M, N or K, which PyTorch keeps only from 2.14 on",
+    PaddingNeedsNewTorch Incomplete "with padding that equals M, N or K, which PyTorch keeps only from 2.14 on",
     Padding Incomplete "without their padding, for which the format has no place",
     Assumed Incomplete "with usual values for what the input does not give: scalars, leading \
                         dimensions, strides or types",

@@ -228,7 +228,7 @@ fn padding_caveat(call: &Gemm) -> Option<Caveat> {
     } else if throws_for_padding(call) || !is_tight(2) || stored(call, 1).1 > lds[2].max(sizes[2]) {
         Some(Caveat::Rebuilt)
     } else {
-        lds.iter().all(|ld| sizes.contains(ld)).then_some(Caveat::DenseBefore214)
+        lds.iter().all(|ld| sizes.contains(ld)).then_some(Caveat::PaddingNeedsNewTorch)
     }
 }
 

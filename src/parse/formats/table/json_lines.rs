@@ -60,8 +60,11 @@ pub fn row(line: &[u8], is_expected: bool) -> Option<(TableHeader, CsvRow)> {
     }
     let members: BTreeMap<&str, &RawValue> = serde_json::from_slice(line).ok()?;
     let is_column = |key: &str| Column::find(key).is_some_and(|column| column.name == key);
-    let is_own = is_expected || TELLING_KEYS.iter().any(|key| members.contains_key(key));
-    if !is_own && !members.keys().all(|key| is_column(key)) {
+    let has_only_columns = members.keys().all(|key| is_column(key));
+    if !has_only_columns
+        && !is_expected
+        && !TELLING_KEYS.iter().any(|key| members.contains_key(key))
+    {
         return None;
     }
     let text = |key: &str| {
@@ -88,6 +91,6 @@ pub fn row(line: &[u8], is_expected: bool) -> Option<(TableHeader, CsvRow)> {
     // The user's own keys become columns with no name, so that `m` or `dtype` cannot replace a column.
     let names = members.keys().map(|&key| if is_column(key) { key } else { "" });
     let mut header = TableHeader::of(&names.collect(), TableHeader::JSON)?;
-    header.is_own = members.keys().all(|key| is_column(key));
+    header.is_own = has_only_columns;
     Some((header, members.keys().map(cell).collect()))
 }
