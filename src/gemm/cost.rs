@@ -35,10 +35,12 @@ impl Gemm {
 
     /// The bytes of A, B and D, and of C unless beta is known to be 0. It is `None` if the size of
     /// an element type is unknown.
+    #[inline(always)]
     pub fn bytes(&self, symbols: &Symbols) -> Result<Option<u128>, Overflow> {
         let [Some(a), Some(b), Some(c), Some(d)] = self.element_bits(symbols) else {
             return Ok(None);
         };
+        let [a, b, c, d] = [a, b, c, d].map(u128::from);
         let Some([m, n, k, batch]) = self.positive_sizes() else { return Ok(Some(0)) };
         let c = if self.beta == Scalar::new(0.0, 0.0) { 0 } else { c };
         let add = |sum: u128, matrix| sum.checked_add(product(matrix)?).ok_or(Overflow);
@@ -49,6 +51,7 @@ impl Gemm {
 
     /// The largest power of two, up to 128, that divides every leading dimension in bytes. It is
     /// `None` if no matrix has both a known type and a known leading dimension.
+    #[inline(always)]
     pub fn alignment(&self, symbols: &Symbols) -> Option<u32> {
         let matrices = Dim::LDS.into_iter().zip(self.element_bits(symbols));
         let zeros = matrices.filter_map(|(ld, bits)| {
@@ -58,15 +61,10 @@ impl Gemm {
     }
 
     /// The bits in an element of A, B, C and D.
-    #[inline]
-    pub fn element_bits(&self, symbols: &Symbols) -> [Option<u128>; 4] {
-        self.types.map(|name| match name? {
-            // Taking the common types first avoids a lookup of their text.
-            Symbol::F16_R | Symbol::BF16_R => Some(16),
-            Symbol::F32_R => Some(32),
-            Symbol::F64_R => Some(64),
-            name => element_bits(&symbols.text(name)),
-        })
+    #[inline(always)]
+    pub fn element_bits(&self, symbols: &Symbols) -> [Option<u32>; 4] {
+        let [a, b, c, d] = self.types;
+        [bits_of(a, symbols), bits_of(b, symbols), bits_of(c, symbols), bits_of(d, symbols)]
     }
 
     /// How many matrices A, B and D stand for. In a grouped product, two of them are shared out
@@ -112,10 +110,33 @@ pub fn checked_product(a: u128, b: u128) -> Result<u128, Overflow> {
     }
 }
 
+/// Nearly all amounts fit in 63 bits, and their conversion is then one instruction.
+#[inline(always)]
+pub fn to_f64(amount: u128) -> f64 {
+    #[cold]
+    fn wide(amount: u128) -> f64 {
+        amount as f64
+    }
+    i64::try_from(amount).map_or_else(|_| wide(amount), |amount| amount as f64)
+}
+
+#[inline(always)]
+fn bits_of(data_type: Option<Symbol>, symbols: &Symbols) -> Option<u32> {
+    match data_type? {
+        // Taking the common types first avoids a lookup of their text.
+        Symbol::F16_R | Symbol::BF16_R => Some(16),
+        Symbol::F32_R => Some(32),
+        Symbol::F64_R => Some(64),
+        name => bits_by_name(name, symbols),
+    }
+}
+
 /// The bits in an element, from a type name such as `bf16_r`, `f64_c` or `f8_fnuz_r`.
-fn element_bits(name: &str) -> Option<u128> {
+#[inline(never)]
+fn bits_by_name(name: Symbol, symbols: &Symbols) -> Option<u32> {
+    let name = symbols.text(name);
     let (kind, rest) = name.split_once('_')?;
     let digits = ["bf", "f", "i", "u"].iter().find_map(|letters| kind.strip_prefix(letters))?;
     let bits: u8 = digits.parse().ok()?;
-    Some(u128::from(bits) * if rest.ends_with('c') { 2 } else { 1 })
+    Some(u32::from(bits) * if rest.ends_with('c') { 2 } else { 1 })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Gpu, Maker, Sources, Timer};
+use super::{Gpu, Maker, Source, Timer};
 use crate::text::printable;
 
 /// A run keeps this many distinct names of GPUs, which is enough to tell that they disagree.
@@ -39,24 +39,24 @@ impl Devices {
         self.0.iter().map(String::as_str)
     }
 
-    /// Whether the times of all these sources were measured on `gpu`, as far as the input tells.
-    pub fn were_timed_on(&self, sources: Sources, gpu: &Gpu) -> bool {
-        sources.iter().all(|source| match source.spec().timer {
+    /// Whether the times of a source were measured on `gpu`, as far as the input tells.
+    pub fn was_timed_on(&self, source: Source, gpu: &Gpu) -> bool {
+        match source.spec().timer {
             None | Some(Timer::Cpu) => false,
             Some(Timer::AmdGpu) => gpu.could_be_amd(),
             Some(Timer::AnyGpu) => true,
             Some(Timer::NamedDevice) => {
                 self.names().all(|name| name != CPU && gpu.could_be_named(name))
             }
-        })
+        }
     }
 
-    /// Whether any of these sources' times were measured on a CPU.
-    pub fn has_cpu_among(&self, sources: Sources) -> bool {
-        sources.iter().any(|source| match source.spec().timer {
+    /// Whether any times of a source were measured on a CPU.
+    pub fn was_timed_on_cpu(&self, source: Source) -> bool {
+        match source.spec().timer {
             Some(Timer::NamedDevice) => self.0.contains(CPU),
             timer => timer == Some(Timer::Cpu),
-        })
+        }
     }
 
     /// The maker of all the GPUs, if their names agree on one.

@@ -1,5 +1,6 @@
 //! The time model: what a call should take on a GPU, and what limits it.
 
+use super::cost::to_f64;
 use super::gpu::Efficiency;
 use super::{Dim, Gemm, Gpu, Precision, Symbol, Symbols};
 
@@ -16,6 +17,7 @@ pub struct Estimate {
     /// What the call would take if its matrices were well aligned. It is never more.
     pub aligned_nanoseconds: u64,
     pub bound: Bound,
+    pub precision: Precision,
 }
 
 /// The largest part of a call's estimated time.
@@ -24,6 +26,12 @@ pub enum Bound {
     Compute,
     Memory,
     Latency,
+}
+
+impl Estimate {
+    pub fn is_misaligned(&self) -> bool {
+        self.aligned_nanoseconds < self.nanoseconds
+    }
 }
 
 impl Bound {
@@ -42,7 +50,8 @@ impl Gpu {
     /// The estimate for one call. It is `None` without A's type, or without the peak for that type.
     pub fn estimate(&self, call: &Gemm, symbols: &Symbols) -> Option<Estimate> {
         let call = call.with_usual_layout();
-        let (flops, bytes) = (call.flops(symbols).ok()? as f64, call.bytes(symbols).ok()?? as f64);
+        let (flops, bytes) = (call.flops(symbols).ok()?, call.bytes(symbols).ok()??);
+        let (flops, bytes) = (to_f64(flops), to_f64(bytes));
         let precision = call.precision(symbols)?;
         let peak = self.peak_flops(precision)?;
         let Efficiency { mut aligned, misaligned, tf32, latency_us } = *self.efficiency();
@@ -74,13 +83,15 @@ impl Gpu {
             nanoseconds: total([compute, memory]),
             aligned_nanoseconds: total(seconds(aligned)),
             bound,
+            precision,
         })
     }
 }
 
 impl Gemm {
     /// `None` if the input does not give A's type.
-    pub fn precision(&self, symbols: &Symbols) -> Option<Precision> {
+    #[inline(always)]
+    fn precision(&self, symbols: &Symbols) -> Option<Precision> {
         let [a, b, ..] = self.element_bits(symbols);
         let parts = if self.is_complex(symbols) { 2 } else { 1 };
         let is_integer = matches!(self.types[0], Some(Symbol::I8_R | Symbol::U8_R));
@@ -89,6 +100,7 @@ impl Gemm {
 
     /// The call with the usual values for what its input leaves out: A's type for the other
     /// matrices, and no padding in a matrix whose transpose is known.
+    #[inline(always)]
     pub fn with_usual_layout(&self) -> Self {
         let mut call = *self;
         call.types = self.types.map(|name| name.and_then(Symbol::known).or(self.types[0]));

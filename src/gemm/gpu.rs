@@ -18,7 +18,7 @@ pub struct Gpu {
     pub(super) properties: DeviceProperties,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Precision {
     F64,
     F32,
@@ -61,7 +61,7 @@ const MAKERS: [(Maker, &str); 2] = [(Maker::Nvidia, "nvidia"), (Maker::Amd, "amd
 
 impl Precision {
     /// The arithmetic for inputs with this many bits in a real number.
-    pub fn of(bits: u128, is_integer: bool, compute_type: Option<Symbol>) -> Self {
+    pub fn of(bits: u32, is_integer: bool, compute_type: Option<Symbol>) -> Self {
         match (bits, compute_type) {
             (33.., _) => Self::F64,
             (32, Some(Symbol::XF32_R)) => Self::Tf32,

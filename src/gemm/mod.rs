@@ -28,7 +28,7 @@ pub use bucket::{Bucket, Buckets};
 pub use call::{Fp8, Gemm, NameField, Scalar, Transpose};
 pub use cell::Cell;
 pub use column::{COLUMNS, CallContext, Column, Content, RowValue, ValueType};
-pub use cost::{Overflow, checked_product};
+pub use cost::{Overflow, checked_product, to_f64};
 pub use counts::CallCounts;
 pub use detail::{AmdChip, SourceDetail, TunableopKey};
 pub use devices::Devices;

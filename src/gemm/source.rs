@@ -282,6 +282,10 @@ impl Sources {
         rests.map_while(|rest| Source::ALL.get(rest.trailing_zeros() as usize).copied())
     }
 
+    pub fn has_any_of(self, others: Self) -> bool {
+        self.0 & others.0 != 0
+    }
+
     pub fn has_kind(self, kind: SourceKind) -> bool {
         self.iter().any(|source| source.kind() == kind)
     }

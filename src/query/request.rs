@@ -191,8 +191,8 @@ impl Request {
         if let Some(gpu) = &mut selection.gpu {
             gpu.maker = gpu.maker.or(stats.traces.devices.maker());
         }
-        let traced_gpu = stats.traces.devices.gpu();
-        let table = pool.install(|| Table::new(tally, selection, traced_gpu, has_traces, max_rows));
+        let devices = &stats.traces.devices;
+        let table = pool.install(|| Table::new(tally, selection, devices, has_traces, max_rows));
         let table = table.map_err(RunError::from)?;
         format.map_or(Ok(()), |format| format.check(&table)).map_err(QueryError::Invalid)?;
         totals.rows += (table.len() + if part.is_some() { table.ledger.len() } else { 0 }) as u64;

@@ -52,7 +52,8 @@ pub struct Response {
     pub(super) is_for_breakdown: bool,
     /// Whether files were to lend their sizes, and none was a trace.
     pub(super) lacks_lenders: bool,
-    pub(super) pool: ThreadPool,
+    /// The run's threads, for any further work on its rows.
+    pub pool: ThreadPool,
 }
 
 impl Response {
@@ -134,7 +135,7 @@ impl Response {
     fn unmatched_conditions(&self) -> Option<Diagnostic> {
         let conditions = &self.table.selection().conditions;
         let on_text = conditions.iter().find(|it| it.column.values != ValueType::Numbers)?;
-        let has_no_row = self.totals.rows == 0 && self.table.rows_before_cut().next().is_none();
+        let has_no_row = self.totals.rows == 0 && self.table.len_before_cut() == 0;
         let all: Vec<_> = conditions.iter().map(|condition| &condition.text[..]).collect();
         let reason = format!(
             "no row matches {}; without --where, --columns {} lists the values that there are",

@@ -7,14 +7,15 @@ use rayon::prelude::*;
 use super::distinct::{DistinctRows, RowStore};
 use super::matching::MatchQuality;
 use super::settlement::{Settlement, settle};
+use super::sparse::item;
 use super::stats::TallyStats;
-use super::sums::{RowTotals, item};
+use super::sums::RowTotals;
 use super::times::{Clock, Loan, best_time};
 use super::{
-    ByTime, ChunkCalls, Entry, FastestCall, Ledger, Plan, RowSums, TallyError, TimeSums,
+    ByTime, ChunkCalls, Entry, FastestCall, Ledger, Plan, RowSums, TallyError, TimeKind,
     TimingMatches, counting,
 };
-use crate::gemm::{Overflow, RowValue, Sources, checked_product};
+use crate::gemm::{Estimate, Gpu, Overflow, RowValue, Sources, checked_product, to_f64};
 use crate::vector;
 
 /// One thread packs and sums this many entries at a time.
@@ -29,18 +30,25 @@ pub struct Grouped {
     pub totals: RowTotals,
     pub stats: TallyStats,
     /// It is filled only if the selection lists calls.
-    pub calls: Vec<TimedCalls>,
+    pub calls: Vec<EqualCalls>,
 }
 
-/// The equal calls of one row, with their time.
+/// The calls of one entry of the ledger, if they have both a time and an estimate.
 #[derive(Clone, Copy)]
-pub struct TimedCalls {
-    /// The index of their entry in the ledger.
-    pub entry: usize,
-    pub row: usize,
-    pub time: TimeSums,
+pub struct EqualCalls {
+    pub(super) entry: u32,
+    /// The [index](super::TallyRow::index) of their row.
+    pub row: u32,
+    pub count: f64,
+    /// The time of them all, of any kind.
+    pub nanoseconds: f64,
     /// The sources whose records gave any of that time.
     pub timed_by: Sources,
+    /// Whether any of that time is an estimate.
+    pub is_estimated: bool,
+    pub is_grouped: bool,
+    /// The estimate for one.
+    pub estimate: Estimate,
 }
 
 /// What the results of `--timings` say of the entries of one row.
@@ -62,10 +70,10 @@ struct Block {
 /// What one entry adds to its row.
 #[derive(Clone, Copy, Default)]
 struct Share {
-    entry: usize,
     line: u64,
     sums: RowSums,
-    timed_by: Sources,
+    /// Its `row` is yet to be found.
+    listed: Option<EqualCalls>,
     timings_match: Option<MatchQuality>,
 }
 
@@ -74,6 +82,8 @@ struct Packer<'a> {
     ledger: &'a Ledger,
     settlements: Vec<Settlement>,
     clock: Option<Clock<'a>>,
+    /// The GPU whose estimates the listed calls have.
+    model_gpu: Option<Gpu>,
     plan: &'a Plan,
     needs_flops: bool,
     needs_bytes: bool,
@@ -88,8 +98,14 @@ struct Grouper<'a> {
     max_rows: u64,
 }
 
-/// Settles the entries, and sums those that count into rows. Call it in the run's thread pool.
-pub fn group(ledger: &Ledger, plan: &Plan, max_rows: u64) -> Result<Grouped, TallyError> {
+/// Settles the entries, and sums those that count into rows. Their calls are listed if there is a
+/// `model_gpu`. Call it in the run's thread pool.
+pub fn group(
+    ledger: &Ledger,
+    plan: &Plan,
+    model_gpu: Option<Gpu>,
+    max_rows: u64,
+) -> Result<Grouped, TallyError> {
     let (selection, symbols) = (&plan.selection, &**plan.symbols());
     let (timings, named_gpu) = (selection.timings.as_deref(), selection.gpu.as_ref());
     let clock =
@@ -98,6 +114,7 @@ pub fn group(ledger: &Ledger, plan: &Plan, max_rows: u64) -> Result<Grouped, Tal
         ledger,
         settlements: settle(ledger, clock, symbols),
         clock,
+        model_gpu,
         plan,
         needs_flops: selection.uses(&[RowValue::TotalFlops, RowValue::Share, RowValue::Gflops]),
         needs_bytes: selection.needs_bytes
@@ -165,9 +182,10 @@ impl Packer<'_> {
         calls.pack(self.plan);
         for ((index, entry, loan), info) in counted.iter().zip(&calls.info) {
             // An overflow in a call that a condition drops is no error.
-            let share =
-                if info.is_kept? { self.share(entry, *loan, stats)? } else { Share::default() };
-            shares.push(Share { entry: *index, ..share });
+            shares.push(match info.is_kept? {
+                true => self.share(*index, entry, *loan, stats)?,
+                false => Share::default(),
+            });
         }
         Ok(())
     }
@@ -175,6 +193,7 @@ impl Packer<'_> {
     #[inline(always)]
     fn share(
         &self,
+        index: usize,
         entry: &Entry,
         loan: Option<&Loan>,
         stats: &mut TallyStats,
@@ -188,26 +207,36 @@ impl Packer<'_> {
             stats.counted_sources = stats.counted_sources | call.source.into();
         }
         if self.needs_bytes {
-            sums.bytes = call.bytes(symbols).ok().flatten().unwrap_or(0) as f32;
-            if (flops as f32) < THIN_INTENSITY * sums.bytes {
+            sums.bytes = to_f64(call.bytes(symbols).ok().flatten().unwrap_or(0)) as f32;
+            if (to_f64(flops) as f32) < THIN_INTENSITY * sums.bytes {
                 stats.thin_calls = stats.thin_calls.saturating_add(counts.untimed_calls());
             }
         }
         let Some(clock) = self.clock else { return Ok(share) };
-        sums.time = clock.time_of(entry, loan)?;
+        let estimate = clock.estimate(call);
+        sums.time = clock.time_of(entry, loan, estimate)?;
         sums.best = best_time(entry, loan).map(|nanoseconds| FastestCall { nanoseconds, flops });
         if !call.is_doubtful() {
             stats.untimed_calls =
                 stats.untimed_calls.saturating_add(counts.calls - sums.time.calls);
         }
-        if counts.timed_calls > 0 {
-            share.timed_by = call.source.into();
-        }
-        if let Some(loan) = loan {
-            share.timings_match = loan.timings_match;
-            if counts.untimed_calls() > 0 {
-                share.timed_by = share.timed_by | loan.lenders;
-            }
+        share.timings_match = loan.and_then(|loan| loan.timings_match);
+        if let Some(gpu) = &self.model_gpu
+            && sums.time.calls > 0
+        {
+            let own = if counts.timed_calls > 0 { call.source.into() } else { Sources::default() };
+            let lent = if counts.untimed_calls() > 0 { loan.map(|it| it.lenders) } else { None };
+            let estimate = estimate.or_else(|| gpu.estimate(call, symbols));
+            share.listed = estimate.filter(|it| it.nanoseconds > 0).map(|estimate| EqualCalls {
+                entry: index as u32,
+                row: 0,
+                count: to_f64(sums.time.calls),
+                nanoseconds: to_f64(sums.time.nanoseconds()),
+                timed_by: own | lent.unwrap_or_default(),
+                is_estimated: sums.time.of_kind(TimeKind::Estimated) > 0,
+                is_grouped: call.is_grouped(),
+                estimate,
+            });
         }
         Ok(share)
     }
@@ -258,10 +287,7 @@ impl Grouper<'_> {
         if let Some(&cell) = calls.sort_cells.get(handle) {
             grouped.totals.update_sort_cell(row, cell, plan.symbols());
         }
-        if plan.selection.lists_calls && share.sums.time.calls > 0 {
-            let Share { entry, timed_by, .. } = *share;
-            grouped.calls.push(TimedCalls { entry, row, time: share.sums.time, timed_by });
-        }
+        grouped.calls.extend(share.listed.map(|calls| EqualCalls { row: row as u32, ..calls }));
         if plan.selection.timings.is_some() && plan.needs_times {
             let matched = item(matches, row);
             matched.has_match |= share.timings_match.is_some();

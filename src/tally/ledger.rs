@@ -4,7 +4,7 @@
 
 use super::distinct::{RowRef, RowStore};
 use super::packing::WholeCall;
-use super::sums::item;
+use super::sparse::item;
 use crate::gemm::{CallCounts, FileIndex, Gemm, Int, Overflow, Sources, checked_product};
 use crate::vector;
 

@@ -91,12 +91,12 @@ impl Packing {
 
     /// The shape of a key's calls, if the keys hold shapes.
     #[inline(always)]
-    pub fn shape(&self, key: Key<'_>, hidden: HiddenAttrs) -> Shape {
+    pub fn shape(&self, key: Key<'_>, a_type: Option<Symbol>, is_grouped: bool) -> Shape {
         Shape {
             sizes: Shape::SIZES.map(|dim| Int::from_bits(key.dim_bits(dim as usize))),
             transposes: [NameField::TransA, NameField::TransB].map(|it| key.name(it as usize)),
-            a_type: hidden.types[0],
-            is_grouped: hidden.is_grouped,
+            a_type,
+            is_grouped,
         }
     }
 

@@ -114,7 +114,7 @@ impl Plan {
         if self.is_export() {
             WholeCall::shape(key, hidden)
         } else {
-            self.packing.shape(key, hidden)
+            self.packing.shape(key, hidden.types[0], hidden.is_grouped)
         }
     }
 

@@ -4,6 +4,7 @@ use super::Plan;
 use super::attrs::KeyAttrs;
 use super::key::Key;
 use super::packing::WholeCall;
+use super::shape::Shape;
 use super::sums::{RowSums, RowTotals};
 use crate::gemm::{Cell, Gemm, RowValue, Symbols};
 
@@ -44,7 +45,20 @@ impl<'a> TallyRow<'a> {
         (!self.attrs.is_left_out).then(|| WholeCall::unpack(self.key, self.attrs))
     }
 
+    /// Its place among the rows of a query with totals, in the order in which they first appeared.
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.totals.map_or(0, |(_, row)| row)
+    }
+
+    /// The columns of the `shape` preset, which must be among the selected ones.
+    #[inline(always)]
+    pub fn shape(self) -> Shape {
+        self.plan.packing.shape(self.key, self.attrs.attrs.types[0], false)
+    }
+
     /// `None` if the query makes no totals.
+    #[inline(always)]
     pub fn sums(self) -> Option<RowSums> {
         self.totals.map(|(totals, row)| totals.sums(row))
     }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::sums::checked_sum;
 use super::{CaveatSet, Condition, Timings};
 use crate::gemm::{
     AbsentStyle, Attr, Buckets, Column, Content, Gemm, Gpu, Overflow, RowValue, Symbols,
@@ -172,7 +171,8 @@ impl Percentage {
         self,
         amounts: impl Iterator<Item = u128> + Clone,
     ) -> Result<usize, Overflow> {
-        let (parts, total) = (u128::from(self.0), checked_sum(amounts.clone())?);
+        let total = amounts.clone().try_fold(0, u128::checked_add).ok_or(Overflow)?;
+        let parts = u128::from(self.0);
         let mut wanted =
             total / Self::WHOLE * parts + (total % Self::WHOLE * parts).div_ceil(Self::WHOLE);
         let is_needed = |&amount: &u128| {

@@ -1,6 +1,7 @@
 //! The totals of the rows. They are integers, so the order of addition cannot change them.
 
-use super::TimeSums;
+use super::sparse::item;
+use super::time_sums::{TimeLists, TimeSums};
 use crate::gemm::{Cell, Overflow, RowValue, Symbols};
 
 /// The time and the FLOP count of a row's fastest call.
@@ -27,7 +28,7 @@ pub struct RowSums {
 pub struct RowTotals {
     calls_and_flops: Vec<[u128; 2]>,
     best: Vec<Option<FastestCall>>,
-    times: Vec<TimeSums>,
+    times: TimeLists,
     bytes: Vec<f32>,
     /// Each row's largest cell in the sort column, if that is a per-call column.
     sort_cells: Vec<Cell>,
@@ -37,6 +38,7 @@ pub struct RowTotals {
 
 impl RowSums {
     /// The nanoseconds of all calls that have a time. A row of results without calls has 0.
+    #[inline(always)]
     pub fn total_time(&self) -> Option<u128> {
         let has_only_results = self.calls == 0 && self.best.is_some();
         (self.time.calls > 0 || has_only_results).then(|| self.time.nanoseconds())
@@ -60,7 +62,7 @@ impl RowTotals {
         }
         if new.time.calls > 0 {
             self.all.time.add(&new.time)?;
-            item(&mut self.times, row).add(&new.time)?;
+            self.times.add(row, &new.time);
         }
         if new.best.is_some() {
             // Ties go to more FLOPs, so that order does not matter.
@@ -88,14 +90,14 @@ impl RowTotals {
         crate::vector::prefetch(&self.calls_and_flops, row);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sums(&self, row: usize) -> RowSums {
         let [calls, flops] = self.calls_and_flops[row];
         RowSums {
             calls,
             flops,
             best: self.best.get(row).copied().flatten(),
-            time: self.times.get(row).copied().unwrap_or_default(),
+            time: self.times.get(row),
             bytes: self.bytes.get(row).copied().unwrap_or_default(),
         }
     }
@@ -122,17 +124,4 @@ impl RowTotals {
         };
         cell.unwrap_or(Cell::Empty)
     }
-}
-
-/// The item at `index`, for which the list is lengthened if need be.
-#[inline(always)]
-pub fn item<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
-    if list.len() <= index {
-        list.resize_with(index + 1, T::default);
-    }
-    &mut list[index]
-}
-
-pub fn checked_sum(mut amounts: impl Iterator<Item = u128>) -> Result<u128, Overflow> {
-    amounts.try_fold(0, u128::checked_add).ok_or(Overflow)
 }

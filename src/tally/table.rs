@@ -9,10 +9,10 @@ use super::grouping::{Grouped, group};
 use super::stats::TallyStats;
 use super::sums::RowTotals;
 use super::{
-    ByTime, Ledger, Plan, Ranking, RowIdentity, RowSums, Selection, Tally, TallyError, TallyRow,
-    TimedCalls,
+    ByTime, EqualCalls, Ledger, Plan, Ranking, RowIdentity, RowSums, Selection, Tally, TallyError,
+    TallyRow,
 };
-use crate::gemm::{Cell, Gpu, Overflow, RowValue, SourceKind};
+use crate::gemm::{Cell, Devices, Gemm, Gpu, Overflow, RowValue, SourceKind};
 
 pub struct Table {
     plan: Plan,
@@ -22,7 +22,10 @@ pub struct Table {
     /// The rows that meet the conditions, in order. `--top` and `--cover` leave the first `len`.
     order: Vec<RowRef>,
     len: usize,
-    calls: Vec<TimedCalls>,
+    /// The calls of the rows that meet the conditions. See [`Selection::lists_calls`].
+    pub calls: Vec<EqualCalls>,
+    /// The GPU that their estimates are for. If [`Self::gpu`] is unknown, a typical one of its maker.
+    pub model_gpu: Option<Gpu>,
     /// It is kept only if the selection is of records, or lists calls.
     pub ledger: Ledger,
     /// The selection's ranking, with the column that the input has decided on.
@@ -33,23 +36,24 @@ pub struct Table {
 }
 
 impl Table {
-    /// Call it in the run's thread pool. `traced_gpu` is the GPU that the inputs and the timings
-    /// agree on, and `has_traces` says that a trace is among them.
+    /// Call it in the run's thread pool. `devices` are those that the inputs and the timings
+    /// name, and `has_traces` says that a trace is among them.
     pub fn new(
         Tally { held, stats }: Tally,
         selection: Selection,
-        traced_gpu: Option<Gpu>,
+        devices: &Devices,
         has_traces: bool,
         max_rows: u64,
     ) -> Result<Self, TallyError> {
         let mut table = Self {
             ranking: selection.ranking,
-            plan: Plan::for_rows(selection, traced_gpu),
+            plan: Plan::for_rows(selection, devices.gpu()),
             stores: Vec::new(),
             totals: None,
             order: Vec::new(),
             len: 0,
             calls: Vec::new(),
+            model_gpu: None,
             ledger: Ledger::default(),
             sort_column_is_empty: false,
             stats,
@@ -60,7 +64,11 @@ impl Table {
         } else if matches!(selection.identity, RowIdentity::Record) {
             return Ok(Self { ledger: held, ..table });
         } else if selection.needs_ledger() {
-            let Grouped { store, totals, stats, calls } = group(&held, &table.plan, max_rows)?;
+            if selection.lists_calls {
+                table.model_gpu = table.plan.gpu.or_else(|| Some(devices.maker()?.typical_gpu()));
+            }
+            let Grouped { store, totals, stats, calls } =
+                group(&held, &table.plan, table.model_gpu, max_rows)?;
             table.ledger = if calls.is_empty() { Ledger::default() } else { held };
             table.order = (0..store.len() as u32).map(|row| RowRef { store: 0, row }).collect();
             (table.stores, table.totals) = (vec![store], Some(totals));
@@ -84,6 +92,9 @@ impl Table {
             if let value @ Some(_) = condition.column.row_value() {
                 order.retain(|&at| condition.holds_for(self.cell(at, value)));
             }
+        }
+        if order.len() < self.row_count() {
+            self.calls.retain(|calls| order.binary_search_by_key(&calls.row, |at| at.row).is_ok());
         }
         self.len = order.len();
         if let Some(mut ranking) = self.ranking {
@@ -117,17 +128,31 @@ impl Table {
         self.totals.as_ref().map(|totals| totals.all).unwrap_or_default()
     }
 
-    /// The distinct calls of [`Self::rows_before_cut`] that have a time, each with the index of its
-    /// row there, in the order of the rows. See [`Selection::lists_calls`].
-    pub fn timed_calls(&self) -> Vec<(usize, &TimedCalls)> {
-        let mut indexes = vec![None; self.stores.first().map_or(0, RowStore::len)];
-        for (index, at) in self.order.iter().enumerate() {
-            indexes[at.row as usize] = Some(index);
+    /// The time of the rows that meet the conditions.
+    pub fn kept_nanoseconds(&self) -> u128 {
+        if self.order.len() == self.row_count() {
+            return self.total().time.nanoseconds();
         }
-        let calls = self.calls.iter().filter_map(|calls| Some((indexes[calls.row]?, calls)));
-        let mut calls: Vec<_> = calls.collect();
-        calls.sort_by_key(|&(index, _)| index);
-        calls
+        let sums = (0..self.order.len()).filter_map(|rank| self.row(rank).sums());
+        sums.map(|sums| sums.time.nanoseconds()).sum()
+    }
+
+    /// One of `calls`, with the usual values for what its input leaves out.
+    #[inline]
+    pub fn call(&self, calls: &EqualCalls) -> Gemm {
+        self.ledger.entry(calls.entry as usize).call.with_usual_layout()
+    }
+
+    /// The number of rows before any condition on their totals.
+    pub fn row_count(&self) -> usize {
+        self.stores.iter().map(RowStore::len).sum()
+    }
+
+    /// For each row's [index](TallyRow::index), its place in the ranking, if it meets the conditions.
+    pub fn ranks(&self) -> Vec<Option<u32>> {
+        let mut ranks = vec![None; self.row_count()];
+        self.order.iter().zip(0..).for_each(|(at, rank)| ranks[at.row as usize] = Some(rank));
+        ranks
     }
 
     pub fn len(&self) -> usize {
@@ -138,20 +163,30 @@ impl Table {
         (0..self.len).map(|index| self.row(index))
     }
 
-    /// Like `rows`, but includes the rows that `--top` and `--cover` cut.
-    pub fn rows_before_cut(&self) -> impl Iterator<Item = TallyRow<'_>> {
-        (0..self.order.len()).map(|index| self.row(index))
+    /// The number of rows with those that `--top` and `--cover` cut, which [`Self::row`] gives too.
+    pub fn len_before_cut(&self) -> usize {
+        self.order.len()
     }
 
-    #[inline]
-    pub fn row(&self, index: usize) -> TallyRow<'_> {
+    #[inline(always)]
+    pub fn row(&self, rank: usize) -> TallyRow<'_> {
         /// Ranked rows are scattered in memory, and most callers take them in order.
         const PREFETCH_DISTANCE: usize = 4;
-        if let Some(later) = self.order.get(index + PREFETCH_DISTANCE) {
+        if let Some(later) = self.order.get(rank + PREFETCH_DISTANCE) {
             self.stores[later.store as usize].prefetch(later.row as usize);
             self.totals.iter().for_each(|totals| totals.prefetch(later.row as usize));
         }
-        let at = self.order[index];
+        self.row_at(self.order[rank])
+    }
+
+    /// The row that has this [index](TallyRow::index). A pass in this order reads memory in order.
+    #[inline(always)]
+    pub fn row_by_index(&self, index: usize) -> TallyRow<'_> {
+        self.row_at(RowRef { store: 0, row: index as u32 })
+    }
+
+    #[inline(always)]
+    fn row_at(&self, at: RowRef) -> TallyRow<'_> {
         let (store, row) = (&self.stores[at.store as usize], at.row as usize);
         TallyRow {
             plan: &self.plan,
@@ -203,7 +238,7 @@ impl Table {
 
 /// Puts the largest counts or times first, as plain integers, which is several times quicker than by
 /// [`Cell::sort_key`]. `None` if a cell is of another kind or too large, and `order` is then unchanged.
-fn sort_by_amounts(order: &mut [RowRef], cell: impl Fn(&RowRef) -> Cell) -> Option<()> {
+fn sort_by_amounts(order: &mut [RowRef], cell: impl Fn(&RowRef) -> Cell + Sync) -> Option<()> {
     const MAX_RANK: u128 = u128::MAX >> u32::BITS;
     let key = |(position, at)| {
         let rank = match cell(at) {

@@ -1,6 +1,6 @@
 //! The time of a set of calls, which keeps apart what each part of it claims to be.
 
-use super::sums::checked_sum;
+use super::sparse::item;
 use crate::gemm::Overflow;
 use crate::text::listed;
 use crate::text::units::duration;
@@ -25,6 +25,31 @@ pub struct TimeSums {
     by_kind: [u128; TimeKind::ALL.len()],
     /// The estimate for the same calls when well aligned, or `u128::MAX` if some call has none.
     pub(super) aligned_nanoseconds: u128,
+}
+
+/// The [`TimeSums`] of many rows, with a list for each field. Most runs have one kind of time, and the
+/// lists of the others then stay empty.
+#[derive(Default)]
+pub(super) struct TimeLists([Vec<u128>; 3 + TimeKind::ALL.len()]);
+
+impl TimeLists {
+    /// The sum of all rows must have been checked for overflow.
+    #[inline(always)]
+    pub fn add(&mut self, row: usize, time: &TimeSums) {
+        let TimeSums { calls, estimated_calls, by_kind: [a, b, c, d], aligned_nanoseconds } = *time;
+        let amounts = [calls, estimated_calls, aligned_nanoseconds, a, b, c, d];
+        for (list, amount) in self.0.iter_mut().zip(amounts).filter(|&(_, amount)| amount > 0) {
+            let sum = item(list, row);
+            *sum = sum.saturating_add(amount);
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> TimeSums {
+        let [calls, estimated_calls, aligned_nanoseconds, by_kind @ ..] =
+            std::array::from_fn::<_, 7, _>(|list| self.0[list].get(row).copied().unwrap_or(0));
+        TimeSums { calls, estimated_calls, by_kind, aligned_nanoseconds }
+    }
 }
 
 impl TimeKind {
@@ -66,7 +91,7 @@ impl TimeSums {
         calls: u128,
         nanoseconds: u128,
     ) -> Result<(), Overflow> {
-        checked_sum([self.nanoseconds(), nanoseconds].into_iter())?;
+        self.nanoseconds().checked_add(nanoseconds).ok_or(Overflow)?;
         self.by_kind[kind as usize] += nanoseconds;
         self.calls += calls;
         self.estimated_calls += if kind == TimeKind::Estimated { calls } else { 0 };
@@ -75,7 +100,7 @@ impl TimeSums {
 
     #[inline]
     pub fn add(&mut self, other: &Self) -> Result<(), Overflow> {
-        checked_sum([self.nanoseconds(), other.nanoseconds()].into_iter())?;
+        self.nanoseconds().checked_add(other.nanoseconds()).ok_or(Overflow)?;
         self.calls = self.calls.checked_add(other.calls).ok_or(Overflow)?;
         self.estimated_calls += other.estimated_calls;
         self.by_kind.iter_mut().zip(other.by_kind).for_each(|(sum, time)| *sum += time);

@@ -4,7 +4,9 @@
 use super::matching::{self, MatchQuality, MeanTime, Timing};
 use super::shape::Shape;
 use super::{Entry, TimeKind, TimeSums, Timings};
-use crate::gemm::{CallCounts, Gemm, Gpu, Overflow, SourceKind, Sources, Symbols, checked_product};
+use crate::gemm::{
+    CallCounts, Estimate, Gemm, Gpu, Overflow, SourceKind, Sources, Symbols, checked_product,
+};
 
 /// What times can come from, besides the ledger.
 #[derive(Clone, Copy)]
@@ -82,17 +84,22 @@ impl Clock<'_> {
         loans
     }
 
-    /// The time of all the calls of an entry.
+    #[inline]
+    pub fn estimate(&self, call: &Gemm) -> Option<Estimate> {
+        self.gpu?.estimate(call, self.symbols)
+    }
+
+    /// The time of all the calls of an entry, which have this [`estimate`](Self::estimate).
     #[inline]
     pub fn time_of(
         &self,
         Entry { call, counts, .. }: &Entry,
         loan: Option<&Loan>,
+        estimate: Option<Estimate>,
     ) -> Result<TimeSums, Overflow> {
         let (mut time, untimed) = (TimeSums::default(), counts.untimed_calls());
         let own_kind = kind_of(call.source.into(), TimeKind::Measured);
         time.add_calls(own_kind, counts.timed_calls, counts.own_nanoseconds)?;
-        let estimate = self.gpu.and_then(|gpu| gpu.estimate(call, self.symbols));
         if let Some(Loan { mean, kind, calls_before, .. }) = loan.copied() {
             let up_to_here = mean.times(calls_before.checked_add(untimed).ok_or(Overflow)?)?;
             time.add_calls(kind, untimed, up_to_here - mean.times(calls_before)?)?;
@@ -115,7 +122,8 @@ impl Clock<'_> {
     /// The time that one call gets if it has none of its own.
     pub fn time_of_one(&self, call: &Gemm, loan: Option<&Loan>) -> Option<u64> {
         let counts = CallCounts { calls: 1, ..CallCounts::default() };
-        let time = self.time_of(&Entry { call: *call, counts, file: None, line: 0 }, loan).ok()?;
+        let entry = Entry { call: *call, counts, file: None, line: 0 };
+        let time = self.time_of(&entry, loan, self.estimate(call)).ok()?;
         (time.calls > 0).then(|| time.nanoseconds().try_into().unwrap_or(u64::MAX))
     }
 }

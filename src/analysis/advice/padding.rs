@@ -2,12 +2,15 @@
 //! sizes that share calls are one finding.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet, RandomState};
+use rayon::prelude::*;
 
-use super::gemms::{Affected, EqualCalls};
+use super::gemms::{Affected, sizes};
 use super::{Finding, Gemms};
 use crate::gemm::{Dim, GOOD_ALIGNMENT_BYTES, Symbol, Transpose};
+use crate::tally::EqualCalls;
 use crate::text::listed;
 use crate::text::units::grouped;
 
@@ -25,26 +28,20 @@ const MAX_TITLE_SIZES: usize = 5;
 
 struct Misaligned<'a> {
     calls: &'a EqualCalls,
-    /// The leading dimensions that misalign them, which are nearly always among their sizes.
-    culprits: Vec<i64>,
+    transposes: [Option<Transpose>; 2],
+    a_type: Option<Symbol>,
+    sizes: [i64; 3],
+    /// For A, B, C and D, whether its leading dimension is a [culprit](Self::culprits).
+    is_culprit: [bool; 4],
+    leading_dimensions: [i64; 4],
     /// The least multiple of elements that aligns them all.
-    multiple: i64,
+    multiple: u8,
     saving: f64,
 }
 
-/// A call's transposes, type and sizes, with a gap wherever one culprit is.
-type Context = ([Option<Transpose>; 2], Option<Symbol>, [Option<i64>; 3]);
-
 pub(super) fn findings(gemms: &Gemms<'_>) -> Vec<Finding> {
-    let all: Vec<_> = gemms.calls.iter().filter_map(|calls| Misaligned::of(calls, gemms)).collect();
-    let mut values: AHashMap<Context, BTreeSet<i64>> = AHashMap::new();
-    for (misaligned, value) in with_culprits(&all) {
-        values.entry(misaligned.context(value)).or_default().insert(value);
-    }
-    let is_fixed = |it: &&Misaligned<'_>| {
-        it.culprits.iter().all(|&value| values[&it.context(value)].len() < VARYING_VALUES)
-    };
-    let (fixed, mut varying): (Vec<_>, Vec<_>) = all.iter().partition(is_fixed);
+    let all: Vec<_> = gemms.calls.par_iter().filter_map(|it| Misaligned::of(it, gemms)).collect();
+    let (fixed, mut varying) = split_off_varying(&all);
 
     // Padding has a cost outside the GEMMs, so a size is named only if much depends on it.
     let mut at_stake = AHashMap::<_, f64>::new();
@@ -54,12 +51,12 @@ pub(super) fn findings(gemms: &Gemms<'_>) -> Vec<Finding> {
     let mut groups: Vec<(BTreeSet<i64>, Vec<&Misaligned<'_>>)> = Vec::new();
     let mut minor = Vec::new();
     for misaligned in fixed {
-        if misaligned.culprits.iter().any(|value| at_stake[value] < gemms.step.least()) {
+        if misaligned.culprits().any(|value| at_stake[&value] < gemms.step.least()) {
             minor.push(misaligned);
             continue;
         }
         let shares_size = |(values, _): &mut (BTreeSet<_>, _)| {
-            misaligned.culprits.iter().any(|it| values.contains(it))
+            misaligned.culprits().any(|it| values.contains(&it))
         };
         let joined = groups.extract_if(.., shares_size).reduce(|(mut values, mut calls), more| {
             values.extend(more.0);
@@ -67,7 +64,7 @@ pub(super) fn findings(gemms: &Gemms<'_>) -> Vec<Finding> {
             (values, calls)
         });
         let (values, calls) = groups.push_mut(joined.unwrap_or_default());
-        values.extend(&misaligned.culprits);
+        values.extend(misaligned.culprits());
         calls.push(misaligned);
     }
     // Two sizes that vary together make each context rare, and show as many minor sizes instead.
@@ -78,54 +75,92 @@ pub(super) fn findings(gemms: &Gemms<'_>) -> Vec<Finding> {
     findings.chain(of_many_sizes(&varying, gemms)).collect()
 }
 
+/// The calls whose culprits are all fixed, and those with one that [varies](VARYING_VALUES).
+fn split_off_varying<'a, 'c>(
+    all: &'a [Misaligned<'c>],
+) -> (Vec<&'a Misaligned<'c>>, Vec<&'a Misaligned<'c>>) {
+    // A context is known by its hash, since a million calls may have three each.
+    let hasher = RandomState::new();
+    let context = |it: &Misaligned<'_>, value| hasher.hash_one(it.context(value));
+    let mut values =
+        Vec::from_iter(with_culprits(all).map(|(it, value)| (context(it, value), value)));
+    values.par_sort_unstable();
+    values.dedup();
+    let varying = values.chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() >= VARYING_VALUES);
+    let varying: AHashSet<_> = varying.map(|values| values[0].0).collect();
+    all.par_iter().partition(|it| it.culprits().all(|value| !varying.contains(&context(it, value))))
+}
+
 fn with_culprits<'a, 'c: 'a>(
     all: impl IntoIterator<Item = &'a Misaligned<'c>>,
 ) -> impl Iterator<Item = (&'a Misaligned<'c>, i64)> {
-    all.into_iter().flat_map(|it| it.culprits.iter().map(move |&value| (it, value)))
+    all.into_iter().flat_map(|it| it.culprits().map(move |value| (it, value)))
 }
 
-fn distinct_culprits(group: &[&Misaligned<'_>]) -> BTreeSet<i64> {
-    with_culprits(group.iter().copied()).map(|(_, value)| value).collect()
+/// In ascending order.
+fn distinct_culprits(group: &[&Misaligned<'_>]) -> Vec<i64> {
+    let mut values: Vec<_> = with_culprits(group.iter().copied()).map(|(_, value)| value).collect();
+    values.par_sort_unstable();
+    values.dedup();
+    values
 }
 
 impl<'a> Misaligned<'a> {
     fn of(calls: &'a EqualCalls, gemms: &Gemms<'_>) -> Option<Self> {
-        if !calls.is_misaligned() {
-            return None;
-        }
-        let matrices = Dim::LDS.into_iter().zip(calls.call.element_bits(gemms.symbols));
-        let misaligned = matrices.filter_map(|(ld, bits)| {
+        let call = calls.estimate.is_misaligned().then(|| gemms.call(calls))?;
+        let leading_dimensions = Dim::LDS.map(|ld| call.dims[ld].get().unwrap_or(0));
+        let (mut is_culprit, mut most) = ([false; 4], None);
+        for (matrix, bits) in call.element_bits(gemms.symbols).into_iter().enumerate() {
             let multiple =
-                (i64::from(GOOD_ALIGNMENT_BYTES * u8::BITS)).checked_div(bits? as i64)?.max(1);
-            Some((calls.call.dims[ld].get()?, multiple)).filter(|&(value, _)| value % multiple != 0)
-        });
-        let (mut culprits, multiples): (Vec<_>, Vec<_>) = misaligned.unzip();
-        culprits.sort_unstable();
-        culprits.dedup();
-        // A vector cannot be padded into a matrix.
-        if *culprits.first()? <= 1 {
-            return None;
+                bits.and_then(|bits| (GOOD_ALIGNMENT_BYTES * u8::BITS).checked_div(bits));
+            let (multiple, value) =
+                (multiple.unwrap_or(1).max(1) as u8, leading_dimensions[matrix]);
+            if value % i64::from(multiple) == 0 {
+                continue;
+            } else if value <= 1 {
+                // A vector cannot be padded into a matrix.
+                return None;
+            }
+            let is_repeat = (0..matrix).any(|it| is_culprit[it] && leading_dimensions[it] == value);
+            (is_culprit[matrix], most) = (!is_repeat, most.max(Some(multiple)));
         }
         let [estimate, aligned] = [calls.estimate.nanoseconds, calls.estimate.aligned_nanoseconds]
             .map(|each| calls.count * each as f64);
-        let saving = match calls.is_measured_here {
+        let saving = match gemms.were_measured_here(calls) {
             // A call cannot save more than it takes, or what misalignment does not explain.
             true => (calls.nanoseconds.min(estimate) - aligned).max(0.0),
             false => (estimate - aligned) * (calls.nanoseconds / estimate),
         };
-        Some(Self { calls, culprits, multiple: multiples.into_iter().max()?, saving })
+        Some(Self {
+            calls,
+            transposes: [call.trans_a, call.trans_b],
+            a_type: call.types[0],
+            sizes: sizes(&call),
+            is_culprit,
+            leading_dimensions,
+            multiple: most?,
+            saving,
+        })
     }
 
-    fn context(&self, culprit: i64) -> Context {
-        let call = &self.calls.call;
-        let sizes = self.calls.sizes().map(|size| (size != culprit).then_some(size));
-        ([call.trans_a, call.trans_b], call.types[0], sizes)
+    /// The distinct leading dimensions that misalign the calls, which are nearly always among their sizes.
+    fn culprits(&self) -> impl Iterator<Item = i64> {
+        (0..4).filter(|&it| self.is_culprit[it]).map(|it| self.leading_dimensions[it])
+    }
+
+    /// The transposes, type and sizes, with a gap wherever one culprit is.
+    fn context(&self, culprit: i64) -> impl Hash {
+        (
+            self.transposes,
+            self.a_type,
+            self.sizes.map(|size| if size == culprit { 0 } else { size }),
+        )
     }
 }
 
 /// The calls of a group, and the least multiple that aligns them all.
 fn sum(group: &[&Misaligned<'_>], gemms: &Gemms<'_>) -> (Affected, i64) {
-    let multiple = group.iter().map(|it| it.multiple).max().unwrap_or(1);
+    let multiple = group.iter().map(|it| it.multiple).max().map_or(1, i64::from);
     (gemms.sum(group.iter().map(|it| (it.calls, it.saving))), multiple)
 }
 
@@ -147,8 +182,7 @@ fn of_fixed_sizes(group: &[&Misaligned<'_>], gemms: &Gemms<'_>) -> Finding {
     values.sort_by(|a, b| savings[b].total_cmp(&savings[a]));
     let (sizes, targets) =
         (listed(&values), listed(values.iter().map(|&value| padded(value, multiple))));
-    let is_size =
-        with_culprits(group.iter().copied()).any(|(it, value)| it.calls.sizes().contains(&value));
+    let is_size = with_culprits(group.iter().copied()).any(|(it, value)| it.sizes.contains(&value));
     let (problems, cause) =
         (gemms.describe(&affected), "their matrices, which rules out the fastest kernels");
     let (title, evidence) = match values.len() {

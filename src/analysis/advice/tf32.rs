@@ -5,9 +5,11 @@ use crate::gemm::{Gemm, Precision, Symbol};
 
 pub(super) fn finding(gemms: &Gemms<'_>) -> Finding {
     let affected = gemms.affected(|calls| {
-        let is_f32 = calls.call.precision(gemms.symbols) == Some(Precision::F32);
-        let in_tf32 = Gemm { compute_type: Some(Symbol::XF32_R), ..calls.call };
-        Some(calls.nanoseconds * is_f32.then(|| gemms.gain(calls, &in_tf32, 1.0))??)
+        if calls.estimate.precision != Precision::F32 {
+            return None;
+        }
+        let in_tf32 = Gemm { compute_type: Some(Symbol::XF32_R), ..gemms.call(calls) };
+        Some(calls.nanoseconds * gemms.gain(calls, &in_tf32, 1.0)?)
     });
     let peak = |precision| gemms.gpu.peak_flops(precision).unwrap_or(1.0);
     let evidence = format!(

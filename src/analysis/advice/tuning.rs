@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::gemms::EqualCalls;
+use super::gemms::sizes;
 use super::{Finding, Gemms};
 use crate::gemm::Bound;
 use crate::input::Origin;
 use crate::output::Export;
+use crate::tally::EqualCalls;
 
 const TITLE: &str = "Tune the slow problems";
 /// A call is slow from this multiple of its estimate on. Below that, the model itself may be off,
@@ -17,22 +18,17 @@ const MAX_VALUES: usize = 8;
 const MAX_FILES: usize = 3;
 
 pub(super) fn finding(gemms: &Gemms<'_>, inputs: &str) -> Finding {
-    // The makers' efficiencies differ by more than the factor that means slow.
-    let excess = |calls: &EqualCalls| gemms.gpu.maker.and(excess(calls));
+    let mut slow = gemms.select(|calls| Some((excess(calls, gemms)?, sizes(&gemms.call(calls)))));
     let mut by_matrix = BTreeMap::<_, f64>::new();
-    for calls in &gemms.calls {
-        if let Some(excess) = excess(calls) {
-            *by_matrix.entry(matrix(calls)).or_default() += excess;
-        }
+    for &(_, (excess, sizes)) in &slow {
+        *by_matrix.entry(matrix(sizes)).or_default() += excess;
     }
     let mut worst: Vec<_> = by_matrix.into_iter().collect();
     worst.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     worst.truncate(MAX_VALUES);
-    let saving = |calls: &EqualCalls| {
-        if worst.iter().any(|it| it.0 == matrix(calls)) { excess(calls) } else { None }
-    };
+    slow.retain(|&(_, (_, sizes))| worst.iter().any(|it| it.0 == matrix(sizes)));
 
-    let affected = gemms.affected(saving);
+    let affected = gemms.sum(slow.iter().map(|&(calls, (excess, _))| (calls, excess)));
     let evidence = format!(
         "The measured time is {:.1} times the estimate in {}. The library may have chosen poor kernels.",
         affected.nanoseconds / (affected.nanoseconds - affected.saving),
@@ -51,18 +47,18 @@ pub(super) fn finding(gemms: &Gemms<'_>, inputs: &str) -> Finding {
             "slow.csv",
         ),
     };
-    let slow: Vec<_> = gemms.calls.iter().filter(|calls| saving(calls).is_some()).collect();
     let condition = |(index, name): (usize, &str)| {
-        let values: BTreeSet<_> = slow.iter().map(|calls| calls.sizes()[index]).collect();
+        let values: BTreeSet<_> = slow.iter().map(|(_, (_, sizes))| sizes[index]).collect();
         let values: Vec<_> = values.iter().map(i64::to_string).collect();
         (values.len() <= MAX_VALUES).then(|| format!(" --where {name}={}", values.join(",")))
     };
     let conditions: String =
         ["M", "N", "K"].into_iter().enumerate().filter_map(condition).collect();
+    let slow_calls = || slow.iter().map(|(calls, _)| gemms.call(calls));
     let is_exported =
-        Export::named(target).is_some_and(|it| slow.iter().any(|calls| it.takes(&calls.call)));
+        Export::named(target).is_some_and(|it| slow_calls().any(|call| it.takes(&call)));
     let command = format!("gemmx {inputs}{conditions} --to {target} -o {file}");
-    let action = match slow.iter().all(|calls| calls.call.trans_a.is_none()) {
+    let action = match slow_calls().all(|call| call.trans_a.is_none()) {
         _ if is_exported => format!("Export them for {tuner}:"),
         true => "A tuner needs their transposes, which the input lacks. Record the trace with a PyTorch from mid-2024 \
                  or later, or turn on a BLAS log."
@@ -74,18 +70,21 @@ pub(super) fn finding(gemms: &Gemms<'_>, inputs: &str) -> Finding {
 }
 
 /// How far slow calls lie above their estimate, unless another finding or no tuner is for them.
-fn excess(calls: &EqualCalls) -> Option<f64> {
+fn excess(calls: &EqualCalls, gemms: &Gemms<'_>) -> Option<f64> {
     let expected = calls.count * calls.estimate.nanoseconds as f64;
     let slowness = if calls.estimate.bound == Bound::Latency { 2.0 * SLOWNESS } else { SLOWNESS };
-    let is_slow =
-        calls.is_measured_here && !calls.is_fused && calls.nanoseconds >= slowness * expected;
-    (is_slow && !calls.is_misaligned() && !calls.call.is_grouped())
+    // The makers' efficiencies differ by more than the factor that means slow.
+    let is_comparable = gemms.gpu.maker.is_some() && gemms.were_measured_here(calls);
+    // The time of a generated kernel includes the work that its compiler has fused into it.
+    let is_fused = calls.timed_by.iter().any(|source| source.spec().is_generated);
+    let is_slow = is_comparable && !is_fused && calls.nanoseconds >= slowness * expected;
+    (is_slow && !calls.estimate.is_misaligned() && !calls.is_grouped)
         .then_some(calls.nanoseconds - expected)
 }
 
 /// M and K, which stay the same as the number of tokens varies.
-fn matrix(calls: &EqualCalls) -> [i64; 2] {
-    [calls.sizes()[0], calls.sizes()[2]]
+fn matrix([m, _, k]: [i64; 3]) -> [i64; 2] {
+    [m, k]
 }
 
 /// The words of a shell command that read a run's `inputs` again, with the `lenders` of their sizes.

@@ -1,5 +1,6 @@
 //! Finds thin products, which read a whole weight matrix for a few rows, as text generation does.
 
+use super::gemms::{batch, sizes};
 use super::{Finding, Gemms, small_calls};
 use crate::gemm::Bound;
 
@@ -8,11 +9,10 @@ const THINNESS: i64 = 8;
 
 pub(super) fn finding(gemms: &Gemms<'_>) -> Finding {
     let affected = gemms.affected(|calls| {
-        let [m, n, k] = calls.sizes();
-        let is_thin = m.min(n) <= m.max(n).min(k) / THINNESS && calls.batch() == 1;
-        let waits_for_memory = calls.estimate.bound == Bound::Memory;
-        let is_small = small_calls::saving(calls, gemms).is_some();
-        (is_thin && waits_for_memory && !is_small).then_some(calls.nanoseconds / 2.0)
+        let call = (calls.estimate.bound == Bound::Memory).then(|| gemms.call(calls))?;
+        let [m, n, k] = sizes(&call);
+        let is_thin = m.min(n) <= m.max(n).min(k) / THINNESS && batch(&call) == 1;
+        (is_thin && small_calls::saving(calls, gemms).is_none()).then_some(calls.nanoseconds / 2.0)
     });
     let evidence = format!(
         "Memory is the limit in {}. Each call reads a whole weight matrix for a few rows, so no tuning can help much.",

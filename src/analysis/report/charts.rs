@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use maud::{Markup, html};
 
+use super::Report;
 use super::plot::{Axis, Plot};
-use super::{Problem, Report};
 use crate::text::counted;
 use crate::text::units::{duration, grouped, percent, scaled};
 
@@ -17,35 +17,35 @@ const MAX_TOOLTIP_PROBLEMS: usize = 3;
 const COLOURS: usize = 6;
 
 /// A problem on two logarithmic axes, with the weight that gives its area.
-pub(super) struct Dot<'a> {
-    pub problem: &'a Problem,
+pub(super) struct Dot {
+    pub rank: usize,
     pub x: f64,
     pub y: f64,
     pub weight: f64,
 }
 
 /// The problems drawn at one point of a chart, heaviest first.
-pub(super) struct Circle<'a> {
+pub(super) struct Circle {
     centre: (f64, f64),
-    problems: Vec<&'a Problem>,
+    ranks: Vec<usize>,
     weight: f64,
 }
 
-impl Report {
+impl Report<'_> {
     pub(super) fn charts(&self) -> Markup {
-        let heaviest = self.heaviest(|work| Some(self.weight(work)).filter(|&weight| weight > 0));
+        let heaviest = &self.heaviest[..self.heaviest.partition_point(|&(weight, _)| weight > 0)];
         let types: Vec<_> = self.types().into_iter().map(|(name, _)| name).collect();
         html! {
             @if !heaviest.is_empty() {
                 @if self.leads_with_time() { (self.roofline(&types)) }
-                (self.running_share(&heaviest))
-                (self.shape_map(&heaviest, &types))
+                (self.running_share(heaviest))
+                (self.shape_map(heaviest, &types))
                 @if !self.leads_with_time() { (self.roofline(&types)) }
             }
         }
     }
 
-    fn running_share(&self, heaviest: &[&Problem]) -> Markup {
+    fn running_share(&self, heaviest: &[(u128, usize)]) -> Markup {
         let ranks = [1.0, heaviest.len() as f64].into_iter();
         let heading = if self.leads_with_time() {
             "Running share of the GEMM time"
@@ -58,14 +58,14 @@ impl Report {
         };
         let whole = self.weight(&self.total) as f64;
         let (mut running, mut last_rank, mut points) = (0, 0, Vec::new());
-        for (rank, problem) in (1_usize..).zip(heaviest) {
-            running += self.weight(&problem.work);
+        for (rank, &(weight, problem)) in (1_usize..).zip(heaviest) {
+            running += weight;
             // Skips ranks that would overlap on the logarithmic axis.
             let is_apart = rank > last_rank + last_rank / 16;
             if is_apart || rank == heaviest.len() || self.covers.contains(&rank) {
                 last_rank = rank;
                 let point = plot.at(rank as f64, running as f64 / whole);
-                points.push((rank, problem, running as f64, point));
+                points.push((rank, self.problems.get(problem), running as f64, point));
             }
         }
         let line: Vec<_> = points.iter().map(|(.., (x, y))| format!("{x},{y}")).collect();
@@ -85,16 +85,12 @@ impl Report {
         figure(heading, plot.draw(marks), caption)
     }
 
-    fn shape_map(&self, heaviest: &[&Problem], types: &[String]) -> Markup {
-        let dots = heaviest.iter().filter_map(|&problem| {
+    fn shape_map(&self, heaviest: &[(u128, usize)], types: &[String]) -> Markup {
+        let dots = heaviest.iter().filter_map(|&(weight, rank)| {
             // A logarithmic axis has no place for an empty call, which may still have taken time.
-            let [m, n, ..] = problem.sizes.map(|size| size.filter(|&size| size > 0));
-            Some(Dot {
-                problem,
-                x: m? as f64,
-                y: n? as f64,
-                weight: self.weight(&problem.work) as f64,
-            })
+            let [m, n, ..] =
+                self.problems.get(rank).sizes.map(|size| size.filter(|&size| size > 0));
+            Some(Dot { rank, x: m? as f64, y: n? as f64, weight: weight as f64 })
         });
         let dots: Vec<_> = dots.collect();
         if dots.is_empty() {
@@ -106,27 +102,28 @@ impl Report {
             y: Axis::logarithmic("N, columns of the output", 2.0, ns).without_fractions(),
         };
         let circles = merge_dots(&plot, &dots);
-        let caption =
-            html! { (legend(&circles, types)) (self.explain(&dots, &circles, self.weight_name())) };
+        let caption = html! { (self.legend(&circles, types)) (self.explain(&dots, &circles, self.weight_name())) };
         figure("Map of the shapes", plot.draw(self.draw(&circles, types)), caption)
     }
 
-    pub(super) fn draw(&self, circles: &[Circle<'_>], types: &[String]) -> Markup {
+    pub(super) fn draw(&self, circles: &[Circle], types: &[String]) -> Markup {
         let heaviest = circles.first().map_or(1.0, |circle| circle.weight.max(1.0));
         let largest = if circles.len() > MAX_UNMERGED_DOTS / 2 { SQUARE_SIDE } else { 18.0 };
         html! {
-            @for Circle { centre: (x, y), problems, weight } in circles {
+            @for Circle { centre: (x, y), ranks, weight } in circles {
+                @let first = self.problems.get(ranks[0]);
                 @let radius = (largest * (weight / heaviest).sqrt()).max(2.0);
-                @let style = if problems[0].work.has_estimate() { " estimated" } else { "" };
-                circle class={ (colour(&problems[0].type_name(), types)) (style) } cx=(x) cy=(y) r=(format!("{radius:.1}")) {
-                    title { (self.tooltip(problems)) }
+                @let style = if first.work.has_estimate() { " estimated" } else { "" };
+                circle class={ (colour(&first.type_name(), types)) (style) } cx=(x) cy=(y) r=(format!("{radius:.1}")) {
+                    title { (self.tooltip(ranks)) }
                 }
             }
         }
     }
 
-    fn tooltip(&self, problems: &[&Problem]) -> String {
-        let describe = |problem: &&Problem| {
+    fn tooltip(&self, ranks: &[usize]) -> String {
+        let describe = |&rank: &usize| {
+            let problem = self.problems.get(rank);
             let work = problem.work;
             let calls = counted(grouped(work.calls), "call");
             let mut text =
@@ -144,20 +141,30 @@ impl Report {
             }
             text
         };
-        let (named, others) = problems.split_at(problems.len().min(MAX_TOOLTIP_PROBLEMS));
-        let weight: u128 = others.iter().map(|problem| self.weight(&problem.work)).sum();
+        let (named, others) = ranks.split_at(ranks.len().min(MAX_TOOLTIP_PROBLEMS));
+        let weight: u128 =
+            others.iter().map(|&rank| self.weight(&self.problems.get(rank).work)).sum();
         let share = percent(weight as f64, self.weight(&self.total) as f64);
         let more = format!("and {} more, with {share}", grouped(others.len() as u64));
         let lines = named.iter().map(describe).chain((!others.is_empty()).then_some(more));
         lines.collect::<Vec<_>>().join("\n")
     }
 
-    pub(super) fn explain(
-        &self,
-        dots: &[Dot<'_>],
-        circles: &[Circle<'_>],
-        measure: &str,
-    ) -> String {
+    pub(super) fn legend(&self, circles: &[Circle], types: &[String]) -> Markup {
+        let drawn: Vec<_> =
+            circles.iter().map(|circle| self.problems.get(circle.ranks[0]).type_name()).collect();
+        let coloured = &types[..types.len().min(COLOURS)];
+        html! {
+            span.legend {
+                @for name in coloured.iter().filter(|name| drawn.contains(name)) {
+                    span class=(colour(name, types)) { (name) }
+                }
+                @if drawn.iter().any(|name| !coloured.contains(name)) { span class=(colour("", types)) { "others" } }
+            }
+        }
+    }
+
+    pub(super) fn explain(&self, dots: &[Dot], circles: &[Circle], measure: &str) -> String {
         let mut text = format!("A circle's area is its {measure}.");
         if self.total.has_estimate() {
             text += " A dashed circle is an estimate.";
@@ -175,14 +182,14 @@ impl Report {
 }
 
 /// Merges dots that coincide. The heaviest circles come first, so that they hide no lighter one.
-pub(super) fn merge_dots<'a>(plot: &Plot, dots: &[Dot<'a>]) -> Vec<Circle<'a>> {
+pub(super) fn merge_dots(plot: &Plot, dots: &[Dot]) -> Vec<Circle> {
     let side = if dots.len() > MAX_UNMERGED_DOTS { SQUARE_SIDE } else { 1.0 };
     let mut by_square = IndexMap::new();
     for dot in dots {
         let centre = plot.at(dot.x, dot.y);
         let square = by_square.entry([centre.0, centre.1].map(|at| (at / side) as i32));
-        let circle = square.or_insert(Circle { centre, problems: Vec::new(), weight: 0.0 });
-        circle.problems.push(dot.problem);
+        let circle = square.or_insert(Circle { centre, ranks: Vec::new(), weight: 0.0 });
+        circle.ranks.push(dot.rank);
         circle.weight += dot.weight;
     }
     let mut circles: Vec<_> = by_square.into_values().collect();
@@ -192,19 +199,6 @@ pub(super) fn merge_dots<'a>(plot: &Plot, dots: &[Dot<'a>]) -> Vec<Circle<'a>> {
 
 pub(super) fn figure(heading: &str, chart: Markup, caption: Markup) -> Markup {
     html! { figure { h2 { (heading) } (chart) figcaption { (caption) } } }
-}
-
-pub(super) fn legend(circles: &[Circle<'_>], types: &[String]) -> Markup {
-    let drawn: Vec<_> = circles.iter().map(|circle| circle.problems[0].type_name()).collect();
-    let coloured = &types[..types.len().min(COLOURS)];
-    html! {
-        span.legend {
-            @for name in coloured.iter().filter(|name| drawn.contains(name)) {
-                span class=(colour(name, types)) { (name) }
-            }
-            @if drawn.iter().any(|name| !coloured.contains(name)) { span class=(colour("", types)) { "others" } }
-        }
-    }
 }
 
 fn colour(type_name: &str, types: &[String]) -> String {

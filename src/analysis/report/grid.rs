@@ -1,8 +1,8 @@
 //! The report's tables, as cells that the terminal and the page each lay out in their own way.
 
-use super::problem::or_unknown;
-use super::time::WeightMatrix;
-use super::{Problem, Report, Totals};
+use super::Report;
+use super::problem::{Totals, or_unknown};
+use super::weights::WeightMatrix;
 use crate::text::units::{duration, grouped, percent, scaled};
 
 #[derive(Default)]
@@ -68,17 +68,17 @@ impl GridCell {
     }
 }
 
-impl Report {
-    /// A table of `problems`, with each one's share of the total by `measure`.
-    pub(super) fn list<'a>(
+impl Report<'_> {
+    /// A table of the problems that have these `ranks`, with each one's share of the total by `measure`.
+    pub(super) fn list(
         &self,
-        problems: impl Iterator<Item = &'a Problem>,
+        ranks: impl Iterator<Item = usize>,
         columns: ColumnGroups,
         measure: impl Fn(Totals) -> f64,
     ) -> Grid {
         let (mut grid, mut running, whole) =
             (Grid::default(), Totals::default(), measure(self.total));
-        for problem in problems {
+        for problem in ranks.map(|rank| self.problems.get(rank)) {
             let work = problem.work;
             running.add(work);
             let mut cells = vec![("Op", name(problem.transpose_letters()))];

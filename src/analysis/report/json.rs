@@ -10,7 +10,7 @@ use crate::timeline::Class;
 /// The object lists at most this many operators.
 const MAX_OPERATORS: usize = 20;
 
-impl Report {
+impl Report<'_> {
     pub fn json(&self) -> String {
         let (step, traced) = (&self.step, self.step.traced.as_ref());
         let sized_gemms = self.has_times().then_some(step.sized_gemms);

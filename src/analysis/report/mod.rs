@@ -7,16 +7,17 @@ mod json;
 mod page;
 mod plot;
 mod problem;
+mod problems;
 mod roofline;
 mod step;
 mod terminal;
 mod time;
+mod weights;
 
-use std::cmp::Reverse;
+use std::borrow::Cow;
 
-use ahash::AHashMap;
-
-use self::problem::{Problem, Totals};
+use self::problem::{Totals, name_or_unknown};
+use self::problems::Problems;
 use self::time::TimeAnalysis;
 use super::advice::input_words;
 use super::step::{Step, StepOptions};
@@ -30,10 +31,13 @@ use crate::text::units::{duration, grouped, percent, scaled};
 /// The report says how few problems hold each of these percentages of the work or the time.
 const COVERS: [f64; 3] = [50.0, 90.0, 99.0];
 
-pub struct Report {
+pub struct Report<'a> {
     inputs: Vec<String>,
-    /// All problems, in `--sort` order.
-    problems: Vec<Problem>,
+    problems: Problems<'a>,
+    /// The [weight](Self::weight) and the rank of each problem that has one, heaviest first.
+    heaviest: Vec<(u128, usize)>,
+    /// The totals of each type, in no order.
+    types: Vec<(String, Totals)>,
     /// How many problems `--top` and `--cover` keep, if either was given.
     row_limit: Option<usize>,
     sort: &'static Column,
@@ -50,7 +54,7 @@ pub struct Report {
     analysis: Option<TimeAnalysis>,
 }
 
-impl Report {
+impl<'a> Report<'a> {
     /// The selection that a report is built from. Only the HTML page needs bytes, for intensity.
     pub fn selection(needs_bytes: bool) -> Selection {
         let ranking = Some(Ranking::by_default(ByTime::IfTracedOrEstimated));
@@ -59,22 +63,26 @@ impl Report {
     }
 
     pub fn new(
-        response: &Response,
+        response: &'a Response,
         [inputs, lenders]: [&[Origin]; 2],
         peak_gflops: Option<f64>,
         step_options: StepOptions,
     ) -> Result<Self, Overflow> {
-        let table = &response.table;
-        let mut problems: Vec<_> = table.rows_before_cut().filter_map(Problem::of).collect();
-        let (total, traces) = (Totals::of(&problems).time(), &response.totals.stats.traces);
-        let step = Step::new(traces, step_options, total);
+        let (table, traces) = (&response.table, &response.totals.stats.traces);
+        let mut problems = Problems::new(response);
+        let step = Step::new(traces, step_options, table.kept_nanoseconds() as f64);
         let analysis = (table.gpu().is_some() || response.has_traces).then(|| {
-            TimeAnalysis::new(table, &mut problems, traces, &step, &input_words(inputs, lenders))
+            let files = input_words(inputs, lenders);
+            response.pool.install(|| TimeAnalysis::new(&mut problems, traces, &step, &files))
         });
+        let types = problems.sum_by(|it| Some((it.a_type, it.work)), Totals::add);
+        let named = |(name, work)| (name_or_unknown(name, &table.selection().symbols), work);
         let ranking = table.ranking.expect("`Report::selection` has a ranking");
         let report = Self {
             inputs: inputs.iter().map(Origin::to_string).collect(),
-            total: Totals::of(&problems),
+            total: types.values().copied().sum(),
+            types: types.into_iter().map(named).collect(),
+            heaviest: Vec::new(),
             untimed_calls: table.stats.untimed_calls,
             problems,
             covers: Vec::new(),
@@ -87,12 +95,13 @@ impl Report {
             step,
             analysis,
         };
-        let mut weights: Vec<_> =
-            report.problems.iter().map(|problem| report.weight(&problem.work)).collect();
-        weights.sort_unstable_by_key(|&weight| Reverse(weight));
+        let heaviest = match report.leads_with_time() {
+            true => report.problems.heaviest(Totals::nanoseconds),
+            false => report.problems.heaviest(|work| Some(work.flops)),
+        };
         let portions = COVERS.into_iter().filter_map(Percentage::new);
-        let covers = portions.map(|portion| portion.rows_to_cover(weights.iter().copied()));
-        Ok(Self { covers: covers.collect::<Result<_, _>>()?, ..report })
+        let covers = portions.map(|portion| portion.rows_to_cover(heaviest.iter().map(|it| it.0)));
+        Ok(Self { covers: covers.collect::<Result<_, _>>()?, heaviest, ..report })
     }
 
     /// The quantity that the report leads with: time, or else FLOPs.
@@ -186,28 +195,24 @@ impl Report {
         }
     }
 
-    /// The problems that have a `weight`, heaviest first.
-    fn heaviest(&self, weight: impl Fn(&Totals) -> Option<u128>) -> Vec<&Problem> {
-        let mut problems: Vec<_> =
-            self.problems.iter().filter(|problem| weight(&problem.work).is_some()).collect();
-        problems.sort_by_key(|problem| Reverse(weight(&problem.work)));
-        problems
+    /// The time and the rank of each problem that has a time, the longest first.
+    fn longest(&self) -> Cow<'_, [(u128, usize)]> {
+        match self.leads_with_time() {
+            true => Cow::Borrowed(&self.heaviest),
+            false if self.has_times() => self.problems.heaviest(Totals::nanoseconds).into(),
+            false => Cow::Borrowed(&[]),
+        }
     }
 
     /// Totals by type, heaviest first. Types that exceed a screenful are merged into one.
     fn types(&self) -> Vec<(String, Totals)> {
         const MAX_GROUPS: usize = 12;
-        let mut groups: AHashMap<_, Totals> = AHashMap::new();
-        for problem in &self.problems {
-            groups.entry(problem.type_name()).or_default().add(problem.work);
-        }
-        let mut groups: Vec<_> = groups.into_iter().collect();
+        let mut groups = self.types.clone();
         groups.sort_by(|(a, a_work), (b, b_work)| {
             self.weight(b_work).cmp(&self.weight(a_work)).then(a.cmp(b))
         });
         if groups.len() > MAX_GROUPS {
-            let mut others = Totals::default();
-            groups.drain(MAX_GROUPS - 1..).for_each(|(_, work)| others.add(work));
+            let others = groups.drain(MAX_GROUPS - 1..).map(|(_, work)| work).sum();
             groups.push(("all others".into(), others));
         }
         groups

@@ -21,7 +21,7 @@ const OPERATOR_ROWS: usize = 8;
 /// A narrower part of the step's bar has no room for its label.
 const LEAST_LABELLED_SHARE: f64 = 0.08;
 
-impl Report {
+impl Report<'_> {
     pub fn page(&self) -> String {
         let subject = if self.step.traced.is_some() { "A step of " } else { "GEMMs of " };
         let page = html! {
@@ -118,12 +118,12 @@ impl Report {
     }
 
     fn weight_table(&self) -> Markup {
-        let matrices = self.weight_matrices();
+        let (matrices, _) = self.problems.weight_matrices(MAX_ROWS);
         html! {
             @if !matrices.is_empty() {
                 section #weights {
                     h2 { "Weight matrices, each with all its N" }
-                    (table(&self.weight_grid(&matrices[..matrices.len().min(MAX_ROWS)])))
+                    (table(&self.weight_grid(&matrices)))
                 }
             }
         }
@@ -131,9 +131,10 @@ impl Report {
 
     fn problem_table(&self) -> Markup {
         let limit = self.row_limit.unwrap_or(usize::MAX).min(MAX_ROWS);
-        let (shown, others) = self.problems.split_at(limit.min(self.problems.len()));
+        let shown = limit.min(self.problems.len());
         let columns = ColumnGroups { work: true, times: self.has_times() };
-        let left_out = Totals::of(others);
+        let left_out: Totals =
+            (shown..self.problems.len()).map(|rank| self.problems.get(rank).work).sum();
         html! {
             section #problems {
                 h2 { "Problems, " (self.order_label()) }
@@ -141,15 +142,15 @@ impl Report {
                     input #filter type="search" aria-label="Filter the problems" placeholder="Filter, such as: TN 4096 bf16";
                     span #matches .aside {}
                 }
-                @if !others.is_empty() {
+                @if left_out.problems > 0 {
                     p.aside {
-                        "The table has the first " (grouped(shown.len() as u64)) ". It leaves out "
+                        "The table has the first " (grouped(shown as u64)) ". It leaves out "
                         (counted(grouped(left_out.problems), "problem")) ", with "
                         (self.weight_share(self.weight(&left_out))) "; "
                         code { "gemmx --columns shape,count," (if self.leads_with_time() { "time_share" } else { "share" }) } " lists them all."
                     }
                 }
-                (table(&self.list(shown.iter(), columns, |work| self.measure(work))))
+                (table(&self.list(0..shown, columns, |work| self.measure(work))))
             }
         }
     }

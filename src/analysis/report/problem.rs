@@ -1,20 +1,32 @@
 //! A problem as the report lists it, and the totals over a set of them.
 
-use std::borrow::Cow;
+use std::iter::Sum;
 
-use crate::gemm::{Bound, Cell};
-use crate::tally::{FastestCall, TallyRow, TimeKind, TimeSums};
+use crate::gemm::{Bound, Int, Symbol, Symbols};
+use crate::tally::{FastestCall, Shape, TallyRow, TimeKind, TimeSums};
 
 /// A distinct `shape`.
-pub(super) struct Problem {
-    /// `?` stands for a transpose or a type that the log does not give.
-    pub transposes: [char; 2],
-    pub a_type: Cow<'static, str>,
+#[derive(Clone, Copy)]
+pub(super) struct Problem<'a> {
+    /// Its place in the `--sort` order.
+    pub rank: usize,
+    pub transposes: [Option<Symbol>; 2],
+    pub a_type: Option<Symbol>,
+    symbols: &'a Symbols,
     /// M, N, B and K.
     pub sizes: [Option<i64>; 4],
     pub work: Totals,
     pub best: Option<FastestCall>,
     /// The memory traffic of one call, or 0 if it is unknown.
+    pub bytes: f32,
+    pub is_grouped: bool,
+}
+
+/// What the model says of the calls of one problem.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Modelled {
+    pub nanoseconds_by_bound: [f64; Bound::ALL.len()],
+    /// The memory traffic of a call with the usual layout, or 0 if it is unknown or not needed.
     pub bytes: f32,
     pub is_grouped: bool,
 }
@@ -32,40 +44,45 @@ pub(super) struct Totals {
     pub nanoseconds_by_bound: [f64; Bound::ALL.len()],
 }
 
-impl Problem {
-    pub fn of(row: TallyRow<'_>) -> Option<Self> {
-        let sums = row.sums()?;
-        let &[trans_a, trans_b, m, n, batch, k, a_type, ..] = &row.cells()[..] else { return None };
+impl<'a> Problem<'a> {
+    #[inline(always)]
+    pub fn of(row: TallyRow<'a>, rank: usize, modelled: Modelled) -> Self {
+        let (sums, Shape { sizes, transposes, a_type, .. }) =
+            (row.sums().unwrap_or_default(), row.shape());
         let (calls, flops) = (sums.calls, sums.flops);
-        let text =
-            |cell: Cell| if cell == Cell::Empty { "?".into() } else { cell.text(row.symbols()) };
-        let size = |cell| if let Cell::Int(size) = cell { Some(size) } else { None };
         let work = Totals {
             problems: 1,
             calls,
             flops,
             time_sums: sums.time,
             has_time: sums.total_time().is_some(),
-            timed_flops: flops.checked_div(calls).unwrap_or(0) * sums.time.calls,
-            ..Totals::default()
+            // Most problems are timed in full, which spares them a slow division.
+            timed_flops: if sums.time.calls == calls {
+                flops
+            } else {
+                flops.checked_div(calls).unwrap_or(0) * sums.time.calls
+            },
+            nanoseconds_by_bound: modelled.nanoseconds_by_bound,
         };
-        Some(Self {
-            transposes: [trans_a, trans_b].map(|cell| text(cell).chars().next().unwrap_or('?')),
-            sizes: [m, n, batch, k].map(size),
-            a_type: text(a_type),
+        Self {
+            rank,
+            transposes,
+            a_type: a_type.and_then(Symbol::known),
+            symbols: row.symbols(),
+            sizes: sizes.map(Int::get),
             work,
             best: sums.best,
-            bytes: sums.bytes,
-            is_grouped: false,
-        })
+            bytes: if modelled.bytes > 0.0 { modelled.bytes } else { sums.bytes },
+            is_grouped: modelled.is_grouped,
+        }
     }
 
     pub fn transpose_letters(&self) -> String {
-        String::from_iter(self.transposes)
+        self.transposes.map(|letter| name_or_unknown(letter, self.symbols)).concat()
     }
 
     pub fn type_name(&self) -> String {
-        self.a_type.to_string()
+        name_or_unknown(self.a_type, self.symbols)
     }
 
     pub fn name(&self) -> String {
@@ -86,12 +103,7 @@ impl Problem {
 }
 
 impl Totals {
-    pub fn of(problems: &[Problem]) -> Self {
-        let mut total = Self::default();
-        problems.iter().for_each(|problem| total.add(problem.work));
-        total
-    }
-
+    #[inline(always)]
     pub fn add(&mut self, other: Self) {
         self.time_sums
             .add(&other.time_sums)
@@ -105,6 +117,7 @@ impl Totals {
         by_bound.for_each(|(sum, time)| *sum += time);
     }
 
+    #[inline(always)]
     pub fn nanoseconds(&self) -> Option<u128> {
         self.has_time.then(|| self.time_sums.nanoseconds())
     }
@@ -129,10 +142,22 @@ impl Totals {
     }
 }
 
+impl Sum for Totals {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        let mut total = Self::default();
+        all.for_each(|work| total.add(work));
+        total
+    }
+}
+
 fn rate(flops: u128, nanoseconds: u128) -> Option<f64> {
     (nanoseconds > 0).then(|| flops as f64 * 1e9 / nanoseconds as f64)
 }
 
 pub(super) fn or_unknown(size: Option<i64>) -> String {
     size.map_or("?".into(), |size| size.to_string())
+}
+
+pub(super) fn name_or_unknown(name: Option<Symbol>, symbols: &Symbols) -> String {
+    name.map_or("?".into(), |name| symbols.text(name).into())
 }

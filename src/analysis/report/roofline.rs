@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::Report;
-use super::charts::{Dot, figure, legend, merge_dots};
+use super::charts::{Dot, figure, merge_dots};
 use super::plot::{Axis, Plot};
 use crate::gemm::{Gpu, Precision};
 use crate::text::units::scaled;
@@ -11,20 +11,17 @@ use crate::text::units::scaled;
 /// More roofs than this would crowd the chart.
 const MAX_ROOFS: usize = 3;
 
-impl Report {
+impl Report<'_> {
     /// Without a GPU there is no roof, and the chart shows only the rates.
     pub(super) fn roofline(&self, types: &[String]) -> Markup {
-        let mut problems = self.heaviest(|work| work.nanoseconds());
+        let longest = self.longest();
         // The last 1% of the time is in tiny calls, whose rates would stretch the axes.
-        if self.leads_with_time()
-            && let Some(&most) = self.covers.last()
-        {
-            problems.truncate(most);
-        }
-        let dots = problems.into_iter().filter_map(|problem| {
+        let most = if self.leads_with_time() { self.covers.last().copied() } else { None };
+        let dots = longest.iter().take(most.unwrap_or(usize::MAX)).filter_map(|&(_, rank)| {
+            let problem = self.problems.get(rank);
             let y = if self.leads_with_time() { problem.work.rate() } else { problem.best_rate() }?;
             let x = problem.intensity()?;
-            (x > 0.0 && y > 0.0).then_some(Dot { problem, x, y, weight: problem.work.time() })
+            (x > 0.0 && y > 0.0).then_some(Dot { rank, x, y, weight: problem.work.time() })
         });
         let dots: Vec<_> = dots.collect();
         if dots.is_empty() {
@@ -49,7 +46,7 @@ impl Report {
             (self.draw(&circles, types))
         };
         let caption = html! {
-            (legend(&circles, types))
+            (self.legend(&circles, types))
             @if let Some(Roof { gpu, .. }) = roofs.first() {
                 "The line is the GPU's peak: memory (" (scaled(gpu.bytes_per_second(), "B/s"))
                 ") is the limit under its slope, and compute under its flat part. "

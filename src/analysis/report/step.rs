@@ -7,7 +7,7 @@ use crate::text::counted;
 use crate::text::units::{duration, grouped, percent, scaled};
 use crate::timeline::Class;
 
-impl Report {
+impl Report<'_> {
     /// The step's time, and how much of it the GPU is busy and idle. Each has a name, a value and a remark.
     pub(super) fn step_totals(&self, traced: &TracedStep) -> Vec<(&'static str, String, String)> {
         let step = &self.step;

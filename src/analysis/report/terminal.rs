@@ -24,7 +24,7 @@ struct Screen {
     has_colour: bool,
 }
 
-impl Report {
+impl Report<'_> {
     pub fn text(&self, has_colour: bool) -> String {
         let mut screen = Screen { text: String::new(), has_colour };
         // Non-ASCII characters may be two columns wide.
@@ -54,13 +54,9 @@ impl Report {
         }
         if self.leads_with_time() {
             self.write_time_list(&mut screen);
-            let matrices = self.weight_matrices();
-            let grid =
-                self.weight_grid(&matrices[..matrices.len().min(self.rows().max(DEFAULT_ROWS))]);
-            screen.grid(
-                &heading("Weight matrices, each with all its N", grid.rows.len(), matrices.len()),
-                grid,
-            );
+            let (shown, all) = self.problems.weight_matrices(self.rows().max(DEFAULT_ROWS));
+            let title = heading("Weight matrices, each with all its N", shown.len(), all);
+            screen.grid(&title, self.weight_grid(&shown));
             if !self.is_sorted_by_time() {
                 self.write_sorted_list(&mut screen);
             }
@@ -79,15 +75,18 @@ impl Report {
     fn write_sorted_list(&self, screen: &mut Screen) {
         let columns = ColumnGroups { work: true, times: false };
         let list =
-            self.list(self.problems.iter().take(self.rows()), columns, |work| self.measure(work));
+            self.list(0..self.problems.len().min(self.rows()), columns, |work| self.measure(work));
         let title = format!("Heaviest problems, {}", self.order_label());
         screen.grid(&heading(&title, self.rows(), self.problems.len()), list);
     }
 
     fn write_time_list(&self, screen: &mut Screen) {
-        let timed = self.heaviest(|work| work.nanoseconds());
+        let timed = self.longest();
         let columns = ColumnGroups { work: false, times: true };
-        let list = self.list(timed.iter().copied().take(self.rows()), columns, |work| work.time());
+        let list =
+            self.list(timed.iter().map(|&(_, rank)| rank).take(self.rows()), columns, |work| {
+                work.time()
+            });
         screen.grid(&heading("Where the time goes", self.rows(), timed.len()), list);
     }
 

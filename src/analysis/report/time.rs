@@ -3,11 +3,13 @@
 use ahash::RandomState;
 use indexmap::IndexMap;
 
-use super::{Problem, Report, Totals};
+use super::Report;
+use super::problem::{Modelled, Totals};
+use super::problems::Problems;
 use crate::analysis::advice::{self, Finding, Gemms, LEAST_SHARE};
 use crate::analysis::step::Step;
 use crate::gemm::{Bound, Gpu, Precision};
-use crate::tally::{Table, TimeKind};
+use crate::tally::TimeKind;
 use crate::text::counted;
 use crate::text::units::{grouped, percent};
 use crate::timeline::TraceSummary;
@@ -18,49 +20,43 @@ const LEAST_PRECISION_SHARE: f64 = 0.01;
 pub(super) struct TimeAnalysis {
     pub gpu: Option<Gpu>,
     pub findings: Vec<Finding>,
-    /// The precisions of the calls, in the order of their time.
+    /// The precisions of the calls, in the order of their time. Only the page has them.
     pub precisions: Vec<Precision>,
 }
 
-/// The problems that differ only in N, as the calls of one linear layer do.
-pub(super) struct WeightMatrix<'a> {
-    pub first: &'a Problem,
-    pub n_range: [i64; 2],
-    pub work: Totals,
-}
-
 impl TimeAnalysis {
-    /// Also gives each of `problems`, which are the rows of `table`, what the model says of it.
+    /// Also gives `problems` what the model says of them. Call it in the run's thread pool.
     pub fn new(
-        table: &Table,
-        problems: &mut [Problem],
+        problems: &mut Problems<'_>,
         traces: &TraceSummary,
         step: &Step,
         files: &str,
     ) -> Self {
-        let (gpu, symbols) = (table.gpu(), &table.selection().symbols);
+        let (table, selection) = (problems.table, problems.table.selection());
         let gemms = Gemms::new(table, &traces.devices, step);
         let mut precisions = IndexMap::<_, f64, RandomState>::default();
-        for calls in gemms.iter().filter(|it| it.has_peaks).flat_map(|it| &it.calls) {
-            let problem = &mut problems[calls.problem];
-            problem.work.nanoseconds_by_bound[calls.estimate.bound as usize] += calls.nanoseconds;
-            problem.is_grouped |= calls.call.is_grouped();
-            if let Ok(Some(bytes)) = calls.call.bytes(symbols) {
-                problem.bytes = bytes as f32;
-            }
-            if let Some(precision) = calls.call.precision(symbols) {
-                *precisions.entry(precision).or_default() += calls.nanoseconds;
+        for gemms in gemms.iter().filter(|it| it.has_peaks) {
+            problems.modelled.resize(table.row_count(), Modelled::default());
+            for calls in &gemms.calls {
+                let problem = &mut problems.modelled[calls.row as usize];
+                problem.nanoseconds_by_bound[calls.estimate.bound as usize] += calls.nanoseconds;
+                problem.is_grouped |= calls.is_grouped;
+                if selection.needs_bytes {
+                    let bytes = gemms.call(calls).bytes(&selection.symbols);
+                    problem.bytes = bytes.ok().flatten().map_or(problem.bytes, |it| it as f32);
+                    *precisions.entry(calls.estimate.precision).or_default() += calls.nanoseconds;
+                }
             }
         }
-        let nanoseconds = Totals::of(problems).time();
+        let nanoseconds = table.kept_nanoseconds() as f64;
         precisions.retain(|_, time| *time >= LEAST_PRECISION_SHARE * nanoseconds);
         precisions.sort_by(|_, a, _, b| b.total_cmp(a));
         let findings = advice::findings(step, traces, gemms, files);
-        Self { gpu, findings, precisions: precisions.into_keys().collect() }
+        Self { gpu: table.gpu(), findings, precisions: precisions.into_keys().collect() }
     }
 }
 
-impl Report {
+impl Report<'_> {
     pub(super) fn leads_with_time(&self) -> bool {
         self.analysis.is_some() && self.has_times()
     }
@@ -132,25 +128,6 @@ impl Report {
             (_, Some(_)) => "Nothing can be said, since no call has a time or an estimate.".into(),
             (_, None) => "Advice needs the GPU: name it with --gpu.".into(),
         }
-    }
-
-    /// The matrices that are multiplied with several N, in the order of their time.
-    pub(super) fn weight_matrices(&self) -> Vec<WeightMatrix<'_>> {
-        let mut matrices = IndexMap::<_, _, RandomState>::default();
-        // An NT call is the gradient of a weight. There N is a width, and K counts the tokens.
-        let has_weight =
-            |problem: &&Problem| !problem.is_grouped && problem.transposes != ['N', 'T'];
-        for problem in self.problems.iter().filter(has_weight) {
-            let [m, Some(n), Some(1), k] = problem.sizes else { continue };
-            let new = WeightMatrix { first: problem, n_range: [n, n], work: Totals::default() };
-            let matrix = matrices.entry((problem.transposes, &problem.a_type, m, k)).or_insert(new);
-            matrix.n_range = [matrix.n_range[0].min(n), matrix.n_range[1].max(n)];
-            matrix.work.add(problem.work);
-        }
-        let mut matrices: Vec<_> =
-            matrices.into_values().filter(|matrix| matrix.work.problems > 1).collect();
-        matrices.sort_by_key(|matrix| std::cmp::Reverse(matrix.work.nanoseconds()));
-        matrices
     }
 }
 
