@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> Outcome {
         }
         let report = |diagnostic| messages.report(&diagnostic);
         let request = Request::for_shard(shard, args.reading.options(), &mut listing, report)?;
-        return write(args, &request, listing, Output::open(common.output())?, Status::Success);
+        return write(args, request, listing, Output::open(common.output())?, Status::Success);
     }
     files::refuse_terminal(&args.files)?;
     let format = args.format.resolve(&args.columns, messages)?;
@@ -101,12 +101,12 @@ pub fn run(args: &Args) -> Outcome {
         let is_deferred = is_export || may_lack_gpu || listing.starts_with_part();
         output.set_header(format.header(&request.selection), is_deferred)?;
     }
-    write(args, &request, listing, output, status)
+    write(args, request, listing, output, status)
 }
 
 fn write(
     args: &Args,
-    request: &Request,
+    request: Request,
     listing: Listing,
     output: Output,
     status: Status,

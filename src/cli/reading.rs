@@ -97,7 +97,7 @@ impl ReadArgs {
     /// Runs a request that holds its rows until the end, on the logs that `names` expand to.
     pub fn tabulate(
         &self,
-        request: &Request,
+        request: Request,
         names: &[PathBuf],
         common: &CommonArgs,
     ) -> Result<FinishedRun, Failure> {
@@ -107,7 +107,7 @@ impl ReadArgs {
     /// Runs a request. Rows that are ready before the input ends go to `output`, which is returned.
     pub fn run(
         &self,
-        request: &Request,
+        request: Request,
         listing: Listing,
         output: Output,
         messages: Messages,

@@ -92,9 +92,10 @@ impl SelectionArgs {
         if [logs, &self.timings].iter().all(|names| names.iter().any(files::is_dash)) {
             return Err("standard input cannot be both the log and its --timings".into());
         }
-        let FinishedRun { response, status, .. } =
-            reading.tabulate(&request.for_timings(), &self.timings, common)?;
-        let no_times = request.use_timings(&response, &first).filter(|_| status != Status::Error);
+        let FinishedRun { mut response, status, .. } =
+            reading.tabulate(request.for_timings(), &self.timings, common)?;
+        let no_times =
+            request.use_timings(&mut response, &first).filter(|_| status != Status::Error);
         response.diagnostics().iter().chain(&no_times).for_each(|it| common.messages().report(it));
         if status == Status::Error { Err(Failure::Reported) } else { Ok(status) }
     }

@@ -119,9 +119,9 @@ impl Query {
         results: impl IntoIterator<Item = impl Into<Input<'a>>>,
     ) -> Result<Self, Error> {
         self.own_symbols();
-        let (response, diagnostics) =
-            respond(&self.request.for_timings(), results, &self.sizes_from)?;
-        let no_times = self.request.use_timings(&response, &Origin::Path("the results".into()));
+        let (mut response, diagnostics) =
+            respond(self.request.for_timings(), results, &self.sizes_from)?;
+        let no_times = self.request.use_timings(&mut response, &Origin::Path("the results".into()));
         self.diagnostics = diagnostics.into_iter().chain(no_times).collect();
         Ok(self)
     }
@@ -166,7 +166,7 @@ impl Query {
         let mut query = self.clone();
         query.own_symbols();
         query.request.rank(self.sort, self.cover, self.top).map_err(Error::of)?;
-        let (response, diagnostics) = respond(&query.request, inputs, &self.sizes_from)?;
+        let (response, diagnostics) = respond(query.request, inputs, &self.sizes_from)?;
         Ok(Rows::new(response, query.diagnostics, diagnostics))
     }
 
@@ -186,7 +186,7 @@ impl fmt::Debug for Query {
 
 /// Runs a request, while this thread feeds it the bytes of any readers.
 fn respond<'a>(
-    request: &Request,
+    request: Request,
     inputs: impl IntoIterator<Item = impl Into<Input<'a>>>,
     sizes_from: &[PathBuf],
 ) -> Result<(Response, Vec<Diagnostic>), Error> {

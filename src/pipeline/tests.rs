@@ -144,7 +144,8 @@ fn a_limit_or_a_failed_write_stops_at_the_same_row_with_any_number_of_partitions
     {
         let mut request = request("M,N,K,flops").in_chunks(2000, threads);
         request.options.max_rows = Some(max_rows);
-        let error = |send| request.run(listing([file.path()]), send).err().unwrap().to_string();
+        let error =
+            |send| request.clone().run(listing([file.path()]), send).err().unwrap().to_string();
         let (send, texts) = mpsc::channel();
         assert!(error(send.clone()).ends_with(message));
         let rows = (1..=max_rows.min(90)).map(|m| format!("{m},{m},{m},{}\n", 2 * m * m * m));

@@ -104,8 +104,8 @@ impl Request {
     }
 
     /// Takes times from the response to [`Request::for_timings`]. Warns if `named` had none.
-    pub fn use_timings(&mut self, results: &Response, named: &Origin) -> Option<Diagnostic> {
-        let timings = Timings::new(&results.table.ledger);
+    pub fn use_timings(&mut self, results: &mut Response, named: &Origin) -> Option<Diagnostic> {
+        let timings = Timings::new(std::mem::take(&mut results.table.ledger));
         self.timings_stats = results.totals.stats.clone().into();
         let reason = format!(
             "no times found in {named}: --timings takes what rocblas-bench or hipblaslt-bench prints, \
@@ -152,19 +152,21 @@ impl Request {
 
     /// Reads the inputs. Warnings, and the rows that are known before the end, go to `destination`.
     pub fn run<D: Destination>(
-        &self,
+        self,
         mut listing: Listing,
         mut destination: D,
     ) -> Result<(D, Response), QueryError> {
         self.check()?;
+        let (for_sizes, needs_logs_for) = (self.for_sizes(), self.needs_logs_for());
         let Self { mut selection, mut options, format, part, is_for_breakdown, timings_stats } =
-            self.clone();
+            self;
+        let needs_breakdown = options.parse.needs_breakdown;
         let mut lacks_lenders = false;
         if !listing.lenders.is_empty() {
             let inputs = std::mem::take(&mut listing.lenders);
             let lenders;
             (destination, lenders) =
-                self.for_sizes().run(Listing { inputs, ..Listing::default() }, destination)?;
+                for_sizes.run(Listing { inputs, ..Listing::default() }, destination)?;
             listing.is_incomplete |= !lenders.is_complete;
             options.lenders = lenders.totals.stats.traces.lenders;
             lacks_lenders = lenders.is_complete && options.lenders.is_empty();
@@ -173,7 +175,7 @@ impl Request {
             Some(format) => format.adapt(&mut selection),
             None => selection.holds_rows = true,
         }
-        options.needs_logs_for = self.needs_logs_for();
+        options.needs_logs_for = needs_logs_for;
         let (pool, max_rows) = (pipeline::start_pool(options.thread_count())?, options.max_rows());
         options.threads = NonZeroUsize::new(pool.current_num_threads());
         let inputs = listing
@@ -206,7 +208,7 @@ impl Request {
                 has_traces,
                 format,
                 part,
-                needs_breakdown: self.options.parse.needs_breakdown,
+                needs_breakdown,
                 is_for_breakdown,
                 lacks_lenders,
                 pool,

@@ -1,6 +1,7 @@
 //! Groups the settled entries of a ledger into the selected rows, and sums them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -13,7 +14,7 @@ use super::sums::RowTotals;
 use super::times::{Clock, Loan, best_time};
 use super::{
     ByTime, ChunkCalls, Entry, FastestCall, Ledger, Plan, RowSums, TallyError, TimeKind,
-    TimingMatches, counting,
+    TimingMatches, Timings, counting,
 };
 use crate::gemm::{Estimate, Gpu, Overflow, RowValue, Sources, checked_product, to_f64};
 use crate::vector;
@@ -93,7 +94,8 @@ struct Packer<'a> {
 struct Grouper<'a> {
     rows: DistinctRows,
     grouped: Grouped,
-    matches: Vec<RowMatch>,
+    /// `None` unless times are taken from `--timings`.
+    matches: Option<Vec<RowMatch>>,
     plan: &'a Plan,
     max_rows: u64,
 }
@@ -103,16 +105,24 @@ struct Grouper<'a> {
 pub fn group(
     ledger: &Ledger,
     plan: &Plan,
+    timings: Option<Arc<Timings>>,
     model_gpu: Option<Gpu>,
     max_rows: u64,
 ) -> Result<Grouped, TallyError> {
     let (selection, symbols) = (&plan.selection, &**plan.symbols());
-    let (timings, named_gpu) = (selection.timings.as_deref(), selection.gpu.as_ref());
-    let clock =
-        plan.needs_times.then_some(Clock { timings, named_gpu, gpu: plan.gpu.as_ref(), symbols });
+    let (has_timings, named_gpu) = (timings.is_some(), selection.gpu.as_ref());
+    let clock = plan.needs_times.then_some(Clock {
+        has_timings,
+        named_gpu,
+        gpu: plan.gpu.as_ref(),
+        symbols,
+    });
+    let settlements = settle(ledger, clock, timings.as_deref(), symbols);
+    // The timings may be as large as the ledger, and the rows can have their memory.
+    drop(timings);
     let packer = Packer {
         ledger,
-        settlements: settle(ledger, clock, symbols),
+        settlements,
         clock,
         model_gpu,
         plan,
@@ -123,7 +133,8 @@ pub fn group(
     // Rows that show the sizes are about as many as the entries.
     let expected_rows = if plan.packing.holds_sizes { ledger.len() } else { 0 };
     let (rows, grouped) = (DistinctRows::with_room_for(expected_rows)?, Grouped::default());
-    let mut grouper = Grouper { rows, grouped, matches: Vec::new(), plan, max_rows };
+    let matches = (has_timings && plan.needs_times).then(Vec::new);
+    let mut grouper = Grouper { rows, grouped, matches, plan, max_rows };
     grouper.grouped.stats.has_only_results = counting::has_only_results(ledger.sources);
 
     // While one thread adds a round of blocks, the others pack the next.
@@ -288,7 +299,7 @@ impl Grouper<'_> {
             grouped.totals.update_sort_cell(row, cell, plan.symbols());
         }
         grouped.calls.extend(share.listed.map(|calls| EqualCalls { row: row as u32, ..calls }));
-        if plan.selection.timings.is_some() && plan.needs_times {
+        if let Some(matches) = matches {
             let matched = item(matches, row);
             matched.has_match |= share.timings_match.is_some();
             matched.has_loose_match |= share.timings_match > Some(MatchQuality::SameAsFarAsKnown);
@@ -299,7 +310,7 @@ impl Grouper<'_> {
 
     fn finish(self) -> Grouped {
         let (mut grouped, mut matches) = (self.grouped, TimingMatches::default());
-        for (row, matched) in self.matches.into_iter().enumerate() {
+        for (row, matched) in self.matches.into_iter().flatten().enumerate() {
             let RowSums { best, time, .. } = grouped.totals.sums(row);
             matches.rows += 1;
             matches.loose += u64::from(matched.has_loose_match);

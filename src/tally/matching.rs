@@ -3,22 +3,13 @@
 //! A result matches a call if they agree in every field that both know. To avoid comparing each
 //! pair, results are grouped by their known fields, and hashed on those that the call knows too.
 
-use ahash::{AHashMap, AHashSet};
+use foldhash::{HashMap, HashSet};
 
-use super::shape::{Shape, Sizes};
-use super::{Entry, Ledger};
+use super::Entry;
 use crate::gemm::{
-    CallCounts, Dim, Fp8, Gemm, OptionKey, Overflow, Scalar, SourceKind, Sources, Symbol, Symbols,
-    Transpose, checked_product,
+    CallCounts, Dim, Fp8, Gemm, OptionKey, Overflow, Scalar, Sources, Symbol, Symbols, Transpose,
+    checked_product,
 };
-
-/// The records of `--timings` that have a time.
-#[derive(Default)]
-pub struct Timings {
-    by_sizes: AHashMap<Sizes, Vec<(Gemm, Timing)>>,
-    /// The alphas and betas that any of them has.
-    scalars: AHashSet<Scalar>,
-}
 
 /// What some records say of the time of one call. It has at least one of the two times.
 #[derive(Clone, Copy)]
@@ -46,39 +37,6 @@ pub enum MatchQuality {
     SameAsFarAsKnown,
     OtherFunction,
     SameShape,
-}
-
-impl Timings {
-    pub fn new(records: &Ledger) -> Self {
-        let mut timings = Self::default();
-        for entry in records.entries().filter(|entry| !entry.call.is_doubtful()) {
-            let timing = match entry.call.source.kind() {
-                SourceKind::Log | SourceKind::Profiler => Timing::mean_of(&entry),
-                _ => Timing::best_of(&entry).or(Timing::mean_of(&entry)),
-            };
-            if let Some(timing) = timing {
-                let results = timings.by_sizes.entry(Shape::of(&entry.call).sizes).or_default();
-                // Most sizes have one result, and a list would otherwise start with room for four.
-                results.reserve_exact(usize::from(results.is_empty()));
-                results.push((entry.call, timing));
-                timings.scalars.extend([entry.call.alpha, entry.call.beta]);
-            }
-        }
-        timings
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.by_sizes.is_empty()
-    }
-
-    pub(super) fn has_scalar(&self, scalar: Scalar) -> bool {
-        // A scalar that its log hides agrees with that of any result.
-        !scalar.is_known() || self.scalars.contains(&scalar)
-    }
-
-    pub(super) fn of_sizes(&self, sizes: Sizes) -> &[(Gemm, Timing)] {
-        self.by_sizes.get(&sizes).map_or(&[], Vec::as_slice)
-    }
 }
 
 impl Timing {
@@ -162,7 +120,7 @@ impl TypesAndTransposes {
     }
 
     /// Whether A's type is unknown, and two of the `others` with different types would match.
-    fn is_ambiguous(self, others: &AHashSet<Self>) -> bool {
+    fn is_ambiguous(self, others: &HashSet<Self>) -> bool {
         let agrees = |other: &&Self| {
             self.0.into_iter().zip(other.0).all(|(a, b)| a.zip(b).is_none() || a == b)
         };
@@ -238,9 +196,9 @@ impl MatchFields {
 #[derive(Default)]
 struct ResultIndex {
     /// The results and their times, grouped by `MatchFields::known`.
-    groups: AHashMap<u64, Vec<(MatchFields, Timing)>>,
+    groups: HashMap<u64, Vec<(MatchFields, Timing)>>,
     /// For a group and a mask of compared fields, the timing of each combination of values.
-    merged: AHashMap<(u64, u64), AHashMap<Vec<u64>, Timing>>,
+    merged: HashMap<(u64, u64), HashMap<Vec<u64>, Timing>>,
 }
 
 impl ResultIndex {
@@ -249,7 +207,7 @@ impl ResultIndex {
             let timings = self.groups.iter().filter_map(|(&known, results)| {
                 let compared = known & call.known(quality);
                 let merged = self.merged.entry((known, compared)).or_insert_with(|| {
-                    let mut merged = AHashMap::new();
+                    let mut merged = HashMap::default();
                     for &(ref fields, timing) in results {
                         let add = |sum: &mut Timing| *sum = sum.merged(timing);
                         merged.entry(fields.only(compared)).and_modify(add).or_insert(timing);

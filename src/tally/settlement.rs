@@ -3,13 +3,13 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use ahash::AHashMap;
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::counting::{self, Verdict};
 use super::shape::Shape;
 use super::times::{Clock, Loan};
-use super::{Entry, Ledger};
+use super::{Entry, Ledger, Timings};
 use crate::gemm::Symbols;
 
 /// What the other entries mean for one entry.
@@ -24,8 +24,13 @@ impl Settlement {
 }
 
 /// The settlement of each entry. The list is empty if no entry can affect another, as in most logs.
-pub fn settle(ledger: &Ledger, clock: Option<Clock<'_>>, symbols: &Symbols) -> Vec<Settlement> {
-    let has_loans = clock.is_some_and(|clock| clock.timings.is_some() || ledger.is_partly_timed());
+pub fn settle(
+    ledger: &Ledger,
+    clock: Option<Clock<'_>>,
+    timings: Option<&Timings>,
+    symbols: &Symbols,
+) -> Vec<Settlement> {
+    let has_loans = clock.is_some() && (timings.is_some() || ledger.is_partly_timed());
     if !has_loans && !counting::is_needed(ledger.sources) {
         return Vec::new();
     }
@@ -37,7 +42,7 @@ pub fn settle(ledger: &Ledger, clock: Option<Clock<'_>>, symbols: &Symbols) -> V
     let settlements_lock = Mutex::new(&mut settlements);
     by_sizes.par_chunk_by(|(a, _), (b, _)| a == b).for_each(|group| {
         let entries = group.iter().map(|&(_, index)| ledger.entry(index)).collect();
-        let settled = settle_sizes(entries, ledger, clock, symbols);
+        let settled = settle_sizes(entries, ledger, clock, timings, symbols);
         let mut settlements = settlements_lock.lock().unwrap_or_else(PoisonError::into_inner);
         group.iter().zip(settled).for_each(|(&(_, index), it)| settlements[index] = it);
     });
@@ -48,13 +53,15 @@ fn settle_sizes(
     entries: Vec<Entry>,
     ledger: &Ledger,
     clock: Option<Clock<'_>>,
+    timings: Option<&Timings>,
     symbols: &Symbols,
 ) -> Vec<Settlement> {
-    let loans = clock.map_or_else(|| vec![None; entries.len()], |clock| clock.loans(&entries));
+    let loans =
+        clock.map_or_else(|| vec![None; entries.len()], |clock| clock.loans(&entries, timings));
     let time_of_untimed =
         |index: usize| clock?.time_of_one(&entries[index].call, loans[index].as_ref());
     let verdicts = counting::verdicts(&entries, ledger.sources, &time_of_untimed, symbols);
-    let mut calls_so_far = AHashMap::new();
+    let mut calls_so_far = HashMap::default();
     let settle = |((entry, verdict), mut loan): ((&Entry, Verdict), Option<Loan>)| {
         if let Some((loan, counted)) = loan.as_mut().zip(verdict.apply(*entry)) {
             let calls: &mut u128 = calls_so_far.entry(loan.mean).or_default();

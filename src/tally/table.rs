@@ -40,11 +40,12 @@ impl Table {
     /// name, and `has_traces` says that a trace is among them.
     pub fn new(
         Tally { held, stats }: Tally,
-        selection: Selection,
+        mut selection: Selection,
         devices: &Devices,
         has_traces: bool,
         max_rows: u64,
     ) -> Result<Self, TallyError> {
+        let timings = selection.timings.take();
         let mut table = Self {
             ranking: selection.ranking,
             plan: Plan::for_rows(selection, devices.gpu()),
@@ -68,7 +69,7 @@ impl Table {
                 table.model_gpu = table.plan.gpu.or_else(|| Some(devices.maker()?.typical_gpu()));
             }
             let Grouped { store, totals, stats, calls } =
-                group(&held, &table.plan, table.model_gpu, max_rows)?;
+                group(&held, &table.plan, timings, table.model_gpu, max_rows)?;
             table.ledger = if calls.is_empty() { Ledger::default() } else { held };
             table.order = (0..store.len() as u32).map(|row| RowRef { store: 0, row }).collect();
             (table.stores, table.totals) = (vec![store], Some(totals));

@@ -11,7 +11,7 @@ use crate::gemm::{
 /// What times can come from, besides the ledger.
 #[derive(Clone, Copy)]
 pub struct Clock<'a> {
-    pub timings: Option<&'a Timings>,
+    pub has_timings: bool,
     /// The GPU that the user named, which rules out results that were tuned on another.
     pub named_gpu: Option<&'a Gpu>,
     /// The GPU to estimate for.
@@ -44,15 +44,14 @@ enum Lenders {
 
 impl Clock<'_> {
     /// For each of `entries`, which have the same sizes, the time that other records give its problem.
-    pub fn loans(&self, entries: &[Entry]) -> Vec<Option<Loan>> {
+    pub fn loans(&self, entries: &[Entry], timings: Option<&Timings>) -> Vec<Option<Loan>> {
         let mut loans = vec![None; entries.len()];
-        if let Some((timings, first)) = self.timings.zip(entries.first()) {
-            let results = timings.of_sizes(Shape::of(&first.call).sizes).iter();
+        if let Some((timings, first)) = timings.zip(entries.first()) {
+            let results = timings.of_sizes(Shape::of(&first.call).sizes);
             let results =
                 results.filter(|(call, _)| self.named_gpu.is_none_or(|it| it.could_have_run(call)));
             let calls: Vec<_> = entries.iter().map(|entry| entry.call).collect();
-            let matches =
-                matching::closest(&calls, &results.copied().collect::<Vec<_>>(), self.symbols);
+            let matches = matching::closest(&calls, &results.collect::<Vec<_>>(), self.symbols);
             for (loan, matched) in loans.iter_mut().zip(matches) {
                 *loan = matched
                     .map(|(quality, timing)| Loan::of(timing, TimeKind::Measured, Some(quality)));
@@ -106,9 +105,7 @@ impl Clock<'_> {
         } else if let Some(estimate) = estimate {
             let nanoseconds = checked_product(untimed, estimate.nanoseconds.into())?;
             time.add_calls(TimeKind::Estimated, untimed, nanoseconds)?;
-        } else if call.is_doubtful()
-            && (call.source.spec().timer.is_some() || self.timings.is_some())
-        {
+        } else if call.is_doubtful() && (call.source.spec().timer.is_some() || self.has_timings) {
             // A doubtful call takes no time, but that must not make an untimed log look timed.
             time.add_calls(TimeKind::Measured, untimed, 0)?;
         }

@@ -99,7 +99,7 @@ impl Request {
     }
 
     pub fn on_listing(&self, listing: Listing) -> Captured {
-        let (mut captured, response) = self.run(listing, Captured::default()).unwrap();
+        let (mut captured, response) = self.clone().run(listing, Captured::default()).unwrap();
         response.write(&mut captured.rows).unwrap();
         let Response { table, totals, .. } = response;
         Captured { stats: totals.stats, tally: table.stats, row_count: totals.rows, ..captured }

@@ -67,7 +67,7 @@ pub fn read(
     reading: &ReadArgs,
     common: &CommonArgs,
 ) -> Result<FinishedRun, Failure> {
-    let run = reading.tabulate(&Request::for_breakdown(reading.options()), names, common)?;
+    let run = reading.tabulate(Request::for_breakdown(reading.options()), names, common)?;
     run.conclude(common.messages());
     match run.response.lost_breakdown() {
         Some(reason) => Err(Failure::Error(reason)),

@@ -99,7 +99,7 @@ pub fn run(args: &Args) -> Outcome {
     request.check()?;
     let mut output = Output::open(args.common.output())?;
     let read = |name| {
-        let run = args.reading.tabulate(&request, slice::from_ref(name), &args.common)?;
+        let run = args.reading.tabulate(request.clone(), slice::from_ref(name), &args.common)?;
         // A partly read side would show false additions or removals.
         let is_whole = run.conclude_counted(args.common.messages()) != Status::Error;
         is_whole.then_some(run).ok_or(Failure::Reported)

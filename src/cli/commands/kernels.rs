@@ -114,7 +114,7 @@ fn report(
     if let Some(mut coverage) = coverage {
         let request =
             Request::new(Selection::distinct(Coverage::columns()), args.reading.options());
-        let run = args.reading.tabulate(&request, &args.logs, &args.common)?;
+        let run = args.reading.tabulate(request, &args.logs, &args.common)?;
         status.max(run.status).keep_if_pipe_closes(write_problems(
             &run.response.table,
             &mut coverage,

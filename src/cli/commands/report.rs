@@ -84,7 +84,7 @@ pub fn run(args: &Args) -> Outcome {
     let page = args.html.as_deref().map(|path| open_page(path, args)).transpose()?;
     let mut output = Output::open(common.output())?;
     let status = args.selection.read_timings(&mut request, &args.files, &args.reading, common)?;
-    let run = args.reading.tabulate(&request, &args.files, common)?;
+    let run = args.reading.tabulate(request, &args.files, common)?;
     let status = status.max(run.conclude_counted(messages));
 
     let [inputs, lenders] =
