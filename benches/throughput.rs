@@ -25,6 +25,8 @@ impl Sink for Discard {
     }
 
     fn repeat(&mut self, _: u32, _: u64) {}
+
+    fn clear(&mut self) {}
 }
 
 fn main() -> io::Result<()> {

@@ -59,6 +59,11 @@ impl Symbols {
         self.read().has_lost_kernel
     }
 
+    /// How many names the inputs have added.
+    pub fn name_count(&self) -> usize {
+        self.read().names.len()
+    }
+
     /// The symbol for any text, or [`Symbol::LOST`] once the table is full.
     pub fn intern(&self, text: &str) -> Symbol {
         let symbol_at = |index| Symbol::from_index(Symbol::BUILT_IN_COUNT + index);

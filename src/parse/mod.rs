@@ -32,7 +32,7 @@ pub use formats::{Detector, FIRST_CUT, PART_MAGIC};
 pub use notice::{Notice, NoticeKind};
 use outcome::{Outcome, Parsed};
 use plain::PlainParser;
-pub use reader::{Fed, InputContext, InputKind, InputReader, LogReader, Scan};
+pub use reader::{Fed, InputContext, InputKind, InputReader, LogReader, ParseChunk, Scan};
 pub use scanner::Scanner;
 pub use sink::{ParseOptions, RepeatedCalls, Sink};
 use slot::{Real, Role, Slot};

@@ -75,11 +75,15 @@ pub enum Fed {
     Parsed(Box<ParseStats>),
     /// Any worker's [`Scanner`](super::Scanner) is to read it as a log.
     Log,
+    /// Any worker is to parse it with this function, which may wait for that of the chunk before.
+    Parse(ParseChunk),
     /// Any worker is to run this scan on it, for the reader to [take](InputReader::take).
     Scan(Box<dyn Scan>),
     /// The chunk shows the input to be of another kind, whose reader is to take it and the rest.
     Becomes(Box<dyn InputReader>),
 }
+
+pub type ParseChunk = Box<dyn FnOnce(&[u8], Range<usize>, &mut dyn Sink) -> ParseStats + Send>;
 
 /// The work on one chunk that needs no other chunk. It keeps its own result.
 pub trait Scan: Any + Send {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::doubtful::is_doubtful;
 use super::shortcut::{
     CachedParse, Layout, Layouts, Leads, Memo, Repeats, count_line_feeds, prefetch_after,
-    prefetch_after_long, read_streak,
+    read_streak,
 };
 use super::{
     LogFormat, Outcome, ParseOptions, ParseStats, Parsed, PlainParser, RecordKind, Sink,
@@ -103,8 +103,19 @@ impl Scanner {
         loop {
             if self.repeats.is_bypassed() {
                 let records;
-                (at, records) =
-                    read_streak(&self.leads, &self.layouts, text, at..range.end, &mut stats, sink);
+                (at, records) = read_streak(
+                    &self.layouts,
+                    text,
+                    at,
+                    #[inline(always)]
+                    |simd, at| {
+                        let (start, _, line_feeds) = self.leads.find(simd, text, at..range.end)?;
+                        Some((start, line_feeds))
+                    },
+                    |_, _| true,
+                    &mut stats,
+                    sink,
+                );
                 self.memo.pass(records);
                 // The record that ended the streak counts too, so that every bypass comes to an end.
                 self.repeats.pass(records.saturating_add(1));
@@ -184,47 +195,41 @@ impl Scanner {
                 &fresh
             }
         };
-        let (mut call, mut kind) = (None, cached.kind);
-        if let Some(gemm) = &cached.gemm {
-            let mut dims = gemm.dims;
-            if let Some(layout) = layout {
-                layout.numbers.read_dims(simd, record, &gemm.dims, &mut dims);
-            }
-            let may_repeat = |it: &&Layout| {
-                vacancy.is_none() && count.is_none() && it.numbers.is_told_by_dims(record, sink)
-            };
-            let serial = layout.filter(may_repeat).map(|it| it.serial);
-            let earlier = match serial {
-                Some(serial) => self.repeats.find(serial, &dims),
-                None => Err(None),
-            };
-            match earlier {
-                Ok(handle) => sink.repeat(handle, stats.line_feeds),
-                Err(repeat_vacancy) => {
-                    let (handle, gemm) = sink.call(gemm, stats.line_feeds);
-                    gemm.dims = dims;
-                    if let Some(layout) = layout {
-                        layout.numbers.read_others(simd, record, gemm);
-                    }
-                    apply_count(count, gemm, stats);
-                    if let Some(row_dims) = cached.row_dims
-                        && is_doubtful(gemm, row_dims, lead.end, stats)
-                    {
-                        // Only this path knows where the record is, so no other cache may serve it.
-                        (kind, vacancy) = (RecordKind::doubtful(gemm.source), None);
-                    } else if let Some((slot, serial)) = repeat_vacancy.zip(serial) {
-                        self.repeats.remember(slot, serial, &dims, handle);
-                    }
-                    call = Some((handle, &*gemm));
+        let mut repeat_vacancy = None;
+        if let (Some(layout), Some(known), None, None) = (layout, &cached.gemm, &vacancy, count)
+            && layout.numbers.is_told_by_dims(record, sink)
+        {
+            let mut dims = known.dims;
+            layout.numbers.read_dims(simd, record, &known.dims, &mut dims);
+            match self.repeats.find(layout.serial, &dims) {
+                Ok(handle) => {
+                    sink.repeat(handle, stats.line_feeds);
+                    cached.count(cached.kind, record, stats);
+                    return cached.len as usize;
                 }
+                Err(vacant) => repeat_vacancy = vacant.map(|slot| (slot, layout.serial)),
             }
         }
-        stats.record(kind);
-        stats.line_feeds += u64::from(cached.line_feeds);
-        if let Some(vacancy) = vacancy {
-            self.memo.remember(vacancy, text, lead, cached, call);
+        let mut call =
+            cached.serve(simd, layout.map(|it| &it.numbers), record, lead.end, stats, sink);
+        if let Some((handle, gemm)) = &mut call {
+            apply_count(count, gemm, stats);
+            // Only this path knows where a doubtful record is, so no other cache may serve it.
+            if gemm.is_doubtful() {
+                return cached.len as usize;
+            } else if let Some((slot, serial)) = repeat_vacancy {
+                self.repeats.remember(slot, serial, &gemm.dims, *handle);
+            }
         }
-        prefetch_after_long(record, cached.len as usize);
+        if let Some(vacancy) = vacancy {
+            self.memo.remember(
+                vacancy,
+                text,
+                lead,
+                cached,
+                call.map(|(handle, gemm)| (handle, &*gemm)),
+            );
+        }
         cached.len as usize
     }
 
@@ -250,6 +255,8 @@ impl Sink for Discard {
     }
 
     fn repeat(&mut self, _: u32, _: u64) {}
+
+    fn clear(&mut self) {}
 }
 
 /// Passes on the calls and damage of a record that cannot be cached, and returns its length.

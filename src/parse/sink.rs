@@ -37,6 +37,9 @@ pub trait Sink {
 
     fn repeat(&mut self, handle: u32, line: u64);
 
+    /// Drops the calls of this chunk, which is to be parsed again.
+    fn clear(&mut self);
+
     /// Receives all the repeats of a loop. A sink that needs no lines can override it to count them at once.
     fn repeat_all(&mut self, calls: RepeatedCalls<'_>) {
         calls.in_order().for_each(|(handle, line)| self.repeat(handle, line));
@@ -87,5 +90,9 @@ impl Sink for Vec<(Gemm, u64)> {
 
     fn repeat(&mut self, handle: u32, line: u64) {
         self.push((self[handle as usize].0, line));
+    }
+
+    fn clear(&mut self) {
+        Vec::clear(self);
     }
 }

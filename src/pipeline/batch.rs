@@ -70,6 +70,10 @@ impl Sink for BatchSink<'_> {
         self.0.repeat(handle, line, self.1);
     }
 
+    fn clear(&mut self) {
+        self.0.clear();
+    }
+
     fn repeat_all(&mut self, calls: RepeatedCalls<'_>) {
         if self.1.selection.all_records {
             return calls.in_order().for_each(|(handle, line)| self.repeat(handle, line));

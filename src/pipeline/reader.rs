@@ -1,5 +1,5 @@
 //! The first ordered stage. It reads the next chunk, and parses it at once if that depends on
-//! the chunks before it. The chunks of a log or a trace are scanned afterwards, in parallel.
+//! the chunks before it. The chunks of a log, a table or a trace are scanned afterwards, in parallel.
 
 use std::io;
 use std::sync::Arc;

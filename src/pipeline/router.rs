@@ -9,8 +9,8 @@ use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use crate::gemm::{FileIndex, Symbols};
 use crate::input::FindCut;
 use crate::parse::{
-    Detector, FIRST_CUT, Fed, InputContext, InputKind, InputReader, LogReader, ParseOptions,
-    ParseStats, Scan, Scanner, Sink,
+    Detector, FIRST_CUT, Fed, InputContext, InputKind, InputReader, LogReader, ParseChunk,
+    ParseOptions, ParseStats, Scan, Scanner, Sink,
 };
 use crate::part::{self, Merge, MergeError};
 use crate::timeline::Lenders;
@@ -19,6 +19,7 @@ use crate::timeline::Lenders;
 pub enum Routed {
     Parsed(Box<ParseStats>),
     Log,
+    Parse(ParseChunk),
     /// A scan, and the way back to its reader. If it is dropped instead, the chunk counts as empty.
     Scan(Box<dyn Scan>, Sender<Box<dyn Scan>>),
 }
@@ -35,6 +36,7 @@ impl Routed {
         match self {
             Self::Parsed(stats) => *stats,
             Self::Log => scanner.scan(text, range, sink),
+            Self::Parse(parse) => parse(text, range, sink),
             Self::Scan(mut scan, router) => {
                 scan.run(text, range);
                 // The router no longer listens if the reader has refused its input.
@@ -115,6 +117,7 @@ impl Router {
                 Some(Fed::Becomes(reader)) => self.current = Current::Other(reader),
                 Some(Fed::Parsed(stats)) => return Ok(Routed::Parsed(stats)),
                 Some(Fed::Log) => return Ok(Routed::Log),
+                Some(Fed::Parse(parse)) => return Ok(Routed::Parse(parse)),
                 Some(Fed::Scan(scan)) => {
                     let (sender, receiver) = mpsc::channel();
                     self.scans.push_back(receiver);

@@ -53,7 +53,7 @@ impl InputReader for Detector {
             match table::find_header(text, searched, self.searched_bytes, open_lines) {
                 table::HeaderSearch::Found(header, skipped_bytes) => {
                     let (start, input) = (std::mem::take(open_lines), self.input.clone());
-                    return Fed::Becomes(Box::new(table::TableParser::new(
+                    return Fed::Becomes(Box::new(table::TableReader::new(
                         header,
                         skipped_bytes,
                         start,

@@ -18,7 +18,9 @@ pub use memo::Memo;
 pub use repeats::Repeats;
 pub use streak::read_streak;
 
-use super::{Outcome, Parsed, RecordKind};
+use self::numbers::Numbers;
+use super::doubtful::is_doubtful;
+use super::{Outcome, ParseStats, Parsed, RecordKind, Sink};
 use crate::gemm::{Dim, Gemm, Validity};
 use crate::vector::{self, Folding, Simd};
 
@@ -62,6 +64,44 @@ impl CachedParse {
             decided_by: decided_by as u32,
             line_feeds: count_line_feeds(&text[..parsed.len.get()]) as u32,
         })
+    }
+
+    /// Passes on and counts `record`, which is at `start` in its text, with the `numbers` of its layout
+    /// if it has one. Returns the handle and the sink's copy of any call.
+    #[inline(always)]
+    pub fn serve<'s>(
+        &self,
+        simd: Simd,
+        numbers: Option<&Numbers>,
+        record: &[u8],
+        start: usize,
+        stats: &mut ParseStats,
+        sink: &'s mut (impl Sink + ?Sized),
+    ) -> Option<(u32, &'s mut Gemm)> {
+        let Some(known) = &self.gemm else {
+            self.count(self.kind, record, stats);
+            return None;
+        };
+        let (handle, gemm) = sink.call(known, stats.line_feeds);
+        if let Some(numbers) = numbers {
+            numbers.read_dims(simd, record, &known.dims, &mut gemm.dims);
+            numbers.read_others(simd, record, gemm);
+        }
+        let is_doubtful = self.row_dims.is_some_and(|rows| is_doubtful(gemm, rows, start, stats));
+        self.count(
+            if is_doubtful { RecordKind::doubtful(gemm.source) } else { self.kind },
+            record,
+            stats,
+        );
+        Some((handle, gemm))
+    }
+
+    /// Counts `record` and its lines.
+    #[inline(always)]
+    pub fn count(&self, kind: RecordKind, record: &[u8], stats: &mut ParseStats) {
+        stats.record(kind);
+        stats.line_feeds += u64::from(self.line_feeds);
+        prefetch_after_long(record, self.len as usize);
     }
 }
 
@@ -108,7 +148,7 @@ fn prefetch_far_after(text: &[u8]) {
 
 /// Prefetches the rest of the text ahead of a record of `len` bytes, beyond [`prefetch_after`].
 #[inline(always)]
-pub fn prefetch_after_long(record: &[u8], len: usize) {
+fn prefetch_after_long(record: &[u8], len: usize) {
     let mut at = PREFETCHED_BYTES;
     while at < len {
         prefetch_after(&record[at..]);

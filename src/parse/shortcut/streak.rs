@@ -1,31 +1,29 @@
-//! Reads a streak: records in a row whose leads and layouts are all known.
+//! Reads a streak: records in a row whose layouts are all known.
 //!
-//! The scanner turns to it in a log that does not repeat itself. There the other shortcuts only cost
-//! time, and each step of a lookup would wait for the one before, so the next line is looked up early.
+//! It serves tables, and logs that do not repeat themselves. There the other shortcuts only cost time,
+//! and each step of a lookup would wait for the one before, so the next line is looked up early.
 
-use std::ops::Range;
+use super::{Layouts, prefetch_after};
+use crate::parse::{ParseStats, Sink};
+use crate::vector::{self, Simd};
 
-use super::{CachedParse, Layouts, Leads, prefetch_after, prefetch_after_long};
-use crate::parse::doubtful::is_doubtful;
-use crate::parse::{ParseStats, RecordKind, Sink};
-use crate::vector;
-
-/// Returns where the streak from the start of `range` ends, and its number of records.
+/// Returns where the streak from `at` ends, and its number of records. `next_record` gives the start
+/// of the record after a position, and the line feeds before it. `accepts` may refuse the record at a start.
 #[inline(never)]
 pub fn read_streak(
-    leads: &Leads,
     layouts: &Layouts,
     text: &[u8],
-    range: Range<usize>,
+    mut at: usize,
+    next_record: impl Fn(Simd, usize) -> Option<(usize, u64)>,
+    accepts: impl Fn(usize, &[u8]) -> bool,
     stats: &mut ParseStats,
-    sink: &mut impl Sink,
+    sink: &mut (impl Sink + ?Sized),
 ) -> (usize, u32) {
     vector::widest(
         #[inline(always)]
-        |simd| {
-            let (mut at, mut records, mut line_end) = (range.start, 0_u32, range.start);
-            let mut expected = None;
-            while let Some((start, _, lead_line_feeds)) = leads.find(simd, text, at..range.end) {
+        move |simd| {
+            let (mut records, mut line_end, mut expected) = (0_u32, at, None);
+            while let Some((start, lead_line_feeds)) = next_record(simd, at) {
                 let record = &text[start..];
                 prefetch_after(record);
                 let (hash, line_len) = match expected {
@@ -38,24 +36,14 @@ pub fn read_streak(
                 (expected, line_end) = (Some((next_start, next)), start + line_len);
 
                 let Some(layout) = layouts.find_hashed(simd, record, hash) else { break };
-                let CachedParse { ref gemm, row_dims, mut kind, len, line_feeds, .. } =
-                    layout.cached;
-                stats.line_feeds += lead_line_feeds;
-                if let Some(known) = gemm {
-                    let (_, gemm) = sink.call(known, stats.line_feeds);
-                    layout.numbers.read_dims(simd, record, &known.dims, &mut gemm.dims);
-                    layout.numbers.read_others(simd, record, gemm);
-                    if let Some(row_dims) = row_dims
-                        && is_doubtful(gemm, row_dims, start, stats)
-                    {
-                        kind = RecordKind::doubtful(gemm.source);
-                    }
+                let len = layout.cached.len as usize;
+                if !accepts(start, &record[..len]) {
+                    break;
                 }
+                stats.line_feeds += lead_line_feeds;
+                layout.cached.serve(simd, Some(&layout.numbers), record, start, stats, sink);
                 layouts.prefetch(next.0);
-                stats.record(kind);
-                stats.line_feeds += u64::from(line_feeds);
-                prefetch_after_long(record, len as usize);
-                (at, records) = (start + len as usize, records.saturating_add(1));
+                (at, records) = (start + len, records.saturating_add(1));
             }
             (at, records)
         },

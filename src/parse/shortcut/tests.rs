@@ -93,6 +93,10 @@ impl Sink for Counting {
         self.single_repeats += 1;
     }
 
+    fn clear(&mut self) {
+        *self = Self::default();
+    }
+
     fn repeat_all(&mut self, calls: RepeatedCalls<'_>) {
         self.loop_repeats += calls.in_order().count();
     }

@@ -39,6 +39,14 @@ pub struct TableCall {
     pub device: Option<String>,
 }
 
+/// Two headers of one input are equal if their rows are read alike.
+impl PartialEq for TableHeader {
+    fn eq(&self, other: &Self) -> bool {
+        (self.separator, &self.names, self.roles.len())
+            == (other.separator, &other.names, other.roles.len())
+    }
+}
+
 impl TableHeader {
     /// The `separator` of a header that was made from the keys of a line of JSON.
     pub const JSON: u8 = b'{';
@@ -163,11 +171,6 @@ impl TableHeader {
 
     fn has(&self, role: ColumnRole) -> bool {
         self.roles.iter().flatten().any(|&(known, _)| known == role)
-    }
-
-    /// Whether its rows are read as those of `other` are.
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        self.separator == other.separator && self.names == other.names
     }
 
     /// Lists the slots of a row's `cell`, which is at offset `start` in its line.

@@ -4,8 +4,11 @@ mod header;
 mod json_lines;
 mod names;
 mod parser;
+mod reader;
 mod row_layouts;
+mod search;
 
 pub use header::{TableHeader, lines};
 pub use json_lines::is_one_object;
-pub use parser::{HeaderSearch, SEARCH_BYTES, TableParser, find_header};
+pub use reader::TableReader;
+pub use search::{HeaderSearch, SEARCH_BYTES, find_header};

@@ -1,54 +1,49 @@
 //! Serves the rows of a table from [`Layouts`], as the scanner serves the records of a log.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use super::header::TableHeader;
 use super::json_lines;
 use crate::gemm::Gemm;
-use crate::parse::shortcut::{CachedParse, Layouts, MAX_CACHED_BYTES, prefetch_after};
-use crate::parse::{RecordKind, Sink, Slot};
-use crate::vector::{self, Simd};
+use crate::parse::shortcut::{CachedParse, Layouts, MAX_CACHED_BYTES, read_streak};
+use crate::parse::{ParseStats, RecordKind, Sink, Slot};
+use crate::vector::Simd;
 
 /// The layouts of the rows below one header.
 #[derive(Default)]
 pub struct RowLayouts {
+    header: Option<Arc<TableHeader>>,
     layouts: Layouts,
     slots: Vec<Slot>,
 }
 
 impl RowLayouts {
-    /// Passes on the known rows that follow each other from the start of `text`, within `limit` bytes.
-    /// `line_feeds` counts their lines. Returns their bytes and their number.
+    /// Forgets the layouts of any other header.
+    pub fn set_header(&mut self, header: &Arc<TableHeader>) {
+        if self.header.as_ref() != Some(header) {
+            *self = Self { header: Some(Arc::clone(header)), ..Self::default() };
+        }
+    }
+
+    /// Passes on the known rows from the start of `range`. Returns where they end, and their number.
     pub fn read(
         &self,
         text: &[u8],
-        limit: usize,
-        line_feeds: &mut u64,
+        range: Range<usize>,
+        stats: &mut ParseStats,
         sink: &mut dyn Sink,
-    ) -> (usize, u64) {
-        vector::widest(
-            #[inline(always)]
-            |simd| {
-                let (mut at, mut rows) = (0, 0);
-                while let Ok(layout) = self.layouts.find(simd, &text[at..])
-                    && let CachedParse {
-                        gemm: Some(known), len, line_feeds: own_line_feeds, ..
-                    } = &layout.cached
-                    && at + *len as usize <= limit
-                    && (text[at] != b'{' || !has_leading_zero(&text[at..][..*len as usize]))
-                {
-                    prefetch_after(&text[at..]);
-                    let (_, gemm) = sink.call(known, *line_feeds);
-                    layout.numbers.read_dims(simd, &text[at..], &known.dims, &mut gemm.dims);
-                    layout.numbers.read_others(simd, &text[at..], gemm);
-                    *line_feeds += u64::from(*own_line_feeds);
-                    (at, rows) = (at + *len as usize, rows + 1);
-                }
-                (at, rows)
-            },
-        )
+    ) -> (usize, u32) {
+        let next_row = |_, at: usize| Some((at, 0));
+        let is_row = |start: usize, row: &[u8]| {
+            start + row.len() <= range.end && (row[0] != b'{' || !has_leading_zero(row))
+        };
+        read_streak(&self.layouts, text, range.start, next_row, is_row, stats, sink)
     }
 
     /// Learns the row that gave `gemm`, which is the first `len` bytes of `text` and a whole line.
-    pub fn learn(&mut self, text: &[u8], len: usize, header: &TableHeader, gemm: Gemm) {
+    pub fn learn(&mut self, text: &[u8], len: usize, gemm: Gemm) {
+        let Some(header) = &self.header else { return };
         // The line feed of a CRLF would otherwise be read as an empty row of its own.
         let len = len + usize::from(text[len - 1..].starts_with(b"\r\n"));
         let (line, Err(hash)) = (&text[..len], self.layouts.find(Simd::widest(), text)) else {
