@@ -1,9 +1,11 @@
 //! How gemmx scales: with cores, with the size of a log, from a disk, and over shards.
 //!
-//! `cargo bench --features internals --bench scale [-- cores|sizes|disk|shards]`
+//! `cargo bench --features internals --bench scale [-- cores|ranks|sizes|disk|shards]`
 
 #[path = "support/in_process.rs"]
 mod in_process;
+#[path = "support/real_logs.rs"]
+mod real_logs;
 mod support;
 #[path = "support/timing.rs"]
 mod timing;
@@ -12,19 +14,23 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
+use std::time::Duration;
 
 use gemmx::internals::*;
+use rustix::time::{ClockId, clock_gettime};
 use support::Workload;
 use timing::{GEMMX, LOG_BYTES, compare, count_lines, is_chosen, median, shell, store, time};
 
 const MANY_CORES: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+const RANKS: usize = 32;
 const PARTS: usize = 1000;
 
 fn main() -> io::Result<()> {
     for workload in Workload::ALL {
         let is_main = matches!(workload, Workload::Train | Workload::Serve);
-        if !is_chosen("cores") && !is_main {
+        if !(is_chosen("cores")
+            || is_main && ["shards", "sizes", "disk"].into_iter().any(is_chosen))
+        {
             continue;
         }
         let (log, problems) = store(|out| workload.write(LOG_BYTES, 1, out))?;
@@ -42,35 +48,70 @@ fn main() -> io::Result<()> {
             disk(log.path())?;
         }
     }
-    Ok(())
+    if is_chosen("ranks") { ranks() } else { Ok(()) }
 }
 
-/// Times each stage on one thread, with the partitions of few and of many cores, so none overlap.
 fn cores(log: &Path) -> io::Result<()> {
-    let one_thread =
-        rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(io::Error::other)?;
-    for cores in [NonZeroUsize::MIN, MANY_CORES] {
-        let mut shares = [(); 3].map(|()| Vec::new());
-        for _ in 0..5 {
-            let started = Instant::now();
-            let stages = &in_process::filter(log, cores, &one_thread)[..];
-            let all = started.elapsed();
-            let [read, partitions @ .., write] = stages else { continue };
-            let longest = [Some(read), partitions.iter().max(), Some(write)].into_iter().flatten();
-            shares
-                .iter_mut()
-                .zip(longest)
-                .for_each(|(shares, stage)| shares.push(stage.div_duration_f64(all)));
-        }
-        let [read, partition, write] = shares.map(|shares| 100.0 * median(shares));
-        let bound = 100.0 / read.max(partition).max(write);
-        println!(
-            "  for {cores:2} cores: read {read:.1}%, longest partition {partition:.1}%, write {write:.1}%; at most {bound:.0}x"
-        );
-    }
+    print_bound(|options| in_process::filter(log, options));
     let (_, mebibytes) = time(&mut shell(&format!("gemmx -q -j {MANY_CORES} \"$LOG\""), log))?;
     println!("  -j {MANY_CORES}: {mebibytes} MiB");
     Ok(())
+}
+
+/// The report of a directory in which each rank has a compressed trace.
+fn ranks() -> io::Result<()> {
+    let Some(path) = real_logs::find(real_logs::TRACE) else { return Ok(()) };
+    let (trace, ()) = store(|out| real_logs::repeat(&path, 1, out))?;
+    let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let copy = format!(
+        "gzip <\"$LOG\" >0.gz && for rank in $(seq {}); do cp 0.gz $rank.gz; done",
+        RANKS - 1
+    );
+    time(shell(&copy, trace.path()).current_dir(&directory))?;
+    println!("{RANKS} compressed ranks");
+    print_bound(|mut options| {
+        options.parse.needs_breakdown = true;
+        let response =
+            in_process::respond(Request::new(Report::selection(false), options), directory.path());
+        let report = Report::new(&response, String::new(), "", None, StepOptions::default());
+        assert!(report.is_ok_and(|it| it.json().contains(&format!("\"gpus\": {RANKS},"))));
+    });
+    let (_, mebibytes) =
+        time(&mut shell(&format!("gemmx report -q -j {MANY_CORES} \"$LOG\""), directory.path()))?;
+    println!("  -j {MANY_CORES}: {mebibytes} MiB");
+    Ok(())
+}
+
+/// Runs `work` on many threads, and prints the share of its processor time that each ordered stage
+/// takes. The calling thread works only before and after them, so its share adds to the longest.
+fn print_bound(work: impl Fn(RunOptions)) {
+    let times = || {
+        let process = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).ok();
+        [process, thread_time()].map(|time| time.expect("the clocks start at 0"))
+    };
+    let runs = [(); 5].map(|()| {
+        let (options, before) = (in_process::options(MANY_CORES), times());
+        work(options.clone());
+        let (stages, after) = (options.stage_times.take(), times());
+        let longest = |is_wanted: fn(SerialWork) -> bool| {
+            stages.iter().filter(|it| is_wanted(it.0)).map(|it| it.1).max().unwrap_or_default()
+        };
+        [
+            longest(|it| it == SerialWork::Read),
+            longest(|it| matches!(it, SerialWork::ReadAhead(_))),
+            longest(|it| matches!(it, SerialWork::Partition(_))),
+            longest(|it| it == SerialWork::Write),
+            after[1] - before[1],
+        ]
+        .map(|time| 100.0 * time.div_duration_f64(after[0] - before[0]))
+    });
+    let [read, ahead, partition, write, caller] =
+        std::array::from_fn(|stage| median(runs.iter().map(|run| run[stage]).collect()));
+    let bound = 100.0 / (read.max(ahead).max(partition).max(write) + caller);
+    println!(
+        "  read {read:.1}%, longest input read ahead {ahead:.1}%, longest partition {partition:.1}%, \
+         write {write:.1}%, before and after {caller:.1}%; at most {bound:.0}x"
+    );
 }
 
 fn shards(log: &Path, problems: usize) -> io::Result<()> {

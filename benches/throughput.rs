@@ -47,8 +47,7 @@ fn main() -> io::Result<()> {
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, &log)?;
         let threads = std::thread::available_parallelism()?;
-        let pool = rayon::ThreadPoolBuilder::new().build().map_err(io::Error::other)?;
-        let filter = || in_process::filter(file.path(), threads, &pool);
+        let filter = || in_process::filter(file.path(), in_process::options(threads));
         let pipeline = log.len() as f64 / 1e6 / repeat::median_seconds(filter);
         println!("{:10} {plain:12.0} {parser:12.0} {pipeline:12.0}", workload.name());
     }

@@ -12,6 +12,7 @@ use std::io;
 use std::path::Path;
 
 use support::Workload;
+use tempfile::NamedTempFile;
 use timing::{LOG_BYTES, compare, count_lines, is_chosen, shell, store, time};
 
 const PAIRS: usize = 7;
@@ -99,6 +100,20 @@ const STEP_CASES: [Case; 2] = [
     },
 ];
 
+/// The report of six copies of a trace that PyTorch 2.16 has written, with each member of an event on
+/// a line of its own; and of the same with those lines joined, as in earlier versions.
+const SPELLING_CASES: [Case; 2] = [
+    Case { name: "step-2.16", ..STEP_CASES[0] },
+    Case {
+        name: "step-joined",
+        setup: Some(
+            r#"perl -0pe 's/,\n    ("(cat|name|pid|tid|dur)":)/, $1/g; s/\n    ,/,/g' "$LOG" >0 && \
+            for rank in 1 2 3 4 5; do cp 0 $rank; done"#,
+        ),
+        ..STEP_CASES[0]
+    },
+];
+
 fn main() -> io::Result<()> {
     println!("{:12} {:>6} {:>8} {:>6}", "case", "GB/s", "x wc -l", "MiB");
     let rows = |log: &Path| count_lines("gemmx -q --no-header \"$LOG\"", log);
@@ -125,7 +140,26 @@ fn main() -> io::Result<()> {
         let (trace, ()) = store(|out| real_logs::repeat(&path, 1, out))?;
         steps.try_for_each(|case| measure(case, trace.path()))?;
     }
+    let mut spellings = SPELLING_CASES.iter().filter(|case| is_chosen(case.name)).peekable();
+    if let Some(trace) = spellings.peek().map(|_| record_trace()).transpose()?.flatten() {
+        spellings.try_for_each(|case| measure(case, trace.path()))?;
+    }
     Ok(())
+}
+
+/// `None` without PyTorch 2.16.
+fn record_trace() -> io::Result<Option<NamedTempFile>> {
+    const RECORD: &str = concat!(
+        "python3 -c 'import torch; assert torch.__version__ >= (2, 16)' && python3 '",
+        env!("CARGO_MANIFEST_DIR"),
+        "/benches/support/record_trace.py' \"$LOG\""
+    );
+    let (trace, ()) = store(|_| Ok(()))?;
+    let is_recorded = shell(RECORD, trace.path()).output()?.status.success();
+    if !is_recorded {
+        println!("skipped: python3 lacks PyTorch 2.16");
+    }
+    Ok(is_recorded.then_some(trace))
 }
 
 /// Several ranks each go through a log at their own pace, and label their lines.

@@ -54,12 +54,15 @@ pub use query::{Diagnostic, DiagnosticKind};
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::analysis::report::Report;
+    pub use crate::analysis::step::StepOptions;
     pub use crate::companions::kernels::KernelTable;
     pub use crate::gemm::{Column, Gemm};
     pub use crate::input::Origin;
     pub use crate::output::{OutputFormat, TableFormat};
     pub use crate::parse::{ParseOptions, Scanner, Sink, last_cut};
-    pub use crate::pipeline::{Destination, RunOptions, Warning, run};
+    pub use crate::pipeline::{Destination, RunOptions, SerialWork, Warning, thread_time};
+    pub use crate::query::{Request, Response, list};
     pub use crate::tally::Selection;
 
     pub mod fuzzing {

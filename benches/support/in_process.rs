@@ -1,8 +1,7 @@
-//! Runs the filter inside a benchmark's own process.
+//! Runs gemmx inside a benchmark's own process.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::time::Duration;
 
 use gemmx::internals::*;
 
@@ -10,18 +9,23 @@ struct Discard;
 
 impl Destination for Discard {
     fn warn(&mut self, warning: Warning) {
-        panic!("a generated log is clean: {warning:?}");
+        panic!("a benchmark's input is clean: {warning:?}");
     }
 }
 
-/// Runs the pipeline as it is laid out for `threads`, on those of `pool`. Returns the time spent in
-/// each ordered stage.
-pub fn filter(log: &Path, threads: NonZeroUsize, pool: &rayon::ThreadPool) -> Vec<Duration> {
-    let options = RunOptions { threads: Some(threads), maps_files: true, ..Default::default() };
-    let selection = Selection::distinct(Column::list("classic"));
-    let (inputs, format) = (vec![Origin::from(log).into()], OutputFormat::Table(TableFormat::Csv));
-    run(inputs, selection, Some(format), options, pool, Discard)
-        .expect("the log is sound")
-        .2
-        .stage_times
+pub fn options(threads: NonZeroUsize) -> RunOptions {
+    RunOptions { threads: Some(threads), maps_files: true, ..Default::default() }
+}
+
+/// Runs a request on a file or a directory.
+pub fn respond(request: Request, input: &Path) -> Response {
+    let listing = list(vec![Origin::from(input).into()], &[], |note| panic!("{note}"));
+    request.run(listing, Discard).expect("a benchmark's input is sound").1
+}
+
+/// Runs the plain filter.
+pub fn filter(log: &Path, options: RunOptions) {
+    let mut request = Request::new(Selection::distinct(Column::list("classic")), options);
+    request.format = Some(OutputFormat::Table(TableFormat::Csv));
+    respond(request, log);
 }

@@ -12,6 +12,7 @@ mod read_ahead;
 mod reader;
 mod router;
 mod schedule;
+mod stage_times;
 #[cfg(test)]
 mod tests;
 mod warning;
@@ -28,3 +29,5 @@ pub use writer::{Destination, RunTotals};
 
 #[cfg(any(test, feature = "internals"))]
 pub use router::Routed;
+#[cfg(feature = "internals")]
+pub use stage_times::{SerialWork, thread_time};

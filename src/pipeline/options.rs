@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::{io, thread};
 
+use super::stage_times::StageTimes;
 use crate::input::{BytesRead, Chunking};
 use crate::parse::ParseOptions;
 use crate::part::MergeError;
@@ -33,6 +34,7 @@ pub struct RunOptions {
     /// Another thread may watch `bytes_read`, and set `is_cancelled` to stop the run.
     pub bytes_read: BytesRead,
     pub is_cancelled: Arc<AtomicBool>,
+    pub stage_times: Arc<StageTimes>,
 }
 
 impl RunOptions {

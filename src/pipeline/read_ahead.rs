@@ -1,5 +1,5 @@
-//! Lets idle workers decode the archives that come next, since one decoder uses only one core. So
-//! does the join of a trace, so a trace counts as an archive here even if it is not compressed.
+//! Lets idle workers read the next inputs where one input keeps only one core busy: compressed files,
+//! with their decoder, and traces, with their join. Both are called archives here.
 //!
 //! Decoded text would soon fill any buffer, so an archive is tallied on its own, as a shard would do
 //! it. When its turn comes, its distinct records enter the run in their order, and the read stage
@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::batch::BatchSink;
+use super::stage_times::SerialWork;
 use super::{ReadStage, Router, RunOptions};
 use crate::input::{self, Buffer, Chunking, Input, Inputs, Origin};
 use crate::parse::{InputKind, ParseStats, Scanner, Sink};
@@ -96,8 +97,11 @@ impl ReadAhead {
 
     /// Reads one chunk of the first archive that has room. Returns false if there is none.
     pub fn step(&self, scanner: &mut Scanner, buffer: &mut Buffer) -> bool {
-        let upcoming = self.inputs.iter().skip(self.next.load(Relaxed)).take(self.window);
-        for mut state in upcoming.filter_map(|state| state.try_lock().ok()) {
+        let upcoming =
+            self.inputs.iter().enumerate().skip(self.next.load(Relaxed)).take(self.window);
+        for (index, mut state) in
+            upcoming.filter_map(|(index, it)| Some((index, it.try_lock().ok()?)))
+        {
             if let State::Unopened(origin) = &*state {
                 *state =
                     self.open(origin).map_or(State::Passed, |archive| State::Open(archive.into()));
@@ -106,7 +110,9 @@ impl ReadAhead {
                 && !archive.has_ended
                 && archive.rows < MAX_ROWS / self.window as u64
             {
-                if archive.read_chunk(scanner, buffer, &self.plan).is_none() {
+                let read_chunk = || archive.read_chunk(scanner, buffer, &self.plan);
+                if self.options.stage_times.time(SerialWork::ReadAhead(index), read_chunk).is_none()
+                {
                     *state = State::Passed;
                 }
                 return true;

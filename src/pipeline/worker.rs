@@ -2,14 +2,14 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, mpsc};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, mpsc};
 
 use rayon::ThreadPool;
 
 use super::batch::{Batch, BatchSink};
 use super::read_ahead::ReadAhead;
 use super::schedule::{Schedule, Task};
+use super::stage_times::SerialWork;
 use super::writer::WriteStage;
 use super::{Destination, Locator, ReadStage, Router, RunError, RunOptions, RunTotals};
 use crate::input::{Buffer, Input, Inputs};
@@ -37,8 +37,6 @@ struct Shared<D> {
     plan: Plan,
     format: Option<OutputFormat>,
     options: RunOptions,
-    /// The time spent reading and then in each later stage. Only the benchmarks measure it.
-    stage_times: Mutex<Vec<Duration>>,
 }
 
 struct Worker<'a, D> {
@@ -79,8 +77,7 @@ pub fn run<D: Destination>(
     let stages = tallies.chain([Stage::Write(WriteStage::new(destination).into())]).collect();
     let batches = (0..2 * workers + 2).map(|_| Box::default()).collect();
     let schedule = Schedule::new(reader.into(), stages, batches, workers);
-    let stage_times = Mutex::new(vec![Duration::ZERO; count + 2]);
-    let shared = Arc::new(Shared { schedule, read_ahead, plan, format, options, stage_times });
+    let shared = Arc::new(Shared { schedule, read_ahead, plan, format, options });
 
     let ((sender, receiver), for_workers) = (mpsc::channel(), Arc::clone(&shared));
     pool.spawn_broadcast(move |_| {
@@ -90,10 +87,7 @@ pub fn run<D: Destination>(
     });
     let end = receiver.recv().expect("workers leave only after one of them has ended the run");
     shared.schedule.stop();
-    let (destination, tally, mut totals) =
-        end.unwrap_or_else(|cause| panic::resume_unwind(cause))?;
-    totals.stage_times.extend(shared.stage_times.lock().iter().flat_map(|times| times.iter()));
-    Ok((destination, tally, totals))
+    end.unwrap_or_else(|cause| panic::resume_unwind(cause))
 }
 
 impl<'a, D: Destination> Worker<'a, D> {
@@ -105,7 +99,8 @@ impl<'a, D: Destination> Worker<'a, D> {
 
     /// Runs tasks until the run is over. Only the worker that ends it returns its result.
     fn work(mut self) -> Option<Finished<D>> {
-        let shared @ Shared { schedule, read_ahead, plan, options, .. } = self.shared;
+        let Shared { schedule, read_ahead, plan, options, .. } = self.shared;
+        let times = &options.stage_times;
         loop {
             let spare_work = || {
                 read_ahead.as_ref().is_some_and(|it| it.step(&mut self.scanner, &mut self.buffer))
@@ -119,7 +114,9 @@ impl<'a, D: Destination> Worker<'a, D> {
                     let is_last = stage.row_limit.is_some();
                     if batch.origin.is_none() {
                         batch.partitions.push(stage.partition);
-                    } else if shared.timed(1 + index, || stage.add(&mut batch, plan)) {
+                    } else if times
+                        .time(SerialWork::Partition(index), || stage.add(&mut batch, plan))
+                    {
                         schedule.return_stage(index, Stage::Tally(stage));
                     }
                     if is_last && let Some(printer) = &mut self.printer {
@@ -128,7 +125,7 @@ impl<'a, D: Destination> Worker<'a, D> {
                     schedule.enqueue(index + 1, number, batch);
                 }
                 Task::Stage(index, Stage::Write(mut writer), _, mut batch) => {
-                    if let Err(error) = shared.timed(1 + index, || writer.write(&mut batch)) {
+                    if let Err(error) = times.time(SerialWork::Write, || writer.write(&mut batch)) {
                         return Some(Err(error));
                     } else if !batch.partitions.is_empty() {
                         let (destination, totals) = writer.finish();
@@ -144,10 +141,11 @@ impl<'a, D: Destination> Worker<'a, D> {
 
     /// Fills a batch. The reader is returned before the scan, so that scans run in parallel.
     fn read(&mut self, mut reader: Box<ReadStage>, batch: &mut Batch) {
-        let Shared { schedule, plan, .. } = self.shared;
+        let Shared { schedule, plan, options, .. } = self.shared;
         batch.calls.clear();
         let mut sink = BatchSink(&mut batch.calls, plan);
-        let item = self.shared.timed(0, || reader.read(&mut self.buffer, &mut sink));
+        let item =
+            options.stage_times.time(SerialWork::Read, || reader.read(&mut self.buffer, &mut sink));
         schedule.return_reader(matches!(item, Ok(Some(_))).then_some(reader));
         let Ok(Some(item)) = item else {
             (batch.origin, batch.run_error) = (None, item.err().map(RunError::Parts));
@@ -160,16 +158,6 @@ impl<'a, D: Destination> Worker<'a, D> {
             ParseStats::default()
         });
         batch.calls.pack(plan);
-    }
-}
-
-impl<D> Shared<D> {
-    fn timed<T>(&self, stage: usize, work: impl FnOnce() -> T) -> T {
-        let (started, result) = (cfg!(feature = "internals").then(Instant::now), work());
-        if let Some(started) = started {
-            self.stage_times.lock().iter_mut().for_each(|times| times[stage] += started.elapsed());
-        }
-        result
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::batch::Batch;
 use super::{RunError, Warning};
@@ -24,8 +23,6 @@ pub struct RunTotals {
     pub stats: ParseStats,
     pub rows: u64,
     pub has_unreadable_input: bool,
-    /// The time spent in each ordered stage, with the `internals` feature.
-    pub stage_times: Vec<Duration>,
 }
 
 pub struct WriteStage<D> {

@@ -17,7 +17,6 @@ mod waiting;
 mod weights;
 
 pub use gemms::Gemms;
-pub use tuning::input_words;
 
 use super::step::Step;
 use crate::gemm::Maker;
@@ -106,8 +105,8 @@ impl Step {
     }
 }
 
-/// The findings that matter, in the order in which to act on them. `inputs` are the run's [`input_words`],
-/// for the commands that findings suggest.
+/// The findings that matter, in the order in which to act on them. `inputs` are the words of a shell
+/// command that name the run's inputs, for the commands that findings suggest.
 pub fn findings(
     step: &Step,
     traces: &TraceSummary,

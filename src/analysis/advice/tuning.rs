@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::gemms::sizes;
 use super::{Finding, Gemms};
 use crate::gemm::Bound;
-use crate::input::Origin;
 use crate::output::Export;
 use crate::tally::EqualCalls;
 
@@ -13,9 +12,8 @@ const TITLE: &str = "Tune the slow problems";
 /// A call is slow from this multiple of its estimate on. Below that, the model itself may be off,
 /// and for the shortest calls by twice as much.
 const SLOWNESS: f64 = 1.5;
-/// The command lists at most this many values of a size, and this many files.
+/// The command lists at most this many values of a size.
 const MAX_VALUES: usize = 8;
-const MAX_FILES: usize = 3;
 
 pub(super) fn finding(gemms: &Gemms<'_>, inputs: &str) -> Finding {
     let mut slow = gemms.select(|calls| Some((excess(calls, gemms)?, sizes(&gemms.call(calls)))));
@@ -85,24 +83,4 @@ fn excess(calls: &EqualCalls, gemms: &Gemms<'_>) -> Option<f64> {
 /// M and K, which stay the same as the number of tokens varies.
 fn matrix([m, _, k]: [i64; 3]) -> [i64; 2] {
     [m, k]
-}
-
-/// The words of a shell command that read a run's `inputs` again, with the `lenders` of their sizes.
-/// A placeholder stands for files that cannot be named again, or are too many.
-pub fn input_words(inputs: &[Origin], lenders: &[Origin]) -> String {
-    let word = |file: &Origin| {
-        let name = file.path().map(|_| file.to_string())?;
-        let is_plain =
-            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-+./".contains(&byte));
-        let name = if name.starts_with('-') { format!("./{name}") } else { name };
-        Some(if is_plain { name } else { format!("'{}'", name.replace('\'', r"'\''")) })
-    };
-    let words = |files: &[Origin], flag: &str| {
-        let named =
-            files.iter().map(word).collect::<Option<Vec<_>>>().filter(|it| it.len() <= MAX_FILES);
-        Vec::from_iter(
-            named.unwrap_or(vec!["FILE...".into()]).into_iter().map(|it| format!("{flag}{it}")),
-        )
-    };
-    [words(inputs, ""), words(lenders, "--sizes-from ")].concat().join(" ")
 }

@@ -19,10 +19,8 @@ use std::borrow::Cow;
 use self::problem::{Totals, name_or_unknown};
 use self::problems::Problems;
 use self::time::TimeAnalysis;
-use super::advice::input_words;
 use super::step::{Step, StepOptions};
 use crate::gemm::{Column, Overflow, RowValue, Source, Timer};
-use crate::input::Origin;
 use crate::query::Response;
 use crate::tally::{ByTime, Percentage, Ranking, Selection};
 use crate::text::counted;
@@ -32,7 +30,7 @@ use crate::text::units::{duration, grouped, percent, scaled};
 const COVERS: [f64; 3] = [50.0, 90.0, 99.0];
 
 pub struct Report<'a> {
-    inputs: Vec<String>,
+    title: String,
     problems: Problems<'a>,
     /// The [weight](Self::weight) and the rank of each problem that has one, heaviest first.
     heaviest: Vec<(u128, usize)>,
@@ -62,9 +60,11 @@ impl<'a> Report<'a> {
         Selection { ranking, needs_bytes, lists_calls: true, ..Selection::distinct(columns) }
     }
 
+    /// `input_words` name the run's inputs in the shell commands that findings suggest.
     pub fn new(
         response: &'a Response,
-        [inputs, lenders]: [&[Origin]; 2],
+        title: String,
+        input_words: &str,
         peak_gflops: Option<f64>,
         step_options: StepOptions,
     ) -> Result<Self, Overflow> {
@@ -72,14 +72,13 @@ impl<'a> Report<'a> {
         let mut problems = Problems::new(response);
         let step = Step::new(traces, step_options, table.kept_nanoseconds() as f64);
         let analysis = (table.gpu().is_some() || response.has_traces).then(|| {
-            let files = input_words(inputs, lenders);
-            response.pool.install(|| TimeAnalysis::new(&mut problems, traces, &step, &files))
+            response.pool.install(|| TimeAnalysis::new(&mut problems, traces, &step, input_words))
         });
         let types = problems.sum_by(|it| Some((it.a_type, it.work)), Totals::add);
         let named = |(name, work)| (name_or_unknown(name, &table.selection().symbols), work);
         let ranking = table.ranking.expect("`Report::selection` has a ranking");
         let report = Self {
-            inputs: inputs.iter().map(Origin::to_string).collect(),
+            title,
             total: types.values().copied().sum(),
             types: types.into_iter().map(named).collect(),
             heaviest: Vec::new(),
@@ -124,13 +123,6 @@ impl<'a> Report<'a> {
 
     pub fn has_times(&self) -> bool {
         self.total.nanoseconds().is_some()
-    }
-
-    fn title(&self) -> String {
-        match &self.inputs[..] {
-            [first, more @ ..] if more.len() > 1 => format!("{first} and {} more", more.len()),
-            inputs => inputs.join(" and "),
-        }
     }
 
     /// Each total as its name, its value and a remark.

@@ -32,11 +32,11 @@ impl Report<'_> {
                     meta http-equiv="Content-Security-Policy" content=(POLICY);
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     link rel="icon" href="data:,";
-                    title { (subject) (self.title()) }
+                    title { (subject) (self.title) }
                     style { (PreEscaped(STYLE)) }
                 }
                 body {
-                    h1 { (subject) (self.title()) }
+                    h1 { (subject) (self.title) }
                     @if let Some(traced) = &self.step.traced {
                         (self.step_section(traced))
                         (self.advice())

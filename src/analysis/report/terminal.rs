@@ -28,9 +28,9 @@ impl Report<'_> {
     pub fn text(&self, has_colour: bool) -> String {
         let mut screen = Screen { text: String::new(), has_colour };
         // Non-ASCII characters may be two columns wide.
-        let title = self.title();
+        let title = &self.title;
         let room = if title.is_ascii() { WIDTH } else { WIDTH / 2 };
-        let title = screen.styled(BOLD, &clipped(&title, room));
+        let title = screen.styled(BOLD, &clipped(title, room));
         _ = writeln!(screen.text, "{title}\n");
         if let Some(traced) = &self.step.traced {
             screen.totals(self.step_totals(traced));

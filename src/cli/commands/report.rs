@@ -8,6 +8,7 @@ use crate::analysis::report::Report;
 use crate::analysis::step::StepOptions;
 use crate::cli::selection::SelectionArgs;
 use crate::cli::{CommonArgs, Failure, Outcome, Output, ReadArgs, files};
+use crate::input::Origin;
 use crate::text::units::duration;
 
 const EXAMPLES: &str = "\
@@ -71,6 +72,9 @@ enum Format {
 /// A step can be this much shorter than the busy time of a trace, whose edges hold work of other steps.
 const STEP_TOLERANCE: f64 = 0.9;
 
+/// A suggested command names at most this many files.
+const MAX_FILES: usize = 3;
+
 fn positive(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|it| (1e-9..1e30).contains(it)).ok_or("expected a number above 0")
 }
@@ -90,7 +94,8 @@ pub fn run(args: &Args) -> Outcome {
     let [inputs, lenders] =
         [&args.files, &args.reading.sizes_from].map(|it| Vec::from_iter(files::origins(it)));
     let step = StepOptions { steps: args.steps, nanoseconds: args.step_ms.map(|it| 1e6 * it) };
-    let report = Report::new(&run.response, [&inputs, &lenders], args.peak, step)?;
+    let words = input_words(&inputs, &lenders);
+    let report = Report::new(&run.response, title(&inputs), &words, args.peak, step)?;
     run.response.lost_breakdown().into_iter().for_each(|reason| messages.warn(reason));
     if let (Some(step), (busy, _)) = (report.step.nanoseconds, report.step.whole())
         && step < STEP_TOLERANCE * busy
@@ -133,4 +138,31 @@ fn open_page(path: &Path, args: &Args) -> Result<Output, Failure> {
     let inputs = [&args.files[..], &args.selection.timings, &args.reading.sizes_from].concat();
     files::refuse_overwriting(&inputs, Some(path), "--html")?;
     Ok(Output::open(Some(path))?)
+}
+
+fn title(inputs: &[Origin]) -> String {
+    match inputs {
+        [first, more @ ..] if more.len() > 1 => format!("{first} and {} more", more.len()),
+        inputs => Vec::from_iter(inputs.iter().map(Origin::to_string)).join(" and "),
+    }
+}
+
+/// The words of a shell command that read a run's `inputs` again, with the `lenders` of their sizes.
+/// A placeholder stands for files that cannot be named again, or are too many.
+fn input_words(inputs: &[Origin], lenders: &[Origin]) -> String {
+    let word = |file: &Origin| {
+        let name = file.path().map(|_| file.to_string())?;
+        let is_plain =
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-+./".contains(&byte));
+        let name = if name.starts_with('-') { format!("./{name}") } else { name };
+        Some(if is_plain { name } else { format!("'{}'", name.replace('\'', r"'\''")) })
+    };
+    let words = |files: &[Origin], flag: &str| {
+        let named =
+            files.iter().map(word).collect::<Option<Vec<_>>>().filter(|it| it.len() <= MAX_FILES);
+        Vec::from_iter(
+            named.unwrap_or(vec!["FILE...".into()]).into_iter().map(|it| format!("{flag}{it}")),
+        )
+    };
+    [words(inputs, ""), words(lenders, "--sizes-from ")].concat().join(" ")
 }

@@ -14,6 +14,7 @@ use super::numbers::{grid, leading_id, leading_nanoseconds, nanoseconds, whole_n
 use super::object::{Object, scalar, string};
 use super::operators::{OperatorGemm, Schema};
 use super::roles;
+use super::spelling::{self, Head, next_value, strip_short_prefix};
 use crate::text::excerpt;
 use crate::timeline::{Activity, GemmOperator, Grid, Id, Launch, LaunchKind, NO_TIME, Role};
 
@@ -101,35 +102,10 @@ impl<'a> EventReader<'a> {
 
     #[inline(always)]
     pub fn read(&mut self, event: &Object<'a, '_>) -> Result<Option<Found>, Fault> {
-        // Matching the profiler's own spelling is several times faster than listing the members.
-        let first = match &event.text[1..] {
-            [b'\n', b' ', b' ', b' ', b' ', first @ ..] if first.starts_with(b"\"") => first,
-            first => first.trim_ascii_start(),
-        };
-        let Some(rest) = first.strip_prefix(br#""ph": "X", "cat": ""#) else {
-            let is_flow = first.starts_with(br#""ph": "f""#) || first.starts_with(br#""ph": "s""#);
-            return if is_flow { Ok(None) } else { self.read_members(event, Fields::default(), 0) };
-        };
-        let head = None
-            .or_else(|| Some((Category::Operator, rest.strip_prefix(br#"cpu_op", "name": ""#)?)))
-            .or_else(|| {
-                Some((Category::Launch, rest.strip_prefix(br#"cuda_runtime", "name": ""#)?))
-            })
-            .or_else(|| Some((Category::Launch, rest.strip_prefix(br#"cuda_driver", "name": ""#)?)))
-            .or_else(|| {
-                Some((
-                    Category::Gpu(Activity::Kernel),
-                    rest.strip_prefix(br#"kernel", "name": ""#)?,
-                ))
-            });
-        let head = head.and_then(|(category, rest)| {
-            let start = event.text.len() - rest.len();
-            let end =
-                event.string_end(start).filter(|&end| event.text.get(end + 1) == Some(&b','))?;
-            Some((category, &event.text[start..end], end + 1))
-        });
-        let Some((category, name, end)) = head else {
-            return self.read_members(event, Fields::default(), 0);
+        let (category, name, end) = match spelling::head(event) {
+            Some(Head::Span { category, name, end }) => (category, name, end),
+            Some(Head::Flow) => return Ok(None),
+            None => return self.read_members(event, Fields::default(), 0),
         };
         match self.usual_event(event, category, name, end) {
             Some(()) => Ok(None),
@@ -162,18 +138,18 @@ impl<'a> EventReader<'a> {
         let (track, rest) =
             self.usual_track(&event.text[from..], matches!(category, Category::Gpu(_)))?;
         let (start, rest) = leading_nanoseconds(rest)?;
-        let mut strings = event.strings(event.text.len() - rest.len());
-        let duration = match category {
-            Category::Launch => 0,
-            _ => leading_nanoseconds(strings.seek(br#""dur": "#, false)?)?.0.unsigned_abs(),
+        let (duration, rest) = match category {
+            Category::Launch => (0, rest),
+            _ => leading_nanoseconds(next_value(rest, br#""dur":"#)?)?,
         };
-        let id = operator_id(leading_id(strings.seek(br#""External id": "#, true)?)?);
-        let span = Span { name: operator, track, start, duration, id };
+        let mut strings = event.strings(event.text.len() - rest.len());
+        let id = operator_id(leading_id(strings.seek(br#""External id": "#)?)?);
+        let span = Span { name: operator, track, start, duration: duration.unsigned_abs(), id };
         if category == Category::Operator {
             self.events.push(Event::Operator(span));
             return Some(());
         }
-        let rest = strings.seek(br#""correlation": "#, true)?;
+        let rest = strings.seek(br#""correlation": "#)?;
         let correlation = Id::new(leading_id(rest)?);
         match category {
             Category::Gpu(activity) => {
@@ -208,13 +184,12 @@ impl<'a> EventReader<'a> {
         {
             return Some((last_track, rest));
         }
-        let number = |text: &'a [u8], key: &[u8]| {
-            let rest = text.strip_prefix(b",")?.trim_ascii_start().strip_prefix(key)?;
-            Some(rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count()))
+        let digits = |text: &'a [u8]| {
+            text.split_at(text.iter().take_while(|it| it.is_ascii_digit()).count())
         };
-        let (pid, rest) = number(text, br#""pid": "#)?;
-        let (tid, rest) = number(rest, br#""tid": "#)?;
-        let rest = rest.strip_prefix(b",")?.trim_ascii_start().strip_prefix(br#""ts": "#)?;
+        let (pid, rest) = digits(next_value(text, br#""pid":"#)?);
+        let (tid, rest) = digits(next_value(rest, br#""tid":"#)?);
+        let rest = next_value(rest, br#""ts":"#)?;
         let track = self.track(pid, tid);
         self.last_tracks[usize::from(is_of_gpu)] = (&text[..text.len() - rest.len()], track);
         Some((track, rest))
@@ -336,18 +311,4 @@ impl<'a> EventReader<'a> {
             id: fields.external_id(),
         })
     }
-}
-
-/// Like `strip_prefix`, but spares a prefix of the usual length the call of `memcmp`.
-#[inline(always)]
-fn strip_short_prefix<'a>(text: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
-    let (start, rest) = text.split_at_checked(prefix.len())?;
-    let is_equal = match prefix.len() {
-        32..=64 => {
-            start.first_chunk::<32>() == prefix.first_chunk()
-                && start.last_chunk::<32>() == prefix.last_chunk()
-        }
-        _ => start == prefix,
-    };
-    is_equal.then_some(rest)
 }

@@ -20,6 +20,7 @@ mod product;
 mod reader;
 mod roles;
 mod signature;
+mod spelling;
 mod template;
 #[cfg(test)]
 mod tests;

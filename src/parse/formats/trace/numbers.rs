@@ -49,11 +49,16 @@ fn any_sizes(text: &[u8]) -> Option<[u64; 3]> {
 #[inline(always)]
 pub fn leading_id(text: &[u8]) -> Option<u64> {
     let (number, rest) = leading_digits(text)?;
-    matches!(rest, [b',' | b'}' | ..=b' ', ..]).then_some(number)
+    ends_number(rest).then_some(number)
+}
+
+#[inline(always)]
+fn ends_number(rest: &[u8]) -> bool {
+    matches!(rest, [b',' | b'}' | ..=b' ', ..])
 }
 
 /// The [`nanoseconds`] that start `text`, if they are written as the profiler writes them, and the
-/// text from the comma after them.
+/// text after them.
 #[inline(always)]
 pub fn leading_nanoseconds(text: &[u8]) -> Option<(i64, &[u8])> {
     let (whole, rest) = leading_digits(text)?;
@@ -64,7 +69,7 @@ pub fn leading_nanoseconds(text: &[u8]) -> Option<(i64, &[u8])> {
         rest => (0, rest),
     };
     // Sixteen digits of microseconds are fewer than 2^64 nanoseconds.
-    Some(((1000 * whole + fraction).try_into().ok()?, rest)).filter(|_| rest.starts_with(b","))
+    ends_number(rest).then_some(((1000 * whole + fraction).try_into().ok()?, rest))
 }
 
 /// The number in the first 16 digits or fewer, and the rest. `None` near the end of the text.

@@ -129,9 +129,9 @@ impl<'a> Iterator for JsonMembers<'a, '_> {
 
 impl<'a> JsonMembers<'a, '_> {
     /// The number after the next string that `key` starts, as a [`JsonMember::value`]. `None` if there
-    /// is none, if it is not where `is_inner` says, or if a string on the way is no plain key.
+    /// is none, if it is in no inner object, or if a string on the way is no plain key.
     #[inline(always)]
-    pub fn seek<const N: usize>(&mut self, key: &[u8; N], is_inner: bool) -> Option<&'a [u8]> {
+    pub fn seek<const N: usize>(&mut self, key: &[u8; N]) -> Option<&'a [u8]> {
         let Object { text, inner, .. } = self.object;
         loop {
             let (open, close) = (self.next_quote()?, self.next_quote()?);
@@ -139,8 +139,8 @@ impl<'a> JsonMembers<'a, '_> {
                 return None;
             } else if close - open == N - r#"": "#.len() && text[open..].starts_with(key) {
                 let value = &text[open + N..];
-                let is_in_place = (open.wrapping_sub(inner.0) < inner.1) == is_inner;
-                return (is_in_place && value.first()?.is_ascii_digit()).then_some(value);
+                let is_inner = open.wrapping_sub(inner.0) < inner.1;
+                return (is_inner && value.first()?.is_ascii_digit()).then_some(value);
             }
         }
     }

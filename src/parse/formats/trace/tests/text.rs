@@ -44,6 +44,8 @@ fn white_space_and_the_order_of_keys_change_nothing() {
         text.replace('\n', "\r\n"),
         format!("\u{feff}{text}"),
         text.replace(r#""pid": 9"#, r#""pid": "9""#),
+        text.replace(r#", ""#, ",\n    \"").replace(".000,", ".000\n    ,"),
+        text.replace(",\n    ", ",").replace(r#", ""#, r#",""#).replace(r#"": "#, r#"":"#),
         json.to_string(),
         format!("{json:#}"),
         json["traceEvents"].to_string(),
