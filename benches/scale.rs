@@ -22,7 +22,6 @@ use support::Workload;
 use timing::{GEMMX, LOG_BYTES, compare, count_lines, is_chosen, median, shell, store, time};
 
 const MANY_CORES: NonZeroUsize = NonZeroUsize::new(64).unwrap();
-const RANKS: usize = 32;
 const PARTS: usize = 1000;
 
 fn main() -> io::Result<()> {
@@ -48,7 +47,7 @@ fn main() -> io::Result<()> {
             disk(log.path())?;
         }
     }
-    if is_chosen("ranks") { ranks() } else { Ok(()) }
+    if is_chosen("ranks") { [16, 64].into_iter().try_for_each(ranks) } else { Ok(()) }
 }
 
 fn cores(log: &Path) -> io::Result<()> {
@@ -59,22 +58,22 @@ fn cores(log: &Path) -> io::Result<()> {
 }
 
 /// The report of a directory in which each rank has a compressed trace.
-fn ranks() -> io::Result<()> {
+fn ranks(count: usize) -> io::Result<()> {
     let Some(path) = real_logs::find(real_logs::TRACE) else { return Ok(()) };
     let (trace, ()) = store(|out| real_logs::repeat(&path, 1, out))?;
     let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let copy = format!(
         "gzip <\"$LOG\" >0.gz && for rank in $(seq {}); do cp 0.gz $rank.gz; done",
-        RANKS - 1
+        count - 1
     );
     time(shell(&copy, trace.path()).current_dir(&directory))?;
-    println!("{RANKS} compressed ranks");
+    println!("{count} compressed ranks");
     print_bound(|mut options| {
         options.parse.needs_breakdown = true;
         let response =
             in_process::respond(Request::new(Report::selection(false), options), directory.path());
         let report = Report::new(&response, String::new(), "", None, StepOptions::default());
-        assert!(report.is_ok_and(|it| it.json().contains(&format!("\"gpus\": {RANKS},"))));
+        assert!(report.is_ok_and(|it| it.json().contains(&format!("\"gpus\": {count},"))));
     });
     let (_, mebibytes) =
         time(&mut shell(&format!("gemmx report -q -j {MANY_CORES} \"$LOG\""), directory.path()))?;

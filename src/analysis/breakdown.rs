@@ -9,18 +9,18 @@ use indexmap::IndexSet;
 use super::diff::Change;
 use super::step::TracedStep;
 use crate::gemm::Cell;
-use crate::output::{Field, TableFormat};
+use crate::output::{TableFormat, TextOrCell};
 use crate::timeline::{Breakdown, Class, Rank, WorkTime};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Key {
+pub enum BreakdownKey {
     Class,
     Operator,
     Kernel,
     Rank,
 }
 
-impl Key {
+impl BreakdownKey {
     /// Each with its name and its help.
     pub const ALL: [(Self, &str, &str); 4] = [
         (
@@ -57,7 +57,7 @@ pub struct BreakdownTable<'a> {
 
 impl<'a> BreakdownTable<'a> {
     /// The largest wall time comes first.
-    pub fn new(breakdown: &'a Breakdown, keys: &[Key]) -> Self {
+    pub fn new(breakdown: &'a Breakdown, keys: &[BreakdownKey]) -> Self {
         let keys = &distinct(keys);
         let mut rows = Vec::from_iter(sums(breakdown, keys));
         rows.sort_by_key(|(_, time)| Reverse(time.wall));
@@ -71,7 +71,7 @@ impl<'a> BreakdownTable<'a> {
     }
 
     /// The largest change of wall time comes first. The change and the speed-up are those of one step on one GPU.
-    pub fn diff(sides: [&'a Breakdown; 2], keys: &[Key]) -> Self {
+    pub fn diff(sides: [&'a Breakdown; 2], keys: &[BreakdownKey]) -> Self {
         let keys = &distinct(keys);
         let mut rows = BTreeMap::<_, [WorkTime; 2]>::new();
         for (index, side) in sides.into_iter().enumerate() {
@@ -119,13 +119,15 @@ impl<'a> BreakdownTable<'a> {
             if has_header { format.header(&self.names).into_bytes() } else { Vec::new() };
         for (key, cells) in self.rows.iter().take(top.unwrap_or(usize::MAX)) {
             let keys = key.values.iter().map(|value| match value {
-                KeyValue::Name(name) => Field::Text(name),
-                KeyValue::Rank(Rank::File(name)) => Field::Text(name),
-                KeyValue::Rank(Rank::Number(number)) => Field::Cell(Cell::wide((*number).into())),
+                KeyValue::Name(name) => TextOrCell::Text(name),
+                KeyValue::Rank(Rank::File(name)) => TextOrCell::Text(name),
+                KeyValue::Rank(Rank::Number(number)) => {
+                    TextOrCell::Cell(Cell::wide((*number).into()))
+                }
             });
             format.write_row(
                 &self.names,
-                keys.chain(cells.iter().copied().map(Field::Cell)),
+                keys.chain(cells.iter().copied().map(TextOrCell::Cell)),
                 &mut text,
             );
         }
@@ -143,28 +145,31 @@ impl RowKey<'_> {
     }
 }
 
-fn distinct(keys: &[Key]) -> Vec<Key> {
+fn distinct(keys: &[BreakdownKey]) -> Vec<BreakdownKey> {
     IndexSet::<_, RandomState>::from_iter(keys.iter().copied()).into_iter().collect()
 }
 
-fn names(keys: &[Key], figures: &[&'static str]) -> Vec<&'static str> {
-    keys.iter().map(|&key| Key::ALL[key as usize].1).chain(figures.iter().copied()).collect()
+fn names(keys: &[BreakdownKey], figures: &[&'static str]) -> Vec<&'static str> {
+    keys.iter()
+        .map(|&key| BreakdownKey::ALL[key as usize].1)
+        .chain(figures.iter().copied())
+        .collect()
 }
 
-fn sums<'a>(breakdown: &'a Breakdown, keys: &[Key]) -> BTreeMap<RowKey<'a>, WorkTime> {
+fn sums<'a>(breakdown: &'a Breakdown, keys: &[BreakdownKey]) -> BTreeMap<RowKey<'a>, WorkTime> {
     let mut sums = BTreeMap::<_, WorkTime>::new();
     for (rank, time) in breakdown.ranks() {
         let work = time.work.iter().map(|(it, &time)| (it.class, &*it.operator, &*it.kernel, time));
         let idle = (Class::Idle, "", "", WorkTime { wall: time.idle, ..WorkTime::default() });
         for (class, operator, kernel, time) in work.chain((time.idle > 0).then_some(idle)) {
-            let value = |key: &Key| match key {
-                Key::Class => KeyValue::Name(class.name()),
-                Key::Operator => KeyValue::Name(operator),
-                Key::Kernel => KeyValue::Name(kernel),
-                Key::Rank => KeyValue::Rank(rank),
+            let value = |key: &BreakdownKey| match key {
+                BreakdownKey::Class => KeyValue::Name(class.name()),
+                BreakdownKey::Operator => KeyValue::Name(operator),
+                BreakdownKey::Kernel => KeyValue::Name(kernel),
+                BreakdownKey::Rank => KeyValue::Rank(rank),
             };
             // By rank alone, a row is a whole span.
-            let is_idle = class == Class::Idle && keys != [Key::Rank];
+            let is_idle = class == Class::Idle && keys != [BreakdownKey::Rank];
             sums.entry(RowKey { values: keys.iter().map(value).collect(), is_idle })
                 .or_default()
                 .add(time);

@@ -21,7 +21,7 @@ pub struct StepOptions {
 pub struct Step {
     /// The number of steps in each trace, or in the logs. It is a mean if traces differ.
     pub steps: f64,
-    /// Whether the user or the traces gave that number. Otherwise it is 1.
+    /// Whether the user or a GPU's traces gave `steps`.
     pub is_counted: bool,
     /// Its time without the profiler, if known.
     pub nanoseconds: Option<f64>,
@@ -32,11 +32,11 @@ pub struct Step {
     /// The time of the GEMMs that have a size.
     pub sized_gemms: f64,
     /// The factor that turns a sum over the run's calls into a time for this step.
-    pub per_call_time: f64,
+    pub call_scale: f64,
 }
 
 pub struct TracedStep {
-    /// The GPUs of all ranks, and the steps that they ran together.
+    /// The GPUs of all ranks, and the sum of their numbers of steps.
     pub gpus: u64,
     pub gpu_steps: f64,
     /// The kernels and copies of all those steps.
@@ -44,7 +44,7 @@ pub struct TracedStep {
     classes: [f64; Class::ALL.len()],
     /// The factor that turns the durations of GEMM kernels, over all steps and GPUs, into their wall
     /// time in one step. Kernels that run at once share that.
-    pub per_gemm_time: f64,
+    pub gemm_scale: f64,
     patterns: [f64; Pattern::ALL.len()],
     /// The operators that are no GEMMs, heaviest first. A kernel that has none stands for itself.
     pub operators: Vec<(Arc<str>, Class, f64)>,
@@ -65,11 +65,11 @@ impl Step {
     pub fn new(traces: &TraceSummary, options: StepOptions, call_nanoseconds: f64) -> Self {
         let breakdown = traces.whole_breakdown();
         let traced = breakdown.map(|breakdown| TracedStep::new(breakdown, options.steps));
-        let (steps, per_call_time) = match &traced {
+        let (steps, call_scale) = match &traced {
             // A log beside the trace may cover many more steps than it does.
             Some(it) => (
                 it.gpu_steps / it.gpus.max(1) as f64,
-                it.per_gemm_time.min(it.class(Class::Gemm) / call_nanoseconds),
+                it.gemm_scale.min(it.class(Class::Gemm) / call_nanoseconds),
             ),
             None => {
                 let steps = options
@@ -86,8 +86,8 @@ impl Step {
             nanoseconds: options.nanoseconds.or(traces.mean_step_time()),
             is_of_jax: traces.of_jax > traces.count / 2,
             traced,
-            sized_gemms: call_nanoseconds * per_call_time,
-            per_call_time,
+            sized_gemms: call_nanoseconds * call_scale,
+            call_scale,
         }
     }
 
@@ -151,7 +151,7 @@ impl TracedStep {
             gpus: breakdown.ranks().values().fold(0, |sum, time| sum.saturating_add(time.gpus)),
             gpu_steps,
             kernels,
-            per_gemm_time: classes[Class::Gemm as usize] / gemm_durations.max(1.0) / gpu_steps,
+            gemm_scale: classes[Class::Gemm as usize] / gemm_durations.max(1.0) / gpu_steps,
             classes: classes.map(|time| time / gpu_steps),
             patterns: Pattern::ALL
                 .map(|(pattern, _)| breakdown.pattern(pattern) as f64 / gpu_steps),

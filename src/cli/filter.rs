@@ -87,7 +87,7 @@ pub fn run(args: &Args) -> Outcome {
             "--gpu shows only with --top or --cover, or in columns such as total_us and est_us",
         );
     }
-    if request.selection.timings.is_some() && !shows_times {
+    if request.timings.is_some() && !shows_times {
         messages.note(
             "--timings shows only in time_us, gflops and total_us; name one in --columns or --sort",
         );

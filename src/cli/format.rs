@@ -4,7 +4,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::selection::ColumnArgs;
 use super::{Failure, Messages};
-use crate::analysis::breakdown::Key;
+use crate::analysis::breakdown::BreakdownKey;
 use crate::gemm::{AiterFamily, Fp8};
 use crate::output::{
     CountsShown, Export, ExportOptions, OutputFormat, TARGETS, TableFormat, TunableopKeys,
@@ -101,8 +101,8 @@ fn table_format() -> impl TypedValueParser<Value = TableFormat> {
     one_of(TABLES.map(|(format, name, _)| (format, name, "")).into())
 }
 
-pub fn breakdown_key() -> impl TypedValueParser<Value = Key> {
-    one_of(Key::ALL.into())
+pub fn breakdown_key() -> impl TypedValueParser<Value = BreakdownKey> {
+    one_of(BreakdownKey::ALL.into())
 }
 
 fn aiter_family() -> impl TypedValueParser<Value = AiterFamily> {

@@ -146,3 +146,20 @@ impl Hash for Attrs {
         }
     }
 }
+
+/// A derived hash would take a round for each of thirty fields.
+impl Hash for Gemm {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        for &[low, high] in self.dims.0.as_chunks().0 {
+            hasher.write_u128(u128::from(high.to_bits()) << 64 | u128::from(low.to_bits()));
+        }
+        Attrs::of(self).hash(hasher);
+        let names = self
+            .names()
+            .into_iter()
+            .fold(0, |all, name| all << 16 | u64::from(name.map_or(0, Symbol::id)));
+        hasher.write_u128(
+            u128::from(names) << 64 | u128::from(self.count ^ self.nanoseconds.to_bits()),
+        );
+    }
+}

@@ -1,11 +1,8 @@
 //! The record of one call.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
 
-use super::{
-    AbsentStyle, Attrs, Dim, Dims, Int, OptionKey, Options, Source, SourceDetail, Symbol, Validity,
-};
+use super::{AbsentStyle, Dim, Dims, Int, OptionKey, Options, Source, SourceDetail, Symbol};
 
 /// One logged GEMM call in column-major BLAS terms, whichever library logged it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,21 +34,16 @@ pub struct Gemm {
     pub nanoseconds: Int,
 }
 
-/// A derived hash would take a round for each of thirty fields.
-impl Hash for Gemm {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        for &[low, high] in self.dims.0.as_chunks().0 {
-            hasher.write_u128(u128::from(high.to_bits()) << 64 | u128::from(low.to_bits()));
-        }
-        Attrs::of(self).hash(hasher);
-        let names = self
-            .names()
-            .into_iter()
-            .fold(0, |all, name| all << 16 | u64::from(name.map_or(0, Symbol::id)));
-        hasher.write_u128(
-            u128::from(names) << 64 | u128::from(self.count ^ self.nanoseconds.to_bits()),
-        );
-    }
+/// Whether a call could have run as it was logged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Validity {
+    /// Hand-written commands, tables and results are always sound: the bench programs raise a
+    /// leading dimension that is too small.
+    Sound,
+    /// A library logged the call. The scanner checks it once it has all its numbers.
+    Unchecked,
+    /// Its library would refuse it, so it does no work. It may be a blend of two torn records.
+    Doubtful,
 }
 
 /// How BLAS applies a matrix.
@@ -171,6 +163,11 @@ impl Gemm {
     /// The call with the [class](Scalar::class) of each scalar in its place.
     pub fn with_scalar_classes(&self) -> Self {
         Self { alpha: self.alpha.class(), beta: self.beta.class(), ..*self }
+    }
+
+    /// Whether it is a call of a batched function, even with a batch of one.
+    pub fn has_batch_count(&self) -> bool {
+        self.dims[Dim::Batch].get().is_some()
     }
 
     #[inline(always)]

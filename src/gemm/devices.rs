@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Gpu, Maker, Source, Timer};
-use crate::text::printable;
+use crate::text::printable_start;
 
 /// A run keeps this many distinct names of GPUs, which is enough to tell that they disagree.
 const MAX_DEVICES: usize = 8;
@@ -19,7 +19,7 @@ pub struct Devices(BTreeSet<String>);
 impl Devices {
     /// A name from an input, made safe to print.
     pub fn printable_name(name: &[u8]) -> String {
-        printable(name[..name.len().min(MAX_DEVICE_BYTES)].trim_ascii())
+        printable_start(name, MAX_DEVICE_BYTES)
     }
 
     /// `name` must be safe to print.

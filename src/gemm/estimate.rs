@@ -67,12 +67,12 @@ impl Gpu {
             let compute = (flops / of_peak + idle_flops / aligned[0]) / peak;
             [compute, bytes / (self.bytes_per_second() * of_bandwidth)]
         };
-        let [compute, memory] =
-            match call.alignment(symbols).filter(|_| precision.needs_alignment()) {
-                None | Some(GOOD_ALIGNMENT_BYTES..) => seconds(aligned),
-                Some(FAIR_ALIGNMENT_BYTES..) => seconds(misaligned[0]),
-                Some(_) => seconds(misaligned[1]),
-            };
+        let alignment = if precision.needs_alignment() { call.alignment(symbols) } else { None };
+        let [compute, memory] = match alignment {
+            None | Some(GOOD_ALIGNMENT_BYTES..) => seconds(aligned),
+            Some(FAIR_ALIGNMENT_BYTES..) => seconds(misaligned[0]),
+            Some(_) => seconds(misaligned[1]),
+        };
         let total = |[compute, memory]: [f64; 2]| (1e9 * (compute.max(memory) + latency)) as u64;
         let bound = match compute.max(memory) {
             work if work <= latency => Bound::Latency,

@@ -1,10 +1,6 @@
 //! A GPU that times can be estimated for: its peaks, and how near to them a GEMM comes.
 
-use std::fmt;
-use std::str::FromStr;
-
-use super::gpus::GPUS;
-use super::{AmdChip, DeviceProperties, Gemm, Maker, Symbol};
+use super::{AmdChip, Gemm, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gpu {
@@ -16,6 +12,22 @@ pub struct Gpu {
     pub(super) gigabytes_per_second: f64,
     pub maker: Option<Maker>,
     pub(super) properties: DeviceProperties,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Maker {
+    Nvidia,
+    Amd,
+}
+
+/// What a profiler records of a GPU. A number that it leaves out is 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DeviceProperties {
+    /// The compute capability, or the first digits of the `gfx` number: 90 for 9.0, and 94 for gfx942.
+    pub architecture: u64,
+    /// Streaming multiprocessors, or compute units.
+    pub compute_units: u64,
+    pub gibibytes: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,11 +65,6 @@ const NVIDIA: Efficiency = Efficiency {
 /// rough. Any other AMD GPU borrows it.
 const AMD: Efficiency =
     Efficiency { aligned: [0.4, 0.6], misaligned: [[0.3, 0.5]; 2], tf32: 0.4, latency_us: 5.0 };
-
-/// The words with which the user gives the first peaks of a GPU. They follow from no other peak: f32
-/// has half the 16-bit rate on some GPUs, and a thirtieth on others.
-const WIDE_PEAKS: [&str; 3] = ["f64", "f32", "tf32"];
-const MAKERS: [(Maker, &str); 2] = [(Maker::Nvidia, "nvidia"), (Maker::Amd, "amd")];
 
 impl Precision {
     /// The arithmetic for inputs with this many bits in a real number.
@@ -159,55 +166,5 @@ impl Gpu {
     /// The peak bandwidth of its memory.
     pub fn bytes_per_second(&self) -> f64 {
         1e9 * self.gigabytes_per_second
-    }
-}
-
-/// Reads a name in any letter case, or `TFLOPS,GBPS`: a dense 16-bit rate and a bandwidth. The maker
-/// and other peaks may follow those, as in `165,1008,nvidia,f32=82.6`.
-impl FromStr for Gpu {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let text = text.to_lowercase();
-        let plain = |name: &str| name.replace(['-', ' '], "");
-        let named = |gpu: &&Self| gpu.name.is_some_and(|it| plain(it) == plain(&text));
-        let rate = |text: &str| text.trim().parse().ok().filter(|it| (1e-3..1e9).contains(it));
-        let described = || {
-            let mut words = text.split(',').map(str::trim);
-            let (bits16, gigabytes_per_second): (f64, _) =
-                (rate(words.next()?)?, rate(words.next()?)?);
-            let (mut tflops, mut maker) =
-                ([0.0, 0.0, 0.0, bits16, 2.0 * bits16, 4.0 * bits16], None);
-            for word in words {
-                match word.split_once('=') {
-                    Some((key, peak)) => {
-                        tflops[WIDE_PEAKS.iter().position(|&it| it == key)?] = rate(peak)?
-                    }
-                    None => maker = Some(MAKERS.iter().find(|it| it.1 == word)?.0),
-                }
-            }
-            let properties = DeviceProperties::default();
-            Some(Self { name: None, tflops, gigabytes_per_second, maker, properties })
-        };
-        GPUS.iter().find(named).copied().or_else(described).ok_or_else(|| {
-            let names = Self::names().collect::<Vec<_>>().join(", ");
-            format!("expected one of {names}; or TFLOPS,GBPS, such as 989,3350 or 165,1008,nvidia,f32=82.6")
-        })
-    }
-}
-
-/// Writes the GPU as `--gpu` takes it.
-impl fmt::Display for Gpu {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(name) = self.name {
-            return f.write_str(name);
-        }
-        write!(f, "{},{}", self.tflops[Precision::Bits16 as usize], self.gigabytes_per_second)?;
-        MAKERS
-            .iter()
-            .filter(|it| Some(it.0) == self.maker)
-            .try_for_each(|it| write!(f, ",{}", it.1))?;
-        let mut given = WIDE_PEAKS.iter().zip(self.tflops).filter(|&(_, peak)| peak > 0.0);
-        given.try_for_each(|(key, peak)| write!(f, ",{key}={peak}"))
     }
 }

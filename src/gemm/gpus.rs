@@ -1,23 +1,7 @@
 //! The GPUs that gemmx knows, and how to tell which of them a profiler means.
 
-use super::Gpu;
+use super::{DeviceProperties, Gpu, Maker};
 use Maker::{Amd, Nvidia};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Maker {
-    Nvidia,
-    Amd,
-}
-
-/// What a profiler records of a GPU. A number that it leaves out is 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct DeviceProperties {
-    /// The compute capability, or the first digits of the `gfx` number: 90 for 9.0, and 94 for gfx942.
-    pub architecture: u64,
-    /// Streaming multiprocessors, or compute units.
-    pub compute_units: u64,
-    pub gibibytes: u64,
-}
 
 const fn gpu(
     name: &'static str,

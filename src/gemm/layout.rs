@@ -1,18 +1,6 @@
 //! How a call's matrices are stored, and whether their leading dimensions can hold them.
 
-use super::{Dim, Dims, Gemm, Int, Transpose};
-
-/// Whether a call could have run as it was logged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Validity {
-    /// Hand-written commands, tables and results are always sound: the bench programs raise a
-    /// leading dimension that is too small.
-    Sound,
-    /// A library logged the call. The scanner checks it once it has all its numbers.
-    Unchecked,
-    /// Its library would refuse it, so it does no work. It may be a blend of two torn records.
-    Doubtful,
-}
+use super::{Dim, Dims, Gemm, Int, Transpose, Validity};
 
 impl Gemm {
     #[inline(always)]

@@ -5,7 +5,7 @@
 
 use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
 
-use super::decode::ByteSource;
+use super::ByteSource;
 
 /// The most memory that an archive may ask for. `xz -9` needs 65 MiB, and `zstd --long` 128.
 const MAX_DECODER_BYTES: u64 = 256 << 20;

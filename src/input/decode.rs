@@ -5,9 +5,7 @@ use std::io::{self, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::archive::{Archive, ArchiveDamage, Compression};
-use super::tar;
-
-pub type ByteSource = Box<dyn Read + Send>;
+use super::{ByteSource, tar};
 
 /// Shorter than any record, so that waiting for this many bytes delays no row of a live log.
 const HEAD_BYTES: u64 = 12;

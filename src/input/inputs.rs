@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::archive::Compression;
 use super::chunk::FindCut;
-use super::decode::{self, ByteSource, Decoded};
+use super::decode::{self, Decoded};
 use super::mapped::Mapped;
 use super::raw::RawInput;
 use super::stream::Stream;
 use super::tar::Tar;
-use super::{Buffer, BytesRead, Chunk, Chunking, Origin};
+use super::{Buffer, ByteSource, BytesRead, Chunk, Chunking, Origin};
 
 /// Decides which members of a tar archive are read, and when.
 pub trait MemberFilter: Send {

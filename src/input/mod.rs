@@ -18,10 +18,9 @@ mod window;
 
 pub use archive::ArchiveDamage;
 pub use chunk::{Buffer, Chunk, Chunking, FindCut};
-pub use decode::ByteSource;
 pub use inputs::{Input, InputChunk, Inputs, MemberFilter, SkippedMember, is_compressed, open};
 pub use origin::Origin;
-pub use raw::BytesRead;
+pub use raw::{ByteSource, BytesRead};
 pub use shard::{Shard, SplitRules, fingerprint};
 pub use tar::is_tar;
 pub use walk::{FileId, ListedFile, expand, stream_metadata};

@@ -11,6 +11,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::Origin;
 use crate::blocking;
 
+pub type ByteSource = Box<dyn Read + Send>;
+
 pub struct RawInput {
     pub file: Arc<File>,
     position: u64,

@@ -5,8 +5,8 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::ByteSource;
 use super::chunk::FindCut;
-use super::decode::ByteSource;
 use super::{Buffer, Chunk};
 use crate::blocking;
 

@@ -6,9 +6,9 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::ByteSource;
 use super::Origin;
 use super::archive::ArchiveDamage;
-use super::decode::ByteSource;
 
 const BLOCK_BYTES: u64 = 512;
 const MARK: &[u8] = b"ustar";

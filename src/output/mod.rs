@@ -12,4 +12,4 @@ pub use export::{
 pub use file::OutputFile;
 pub use format::{OutputFormat, Printer, write_in_blocks};
 pub use rows::RowWriter;
-pub use table::{Field, TableFormat};
+pub use table::{TableFormat, TextOrCell};

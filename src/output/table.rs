@@ -11,7 +11,7 @@ pub enum TableFormat {
 }
 
 /// A cell of a short table, which may be any text that is safe to print.
-pub enum Field<'a> {
+pub enum TextOrCell<'a> {
     Text(&'a str),
     Cell(Cell),
 }
@@ -33,19 +33,19 @@ impl TableFormat {
     pub fn write_row<'a>(
         self,
         names: &[&str],
-        fields: impl Iterator<Item = Field<'a>>,
+        fields: impl Iterator<Item = TextOrCell<'a>>,
         text: &mut Vec<u8>,
     ) {
         let (mut keys, symbols) = (self.keys(names).into_iter(), Symbols::default());
         for field in fields {
             text.extend(keys.next().unwrap_or_default().bytes());
             match field {
-                Field::Cell(cell) => text.extend(self.cell_text(cell, false, &symbols)),
-                Field::Text("") => text.extend(self.cell_text(Cell::Empty, false, &symbols)),
-                Field::Text(name) if self == Self::Jsonl => {
+                TextOrCell::Cell(cell) => text.extend(self.cell_text(cell, false, &symbols)),
+                TextOrCell::Text("") => text.extend(self.cell_text(Cell::Empty, false, &symbols)),
+                TextOrCell::Text(name) if self == Self::Jsonl => {
                     text.extend(serde_json::Value::from(name).to_string().bytes())
                 }
-                Field::Text(name) => write_csv_cell(
+                TextOrCell::Text(name) => write_csv_cell(
                     never_a_formula(name).as_bytes(),
                     &[self.separator(), b';'],
                     false,
@@ -65,7 +65,7 @@ impl TableFormat {
     /// The text before each cell of a row. Only JSON has any: the keys.
     pub(super) fn keys(self, names: &[&str]) -> Vec<String> {
         let key = |(i, name)| format!("{}\"{name}\":", if i == 0 { "{" } else { "" });
-        names.iter().enumerate().filter(|_| self == Self::Jsonl).map(key).collect()
+        if self == Self::Jsonl { names.iter().enumerate().map(key).collect() } else { Vec::new() }
     }
 
     /// Formats a cell. `is_alone` says that it is the only cell of its row.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::cursor::OVERRUN_BYTES;
 use super::damage::MAX_RECORD_BYTES;
+use super::format::MAX_EMPTY_LINES;
 use super::formats::FORMATS;
 use super::{ParseOptions, PlainParser, Scanner};
 
@@ -15,9 +16,6 @@ pub const LOOKBEHIND_BYTES: usize = LOOKAHEAD_BYTES + "\r\n".len();
 
 /// A line this long is cut in mid-line, so that memory stays bounded.
 const LONG_LINE_BYTES: usize = 4 * MAX_RECORD_BYTES;
-
-/// The most empty lines that a record may hold in a row.
-pub const MAX_EMPTY_LINES: usize = 2;
 
 /// The last safe cut in `text` after `start`, which is itself a cut. Earlier calls have searched
 /// the text before `searched`.

@@ -36,3 +36,6 @@ impl LogFormat {
         }
     }
 }
+
+/// The most empty lines that a record may hold in a row.
+pub const MAX_EMPTY_LINES: usize = 2;

@@ -54,7 +54,10 @@ impl Scanner {
 
     /// Empties the shortcuts.
     pub fn clear_caches(&mut self) {
-        (self.leads, self.memo, self.layouts, self.repeats) = Default::default();
+        self.leads = Leads::default();
+        self.memo = Memo::default();
+        self.layouts = Layouts::default();
+        self.repeats = Repeats::default();
     }
 
     /// Reads the records that open within `range`. The end of `text` is the end of the input,

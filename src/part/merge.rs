@@ -12,11 +12,11 @@ use indexmap::IndexMap;
 use super::error::PartError;
 use super::read::{PartLine, PartReader};
 use super::row::{self, PartRow};
-use super::{MergeError, PartSummary};
+use super::{MergeError, PartSummary, ROW_MAJOR_MARK};
 use crate::gemm::{CallCounts, Sources, Symbols};
 use crate::input::Shard;
 use crate::parse::{
-    Fed, InputKind, InputReader, NoticeKind, ParseStats, RecordKind, SavedKind, Sink,
+    Fed, InputKind, InputReader, NoticeKind, ParseOptions, ParseStats, RecordKind, SavedKind, Sink,
 };
 use crate::text::without_byte_order_mark;
 
@@ -108,9 +108,16 @@ impl Merge {
         mixed.map_or(Ok(()), |(part, other)| Err(MergeError::Mixed { part, other }))
     }
 
-    /// A valid part and the name of its input, until the merge has begun.
-    pub fn any_part(&self) -> Option<&(String, PartSummary)> {
-        self.parts.first()
+    /// Fails if the run asks for a way of reading that the shards were not given.
+    pub fn check_options(&self, options: ParseOptions) -> Result<(), MergeError> {
+        let Some((file, part)) = self.parts.first() else { return Ok(()) };
+        let needs_logs = |what| Err(MergeError::NeedsLogs(file.clone(), what));
+        if part.reads_leading_counts && !options.reads_leading_counts {
+            return needs_logs("--no-leading-counts, which its shard was not given,");
+        } else if options.is_row_major && !part.fingerprint.ends_with(ROW_MAJOR_MARK) {
+            return needs_logs("--row-major, which its shard was not given,");
+        }
+        Ok(())
     }
 
     /// Call repeatedly after the last input, until it returns `None`. The first call checks all

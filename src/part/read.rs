@@ -2,11 +2,11 @@
 
 use super::error::PartError;
 use super::row::ROW_COLUMNS;
-use super::traces::TraceLines;
+use super::traces::{TraceLines, plain};
 use crate::gemm::{Sources, Timer};
 use crate::input::Shard;
 use crate::parse::{PART_MAGIC, ParseStats, SavedKind, SavedWarning};
-use crate::text::{printable, without_byte_order_mark};
+use crate::text::{printable_start, without_byte_order_mark};
 use crate::timeline::TraceSummary;
 
 /// It ends the fingerprint of a shard that read its tables as row-major, as all or none of them must.
@@ -48,7 +48,7 @@ impl PartReader {
         let version =
             first_line.strip_prefix(PART_MAGIC.as_bytes()).ok_or(PartError::TextAfterEnd)?;
         if !VERSIONS.map(str::as_bytes).contains(&version) {
-            return Err(PartError::Version(printable(&version[..version.len().min(20)])));
+            return Err(PartError::Version(printable_start(version, 20)));
         }
         let mut reader = Self::default();
         reader.add_to_checksum(first_line);
@@ -81,8 +81,6 @@ impl PartReader {
 
     fn read_summary(&mut self, key: &str, rest: &str, sources: Sources) -> Option<()> {
         let summary = &mut self.summary;
-        // These strings reach the terminal, and a real part never has control codes in them.
-        let plain = |text: &str| (!text.contains(char::is_control)).then(|| text.to_owned());
         match key {
             "shard" if !self.has_shard => {
                 (summary.shard, self.has_shard) = (rest.parse().ok()?, true)

@@ -68,8 +68,6 @@ pub struct TraceLines {
 impl TraceLines {
     /// `None` if no part has such a line.
     pub fn read(&mut self, key: &str, rest: &str, traces: &mut TraceSummary) -> Option<()> {
-        // These strings reach the terminal, and a real part never has control codes in them.
-        let plain = |text: String| (!text.contains(char::is_control)).then_some(text);
         let mean = |traces: &str, sum: &str| {
             Some(TraceMean { traces: traces.parse().ok()?, sum: sum.parse().ok()? })
         };
@@ -82,7 +80,7 @@ impl TraceLines {
             ("breakdown", _) => traces.breakdown.traces = rest.parse().ok()?,
             ("steps", [count, sum]) => traces.stated_steps = mean(count, sum)?,
             ("step-time", [count, sum]) => traces.step_time = mean(count, sum)?,
-            ("gpu", _) => traces.devices.add(&plain(rest.into())?),
+            ("gpu", _) => traces.devices.add(&plain(rest)?),
             ("unsized", [name, kernels, time]) => {
                 let cause = UnsizedCause::ALL.into_iter().find(|it| it.name() == *name)?;
                 let (kernels, nanoseconds) = (kernels.parse().ok()?, time.parse().ok()?);
@@ -96,23 +94,23 @@ impl TraceLines {
             ("rank", _) => {
                 let (rank, (gpus, unmarked_gpus, marked_steps, idle)) = match from_str(rest) {
                     Ok((number, sums)) => (Rank::Number(number), sums),
-                    Err(_) => from_str(rest)
-                        .ok()
-                        .and_then(|(name, sums)| Some((Rank::File(plain(name)?), sums)))?,
+                    Err(_) => from_str(rest).ok().and_then(|(name, sums): (String, _)| {
+                        Some((Rank::File(plain(&name)?), sums))
+                    })?,
                 };
                 let time =
                     RankTime { gpus, unmarked_gpus, marked_steps, idle, ..RankTime::default() };
                 traces.breakdown.add_rank(self.rank.insert(rank), &time);
             }
             ("time", _) => {
-                let (class, operator, kernel, count, total, wall): (&str, _, _, _, _, _) =
+                let (class, operator, kernel, count, total, wall): (&str, String, String, _, _, _) =
                     from_str(rest).ok()?;
                 let class =
                     Class::ALL.into_iter().find(|&it| it.name() == class && it != Class::Idle)?;
                 let work = Work {
                     class,
-                    operator: plain(operator)?.into(),
-                    kernel: plain(kernel)?.into(),
+                    operator: plain(&operator)?.into(),
+                    kernel: plain(&kernel)?.into(),
                 };
                 let time = RankTime {
                     work: [(work, WorkTime { count, total, wall })].into(),
@@ -124,4 +122,9 @@ impl TraceLines {
         }
         Some(())
     }
+}
+
+/// `None` for text with control codes. It would reach the terminal, and no real part has any.
+pub fn plain(text: &str) -> Option<String> {
+    (!text.contains(char::is_control)).then(|| text.into())
 }

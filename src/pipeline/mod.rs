@@ -11,6 +11,7 @@ mod pool;
 mod read_ahead;
 mod reader;
 mod router;
+mod run_reader;
 mod schedule;
 mod stage_times;
 #[cfg(test)]

@@ -4,7 +4,6 @@
 use std::io;
 use std::sync::Arc;
 
-use super::read_ahead::{ReadAhead, TalliedArchive};
 use super::router::{Routed, Router};
 use crate::input::{ArchiveDamage, Buffer, Chunk, InputChunk, Inputs, Origin};
 use crate::parse::{Damage, ParseStats, Scanner, Sink};
@@ -19,9 +18,6 @@ pub struct ReadStage {
     is_finishing: bool,
     /// Why the rest of `origin` could not be read. It follows the calls that its parser holds.
     read_error: Option<io::Error>,
-    pub(super) read_ahead: Option<Arc<ReadAhead>>,
-    /// The current input, if workers have read ahead in it.
-    tallied: Option<Box<TalliedArchive>>,
 }
 
 /// A chunk of an input, or calls that its parser had held back.
@@ -39,15 +35,7 @@ enum ItemContent<'a> {
 
 impl ReadStage {
     pub fn new(inputs: Inputs, router: Router) -> Self {
-        Self {
-            inputs,
-            router,
-            origin: None,
-            is_finishing: false,
-            read_error: None,
-            read_ahead: None,
-            tallied: None,
-        }
+        Self { inputs, router, origin: None, is_finishing: false, read_error: None }
     }
 
     /// Returns `None` after the last item.
@@ -56,26 +44,47 @@ impl ReadStage {
         buffer: &'a mut Buffer,
         sink: &mut dyn Sink,
     ) -> Result<Option<ReadItem<'a>>, Vec<MergeError>> {
-        if self.tallied.is_some() {
-            return self.read_tallied(buffer, sink);
-        } else if let Some(batch) = self.router.next_batch(self.is_finishing, sink) {
-            if batch.is_err() {
-                self.inputs.skip_rest();
-                self.is_finishing = true;
-            }
-            return Ok(self.held_item(batch));
-        } else if let Some(error) = self.read_error.take() {
-            return Ok(self.held_item(Err(error)));
+        match self.next_held(sink) {
+            Some(item) => Ok(Some(item)),
+            None => self.next_chunk(buffer, sink),
         }
-        if let Some((read_ahead, index)) = self.read_ahead.as_ref().zip(self.inputs.next_index())
-            && let Some(mut archive) = read_ahead.take(index)
-        {
-            self.inputs.skip_next();
-            self.router.pass_input(archive.origin.to_string()).map_err(|error| vec![error])?;
-            let stats = std::mem::take(&mut archive.stats);
-            (self.origin, self.tallied) = (Some(Arc::clone(&archive.origin)), Some(archive.into()));
-            return Ok(self.held_item(Ok(stats)).map(|item| ReadItem { start: Some(0), ..item }));
+    }
+
+    /// Calls that the current input's reader has held back, or the error that has ended that input.
+    pub(super) fn next_held(&mut self, sink: &mut dyn Sink) -> Option<ReadItem<'static>> {
+        let Some(batch) = self.router.next_batch(self.is_finishing, sink) else {
+            return self.read_error.take().and_then(|error| self.held_item(Err(error)));
+        };
+        if batch.is_err() {
+            self.inputs.skip_rest();
+            self.is_finishing = true;
         }
+        self.held_item(batch)
+    }
+
+    /// See [`Inputs::next_index`].
+    pub(super) fn next_index(&self) -> Option<usize> {
+        self.inputs.next_index()
+    }
+
+    /// Passes over the next input, which another stage reads. Returns its first item, with `stats`.
+    pub(super) fn pass_input(
+        &mut self,
+        origin: Arc<Origin>,
+        stats: ParseStats,
+    ) -> Result<ReadItem<'static>, MergeError> {
+        self.inputs.skip_next();
+        self.router.pass_input(origin.to_string())?;
+        self.origin = Some(Arc::clone(&origin));
+        Ok(ReadItem { origin, start: Some(0), content: Ok(ItemContent::Parsed(stats.into())) })
+    }
+
+    /// Call it only when nothing is [held](Self::next_held).
+    pub(super) fn next_chunk<'a>(
+        &mut self,
+        buffer: &'a mut Buffer,
+        sink: &mut dyn Sink,
+    ) -> Result<Option<ReadItem<'a>>, Vec<MergeError>> {
         let Some(next) = self.inputs.next_chunk(buffer, self.router.find_cut()) else {
             return Ok(self.router.finish_run(sink)?.and_then(|stats| self.held_item(Ok(stats))));
         };
@@ -100,26 +109,7 @@ impl ReadStage {
         Ok(Some(ReadItem { origin, start, content: Ok(content) }))
     }
 
-    /// Gives the records that workers have tallied, and then the rest of their archive.
-    fn read_tallied<'a>(
-        &mut self,
-        buffer: &'a mut Buffer,
-        sink: &mut dyn Sink,
-    ) -> Result<Option<ReadItem<'a>>, Vec<MergeError>> {
-        if let Some(archive) = &mut self.tallied {
-            sink.set_file(self.router.file());
-            if !archive.next_rows(sink) {
-                let item = archive.stage.read(buffer, sink)?;
-                if item.is_some() {
-                    return Ok(item);
-                }
-                self.tallied = None;
-            }
-        }
-        Ok(self.held_item(Ok(ParseStats::default())))
-    }
-
-    fn held_item(&mut self, batch: io::Result<ParseStats>) -> Option<ReadItem<'static>> {
+    pub(super) fn held_item(&mut self, batch: io::Result<ParseStats>) -> Option<ReadItem<'static>> {
         let content = batch.map(|stats| ItemContent::Parsed(stats.into()));
         Some(ReadItem { origin: self.origin.clone()?, start: None, content })
     }

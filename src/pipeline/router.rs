@@ -170,15 +170,7 @@ impl Router {
         &mut self,
         sink: &mut dyn Sink,
     ) -> Result<Option<ParseStats>, Vec<MergeError>> {
-        if let Some((file, part)) = self.merge.any_part() {
-            let options = self.input.options;
-            let needs_logs = |what| Err(vec![MergeError::NeedsLogs(file.clone(), what)]);
-            if part.reads_leading_counts && !options.reads_leading_counts {
-                return needs_logs("--no-leading-counts, which its shard was not given,");
-            } else if options.is_row_major && !part.fingerprint.ends_with(part::ROW_MAJOR_MARK) {
-                return needs_logs("--row-major, which its shard was not given,");
-            }
-        }
+        self.merge.check_options(self.input.options).map_err(|error| vec![error])?;
         self.merge.next_rows(sink)
     }
 

@@ -66,10 +66,16 @@ impl<R, S, B> State<R, S, B> {
 impl<R, S, B> Schedule<R, S, B> {
     pub fn new(reader: R, stages: Vec<S>, free: Vec<B>, workers: usize) -> Self {
         let queue = |stage| Queue { stage: Some(stage), next: 0, waiting: BTreeMap::new() };
-        let (reader, queues) = (Some(reader), stages.into_iter().map(queue).collect());
-        let (is_reading, next_read, sleepers, is_stopped) = Default::default();
-        let state =
-            State { reader, is_reading, next_read, free, queues, workers, sleepers, is_stopped };
+        let state = State {
+            reader: Some(reader),
+            is_reading: false,
+            next_read: 0,
+            free,
+            queues: stages.into_iter().map(queue).collect(),
+            workers,
+            sleepers: 0,
+            is_stopped: false,
+        };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 

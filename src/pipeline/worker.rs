@@ -8,6 +8,7 @@ use rayon::ThreadPool;
 
 use super::batch::{Batch, BatchSink};
 use super::read_ahead::ReadAhead;
+use super::run_reader::RunReader;
 use super::schedule::{Schedule, Task};
 use super::stage_times::SerialWork;
 use super::writer::WriteStage;
@@ -32,7 +33,7 @@ struct TallyStage {
 }
 
 struct Shared<D> {
-    schedule: Schedule<Box<ReadStage>, Stage<D>, Box<Batch>>,
+    schedule: Schedule<Box<RunReader>, Stage<D>, Box<Batch>>,
     read_ahead: Option<Arc<ReadAhead>>,
     plan: Plan,
     format: Option<OutputFormat>,
@@ -65,8 +66,7 @@ pub fn run<D: Destination>(
     let inputs = Inputs::new(inputs, chunking, options.bytes_read.clone());
     let router = Router::new(options.parse, Arc::clone(plan.symbols()), options.needs_logs_for)
         .with_lenders(&options.lenders);
-    let mut reader = ReadStage::new(inputs, router);
-    reader.read_ahead = read_ahead.clone();
+    let reader = RunReader::new(ReadStage::new(inputs, router), read_ahead.clone());
     let partitions = Partition::all(&plan)?;
     let count = partitions.len();
     let tallies = (1..).zip(partitions).map(|(number, partition)| {
@@ -140,7 +140,7 @@ impl<'a, D: Destination> Worker<'a, D> {
     }
 
     /// Fills a batch. The reader is returned before the scan, so that scans run in parallel.
-    fn read(&mut self, mut reader: Box<ReadStage>, batch: &mut Batch) {
+    fn read(&mut self, mut reader: Box<RunReader>, batch: &mut Batch) {
         let Shared { schedule, plan, options, .. } = self.shared;
         batch.calls.clear();
         let mut sink = BatchSink(&mut batch.calls, plan);

@@ -117,7 +117,7 @@ impl Destination for Vec<Diagnostic> {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let origin = self.origin.as_ref().filter(|_| self.kind != DiagnosticKind::Skipped);
+        let origin = if self.kind == DiagnosticKind::Skipped { None } else { self.origin.as_ref() };
         match (origin, self.position) {
             (Some(origin), Some(Position::Line(line))) => write!(f, "{origin}:{line}: "),
             (Some(origin), Some(Position::Byte(byte))) => write!(f, "{origin}: byte {byte}: "),

@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 
 use super::Diagnostic;
-use super::role::{Role, holds_records, is_in_capture_folder};
+use super::probe::holds_records;
+use super::role::{FileRole, is_in_capture_folder};
 use crate::input::{self, FileId, Input, ListedFile, Origin};
 use crate::pipeline::Warning;
 
@@ -28,7 +29,8 @@ impl Listing {
     /// Whether the first input that is not empty is a file of partial results.
     pub fn starts_with_part(&self) -> bool {
         let first = self.inputs.iter().find(|input| input.size != Some(0));
-        first.is_some_and(|file| file.is_file() && Role::of_file(&file.origin) == Role::Part)
+        first
+            .is_some_and(|file| file.is_file() && FileRole::of_file(&file.origin) == FileRole::Part)
     }
 }
 
@@ -70,7 +72,8 @@ pub fn list(named: Vec<Input>, written: &[FileId], mut report: impl FnMut(Diagno
     listing
 }
 
-/// Like [`list`], with `lenders` that are to lend their sizes. One that lies in a named directory is no input.
+/// Like [`list`], with `lenders` that are to lend their sizes. One that lies in a named directory is no
+/// input, unless they all do.
 pub fn list_with_lenders(
     named: Vec<Input>,
     lenders: Vec<Input>,
@@ -82,7 +85,10 @@ pub fn list_with_lenders(
     let id = |input: &Input| Some(FileId::from(&input.origin.path()?.metadata().ok()?));
     let ids: Vec<_> = lent.inputs.iter().filter_map(id).collect();
     let lends = |input: &Input| !ids.is_empty() && id(input).is_some_and(|it| ids.contains(&it));
-    listing.inputs.retain(|input| !lends(input) || names.contains(&input.origin));
+    let is_input = |input: &Input| !lends(input) || names.contains(&input.origin);
+    if listing.inputs.iter().any(is_input) {
+        listing.inputs.retain(is_input);
+    }
     listing.lenders.extend(lent.inputs.into_iter().chain(lent.lenders));
     listing.is_incomplete |= lent.is_incomplete;
     listing
@@ -90,12 +96,14 @@ pub fn list_with_lenders(
 
 /// The files of one directory that are to be read, in their order.
 fn chosen(files: Vec<Input>, report: &mut impl FnMut(Diagnostic)) -> Vec<Input> {
-    let mut files: Vec<_> = files.into_iter().map(|it| (Role::of_file(&it.origin), it)).collect();
-    let first_role = |files: &[(Role, Input)]| files.iter().map(|&(role, _)| role).min();
+    let mut files: Vec<_> =
+        files.into_iter().map(|it| (FileRole::of_file(&it.origin), it)).collect();
+    let first_role = |files: &[(FileRole, Input)]| files.iter().map(|&(role, _)| role).min();
     // A server's first record may come after much other text.
-    if first_role(&files).is_some_and(|first| (Role::Part..Role::Unknown).contains(&first)) {
-        for (role, file) in files.iter_mut().filter(|(role, _)| *role == Role::Unknown) {
-            *role = Role::of_whole_file(&file.origin);
+    if first_role(&files).is_some_and(|first| (FileRole::Part..FileRole::Unknown).contains(&first))
+    {
+        for (role, file) in files.iter_mut().filter(|(role, _)| *role == FileRole::Unknown) {
+            *role = FileRole::of_whole_file(&file.origin);
         }
     }
     let Some(first) = first_role(&files) else { return Vec::new() };
@@ -114,9 +122,9 @@ fn chosen(files: Vec<Input>, report: &mut impl FnMut(Diagnostic)) -> Vec<Input> 
         report(Diagnostic::skipped(&origin, count - 1, reason));
     }
     // Rows that are streamed show the first source of a shape, and a log says most of each call.
-    if first < Role::LookUps {
+    if first < FileRole::LookUps {
         files.sort_by_key(|&(role, _)| {
-            (role == Role::LookUps, matches!(role, Role::Trace | Role::MergedTrace))
+            (role == FileRole::LookUps, matches!(role, FileRole::Trace | FileRole::MergedTrace))
         });
     }
     files.into_iter().map(|(_, file)| file).collect()
@@ -131,8 +139,8 @@ pub fn find_input(
 ) -> Option<Origin> {
     let is_own_output = |origin: &Origin| {
         matches!(
-            Role::of_file(origin),
-            Role::Part | Role::Export | Role::Table { is_own_output: true }
+            FileRole::of_file(origin),
+            FileRole::Part | FileRole::Export | FileRole::Table { is_own_output: true }
         )
     };
     let is_log =

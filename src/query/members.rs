@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tempfile::SpooledTempFile;
 
-use super::role::{Role, is_in_capture_folder};
+use super::role::{FileRole, is_in_capture_folder};
 use crate::input::{ByteSource, Input, MemberFilter, Origin, SkippedMember};
 
 /// How much of a member is searched for a record, and how much that is held back stays in memory.
@@ -27,9 +27,9 @@ struct HeldMembers {
     /// `None` if its captures are to be read like its other members.
     archive: Option<Origin>,
     /// The roles of the members so far.
-    roles: BTreeSet<Role>,
+    roles: BTreeSet<FileRole>,
     /// Each member that is held back, with where its text lies in the spool.
-    held: VecDeque<(Origin, Role, [u64; 2])>,
+    held: VecDeque<(Origin, FileRole, [u64; 2])>,
     spool: Spool,
 }
 
@@ -44,12 +44,12 @@ impl MemberFilter for HeldMembers {
         }
         // Once there is a log, it no longer matters whether other text is one.
         let max_bytes = if self.has_job() { 64 << 10 } else { MEMORY_BYTES as u64 };
-        let (role, head) = Role::read(origin, &mut text, max_bytes)?;
-        let role = if role == Role::Unknown { Role::Log } else { role };
+        let (role, head) = FileRole::read(origin, &mut text, max_bytes)?;
+        let role = if role == FileRole::Unknown { FileRole::Log } else { role };
         self.roles.insert(role);
         let mut text = Cursor::new(head).chain(text);
-        let is_decided = if matches!(role, Role::MergedTrace | Role::RepeatedProfile) {
-            self.roles.contains(&Role::Trace)
+        let is_decided = if matches!(role, FileRole::MergedTrace | FileRole::RepeatedProfile) {
+            self.roles.contains(&FileRole::Trace)
         } else {
             self.has_job()
         };
@@ -79,7 +79,7 @@ impl HeldMembers {
         self.roles.first().is_some_and(|role| role.is_from_job())
     }
 
-    fn unless_skipped(&self, role: Role, text: ByteSource) -> io::Result<ByteSource> {
+    fn unless_skipped(&self, role: FileRole, text: ByteSource) -> io::Result<ByteSource> {
         let reason = role.reason_to_skip(&self.roles);
         reason.map_or(Ok(text), |reason| Err(io::Error::other(SkippedMember(reason))))
     }

@@ -9,6 +9,7 @@ mod error;
 mod listing;
 mod members;
 mod names;
+mod probe;
 mod reader;
 mod request;
 mod response;
@@ -17,6 +18,7 @@ mod role;
 mod tests;
 mod time_notes;
 mod trace_notes;
+mod unsized_causes;
 
 pub use condition::parse_condition;
 pub use diagnostic::{Diagnostic, DiagnosticKind, Level};

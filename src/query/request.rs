@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use super::{Diagnostic, Level, Listing, QueryError, Response, members, parse_condition, role};
+use super::{Diagnostic, Level, Listing, QueryError, Response, members, parse_condition, probe};
 use crate::gemm::{Column, RowValue, Source};
 use crate::input::{Origin, Shard, SplitRules, fingerprint};
 use crate::output::OutputFormat;
@@ -21,6 +21,7 @@ pub struct Request {
     /// Set if the response is to be written as one shard's part.
     part: Option<PartSummary>,
     is_for_breakdown: bool,
+    pub timings: Option<Arc<Timings>>,
     /// What the inputs of `--timings` held besides their times, such as the names of their GPUs.
     timings_stats: Arc<ParseStats>,
 }
@@ -33,6 +34,7 @@ impl Request {
             format: None,
             part: None,
             is_for_breakdown: false,
+            timings: None,
             timings_stats: Arc::default(),
         }
     }
@@ -98,7 +100,7 @@ impl Request {
 
     /// The request that reads the traces which lend their sizes to those of this one.
     fn for_sizes(&self) -> Self {
-        let sources = Source::PytorchTrace.into();
+        let sources = Source::all().filter(|it| it.spec().when_captured.is_some()).collect();
         let parse = ParseOptions { is_for_sizes: true, sources, ..Default::default() };
         Self::for_breakdown(RunOptions { parse, locates_by_byte: false, ..self.options.clone() })
     }
@@ -112,7 +114,8 @@ impl Request {
              TunableOp results, a tuned table of aiter, a PyTorch trace, or a CSV with time_us or with \
              count and total_us"
         );
-        let is_empty = self.selection.timings.insert(timings.into()).is_empty();
+        self.selection.timed_scalars = Some(Arc::clone(&timings.scalars));
+        let is_empty = self.timings.insert(timings.into()).is_empty();
         is_empty.then(|| Diagnostic::new(Level::Warning, reason))
     }
 
@@ -131,7 +134,7 @@ impl Request {
         });
         let files: Vec<_> = sized.collect::<Result<_, _>>().map_err(QueryError::Invalid)?;
         let lookbehind = LOOKBEHIND_BYTES as u64;
-        let rules = SplitRules { can_be_split: role::can_be_split, first_cut, lookbehind };
+        let rules = SplitRules { can_be_split: probe::can_be_split, first_cut, lookbehind };
         let assigned = shard.assigned(&files, &rules);
         let assigned =
             assigned.map_err(|(origin, cause)| QueryError::Unreadable(origin.into(), cause))?;
@@ -158,8 +161,15 @@ impl Request {
     ) -> Result<(D, Response), QueryError> {
         self.check()?;
         let (for_sizes, needs_logs_for) = (self.for_sizes(), self.needs_logs_for());
-        let Self { mut selection, mut options, format, part, is_for_breakdown, timings_stats } =
-            self;
+        let Self {
+            mut selection,
+            mut options,
+            format,
+            part,
+            is_for_breakdown,
+            timings,
+            timings_stats,
+        } = self;
         let needs_breakdown = options.parse.needs_breakdown;
         let mut lacks_lenders = false;
         if !listing.lenders.is_empty() {
@@ -194,7 +204,8 @@ impl Request {
             gpu.maker = gpu.maker.or(stats.traces.devices.maker());
         }
         let devices = &stats.traces.devices;
-        let table = pool.install(|| Table::new(tally, selection, devices, has_traces, max_rows));
+        let table =
+            pool.install(|| Table::new(tally, selection, timings, devices, has_traces, max_rows));
         let table = table.map_err(RunError::from)?;
         format.map_or(Ok(()), |format| format.check(&table)).map_err(QueryError::Invalid)?;
         totals.rows += (table.len() + if part.is_some() { table.ledger.len() } else { 0 }) as u64;

@@ -110,7 +110,7 @@ impl Response {
             ));
         }
         // The other diagnostics describe a whole log, so they do not apply to a shard or timings.
-        if !matches!(selection.identity, RowIdentity::Record) {
+        if !matches!(selection.identity, RowIdentity::Ledger) {
             self.warnings(|level, reason| all.push(Diagnostic::new(level, reason)));
             self.notes(|reason| all.push(Diagnostic::new(Level::Note, reason)));
             all.extend(self.unmatched_conditions());

@@ -7,10 +7,8 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::RecordReader;
-use super::reader::read_stage;
 use crate::gemm::SourceKind;
-use crate::input::{self, ArchiveDamage, Buffer, Origin};
+use crate::input::{self, ArchiveDamage, Origin};
 use crate::output::is_export;
 use crate::parse::{InputKind, NoticeKind, ParseOptions, ParseStats, Scanner};
 use crate::pipeline::Router;
@@ -23,13 +21,11 @@ const LISTED_HEAD_BYTES: u64 = 64 << 10;
 /// Logs, traces and look-ups come from a job. The next three are made from those, and each may repeat
 /// any before it, so a directory has only the first kind read that it holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum FileRole {
     Log,
     Trace,
     /// A trace that SGLang has merged from those of its ranks, which it leaves beside it.
     MergedTrace,
-    /// The JSON that JAX leaves beside its profile.
-    RepeatedProfile,
     LookUps,
     Part,
     Table {
@@ -39,9 +35,11 @@ pub enum Role {
     /// The start of the file holds no record, but the rest may.
     Unknown,
     NoRecords,
+    /// The JSON that JAX leaves beside its profile. It has no sizes, and so no records.
+    RepeatedProfile,
 }
 
-impl Role {
+impl FileRole {
     pub fn is_from_job(self) -> bool {
         self <= Self::LookUps
     }
@@ -53,7 +51,7 @@ impl Role {
                 Some("it merges the traces of the ranks beside it; name it alone to read it")
             }
             (Self::RepeatedProfile, _) if roles.contains(&Self::Trace) => {
-                Some("it repeats a part of the .xplane.pb beside it")
+                Some("it is the JSON of JAX's profiler, which has no sizes")
             }
             (Self::Part, Self::Part) | (Self::Table { .. }, Self::Table { .. }) => None,
             (Self::Export, Self::Export) => None,
@@ -66,7 +64,7 @@ impl Role {
             (Self::Table { .. } | Self::Export, _) => {
                 Some("it is gemmx's own output; name it to add it in")
             }
-            (Self::NoRecords, Self::Part) => {
+            (Self::NoRecords | Self::RepeatedProfile, Self::Part) => {
                 Some("it stands among partial results, and holds no GEMM")
             }
             _ => None,
@@ -142,15 +140,6 @@ impl Role {
             _ => Self::Unknown,
         }
     }
-
-    /// Settles [`Role::Unknown`] by reading up to the first record. An unreadable file stays unknown.
-    pub fn of_whole_file(origin: &Origin) -> Self {
-        match has_chunk(origin, |stats| stats.records() > 0 || stats.traces.count > 0) {
-            Some(true) => Self::Log,
-            Some(false) => Self::NoRecords,
-            None => Self::Unknown,
-        }
-    }
 }
 
 fn is_named_merged(origin: &Origin) -> bool {
@@ -164,29 +153,4 @@ pub fn is_in_capture_folder(file: &Origin, root: &Origin) -> bool {
     let root = root.path().map_or_else(|| root.to_string().into(), PathBuf::from);
     let folders = file.path().and_then(|path| path.strip_prefix(root).ok()?.parent());
     folders.into_iter().flatten().any(|it| it == "capture_traces" || it == "graph_capture_profile")
-}
-
-pub fn can_be_split(origin: &Origin) -> bool {
-    let mut stage = read_stage(vec![origin.clone().into()], 16 << 10, Arc::default());
-    let mut buffer = Buffer::default();
-    while matches!(stage.read(&mut buffer, &mut Vec::new()), Ok(Some(_)))
-        && stage.router.kind().is_none()
-    {}
-    stage.router.kind().is_none_or(|kind| kind == InputKind::Log)
-}
-
-/// Whether a file holds any record, even a damaged one. An unreadable file is assumed to.
-pub fn holds_records(origin: &Origin) -> bool {
-    has_chunk(origin, |stats| !stats.is_only_text()).unwrap_or(true)
-}
-
-/// `None` if the file cannot be read as far as such a chunk.
-fn has_chunk(origin: &Origin, is_wanted: impl Fn(&ParseStats) -> bool) -> Option<bool> {
-    let mut reader = RecordReader::new(vec![origin.clone().into()], Arc::default());
-    while let Some(chunk) = reader.next_chunk().ok()? {
-        if is_wanted(&chunk.stats) {
-            return Some(true);
-        }
-    }
-    Some(false)
 }

@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use serde_json::json;
 
-use super::progress::{Progress, WARM_UP_STEPS};
+use super::progress::{HookProgress, WARM_UP_STEPS};
 use super::{Environment, Folder, Recorder, Say, Settings};
 
 macro_rules! sources {
@@ -38,14 +38,14 @@ const SOURCES: &[(&str, &str)] = &sources![
 /// Its files are removed when it is dropped.
 pub struct Hook {
     path: PathBuf,
-    progress: Progress,
+    progress: HookProgress,
 }
 
 impl Hook {
     pub fn install(folder: &Folder, settings: Settings) -> io::Result<Self> {
         let path = folder.path.join(".hook");
         fs::create_dir(&path)?;
-        let hook = Self { progress: Progress::new(&path, settings), path };
+        let hook = Self { progress: HookProgress::new(&path, settings), path };
         fs::create_dir_all(hook.path.join("gemmx_hook/pytorch"))?;
         fs::create_dir(hook.path.join("status"))?;
         SOURCES.iter().try_for_each(|(name, text)| fs::write(hook.path.join(name), text))?;

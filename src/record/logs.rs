@@ -8,7 +8,7 @@ use super::fifo::Fifo;
 use super::{Environment, Folder, Recorder, Say};
 use crate::query::{Diagnostic, Level};
 
-struct Library {
+struct LogSwitch {
     name: &'static str,
     /// The variable that turns its log on, and its value.
     switch: [&'static str; 2],
@@ -18,28 +18,28 @@ struct Library {
 }
 
 /// The first two replace `%i` with the process's id. MKL appends each line whole.
-const LIBRARIES: [Library; 3] = [
-    Library {
+const LIBRARIES: [LogSwitch; 3] = [
+    LogSwitch {
         name: "cuBLAS",
         switch: ["CUBLASLT_LOG_LEVEL", "2"],
         destination: "CUBLASLT_LOG_FILE",
         file: "cublaslt.%i.log",
     },
-    Library {
+    LogSwitch {
         name: "hipBLASLt",
         switch: ["HIPBLASLT_LOG_MASK", "32"],
         destination: "HIPBLASLT_LOG_FILE",
         file: "hipblaslt.%i.log",
     },
-    Library {
+    LogSwitch {
         name: "MKL",
         switch: ["MKL_VERBOSE", "1"],
         destination: "MKL_VERBOSE_OUTPUT_FILE",
         file: "mkl.log",
     },
 ];
-/// It empties its file whenever a process opens it, so it is given a [`Fifo`].
-const ROCBLAS: Library = Library {
+/// rocBLAS empties its file whenever a process opens it, so it is given a [`Fifo`].
+const ROCBLAS: LogSwitch = LogSwitch {
     name: "rocBLAS",
     switch: ["ROCBLAS_LAYER", "2"],
     destination: "ROCBLAS_LOG_BENCH_PATH",
@@ -57,7 +57,7 @@ pub struct Logs {
 impl Logs {
     pub fn turn_on(folder: &Folder, say: Say<'_>) -> Self {
         let mut logs = Self { folder: folder.path.clone(), environment: Vec::new(), rocblas: None };
-        let mut is_off = |&Library { name, switch: [switch, _], .. }: &Library| {
+        let mut is_off = |&LogSwitch { name, switch: [switch, _], .. }: &LogSwitch| {
             let is_off = env::var_os(switch).is_none_or(|value| value.is_empty() || value == "0");
             if !is_off {
                 let words = format!(
@@ -91,7 +91,7 @@ impl Logs {
 
     fn add(
         &mut self,
-        Library { switch: [switch, value], destination, .. }: &Library,
+        LogSwitch { switch: [switch, value], destination, .. }: &LogSwitch,
         file: PathBuf,
     ) {
         self.environment.extend([(*switch, value.into()), (*destination, file.into())]);

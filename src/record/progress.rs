@@ -66,10 +66,10 @@ struct Process {
     has_exited: bool,
 }
 
-pub struct Progress {
+pub struct HookProgress {
     hook: PathBuf,
     settings: Settings,
-    /// Only those that have begun to work.
+    /// The processes that have begun to work, by the names of their status files.
     processes: BTreeMap<OsString, Process>,
     /// The number of ranks that the launcher says it has started on this machine.
     ranks: u64,
@@ -91,7 +91,7 @@ fn needed_steps(steps: u32) -> u64 {
     u64::from(WARM_UP_STEPS) + 2 * u64::from(steps) + 1
 }
 
-impl Progress {
+impl HookProgress {
     pub fn new(hook: &Path, settings: Settings) -> Self {
         Self {
             hook: hook.into(),

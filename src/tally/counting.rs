@@ -41,7 +41,7 @@ impl Verdict {
 /// What speaks for a source's calls of one shape. The fields are compared in order, and the greatest
 /// claim counts.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Claim {
+struct SourceClaim {
     calls: u128,
     has_own_times: bool,
     has_profiled_times: bool,
@@ -232,7 +232,9 @@ impl<'a> Contest<'a> {
                 TieOrder::Input => index,
                 TieOrder::Sources => entry.call.source as usize,
             });
-            let claim = claims.entry((thing, side)).or_insert(Claim { place, ..Claim::default() });
+            let claim = claims
+                .entry((thing, side))
+                .or_insert(SourceClaim { place, ..SourceClaim::default() });
             claim.add(entry, place);
         }
         let mut greatest = AHashMap::new();
@@ -247,7 +249,7 @@ impl<'a> Contest<'a> {
     }
 }
 
-impl Claim {
+impl SourceClaim {
     fn add(&mut self, Entry { call, counts, .. }: &Entry, place: Reverse<usize>) {
         let has_own_times = counts.timed_calls > 0;
         self.calls = self.calls.saturating_add(counts.calls);

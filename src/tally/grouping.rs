@@ -11,7 +11,7 @@ use super::settlement::{Settlement, settle};
 use super::sparse::item;
 use super::stats::TallyStats;
 use super::sums::RowTotals;
-use super::times::{Clock, Loan, best_time};
+use super::times::{BorrowedTime, Clock, best_time};
 use super::{
     ByTime, ChunkCalls, Entry, FastestCall, Ledger, Plan, RowSums, TallyError, TimeKind,
     TimingMatches, Timings, counting,
@@ -206,7 +206,7 @@ impl Packer<'_> {
         &self,
         index: usize,
         entry: &Entry,
-        loan: Option<&Loan>,
+        loan: Option<&BorrowedTime>,
         stats: &mut TallyStats,
     ) -> Result<Share, Overflow> {
         let (Entry { call, counts, line, .. }, symbols) = (entry, self.plan.symbols());

@@ -5,7 +5,7 @@
 use super::distinct::{RowRef, RowStore};
 use super::packing::WholeCall;
 use super::sparse::item;
-use crate::gemm::{CallCounts, FileIndex, Gemm, Int, Overflow, Sources, checked_product};
+use crate::gemm::{CallCounts, FileIndex, Gemm, Int, Overflow, Sources};
 use crate::vector;
 
 #[derive(Default)]
@@ -52,28 +52,6 @@ impl Ledger {
     pub(super) fn is_partly_timed(&self) -> bool {
         self.sums.iter().any(|sums| !sums.rare.is_empty())
             && self.entries().any(|entry| entry.counts.untimed_calls() > 0)
-    }
-}
-
-/// What one record says of its calls, besides their arguments.
-#[derive(Clone, Copy)]
-pub struct RecordAmounts {
-    pub calls: u64,
-    /// The time of each call or, if there is none, of the benchmark's.
-    pub nanoseconds: Int,
-}
-
-impl RecordAmounts {
-    /// The counts of `records` such records.
-    #[inline(always)]
-    pub fn counts(self, records: u32) -> Result<CallCounts, Overflow> {
-        let calls = u128::from(self.calls) * u128::from(records);
-        let mut counts = CallCounts { records: records.into(), calls, ..CallCounts::default() };
-        if let Some(time) = self.nanoseconds.get() {
-            counts.timed_calls = calls;
-            counts.own_nanoseconds = checked_product(calls, time.unsigned_abs().into())?;
-        }
-        Ok(counts)
     }
 }
 

@@ -75,7 +75,7 @@ impl Plan {
     /// The pass that groups calls into the selected rows. `traced_gpu` serves if the user named none.
     pub(super) fn for_rows(selection: Selection, traced_gpu: Option<Gpu>) -> Self {
         let on_calls = selection.conditions.iter().filter(|it| it.column.row_value().is_none());
-        let stores_records = matches!(selection.identity, RowIdentity::Record);
+        let stores_records = matches!(selection.identity, RowIdentity::Ledger);
         let is_scalar = |it: &Column| matches!(it.content, Content::Attr(Attr::Alpha | Attr::Beta));
         Self {
             partitions: 1,
@@ -105,7 +105,7 @@ impl Plan {
 
     /// Whether the parsers must give each call's own scalars, and not only their classes.
     pub fn reads_scalars(&self) -> bool {
-        self.needs_scalars || self.selection.timings.is_some()
+        self.needs_scalars || self.selection.timed_scalars.is_some()
     }
 
     /// The shape of a call. It is right only if `keys_give_shapes` is set.

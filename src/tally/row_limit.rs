@@ -13,7 +13,7 @@ pub struct RowLimit {
 
 impl RowLimit {
     pub fn new(max_rows: u64, plan: &Plan) -> Self {
-        if plan.keeps_ledger && !matches!(plan.selection.identity, RowIdentity::Record) {
+        if plan.keeps_ledger && !matches!(plan.selection.identity, RowIdentity::Ledger) {
             Self { max_rows: max_rows.max(LEAST_MAX_ENTRIES), rows: 0, error: TallyError::MaxCalls }
         } else {
             Self { max_rows, rows: 0, error: TallyError::MaxRows }

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{CaveatSet, Condition, Timings};
+use ahash::AHashSet;
+
+use super::{CaveatSet, Condition};
 use crate::gemm::{
-    AbsentStyle, Attr, Buckets, Column, Content, Gemm, Gpu, Overflow, RowValue, Symbols,
+    AbsentStyle, Attr, Buckets, Column, Content, Gemm, Gpu, Overflow, RowValue, Scalar, Symbols,
 };
 
 #[derive(Clone)]
@@ -18,10 +20,12 @@ pub struct Selection {
     pub buckets: Buckets,
     pub conditions: Vec<Condition>,
     pub ranking: Option<Ranking>,
-    pub timings: Option<Arc<Timings>>,
+    /// The alphas and betas that the records of `--timings` have, if that was given.
+    pub timed_scalars: Option<Arc<AHashSet<Scalar>>>,
     /// The GPU that the user named. Without it, the traces may name one.
     pub gpu: Option<Gpu>,
-    /// Whether the table lists each row's distinct calls, if there is a GPU to estimate them for.
+    /// Whether the table lists each row's distinct calls, if there is a GPU to estimate them for. Only a
+    /// report does so.
     pub lists_calls: bool,
     /// Whether each row stores the memory traffic of its first call.
     pub needs_bytes: bool,
@@ -37,7 +41,7 @@ pub enum RowIdentity {
     /// Equal cells in the selected columns.
     Cells,
     /// No rows are made: the query is for the [`Ledger`](super::Ledger) itself.
-    Record,
+    Ledger,
     /// Equal calls after this function has fitted them to an export's target.
     Fitted(Arc<Fit>),
 }
@@ -64,7 +68,7 @@ impl Selection {
             buckets: Buckets::default(),
             conditions: Vec::new(),
             ranking: None,
-            timings: None,
+            timed_scalars: None,
             gpu: None,
             lists_calls: false,
             needs_bytes: false,
@@ -75,7 +79,7 @@ impl Selection {
 
     /// The counts of each distinct record, with nothing filtered or merged.
     pub fn records() -> Self {
-        Self { identity: RowIdentity::Record, ..Self::distinct(Vec::new()) }
+        Self { identity: RowIdentity::Ledger, ..Self::distinct(Vec::new()) }
     }
 
     pub fn column_names(&self) -> Vec<&'static str> {
@@ -113,7 +117,7 @@ impl Selection {
     /// Whether the rows depend on what only the end of the input settles: the totals, or the GPU that
     /// the traces name.
     pub(super) fn needs_ledger(&self) -> bool {
-        matches!(self.identity, RowIdentity::Record)
+        matches!(self.identity, RowIdentity::Ledger)
             || self.makes_totals()
             || (self.gpu.is_none() && self.column_that_needs_gpu().is_some())
     }

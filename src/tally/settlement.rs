@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::counting::{self, Verdict};
 use super::shape::Shape;
-use super::times::{Clock, Loan};
+use super::times::{BorrowedTime, Clock};
 use super::{Entry, Ledger, Timings};
 use crate::gemm::Symbols;
 
@@ -16,7 +16,7 @@ use crate::gemm::Symbols;
 #[derive(Clone, Copy)]
 pub struct Settlement {
     pub verdict: Verdict,
-    pub loan: Option<Loan>,
+    pub loan: Option<BorrowedTime>,
 }
 
 impl Settlement {
@@ -62,7 +62,7 @@ fn settle_sizes(
         |index: usize| clock?.time_of_one(&entries[index].call, loans[index].as_ref());
     let verdicts = counting::verdicts(&entries, ledger.sources, &time_of_untimed, symbols);
     let mut calls_so_far = HashMap::default();
-    let settle = |((entry, verdict), mut loan): ((&Entry, Verdict), Option<Loan>)| {
+    let settle = |((entry, verdict), mut loan): ((&Entry, Verdict), Option<BorrowedTime>)| {
         if let Some((loan, counted)) = loan.as_mut().zip(verdict.apply(*entry)) {
             let calls: &mut u128 = calls_so_far.entry(loan.mean).or_default();
             loan.calls_before = *calls;

@@ -5,12 +5,12 @@ use std::hash::{Hash, Hasher};
 use crate::gemm::{AbsentStyle, Dim, Fp8, Gemm, Int, Symbol};
 
 /// M, N, the batch count and K.
-pub type Sizes = [Int; 4];
+pub type ShapeSizes = [Int; 4];
 
 /// The columns of the `shape` preset, and whether the product is grouped, which most logs cannot see.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Shape {
-    pub sizes: Sizes,
+    pub sizes: ShapeSizes,
     pub transposes: [Option<Symbol>; 2],
     pub a_type: Option<Symbol>,
     pub is_grouped: bool,

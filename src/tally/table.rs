@@ -1,6 +1,7 @@
 //! The rows that were held until the end of the input: filtered, ranked and cut.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use rayon::slice::ParallelSliceMut;
 
@@ -10,7 +11,7 @@ use super::stats::TallyStats;
 use super::sums::RowTotals;
 use super::{
     ByTime, EqualCalls, Ledger, Plan, Ranking, RowIdentity, RowSums, Selection, Tally, TallyError,
-    TallyRow,
+    TallyRow, Timings,
 };
 use crate::gemm::{Cell, Devices, Gemm, Gpu, Overflow, RowValue, SourceKind};
 
@@ -40,12 +41,12 @@ impl Table {
     /// name, and `has_traces` says that a trace is among them.
     pub fn new(
         Tally { held, stats }: Tally,
-        mut selection: Selection,
+        selection: Selection,
+        timings: Option<Arc<Timings>>,
         devices: &Devices,
         has_traces: bool,
         max_rows: u64,
     ) -> Result<Self, TallyError> {
-        let timings = selection.timings.take();
         let mut table = Self {
             ranking: selection.ranking,
             plan: Plan::for_rows(selection, devices.gpu()),
@@ -62,7 +63,7 @@ impl Table {
         let selection = &table.plan.selection;
         if let (None, Some(column)) = (table.plan.gpu, selection.column_that_needs_gpu()) {
             return Err(TallyError::NoGpu(column.name));
-        } else if matches!(selection.identity, RowIdentity::Record) {
+        } else if matches!(selection.identity, RowIdentity::Ledger) {
             return Ok(Self { ledger: held, ..table });
         } else if selection.needs_ledger() {
             if selection.lists_calls {

@@ -21,7 +21,7 @@ pub struct Clock<'a> {
 
 /// The time that other records lend to the calls of an entry.
 #[derive(Clone, Copy)]
-pub struct Loan {
+pub struct BorrowedTime {
     pub mean: MeanTime,
     kind: TimeKind,
     pub lenders: Sources,
@@ -34,7 +34,7 @@ pub struct Loan {
 
 /// The records of this run that lend their times, in the order of their trust.
 #[derive(Clone, Copy)]
-enum Lenders {
+enum TimeGivers {
     MeasuredCalls,
     Results,
     GivenCalls,
@@ -44,7 +44,7 @@ enum Lenders {
 
 impl Clock<'_> {
     /// For each of `entries`, which have the same sizes, the time that other records give its problem.
-    pub fn loans(&self, entries: &[Entry], timings: Option<&Timings>) -> Vec<Option<Loan>> {
+    pub fn loans(&self, entries: &[Entry], timings: Option<&Timings>) -> Vec<Option<BorrowedTime>> {
         let mut loans = vec![None; entries.len()];
         if let Some((timings, first)) = timings.zip(entries.first()) {
             let results = timings.of_sizes(Shape::of(&first.call).sizes);
@@ -53,13 +53,14 @@ impl Clock<'_> {
             let calls: Vec<_> = entries.iter().map(|entry| entry.call).collect();
             let matches = matching::closest(&calls, &results.collect::<Vec<_>>(), self.symbols);
             for (loan, matched) in loans.iter_mut().zip(matches) {
-                *loan = matched
-                    .map(|(quality, timing)| Loan::of(timing, TimeKind::Measured, Some(quality)));
+                *loan = matched.map(|(quality, timing)| {
+                    BorrowedTime::of(timing, TimeKind::Measured, Some(quality))
+                });
             }
         }
-        use Lenders::*;
+        use TimeGivers::*;
         for lenders in [MeasuredCalls, Results, GivenCalls, GivenResults] {
-            let is_in_need = |(entry, loan): (&Entry, &Option<Loan>)| {
+            let is_in_need = |(entry, loan): (&Entry, &Option<BorrowedTime>)| {
                 entry.counts.untimed_calls() > 0 && loan.is_none()
             };
             if !entries.iter().zip(&loans).any(is_in_need) {
@@ -76,7 +77,7 @@ impl Clock<'_> {
             let matches = matching::closest(&calls, &lent, self.symbols);
             for ((entry, loan), matched) in entries.iter().zip(&mut loans).zip(matches) {
                 if is_in_need((entry, loan)) {
-                    *loan = matched.map(|(_, timing)| Loan::of(timing, kind, None));
+                    *loan = matched.map(|(_, timing)| BorrowedTime::of(timing, kind, None));
                 }
             }
         }
@@ -93,13 +94,13 @@ impl Clock<'_> {
     pub fn time_of(
         &self,
         Entry { call, counts, .. }: &Entry,
-        loan: Option<&Loan>,
+        loan: Option<&BorrowedTime>,
         estimate: Option<Estimate>,
     ) -> Result<TimeSums, Overflow> {
         let (mut time, untimed) = (TimeSums::default(), counts.untimed_calls());
         let own_kind = kind_of(call.source.into(), TimeKind::Measured);
         time.add_calls(own_kind, counts.timed_calls, counts.own_nanoseconds)?;
-        if let Some(Loan { mean, kind, calls_before, .. }) = loan.copied() {
+        if let Some(BorrowedTime { mean, kind, calls_before, .. }) = loan.copied() {
             let up_to_here = mean.times(calls_before.checked_add(untimed).ok_or(Overflow)?)?;
             time.add_calls(kind, untimed, up_to_here - mean.times(calls_before)?)?;
         } else if let Some(estimate) = estimate {
@@ -117,7 +118,7 @@ impl Clock<'_> {
     }
 
     /// The time that one call gets if it has none of its own.
-    pub fn time_of_one(&self, call: &Gemm, loan: Option<&Loan>) -> Option<u64> {
+    pub fn time_of_one(&self, call: &Gemm, loan: Option<&BorrowedTime>) -> Option<u64> {
         let counts = CallCounts { calls: 1, ..CallCounts::default() };
         let entry = Entry { call: *call, counts, file: None, line: 0 };
         let time = self.time_of(&entry, loan, self.estimate(call)).ok()?;
@@ -127,7 +128,7 @@ impl Clock<'_> {
 
 /// The time that `time_us` shows for an entry. Of the times that this run lends, it shows only those
 /// of another source's calls, which have been set aside and so have no row to show them in.
-pub fn best_time(entry: &Entry, loan: Option<&Loan>) -> Option<u64> {
+pub fn best_time(entry: &Entry, loan: Option<&BorrowedTime>) -> Option<u64> {
     let own = entry.call.nanoseconds.get().map(i64::unsigned_abs);
     match loan {
         Some(loan) if loan.timings_match.is_some() => Some(loan.mean.rounded()),
@@ -138,7 +139,7 @@ pub fn best_time(entry: &Entry, loan: Option<&Loan>) -> Option<u64> {
     }
 }
 
-impl Lenders {
+impl TimeGivers {
     fn timing_of(self, entry: &Entry) -> Option<Timing> {
         match (self, entry.call.source.kind()) {
             _ if entry.call.is_doubtful() => None,
@@ -152,7 +153,7 @@ impl Lenders {
     }
 }
 
-impl Loan {
+impl BorrowedTime {
     fn of(timing: Timing, kind_if_measured: TimeKind, timings_match: Option<MatchQuality>) -> Self {
         let (mean, lenders) = (timing.time(), timing.sources);
         Self {

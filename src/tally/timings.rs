@@ -1,10 +1,12 @@
 //! The records of `--timings`, found by their sizes.
 
+use std::sync::Arc;
+
 use ahash::{AHashSet, RandomState};
 use hashbrown::HashTable;
 
 use super::matching::Timing;
-use super::shape::{Shape, Sizes};
+use super::shape::{Shape, ShapeSizes};
 use super::{Entry, Ledger};
 use crate::gemm::{Gemm, Scalar, SourceKind};
 
@@ -17,7 +19,7 @@ pub struct Timings {
     earlier: Vec<Option<u32>>,
     hasher: RandomState,
     /// The alphas and betas that any of them has.
-    scalars: AHashSet<Scalar>,
+    pub scalars: Arc<AHashSet<Scalar>>,
 }
 
 impl Timings {
@@ -35,19 +37,14 @@ impl Timings {
             }
             scalars.extend([entry.call.alpha, entry.call.beta]);
         }
-        Self { records, last, earlier, hasher, scalars }
+        Self { records, last, earlier, hasher, scalars: scalars.into() }
     }
 
     pub fn is_empty(&self) -> bool {
         self.last.is_empty()
     }
 
-    pub(super) fn has_scalar(&self, scalar: Scalar) -> bool {
-        // A scalar that its log hides agrees with that of any result.
-        !scalar.is_known() || self.scalars.contains(&scalar)
-    }
-
-    pub(super) fn of_sizes(&self, sizes: Sizes) -> impl Iterator<Item = (Gemm, Timing)> {
+    pub(super) fn of_sizes(&self, sizes: ShapeSizes) -> impl Iterator<Item = (Gemm, Timing)> {
         let entry = |index: u32| self.records.entry(index as usize);
         let has_sizes = |&index: &u32| Shape::of(&entry(index).call).sizes == sizes;
         let last = self.last.find(self.hasher.hash_one(sizes), has_sizes).copied();

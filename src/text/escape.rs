@@ -33,6 +33,11 @@ pub fn printable(text: &[u8]) -> String {
     escaped(text, Notation::Hex)
 }
 
+/// At most `max_bytes` of a name, escaped and without blanks around it.
+pub fn printable_start(text: &[u8], max_bytes: usize) -> String {
+    printable(text[..text.len().min(max_bytes)].trim_ascii())
+}
+
 /// At most `max_bytes` of a text, escaped and in quotes, for a message.
 pub fn excerpt(text: &[u8], max_bytes: usize) -> String {
     let (shown, rest) = text.split_at(text.len().min(max_bytes));

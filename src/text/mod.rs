@@ -7,7 +7,7 @@ pub mod units;
 use std::fmt::Display;
 
 pub use csv::{CsvRow, is_formula, never_a_formula, write_csv_cell, write_csv_row};
-pub use escape::{Notation, escaped, excerpt, printable};
+pub use escape::{Notation, escaped, excerpt, printable, printable_start};
 
 /// A number with its noun, such as `1 call` or `2 calls`.
 pub fn counted(count: impl Display, noun: &str) -> String {

@@ -57,7 +57,7 @@ impl<'a> AttentionFinder<'a> {
             return;
         };
         if self.recent[1].is_none_or(|last| last.operator != operator) {
-            let pass = softmax.filter(|_| self.recent[1].is_some());
+            let pass = self.recent[1].and(softmax);
             if let Some(pass) = pass {
                 self.nanoseconds += between;
                 let first = if pass == Pass::Backward { 0 } else { 1 };

@@ -8,12 +8,12 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::attention::AttentionFinder;
-use super::join::{Joined, Origin};
+use super::join::{Joined, KernelOrigin};
 use super::kernel_name::KernelName;
 use super::steps::DataWaits;
 use super::wall::WallClock;
-use super::{Class, Kernel, Names, Role};
-use crate::text::printable;
+use super::{Class, Kernel, Names, OperatorRole};
+use crate::text::printable_start;
 
 /// A longer name is cut short, so that a part's line stays readable in one chunk.
 const MAX_NAME_BYTES: usize = 16 << 10;
@@ -49,7 +49,7 @@ pub struct RankTime {
     pub work: BTreeMap<Work, WorkTime>,
 }
 
-/// The names are safe to print. The operator is the innermost, and is empty if there is none.
+/// One row of a rank's breakdown. The names are safe to print. The operator is the innermost, and is empty if there is none.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Work {
     pub class: Class,
@@ -95,9 +95,14 @@ impl Pattern {
     ];
 
     /// The patterns that a kernel shows by itself.
-    fn of(class: Class, origin: &Origin, name: &KernelName, role: Option<Role>) -> Vec<Self> {
+    fn of(
+        class: Class,
+        origin: &KernelOrigin,
+        name: &KernelName,
+        role: Option<OperatorRole>,
+    ) -> Vec<Self> {
         let is_channels_first = match role {
-            Some(Role::BatchNorm { is_channels_first }) => Some(is_channels_first),
+            Some(OperatorRole::BatchNorm { is_channels_first }) => Some(is_channels_first),
             _ => name.is_channels_first_norm,
         };
         let is_unfused = name.is_eager || name.is_foreach;
@@ -144,7 +149,7 @@ impl Breakdown {
     ) -> RankTime {
         let (mut clock, mut attention) = (WallClock::default(), AttentionFinder::new(joined));
         let mut time = RankTime { gpus: 1, ..RankTime::default() };
-        let mut accounts = IndexMap::<_, (&Origin, WorkTime), RandomState>::default();
+        let mut accounts = IndexMap::<_, (&KernelOrigin, WorkTime), RandomState>::default();
         for (position, &index) in kernels.iter().enumerate() {
             let (kernel, origin) =
                 (&joined.kernels[index as usize], &joined.origins[index as usize]);
@@ -170,7 +175,7 @@ impl Breakdown {
                 }
                 Class::Other | Class::Copy => {
                     let softmax = match origin.operator.map(|it| names.role(it)) {
-                        Some(Role::Fusion { softmax }) => softmax,
+                        Some(OperatorRole::Fusion { softmax }) => softmax,
                         _ => names.kernel(kernel.name).softmax,
                     };
                     attention.add_other(kernel.duration, softmax)
@@ -180,8 +185,7 @@ impl Breakdown {
         }
         self.add_pattern(Pattern::UnfusedAttention, attention.nanoseconds);
         self.attention_sizes.append(&mut attention.sizes);
-        let shown =
-            |text: &[u8]| printable(text[..text.len().min(MAX_NAME_BYTES)].trim_ascii()).into();
+        let shown = |text: &[u8]| printable_start(text, MAX_NAME_BYTES).into();
         for (((class, operator, kernel, _), (origin, sums)), wall) in
             accounts.into_iter().zip(clock.finish())
         {

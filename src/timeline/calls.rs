@@ -4,10 +4,19 @@ use std::sync::Arc;
 
 use super::join::Joined;
 use super::kernel_name::KernelKind;
-use super::{
-    Class, Kernel, KernelId, KernelTime, Names, Outcome, Reach, Sizes, TraceSummary, UnsizedCause,
-};
+use super::{Class, Kernel, KernelId, KernelTime, Names, Reach, Sizes, TraceSummary, UnsizedCause};
 use crate::gemm::{Dim, Gemm, Int, Symbol, Symbols, Transpose};
+
+/// All that a finished trace gives.
+pub struct FinishedTrace {
+    /// In the order of their operators.
+    pub calls: Vec<TracedCall>,
+    /// The indexes of the GEMM operators that ran, but whose sizes are unknown, each with the cause.
+    pub unsized_operators: Vec<(usize, UnsizedCause)>,
+    /// Whether several processes use the same ids, so that some kernels could belong to either.
+    pub is_ambiguous: bool,
+    pub summary: TraceSummary,
+}
 
 /// A call that shares its arguments with the equal ones, until it is passed on.
 pub struct TracedCall {
@@ -34,7 +43,9 @@ impl TracedCall {
         if let Some(id) = self.kernel {
             let name = names.kernel(id);
             gemm.kernel = *name.symbol.get_or_init(|| symbols.intern_kernel(names.kernel_text(id)));
-            if let Some(input_type) = name.input_type.filter(|_| self.lacks_types) {
+            if self.lacks_types
+                && let Some(input_type) = name.input_type
+            {
                 let matrices = if input_type == Symbol::F8_R { 2 } else { 4 };
                 gemm.types[..matrices].fill(Some(input_type));
             }
@@ -51,7 +62,7 @@ impl TracedCall {
     }
 }
 
-pub fn calls(joined: &Joined, names: &Names) -> Outcome {
+pub fn calls(joined: &Joined, names: &Names) -> FinishedTrace {
     let mut summary = TraceSummary::default();
     let kind = |kernel: &Kernel| names.kernel(kernel.name).kind;
     let mut owned = Vec::new();
@@ -115,7 +126,7 @@ pub fn calls(joined: &Joined, names: &Names) -> Outcome {
             summary.add_unsized(cause, KernelTime { kernels: gemms.max(1) as u64, nanoseconds });
         }
     }
-    Outcome { calls, unsized_operators, is_ambiguous: joined.is_ambiguous, summary }
+    FinishedTrace { calls, unsized_operators, is_ambiguous: joined.is_ambiguous, summary }
 }
 
 /// The longest kernel that has a GEMM's name, or else the longest of all.

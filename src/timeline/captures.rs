@@ -18,7 +18,7 @@ struct Edge {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Capture {
     number: usize,
-    /// See [`Role::Graph`](super::Role::Graph).
+    /// See [`OperatorRole::Graph`](super::OperatorRole::Graph).
     pub label: Option<u64>,
 }
 

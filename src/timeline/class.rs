@@ -1,8 +1,8 @@
 //! The classes of work on a GPU, and the one rule that gives a kernel its class.
 
-use super::join::{Joined, Origin};
+use super::join::{Joined, KernelOrigin};
 use super::kernel_name::KernelKind;
-use super::{Kernel, Names, Role, Sizes};
+use super::{Kernel, Names, OperatorRole, Sizes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Class {
@@ -38,21 +38,23 @@ impl Class {
 impl Joined {
     /// The operator decides first, and the kernel's name only if that cannot.
     #[inline]
-    pub(super) fn class(&self, kernel: &Kernel, origin: &Origin, names: &Names) -> Class {
+    pub(super) fn class(&self, kernel: &Kernel, origin: &KernelOrigin, names: &Names) -> Class {
         let rest = if origin.optimizer.is_some() { Class::Optimizer } else { Class::Other };
         if let Some(index) = origin.gemm {
             let is_gemm = !matches!(self.gemm_operators[index as usize].sizes, Sizes::NoGemm);
             return if is_gemm { Class::Gemm } else { rest };
         }
         // The operator that replays a graph says nothing of what is in it.
-        let operator = origin.operator.filter(|_| !origin.cause.is_of_graph());
+        let operator = if origin.cause.is_of_graph() { None } else { origin.operator };
         match (operator.map(|it| names.role(it)), names.kernel(kernel.name).kind) {
-            (Some(Role::Attention), _) => Class::Attention,
-            (Some(Role::Convolution), _) => Class::Convolution,
-            (Some(Role::Fusion { .. }), kind) if kind != KernelKind::Transfer => rest,
+            (Some(OperatorRole::Attention), _) => Class::Attention,
+            (Some(OperatorRole::Convolution), _) => Class::Convolution,
+            (Some(OperatorRole::Fusion { .. }), kind) if kind != KernelKind::Transfer => rest,
             (_, kind) if kind.is_gemm() => Class::Gemm,
-            (Some(Role::Collective), _) | (_, KernelKind::Collective) => Class::Communication,
-            (Some(Role::BatchNorm { .. }), _) => rest,
+            (Some(OperatorRole::Collective), _) | (_, KernelKind::Collective) => {
+                Class::Communication
+            }
+            (Some(OperatorRole::BatchNorm { .. }), _) => rest,
             (_, KernelKind::Attention) => Class::Attention,
             (_, KernelKind::Convolution) => Class::Convolution,
             (_, KernelKind::Optimizer) => Class::Optimizer,

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::events::{NO_TIME, ThreadEvents};
+use super::events::NO_TIME;
+use super::store::ThreadEvents;
 use super::{
-    GemmOperator, Id, Launch, Names, Operator, OperatorId, Process, Role, Sizes, Timeline,
+    GemmOperator, Id, Launch, Names, Operator, OperatorId, OperatorRole, Process, Sizes, Timeline,
 };
 
 /// The operators that are open at some moment of a thread.
@@ -18,7 +19,7 @@ pub struct Scope {
     pub is_gemm_innermost: bool,
     /// Inside an optimizer's step, whether that optimizer gains from fusion.
     pub optimizer: Option<bool>,
-    /// The innermost [`Role::Batch`], [`Role::Capture`] or [`Role::Graph`].
+    /// The innermost [`OperatorRole::Batch`], [`OperatorRole::Capture`] or [`OperatorRole::Graph`].
     pub batch: Option<OperatorId>,
     pub is_compiled: bool,
     pub is_in_compiler: bool,
@@ -42,7 +43,7 @@ pub struct Placing {
     pub may_be_fake: bool,
 }
 
-/// The time of a [marker](Role::is_marker) that lies in no other of its kind.
+/// The time of a [marker](OperatorRole::is_marker) of a thread. An optimizer's step inside another is left out.
 pub struct Marker {
     pub operator: Operator,
     /// The index of its thread.
@@ -60,13 +61,17 @@ pub struct Host {
 impl Scope {
     /// The scope inside an operator that starts in this one.
     #[inline]
-    pub fn inside(mut self, operator: &Operator, role: Role, gemm: Option<u32>) -> Self {
+    pub fn inside(mut self, operator: &Operator, role: OperatorRole, gemm: Option<u32>) -> Self {
         match role {
-            Role::OptimizerStep { gains_from_fusion } => self.optimizer = Some(gains_from_fusion),
-            Role::Compiled => self.is_compiled = true,
-            Role::Compiler => self.is_in_compiler = true,
-            Role::Redirection => self.is_redirected = true,
-            Role::Batch(_) | Role::Capture(_) | Role::Graph(_) => self.batch = Some(operator.name),
+            OperatorRole::OptimizerStep { gains_from_fusion } => {
+                self.optimizer = Some(gains_from_fusion)
+            }
+            OperatorRole::Compiled => self.is_compiled = true,
+            OperatorRole::Compiler => self.is_in_compiler = true,
+            OperatorRole::Redirection => self.is_redirected = true,
+            OperatorRole::Batch(_) | OperatorRole::Capture(_) | OperatorRole::Graph(_) => {
+                self.batch = Some(operator.name)
+            }
             _ => {}
         }
         if !role.is_marker() {
@@ -131,10 +136,10 @@ impl Host {
                 let makes_calls = |index| !matches!(gemms[index as usize].sizes, Sizes::NoGemm);
                 let is_repeat = operator.id.is_some() && operator.id == around.id;
                 around.is_wrapper |= gemm.is_some_and(makes_calls) && !is_repeat;
-                around.may_be_fake |= role == Role::Redirection;
+                around.may_be_fake |= role == OperatorRole::Redirection;
             }
             let is_inner_step =
-                matches!(role, Role::OptimizerStep { .. }) && outer.optimizer.is_some();
+                matches!(role, OperatorRole::OptimizerStep { .. }) && outer.optimizer.is_some();
             if role.is_marker() && !is_inner_step {
                 self.markers.push(Marker { operator: *operator, thread });
             }
@@ -171,8 +176,8 @@ fn leave_out_closures(threads: &mut [ThreadEvents], names: &Names) {
     for ThreadEvents { thread, operators, .. } in threads {
         for operator in operators {
             match names.role(operator.name) {
-                Role::OptimizerStep { .. } => steps.push((thread.process, operator)),
-                Role::Backward => backward_ends.push((thread.process, operator.end)),
+                OperatorRole::OptimizerStep { .. } => steps.push((thread.process, operator)),
+                OperatorRole::Backward => backward_ends.push((thread.process, operator.end)),
                 _ => {}
             }
         }

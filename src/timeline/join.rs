@@ -8,10 +8,10 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 
 use super::captures::{Capture, Captures};
-use super::events::ThreadEvents;
 use super::host::{Host, Scope, ScopedLaunch};
 use super::kernel_name::{COPY, KernelKind, UNNAMED};
 use super::search::Cursor;
+use super::store::ThreadEvents;
 use super::{
     GemmOperator, Id, Kernel, LaunchKind, Names, OperatorId, Process, Reach, Sizes, Timeline,
     UnsizedCause,
@@ -19,7 +19,7 @@ use super::{
 
 /// Where a kernel came from.
 #[derive(Clone, Copy)]
-pub struct Origin {
+pub struct KernelOrigin {
     /// `None` if it has none, or if the reader has passed over it.
     pub operator: Option<OperatorId>,
     /// The index of the GEMM operator whose work it is.
@@ -43,8 +43,8 @@ pub struct CapturedKernel {
     time: i64,
     /// See [`KernelName::identity`](super::kernel_name::KernelName::identity).
     pub identity: u64,
-    pub origin: Origin,
-    /// Which kernels count for its GEMM operator. Only a replay shows the name by which that is decided.
+    pub origin: KernelOrigin,
+    /// Which kernels count for its GEMM operator. The test needs the kernel's name, which only a replay shows.
     pub reach: Reach,
 }
 
@@ -55,7 +55,7 @@ pub struct Fate {
     pub has_run: bool,
     /// Whether the profiler timed a kernel of it.
     has_kernel: bool,
-    /// Whether it has launched a kernel for the GPU to run, as opposed to none, or one for a graph.
+    /// Whether it has launched a kernel to run, and not only one for a graph to record.
     has_launched: bool,
     has_captured: bool,
 }
@@ -79,14 +79,14 @@ impl Fate {
 pub struct Joined {
     /// The kernels that were timed, each with the origin of the same index.
     pub kernels: Vec<Kernel>,
-    pub origins: Vec<Origin>,
+    pub origins: Vec<KernelOrigin>,
     pub gemm_operators: Vec<GemmOperator>,
     pub fates: Vec<Fate>,
     pub host: Host,
     pub has_operators: bool,
     /// The kernels of the captures that name them or have a label, in the order of their launches.
     pub captured: Vec<CapturedKernel>,
-    /// For each thread, its [process](Origin::process), and whether the thread has launched a kernel.
+    /// For each thread, its [process](KernelOrigin::process), and whether the thread has launched a kernel.
     pub threads: Vec<(Process, bool)>,
     /// The kernels that were launched, and that the profiler has lost or failed to time.
     pub lost_kernels: u64,
@@ -234,14 +234,19 @@ impl<'a> Joiner<'a> {
     }
 
     #[inline]
-    fn origin(&self, kernel: &Kernel, launch: Option<&ScopedLaunch>, likely: Process) -> Origin {
+    fn origin(
+        &self,
+        kernel: &Kernel,
+        launch: Option<&ScopedLaunch>,
+        likely: Process,
+    ) -> KernelOrigin {
         let Timeline { gemm_operators, kernels_name_operators, has_operators, .. } = self.timeline;
         let (name, process) = (
             self.names.kernel(kernel.name),
             self.if_merged(launch.map_or(likely, |it| it.process)),
         );
         let mut scope = launch.map(|it| it.scope).unwrap_or_default();
-        let named = kernel.operator.filter(|_| *kernels_name_operators);
+        let named = if *kernels_name_operators { kernel.operator } else { None };
         // A kernel outside any operator may repeat its correlation, which then can equal some operator's id.
         let certain = named.filter(|&id| Some(id) != kernel.correlation || launch.is_none());
         if named.is_some() && named != scope.innermost_id {
@@ -265,7 +270,7 @@ impl<'a> Joiner<'a> {
             _ if is_outside && scope.gemm.is_none() => UnsizedCause::OutsideOperators,
             _ => UnsizedCause::OtherOperator,
         };
-        Origin { is_replayed, ..Origin::new(scope, process, gemm, cause) }
+        KernelOrigin { is_replayed, ..KernelOrigin::new(scope, process, gemm, cause) }
     }
 
     /// `has_kernel` says for each launch whether it has run.
@@ -319,12 +324,12 @@ impl<'a> Joiner<'a> {
         } else {
             UnsizedCause::OutsideOperators
         };
-        let origin = Origin::new(scope, self.if_merged(process), gemm, cause);
+        let origin = KernelOrigin::new(scope, self.if_merged(process), gemm, cause);
         Some(CapturedKernel { capture, time: launch.time, identity, origin, reach })
     }
 }
 
-impl Origin {
+impl KernelOrigin {
     #[inline]
     fn new(scope: Scope, process: Process, gemm: Option<u32>, cause: UnsizedCause) -> Self {
         let Scope { innermost: operator, optimizer, batch, is_compiled, is_in_compiler, .. } =
@@ -343,7 +348,7 @@ impl Origin {
     }
 }
 
-/// Whether several processes have launches, or several have operators.
+/// Whether several processes have launches, or several have GEMM operators.
 fn is_merged(threads: &[ThreadEvents]) -> bool {
     let are_several = |has: fn(&ThreadEvents) -> bool| {
         let mut processes = threads.iter().filter(|it| has(it)).map(|it| it.thread.process);

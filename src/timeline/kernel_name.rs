@@ -136,6 +136,7 @@ impl KernelName {
         });
         let kind = match activity {
             Activity::Transfer => KernelKind::Transfer,
+            _ if has(TRANSFER_KERNELS) => KernelKind::Transfer,
             _ if name.starts_with("_triton_tem_") => template_kind(has),
             _ if is_generated => KernelKind::Other,
             _ => KINDS.iter().find(|(_, words)| has(words)).map_or(KernelKind::Other, |it| it.0),
@@ -143,7 +144,7 @@ impl KernelName {
         let is_batch_norm =
             has(&["batch_norm", "_bn_fw", "_bn_bw", "_batchnorm_"]) && !is_generated;
         let pass = if has(&["backward"]) { Pass::Backward } else { Pass::Forward };
-        let identity = match activity == Activity::Transfer || has(TRANSFER_KERNELS) {
+        let identity = match kind == KernelKind::Transfer {
             true if has(&["memset", "fill"]) => FILL,
             true => COPY,
             false => FixedState::default().hash_one(text),

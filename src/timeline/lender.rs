@@ -13,13 +13,14 @@ use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
-use super::join::{Joined, Origin};
+use super::join::{Joined, KernelOrigin};
 use super::kernel_name::{COPY, FILL, UNNAMED};
 use super::{
-    CapturedBatch, GemmOperator, Grid, Kernel, Names, OperatorId, Reach, Role, UnsizedCause,
+    CapturedBatch, GemmOperator, Kernel, LaunchGrid, Names, OperatorId, OperatorRole, Reach,
+    UnsizedCause,
 };
 
-/// No more runs with distinct sizes are compared with one replay. So many tell nothing anyway.
+/// A graph that fits this many runs of distinct sizes counts as ambiguous.
 pub const MAX_RUNS: usize = 1024;
 /// The base of the digests that tell stretches of kernels apart by their order.
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -27,7 +28,7 @@ const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 /// The traces that lend their sizes to those of a run.
 pub type Lenders = Vec<Arc<Lender>>;
 
-/// It refers to no table of its trace's, so it can serve any other.
+/// The runs of one trace. It owns their names, so it can serve any other trace.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Lender {
     /// The eager kernels in the order of their launches, and then those of each capture.
@@ -36,8 +37,8 @@ pub struct Lender {
     /// The digests of `kernels[..index]`, from which that of any stretch follows at once.
     digests: Vec<Digests>,
     /// The indexes of the eager kernels that have each key.
-    places: HashMap<Key, Vec<u32>>,
-    /// The captures, by the [`Key::digest`] of their kernels.
+    places: HashMap<KernelKey, Vec<u32>>,
+    /// The captures, by the [`KernelKey::digest`] of their kernels.
     captures: HashMap<u64, Vec<Range<usize>>>,
     labelled_captures: HashMap<u64, Vec<Range<usize>>>,
     pub(super) origins: IndexSet<LentOrigin, RandomState>,
@@ -49,14 +50,14 @@ pub struct Lender {
 
 /// All by which a kernel of a replay can be recognised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key {
+pub struct KernelKey {
     identity: u64,
-    grid: Option<Grid>,
+    grid: Option<LaunchGrid>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LentKernel {
-    pub key: Key,
+    pub key: KernelKey,
     /// Its index in [`Lender::origins`].
     pub origin: u32,
     /// It is equal for the kernels of one GEMM operator.
@@ -65,10 +66,10 @@ pub struct LentKernel {
     pub reach: Reach,
 }
 
-/// An [`Origin`] that holds its operators instead of naming them.
+/// An [`KernelOrigin`] that holds its operators instead of naming them.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct LentOrigin {
-    pub operator: Option<(Box<[u8]>, Role)>,
+    pub operator: Option<(Box<[u8]>, OperatorRole)>,
     pub gemm: Option<GemmOperator>,
     pub cause: UnsizedCause,
     pub optimizer: Option<bool>,
@@ -88,7 +89,7 @@ struct Digests {
 #[derive(PartialEq, Eq, Hash)]
 pub struct Graph {
     /// In the order of their starts; or sorted, if they ran on several streams and so in no fixed order.
-    pub keys: Vec<Key>,
+    pub keys: Vec<KernelKey>,
     pub is_ordered: bool,
 }
 
@@ -100,7 +101,7 @@ pub struct Run<'a> {
     pub batch: Option<CapturedBatch>,
 }
 
-impl Key {
+impl KernelKey {
     pub fn of(kernel: &Kernel, names: &Names) -> Self {
         let key = Self { identity: names.kernel(kernel.name).identity, grid: kernel.grid };
         if key.is_transfer() { key.without_grid() } else { key }
@@ -129,8 +130,9 @@ impl Lender {
     pub(super) fn new(joined: &Joined, eager: &[u32], names: &Names) -> Self {
         let mut lender = Self { digests: vec![Digests::default()], ..Self::default() };
         let mut known = HashMap::default();
-        for &index in eager.iter().filter(|_| joined.has_operators) {
-            let key = Key::of(&joined.kernels[index as usize], names);
+        let eager = if joined.has_operators { eager } else { &[] };
+        for &index in eager {
+            let key = KernelKey::of(&joined.kernels[index as usize], names);
             lender.places.entry(key).or_default().push(lender.kernels.len() as u32);
             lender.push(
                 (key, Reach::All),
@@ -144,7 +146,7 @@ impl Lender {
         for capture in joined.captured.chunk_by(|a, b| a.capture == b.capture) {
             let start = lender.kernels.len();
             for it in capture {
-                let key = Key { identity: it.identity, grid: None };
+                let key = KernelKey { identity: it.identity, grid: None };
                 lender.push((key, it.reach), &it.origin, joined, names, &mut known);
             }
             let whole = start..start + capture.len();
@@ -172,13 +174,13 @@ impl Lender {
     /// `known` has the index of each origin so far, and the digest of its sizes.
     fn push<'a>(
         &mut self,
-        (key, reach): (Key, Reach),
-        origin: &Origin,
+        (key, reach): (KernelKey, Reach),
+        origin: &KernelOrigin,
         joined: &'a Joined,
         names: &Names,
         known: &mut KnownOrigins<'a>,
     ) {
-        let Origin { operator, cause, optimizer, is_compiled, batch, .. } = *origin;
+        let KernelOrigin { operator, cause, optimizer, is_compiled, batch, .. } = *origin;
         let gemm = origin.gemm.map(|index| &joined.gemm_operators[index as usize]);
         let &mut (index, sizes) = known
             .entry((gemm, [operator, batch], cause, optimizer, is_compiled))
@@ -197,7 +199,7 @@ impl Lender {
         let Digests { keys, sizes: [sum, in_order] } = self.digests[self.kernels.len()];
         let sizes = FixedState::default().hash_one((key, sizes));
         self.digests.push(Digests {
-            keys: keys.wrapping_add(Key::digest([key])),
+            keys: keys.wrapping_add(KernelKey::digest([key])),
             sizes: [sum.wrapping_add(sizes), in_order.wrapping_mul(BASE).wrapping_add(sizes)],
         });
         self.kernels.push(LentKernel { key, origin: index, call: origin.gemm, reach });
@@ -229,13 +231,13 @@ impl Lender {
             };
             std::mem::replace(&mut next_start, starts.end).max(starts.start)..starts.end
         });
-        let digest = Key::digest(graph.keys.iter().copied());
+        let digest = KernelKey::digest(graph.keys.iter().copied());
         let ranges = starts.map(|start| start..start + len);
         ranges.filter(|it| it.end <= self.eager_len && self.digests_of(it).keys == digest).collect()
     }
 
     /// `None` unless these kernels have just the `keys`.
-    fn run(&self, range: Range<usize>, keys: &[Key], is_ordered: bool) -> Option<Run<'_>> {
+    fn run(&self, range: Range<usize>, keys: &[KernelKey], is_ordered: bool) -> Option<Run<'_>> {
         let mut kernels = self.kernels[range].to_vec();
         if !is_ordered {
             kernels.sort_by_key(|it| it.key);
@@ -258,7 +260,7 @@ type KnownOrigins<'a> = HashMap<
 >;
 
 impl Graph {
-    /// Without grids, the same kernels may have any size.
+    /// The eager runs that have this graph's kernels. Without grids none does, since names alone fit any size.
     pub fn eager_runs<'a>(&self, lenders: &[&'a Lender]) -> Vec<Run<'a>> {
         let has_grids = self.keys.iter().all(|key| key.grid.is_some() || key.is_transfer());
         self.runs(&self.keys, if has_grids { lenders } else { &[] }, |lender| {
@@ -268,7 +270,7 @@ impl Graph {
 
     pub fn captured_runs<'a>(&self, lenders: &[&'a Lender]) -> Vec<Run<'a>> {
         let keys: Vec<_> = self.keys.iter().map(|key| key.without_grid()).collect();
-        let digest = Key::digest(keys.iter().copied());
+        let digest = KernelKey::digest(keys.iter().copied());
         self.runs(&keys, lenders, |lender| {
             lender.captures.get(&digest).cloned().unwrap_or_default()
         })
@@ -278,17 +280,18 @@ impl Graph {
     pub fn labelled_run<'a>(&self, label: u64, lenders: &[&'a Lender]) -> Option<Run<'a>> {
         let (lender, ranges) =
             lenders.iter().find_map(|it| Some((it, it.labelled_captures.get(&label)?)))?;
-        let run = |known: fn(Key) -> Key| {
+        let run = |known: fn(KernelKey) -> KernelKey| {
             let keys: Vec<_> = self.keys.iter().copied().map(known).collect();
             ranges.iter().find_map(|range| lender.run(range.clone(), &keys, self.is_ordered))
         };
-        run(Key::without_grid).or_else(|| run(Key::without_name).filter(|_| self.is_ordered))
+        run(KernelKey::without_grid)
+            .or_else(|| if self.is_ordered { run(KernelKey::without_name) } else { None })
     }
 
     /// One run for each distinct set of sizes among the `candidates`, up to [`MAX_RUNS`].
     fn runs<'a>(
         &self,
-        keys: &[Key],
+        keys: &[KernelKey],
         lenders: &[&'a Lender],
         candidates: impl Fn(&Lender) -> Vec<Range<usize>>,
     ) -> Vec<Run<'a>> {

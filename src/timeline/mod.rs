@@ -9,6 +9,7 @@ mod attention;
 mod breakdown;
 mod calls;
 mod captures;
+mod cause;
 mod class;
 mod events;
 mod host;
@@ -20,38 +21,35 @@ mod replays;
 mod search;
 mod sieve;
 mod steps;
+mod store;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod wall;
 
 pub use breakdown::{Breakdown, Pattern, Rank, RankTime, Work, WorkTime};
-pub use calls::TracedCall;
+pub use calls::{FinishedTrace, TracedCall};
+pub use cause::UnsizedCause;
 pub use class::Class;
 pub use events::{
-    CapturedBatch, Doubts, GemmOperator, Grid, Id, Kernel, Launch, LaunchKind, NO_TIME, Operator,
-    Process, Reach, Role, Sizes, StatedSteps, Thread, Timeline,
+    CapturedBatch, Doubts, GemmOperator, Id, Kernel, KernelId, Launch, LaunchGrid, LaunchKind,
+    NO_TIME, Operator, OperatorId, OperatorRole, Process, Reach, Sizes, StatedSteps, Thread,
 };
-pub use kernel_name::{Activity, KernelKind, Pass};
+pub use kernel_name::{Activity, KernelKind, KernelName, Pass};
 pub use lender::{Lender, Lenders};
-pub use names::{KernelId, Names, OperatorId};
+pub use names::Names;
 use replays::Launched;
-pub use summary::{KernelTime, TraceMean, TraceSummary, UnsizedCause};
-
-/// All that a finished trace gives.
-pub struct Outcome {
-    /// In the order of their operators.
-    pub calls: Vec<TracedCall>,
-    /// The indexes of the GEMM operators that ran, but whose sizes are unknown, each with the cause.
-    pub unsized_operators: Vec<(usize, UnsizedCause)>,
-    /// Whether several processes use the same ids, so that some kernels could belong to either.
-    pub is_ambiguous: bool,
-    pub summary: TraceSummary,
-}
+pub use store::Timeline;
+pub use summary::{KernelTime, TraceMean, TraceSummary};
 
 impl Timeline {
     /// Joins the events. The summary has a breakdown if there is a `rank` to list it under.
-    pub fn finish(mut self, names: &mut Names, lenders: &Lenders, rank: Option<Rank>) -> Outcome {
+    pub fn finish(
+        mut self,
+        names: &mut Names,
+        lenders: &Lenders,
+        rank: Option<Rank>,
+    ) -> FinishedTrace {
         self.sift(names);
         let Self { has_replays, stated_steps, .. } = self;
         let mut joined = join::join(self, names);

@@ -6,23 +6,17 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::kernel_name::KernelName;
-use super::{Activity, Role};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct OperatorId(NonZeroU32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct KernelId(u32);
+use super::{Activity, KernelId, OperatorId, OperatorRole};
 
 #[derive(Default)]
 pub struct Names {
-    operators: IndexSet<(Box<[u8]>, Role), RandomState>,
+    operators: IndexSet<(Box<[u8]>, OperatorRole), RandomState>,
     kernels: IndexMap<(Box<[u8]>, Activity), KernelName, RandomState>,
     text_bytes: usize,
 }
 
 impl Names {
-    pub fn add_operator(&mut self, text: &[u8], role: Role) -> OperatorId {
+    pub fn add_operator(&mut self, text: &[u8], role: OperatorRole) -> OperatorId {
         let (index, is_new) = self.operators.insert_full((text.into(), role));
         self.text_bytes += if is_new { text.len() } else { 0 };
         OperatorId(NonZeroU32::MIN.saturating_add(index as u32))
@@ -45,7 +39,7 @@ impl Names {
     }
 
     #[inline]
-    pub(super) fn role(&self, OperatorId(number): OperatorId) -> Role {
+    pub(super) fn role(&self, OperatorId(number): OperatorId) -> OperatorRole {
         self.operators[number.get() as usize - 1].1
     }
 

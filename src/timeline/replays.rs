@@ -8,9 +8,12 @@ use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
-use super::join::{Fate, Joined, Origin};
-use super::lender::{Graph, Key, Lender, LentKernel, LentOrigin, MAX_RUNS, Run};
-use super::{CapturedBatch, GemmOperator, KernelId, Names, OperatorId, Reach, Role, UnsizedCause};
+use super::join::{Fate, Joined, KernelOrigin};
+use super::lender::{Graph, KernelKey, Lender, LentKernel, LentOrigin, MAX_RUNS, Run};
+use super::{
+    CapturedBatch, GemmOperator, Kernel, KernelId, Names, OperatorId, OperatorRole, Reach,
+    UnsizedCause,
+};
 
 /// The kernels of a trace, as indexes, by how they were launched.
 pub struct Launched {
@@ -53,8 +56,8 @@ impl Launched {
         // Several kernels of a launch that is no graph's are the end of a replay from before the recording.
         for kernels in order.chunk_by(|a, b| launch(a) == launch(b)) {
             match (kernels, joined.origins[kernels[0] as usize]) {
-                (_, Origin { is_replayed: true, .. }) => replays.push(kernels.to_vec()),
-                (&[kernel], Origin { is_in_compiler: false, .. }) => eager.push(kernel),
+                (_, KernelOrigin { is_replayed: true, .. }) => replays.push(kernels.to_vec()),
+                (&[kernel], KernelOrigin { is_in_compiler: false, .. }) => eager.push(kernel),
                 _ => {}
             }
         }
@@ -90,11 +93,13 @@ impl Launched {
                     .any(|it| it.start == last_starts[&it.gpu])
             };
             let (is_labelled, loan) = loans.entry((index, marker)).or_insert_with(|| {
-                let label = marker.and_then(Role::graph_label);
+                let label = marker.and_then(OperatorRole::graph_label);
                 let labelled = label.and_then(|label| graph.labelled_run(label, lenders));
                 let runs = match (&labelled, marker) {
                     (Some(run), _) => Some(vec![run]),
-                    (None, Some(Role::Batch(size))) => fits.of_batch(Some(size), &batches, graph),
+                    (None, Some(OperatorRole::Batch(size))) => {
+                        fits.of_batch(Some(size), &batches, graph)
+                    }
                     (None, _) => fits.of_batch(None, &batches, graph),
                 };
                 let shown: Vec<_> =
@@ -110,29 +115,26 @@ impl Launched {
                 && (fits.are_eager || fits.runs.is_empty())
                 && ends_recording()
                 && graphs.iter().any(|other| is_part(graph, other));
-            match loan {
-                Err(UnsizedCause::GraphReplay) => {}
-                Ok(loan) if !is_cut => loan.apply(kernels, joined),
-                _ => {
-                    let cause = loan
-                        .as_ref()
-                        .err()
-                        .copied()
-                        .filter(|_| !is_cut)
-                        .unwrap_or(UnsizedCause::GraphCut);
-                    kernels.iter().for_each(|&it| joined.origins[it as usize].cause = cause);
+            let cause = match loan {
+                Err(UnsizedCause::GraphReplay) => continue,
+                _ if is_cut => UnsizedCause::GraphCut,
+                Err(cause) => *cause,
+                Ok(loan) => {
+                    loan.apply(kernels, joined);
+                    continue;
                 }
-            }
+            };
+            kernels.iter().for_each(|&it| joined.origins[it as usize].cause = cause);
         }
     }
 }
 
 /// The graph of a replay. It puts the replay's `kernels` in the order of the graph's keys.
 fn graph(kernels: &mut [u32], joined: &Joined, names: &Names) -> Graph {
-    let key = |&index: &u32| Key::of(&joined.kernels[index as usize], names);
+    let key = |&index: &u32| KernelKey::of(&joined.kernels[index as usize], names);
     let computing = kernels.iter().filter(|it| !key(it).is_transfer());
-    let mut streams = computing.map(|&index| joined.kernels[index as usize].stream);
-    let is_ordered = streams.next().is_none_or(|first| streams.all(|stream| stream == first));
+    let is_ordered =
+        Kernel::share_a_stream(computing.map(|&index| &joined.kernels[index as usize]));
     if !is_ordered {
         kernels.sort_by_key(key);
     }
@@ -152,17 +154,12 @@ fn is_part(part: &Graph, whole: &Graph) -> bool {
 
 /// Why no run fits a graph. The last of `lenders` is the graph's own trace.
 fn without_run(lenders: &[&Lender]) -> UnsizedCause {
-    let was_given = |(index, it): (usize, &&Lender)| index + 1 < lenders.len() || it.has_captures;
-    match lenders
-        .iter()
-        .enumerate()
-        .filter(|&it| was_given(it))
-        .map(|(_, it)| it.has_captures && !it.has_sizes)
-        .min()
-    {
-        None => UnsizedCause::GraphReplay,
-        Some(true) => UnsizedCause::GraphUnnamed,
-        Some(false) => UnsizedCause::GraphUnmatched,
+    let Some((own, others)) = lenders.split_last() else { return UnsizedCause::GraphReplay };
+    let given: Vec<_> = others.iter().chain(own.has_captures.then_some(own)).collect();
+    match &given[..] {
+        [] => UnsizedCause::GraphReplay,
+        _ if given.iter().all(|it| it.has_captures && !it.has_sizes) => UnsizedCause::GraphUnnamed,
+        _ => UnsizedCause::GraphUnmatched,
     }
 }
 
@@ -182,9 +179,9 @@ impl<'a> Fits<'a> {
     ) -> Option<Vec<&Run<'a>>> {
         let all: Vec<_> = self.runs.iter().collect();
         let is_decided = all.len() == MAX_RUNS || self.are_eager && agree(&all, graph);
-        let runs = match size.filter(|_| !is_decided) {
-            None => all,
-            Some(size) => {
+        let runs = match (size, is_decided) {
+            (None, _) | (_, true) => all,
+            (Some(size), false) => {
                 let is_padded = |run: &&Run<'_>| {
                     run.batch.is_some_and(|it| padded(size, it.mode, captured) == Some(it))
                 };
@@ -269,7 +266,7 @@ impl<'a> Loan<'a> {
                 // A library clears its workspace itself, while an operand is copied by an inner operator.
                 let is_reached =
                     kernel.reach.covers(name) || kernel.reach == Reach::Own && name.is_fill();
-                let gemm = origin.gemm.as_ref().filter(|_| is_reached);
+                let gemm = if is_reached { origin.gemm.as_ref() } else { None };
                 let call = gemm.map(|gemm| calls.insert_full(kernel.call, gemm).0 as u32);
                 Some(Borrowed { origin, operator, call })
             });
@@ -283,8 +280,8 @@ impl<'a> Loan<'a> {
         for (&index, borrowed) in kernels.iter().zip(&self.kernels) {
             let own = &mut joined.origins[index as usize];
             *own = match *borrowed {
-                None => Origin { cause: UnsizedCause::GraphStreams, ..*own },
-                Some(Borrowed { origin, operator, call }) => Origin {
+                None => KernelOrigin { cause: UnsizedCause::GraphStreams, ..*own },
+                Some(Borrowed { origin, operator, call }) => KernelOrigin {
                     operator,
                     gemm: call.map(|call| first_call + call),
                     cause: origin.cause,

@@ -3,10 +3,10 @@
 
 use super::kernel_name::KernelName;
 use super::search::Cursor;
-use super::{Id, Kernel, Launch, LaunchKind, Operator, Reach, Role};
+use super::{Id, Kernel, Launch, LaunchKind, Operator, OperatorRole, Reach};
 
 /// After this many GEMM operators and no kernel, a trace is taken to have all its operators first,
-/// as profilers write them. Nothing is dropped from a trace in any other order.
+/// as profilers write them. Once a trace shows another order, nothing more is dropped.
 const OPERATORS_FIRST: usize = if cfg!(any(test, fuzzing)) { 2 } else { 64 };
 
 #[derive(Default)]
@@ -20,10 +20,13 @@ pub struct Sieve {
 }
 
 impl Sieve {
-    /// What is launched inside these tells which kernels a graph has, and for which batch.
+    /// Turns the sieve off for a compiler or a capture, whose launches tell which kernels a graph has.
     #[inline]
-    pub fn add_operator(&mut self, role: Role) {
-        self.is_unsafe |= matches!(role, Role::Compiler | Role::Capture(_) | Role::Graph(_));
+    pub fn add_operator(&mut self, role: OperatorRole) {
+        self.is_unsafe |= matches!(
+            role,
+            OperatorRole::Compiler | OperatorRole::Capture(_) | OperatorRole::Graph(_)
+        );
     }
 
     /// `earlier` are the GEMM operators that its thread has so far.

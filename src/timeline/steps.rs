@@ -4,13 +4,13 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::host::Marker;
 use super::join::Joined;
-use super::{Names, Operator, Process, Role};
+use super::{Names, Operator, OperatorRole, Process};
 
 /// The number of the profiler's steps, or else of the optimizer's.
 pub fn count(joined: &Joined, names: &Names) -> Option<u64> {
     let markers = &joined.host.markers;
     let steps: Vec<_> =
-        markers.iter().filter(|it| names.role(it.operator.name) == Role::Step).collect();
+        markers.iter().filter(|it| names.role(it.operator.name) == OperatorRole::Step).collect();
     let mut launches = Vec::new();
     if !steps.is_empty() {
         let all = joined.host.launches.iter().map(|it| it.launch);
@@ -23,7 +23,7 @@ pub fn count(joined: &Joined, names: &Names) -> Option<u64> {
         launches.is_empty() || first.is_some_and(|&time| time < operator.end)
     };
     let is_optimizer =
-        |it: &&Marker| matches!(names.role(it.operator.name), Role::OptimizerStep { .. });
+        |it: &&Marker| matches!(names.role(it.operator.name), OperatorRole::OptimizerStep { .. });
     // A job may have several optimizers, and one of them may step more often than the job.
     counts(steps.into_iter().filter(has_work))
         .max()
@@ -53,7 +53,7 @@ impl DataWaits {
     /// The waits of each process.
     pub fn of(joined: &Joined, names: &Names) -> HashMap<Process, Self> {
         let mut markers: Vec<_> = joined.host.markers.iter().collect();
-        markers.retain(|it| names.role(it.operator.name) == Role::DataLoader);
+        markers.retain(|it| names.role(it.operator.name) == OperatorRole::DataLoader);
         markers.sort_by_key(|it| it.operator.start);
         let mut all = HashMap::<_, Self>::new();
         for &Marker { operator: Operator { start, end, .. }, thread } in markers {

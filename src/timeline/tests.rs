@@ -51,13 +51,13 @@ fn timeline(actions: &[Action], names: &mut Names, needs_breakdown: bool) -> Tim
     let mut launches = Vec::new();
     for (action, number) in actions.iter().zip(1..) {
         let (role, gemm) = match action.operator {
-            0..3 => (Role::Plain, Some((sized(1), Reach::Own))),
-            3 => (Role::Plain, Some((Sizes::Unknown(UnsizedCause::NoShapes), Reach::Own))),
-            4 => (Role::Plain, Some((Sizes::NoGemm, Reach::Own))),
-            5 if action.is_nested => (Role::Plain, Some((sized(2), Reach::GemmKernels))),
-            6 => (Role::Convolution, None),
-            7 => (Role::Attention, None),
-            _ => (Role::Plain, None),
+            0..3 => (OperatorRole::Plain, Some((sized(1), Reach::Own))),
+            3 => (OperatorRole::Plain, Some((Sizes::Unknown(UnsizedCause::NoShapes), Reach::Own))),
+            4 => (OperatorRole::Plain, Some((Sizes::NoGemm, Reach::Own))),
+            5 if action.is_nested => (OperatorRole::Plain, Some((sized(2), Reach::GemmKernels))),
+            6 => (OperatorRole::Convolution, None),
+            7 => (OperatorRole::Attention, None),
+            _ => (OperatorRole::Plain, None),
         };
         let start = 100 * number;
         let mut operator = |inset: i64, role| {
@@ -65,14 +65,14 @@ fn timeline(actions: &[Action], names: &mut Names, needs_breakdown: bool) -> Tim
                 (Some(Id::new((start + inset) as u64)), names.add_operator(b"operator", role));
             Operator { start: start + inset, end: start + 50 - inset, id, name }
         };
-        let (outer, inner) = (operator(0, role), operator(1, Role::Plain));
+        let (outer, inner) = (operator(0, role), operator(1, OperatorRole::Plain));
         match gemm {
             Some((sizes, reach)) => timeline.add_gemm_operator(
                 THREAD,
                 outer,
                 GemmOperator { sizes, doubts: Doubts::default(), reach, is_batched: false },
             ),
-            None if needs_breakdown || role != Role::Plain => {
+            None if needs_breakdown || role != OperatorRole::Plain => {
                 timeline.add_operator(THREAD, outer, names)
             }
             None => {}
@@ -112,7 +112,7 @@ fn timeline(actions: &[Action], names: &mut Names, needs_breakdown: bool) -> Tim
 fn finish(actions: &[Action], needs_breakdown: bool) -> (Vec<(usize, Option<i64>)>, TraceSummary) {
     let (mut names, symbols) = (Names::default(), Symbols::default());
     let timeline = timeline(actions, &mut names, needs_breakdown);
-    let Outcome { calls, summary, .. } =
+    let FinishedTrace { calls, summary, .. } =
         timeline.finish(&mut names, &Lenders::new(), needs_breakdown.then_some(Rank::Number(0)));
     (
         calls.iter().map(|it| (it.operator, it.gemm(&names, &symbols).nanoseconds.get())).collect(),

@@ -41,7 +41,7 @@ impl WallClock {
     #[inline]
     pub fn add(&mut self, [start, end]: [i64; 2], class: Class, account: usize) -> Option<i64> {
         self.end_kernels_until(start);
-        let idle_since = self.now.filter(|_| self.running.is_empty());
+        let idle_since = if self.running.is_empty() { self.now } else { None };
         self.advance(start);
         let tier = match class {
             Class::Communication => 1,

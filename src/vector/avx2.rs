@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::json::{self, Masks};
-use super::{BLOCK_BYTES, Block, Bounds, DigitWords, Folding, Instructions, JsonObject, Simd};
+use super::{BLOCK_BYTES, Block, Bounds, DigitWords, Folding, JsonObject};
 
 pub fn is_available() -> bool {
     is_x86_feature_detected!("avx2")
@@ -13,8 +13,8 @@ pub fn is_available() -> bool {
 }
 
 #[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
-pub fn run<T>(work: impl FnOnce(Simd) -> T) -> T {
-    work(Simd(Instructions::Avx2))
+pub fn run<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 #[inline]

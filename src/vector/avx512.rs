@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 pub use super::avx2::decimals;
 use super::json::{self, Masks};
-use super::{BLOCK_BYTES, Block, Bounds, Folding, Instructions, JsonObject, Simd, avx2};
+use super::{BLOCK_BYTES, Block, Bounds, Folding, JsonObject, avx2};
 
 /// VBMI2 is not used. It rules out the first processors with AVX-512, which slow their clock for it.
 pub fn is_available() -> bool {
@@ -17,8 +17,8 @@ pub fn is_available() -> bool {
 }
 
 #[target_feature(enable = "avx512bw,avx512dq,avx512vl,bmi1,bmi2,pclmulqdq,popcnt")]
-pub fn run<T>(work: impl FnOnce(Simd) -> T) -> T {
-    work(Simd(Instructions::Avx512))
+pub fn run<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 #[inline]

@@ -122,6 +122,10 @@ fn a_trace_that_lends_adds_no_calls_and_is_not_overwritten() {
     let rows = scratch.run(&[COUNTS, "job"]);
     scratch.write("job/capture.json.gz", sample("capture"));
     assert_eq!(scratch.run(&[COUNTS, "job", "--sizes-from=job/capture.json.gz"]), rows);
+    assert_eq!(
+        scratch.run(&[COUNTS, "eager", "--sizes-from=eager"]),
+        scratch.run(&[COUNTS, "eager"])
+    );
     scratch.run(&["job", "--sizes-from=eager/0.json.gz", "-o", "eager/0.json.gz"]).expect(
         2,
         "",

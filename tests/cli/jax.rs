@@ -1,5 +1,6 @@
 //! The profiles of JAX: real ones from GPUs, and those that it writes here on the CPU.
 
+use bstr::ByteSlice;
 use serde_json::Value;
 
 use crate::corpus::corpus;
@@ -63,7 +64,7 @@ fn the_directory_that_jax_leaves_works_with_every_command() {
         assert!(
             whole.status == Some(0)
                 && whole.out.lines().count() > 5
-                && whole.err.contains("repeats a part"),
+                && whole.err.contains("the JSON of JAX's profiler"),
             "{whole:?}"
         );
         assert_eq!(
@@ -73,6 +74,22 @@ fn the_directory_that_jax_leaves_works_with_every_command() {
         assert_eq!(piped(command, &parts).out, whole.out);
     }
     assert!(scratch.run(&["diff", "out", "out"]).err.contains("GPU busy time of the trace"));
+}
+
+#[test]
+fn the_json_of_a_profile_hides_no_table() {
+    let json = r#"{"displayTimeUnit":"ns","metadata":{"highres-ticks":true},"traceEvents":[{}]}"#;
+    let scratch = Scratch::with(&[("out/host.trace.json", &json), ("out/calls.csv", &csv([8]))]);
+    assert_eq!(scratch.run(&["out"]).out, csv([8]));
+}
+
+#[test]
+fn a_jax_job_gets_no_advice_that_is_for_pytorch() {
+    let renamed = profile("layouts")
+        .replace("gemm_fusion_dot_general_1", "layer_norm_of_a_library_1")
+        .replace("loop_add_fusion", "layer_norm_more");
+    let report = piped(&["report"], renamed).out;
+    assert!(report.contains("What to change") && !report.contains("torch"), "{report}");
 }
 
 #[test]

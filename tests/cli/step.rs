@@ -180,3 +180,11 @@ fn a_log_of_many_steps_gives_savings_for_one() {
     let beside = report("", tar(&[("log", &command.repeat(100)), ("trace", &trace)]));
     assert_eq!((&beside["calls"], findings(&beside)), (&json!(100), findings(&report("", &trace))));
 }
+
+#[test]
+fn a_kernel_that_is_named_like_a_class_has_the_colour_of_its_own_class() {
+    let kernel =
+        json!({"ph": "X", "cat": "kernel", "name": "copy", "pid": 0, "tid": 7, "ts": 1, "dur": 5});
+    let page = piped(&["report", "--html=-"], json!({"traceEvents": [kernel]}).to_string()).out;
+    assert_eq!(page.matches(r#"<tr class="other">"#).count(), 2, "{page}");
+}

@@ -86,9 +86,9 @@ impl<'a> Gemms<'a> {
         for (calls, saving) in savings {
             let was_counted = std::mem::replace(&mut is_counted[calls.row as usize], true);
             affected.problems += u64::from(!was_counted);
-            affected.count += calls.count * self.step.per_call_time;
-            affected.nanoseconds += calls.nanoseconds * self.step.per_call_time;
-            affected.saving += saving * self.step.per_call_time;
+            affected.count += calls.count * self.step.call_scale;
+            affected.nanoseconds += calls.nanoseconds * self.step.call_scale;
+            affected.saving += saving * self.step.call_scale;
         }
         affected
     }

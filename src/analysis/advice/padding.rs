@@ -46,7 +46,7 @@ pub(super) fn findings(gemms: &Gemms<'_>) -> Vec<Finding> {
     // Padding has a cost outside the GEMMs, so a size is named only if much depends on it.
     let mut at_stake = AHashMap::<_, f64>::new();
     for (misaligned, value) in with_culprits(fixed.iter().copied()) {
-        *at_stake.entry(value).or_default() += misaligned.saving * gemms.step.per_call_time;
+        *at_stake.entry(value).or_default() += misaligned.saving * gemms.step.call_scale;
     }
     let mut groups: Vec<(BTreeSet<i64>, Vec<&Misaligned<'_>>)> = Vec::new();
     let mut minor = Vec::new();

@@ -71,7 +71,7 @@ pub(super) fn finding(gemms: &Gemms<'_>, inputs: &str) -> Finding {
 fn excess(calls: &EqualCalls, gemms: &Gemms<'_>) -> Option<f64> {
     let expected = calls.count * calls.estimate.nanoseconds as f64;
     let slowness = if calls.estimate.bound == Bound::Latency { 2.0 * SLOWNESS } else { SLOWNESS };
-    // The makers' efficiencies differ by more than the factor that means slow.
+    // Without a known maker nothing counts as slow, since the makers' efficiencies differ by more than that.
     let is_comparable = gemms.gpu.maker.is_some() && gemms.were_measured_here(calls);
     // The time of a generated kernel includes the work that its compiler has fused into it.
     let is_fused = calls.timed_by.iter().any(|source| source.spec().is_generated);

@@ -7,14 +7,14 @@ use crate::text::units::{grouped, percent};
 use crate::timeline::{Class, KernelTime, TraceSummary};
 
 pub(super) fn findings(step: &Step, traces: &TraceSummary) -> Vec<Finding> {
-    let (per_time, all) = match &step.traced {
-        Some(traced) => (traced.per_gemm_time, traced.class(Class::Gemm)),
+    let (scale, all) = match &step.traced {
+        Some(traced) => (traced.gemm_scale, traced.class(Class::Gemm)),
         None => {
             (1.0 / step.steps, step.sized_gemms + traces.unsized_nanoseconds() as f64 / step.steps)
         }
     };
     let findings = traces.unsized_kernels().map(|(cause, KernelTime { kernels, nanoseconds })| {
-        let time = nanoseconds as f64 * per_time;
+        let time = nanoseconds as f64 * scale;
         let evidence = format!(
             "The tables below leave out {}, with {} of all GEMM time, because {}.",
             counted(grouped(kernels), "GEMM kernel"),

@@ -23,7 +23,7 @@ pub(super) fn findings(step: &Step, traced: &TracedStep) -> Vec<Finding> {
     let for_data = if is_loader_slow { wait.min(idle) } else { 0.0 };
     let for_launches = idle - for_data;
     let share = |idle: f64| idle / (idle + busy);
-    let (claim, bounding) = match real_idle {
+    let (claim, [data_bounds, host_bounds]) = match real_idle {
         Some(_) if for_data >= for_launches => {
             (Claim::Saving, [share(idle) >= BOUNDING_SHARE, false])
         }
@@ -34,11 +34,11 @@ pub(super) fn findings(step: &Step, traced: &TracedStep) -> Vec<Finding> {
         ),
     };
     let mut findings =
-        vec![Finding { claim, bounds_step: bounding[0], ..data_loader(for_data, wait) }];
-    if real_idle.is_some() || bounding[1] {
+        vec![Finding { claim, bounds_step: data_bounds, ..data_loader(for_data, wait) }];
+    if real_idle.is_some() || host_bounds {
         findings.push(Finding {
             claim,
-            bounds_step: bounding[1],
+            bounds_step: host_bounds,
             ..host(step, traced, for_launches)
         });
     }

@@ -15,8 +15,11 @@ impl Report<'_> {
         let (step, traced) = (&self.step, self.step.traced.as_ref());
         let sized_gemms = self.has_times().then_some(step.sized_gemms);
         let class = |class: Class| {
-            let time =
-                traced.map(|it| it.class(class)).or(sized_gemms.filter(|_| class == Class::Gemm));
+            let time = match traced {
+                Some(traced) => Some(traced.class(class)),
+                None if class == Class::Gemm => sized_gemms,
+                None => None,
+            };
             (class.name().into(), micros(time))
         };
         let operators = traced.into_iter().flat_map(|it| &it.operators).take(MAX_OPERATORS);

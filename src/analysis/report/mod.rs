@@ -12,13 +12,14 @@ mod roofline;
 mod step;
 mod terminal;
 mod time;
+mod time_analysis;
 mod weights;
 
 use std::borrow::Cow;
 
 use self::problem::{Totals, name_or_unknown};
 use self::problems::Problems;
-use self::time::TimeAnalysis;
+use self::time_analysis::TimeAnalysis;
 use super::step::{Step, StepOptions};
 use crate::gemm::{Column, Overflow, RowValue, Source, Timer};
 use crate::query::Response;

@@ -178,7 +178,7 @@ fn table(grid: &Grid) -> Markup {
             } }
             tbody {
                 @for (row, share) in &grid.rows {
-                    @let class = Class::ALL.map(Class::name).into_iter().find(|&it| row.iter().any(|cell| cell.text == it));
+                    @let class = grid.headings.iter().position(|&it| it == "Class").map(|column| &row[column].text);
                     tr class=[class] {
                         @for cell in row {
                             @let value = if let GridValue::Rounded(value) = cell.kind { Some(format!("{value:.6e}")) } else { None };

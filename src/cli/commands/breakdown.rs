@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::analysis::breakdown::{BreakdownTable, Key};
+use crate::analysis::breakdown::{BreakdownKey, BreakdownTable};
 use crate::cli::format::{TableArgs, breakdown_key};
 use crate::cli::reading::FinishedRun;
 use crate::cli::{CommonArgs, Failure, Outcome, Output, ReadArgs, files};
@@ -31,7 +31,7 @@ pub struct Args {
     /// What makes a row
     #[arg(long, value_name = "KEY,...", value_delimiter = ',', value_parser = breakdown_key())]
     #[arg(ignore_case = true, default_value = "class")]
-    by: Vec<Key>,
+    by: Vec<BreakdownKey>,
 
     /// Keep the first N rows
     #[arg(long, value_name = "N")]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::slice;
 
 use super::breakdown;
-use crate::analysis::breakdown::{BreakdownTable, Key};
+use crate::analysis::breakdown::{BreakdownKey, BreakdownTable};
 use crate::analysis::diff::{Change, Diff};
 use crate::analysis::diff_summary;
 use crate::cli::format::{TableArgs, breakdown_key};
@@ -58,7 +58,7 @@ pub struct Args {
     /// Compare the breakdowns of traces by these keys, instead of their problems
     #[arg(long, value_name = "KEY,...", value_delimiter = ',', value_parser = breakdown_key())]
     #[arg(ignore_case = true, conflicts_with_all = ["columns", "conditions", "bucket", "gpu"])]
-    by: Vec<Key>,
+    by: Vec<BreakdownKey>,
 
     /// With --by, keep the N rows that have changed most
     #[arg(long, value_name = "N", requires = "by")]

@@ -31,7 +31,7 @@ impl<'a> Coverage<'a> {
         for (row, gemm) in gemms.iter().enumerate() {
             candidates.entry((&gemm.data_type[..], gemm.layout)).or_default().push(row);
         }
-        let (all, unserved) = Default::default();
+        let (all, unserved) = (ProblemTotal::default(), ProblemTotal::default());
         Ok(Self { table, gemms, candidates, has_served: vec![false; gemms.len()], all, unserved })
     }
 

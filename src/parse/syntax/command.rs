@@ -113,8 +113,14 @@ pub struct Command<'a> {
 
 impl<'a> Command<'a> {
     pub fn new(cursor: Cursor<'a>) -> Self {
-        let (option_start, value_end, attached, is_after_backslash, variable) = Default::default();
-        Self { cursor, option_start, value_end, attached, is_after_backslash, variable }
+        Self {
+            cursor,
+            option_start: 0,
+            value_end: 0,
+            attached: false,
+            is_after_backslash: false,
+            variable: None,
+        }
     }
 
     /// Whether the text that ended the command touches its last value, and so may have cut it.

@@ -6,11 +6,13 @@ mod keys;
 
 use super::attrs::{AttrsId, ChunkAttrs, HiddenAttrs};
 use super::key::{AlignedHead, Key, Tails};
-use super::ledger::RecordAmounts;
 use super::packing::WholeCall;
 use super::shape::Shape;
 use super::{FittedCall, Plan, RowIdentity, TallyError, TallyRow};
-use crate::gemm::{CallContext, CallCounts, Cell, FileIndex, Gemm, Overflow, SourceKind};
+use crate::gemm::{
+    CallContext, CallCounts, Cell, FileIndex, Gemm, Int, Overflow, Scalar, SourceKind,
+    checked_product,
+};
 use crate::vector;
 
 /// Calls are packed this many at a time. That keeps the packing loop tight, and lets the stores
@@ -57,6 +59,28 @@ pub struct CallInfo {
     pub attrs: AttrsId,
     /// Whether the call meets the per-call conditions, or an error if a needed cost overflows.
     pub is_kept: Result<bool, Overflow>,
+}
+
+/// What one record says of its calls, besides their arguments.
+#[derive(Clone, Copy)]
+pub struct RecordAmounts {
+    pub calls: u64,
+    /// The time of each call or, if there is none, of the benchmark's.
+    pub nanoseconds: Int,
+}
+
+impl RecordAmounts {
+    /// The counts of `records` such records.
+    #[inline(always)]
+    pub fn counts(self, records: u32) -> Result<CallCounts, Overflow> {
+        let calls = u128::from(self.calls) * u128::from(records);
+        let mut counts = CallCounts { records: records.into(), calls, ..CallCounts::default() };
+        if let Some(time) = self.nanoseconds.get() {
+            counts.timed_calls = calls;
+            counts.own_nanoseconds = checked_product(calls, time.unsigned_abs().into())?;
+        }
+        Ok(counts)
+    }
 }
 
 impl ChunkCalls {
@@ -133,7 +157,11 @@ impl ChunkCalls {
     /// on. Memory then follows the problems, even if every call has another alpha.
     #[inline(always)]
     fn pack_entries(&mut self, calls: &mut [Gemm], first: usize, plan: &Plan) {
-        let timings = plan.selection.timings.as_deref();
+        // A scalar that its log hides agrees with that of any result.
+        let timed_scalars = plan.selection.timed_scalars.as_deref();
+        let is_timed = |scalar: &Scalar| {
+            timed_scalars.is_some_and(|it| !scalar.is_known() || it.contains(scalar))
+        };
         vector::vectorised(
             #[inline(always)]
             || {
@@ -148,7 +176,7 @@ impl ChunkCalls {
                         if scalar.class() != *scalar
                             && !plan.needs_scalars
                             && call.source.kind() != SourceKind::Results
-                            && !timings.is_some_and(|timings| timings.has_scalar(*scalar))
+                            && !is_timed(scalar)
                         {
                             *scalar = scalar.class();
                         }
@@ -175,7 +203,7 @@ impl ChunkCalls {
             || {
                 match &plan.selection.identity {
                     RowIdentity::Fitted(fit) => self.push_fitted(shown, fit.as_ref(), plan),
-                    RowIdentity::Cells | RowIdentity::Record => {
+                    RowIdentity::Cells | RowIdentity::Ledger => {
                         self.push_keys(shown, &plan.packing, plan)
                     }
                 }

@@ -10,9 +10,9 @@ use crate::timeline::{Names, TracedCall};
 const BATCH_CALLS: usize = 4096;
 
 #[derive(Default)]
-pub struct Backlog(VecDeque<Output>);
+pub struct Backlog(VecDeque<Pending>);
 
-enum Output {
+enum Pending {
     Stats(Box<ParseStats>),
     Calls(vec::IntoIter<(TracedCall, u64)>),
     Refusal(io::Error),
@@ -20,16 +20,16 @@ enum Output {
 
 impl Backlog {
     pub fn add_stats(&mut self, stats: ParseStats) {
-        self.0.push_back(Output::Stats(stats.into()));
+        self.0.push_back(Pending::Stats(stats.into()));
     }
 
     /// Each call comes with its line.
     pub fn add_calls(&mut self, calls: Vec<(TracedCall, u64)>) {
-        self.0.push_back(Output::Calls(calls.into_iter()));
+        self.0.push_back(Pending::Calls(calls.into_iter()));
     }
 
     pub fn refuse(&mut self, cause: impl ToString) {
-        self.0.push_back(Output::Refusal(io::Error::other(cause.to_string())));
+        self.0.push_back(Pending::Refusal(io::Error::other(cause.to_string())));
     }
 
     /// See [`InputReader::next_batch`](crate::parse::InputReader::next_batch).
@@ -40,9 +40,9 @@ impl Backlog {
         sink: &mut dyn Sink,
     ) -> Option<io::Result<ParseStats>> {
         let mut calls = match self.0.pop_front()? {
-            Output::Stats(stats) => return Some(Ok(*stats)),
-            Output::Refusal(error) => return Some(Err(error)),
-            Output::Calls(calls) => calls,
+            Pending::Stats(stats) => return Some(Ok(*stats)),
+            Pending::Refusal(error) => return Some(Err(error)),
+            Pending::Calls(calls) => calls,
         };
         let mut stats = ParseStats::default();
         for (call, line) in calls.by_ref().take(BATCH_CALLS) {
@@ -55,7 +55,7 @@ impl Backlog {
             }
         }
         if calls.len() > 0 {
-            self.0.push_front(Output::Calls(calls));
+            self.0.push_front(Pending::Calls(calls));
         }
         Some(Ok(stats))
     }

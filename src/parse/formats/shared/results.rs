@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use crate::gemm::{Dim, Gemm, Int, Source, Symbol};
 use crate::parse::cursor::{is_blank, is_in_line, is_value_byte};
-use crate::parse::cut::MAX_EMPTY_LINES;
+use crate::parse::format::MAX_EMPTY_LINES;
 use crate::parse::formats::rocblas::trace;
 use crate::parse::syntax::{Arguments, Field, field_named, is_ex, value};
 use crate::parse::{Cursor, Damage, LogFormat, Outcome, Parsed, Slot};

@@ -169,7 +169,10 @@ impl Tensor {
     pub fn flattened(self) -> Option<Self> {
         let (&columns, leading) = self.sizes.split_last()?;
         let rows = leading.iter().copied().try_fold(1, u64::checked_mul)?;
-        let strides = self.strides.filter(|_| leading.len() == 1).unwrap_or(vec![columns, 1]);
+        let strides = match self.strides {
+            Some(strides) if leading.len() == 1 => strides,
+            _ => vec![columns, 1],
+        };
         Some(Self { sizes: vec![rows, columns], strides: Some(strides), ..self })
     }
 }

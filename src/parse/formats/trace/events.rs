@@ -12,11 +12,14 @@ use super::json::Fault;
 use super::labels::{Labels, OperatorLabel};
 use super::numbers::{grid, leading_id, leading_nanoseconds, nanoseconds, whole_number};
 use super::object::{Object, scalar, string};
-use super::operators::{OperatorGemm, Schema};
+use super::operator_gemm::OperatorGemm;
 use super::roles;
+use super::signature::Schema;
 use super::spelling::{self, Head, next_value, strip_short_prefix};
 use crate::text::excerpt;
-use crate::timeline::{Activity, GemmOperator, Grid, Id, Launch, LaunchKind, NO_TIME, Role};
+use crate::timeline::{
+    Activity, GemmOperator, Id, Launch, LaunchGrid, LaunchKind, NO_TIME, OperatorRole,
+};
 
 /// Its `name` and `track` are indexes in the worker's [`Labels`].
 #[derive(Clone, Copy)]
@@ -29,7 +32,7 @@ pub enum Event {
     Kernel {
         span: Span,
         correlation: Option<Id>,
-        grid: Option<Grid>,
+        grid: Option<LaunchGrid>,
     },
     /// A launch again, with the name of its kernel.
     NamedLaunch {
@@ -206,8 +209,10 @@ impl<'a> EventReader<'a> {
             return None;
         }
         let label = self.labels.operator(name);
-        let is_plain = matches!(label.role, Role::Plain | Role::Backward | Role::Compiled)
-            && label.schema.is_none()
+        let is_plain = matches!(
+            label.role,
+            OperatorRole::Plain | OperatorRole::Backward | OperatorRole::Compiled
+        ) && label.schema.is_none()
             && !label.depends_on_arguments;
         (self.reads_all_operators || !is_plain).then_some(label)
     }
@@ -233,7 +238,7 @@ impl<'a> EventReader<'a> {
             Some(Category::Annotation) => {
                 // A user's own annotation may have any name, so only those of PyTorch are heeded.
                 let role = roles::role(fields.name);
-                if role.is_marker() || role == Role::Compiler {
+                if role.is_marker() || role == OperatorRole::Compiler {
                     self.operator(&fields);
                 }
             }
@@ -286,7 +291,7 @@ impl<'a> EventReader<'a> {
             id: fields.external_id(),
         });
         // A template that its arguments show to be attention is no product.
-        let Some(schema) = label.schema.filter(|_| index == label.index) else {
+        let (Some(schema), true) = (label.schema, index == label.index) else {
             self.events.push(Event::Operator(span));
             return None;
         };

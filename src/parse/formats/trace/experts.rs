@@ -1,7 +1,7 @@
 //! The operators that multiply by many weights at once.
 
 use super::arguments::{OperatorArguments, Tensor};
-use super::operators::OperatorGemm;
+use super::operator_gemm::OperatorGemm;
 use super::product::{MISSING, Misfit, Product};
 use crate::gemm::{Fp8, Symbol};
 use crate::timeline::{Doubts, UnsizedCause};

@@ -8,9 +8,11 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::operators::Schema;
+use super::signature::Schema;
 use super::{Limit, MAX_LABEL_BYTES, roles};
-use crate::timeline::{Activity, KernelId, LaunchKind, Names, OperatorId, Process, Role, Thread};
+use crate::timeline::{
+    Activity, KernelId, LaunchKind, Names, OperatorId, OperatorRole, Process, Thread,
+};
 
 /// A worker's table starts afresh when it holds more text than this.
 const MAX_CACHED_BYTES: usize = 1 << 20;
@@ -22,7 +24,7 @@ type Text = Box<[u8]>;
 #[derive(Clone, Copy)]
 pub struct OperatorLabel {
     pub index: u32,
-    pub role: Role,
+    pub role: OperatorRole,
     pub schema: Option<&'static Schema>,
     pub depends_on_arguments: bool,
 }
@@ -36,7 +38,7 @@ pub struct Labels {
     last_kernels: LastKernels,
     /// The `pid` and `tid` of each thread or stream.
     tracks: IndexSet<(Text, Text), RandomState>,
-    operator_texts: IndexSet<(Text, Role), RandomState>,
+    operator_texts: IndexSet<(Text, OperatorRole), RandomState>,
     kernel_texts: Vec<(Text, Activity)>,
     bytes: usize,
     /// The reader's translations of the entries so far.
@@ -82,9 +84,9 @@ impl Labels {
     #[cold]
     fn new_operator(&mut self, name: &[u8]) -> OperatorLabel {
         let schema = Schema::of(name);
-        let role = if schema.is_some() { Role::Plain } else { roles::role(name) };
+        let role = if schema.is_some() { OperatorRole::Plain } else { roles::role(name) };
         // Each step has a name of its own, with its number or its sizes.
-        let is_step = matches!(role, Role::Step | Role::Batch(_));
+        let is_step = matches!(role, OperatorRole::Step | OperatorRole::Batch(_));
         let index = self.operator_in_role(if is_step { b"" } else { name }, role);
         let label = OperatorLabel {
             index,
@@ -96,7 +98,7 @@ impl Labels {
         label
     }
 
-    pub fn operator_in_role(&mut self, name: &[u8], role: Role) -> u32 {
+    pub fn operator_in_role(&mut self, name: &[u8], role: OperatorRole) -> u32 {
         self.bytes += name.len() + OVERHEAD_BYTES;
         self.operator_texts.insert_full((name.into(), role)).0 as u32
     }

@@ -15,6 +15,7 @@ mod labels;
 mod numbers;
 mod object;
 mod open_trace;
+mod operator_gemm;
 mod operators;
 mod product;
 mod reader;

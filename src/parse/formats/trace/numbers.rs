@@ -1,6 +1,6 @@
 //! The ids, times and grids of events.
 
-use crate::timeline::Grid;
+use crate::timeline::LaunchGrid;
 
 /// Digits alone, as a number.
 pub fn whole_number(digits: &[u8]) -> Option<u64> {
@@ -26,8 +26,8 @@ pub fn nanoseconds(micros: &[u8]) -> Option<i64> {
 
 /// The grid that starts `text`, such as `[8, 1, 1]`.
 #[inline(always)]
-pub fn grid(text: &[u8]) -> Option<Grid> {
-    Grid::new(usual_sizes(text).or_else(|| any_sizes(text))?)
+pub fn grid(text: &[u8]) -> Option<LaunchGrid> {
+    LaunchGrid::new(usual_sizes(text).or_else(|| any_sizes(text))?)
 }
 
 #[inline(always)]

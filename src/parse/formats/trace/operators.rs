@@ -5,13 +5,13 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::arguments::{ArgumentLists, OperatorArguments};
-use super::product::{Misfit, Product};
-use super::signature::{self, Argument, Argument::*};
-use super::transformer_engine::{self, Layer};
-use super::{experts, template};
+use super::operator_gemm::OperatorGemm;
+use super::product::Misfit;
+use super::signature::{self, Argument, Argument::*, Form, Schema};
+use super::{experts, template, transformer_engine};
 use crate::gemm::{Gemm, Symbol};
 use crate::parse::Damage;
-use crate::text::printable;
+use crate::text::printable_start;
 use crate::timeline::{Doubts, GemmOperator, Reach, Sizes, UnsizedCause};
 
 macro_rules! operators {
@@ -98,57 +98,6 @@ const SCALED: &[Argument] = &[X, Weight, XScale, WScale, Out];
 const OPAQUE: Schema = special(Form::Opaque, Reach::All);
 const TEMPLATE: Schema = special(Form::Template, Reach::Own);
 
-#[derive(Debug)]
-pub struct Schema {
-    pub form: Form,
-    reach: Reach,
-    /// The first that accepts the arguments applies, or else the last.
-    pub signatures: [&'static [Argument]; 2],
-    /// For one of PyTorch's own, the rank of X and W. It may then have an `out` tensor last.
-    pub rank: Option<usize>,
-    /// The type of the result, if no argument gives it and it is not that of X.
-    pub result_type: Option<Symbol>,
-    /// Whether bytes in X and W each hold two FP4 values.
-    pub is_fp4: bool,
-    pub is_preshuffled: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// One product, whose arguments a signature names.
-    Product,
-    /// A list of Xs and one of Ws.
-    Lists,
-    /// Both products of a mixture of experts. The number is the position of a flag which says that
-    /// some experts are on other GPUs.
-    Experts(Option<usize>),
-    Template,
-    TeGemm,
-    TeLinear,
-    TeLayerNormLinear,
-    /// The gradients of one of those two layers, whose sizes it takes.
-    TeBackward,
-    /// A product with a vector. It is no GEMM, though it may launch a GEMM's kernel.
-    Vector,
-    /// A product whose weight is packed into something that does not show its sizes.
-    Opaque,
-}
-
-/// What an operator's arguments say of its work.
-#[derive(Debug)]
-pub enum OperatorGemm {
-    Calls(Arc<[Gemm]>, Doubts),
-    /// It gets its calls once its backward operator is known.
-    Layer(Box<Layer>),
-    /// The rows and columns of the gradient that it takes, if the trace has them.
-    Backward(Option<[u64; 2]>),
-    NoGemm,
-    Unsized(UnsizedCause),
-    /// The name of an [opaque](Form::Opaque) operator.
-    Opaque(String),
-    Misfit(Damage),
-}
-
 const fn special(form: Form, reach: Reach) -> Schema {
     Schema {
         form,
@@ -220,14 +169,14 @@ impl Schema {
             }
         };
         let is_batched = match (&sizes, self.form) {
-            (Sizes::Known(calls), Form::Template) => calls.iter().any(template::is_batch),
+            (Sizes::Known(calls), Form::Template) => calls.iter().any(Gemm::has_batch_count),
             _ => self.rank == Some(3),
         };
         GemmOperator { sizes, doubts, reach: self.reach, is_batched }
     }
 
     pub fn gemm(&self, name: &[u8], lists: ArgumentLists<'_>) -> OperatorGemm {
-        let name_text = || printable(&name[..name.len().min(MAX_SHOWN_BYTES)]).to_string();
+        let name_text = || printable_start(name, MAX_SHOWN_BYTES);
         let gemm = || match self.form {
             Form::Vector => Ok(OperatorGemm::NoGemm),
             Form::Opaque => Ok(OperatorGemm::Opaque(name_text())),
@@ -252,13 +201,5 @@ impl Schema {
             Form::TeLayerNormLinear => transformer_engine::layer_norm_linear(arguments),
             _ => OperatorGemm::of([signature::product(self, arguments)?]),
         }
-    }
-}
-
-impl OperatorGemm {
-    pub fn of(products: impl IntoIterator<Item = Product>) -> Result<Self, Misfit> {
-        let calls = products.into_iter().filter_map(|it| it.call().transpose());
-        let calls: Arc<[_]> = calls.collect::<Result<_, _>>()?;
-        Ok(if calls.is_empty() { Self::NoGemm } else { Self::Calls(calls, Doubts::default()) })
     }
 }

@@ -63,7 +63,7 @@ impl Product {
         } else if x.elements() == 0 || w.elements() == 0 {
             return Ok(None);
         }
-        let batch = x_batch.first().filter(|_| groups.is_none()).copied();
+        let batch = if groups.is_none() { x_batch.first().copied() } else { None };
         let result = self.result_layout(batch, r, c);
         // BLAS is column-major, so a row-major result is computed as its transpose, Wᵀ·Xᵀ.
         let is_swapped = result.is_row_major;

@@ -6,41 +6,43 @@ use bstr::ByteSlice;
 use foldhash::quality::FixedState;
 
 use super::arguments::{ArgumentLists, OperatorArguments};
-use crate::timeline::{CapturedBatch, LaunchKind, Role};
+use crate::timeline::{CapturedBatch, LaunchKind, OperatorRole};
 
 /// The role of an operator or an annotation that is no GEMM operator.
-pub fn role(name: &[u8]) -> Role {
+pub fn role(name: &[u8]) -> OperatorRole {
     let lower = name.to_ascii_lowercase();
     let has = |words: &[&str]| words.iter().any(|word| lower.contains_str(word));
     let starts = |words: &[&str]| words.iter().any(|word| name.starts_with_str(word));
     match name {
-        _ if starts(&["ProfilerStep"]) => Role::Step,
+        _ if starts(&["ProfilerStep"]) => OperatorRole::Step,
         // SGD makes so few passes over its parameters that fusing them gains little.
         _ if starts(&["Optimizer.step#"]) => {
-            Role::OptimizerStep { gains_from_fusion: !has(&["sgd"]) }
+            OperatorRole::OptimizerStep { gains_from_fusion: !has(&["sgd"]) }
         }
-        _ if starts(&["enumerate(DataLoader)"]) => Role::DataLoader,
-        _ if let Some(label) = graph_label(name) => Role::Graph(label),
+        _ if starts(&["enumerate(DataLoader)"]) => OperatorRole::DataLoader,
+        _ if let Some(label) = graph_label(name) => OperatorRole::Graph(label),
         _ if let Some(role) = batch_role(name) => role,
-        _ if starts(&["autograd::engine::evaluate_function"]) => Role::Backward,
-        _ if starts(&["Torch-Compiled Region", "CompiledFunction"]) => Role::Compiled,
-        b"dynamo" | b"entire_frame_compile" | b"backend_compile" => Role::Compiler,
-        _ if name.ends_with(b"(dynamo_timed)") => Role::Compiler,
-        b"PythonDispatchMode" | b"PythonSubclass" => Role::Redirection,
+        _ if starts(&["autograd::engine::evaluate_function"]) => OperatorRole::Backward,
+        _ if starts(&["Torch-Compiled Region", "CompiledFunction"]) => OperatorRole::Compiled,
+        b"dynamo" | b"entire_frame_compile" | b"backend_compile" => OperatorRole::Compiler,
+        _ if name.ends_with(b"(dynamo_timed)") => OperatorRole::Compiler,
+        b"PythonDispatchMode" | b"PythonSubclass" => OperatorRole::Redirection,
         // The kernels of `torch.compile` are named after all the operators near them.
-        _ if starts(&["triton_"]) => Role::Plain,
+        _ if starts(&["triton_"]) => OperatorRole::Plain,
         // These two may run attention as separate products.
-        _ if has(&["attention_math", "multi_head_attention"]) => Role::Plain,
-        _ if has(&["attention", "attn", "fmha", "::mha_", "::mla_"]) => Role::Attention,
+        _ if has(&["attention_math", "multi_head_attention"]) => OperatorRole::Plain,
+        _ if has(&["attention", "attn", "fmha", "::mha_", "::mla_"]) => OperatorRole::Attention,
         _ if starts(&["aten::"])
             && has(&["convolution", "conv_", "conv1d", "conv2d", "conv3d"]) =>
         {
-            Role::Convolution
+            OperatorRole::Convolution
         }
-        b"record_param_comms" => Role::Collective,
-        _ if starts(&["c10d::", "_c10d_functional::"]) => Role::Collective,
-        _ if has(&["all_reduce", "all_gather", "reduce_scatter", "all_to_all"]) => Role::Collective,
-        _ => Role::Plain,
+        b"record_param_comms" => OperatorRole::Collective,
+        _ if starts(&["c10d::", "_c10d_functional::"]) => OperatorRole::Collective,
+        _ if has(&["all_reduce", "all_gather", "reduce_scatter", "all_to_all"]) => {
+            OperatorRole::Collective
+        }
+        _ => OperatorRole::Plain,
     }
 }
 
@@ -50,7 +52,7 @@ fn graph_label(name: &[u8]) -> Option<u64> {
 }
 
 /// The annotations with which vLLM and SGLang give the size of a batch.
-fn batch_role(name: &[u8]) -> Option<Role> {
+fn batch_role(name: &[u8]) -> Option<OperatorRole> {
     let number = |text: &[u8]| -> Option<u32> {
         text[..text.iter().take_while(|it| it.is_ascii_digit()).count()].to_str().ok()?.parse().ok()
     };
@@ -58,17 +60,17 @@ fn batch_role(name: &[u8]) -> Option<Role> {
     if let Some(rest) = name.strip_prefix(b"capture_") {
         // As in `capture_32_FULL`.
         let mode = FixedState::default().hash_one(rest.split_once_str("_").map(|it| it.1)) as u32;
-        Some(Role::Capture(CapturedBatch { mode, size: number(rest)? }))
+        Some(OperatorRole::Capture(CapturedBatch { mode, size: number(rest)? }))
     } else if let Some(rest) = name.strip_prefix(b"execute_context_") {
         // As in `execute_context_2(900)_generation_31(31)`, with the tokens in parentheses.
         let (context, generation) = rest.split_once_str("_generation_")?;
-        Some(Role::Batch(after(context, "(")?.checked_add(after(generation, "(")?)?))
+        Some(OperatorRole::Batch(after(context, "(")?.checked_add(after(generation, "(")?)?))
     } else if let Some(rest) = name.strip_prefix(b"execute_") {
-        number(rest).map(Role::Batch)
+        number(rest).map(OperatorRole::Batch)
     } else {
         // As in `step[DECODE bs=32]` and `step[EXTEND bs=2 toks=900]`.
         let rest = name.strip_prefix(b"step[")?;
-        after(rest, " toks=").or_else(|| after(rest, " bs=")).map(Role::Batch)
+        after(rest, " toks=").or_else(|| after(rest, " bs=")).map(OperatorRole::Batch)
     }
 }
 
@@ -78,7 +80,7 @@ pub fn depends_on_arguments(name: &[u8]) -> bool {
         || name.starts_with(b"aten::") && name.contains_str("batch_norm")
 }
 
-pub fn role_by_arguments(name: &[u8], lists: ArgumentLists<'_>) -> Option<Role> {
+pub fn role_by_arguments(name: &[u8], lists: ArgumentLists<'_>) -> Option<OperatorRole> {
     let arguments = OperatorArguments::parse(lists)?;
     let first = arguments.tensor(0)?;
     if name.starts_with(b"triton_tem_") {
@@ -87,11 +89,11 @@ pub fn role_by_arguments(name: &[u8], lists: ArgumentLists<'_>) -> Option<Role> 
             [first, arguments.tensor(1)?, arguments.tensor(2)?].map(|it| it.sizes);
         let is_attention = [&queries, &keys, &values].iter().all(|it| it.len() == 4)
             && (queries[3], &keys[..3]) == (keys[3], &values[..3]);
-        return is_attention.then_some(Role::Attention);
+        return is_attention.then_some(OperatorRole::Attention);
     }
     // Only images and volumes have a channels-last layout.
     let is_channels_first = first.sizes.len() >= 4 && first.strides?[1] != 1;
-    Some(Role::BatchNorm { is_channels_first })
+    Some(OperatorRole::BatchNorm { is_channels_first })
 }
 
 /// A quick test that spares most operators the look-up of their role. All of PyTorch's own that have

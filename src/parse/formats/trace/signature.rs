@@ -1,9 +1,46 @@
 //! Reads the product X[r,k]·W[k,c] from the arguments of an operator, as its signature names them.
 
 use super::arguments::{OperatorArguments, Tensor};
-use super::operators::Schema;
 use super::product::{MISSING, Misfit, Product};
 use crate::gemm::{OptionKey, OptionValue, Scalar, Symbol};
+use crate::timeline::Reach;
+
+/// What the arguments of an operator mean.
+#[derive(Debug)]
+pub struct Schema {
+    pub form: Form,
+    pub reach: Reach,
+    /// The first that accepts the arguments applies, or else the last.
+    pub signatures: [&'static [Argument]; 2],
+    /// For one of PyTorch's own, the rank of X and W. It may then have an `out` tensor last.
+    pub rank: Option<usize>,
+    /// The type of the result, if no argument gives it and it is not that of X.
+    pub result_type: Option<Symbol>,
+    /// Whether bytes in X and W each hold two FP4 values.
+    pub is_fp4: bool,
+    pub is_preshuffled: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// One product, whose arguments a signature names.
+    Product,
+    /// A list of Xs and one of Ws.
+    Lists,
+    /// Both products of a mixture of experts. The number is the position of a flag which says that
+    /// some experts are on other GPUs.
+    Experts(Option<usize>),
+    Template,
+    TeGemm,
+    TeLinear,
+    TeLayerNormLinear,
+    /// The gradients of one of those two layers, whose sizes it takes.
+    TeBackward,
+    /// A product with a vector. It is no GEMM, though it may launch a GEMM's kernel.
+    Vector,
+    /// A product whose weight is packed into something that does not show its sizes.
+    Opaque,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {
@@ -136,15 +173,15 @@ impl Reader<'_> {
             .flatten()
             .or_else(|| self.tensor(Argument::Out));
         let dtype = self.position(Argument::Out).and_then(|it| self.arguments.dtype(it));
-        let of_tensor = out.clone().or_else(|| {
-            self.tensor(Argument::C).filter(|_| self.position(Argument::XScale).is_some())
-        });
+        let of_tensor = out
+            .clone()
+            .or_else(|| self.position(Argument::XScale).and_then(|_| self.tensor(Argument::C)));
         // A custom operator never gives the type of a quantised input.
         let is_wide = matches!(
             product.x.data_type,
             Some(Symbol::F16_R | Symbol::BF16_R | Symbol::F32_R | Symbol::F64_R)
         );
-        let of_input = product.x.data_type.filter(|_| is_wide || schema.rank.is_some());
+        let of_input = if is_wide || schema.rank.is_some() { product.x.data_type } else { None };
         product.result_type =
             dtype.or(of_tensor.and_then(|it| it.data_type)).or(schema.result_type).or(of_input);
         product.result = out;

@@ -9,10 +9,10 @@ use std::cmp::Reverse;
 use bstr::ByteSlice;
 
 use super::arguments::{OperatorArguments, Tensor};
-use super::operators::OperatorGemm;
+use super::operator_gemm::OperatorGemm;
 use super::product::Product;
-use crate::gemm::{Dim, Gemm, Source, Symbol};
-use crate::timeline::{Doubts, UnsizedCause};
+use crate::gemm::{Gemm, Source, Symbol};
+use crate::timeline::{Activity, Doubts, KernelKind, KernelName, UnsizedCause};
 
 /// A template has fewer tensors than this.
 const MAX_TENSORS: usize = 24;
@@ -30,12 +30,8 @@ type Fit = ([u64; 4], [Option<bool>; 2]);
 
 /// Whether the operator of this name may be a template for a product, as opposed to any other kernel.
 pub fn is_product(name: &[u8]) -> bool {
-    let has = |word: &str| name.contains_str(word);
-    name.starts_with(b"triton_tem_") && (has("mm_") || !has("_flex_") && !has("convolution"))
-}
-
-pub fn is_batch(call: &Gemm) -> bool {
-    call.dims[Dim::Batch].get().is_some()
+    name.starts_with(b"triton_tem_")
+        && KernelName::new(name, Activity::Kernel).kind == KernelKind::TritonTemplate
 }
 
 pub fn gemm(name: &[u8], arguments: &OperatorArguments) -> OperatorGemm {
@@ -122,7 +118,10 @@ impl Buffer {
         dimensions.sort_by_key(|&(_, stride)| Reverse(stride));
         let (mut blocks, mut elements) = (Vec::new(), 1);
         while let Some((&size, &stride)) = dimensions.pop() {
-            elements = size.checked_mul(elements).filter(|_| stride == elements && size > 0)?;
+            if stride != elements || size == 0 {
+                return None;
+            }
+            elements = size.checked_mul(elements)?;
             blocks.push(elements);
         }
         Some(Self { blocks, elements, data_type: tensor.data_type })

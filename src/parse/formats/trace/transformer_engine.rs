@@ -8,17 +8,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::arguments::{OperatorArguments, Tensor};
-use super::operators::OperatorGemm;
+use super::operator_gemm::{Layer, OperatorGemm};
 use super::product::{MISSING, Misfit, Product};
 use crate::gemm::{Scalar, Symbol};
 use crate::timeline::{Doubts, Sizes, Timeline, UnsizedCause};
-
-#[derive(Debug)]
-pub struct Layer {
-    forward: Product,
-    /// Whether no argument tells the type in which it multiplies.
-    lacks_types: bool,
-}
 
 /// A layer or a backward operator of a trace.
 pub struct LayerOperator {

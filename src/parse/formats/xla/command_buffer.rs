@@ -70,15 +70,16 @@ pub fn instructions_of_gemms(
             let products = products(scheduled, [place == 0, place + 1 == gaps.len()], program);
             let is_certain = products.as_ref().is_some_and(|it| it.len() == gemms(gap))
                 && !gap.contains(&Shown::Unknown);
-            (0..gemms(gap))
-                .map(move |index| products.as_ref().filter(|_| is_certain).map(|it| it[index]))
+            (0..gemms(gap)).map(move |index| {
+                if is_certain { products.as_ref().map(|it| it[index]) } else { None }
+            })
         });
         let sizes = |it: Option<usize>| it.map(|index| &program.instructions[index].sizes);
         agreed = Some(match agreed {
             None => found.collect(),
             Some(earlier) => found
                 .zip(earlier)
-                .map(|(it, earlier)| it.filter(|_| sizes(it) == sizes(earlier)))
+                .map(|(it, earlier)| if sizes(it) == sizes(earlier) { it } else { None })
                 .collect(),
         });
     }

@@ -8,7 +8,7 @@ use super::plane::{Plane, TimedEvent};
 use super::program::Program;
 use crate::timeline::{
     Activity, Doubts, GemmOperator, Id, Kernel, KernelId, KernelKind, NO_TIME, Names, Operator,
-    Process, Reach, Role, Sizes, Thread, Timeline, UnsizedCause,
+    OperatorRole, Process, Reach, Sizes, Thread, Timeline, UnsizedCause,
 };
 
 /// XLA's instructions run on no thread of the host, so their operators have no times, and kernels name them.
@@ -16,7 +16,7 @@ const THREAD: Thread = Thread { number: 0, process: Process(0) };
 /// The steps that the searches of command buffers may take, for each byte of the profile.
 const SEARCH_STEPS: usize = 16;
 
-pub struct Feeder<'a> {
+pub struct TimelineBuilder<'a> {
     pub timeline: Timeline,
     programs: &'a HashMap<u64, Program>,
     names: &'a mut Names,
@@ -28,7 +28,7 @@ pub struct Feeder<'a> {
     search_budget: usize,
 }
 
-struct Launched {
+struct ProfiledKernel {
     kernel: Kernel,
     /// `None` unless the profile has the program of its instruction, or of its command buffer.
     program: Option<u64>,
@@ -40,7 +40,7 @@ struct Launched {
     scope: Option<u64>,
 }
 
-impl<'a> Feeder<'a> {
+impl<'a> TimelineBuilder<'a> {
     pub fn new(
         programs: &'a HashMap<u64, Program>,
         names: &'a mut Names,
@@ -73,15 +73,16 @@ impl<'a> Feeder<'a> {
         });
         let mut rest = &all[..];
         while let [first, later @ ..] = rest {
-            let is_along = |it: &&Launched| match first.instruction {
+            let is_along = |it: &&ProfiledKernel| match first.instruction {
                 None => {
                     (it.instruction, it.program, it.correlation)
                         == (None, first.program, first.correlation)
                 }
                 // Without scopes, the next call shows only by running the same kernels again.
                 Some(_) => {
-                    let call =
-                        |it: &Launched| (it.instruction, it.program, it.scope, it.kernel.stream);
+                    let call = |it: &ProfiledKernel| {
+                        (it.instruction, it.program, it.scope, it.kernel.stream)
+                    };
                     call(it) == call(first)
                         && (it.scope.is_some() || it.kernel.name != first.kernel.name)
                 }
@@ -115,7 +116,11 @@ impl<'a> Feeder<'a> {
         })
     }
 
-    fn read_kernels(&mut self, plane: &Plane, gpu: u32) -> Result<Vec<Launched>, DecodeError> {
+    fn read_kernels(
+        &mut self,
+        plane: &Plane,
+        gpu: u32,
+    ) -> Result<Vec<ProfiledKernel>, DecodeError> {
         let [program, instruction, correlation, scope, graph_node] =
             ["program_id", "hlo_op", "correlation_id", "scope_range_id", "cuda_graph_node_id"]
                 .map(|it| plane.stat_name(it));
@@ -123,7 +128,7 @@ impl<'a> Feeder<'a> {
         plane.for_each_event(|TimedEvent { line, kind, start, duration, stats }| {
             let name = *ids.entry(kind).or_insert_with(|| {
                 let text = plane.kind_name(kind);
-                let starts = ["memcpy", "memset", "__amd_rocclr_"];
+                let starts = ["memcpy", "memset"];
                 let is_transfer = starts.iter().any(|it| {
                     text.get(..it.len())
                         .is_some_and(|start| start.eq_ignore_ascii_case(it.as_bytes()))
@@ -138,7 +143,7 @@ impl<'a> Feeder<'a> {
             let instruction = program.and_then(|(_, it)| it.named(hlo_op));
             let is_buffered =
                 hlo_op.starts_with(b"command_buffer") || graph_node.among(stats).is_some();
-            all.push(Launched {
+            all.push(ProfiledKernel {
                 kernel: Kernel {
                     start,
                     duration,
@@ -149,9 +154,11 @@ impl<'a> Feeder<'a> {
                     correlation: None,
                     operator: None,
                 },
-                program: program
-                    .filter(|_| instruction.is_some() || is_buffered)
-                    .map(|(&id, _)| id),
+                program: if instruction.is_some() || is_buffered {
+                    program.map(|it| *it.0)
+                } else {
+                    None
+                },
                 instruction,
                 correlation: correlation.number(stats),
                 scope: scope.number(stats),
@@ -160,7 +167,7 @@ impl<'a> Feeder<'a> {
         Ok(all)
     }
 
-    fn add_command_buffer(&mut self, kernels: &[Launched], program_id: u64) {
+    fn add_command_buffer(&mut self, kernels: &[ProfiledKernel], program_id: u64) {
         let program = &self.programs[&program_id];
         let shown =
             Vec::from_iter(kernels.iter().map(|it| shown(it.kernel.name, program, self.names)));
@@ -168,8 +175,7 @@ impl<'a> Feeder<'a> {
             .iter()
             .zip(&shown)
             .filter(|(_, it)| ![Shown::Fill, Shown::Unrelated].contains(it));
-        let mut streams = computing.map(|(it, _)| it.kernel.stream);
-        let is_ordered = streams.next().is_none_or(|first| streams.all(|it| it == first))
+        let is_ordered = Kernel::share_a_stream(computing.map(|(it, _)| &it.kernel))
             && kernels[0].correlation.is_some();
         let mut instructions = Vec::new();
         if is_ordered {
@@ -203,14 +209,15 @@ impl<'a> Feeder<'a> {
     }
 
     /// Adds a kernel whose instruction is unknown. The `cause` is for a GEMM's.
-    fn add_unknown(&mut self, launched: &Launched, cause: UnsizedCause) {
+    fn add_unknown(&mut self, launched: &ProfiledKernel, cause: UnsizedCause) {
         let is_gemm = self.names.kernel(launched.kernel.name).kind.is_gemm();
-        let operator = is_gemm
-            .then(|| self.add_operator(b"", Role::Plain, Some((Sizes::Unknown(cause), false))));
+        let operator = is_gemm.then(|| {
+            self.add_operator(b"", OperatorRole::Plain, Some((Sizes::Unknown(cause), false)))
+        });
         self.add_kernel(launched, operator);
     }
 
-    fn add_kernel(&mut self, launched: &Launched, operator: Option<Id>) {
+    fn add_kernel(&mut self, launched: &ProfiledKernel, operator: Option<Id>) {
         self.timeline.add_kernel(Kernel { operator, ..launched.kernel }, None);
     }
 
@@ -227,7 +234,12 @@ impl<'a> Feeder<'a> {
     }
 
     /// A `product` has its sizes, and whether it is batched.
-    fn add_operator(&mut self, name: &[u8], role: Role, product: Option<(Sizes, bool)>) -> Id {
+    fn add_operator(
+        &mut self,
+        name: &[u8],
+        role: OperatorRole,
+        product: Option<(Sizes, bool)>,
+    ) -> Id {
         self.operator_count += 1;
         let id = Id::new(self.operator_count);
         let operator = Operator {

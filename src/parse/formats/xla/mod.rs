@@ -16,6 +16,7 @@ mod tests;
 use std::io;
 use std::ops::Range;
 
+use self::profile::Fault;
 use super::shared::backlog::Backlog;
 use crate::gemm::Source;
 use crate::input::FindCut;
@@ -24,17 +25,6 @@ use crate::timeline::Names;
 
 /// No message of protobuf may be longer.
 const MAX_BYTES: usize = if cfg!(test) { 1 << 20 } else { i32::MAX as usize };
-
-/// Why a profile is not read. Without its end, none of its events has a name.
-#[derive(Debug, thiserror::Error)]
-enum Fault {
-    #[error("the JAX profile is longer than 2 GiB; record fewer steps")]
-    Size,
-    #[error("the JAX profile is cut short or corrupt in {0}: {1}")]
-    Corrupt(String, prost::DecodeError),
-    #[error("the JAX profile has {0} twice, as if two were joined; give each as a file of its own")]
-    Joined(String),
-}
 
 /// Whether `text` starts with a plane, whose name is its first member, or follows its number.
 pub fn is_profile(text: &[u8]) -> bool {
@@ -85,7 +75,7 @@ impl InputReader for ProfileReader {
         has_ended: bool,
         sink: &mut dyn Sink,
     ) -> Option<io::Result<ParseStats>> {
-        if let Some(file) = self.file.take_if(|_| has_ended) {
+        if has_ended && let Some(file) = self.file.take() {
             match profile::read(file.into(), &mut self.names, &self.input) {
                 Ok(outcome) => {
                     let mut stats = ParseStats::default();

@@ -4,21 +4,31 @@ use foldhash::{HashMap, HashSet};
 use prost::bytes::Bytes;
 use prost::{DecodeError, Message};
 
-use super::Fault;
-use super::kernels::Feeder;
+use super::kernels::TimelineBuilder;
 use super::messages::{HloProto, Space, Stat};
 use super::plane::Plane;
 use super::program::{Program, ProgramReader};
 use crate::gemm::{DeviceProperties, Devices};
 use crate::parse::InputContext;
 use crate::text::excerpt;
-use crate::timeline::{Names, Outcome, Rank, StatedSteps};
+use crate::timeline::{FinishedTrace, Names, Rank, StatedSteps};
+
+/// Why a profile is not read. Without its end, none of its events has a name.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("the JAX profile is longer than 2 GiB; record fewer steps")]
+    Size,
+    #[error("the JAX profile is cut short or corrupt in {0}: {1}")]
+    Corrupt(String, DecodeError),
+    #[error("the JAX profile has {0} twice, as if two were joined; give each as a file of its own")]
+    Joined(String),
+}
 
 const GPU_PLANE: &[u8] = b"/device:GPU:";
 /// The first NVIDIA architecture that has TF32.
 const AMPERE: u64 = 8;
 
-pub fn read(file: Bytes, names: &mut Names, input: &InputContext) -> Result<Outcome, Fault> {
+pub fn read(file: Bytes, names: &mut Names, input: &InputContext) -> Result<FinishedTrace, Fault> {
     let (size, mut seen) = (file.len(), HashSet::default());
     let in_file = |error| Fault::Corrupt(format!("its {size} bytes"), error);
     let mut planes = Vec::new();
@@ -44,21 +54,22 @@ pub fn read(file: Bytes, names: &mut Names, input: &InputContext) -> Result<Outc
     for plane in &hosts {
         add_programs(plane, &reader, &mut programs).map_err(|error| in_plane(plane, error))?;
     }
-    let (mut feeder, mut devices) = (Feeder::new(&programs, names, size), Devices::default());
+    let (mut builder, mut devices) =
+        (TimelineBuilder::new(&programs, names, size), Devices::default());
     for (gpu, plane) in (0..).zip(gpus) {
-        if feeder.add_gpu(plane, gpu).map_err(|error| in_plane(plane, error))? {
+        if builder.add_gpu(plane, gpu).map_err(|error| in_plane(plane, error))? {
             devices.add(&device_name(plane));
         }
     }
-    let is_on_cpu = !feeder.timeline.has_gpu_work;
+    let is_on_cpu = !builder.timeline.has_gpu_work;
     for plane in hosts.into_iter().filter(|it| it.name == "/host:CPU") {
-        feeder.timeline.stated_steps = steps(plane).map_err(|error| in_plane(plane, error))?;
+        builder.timeline.stated_steps = steps(plane).map_err(|error| in_plane(plane, error))?;
         if is_on_cpu {
-            feeder.add_cpu(plane).map_err(|error| in_plane(plane, error))?;
+            builder.add_cpu(plane).map_err(|error| in_plane(plane, error))?;
         }
     }
     let rank = input.options.needs_breakdown.then(|| Rank::File(input.name.clone()));
-    let mut outcome = feeder.timeline.finish(names, &Vec::new(), rank);
+    let mut outcome = builder.timeline.finish(names, &Vec::new(), rank);
     (outcome.summary.count, outcome.summary.of_jax, outcome.summary.devices) = (1, 1, devices);
     Ok(outcome)
 }

@@ -11,7 +11,7 @@ use prost::{DecodeError, Message};
 use super::messages::{self, Computation, Module, Sequence, Shape};
 use super::product;
 use crate::gemm::{Dim, Gemm, Symbols};
-use crate::timeline::{Pass, Role, Sizes, UnsizedCause};
+use crate::timeline::{OperatorRole, Pass, Sizes, UnsizedCause};
 
 /// The instructions that only name or view memory, and so run nothing.
 const IDLE_OPCODES: [&str; 9] = [
@@ -45,7 +45,7 @@ pub struct Program {
 pub struct Instruction {
     /// JAX's primitive, or else the opcode.
     pub operator: Bytes,
-    pub role: Role,
+    pub role: OperatorRole,
     /// `None` unless it multiplies matrices.
     pub sizes: Option<Sizes>,
     /// For a fusion that XLA generates, a digest of its shapes. Equal fusions share a kernel, which has the name of one.
@@ -59,7 +59,7 @@ pub struct Instruction {
 struct Contents {
     sizes: Option<Sizes>,
     /// The role of a convolution or a collective in it.
-    role: Option<Role>,
+    role: Option<OperatorRole>,
     has_library_call: bool,
     has_exponential: bool,
     has_reduction: bool,
@@ -169,13 +169,13 @@ impl ProgramReader<'_> {
             b"exponential" => contents.has_exponential = true,
             b"reduce" => contents.has_reduction = true,
             _ if opcode == "convolution" || target.starts_with(b"__cudnn$conv") => {
-                contents.role = Some(Role::Convolution)
+                contents.role = Some(OperatorRole::Convolution)
             }
             _ if target.starts_with(b"__cudnn$fmha") || target.contains_str("attn") => {
-                contents.role = Some(Role::Attention)
+                contents.role = Some(OperatorRole::Attention)
             }
             _ if COLLECTIVES.iter().any(|it| opcode.starts_with_str(it)) => {
-                contents.role = Some(Role::Collective)
+                contents.role = Some(OperatorRole::Collective)
             }
             _ => {}
         }
@@ -241,16 +241,16 @@ impl Program {
         self.instructions.push(Instruction {
             operator: operator.slice(..operator.len().min(MAX_NAME_BYTES)),
             role: contents.role.unwrap_or(if is_generated {
-                Role::Fusion { softmax }
+                OperatorRole::Fusion { softmax }
             } else {
-                Role::Plain
+                OperatorRole::Plain
             }),
             sizes: contents.sizes.clone(),
             signature: is_generated.then(|| {
                 FixedState::default().hash_one((&instruction.shape, operands(), &contents.sizes))
             }),
             runs_no_gemm: match contents.role {
-                Some(role) => role != Role::Convolution,
+                Some(role) => role != OperatorRole::Convolution,
                 None => contents.sizes.is_none() && !contents.has_library_call && !has_body,
             },
         });

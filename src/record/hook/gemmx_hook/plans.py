@@ -76,7 +76,8 @@ def trace_steps(recorder: Recorder, steps: int, step_seconds: float | None) -> G
     recorder.framework.prepare_trace()
     yield
     recorder.start_trace()
-    for recorder.traced_steps in range(steps):
+    for step in range(steps):
+        recorder.traced_steps = step
         yield
     return recorder.save_trace("saved", steps, step_seconds)
 
