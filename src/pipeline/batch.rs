@@ -11,6 +11,9 @@ use crate::output::Printer;
 use crate::parse::{ParseStats, RepeatedCalls, Sink};
 use crate::tally::{ChunkCalls, Partition, Plan};
 
+/// New rows are few among a chunk's calls, and lie far apart in memory.
+const PREFETCH_DISTANCE: usize = 4;
+
 /// Batches are reused, with all their buffers.
 #[derive(Default)]
 pub struct Batch {
@@ -41,7 +44,10 @@ impl Batch {
         self.row_spans.clear();
         self.calls.order_rows();
         let copies_repeats = plan.selection.all_records && !plan.selection.uses(&[RowValue::Line]);
-        for &(handle, line) in self.calls.rows() {
+        for (index, &(handle, line)) in self.calls.rows().iter().enumerate() {
+            if let Some(&(later, _)) = self.calls.rows().get(index + PREFETCH_DISTANCE) {
+                self.calls.prefetch(later as usize);
+            }
             let earlier = self.row_spans.get(handle as usize).filter(|span| !span.is_empty());
             if let Some(span) = earlier {
                 self.text.extend_from_within(span.clone());

@@ -224,7 +224,7 @@ impl ChunkCalls {
 
     /// Starts loading what the tally reads of a call, which a large chunk has pushed out of the cache.
     #[inline(always)]
-    pub(super) fn prefetch(&self, handle: usize) {
+    pub fn prefetch(&self, handle: usize) {
         vector::prefetch(&self.heads, handle);
         vector::prefetch(&self.info, handle);
         if handle < self.amounts.len() {
