@@ -103,11 +103,13 @@ impl Inputs {
         }
     }
 
-    /// Blocks only until `find_cut` finds an end for the chunk in the text that has arrived.
+    /// Blocks only until `find_cut` finds an end for the chunk in the text that has arrived. A mapped
+    /// window is no larger than `max_window_bytes`.
     pub fn next_chunk<'a>(
         &mut self,
         buffer: &'a mut Buffer,
         find_cut: FindCut,
+        max_window_bytes: usize,
     ) -> Option<InputChunk<'a>> {
         let (origin, start, open) = match self.open.take() {
             Some((origin, open)) => (origin, None, Ok(open)),
@@ -119,13 +121,15 @@ impl Inputs {
         let chunk = open.and_then(|open| {
             let mut stream = match open {
                 OpenInput::Stream(stream) => stream,
-                OpenInput::Mapped(mut mapped) => match mapped.next_chunk(find_cut) {
-                    Some(chunk) => {
-                        self.open = Some((origin.clone(), OpenInput::Mapped(mapped)));
-                        return Ok(chunk);
+                OpenInput::Mapped(mut mapped) => {
+                    match mapped.next_chunk(find_cut, max_window_bytes) {
+                        Some(chunk) => {
+                            self.open = Some((origin.clone(), OpenInput::Mapped(mapped)));
+                            return Ok(chunk);
+                        }
+                        None => mapped.into_stream(),
                     }
-                    None => mapped.into_stream(),
-                },
+                }
             };
             let Chunking { read_bytes, archive_read_bytes, .. } = self.chunking;
             let read_bytes = if self.is_compressed { archive_read_bytes } else { read_bytes };

@@ -27,14 +27,15 @@ impl Mapped {
 
     /// Returns `None` once less than a window remains, or on any error. The caller then streams the
     /// rest, which reports any I/O error.
-    pub fn next_chunk(&mut self, find_cut: FindCut) -> Option<Chunk<'static>> {
+    pub fn next_chunk(&mut self, find_cut: FindCut, max_bytes: usize) -> Option<Chunk<'static>> {
+        let window_bytes = self.window_bytes.min(max_bytes as u64);
         let start = usize::from(self.previous_byte.is_some());
         let offset = self.raw.position() - start as u64;
         let mut searched = start;
         // Windows end on multiples of their size, to align with huge pages and page tables.
-        let mut end = self.raw.position().next_multiple_of(self.window_bytes);
+        let mut end = self.raw.position().next_multiple_of(window_bytes);
         loop {
-            end += self.window_bytes;
+            end += window_bytes;
             if end > self.raw.size()? {
                 return None;
             }

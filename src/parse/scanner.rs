@@ -48,7 +48,7 @@ impl Scanner {
     /// Reads streaks from the start, as it does once a log has turned out not to repeat itself.
     #[cfg(test)]
     pub fn without_repeats(mut self) -> Self {
-        self.repeats.bypass_for_ever();
+        self.repeats = Repeats::bypassed();
         self
     }
 
@@ -104,16 +104,19 @@ impl Scanner {
         self.repeats.start_chunk();
         let (mut at, mut stats) = (range.start, ParseStats::default());
         loop {
-            if self.repeats.is_bypassed() {
+            let skips_memo = self.repeats.is_bypassed() || self.memo.is_bypassed();
+            if skips_memo || self.memo.is_empty() {
                 let records;
                 (at, records) = read_streak(
                     &self.layouts,
+                    &mut self.repeats,
                     text,
                     at,
                     #[inline(always)]
                     |simd, at| {
-                        let (start, _, line_feeds) = self.leads.find(simd, text, at..range.end)?;
-                        Some((start, line_feeds))
+                        let (start, format, line_feeds) =
+                            self.leads.find(simd, text, at..range.end)?;
+                        (skips_memo || !format.text_repeats).then_some((start, line_feeds))
                     },
                     |_, _| true,
                     &mut stats,
@@ -184,6 +187,10 @@ impl Scanner {
         }
         let (fresh, layout): (_, Option<&Layout>);
         let cached = match self.layouts.find(simd, record) {
+            Ok(found) if vacancy.is_none() && count.is_none() => {
+                found.serve(simd, &mut self.repeats, record, lead.end, stats, sink);
+                return found.cached.len as usize;
+            }
             Ok(found) => {
                 layout = Some(found);
                 &found.cached
@@ -198,40 +205,17 @@ impl Scanner {
                 &fresh
             }
         };
-        let mut repeat_vacancy = None;
-        if let (Some(layout), Some(known), None, None) = (layout, &cached.gemm, &vacancy, count)
-            && layout.numbers.is_told_by_dims(record, sink)
-        {
-            let mut dims = known.dims;
-            layout.numbers.read_dims(simd, record, &known.dims, &mut dims);
-            match self.repeats.find(layout.serial, &dims) {
-                Ok(handle) => {
-                    sink.repeat(handle, stats.line_feeds);
-                    cached.count(cached.kind, record, stats);
-                    return cached.len as usize;
-                }
-                Err(vacant) => repeat_vacancy = vacant.map(|slot| (slot, layout.serial)),
-            }
-        }
         let mut call =
             cached.serve(simd, layout.map(|it| &it.numbers), record, lead.end, stats, sink);
-        if let Some((handle, gemm)) = &mut call {
+        if let Some((_, gemm)) = &mut call {
             apply_count(count, gemm, stats);
-            // Only this path knows where a doubtful record is, so no other cache may serve it.
-            if gemm.is_doubtful() {
-                return cached.len as usize;
-            } else if let Some((slot, serial)) = repeat_vacancy {
-                self.repeats.remember(slot, serial, &gemm.dims, *handle);
-            }
         }
-        if let Some(vacancy) = vacancy {
-            self.memo.remember(
-                vacancy,
-                text,
-                lead,
-                cached,
-                call.map(|(handle, gemm)| (handle, &*gemm)),
-            );
+        // Each doubtful record must be counted as one, so the memo may not serve it.
+        let call = call.map(|(handle, gemm)| (handle, &*gemm));
+        if let Some(vacancy) = vacancy
+            && call.is_none_or(|(_, gemm)| !gemm.is_doubtful())
+        {
+            self.memo.remember(vacancy, text, lead, cached, call);
         }
         cached.len as usize
     }

@@ -6,8 +6,11 @@ use std::sync::Arc;
 
 use super::router::{Routed, Router};
 use crate::input::{ArchiveDamage, Buffer, Chunk, InputChunk, Inputs, Origin};
-use crate::parse::{Damage, ParseStats, Scanner, Sink};
+use crate::parse::{Damage, InputKind, ParseStats, Scanner, Sink};
 use crate::part::MergeError;
+
+/// A table's rows are short, and the calls of a larger window would not stay in the cache.
+const TABLE_WINDOW_BYTES: usize = 1 << 20;
 
 pub struct ReadStage {
     inputs: Inputs,
@@ -85,7 +88,10 @@ impl ReadStage {
         buffer: &'a mut Buffer,
         sink: &mut dyn Sink,
     ) -> Result<Option<ReadItem<'a>>, Vec<MergeError>> {
-        let Some(next) = self.inputs.next_chunk(buffer, self.router.find_cut()) else {
+        let is_table = matches!(self.router.kind(), Some(InputKind::Table { .. }));
+        let max_window_bytes = if is_table { TABLE_WINDOW_BYTES } else { usize::MAX };
+        let Some(next) = self.inputs.next_chunk(buffer, self.router.find_cut(), max_window_bytes)
+        else {
             return Ok(self.router.finish_run(sink)?.and_then(|stats| self.held_item(Ok(stats))));
         };
         let InputChunk { origin, start, is_last, chunk } = next;

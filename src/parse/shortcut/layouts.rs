@@ -5,9 +5,8 @@
 
 use super::numbers::Numbers;
 use super::stencil::{LONG_BYTES, Stencil};
-use super::{CachedParse, LineHasher};
-
-use crate::parse::Slot;
+use super::{CachedParse, LineHasher, Repeats};
+use crate::parse::{ParseStats, Sink, Slot};
 use crate::vector::{self, BLOCK_BYTES, Folding, Simd};
 
 const MAX_BYTES: usize = if cfg!(any(test, fuzzing)) { 16 << 10 } else { 3 << 20 };
@@ -46,9 +45,46 @@ pub struct Layout {
     stencil: Stencil,
     pub numbers: Numbers,
     /// A number that no other layout has had.
-    pub serial: u64,
+    serial: u64,
     /// The parse, with 0 in each whole number that `numbers` fills in.
     pub cached: CachedParse,
+}
+
+impl Layout {
+    /// Like [`CachedParse::serve`], but passes on a call that `repeats` knows as a repeat.
+    #[inline(always)]
+    pub fn serve(
+        &self,
+        simd: Simd,
+        repeats: &mut Repeats,
+        record: &[u8],
+        start: usize,
+        stats: &mut ParseStats,
+        sink: &mut (impl Sink + ?Sized),
+    ) {
+        let mut vacancy = None;
+        if !repeats.is_bypassed()
+            && let Some(known) = &self.cached.gemm
+            && self.numbers.is_told_by_dims(record, sink)
+        {
+            let mut dims = known.dims;
+            self.numbers.read_dims(simd, record, &known.dims, &mut dims);
+            match repeats.find(self.serial, &dims) {
+                Ok(handle) => {
+                    sink.repeat(handle, stats.line_feeds);
+                    return self.cached.count(self.cached.kind, record, stats);
+                }
+                Err(vacant) => vacancy = Some(vacant),
+            }
+        }
+        let call = self.cached.serve(simd, Some(&self.numbers), record, start, stats, sink);
+        // Each doubtful record must be counted as one, so it is never a repeat.
+        if let Some((vacancy, (handle, gemm))) = vacancy.zip(call)
+            && !gemm.is_doubtful()
+        {
+            repeats.remember(vacancy, self.serial, &gemm.dims, handle);
+        }
+    }
 }
 
 impl Layouts {

@@ -113,7 +113,7 @@ impl Numbers {
 
     /// Whether `sink` can take the record in `text` for any other of this layout with the same dims.
     #[inline(always)]
-    pub fn is_told_by_dims(&self, text: &[u8], sink: &impl Sink) -> bool {
+    pub fn is_told_by_dims(&self, text: &[u8], sink: &(impl Sink + ?Sized)) -> bool {
         // Every scalar with a fraction is in one class.
         let has_fraction =
             |digits: &Range<usize>| text[digits.clone()].iter().rev().any(|&it| it != b'0');

@@ -30,6 +30,11 @@ struct Repeat {
 pub struct RepeatVacancy(usize);
 
 impl Repeats {
+    /// A cache that is never used.
+    pub fn bypassed() -> Self {
+        Self { bypass: u32::MAX, ..Self::default() }
+    }
+
     pub fn start_chunk(&mut self) {
         self.chunk += 1;
     }
@@ -46,18 +51,10 @@ impl Repeats {
         self.bypass = self.bypass.saturating_sub(records);
     }
 
-    #[cfg(test)]
-    pub fn bypass_for_ever(&mut self) {
-        self.bypass = u32::MAX;
-    }
-
     /// The sink's handle for an earlier call of this layout, which is named by its serial number.
     #[inline(always)]
-    pub fn find(&mut self, layout: u64, dims: &Dims) -> Result<u32, Option<RepeatVacancy>> {
+    pub fn find(&mut self, layout: u64, dims: &Dims) -> Result<u32, RepeatVacancy> {
         const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-        if self.is_bypassed() {
-            return Err(None);
-        }
         let [m, n, k, batch] = [Dim::M, Dim::N, Dim::K, Dim::Batch].map(|dim| dims[dim].to_bits());
         let sizes = (m ^ n << 17 ^ k << 34 ^ batch << 50).wrapping_mul(ODD);
         let slot =
@@ -79,7 +76,7 @@ impl Repeats {
         if self.excess_misses == MAX_EXCESS_MISSES {
             (self.excess_misses, self.bypass) = (0, BYPASS_RECORDS);
         }
-        Err(Some(RepeatVacancy(slot)))
+        Err(RepeatVacancy(slot))
     }
 
     #[inline]

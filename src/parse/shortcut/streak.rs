@@ -1,17 +1,19 @@
 //! Reads a streak: records in a row whose layouts are all known.
 //!
-//! It serves tables, and logs that do not repeat themselves. There the other shortcuts only cost time,
-//! and each step of a lookup would wait for the one before, so the next line is looked up early.
+//! It serves tables, and logs whose text does not repeat itself. Each step of a lookup would wait for
+//! the one before, so the next line is looked up early.
 
-use super::{Layouts, prefetch_after};
+use super::{Layouts, Repeats, prefetch_after};
 use crate::parse::{ParseStats, Sink};
 use crate::vector::{self, Simd};
 
 /// Returns where the streak from `at` ends, and its number of records. `next_record` gives the start
 /// of the record after a position, and the line feeds before it. `accepts` may refuse the record at a start.
 #[inline(never)]
+#[expect(clippy::too_many_arguments)]
 pub fn read_streak(
     layouts: &Layouts,
+    repeats: &mut Repeats,
     text: &[u8],
     mut at: usize,
     next_record: impl Fn(Simd, usize) -> Option<(usize, u64)>,
@@ -41,7 +43,7 @@ pub fn read_streak(
                     break;
                 }
                 stats.line_feeds += lead_line_feeds;
-                layout.cached.serve(simd, Some(&layout.numbers), record, start, stats, sink);
+                layout.serve(simd, repeats, record, start, stats, sink);
                 layouts.prefetch(next.0);
                 (at, records) = (start + len, records.saturating_add(1));
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::header::TableHeader;
 use super::json_lines;
 use crate::gemm::Gemm;
-use crate::parse::shortcut::{CachedParse, Layouts, MAX_CACHED_BYTES, read_streak};
+use crate::parse::shortcut::{CachedParse, Layouts, MAX_CACHED_BYTES, Repeats, read_streak};
 use crate::parse::{ParseStats, RecordKind, Sink, Slot};
 use crate::vector::Simd;
 
@@ -38,7 +38,16 @@ impl RowLayouts {
         let is_row = |start: usize, row: &[u8]| {
             start + row.len() <= range.end && (row[0] != b'{' || !has_leading_zero(row))
         };
-        read_streak(&self.layouts, text, range.start, next_row, is_row, stats, sink)
+        read_streak(
+            &self.layouts,
+            &mut Repeats::bypassed(),
+            text,
+            range.start,
+            next_row,
+            is_row,
+            stats,
+            sink,
+        )
     }
 
     /// Learns the row that gave `gemm`, which is the first `len` bytes of `text` and a whole line.

@@ -102,6 +102,17 @@ impl Memo {
         self.chunk += 1;
     }
 
+    /// Whether the text has lately repeated itself too seldom to look for it.
+    #[inline(always)]
+    pub fn is_bypassed(&self) -> bool {
+        self.bypass > 0
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     /// Counts records that were read without the memo.
     #[inline(always)]
     pub fn pass(&mut self, records: u32) {
