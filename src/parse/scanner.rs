@@ -118,7 +118,6 @@ impl Scanner {
                             self.leads.find(simd, text, at..range.end)?;
                         (skips_memo || !format.text_repeats).then_some((start, line_feeds))
                     },
-                    |_, _| true,
                     &mut stats,
                     sink,
                 );

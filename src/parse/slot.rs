@@ -22,6 +22,8 @@ pub enum Role {
     Unused,
     /// Unused, and hexadecimal.
     Address,
+    /// The first digit of an earlier slot, which may not be 0.
+    NotZero,
 }
 
 /// A real number, of which only the digits before any exponent vary.

@@ -51,6 +51,7 @@ impl Numbers {
                 WORD_DIGITS
             };
             match (*role, gemm.as_deref_mut()) {
+                (Role::NotZero, _) => stencil.forbid_zero(span.start),
                 (Role::Address, _) => stencil.allow_hex_digits(span.clone()),
                 (Role::Real(real), Some(gemm))
                     if !is_replaced() && may_vary(real, &text[span.clone()], gemm) =>
@@ -107,7 +108,7 @@ impl Numbers {
                 others.words.set(1 + part, span);
                 others.time_units[part] = unit.into();
             }
-            Role::Real(_) | Role::Unused | Role::Address => {}
+            Role::Real(_) | Role::Unused | Role::Address | Role::NotZero => {}
         }
     }
 

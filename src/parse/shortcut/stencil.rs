@@ -32,6 +32,14 @@ impl Stencil {
         self.allow(span, Bounds::HEX_TOLERANCE);
     }
 
+    /// Narrows a position that allows any digit to those from 1 to 9.
+    pub fn forbid_zero(&mut self, at: usize) {
+        let Bounds { lowest, tolerance } = &mut self.bounds[at / BLOCK_BYTES];
+        if tolerance[at % BLOCK_BYTES] == 9 {
+            (lowest[at % BLOCK_BYTES], tolerance[at % BLOCK_BYTES]) = (b'1', 8);
+        }
+    }
+
     fn allow(&mut self, span: Range<usize>, tolerance: u8) {
         for at in span {
             let block = &mut self.bounds[at / BLOCK_BYTES];

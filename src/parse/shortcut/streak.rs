@@ -8,16 +8,14 @@ use crate::parse::{ParseStats, Sink};
 use crate::vector::{self, Simd};
 
 /// Returns where the streak from `at` ends, and its number of records. `next_record` gives the start
-/// of the record after a position, and the line feeds before it. `accepts` may refuse the record at a start.
+/// of the record after a position, and the line feeds before it.
 #[inline(never)]
-#[expect(clippy::too_many_arguments)]
 pub fn read_streak(
     layouts: &Layouts,
     repeats: &mut Repeats,
     text: &[u8],
     mut at: usize,
     next_record: impl Fn(Simd, usize) -> Option<(usize, u64)>,
-    accepts: impl Fn(usize, &[u8]) -> bool,
     stats: &mut ParseStats,
     sink: &mut (impl Sink + ?Sized),
 ) -> (usize, u32) {
@@ -38,14 +36,10 @@ pub fn read_streak(
                 (expected, line_end) = (Some((next_start, next)), start + line_len);
 
                 let Some(layout) = layouts.find_hashed(simd, record, hash) else { break };
-                let len = layout.cached.len as usize;
-                if !accepts(start, &record[..len]) {
-                    break;
-                }
                 stats.line_feeds += lead_line_feeds;
                 layout.serve(simd, repeats, record, start, stats, sink);
                 layouts.prefetch(next.0);
-                (at, records) = (start + len, records.saturating_add(1));
+                (at, records) = (start + layout.cached.len as usize, records.saturating_add(1));
             }
             (at, records)
         },

@@ -7,7 +7,7 @@ use super::header::TableHeader;
 use super::json_lines;
 use crate::gemm::Gemm;
 use crate::parse::shortcut::{CachedParse, Layouts, MAX_CACHED_BYTES, Repeats, read_streak};
-use crate::parse::{ParseStats, RecordKind, Sink, Slot};
+use crate::parse::{ParseStats, RecordKind, Role, Sink, Slot};
 use crate::vector::Simd;
 
 /// The layouts of the rows below one header.
@@ -34,20 +34,18 @@ impl RowLayouts {
         stats: &mut ParseStats,
         sink: &mut dyn Sink,
     ) -> (usize, u32) {
-        let next_row = |_, at: usize| Some((at, 0));
-        let is_row = |start: usize, row: &[u8]| {
-            start + row.len() <= range.end && (row[0] != b'{' || !has_leading_zero(row))
-        };
-        read_streak(
+        let next_row = |_, at| (at < range.end).then_some((at, 0));
+        let (end, rows) = read_streak(
             &self.layouts,
             &mut Repeats::bypassed(),
             text,
             range.start,
             next_row,
-            is_row,
             stats,
             sink,
-        )
+        );
+        // A row runs past the cut only if a mapped file has changed since the cut was found.
+        (end.min(range.end), rows)
     }
 
     /// Learns the row that gave `gemm`, which is the first `len` bytes of `text` and a whole line.
@@ -66,6 +64,10 @@ impl RowLayouts {
             let values = json_lines::value_spans(line).into_iter().enumerate();
             for (column, span) in values.filter(|(_, span)| line[span.start].is_ascii_digit()) {
                 header.list_slots(column, &line[span.clone()], span.start, &mut self.slots);
+                // JSON allows no number such as `08`, though it would fit the layout of `18`.
+                if line[span.start + 1].is_ascii_digit() {
+                    self.slots.push(Slot { span: span.start..span.start + 1, role: Role::NotZero });
+                }
             }
         } else {
             let cells = line.split(|&byte| byte == header.separator);
@@ -87,15 +89,6 @@ impl RowLayouts {
         };
         self.layouts.learn(hash, text, &self.slots, cached);
     }
-}
-
-/// JSON allows no number such as `08`, though it fits the layout of `18`.
-#[inline(always)]
-fn has_leading_zero(line: &[u8]) -> bool {
-    let is_start = |&[before, first, second]: &[u8; 3]| {
-        (before == b':' || before <= b' ') & (first == b'0') & second.is_ascii_digit()
-    };
-    line.array_windows().fold(false, |any, bytes| any | is_start(bytes))
 }
 
 #[cfg(test)]
@@ -132,4 +125,11 @@ mod tests {
             prop_assert_eq!(read(&rows.concat()), rows.map(|row| read(&row)).concat());
         }
     }
+}
+
+#[test]
+fn a_json_number_with_a_leading_zero_fits_no_layout() {
+    let rows = ["18", "18", "28", "08", "38"].map(|m| format!("{{\"M\":{m},\"N\":2,\"K\":3}}\n"));
+    let got = crate::testing::request("M").on_log(rows.concat() + &"\n".repeat(200));
+    assert_eq!((got.text(), got.warnings.len()), ("18\n28\n38\n", 1));
 }
