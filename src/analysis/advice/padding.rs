@@ -2,14 +2,13 @@
 //! sizes that share calls are one finding.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::Hash;
 
 use ahash::{AHashMap, AHashSet, RandomState};
 use rayon::prelude::*;
 
 use super::gemms::{Affected, sizes};
 use super::{Finding, Gemms};
-use crate::gemm::{Dim, GOOD_ALIGNMENT_BYTES, Symbol, Transpose};
+use crate::gemm::{Dim, GOOD_ALIGNMENT_BYTES};
 use crate::tally::EqualCalls;
 use crate::text::listed;
 use crate::text::units::grouped;
@@ -28,20 +27,20 @@ const MAX_TITLE_SIZES: usize = 5;
 
 struct Misaligned<'a> {
     calls: &'a EqualCalls,
-    transposes: [Option<Transpose>; 2],
-    a_type: Option<Symbol>,
-    sizes: [i64; 3],
-    /// For A, B, C and D, whether its leading dimension is a [culprit](Self::culprits).
-    is_culprit: [bool; 4],
-    leading_dimensions: [i64; 4],
+    /// The distinct leading dimensions that misalign them, and then zeros.
+    culprits: [i64; 4],
+    /// Whether any of those is among their sizes, as is nearly always so.
+    is_size: bool,
     /// The least multiple of elements that aligns them all.
     multiple: u8,
     saving: f64,
 }
 
 pub(super) fn findings(gemms: &Gemms<'_>) -> Vec<Finding> {
-    let all: Vec<_> = gemms.calls.par_iter().filter_map(|it| Misaligned::of(it, gemms)).collect();
-    let (fixed, mut varying) = split_off_varying(&all);
+    let suspects: Vec<_> =
+        gemms.calls.iter().copied().filter(|it| it.estimate.is_misaligned()).collect();
+    let all: Vec<_> = suspects.into_par_iter().map(|it| Misaligned::of(it, gemms)).collect();
+    let (fixed, mut varying) = split_off_varying(&all, gemms);
 
     // Padding has a cost outside the GEMMs, so a size is named only if much depends on it.
     let mut at_stake = AHashMap::<_, f64>::new();
@@ -77,18 +76,28 @@ pub(super) fn findings(gemms: &Gemms<'_>) -> Vec<Finding> {
 
 /// The calls whose culprits are all fixed, and those with one that [varies](VARYING_VALUES).
 fn split_off_varying<'a, 'c>(
-    all: &'a [Misaligned<'c>],
+    all: &'a [Option<Misaligned<'c>>],
+    gemms: &Gemms<'_>,
 ) -> (Vec<&'a Misaligned<'c>>, Vec<&'a Misaligned<'c>>) {
-    // A context is known by its hash, since a million calls may have three each.
-    let hasher = RandomState::new();
-    let context = |it: &Misaligned<'_>, value| hasher.hash_one(it.context(value));
-    let mut values =
-        Vec::from_iter(with_culprits(all).map(|(it, value)| (context(it, value), value)));
+    // A culprit's context is its call's transposes, type and sizes, with a gap wherever it is among
+    // those. Only its hash is kept, since a million calls may have three each.
+    let hasher = &RandomState::new();
+    let contexts = |it: &'a Misaligned<'c>| {
+        let call = gemms.call(it.calls);
+        it.culprits().map(move |value| {
+            let others = sizes(&call).map(|size| if size == value { 0 } else { size });
+            (hasher.hash_one((call.trans_a, call.trans_b, call.types[0], others)), value)
+        })
+    };
+    let mut values: Vec<_> = all.iter().flatten().flat_map(contexts).collect();
     values.par_sort_unstable();
     values.dedup();
     let varying = values.chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() >= VARYING_VALUES);
     let varying: AHashSet<_> = varying.map(|values| values[0].0).collect();
-    all.par_iter().partition(|it| it.culprits().all(|value| !varying.contains(&context(it, value))))
+    drop(values);
+    let is_fixed =
+        |it: &&'a Misaligned<'c>| contexts(it).all(|(context, _)| !varying.contains(&context));
+    all.par_iter().filter_map(Option::as_ref).partition(is_fixed)
 }
 
 fn with_culprits<'a, 'c: 'a>(
@@ -107,22 +116,22 @@ fn distinct_culprits(group: &[&Misaligned<'_>]) -> Vec<i64> {
 
 impl<'a> Misaligned<'a> {
     fn of(calls: &'a EqualCalls, gemms: &Gemms<'_>) -> Option<Self> {
-        let call = calls.estimate.is_misaligned().then(|| gemms.call(calls))?;
-        let leading_dimensions = Dim::LDS.map(|ld| call.dims[ld].get().unwrap_or(0));
-        let (mut is_culprit, mut most) = ([false; 4], None);
-        for (matrix, bits) in call.element_bits(gemms.symbols).into_iter().enumerate() {
+        let call = gemms.call(calls);
+        let (mut culprits, mut count, mut most) = ([0; 4], 0, None);
+        for (ld, bits) in Dim::LDS.into_iter().zip(call.element_bits(gemms.symbols)) {
             let multiple =
                 bits.and_then(|bits| (GOOD_ALIGNMENT_BYTES * u8::BITS).checked_div(bits));
             let (multiple, value) =
-                (multiple.unwrap_or(1).max(1) as u8, leading_dimensions[matrix]);
+                (multiple.unwrap_or(1).max(1) as u8, call.dims[ld].get().unwrap_or(0));
             if value % i64::from(multiple) == 0 {
                 continue;
             } else if value <= 1 {
                 // A vector cannot be padded into a matrix.
                 return None;
+            } else if !culprits.contains(&value) {
+                (culprits[count], count) = (value, count + 1);
             }
-            let is_repeat = (0..matrix).any(|it| is_culprit[it] && leading_dimensions[it] == value);
-            (is_culprit[matrix], most) = (!is_repeat, most.max(Some(multiple)));
+            most = most.max(Some(multiple));
         }
         let [estimate, aligned] = [calls.estimate.nanoseconds, calls.estimate.aligned_nanoseconds]
             .map(|each| calls.count * each as f64);
@@ -131,30 +140,12 @@ impl<'a> Misaligned<'a> {
             true => (calls.nanoseconds.min(estimate) - aligned).max(0.0),
             false => (estimate - aligned) * (calls.nanoseconds / estimate),
         };
-        Some(Self {
-            calls,
-            transposes: [call.trans_a, call.trans_b],
-            a_type: call.types[0],
-            sizes: sizes(&call),
-            is_culprit,
-            leading_dimensions,
-            multiple: most?,
-            saving,
-        })
+        let is_size = culprits[..count].iter().any(|value| sizes(&call).contains(value));
+        Some(Self { calls, culprits, is_size, multiple: most?, saving })
     }
 
-    /// The distinct leading dimensions that misalign the calls, which are nearly always among their sizes.
     fn culprits(&self) -> impl Iterator<Item = i64> {
-        (0..4).filter(|&it| self.is_culprit[it]).map(|it| self.leading_dimensions[it])
-    }
-
-    /// The transposes, type and sizes, with a gap wherever one culprit is.
-    fn context(&self, culprit: i64) -> impl Hash {
-        (
-            self.transposes,
-            self.a_type,
-            self.sizes.map(|size| if size == culprit { 0 } else { size }),
-        )
+        self.culprits.into_iter().take_while(|&value| value > 0)
     }
 }
 
@@ -182,7 +173,7 @@ fn of_fixed_sizes(group: &[&Misaligned<'_>], gemms: &Gemms<'_>) -> Finding {
     values.sort_by(|a, b| savings[b].total_cmp(&savings[a]));
     let (sizes, targets) =
         (listed(&values), listed(values.iter().map(|&value| padded(value, multiple))));
-    let is_size = with_culprits(group.iter().copied()).any(|(it, value)| it.sizes.contains(&value));
+    let is_size = group.iter().any(|it| it.is_size);
     let (problems, cause) =
         (gemms.describe(&affected), "their matrices, which rules out the fastest kernels");
     let (title, evidence) = match values.len() {

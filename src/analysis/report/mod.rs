@@ -75,7 +75,7 @@ impl<'a> Report<'a> {
         let analysis = (table.gpu().is_some() || response.has_traces).then(|| {
             response.pool.install(|| TimeAnalysis::new(&mut problems, traces, &step, input_words))
         });
-        let types = problems.sum_by(|it| Some((it.a_type, it.work)), Totals::add);
+        let types = problems.totals_by_type();
         let named = |(name, work)| (name_or_unknown(name, &table.selection().symbols), work);
         let ranking = table.ranking.expect("`Report::selection` has a ranking");
         let report = Self {

@@ -2,7 +2,7 @@
 
 use std::iter::Sum;
 
-use crate::gemm::{Bound, Int, Symbol, Symbols};
+use crate::gemm::{Bound, Int, Symbol, Symbols, to_f64};
 use crate::tally::{FastestCall, Shape, TallyRow, TimeKind, TimeSums};
 
 /// A distinct `shape`.
@@ -124,7 +124,7 @@ impl Totals {
 
     /// The time in nanoseconds, or 0 if no call has one.
     pub fn time(&self) -> f64 {
-        self.time_sums.nanoseconds() as f64
+        to_f64(self.time_sums.nanoseconds())
     }
 
     pub fn has_estimate(&self) -> bool {

@@ -1,22 +1,22 @@
 //! All the problems of a report. There may be millions, so each is read from the table when it is needed.
 
 use std::cmp::Reverse;
-use std::hash::Hash;
 
 use foldhash::HashMap;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use super::problem::{Modelled, Problem, Totals};
+use crate::gemm::Symbol;
 use crate::query::Response;
 use crate::tally::Table;
 
 /// One thread takes at least this many problems at a time.
-const LEAST_SHARE: usize = 4096;
+const TASK_PROBLEMS: usize = 4096;
 
 pub(super) struct Problems<'a> {
     pub table: &'a Table,
-    pool: &'a ThreadPool,
+    pub pool: &'a ThreadPool,
     /// These two are indexed like the table's rows. `modelled` is empty without a GPU.
     ranks: Vec<Option<u32>>,
     pub modelled: Vec<Modelled>,
@@ -44,7 +44,7 @@ impl<'a> Problems<'a> {
     /// The ranks of the problems that have a `weight`, each after that weight, heaviest first.
     pub fn heaviest(&self, weight: impl Fn(&Totals) -> Option<u128> + Sync) -> Vec<(u128, usize)> {
         self.pool.install(|| {
-            let ranks = (0..self.len()).into_par_iter().with_min_len(LEAST_SHARE);
+            let ranks = (0..self.len()).into_par_iter().with_min_len(TASK_PROBLEMS);
             let weighed = ranks.filter_map(|rank| Some((weight(&self.get(rank).work)?, rank)));
             let mut weighed: Vec<_> = weighed.collect();
             weighed.par_sort_unstable_by_key(|&(weight, rank)| (Reverse(weight), rank));
@@ -52,28 +52,23 @@ impl<'a> Problems<'a> {
         })
     }
 
-    /// Sums the values of the problems by their keys. `add` gets them in no particular order.
-    pub fn sum_by<K: Hash + Eq + Send, V: Send>(
-        &self,
-        key_and_value: impl Fn(Problem<'a>) -> Option<(K, V)> + Sync,
-        add: impl Fn(&mut V, V) + Sync,
-    ) -> HashMap<K, V> {
-        let insert = |mut sums: HashMap<K, V>, (key, value)| {
-            match sums.get_mut(&key) {
-                Some(sum) => add(sum, value),
-                None => _ = sums.insert(key, value),
-            }
-            sums
-        };
-        let pair = |(index, rank): (usize, &Option<u32>)| {
+    /// The problems in the order of the table's memory. Use it in `pool`.
+    pub fn par_iter(&self) -> impl ParallelIterator<Item = Problem<'a>> {
+        let ranks = self.ranks.par_iter().enumerate().with_min_len(TASK_PROBLEMS);
+        ranks.filter_map(|(index, &rank)| {
             let modelled = self.modelled.get(index).copied().unwrap_or_default();
-            key_and_value(Problem::of(self.table.row_by_index(index), (*rank)? as usize, modelled))
+            Some(Problem::of(self.table.row_by_index(index), rank? as usize, modelled))
+        })
+    }
+
+    pub fn totals_by_type(&self) -> HashMap<Option<Symbol>, Totals> {
+        let add = |mut totals: HashMap<_, Totals>, (a_type, work)| {
+            totals.entry(a_type).or_default().add(work);
+            totals
         };
         self.pool.install(|| {
-            let pairs =
-                self.ranks.par_iter().enumerate().with_min_len(LEAST_SHARE).filter_map(pair);
-            let sums = pairs.fold(HashMap::default, insert);
-            sums.reduce_with(|sums, more| more.into_iter().fold(sums, insert)).unwrap_or_default()
+            let shares = self.par_iter().map(|it| (it.a_type, it.work)).fold(HashMap::default, add);
+            shares.reduce(HashMap::default, |totals, more| more.into_iter().fold(totals, add))
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::problem::{Problem, Totals};
 use super::problems::Problems;
@@ -14,66 +14,56 @@ pub(super) struct WeightMatrix<'a> {
     pub work: Totals,
 }
 
-/// The transposes, the type, M and K.
-type MatrixKey = ([Option<Symbol>; 2], Option<Symbol>, [Option<i64>; 2]);
-
-/// What puts a matrix in its place. Only those that are shown get their [`Totals`], which are large.
-struct Standing {
-    nanoseconds: Option<u128>,
-    first_rank: usize,
-    n_range: [i64; 2],
-    has_several: bool,
+/// What puts a problem's matrix in its place. Only the matrices that are shown get [`Totals`], which are large.
+struct WeightUse {
+    /// M and K; and the transposes and the type, as the ids of their symbols.
+    matrix: ([i64; 2], [u32; 3]),
+    rank: u32,
+    nanoseconds: f64,
 }
 
 impl<'a> Problems<'a> {
     /// The first `limit` matrices that are multiplied with several N, by time, and the number of them all.
     pub fn weight_matrices(&self, limit: usize) -> (Vec<WeightMatrix<'a>>, usize) {
-        let standings = self.sum_by(
-            |it| matrix_and_n(&it).map(|(key, n)| (key, Standing::of(&it, n))),
-            Standing::add,
-        );
-        let mut standings: Vec<_> =
-            standings.into_iter().filter(|(_, it)| it.has_several).collect();
-        standings.sort_unstable_by_key(|(_, it)| (Reverse(it.nanoseconds), it.first_rank));
-        let shown = &standings[..limit.min(standings.len())];
+        self.pool.install(|| {
+            let mut uses: Vec<_> = self.par_iter().filter_map(WeightUse::of).collect();
+            uses.par_sort_unstable_by_key(|it| it.matrix);
+            let mut matrices: Vec<_> =
+                uses.chunk_by(|a, b| a.matrix == b.matrix).filter(|it| it.len() > 1).collect();
+            matrices.sort_by_cached_key(|uses| {
+                let nanoseconds: f64 = uses.iter().map(|it| it.nanoseconds).sum();
+                (Reverse(nanoseconds as u128), uses.iter().map(|it| it.rank).min())
+            });
+            let shown = matrices.par_iter().take(limit).map(|uses| self.weight_matrix(uses));
+            (shown.collect(), matrices.len())
+        })
+    }
 
-        let keys: HashSet<_> = shown.iter().map(|&(key, _)| key).collect();
-        let shown_work = |problem: Problem<'_>| {
-            let (key, _) = matrix_and_n(&problem)?;
-            keys.contains(&key).then_some((key, problem.work))
-        };
-        let totals = self.sum_by(shown_work, Totals::add);
-        let matrix = |(key, it): &(MatrixKey, Standing)| WeightMatrix {
-            first: self.get(it.first_rank),
-            n_range: it.n_range,
-            work: totals[key],
-        };
-        (shown.iter().map(matrix).collect(), standings.len())
+    fn weight_matrix(&self, uses: &[WeightUse]) -> WeightMatrix<'a> {
+        let first = self.get(uses[0].rank as usize);
+        let mut matrix =
+            WeightMatrix { first, n_range: [i64::MAX, i64::MIN], work: Totals::default() };
+        for Problem { sizes: [_, n, ..], work, .. } in
+            uses.iter().map(|it| self.get(it.rank as usize))
+        {
+            let ([least, most], n) = (matrix.n_range, n.unwrap_or_default());
+            matrix.n_range = [least.min(n), most.max(n)];
+            matrix.work.add(work);
+        }
+        matrix
     }
 }
 
-#[inline(always)]
-fn matrix_and_n(problem: &Problem<'_>) -> Option<(MatrixKey, i64)> {
-    let [m, Some(n), Some(1), k] = problem.sizes else { return None };
-    // An NT call is the gradient of a weight. There N is a width, and K counts the tokens.
-    let has_weight = !problem.is_grouped && problem.transposes != [Symbol::N, Symbol::T].map(Some);
-    has_weight.then_some(((problem.transposes, problem.a_type, [m, k]), n))
-}
-
-impl Standing {
+impl WeightUse {
     #[inline(always)]
-    fn of(problem: &Problem<'_>, n: i64) -> Self {
-        let nanoseconds = problem.work.nanoseconds();
-        Self { nanoseconds, first_rank: problem.rank, n_range: [n, n], has_several: false }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, other: Self) {
-        *self = Self {
-            nanoseconds: self.nanoseconds.into_iter().chain(other.nanoseconds).reduce(|a, b| a + b),
-            first_rank: self.first_rank.min(other.first_rank),
-            n_range: [self.n_range[0].min(other.n_range[0]), self.n_range[1].max(other.n_range[1])],
-            has_several: true,
-        };
+    fn of(problem: Problem<'_>) -> Option<Self> {
+        let Problem { transposes: [trans_a, trans_b], a_type, rank, work, .. } = problem;
+        let [m, Some(_), Some(1), k] = problem.sizes else { return None };
+        // An NT call is the gradient of a weight. There N is a width, and K counts the tokens.
+        let has_weight =
+            !problem.is_grouped && (trans_a, trans_b) != (Some(Symbol::N), Some(Symbol::T));
+        let names = [trans_a, trans_b, a_type].map(|name| name.map_or(0, Symbol::id));
+        let matrix = ([m, k].map(|size| size.unwrap_or(i64::MIN)), names);
+        has_weight.then(|| Self { matrix, rank: rank as u32, nanoseconds: work.time() })
     }
 }
