@@ -104,26 +104,10 @@ impl Scanner {
         self.repeats.start_chunk();
         let (mut at, mut stats) = (range.start, ParseStats::default());
         loop {
-            let skips_memo = self.repeats.is_bypassed() || self.memo.is_bypassed();
-            if skips_memo || self.memo.is_empty() {
-                let records;
-                (at, records) = read_streak(
-                    &self.layouts,
-                    &mut self.repeats,
-                    text,
-                    at,
-                    #[inline(always)]
-                    |simd, at| {
-                        let (start, format, line_feeds) =
-                            self.leads.find(simd, text, at..range.end)?;
-                        (skips_memo || !format.text_repeats).then_some((start, line_feeds))
-                    },
-                    &mut stats,
-                    sink,
-                );
-                self.memo.pass(records);
-                // The record that ended the streak counts too, so that every bypass comes to an end.
-                self.repeats.pass(records.saturating_add(1));
+            if self.repeats.is_bypassed() {
+                at = self.read_streak::<false>(text, at..range.end, &mut stats, sink);
+            } else if self.memo.is_bypassed() || self.memo.is_empty() {
+                at = self.read_streak::<true>(text, at..range.end, &mut stats, sink);
             }
             at = self.memo.follow_guesses(text, at..range.end, &mut stats, sink);
             let (start, format, count) = match self.leads.find(simd, text, at..range.end) {
@@ -144,6 +128,37 @@ impl Scanner {
         // A record runs past the cut only if a mapped file has been truncated since the cut was found.
         stats.line_feeds += count_line_feeds(&text[at.min(range.end)..range.end]);
         (stats, at)
+    }
+
+    /// Reads the records whose leads and layouts are known, up to one that is for the memo. Returns their end.
+    #[inline(always)]
+    fn read_streak<const FINDS_REPEATS: bool>(
+        &mut self,
+        text: &[u8],
+        range: Range<usize>,
+        stats: &mut ParseStats,
+        sink: &mut impl Sink,
+    ) -> usize {
+        let uses_memo = FINDS_REPEATS && !self.memo.is_bypassed();
+        let (leads, end) = (&self.leads, range.end);
+        let (at, records) = read_streak::<FINDS_REPEATS>(
+            &self.layouts,
+            &mut self.repeats,
+            text,
+            range.start,
+            #[inline(always)]
+            move |simd, at| {
+                let (start, format, line_feeds) = leads.find(simd, text, at..end)?;
+                (!(FINDS_REPEATS && uses_memo && format.text_repeats))
+                    .then_some((start, line_feeds))
+            },
+            stats,
+            sink,
+        );
+        self.memo.pass(records);
+        // The record that ended the streak counts too, so that every bypass comes to an end.
+        self.repeats.pass(records.saturating_add(1));
+        at
     }
 
     /// Offers a lead that missed the cache to [`Leads`], and returns any leading count in it.
@@ -187,7 +202,7 @@ impl Scanner {
         let (fresh, layout): (_, Option<&Layout>);
         let cached = match self.layouts.find(simd, record) {
             Ok(found) if vacancy.is_none() && count.is_none() => {
-                found.serve(simd, &mut self.repeats, record, lead.end, stats, sink);
+                found.serve(simd, Some(&mut self.repeats), record, lead.end, stats, sink);
                 return found.cached.len as usize;
             }
             Ok(found) => {

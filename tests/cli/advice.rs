@@ -191,3 +191,30 @@ fn a_gpu_with_unknown_peaks_gets_the_findings_that_need_none() {
     assert_eq!(titles(&got.out), ["Pad 50257 to 50304", "Fuse the small operators"]);
     assert!(got.err.contains("does not know the traced GPU, NVIDIA Z9"), "{}", got.err);
 }
+
+#[test]
+fn a_report_of_many_problems_is_the_same_on_any_number_of_threads() {
+    let row = |n: u64| {
+        format!(
+            "N,T,{},{n},1,4096,bf16_r,{}\nT,N,{},{n},1,768,f32_r,2\n",
+            1024 << (n % 3),
+            n % 7 + 1,
+            512 + n % 40
+        )
+    };
+    let table =
+        format!("TransA,TransB,M,N,B,K,a_type,count\n{}", String::from_iter((1..=9000).map(row)));
+    let report = |flags: &[&str]| piped(&[&["report", "--gpu=h100"], flags].concat(), &table).out;
+    let whole = report(&["-j1"]);
+    assert!(
+        whole.contains("Problems  18,000") && whole.contains("all its N (10 of 40)"),
+        "{whole}"
+    );
+    assert_eq!(titles(&whole), ["Pad a size that varies to a multiple of 8", "Use TF32"]);
+    assert_eq!(report(&["-j5"]), whole);
+    // A condition on the totals narrows the findings too.
+    assert_eq!(
+        titles(&report(&["--where=count>2"])),
+        ["Pad a size that varies to a multiple of 8"]
+    );
+}

@@ -56,14 +56,15 @@ impl Layout {
     pub fn serve(
         &self,
         simd: Simd,
-        repeats: &mut Repeats,
+        repeats: Option<&mut Repeats>,
         record: &[u8],
         start: usize,
         stats: &mut ParseStats,
         sink: &mut (impl Sink + ?Sized),
     ) {
         let mut vacancy = None;
-        if !repeats.is_bypassed()
+        if let Some(repeats) = repeats
+            && !repeats.is_bypassed()
             && let Some(known) = &self.cached.gemm
             && self.numbers.is_told_by_dims(record, sink)
         {
@@ -74,12 +75,12 @@ impl Layout {
                     sink.repeat(handle, stats.line_feeds);
                     return self.cached.count(self.cached.kind, record, stats);
                 }
-                Err(vacant) => vacancy = Some(vacant),
+                Err(vacant) => vacancy = Some((repeats, vacant)),
             }
         }
         let call = self.cached.serve(simd, Some(&self.numbers), record, start, stats, sink);
         // Each doubtful record must be counted as one, so it is never a repeat.
-        if let Some((vacancy, (handle, gemm))) = vacancy.zip(call)
+        if let Some(((repeats, vacancy), (handle, gemm))) = vacancy.zip(call)
             && !gemm.is_doubtful()
         {
             repeats.remember(vacancy, self.serial, &gemm.dims, handle);

@@ -31,6 +31,7 @@ pub struct RepeatVacancy(usize);
 
 impl Repeats {
     /// A cache that is never used.
+    #[cfg(test)]
     pub fn bypassed() -> Self {
         Self { bypass: u32::MAX, ..Self::default() }
     }

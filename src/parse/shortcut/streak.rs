@@ -9,8 +9,9 @@ use crate::vector::{self, Simd};
 
 /// Returns where the streak from `at` ends, and its number of records. `next_record` gives the start
 /// of the record after a position, and the line feeds before it.
+/// `repeats` is used only if `FINDS_REPEATS`, since even a test of it slows a log that has none.
 #[inline(never)]
-pub fn read_streak(
+pub fn read_streak<const FINDS_REPEATS: bool>(
     layouts: &Layouts,
     repeats: &mut Repeats,
     text: &[u8],
@@ -37,7 +38,7 @@ pub fn read_streak(
 
                 let Some(layout) = layouts.find_hashed(simd, record, hash) else { break };
                 stats.line_feeds += lead_line_feeds;
-                layout.serve(simd, repeats, record, start, stats, sink);
+                layout.serve(simd, FINDS_REPEATS.then_some(repeats), record, start, stats, sink);
                 layouts.prefetch(next.0);
                 (at, records) = (start + layout.cached.len as usize, records.saturating_add(1));
             }

@@ -35,9 +35,9 @@ impl RowLayouts {
         sink: &mut dyn Sink,
     ) -> (usize, u32) {
         let next_row = |_, at| (at < range.end).then_some((at, 0));
-        let (end, rows) = read_streak(
+        let (end, rows) = read_streak::<false>(
             &self.layouts,
-            &mut Repeats::bypassed(),
+            &mut Repeats::default(),
             text,
             range.start,
             next_row,
