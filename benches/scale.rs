@@ -1,6 +1,6 @@
-//! How gemmx scales: with cores, with the size of a log, from a disk, and over shards.
+//! How gemmx scales: with cores, ranks and problems, with the size of a log, from a disk, and over shards.
 //!
-//! `cargo bench --features internals --bench scale [-- cores|ranks|sizes|disk|shards]`
+//! `cargo bench --features internals --bench scale [-- cores|ranks|problems|sizes|disk|shards]`
 
 #[path = "support/in_process.rs"]
 mod in_process;
@@ -47,6 +47,9 @@ fn main() -> io::Result<()> {
             disk(log.path())?;
         }
     }
+    if is_chosen("problems") {
+        problems()?;
+    }
     if is_chosen("ranks") { [16, 64].into_iter().try_for_each(ranks) } else { Ok(()) }
 }
 
@@ -54,6 +57,37 @@ fn cores(log: &Path) -> io::Result<()> {
     print_bound(|options| in_process::filter(log, options));
     let (_, mebibytes) = time(&mut shell(&format!("gemmx -q -j {MANY_CORES} \"$LOG\""), log))?;
     println!("  -j {MANY_CORES}: {mebibytes} MiB");
+    Ok(())
+}
+
+/// The time and the memory of each command on a million distinct problems, which all have `--timings`.
+fn problems() -> io::Result<()> {
+    let (unique, _) = store(|out| Workload::Unique.write(LOG_BYTES / 3, 1, out))?;
+    let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let run = |script: &str| time(shell(script, unique.path()).current_dir(&directory));
+    run(
+        "head -n 1000000 \"$LOG\" >log && gemmx -q log --gpu h100 --columns full,count,total_us >times && sync",
+    )?;
+    assert_eq!(count_lines("cat \"$LOG\"/times", directory.path())?, 1_000_001);
+    println!("a million problems");
+    for flags in [
+        "log",
+        "log --count",
+        "log --to hipblaslt-bench",
+        "log --columns shape,total_us --timings times",
+        "report log",
+        "report log --gpu h100",
+        "report log --gpu h100 --timings times",
+        "diff log log",
+    ] {
+        let runs = [(); 3].map(|()| run(&format!("gemmx {flags} -q")));
+        let (seconds, mebibytes): (Vec<_>, Vec<_>) = runs.into_iter().collect::<io::Result<_>>()?;
+        println!(
+            "  {flags}: {:.2} s, {} MiB",
+            median(seconds),
+            mebibytes.into_iter().max().unwrap_or(0)
+        );
+    }
     Ok(())
 }
 
