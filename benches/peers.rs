@@ -1,7 +1,7 @@
 //! Times other ways to a log's distinct GEMM lines, and to the GPU time of six traces, beside gemmx.
 //! All must find the same number.
 //!
-//! `ORIGINAL=path/to/extract.py cargo bench --bench peers [-- train|serve|unique|traces...]`
+//! `ORIGINAL=path/to/extract.py cargo bench --bench peers [-- train|serve|unique|hta|duckdb-json|duckdb-lines...]`
 
 #[path = "support/real_logs.rs"]
 mod real_logs;
@@ -75,7 +75,7 @@ const TRACE_PEERS: [TracePeer; 3] = [
             split_part(line, '\"', 12) FROM (SELECT line, lead(line) OVER () AS next
             FROM read_csv('$LOG/*', auto_detect = false, delim = chr(1), quote = '', escape = '', columns = {line: 'VARCHAR'})
             WHERE contains(line, '\"dur\": ') OR contains(line, '\"cat\": \"kernel\"') OR contains(line, '\"cat\": \"gpu_mem'))
-            WHERE contains(line, '\"cat\"') GROUP BY ALL""#,
+            WHERE NOT contains(line, '\"dur\": ') GROUP BY ALL""#,
         ..DUCKDB_JSON
     },
 ];
@@ -110,10 +110,11 @@ fn main() -> io::Result<()> {
             measure("original", ORIGINAL, tenth.path())?;
         }
     }
-    if is_chosen("traces") { compare_on_traces() } else { Ok(()) }
+    let peers: Vec<_> = TRACE_PEERS.into_iter().filter(|peer| is_chosen(peer.name)).collect();
+    if peers.is_empty() { Ok(()) } else { compare_on_traces(peers) }
 }
 
-fn compare_on_traces() -> io::Result<()> {
+fn compare_on_traces(peers: Vec<TracePeer>) -> io::Result<()> {
     let Some(path) = real_logs::find(real_logs::TRACE) else { return Ok(()) };
     let (trace, ()) = store(|out| real_logs::repeat(&path, 1, out))?;
     let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
@@ -121,7 +122,7 @@ fn compare_on_traces() -> io::Result<()> {
         sed "1,/{/ s/{/{\"distributedInfo\": {\"rank\": $rank},/" "$LOG" >$rank.json; done; sync"#;
     time(shell(ranks, trace.path()).current_dir(&directory))?;
     let traces = directory.path();
-    for TracePeer { name, probe, script, ours, columns } in TRACE_PEERS {
+    for TracePeer { name, probe, script, ours, columns } in peers {
         if !shell(probe, traces).output()?.status.success() {
             println!("{:8} {name:12} skipped: not installed", "traces");
             continue;
