@@ -1,5 +1,6 @@
 //! A chunk: a range of one input that ends between two records.
 
+use std::hint::black_box;
 use std::io;
 use std::ops::Range;
 
@@ -37,5 +38,16 @@ impl Chunk<'_> {
             Self::Mapped(window, range) => window.read(|text| read(text, range.clone())),
             Self::Read(text, range) => Ok(read(text, range.clone())),
         }
+    }
+
+    /// Like [`Self::read`], but faster if `scan` goes through the whole text. A processor drops the
+    /// prefetch of a page that has not faulted yet, so all pages are made to fault first.
+    pub fn scan<T>(&self, scan: impl FnOnce(&[u8], Range<usize>) -> T) -> io::Result<T> {
+        /// How much of a mapped file Linux makes present at one fault.
+        const FAULT_AROUND_BYTES: usize = 64 << 10;
+        self.read(|text, range| {
+            text.iter().step_by(FAULT_AROUND_BYTES).for_each(|&byte| _ = black_box(byte));
+            scan(text, range)
+        })
     }
 }

@@ -128,7 +128,7 @@ impl ReadItem<'_> {
             Ok(ItemContent::Parsed(stats)) => Ok(*stats),
             // If a mapped file shrank during the scan, the shortcuts may have cached invalid text.
             Ok(ItemContent::Unscanned(chunk, routed)) => chunk
-                .read(|text, range| routed.scan(text, range, scanner, sink))
+                .scan(|text, range| routed.scan(text, range, scanner, sink))
                 .inspect_err(|_| scanner.clear_caches()),
             // An archive that is not read to its end counts as damage, and the rows so far are valid.
             Err(error) if ArchiveDamage::is_cause_of(&error) => {

@@ -99,11 +99,12 @@ impl DistinctRows {
         handles: &[(u32, u32)],
         i: usize,
     ) -> Option<usize> {
-        /// About the number of lookups that one cache miss lasts.
-        const DISTANCE: usize = 12;
-        let &(_, later_hash) = handles.get(i + 2 * DISTANCE)?;
-        let (handle, hash) = handles[i + DISTANCE];
-        self.index.prefetch(later_hash);
+        /// About the number of lookups that a miss of the cache and the TLB lasts.
+        const DISTANCE: usize = 24;
+        let &(handle, hash) = handles.get(i + DISTANCE)?;
+        if let Some(&(_, later_hash)) = handles.get(i + 2 * DISTANCE) {
+            self.index.prefetch(later_hash);
+        }
         calls.prefetch(handle as usize);
         let row = self.index.likely_row(hash);
         self.store.prefetch(row);

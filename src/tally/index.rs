@@ -12,6 +12,8 @@ use super::key::{HEAD_BYTES, Head, Key, Tails};
 use crate::vector;
 
 const INITIAL_SLOTS: usize = 1 << 12;
+/// Nearly every hash is within this many slots of its home.
+const LIKELY_SLOTS: usize = 4;
 const BLOCK_KEYS: usize = (8 << 20) / HEAD_BYTES;
 
 /// An append-only list of keys, indexed by row.
@@ -102,19 +104,20 @@ impl RowIndex {
 
     #[inline(always)]
     pub fn prefetch(&self, hash: u32) {
-        // `likely_row` also reads the next slot, which may be in another cache line.
+        // The last slot that `likely_row` reads may be in another cache line.
         vector::prefetch(self.slots(), self.home(hash));
-        vector::prefetch(self.slots(), self.home(hash) + 1);
+        vector::prefetch(self.slots(), self.home(hash) + LIKELY_SLOTS - 1);
     }
 
     /// A guess at the row of a hash, so that the caller can prefetch that row.
     #[inline(always)]
     pub fn likely_row(&self, hash: u32) -> usize {
-        // Most hashes are in their home slot or the next; a branch here would be mispredicted.
-        let home = self.home(hash);
-        let [first, second] = [home, self.next(home)].map(|at| self.slot(at));
-        let slot = select_unpredictable(second.hash() == hash, second, HashSlot::VACANT);
-        select_unpredictable(first.hash() == hash, first, slot).row()
+        let near = self.slots()[self.home(hash)..].first_chunk().unwrap_or(&[[0; _]; LIKELY_SLOTS]);
+        // A branch here would be mispredicted.
+        let prefer_match =
+            |found, slot: HashSlot| select_unpredictable(slot.hash() == hash, slot, found);
+        let slots = near.iter().map(|&bytes| HashSlot(u64::from_ne_bytes(bytes)));
+        slots.fold(HashSlot::VACANT, prefer_match).row()
     }
 
     /// The row with this hash for which `is_match` holds, or else the slot for a new one.

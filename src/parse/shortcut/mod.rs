@@ -28,7 +28,7 @@ use crate::vector::{self, Folding, Simd};
 pub const MAX_CACHED_BYTES: usize = 4096;
 
 /// How far ahead the text is prefetched, and how much of it at a time.
-const PREFETCH_DISTANCE: usize = 1536;
+const PREFETCH_DISTANCE: usize = 3072;
 const PREFETCHED_BYTES: usize = 320;
 /// How far ahead the memo prefetches, since it reads much faster than the other shortcuts.
 const FAR_PREFETCH_DISTANCE: usize = 4096;
