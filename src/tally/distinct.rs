@@ -5,6 +5,9 @@ use super::index::{KeyList, RowIndex, Vacancy};
 use super::{CaveatSet, ChunkCalls, Plan, TallyError};
 use crate::vector;
 
+/// Well over the distance of a prefetch, since a partition gets only some of the handles.
+const LIKELY_ROWS: usize = 512;
+
 /// The rows of a set. Each list has an item for each row, or none if the plan does not need it.
 #[derive(Default)]
 pub struct RowStore {
@@ -29,6 +32,9 @@ pub struct RowRef {
 pub struct DistinctRows {
     pub store: RowStore,
     index: RowIndex,
+    /// The rows that were prefetched, by their calls' handles. Trying one first spares a probe, whose
+    /// length is often mispredicted. Its key is compared, so a stale row does no harm.
+    likely_rows: [u32; LIKELY_ROWS],
 }
 
 impl RowStore {
@@ -87,20 +93,20 @@ impl RowStore {
 impl DistinctRows {
     pub fn with_room_for(rows: usize) -> Result<Self, TallyError> {
         let index = RowIndex::with_room_for(rows).map_err(TallyError::Memory)?;
-        Ok(Self { store: RowStore::default(), index })
+        Ok(Self { store: RowStore::default(), index, likely_rows: [0; _] })
     }
 
     /// Starts loading what the lookups of the calls after `handles[i]` will read. Returns the likely
     /// row of one of them, so that the caller can load what it keeps for that row.
     #[inline(always)]
     pub fn prefetch_after(
-        &self,
+        &mut self,
         calls: &ChunkCalls,
         handles: &[(u32, u32)],
         i: usize,
     ) -> Option<usize> {
         /// About the number of lookups that a miss of the cache and the TLB lasts.
-        const DISTANCE: usize = 24;
+        const DISTANCE: usize = 32;
         let &(handle, hash) = handles.get(i + DISTANCE)?;
         if let Some(&(_, later_hash)) = handles.get(i + 2 * DISTANCE) {
             self.index.prefetch(later_hash);
@@ -108,6 +114,7 @@ impl DistinctRows {
         calls.prefetch(handle as usize);
         let row = self.index.likely_row(hash);
         self.store.prefetch(row);
+        self.likely_rows[handle as usize % LIKELY_ROWS] = row as u32;
         Some(row)
     }
 
@@ -120,7 +127,10 @@ impl DistinctRows {
         hash: u32,
     ) -> (u32, Result<usize, Vacancy>) {
         let (attrs, key) = (self.store.intern_attrs(calls, handle), calls.key(handle));
-        let store = &self.store;
+        let (store, likely) = (&self.store, self.likely_rows[handle % LIKELY_ROWS] as usize);
+        if store.row_attrs.get(likely) == Some(&attrs) && store.keys.has(likely, key) {
+            return (attrs, Ok(likely));
+        }
         let found = self.index.find(
             hash,
             #[inline(always)]

@@ -98,8 +98,16 @@ impl HashSlot {
 impl RowIndex {
     /// An index that need not grow until it has more than `rows`.
     pub fn with_room_for(rows: usize) -> io::Result<Self> {
-        let slots = (2 * rows).next_power_of_two().max(INITIAL_SLOTS);
-        huge_pages(slots * size_of::<HashSlot>()).map(Self)
+        Self::with_slots((2 * rows).next_power_of_two().max(INITIAL_SLOTS))
+    }
+
+    /// Each page is written at once. If a probe read it first, Linux would map its shared page of
+    /// zeros, and interrupt every other worker to replace that at the first write.
+    fn with_slots(slots: usize) -> io::Result<Self> {
+        const PAGE_BYTES: usize = 4096;
+        let mut pages = huge_pages(slots * size_of::<HashSlot>())?;
+        pages.iter_mut().step_by(PAGE_BYTES).for_each(|byte| *byte = 0);
+        Ok(Self(pages))
     }
 
     #[inline(always)]
@@ -109,7 +117,7 @@ impl RowIndex {
         vector::prefetch(self.slots(), self.home(hash) + LIKELY_SLOTS - 1);
     }
 
-    /// A guess at the row of a hash, so that the caller can prefetch that row.
+    /// A guess at the row of a hash, so that the caller can prefetch that row and try it first.
     #[inline(always)]
     pub fn likely_row(&self, hash: u32) -> usize {
         let near = self.slots()[self.home(hash)..].first_chunk().unwrap_or(&[[0; _]; LIKELY_SLOTS]);
@@ -142,7 +150,7 @@ impl RowIndex {
 
     #[cold]
     fn grow(&mut self) -> io::Result<()> {
-        let old = std::mem::replace(self, Self(huge_pages(2 * self.0.len())?));
+        let old = std::mem::replace(self, Self::with_slots(2 * self.slots().len())?);
         let slots = (0..old.slots().len()).map(|at| old.slot(at));
         for slot in slots.filter(|&slot| slot != HashSlot::VACANT) {
             if let Err(vacancy) = self.find(slot.hash(), |_| false) {

@@ -49,14 +49,14 @@ impl ChunkCalls {
         calls: impl ExactSizeIterator<Item = &'a Gemm>,
         packing: &impl Pack,
     ) -> bool {
-        let (first, mut any_high_half) = (self.heads.len(), 0);
+        let (first, mut any_bits) = (self.heads.len(), [0; Dim::COUNT]);
         self.heads.resize(first + calls.len(), AlignedHead([0; _]));
         for (AlignedHead(head), call) in self.heads[first..].iter_mut().zip(calls) {
             let dims = packing.dims(call);
-            any_high_half |= high_halves(&dims);
+            any_bits = std::array::from_fn(|i| any_bits[i] | dims[i]);
             *head = pack_head(&dims, packing.names(call));
         }
-        any_high_half != 0
+        high_halves(&any_bits) != 0
     }
 
     #[inline(always)]
