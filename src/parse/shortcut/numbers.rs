@@ -131,9 +131,14 @@ impl Numbers {
     pub fn read_dims(&self, simd: Simd, text: &[u8], known: &Dims, dims: &mut Dims) {
         // Far from the end of the text, no word needs a check of its bounds.
         match text.first_chunk::<{ u16::MAX as usize + WORD_DIGITS }>() {
-            Some(window) => add_numbers(simd, window, &self.dims, 1, known, dims),
-            None => add_numbers(simd, text, &self.dims, 1, known, dims),
+            Some(window) => self.add_dims(simd, window, known, dims),
+            None => self.add_dims(simd, text, known, dims),
         }
+    }
+
+    #[inline(always)]
+    fn add_dims(&self, simd: Simd, text: &[u8], known: &Dims, dims: &mut Dims) {
+        add_numbers(simd, text, &self.dims, 1, known, dims);
         if let Some(high_digits) = self.others.as_ref().and_then(|it| it.high_digits.as_ref()) {
             add_numbers(simd, text, high_digits, 10_u64.pow(WORD_DIGITS as u32), &{ *dims }, dims);
         }
@@ -143,14 +148,16 @@ impl Numbers {
     #[inline(always)]
     pub fn read_others(&self, simd: Simd, text: &[u8], gemm: &mut Gemm) {
         let Some(others) = &self.others else { return };
-        let [count, whole, fraction, _] = simd.decimals(
-            &others.words,
-            #[inline(always)]
-            |start| word_at(text, start),
-        );
-        let time = whole * others.time_units[0] + fraction * others.time_units[1];
-        (gemm.count, gemm.nanoseconds) =
-            (gemm.count + count, Int::from_bits(gemm.nanoseconds.to_bits() + time));
+        if others.has_count || others.time_units != [0; 2] {
+            let [count, whole, fraction, _] = simd.decimals(
+                &others.words,
+                #[inline(always)]
+                |start| word_at(text, start),
+            );
+            let time = whole * others.time_units[0] + fraction * others.time_units[1];
+            (gemm.count, gemm.nanoseconds) =
+                (gemm.count + count, Int::from_bits(gemm.nanoseconds.to_bits() + time));
+        }
         for (real, span) in &others.reals {
             set_real(*real, &text[span.clone()], gemm);
         }
