@@ -101,12 +101,14 @@ impl RowIndex {
         Self::with_slots((2 * rows).next_power_of_two().max(INITIAL_SLOTS))
     }
 
-    /// Each page is written at once. If a probe read it first, Linux would map its shared page of
-    /// zeros, and interrupt every other worker to replace that at the first write.
     fn with_slots(slots: usize) -> io::Result<Self> {
         const PAGE_BYTES: usize = 4096;
         let mut pages = huge_pages(slots * size_of::<HashSlot>())?;
-        pages.iter_mut().step_by(PAGE_BYTES).for_each(|byte| *byte = 0);
+        // If a probe reads a page first, Linux maps its shared page of zeros, and interrupts every
+        // other worker to replace that at the first write. The smallest index is often never used.
+        if slots > INITIAL_SLOTS {
+            pages.iter_mut().step_by(PAGE_BYTES).for_each(|byte| *byte = 0);
+        }
         Ok(Self(pages))
     }
 
