@@ -6,6 +6,7 @@ use super::cursor::OVERRUN_BYTES;
 use super::damage::MAX_RECORD_BYTES;
 use super::format::MAX_EMPTY_LINES;
 use super::formats::FORMATS;
+use super::syntax::LINE_DECORATION;
 use super::{ParseOptions, PlainParser, Scanner};
 
 /// No parser reads further than this from its opening.
@@ -58,9 +59,11 @@ fn ends_record(text: &[u8], start: usize, end: usize) -> bool {
     let Some((mut from, line)) = lines.next().filter(|(_, line)| !may_continue(line)) else {
         return false;
     };
-    let mut empty_lines = usize::from(line.trim_ascii().is_empty());
+    // An unfinished command looks for its next line past bare CRs, and so past lines without text.
+    let (mut empty_lines, mut has_text) = (0, !is_only_decoration(line));
     for (start, line) in lines {
         match line.trim_ascii() {
+            _ if !has_text => (from, has_text) = (start, !is_only_decoration(line)),
             [] if empty_lines < MAX_EMPTY_LINES => empty_lines += 1,
             _ if may_continue(line) => (from, empty_lines) = (start, 0),
             _ => break,
@@ -82,6 +85,10 @@ fn lines_before(text: &[u8], start: usize, end: usize) -> impl Iterator<Item = (
         let line_start = end.map_or(start, |end| end + 1);
         Some((line_start, &before[line_start - start..]))
     })
+}
+
+fn is_only_decoration(line: &[u8]) -> bool {
+    line.trim_ascii().iter().all(|byte| LINE_DECORATION.contains(byte))
 }
 
 fn may_continue(line: &[u8]) -> bool {
@@ -124,6 +131,9 @@ mod tests {
             ("a\r\nb", Some(3)),
             ("a\rb", Some(2)),
             ("abc", None),
+            ("a\n\n\n\nb", Some(5)),
+            ("-f gemm -m 1 -n 2 -k 3\r\r\n--lda 4", None),
+            ("-f gemm -m 1 -n 2 -k 3\n \r--lda 4", None),
             ("a\nb \\\nc \\ \r\nd \\\re", Some(2)),
         ] {
             assert_eq!(last_cut(text.as_bytes(), 0, 0), cut, "{text:?}");

@@ -22,7 +22,7 @@ const TERMINATORS: &[u8] = b";|&<>)#`'\"\x1b";
 const COLOUR_RESETS: [&[u8]; 4] = [b"\x1b[0m", b"\x1b[m", b"\x1b[00m", b"\x1b[39m"];
 
 /// What may stand around a line break in a command that was pasted into a comment or a string.
-const LINE_DECORATION: &[u8] = b" \t\r\\\"',`^#*/>";
+pub const LINE_DECORATION: &[u8] = b" \t\r\\\"',`^#*/>";
 
 /// The options of either bench program that take a value but do not describe the problem. After any
 /// other unknown option, a shell variable may stand for further options.

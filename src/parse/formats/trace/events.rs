@@ -182,8 +182,9 @@ impl<'a> EventReader<'a> {
     #[inline(always)]
     fn usual_track(&mut self, text: &'a [u8], is_of_gpu: bool) -> Option<(u32, &'a [u8])> {
         let (last_text, last_track) = self.last_tracks[usize::from(is_of_gpu)];
+        // This event may have a blank before its time where the last had none.
         if !last_text.is_empty()
-            && let Some(rest) = strip_short_prefix(text, last_text)
+            && let Some(rest @ [b'0'..=b'9', ..]) = strip_short_prefix(text, last_text)
         {
             return Some((last_track, rest));
         }
