@@ -32,11 +32,10 @@ fn digits_before(lead: &[u8]) -> Option<(&[u8], bool)> {
     // A byte-order mark counts as a blank.
     let (indent, line) =
         split_while(&lead[lead.len() - len..], |byte| is_blank(byte) || !byte.is_ascii());
-    let quote: &[u8] = if line.starts_with(b"\"") { b"\"" } else { b"" };
-    let (digits, rest) = split_while(&line[quote.len()..], |byte| byte.is_ascii_digit());
-    let (&separator @ (b' ' | b','), rest) = rest.strip_prefix(quote)?.split_first()? else {
-        return None;
-    };
+    let quoted = line.strip_prefix(b"\"");
+    let (digits, rest) = split_while(quoted.unwrap_or(line), |byte| byte.is_ascii_digit());
+    let rest = if quoted.is_some() { rest.strip_prefix(b"\"")? } else { rest };
+    let (&separator @ (b' ' | b','), rest) = rest.split_first()? else { return None };
     let is_aligned = indent.ends_with(b" ") && indent.len() + digits.len() == UNIQ_COLUMNS;
     let is_count = (is_aligned && separator == b' ') || starts_record(rest);
     (!digits.is_empty() && is_count && len < MAX_PREFIX_BYTES)
