@@ -37,25 +37,44 @@ pub enum AbsentStyle {
     AsEmpty,
 }
 
-impl Dims {
+/// What the columns show for each absent dim. It treats all dims alike, so that it suits vectors.
+#[derive(Clone, Copy)]
+pub struct StandIns {
+    values: [u64; Dim::COUNT],
+    /// All ones for the dim that shows ldc instead.
+    ldc_masks: [u64; Dim::COUNT],
+}
+
+impl StandIns {
+    #[inline(always)]
+    pub fn new(absent: AbsentStyle) -> Self {
+        let [one, empty] = [Int::ONE, Int::UNKNOWN].map(Int::to_bits);
+        let stride = if absent == AbsentStyle::AsStandIn { one } else { empty };
+        Self {
+            values: [
+                empty, empty, empty, one, empty, empty, empty, 0, stride, stride, stride, stride,
+            ],
+            ldc_masks: std::array::from_fn(|i| if i == Dim::Ldd as usize { u64::MAX } else { 0 }),
+        }
+    }
+
     /// The values that the columns show. Every empty cell becomes [`Int::UNKNOWN`], so that equal
     /// cells have equal bits.
     #[inline(always)]
-    pub fn shown(&self, absent: AbsentStyle) -> Self {
-        const fn stand_ins(stride: Int) -> [Int; Dim::COUNT] {
-            let (one, empty) = (Int::ONE, Int::UNKNOWN);
-            [empty, empty, empty, one, empty, empty, empty, empty, stride, stride, stride, stride]
-        }
-        static STAND_INS: [[Int; Dim::COUNT]; 2] = [stand_ins(Int::ONE), stand_ins(Int::UNKNOWN)];
+    pub fn shown(&self, dims: &Dims) -> Dims {
+        let ldc = dims[Dim::Ldc].0.max(Int::UNKNOWN.0) as u64;
+        Dims(std::array::from_fn(|i| {
+            let stand_in = Int::from_bits(self.values[i] | ldc & self.ldc_masks[i]);
+            std::hint::select_unpredictable(dims.0[i] == Int::ABSENT, stand_in, dims.0[i])
+        }))
+    }
+}
 
-        let stand_ins = &STAND_INS[usize::from(absent == AbsentStyle::AsEmpty)];
-        let mut shown = Self(std::array::from_fn(|i| {
-            if self.0[i] == Int::ABSENT { stand_ins[i] } else { self.0[i] }
-        }));
-        let lacks_ldd = self[Dim::Ldd] == Int::ABSENT;
-        shown[Dim::Ldd] =
-            std::hint::select_unpredictable(lacks_ldd, shown[Dim::Ldc], shown[Dim::Ldd]);
-        shown
+impl Dims {
+    /// See [`StandIns::shown`].
+    #[inline(always)]
+    pub fn shown(&self, absent: AbsentStyle) -> Self {
+        StandIns::new(absent).shown(self)
     }
 }
 

@@ -33,7 +33,7 @@ pub use cost::{Overflow, checked_product, to_f64};
 pub use counts::CallCounts;
 pub use detail::{AmdChip, SourceDetail, TunableopKey};
 pub use devices::Devices;
-pub use dims::{AbsentStyle, Dim, Dims, Int};
+pub use dims::{AbsentStyle, Dim, Dims, Int, StandIns};
 pub use estimate::{Bound, Estimate, GOOD_ALIGNMENT_BYTES};
 pub use gpu::{DeviceProperties, Gpu, Maker, Precision};
 pub use option_key::OptionKey;

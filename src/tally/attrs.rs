@@ -97,8 +97,7 @@ impl ChunkAttrs {
         hasher: &RandomState,
     ) -> AttrsId {
         let mixed = (0..N).fold(0_u64, |mixed, i| mixed ^ words[i].rotate_left(11 * i as u32));
-        let slot =
-            (mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_SLOTS.ilog2());
+        let slot = mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_SLOTS.ilog2());
         let slot = &mut self.cache[slot as usize];
         // `==` on this many bytes would compile to a call of `memcmp`.
         if slot.words.iter().zip(words).fold(0, |any, (a, b)| any | (a ^ b)) != 0 {

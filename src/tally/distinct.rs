@@ -1,12 +1,18 @@
 //! A set of distinct rows, in order of first appearance.
 
 use super::attrs::{AttrsTable, KeyAttrs};
+use super::calls::HashedCall;
 use super::index::{KeyList, RowIndex, Vacancy};
+use super::key::Key;
 use super::{CaveatSet, ChunkCalls, Plan, TallyError};
-use crate::vector;
+use crate::vector::{self, Simd};
 
-/// Well over the distance of a prefetch, since a partition gets only some of the handles.
-const LIKELY_ROWS: usize = 512;
+/// How many lookups before its own a call has its bucket loaded, its row guessed, and that row's key
+/// loaded. A miss of the cache and the TLB lasts about 25. The key waits a little for the guess,
+/// since a prefetch whose address comes late holds up all that follows it.
+const BUCKET_DISTANCE: usize = 64;
+const GUESS_DISTANCE: usize = 32;
+const KEY_DISTANCE: usize = 26;
 
 /// The rows of a set. Each list has an item for each row, or none if the plan does not need it.
 #[derive(Default)]
@@ -32,9 +38,8 @@ pub struct RowRef {
 pub struct DistinctRows {
     pub store: RowStore,
     index: RowIndex,
-    /// The rows that were prefetched, by their calls' handles. Trying one first spares a probe, whose
-    /// length is often mispredicted. Its key is compared, so a stale row does no harm.
-    likely_rows: [u32; LIKELY_ROWS],
+    /// A ring of the likely rows of the next calls. A wrong guess costs only time.
+    guesses: [u32; GUESS_DISTANCE],
 }
 
 impl RowStore {
@@ -84,6 +89,13 @@ impl RowStore {
         }
     }
 
+    /// Whether `row` exists, and has this key and the key attributes of `attrs`.
+    #[inline(always)]
+    fn has(&self, row: usize, key: Key<'_>, attrs: u32) -> bool {
+        let Some(&first) = self.row_attrs.get(row) else { return false };
+        self.keys.has(row, key) && self.attrs.have_same_key(first, attrs)
+    }
+
     #[inline(always)]
     fn intern_attrs(&mut self, calls: &ChunkCalls, handle: usize) -> u32 {
         self.attrs.intern(&calls.attrs, calls.info[handle].attrs.index)
@@ -93,52 +105,59 @@ impl RowStore {
 impl DistinctRows {
     pub fn with_room_for(rows: usize) -> Result<Self, TallyError> {
         let index = RowIndex::with_room_for(rows).map_err(TallyError::Memory)?;
-        Ok(Self { store: RowStore::default(), index, likely_rows: [0; _] })
+        Ok(Self { store: RowStore::default(), index, guesses: [0; _] })
     }
 
-    /// Starts loading what the lookups of the calls after `handles[i]` will read. Returns the likely
-    /// row of one of them, so that the caller can load what it keeps for that row.
+    /// Starts loading what the lookups after that of `listed[i]` will read, and returns the guess for
+    /// this one. `prefetch` is told a row that is soon to come, for what the caller keeps of it.
     #[inline(always)]
-    pub fn prefetch_after(
+    pub fn look_ahead(
         &mut self,
+        simd: Simd,
         calls: &ChunkCalls,
-        handles: &[(u32, u32)],
+        listed: &[HashedCall],
         i: usize,
-    ) -> Option<usize> {
-        /// About the number of lookups that a miss of the cache and the TLB lasts.
-        const DISTANCE: usize = 32;
-        let &(handle, hash) = handles.get(i + DISTANCE)?;
-        if let Some(&(_, later_hash)) = handles.get(i + 2 * DISTANCE) {
-            self.index.prefetch(later_hash);
+        prefetch: impl FnOnce(usize),
+    ) -> usize {
+        let [guess, soon] =
+            [0, KEY_DISTANCE].map(|ahead| self.guesses[(i + ahead) % GUESS_DISTANCE] as usize);
+        self.store.prefetch(soon);
+        prefetch(soon);
+        if let Some(&HashedCall { hash, .. }) = listed.get(i + BUCKET_DISTANCE) {
+            self.index.prefetch(hash);
         }
-        calls.prefetch(handle as usize);
-        let row = self.index.likely_row(hash);
-        self.store.prefetch(row);
-        self.likely_rows[handle as usize % LIKELY_ROWS] = row as u32;
-        Some(row)
+        if let Some(&HashedCall { handle, hash }) = listed.get(i + GUESS_DISTANCE) {
+            self.guesses[i % GUESS_DISTANCE] = self.index.guess_row(simd, hash);
+            calls.prefetch(handle as usize);
+        }
+        guess
     }
 
     /// The index of a call's attributes in the store, and its row or else the place for a new one.
+    /// Trying the `guess` first spares a probe, whose branches are often mispredicted.
     #[inline(always)]
     pub fn find(
         &mut self,
+        simd: Simd,
         calls: &ChunkCalls,
-        handle: usize,
-        hash: u32,
+        HashedCall { handle, hash }: HashedCall,
+        guess: usize,
     ) -> (u32, Result<usize, Vacancy>) {
-        let (attrs, key) = (self.store.intern_attrs(calls, handle), calls.key(handle));
-        let (store, likely) = (&self.store, self.likely_rows[handle % LIKELY_ROWS] as usize);
-        if store.row_attrs.get(likely) == Some(&attrs) && store.keys.has(likely, key) {
-            return (attrs, Ok(likely));
+        let (attrs, key) =
+            (self.store.intern_attrs(calls, handle as usize), calls.key(handle as usize));
+        let store = &self.store;
+        if store.has(guess, key, attrs) {
+            return (attrs, Ok(guess));
         }
-        let found = self.index.find(
-            hash,
-            #[inline(always)]
-            |row| {
-                store.keys.has(row, key) && store.attrs.have_same_key(store.row_attrs[row], attrs)
-            },
-        );
-        (attrs, found)
+        (
+            attrs,
+            self.index.find(
+                simd,
+                hash,
+                #[inline(always)]
+                |row| store.has(row, key, attrs),
+            ),
+        )
     }
 
     #[inline(always)]

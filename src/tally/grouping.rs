@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::calls::HashedCall;
 use super::distinct::{DistinctRows, RowStore};
 use super::matching::MatchQuality;
 use super::settlement::{Settlement, settle};
@@ -17,7 +18,7 @@ use super::{
     TimingMatches, Timings, counting,
 };
 use crate::gemm::{Estimate, Gpu, Overflow, RowValue, Sources, checked_product, to_f64};
-use crate::vector;
+use crate::vector::{self, Simd};
 
 /// One thread packs and sums this many entries at a time.
 const BLOCK_ENTRIES: usize = if cfg!(test) { 5 } else { 1024 };
@@ -60,7 +61,7 @@ struct RowMatch {
     has_miss: bool,
 }
 
-/// Some entries that count, packed as rows. The lists are indexed by the handles of `calls`.
+/// Some entries that count, packed as rows. The lists are indexed by the listed of `calls`.
 #[derive(Default)]
 struct Block {
     calls: ChunkCalls,
@@ -257,13 +258,13 @@ impl Grouper<'_> {
     fn add(&mut self, block: &Block) -> Result<(), TallyError> {
         self.grouped.stats.add(&block.stats);
         self.rows.store.attrs.start_chunk(&block.calls.attrs);
-        let handles = &block.calls.by_partition[0];
-        vector::vectorised(
+        let listed = &block.calls.by_partition[0];
+        vector::widest(
             #[inline(always)]
-            || {
-                for (i, &(handle, hash)) in handles.iter().enumerate() {
-                    self.rows.prefetch_after(&block.calls, handles, i);
-                    self.add_entry(block, handle as usize, hash)?;
+            |simd| {
+                for (i, &call) in listed.iter().enumerate() {
+                    let guess = self.rows.look_ahead(simd, &block.calls, listed, i, drop);
+                    self.add_entry(simd, block, call, guess)?;
                 }
                 Ok::<_, TallyError>(())
             },
@@ -277,16 +278,18 @@ impl Grouper<'_> {
     #[inline(always)]
     fn add_entry(
         &mut self,
+        simd: Simd,
         Block { calls, shares, .. }: &Block,
-        handle: usize,
-        hash: u32,
+        call: HashedCall,
+        guess: usize,
     ) -> Result<(), TallyError> {
+        let handle = call.handle as usize;
         let (Self { rows, grouped, matches, plan, .. }, share) = (self, &shares[handle]);
         let row = if plan.selection.all_records {
             rows.store.lines.push(share.line);
             rows.store.push(calls, handle, plan)?
         } else {
-            match rows.find(calls, handle, hash) {
+            match rows.find(simd, calls, call, guess) {
                 (attrs, Ok(row)) => {
                     rows.store.merge(row, attrs);
                     row

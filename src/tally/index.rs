@@ -3,17 +3,17 @@
 //! A general hash set is too slow here: with millions of keys, each lookup misses the cache and the
 //! TLB twice. This one lives in huge pages, and lets its caller prefetch both loads.
 
-use std::hint::select_unpredictable;
 use std::io;
 
 use memmap2::MmapMut;
 
-use super::key::{HEAD_BYTES, Head, Key, Tails};
-use crate::vector;
+use super::key::{HEAD_BYTES, Head, Key, Tails, lane};
+use crate::vector::{self, BLOCK_BYTES, Block, Simd};
 
-const INITIAL_SLOTS: usize = 1 << 12;
-/// Nearly every hash is within this many slots of its home.
-const LIKELY_SLOTS: usize = 4;
+const MIN_BUCKETS: usize = 64;
+const SLOTS: usize = 8;
+/// At this mean, few buckets overflow.
+const ROWS_PER_BUCKET: usize = 4;
 const BLOCK_KEYS: usize = (8 << 20) / HEAD_BYTES;
 
 /// An append-only list of keys, indexed by row.
@@ -69,117 +69,114 @@ impl KeyList {
     }
 }
 
-/// Maps the hashes of keys to rows, by linear probing. The home slot comes from the hash's high
-/// bits, so slots are roughly in hash order and growing is one sequential pass.
+/// Maps the hashes of keys to rows. A bucket is one cache line: the hashes of its slots, and then their
+/// rows plus 1. It fills from its first slot, and a full one overflows into the next. The home bucket
+/// comes from the hash's high bits, so growing is one sequential pass.
 pub struct RowIndex(MmapMut);
-
-/// A hash in the high half, and a row's number plus 1 in the low half.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct HashSlot(u64);
 
 /// The slot for a hash that was not found.
 pub struct Vacancy {
-    at: usize,
+    bucket: usize,
+    slot: usize,
     hash: u32,
-}
-
-impl HashSlot {
-    const VACANT: Self = Self(0);
-
-    fn hash(self) -> u32 {
-        (self.0 >> 32) as u32
-    }
-
-    fn row(self) -> usize {
-        (self.0 as u32).saturating_sub(1) as usize
-    }
 }
 
 impl RowIndex {
     /// An index that need not grow until it has more than `rows`.
     pub fn with_room_for(rows: usize) -> io::Result<Self> {
-        Self::with_slots((2 * rows).next_power_of_two().max(INITIAL_SLOTS))
-    }
-
-    fn with_slots(slots: usize) -> io::Result<Self> {
         const PAGE_BYTES: usize = 4096;
-        let mut pages = huge_pages(slots * size_of::<HashSlot>())?;
+        let buckets = rows.div_ceil(ROWS_PER_BUCKET).next_power_of_two().max(MIN_BUCKETS);
+        let mut pages = huge_pages(buckets * BLOCK_BYTES)?;
         // If a probe reads a page first, Linux maps its shared page of zeros, and interrupts every
-        // other worker to replace that at the first write. The smallest index is often never used.
-        if slots > INITIAL_SLOTS {
-            pages.iter_mut().step_by(PAGE_BYTES).for_each(|byte| *byte = 0);
-        }
+        // other worker to replace that at the first write.
+        pages.iter_mut().step_by(PAGE_BYTES).for_each(|byte| *byte = 0);
         Ok(Self(pages))
     }
 
     #[inline(always)]
     pub fn prefetch(&self, hash: u32) {
-        // The last slot that `likely_row` reads may be in another cache line.
-        vector::prefetch(self.slots(), self.home(hash));
-        vector::prefetch(self.slots(), self.home(hash) + LIKELY_SLOTS - 1);
+        vector::prefetch(self.buckets(), self.home(hash));
     }
 
-    /// A guess at the row of a hash, so that the caller can prefetch that row and try it first.
+    /// A guess at the row of a hash, made without a branch. It need not be a row at all.
     #[inline(always)]
-    pub fn likely_row(&self, hash: u32) -> usize {
-        let near = self.slots()[self.home(hash)..].first_chunk().unwrap_or(&[[0; _]; LIKELY_SLOTS]);
-        // A branch here would be mispredicted.
-        let prefer_match =
-            |found, slot: HashSlot| select_unpredictable(slot.hash() == hash, slot, found);
-        let slots = near.iter().map(|&bytes| HashSlot(u64::from_ne_bytes(bytes)));
-        slots.fold(HashSlot::VACANT, prefer_match).row()
+    pub fn guess_row(&self, simd: Simd, hash: u32) -> u32 {
+        let bucket = &self.buckets()[self.home(hash)];
+        let slot = (simd.equal_lanes(bucket, hash) as u8).trailing_zeros() as usize;
+        lane(bucket, SLOTS + slot % SLOTS).saturating_sub(1)
     }
 
     /// The row with this hash for which `is_match` holds, or else the slot for a new one.
     #[inline(always)]
-    pub fn find(&self, hash: u32, is_match: impl Fn(usize) -> bool) -> Result<usize, Vacancy> {
+    pub fn find(
+        &self,
+        simd: Simd,
+        hash: u32,
+        is_match: impl Fn(usize) -> bool,
+    ) -> Result<usize, Vacancy> {
         let mut at = self.home(hash);
         loop {
-            match self.slot(at) {
-                HashSlot::VACANT => return Err(Vacancy { at, hash }),
-                slot if slot.hash() == hash && is_match(slot.row()) => return Ok(slot.row()),
-                _ => at = self.next(at),
+            let bucket = &self.buckets()[at];
+            let vacant = (simd.equal_lanes(bucket, 0) >> SLOTS) as u8;
+            let mut candidates = simd.equal_lanes(bucket, hash) as u8 & !vacant;
+            while candidates != 0 {
+                let row = lane(bucket, SLOTS + candidates.trailing_zeros() as usize) as usize - 1;
+                if is_match(row) {
+                    return Ok(row);
+                }
+                candidates &= candidates - 1;
             }
+            if vacant != 0 {
+                return Err(Vacancy { bucket: at, slot: vacant.trailing_zeros() as usize, hash });
+            }
+            at = self.next(at);
         }
     }
 
-    /// Inserts the newest row, and grows the index if it is half full. Fails if memory runs out.
+    /// Inserts the newest row, and grows the index if it has no room for more. Fails if memory runs out.
     #[inline(always)]
-    pub fn insert(&mut self, Vacancy { at, hash }: Vacancy, row: usize) -> io::Result<()> {
-        self.set_slot(at, HashSlot(u64::from(hash) << 32 | (row as u64 + 1)));
-        if row < self.slots().len() / 2 { Ok(()) } else { self.grow() }
+    pub fn insert(&mut self, vacancy: Vacancy, row: usize) -> io::Result<()> {
+        self.fill(vacancy, row as u32);
+        if row < ROWS_PER_BUCKET * self.buckets().len() { Ok(()) } else { self.grow() }
     }
 
     #[cold]
     fn grow(&mut self) -> io::Result<()> {
-        let old = std::mem::replace(self, Self::with_slots(2 * self.slots().len())?);
-        let slots = (0..old.slots().len()).map(|at| old.slot(at));
-        for slot in slots.filter(|&slot| slot != HashSlot::VACANT) {
-            if let Err(vacancy) = self.find(slot.hash(), |_| false) {
-                self.set_slot(vacancy.at, slot);
+        let room = 2 * ROWS_PER_BUCKET * self.buckets().len();
+        let old = std::mem::replace(self, Self::with_room_for(room)?);
+        // To read a whole bucket just after a write to a part of it would stall.
+        let mut used = vec![0_u8; self.buckets().len()];
+        for old in old.buckets() {
+            let entry = |slot| Some((lane(old, slot), lane(old, SLOTS + slot).checked_sub(1)?));
+            for (hash, row) in (0..SLOTS).map_while(entry) {
+                let mut bucket = self.home(hash);
+                while usize::from(used[bucket]) == SLOTS {
+                    bucket = self.next(bucket);
+                }
+                self.fill(Vacancy { bucket, slot: used[bucket].into(), hash }, row);
+                used[bucket] += 1;
             }
         }
         Ok(())
     }
 
-    fn next(&self, at: usize) -> usize {
-        (at + 1) & (self.slots().len() - 1)
+    #[inline(always)]
+    fn fill(&mut self, Vacancy { bucket, slot, hash }: Vacancy, row: u32) {
+        let bucket: &mut Block = &mut self.0.as_chunks_mut().0[bucket];
+        let lanes = bucket.as_chunks_mut().0;
+        (lanes[slot], lanes[SLOTS + slot]) = (hash.to_ne_bytes(), (row + 1).to_ne_bytes());
+    }
+
+    fn next(&self, bucket: usize) -> usize {
+        (bucket + 1) & (self.buckets().len() - 1)
     }
 
     fn home(&self, hash: u32) -> usize {
-        ((u64::from(hash) * self.slots().len() as u64) >> 32) as usize
+        ((u64::from(hash) * self.buckets().len() as u64) >> 32) as usize
     }
 
-    fn slots(&self) -> &[[u8; 8]] {
+    fn buckets(&self) -> &[Block] {
         self.0.as_chunks().0
-    }
-
-    fn slot(&self, at: usize) -> HashSlot {
-        HashSlot(u64::from_ne_bytes(self.slots()[at]))
-    }
-
-    fn set_slot(&mut self, at: usize, slot: HashSlot) {
-        self.0.as_chunks_mut().0[at] = slot.0.to_ne_bytes();
     }
 }
 
@@ -193,13 +190,15 @@ fn huge_pages(bytes: usize) -> io::Result<MmapMut> {
 
 #[test]
 fn keys_stay_distinct_across_blocks_hash_collisions_and_index_growth() {
-    let colliding = INITIAL_SLOTS as u32 * 5 / 8;
+    let colliding = (MIN_BUCKETS * SLOTS) as u32 * 5;
     let cases = [(colliding, Some(0)), (colliding, Some(!0)), (BLOCK_KEYS as u32 + 9, None)];
     for (count, hash) in cases {
         let (mut keys, mut index) = (KeyList::default(), RowIndex::with_room_for(0).unwrap());
         for number in (0..count).chain(0..count) {
             let key = Key { head: &[number as u8; HEAD_BYTES], tail: &(number >> 8).to_le_bytes() };
-            let found = index.find(hash.unwrap_or(number.reverse_bits()), |row| keys.has(row, key));
+            let found = index.find(Simd::widest(), hash.unwrap_or(number.reverse_bits()), |row| {
+                keys.has(row, key)
+            });
             let row = found.unwrap_or_else(|vacancy| {
                 let row = keys.push(key).unwrap();
                 index.insert(vacancy, row).map(|()| row).unwrap()

@@ -7,6 +7,7 @@
 use ahash::RandomState;
 
 use crate::gemm::{Dim, NameField, Symbol};
+use crate::vector::Simd;
 
 pub const HEAD_BYTES: usize = 4 * LANES;
 const LANES: usize = Dim::COUNT + NameField::COUNT;
@@ -24,14 +25,15 @@ pub struct AlignedHead(pub Head);
 #[derive(Clone)]
 pub struct KeyHasher {
     pub random: RandomState,
-    /// A random number to add to each pair of lanes.
-    offsets: [u64; LANES / 2],
+    /// Random numbers to add to the pairs of lanes.
+    offsets: AlignedHead,
 }
 
 impl Default for KeyHasher {
     fn default() -> Self {
         let random = RandomState::new();
-        Self { offsets: std::array::from_fn(|pair| random.hash_one(pair)), random }
+        let offsets = AlignedHead(std::array::from_fn(|byte| random.hash_one(byte) as u8));
+        Self { offsets, random }
     }
 }
 
@@ -39,15 +41,11 @@ impl KeyHasher {
     /// A head's hash is NH, the sum of the products of pairs of lanes, which suits vectors. Its bits
     /// are then mixed, since sizes that form a progression would give sums that do too.
     #[inline(always)]
-    pub fn hash(&self, head: &Head) -> u32 {
+    pub fn hash(&self, simd: Simd, head: &Head) -> u32 {
         const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let mut sum = 0_u64;
-        for (&pair, offset) in head.as_chunks().0.iter().zip(self.offsets) {
-            let pair = u64::from_ne_bytes(pair).wrapping_add(offset);
-            sum = sum.wrapping_add((pair >> 32) * u64::from(pair as u32));
-        }
-        let mixed = (sum ^ sum >> 32).wrapping_mul(ODD);
-        ((mixed ^ mixed >> 32).wrapping_mul(ODD) >> 32) as u32
+        let [even, odd] = simd.pair_products(head, &self.offsets.0);
+        let product = u128::from(even) * u128::from(odd);
+        ((product as u64 ^ (product >> 64) as u64).wrapping_mul(ODD) >> 32) as u32
     }
 
     /// What a key's tail adds to the hash of its head.

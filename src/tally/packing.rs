@@ -5,13 +5,16 @@ use super::key::{Key, lane};
 use super::shape::Shape;
 use crate::gemm::{
     AbsentStyle, Attr, Attrs, Cell, Column, Content, Dim, Dims, FileIndex, Gemm, Int, NameField,
-    RowValue, Scalar, Symbol, Transpose,
+    RowValue, Scalar, StandIns, Symbol, Transpose,
 };
+
+/// The dims and the names in a key.
+pub type HeadFields = ([u64; Dim::COUNT], [u32; NameField::COUNT]);
 
 /// Selects the fields of a call that go into its key.
 pub trait Pack {
-    fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT];
-    fn names(&self, call: &Gemm) -> [u32; NameField::COUNT];
+    /// The function owns its tables, so that a loop can keep them in registers.
+    fn head_fields(&self) -> impl Fn(&Gemm) -> HeadFields;
     fn attrs(&self, call: &Gemm, file: Option<FileIndex>) -> KeyAttrs;
 
     /// Which attributes go into the key.
@@ -45,6 +48,7 @@ pub struct Packing {
     cost_columns: Vec<&'static Column>,
     contents: Vec<Content>,
     absent: AbsentStyle,
+    stand_ins: StandIns,
     /// Whether the keys hold M, N and K.
     pub holds_sizes: bool,
     /// Whether the keys hold M, N, K, the batch count and the transposes.
@@ -84,6 +88,7 @@ impl Packing {
             cost_columns,
             contents: columns.iter().map(|column| column.content).collect(),
             absent,
+            stand_ins: StandIns::new(absent),
             holds_sizes: shows("M,N,K"),
             holds_shapes: shows("M,N,K,B,TransA,TransB"),
         }
@@ -131,15 +136,16 @@ impl Packing {
 
 impl Pack for Packing {
     #[inline(always)]
-    fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT] {
-        let dims = call.dims.shown(self.absent).0;
-        std::array::from_fn(|i| dims[i].to_bits() & self.dim_masks[i])
-    }
-
-    #[inline(always)]
-    fn names(&self, call: &Gemm) -> [u32; NameField::COUNT] {
-        let names = call.shown_names(self.absent);
-        std::array::from_fn(|i| names[i].map_or(0, Symbol::id) & self.name_masks[i])
+    fn head_fields(&self) -> impl Fn(&Gemm) -> HeadFields {
+        let Self { dim_masks, name_masks, absent, stand_ins, .. } = *self;
+        #[inline(always)]
+        move |call| {
+            let (dims, names) = (stand_ins.shown(&call.dims).0, call.shown_names(absent));
+            (
+                std::array::from_fn(|i| dims[i].to_bits() & dim_masks[i]),
+                std::array::from_fn(|i| names[i].map_or(0, Symbol::id) & name_masks[i]),
+            )
+        }
     }
 
     fn attrs(&self, call: &Gemm, file: Option<FileIndex>) -> KeyAttrs {
@@ -185,13 +191,12 @@ pub struct WholeCall;
 impl Pack for WholeCall {
     /// The rotation turns `Int::ABSENT` and `Int::UNKNOWN` into small numbers, which need no tail.
     #[inline(always)]
-    fn dims(&self, call: &Gemm) -> [u64; Dim::COUNT] {
-        std::array::from_fn(|i| call.dims.0[i].to_bits().rotate_left(1))
-    }
-
-    #[inline(always)]
-    fn names(&self, call: &Gemm) -> [u32; NameField::COUNT] {
-        call.names().map(|name| name.map_or(0, Symbol::id))
+    fn head_fields(&self) -> impl Fn(&Gemm) -> HeadFields {
+        #[inline(always)]
+        |call| {
+            let dims = std::array::from_fn(|i| call.dims.0[i].to_bits().rotate_left(1));
+            (dims, call.names().map(|name| name.map_or(0, Symbol::id)))
+        }
     }
 
     fn attrs(&self, call: &Gemm, file: Option<FileIndex>) -> KeyAttrs {

@@ -5,13 +5,14 @@
 
 use ahash::AHashSet;
 
+use super::calls::HashedCall;
 use super::distinct::{DistinctRows, RowRef, RowStore};
 use super::ledger::RecordSums;
 use super::owners::Owners;
 use super::stats::TallyStats;
 use super::{ChunkCalls, Ledger, Plan, TallyError};
 use crate::gemm::{Cell, Overflow, Sources};
-use crate::vector;
+use crate::vector::{self, Simd};
 
 /// A partition must see the chunks in input order.
 pub struct Partition {
@@ -91,7 +92,7 @@ impl Partition {
     /// Tallies this partition's calls of a chunk that starts on `first_line`, and appends printable
     /// rows to `calls.rows`. On an error, sets `calls.failure` and returns false.
     pub fn add(&mut self, calls: &mut ChunkCalls, first_line: u64, plan: &Plan) -> bool {
-        let Some(handles) = calls.by_partition.get_mut(self.number).map(std::mem::take) else {
+        let Some(listed) = calls.by_partition.get_mut(self.number).map(std::mem::take) else {
             return true;
         };
         self.sources = self.sources | calls.attrs.sources();
@@ -99,13 +100,13 @@ impl Partition {
         let outcome = if plan.selection.all_records {
             self.add_every_record(calls, first_line, plan).map_err(|error| (u32::MAX, error))
         } else {
-            vector::vectorised(
+            vector::widest(
                 #[inline(always)]
-                || self.add_distinct(&handles, calls, plan),
+                |simd| self.add_distinct(simd, &listed, calls, plan),
             )
         };
         self.calls_before += calls.info.len() as u64;
-        calls.by_partition[self.number] = handles;
+        calls.by_partition[self.number] = listed;
         let Err(failure) = outcome else { return true };
         calls.failure =
             calls.failure.take().into_iter().chain([failure]).min_by_key(|&(handle, _)| handle);
@@ -115,15 +116,14 @@ impl Partition {
     #[inline(always)]
     fn add_distinct(
         &mut self,
-        handles: &[(u32, u32)],
+        simd: Simd,
+        listed: &[HashedCall],
         calls: &mut ChunkCalls,
         plan: &Plan,
     ) -> Result<(), (u32, TallyError)> {
-        for (i, &(handle, hash)) in handles.iter().enumerate() {
-            if let Some(row) = self.rows.prefetch_after(calls, handles, i) {
-                self.sums.prefetch(row);
-            }
-            self.add_call(calls, handle as usize, hash, plan).map_err(|error| (handle, error))?;
+        for (i, &call) in listed.iter().enumerate() {
+            let guess = self.rows.look_ahead(simd, calls, listed, i, |row| self.sums.prefetch(row));
+            self.add_call(simd, calls, call, guess, plan).map_err(|error| (call.handle, error))?;
         }
         Ok(())
     }
@@ -131,16 +131,18 @@ impl Partition {
     #[inline(always)]
     fn add_call(
         &mut self,
+        simd: Simd,
         calls: &mut ChunkCalls,
-        handle: usize,
-        hash: u32,
+        call: HashedCall,
+        guess: usize,
         plan: &Plan,
     ) -> Result<(), TallyError> {
+        let handle = call.handle as usize;
         if calls.info[handle].is_kept != Ok(true) {
             // A call that a condition drops still claims its shape.
             return Ok(self.is_kept(calls, handle, plan).map(drop)?);
         }
-        let (attrs, found) = self.rows.find(calls, handle, hash);
+        let (attrs, found) = self.rows.find(simd, calls, call, guess);
         let row = match found {
             // The same key and attributes mean the same shape and source as the row's first call.
             Ok(row)

@@ -50,6 +50,36 @@ pub fn first_difference(a: &Block, b: &Block) -> Option<usize> {
 
 #[inline]
 #[target_feature(enable = "avx2")]
+pub fn equal_lanes(block: &Block, value: u32) -> u16 {
+    let bits = |half| {
+        let equal = _mm256_cmpeq_epi32(half, _mm256_set1_epi32(value.cast_signed()));
+        _mm256_movemask_ps(_mm256_castsi256_ps(equal)) as u16
+    };
+    let [low, high] = load(block);
+    bits(low) | bits(high) << 8
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn pair_products(block: &Block, key: &Block) -> [u64; 2] {
+    let products = |half: usize| {
+        let pairs = _mm256_add_epi64(load(block)[half], load(key)[half]);
+        _mm256_mul_epu32(pairs, _mm256_srli_epi64::<32>(pairs))
+    };
+    sum_by_parity([products(0), products(1)])
+}
+
+/// The sums of the even and of the odd words of a block.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(super) fn sum_by_parity([low, high]: [__m256i; 2]) -> [u64; 2] {
+    let sums = _mm256_add_epi64(low, high);
+    let sums = _mm_add_epi64(_mm256_castsi256_si128(sums), _mm256_extracti128_si256::<1>(sums));
+    [_mm_cvtsi128_si64(sums), _mm_extract_epi64::<1>(sums)].map(i64::cast_unsigned)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
 pub fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize) {
     let [mask, base, floor] = folding.mask_base_floor();
     let terms = |bytes| {

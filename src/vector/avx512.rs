@@ -50,6 +50,19 @@ pub fn first_difference(a: &Block, b: &Block) -> Option<usize> {
 
 #[inline]
 #[target_feature(enable = "avx512bw")]
+pub fn equal_lanes(block: &Block, value: u32) -> u16 {
+    _mm512_cmpeq_epi32_mask(load(block), _mm512_set1_epi32(value.cast_signed()))
+}
+
+#[inline]
+#[target_feature(enable = "avx512bw")]
+pub fn pair_products(block: &Block, key: &Block) -> [u64; 2] {
+    let pairs = _mm512_add_epi64(load(block), load(key));
+    avx2::sum_by_parity(halves(_mm512_mul_epu32(pairs, _mm512_srli_epi64::<32>(pairs))))
+}
+
+#[inline]
+#[target_feature(enable = "avx512bw")]
 pub fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize) {
     let [mask, base, floor] = folding.mask_base_floor();
     let (mut sums, mut len) = (_mm512_setzero_si512(), 0);
@@ -67,7 +80,7 @@ pub fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize) {
         }
         (sums, len) = (_mm512_add_epi8(sums, terms), len + BLOCK_BYTES);
     }
-    (avx2::merge_sums([_mm512_castsi512_si256(sums), _mm512_extracti64x4_epi64::<1>(sums)]), len)
+    (avx2::merge_sums(halves(sums)), len)
 }
 
 #[inline]
@@ -87,6 +100,12 @@ pub fn json_object(blocks: &[Block], quotes: &mut [u64]) -> Option<JsonObject> {
 #[target_feature(enable = "avx512bw")]
 fn equal(block: &Block, byte: u8) -> u64 {
     _mm512_cmpeq_epi8_mask(load(block), splat(byte))
+}
+
+#[inline]
+#[target_feature(enable = "avx512bw")]
+fn halves(vector: __m512i) -> [__m256i; 2] {
+    [_mm512_castsi512_si256(vector), _mm512_extracti64x4_epi64::<1>(vector)]
 }
 
 #[inline]

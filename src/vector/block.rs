@@ -31,6 +31,11 @@ impl DigitWords {
     /// It leaves only a bit that is no part of a digit's value.
     pub(super) const MAX_SHIFT: u8 = 63;
 
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.shifts == [Self::MAX_SHIFT; 4]
+    }
+
     pub fn set(&mut self, index: usize, digits: Range<usize>) {
         self.starts[index] = digits.start as u16;
         self.shifts[index] = (8 * (Self::MAX_DIGITS - digits.len()) as u8).min(Self::MAX_SHIFT);

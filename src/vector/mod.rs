@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 
 pub use block::{BLOCK_BYTES, Block, Bounds, DigitWords, Folding};
 pub use json::JsonObject;
-pub use prefetch::{prefetch, prefetch_far, prefetch_whole};
+pub use prefetch::{prefetch, prefetch_far};
 
 /// A set of instructions that this processor has. Its methods give the same results for every set.
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +75,13 @@ impl Simd {
 
         /// The index of the first byte in which two blocks differ.
         fn first_difference(a: &Block, b: &Block) -> Option<usize>;
+
+        /// A bit for each 32-bit lane of `block` that is `value`.
+        fn equal_lanes(block: &Block, value: u32) -> u16;
+
+        /// The hash NH of `block`: the sum of the products of its pairs of lanes, to each of which a
+        /// word of `key` is added first. The even and the odd pairs are summed apart.
+        fn pair_products(block: &Block, key: &Block) -> [u64; 2];
 
         /// A checksum of the text before the first line feed, and the length of that text.
         fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize);

@@ -19,6 +19,22 @@ pub fn first_difference(a: &Block, b: &Block) -> Option<usize> {
     (a != b).then(|| a.iter().zip(b).take_while(|(a, b)| a == b).count())
 }
 
+#[inline]
+pub fn equal_lanes(block: &Block, value: u32) -> u16 {
+    let lanes = block.as_chunks().0.iter().enumerate();
+    lanes.fold(0, |bits, (i, &lane)| bits | u16::from(u32::from_ne_bytes(lane) == value) << i)
+}
+
+#[inline]
+pub fn pair_products(block: &Block, key: &Block) -> [u64; 2] {
+    let mut sums = [0_u64; 2];
+    for (i, (&pair, &key)) in block.as_chunks().0.iter().zip(key.as_chunks().0).enumerate() {
+        let pair = u64::from_ne_bytes(pair).wrapping_add(u64::from_ne_bytes(key));
+        sums[i % 2] = sums[i % 2].wrapping_add((pair >> 32) * u64::from(pair as u32));
+    }
+    sums
+}
+
 pub fn line_checksum(blocks: &[Block], folding: Folding) -> (u128, usize) {
     let [mask, base, floor] = folding.mask_base_floor();
     let (mut sums, mut len) = ([0_u8; BLOCK_BYTES], 0);

@@ -12,14 +12,6 @@ pub fn prefetch_far(text: &[u8], index: usize) {
     prefetch_address(text.as_ptr().wrapping_add(index), false);
 }
 
-/// Starts loading each cache line of `value`, which starts at one.
-#[inline(always)]
-pub fn prefetch_whole<T>(value: &T) {
-    for offset in (0..size_of::<T>()).step_by(64) {
-        prefetch_address(std::ptr::from_ref(value).cast::<u8>().wrapping_add(offset), true);
-    }
-}
-
 #[inline(always)]
 fn prefetch_address(_address: *const u8, _is_needed_soon: bool) {
     #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]

@@ -13,6 +13,13 @@ fn all_instructions_agree_with_the_portable_code() {
             assert_eq!(simd.line_checksum(&blocks, folding), expected, "{simd:?}");
         }
 
+        let [block, key, ..] = &blocks;
+        assert_eq!(simd.pair_products(block, key), portable::pair_products(block, key), "{simd:?}");
+        let few_values = block.map(|byte| byte % 2);
+        let value = u32::from_ne_bytes(few_values.as_chunks().0[rng.usize(..16)]);
+        let expected = portable::equal_lanes(&few_values, value);
+        assert_eq!(simd.equal_lanes(&few_values, value), expected, "{simd:?}");
+
         let bounds = [0, 2].map(|i| Bounds { lowest: blocks[i], tolerance: blocks[i + 1] });
         let mut text = bounds.map(|bounds| bounds.lowest);
         text[rng.usize(..2)][rng.usize(..BLOCK_BYTES)] = rng.u8(..);

@@ -7,7 +7,7 @@ use super::numbers::Numbers;
 use super::stencil::{LONG_BYTES, Stencil};
 use super::{CachedParse, LineHasher, Repeats};
 use crate::parse::{ParseStats, Sink, Slot};
-use crate::vector::{self, BLOCK_BYTES, Folding, Simd};
+use crate::vector::{BLOCK_BYTES, Folding, Simd};
 
 const MAX_BYTES: usize = if cfg!(any(test, fuzzing)) { 16 << 10 } else { 3 << 20 };
 /// Far more than the layouts that fit, so that nearly every list has one.
@@ -101,13 +101,6 @@ impl Layouts {
     pub fn hash(&self, simd: Simd, text: &[u8]) -> (LayoutHash, usize) {
         let (hash, len) = self.hasher.hash(simd, text, Folding::HexDigits);
         (LayoutHash((hash >> 32) as u32), len)
-    }
-
-    #[inline(always)]
-    pub fn prefetch(&self, hash: LayoutHash) {
-        if let Some(layout) = self.all.get(usize::from(self.first(hash))) {
-            vector::prefetch_whole(layout);
-        }
     }
 
     #[inline(always)]

@@ -26,6 +26,8 @@ use crate::vector::{self, Folding, Simd};
 
 /// Longer records are left to the plain parser.
 pub const MAX_CACHED_BYTES: usize = 4096;
+/// The rest of a longer line is left out of its hash.
+const MAX_HASHED_BYTES: usize = if cfg!(any(test, fuzzing)) { 256 } else { 1024 };
 
 /// How far ahead the text is prefetched, and how much of it at a time.
 const PREFETCH_DISTANCE: usize = 3072;
@@ -87,7 +89,9 @@ impl CachedParse {
             numbers.read_dims(simd, record, &known.dims, &mut gemm.dims);
             numbers.read_others(simd, record, gemm);
         }
-        let is_doubtful = self.row_dims.is_some_and(|rows| is_doubtful(gemm, rows, start, stats));
+        // Read in place, the two dims need no check of their bounds.
+        let is_doubtful =
+            self.row_dims.as_ref().is_some_and(|[a, b]| is_doubtful(gemm, [*a, *b], start, stats));
         self.count(
             if is_doubtful { RecordKind::doubtful(gemm.source) } else { self.kind },
             record,
@@ -120,7 +124,6 @@ impl LineHasher {
     /// Also returns how many bytes were hashed.
     #[inline(always)]
     fn hash(self, simd: Simd, text: &[u8], folding: Folding) -> (u64, usize) {
-        const MAX_HASHED_BYTES: usize = 1024;
         let (checksum, len) =
             simd.line_checksum(text[..text.len().min(MAX_HASHED_BYTES)].as_chunks().0, folding);
         let [low, high] = [checksum as u64 ^ self.0[0], (checksum >> 64) as u64 ^ self.0[1]];

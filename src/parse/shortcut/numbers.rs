@@ -126,7 +126,7 @@ impl Numbers {
         })
     }
 
-    /// Sets `dims` to a record's, from those of its layout. `text` must go on for a word after it.
+    /// Fills in `dims`, a copy of the layout's `known` ones. `text` must go on for a word after the record.
     #[inline(always)]
     pub fn read_dims(&self, simd: Simd, text: &[u8], known: &Dims, dims: &mut Dims) {
         // Far from the end of the text, no word needs a check of its bounds.
@@ -164,8 +164,8 @@ impl Numbers {
     }
 }
 
-/// Sets `sums` to `dims` plus the scaled numbers of `text`. They are written where they are needed,
-/// since a copy with wider vectors would have to wait for these stores to finish.
+/// Adds the scaled numbers of `text` to `sums`, a copy of `dims`. It reads `dims` instead, since the
+/// stores that made the copy may not have finished.
 #[inline(always)]
 fn add_numbers(
     simd: Simd,
@@ -176,6 +176,9 @@ fn add_numbers(
     sums: &mut Dims,
 ) {
     for (group, digits) in digits.iter().enumerate() {
+        if digits.is_empty() {
+            continue;
+        }
         let numbers = simd.decimals(
             digits,
             #[inline(always)]

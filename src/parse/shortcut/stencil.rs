@@ -67,10 +67,12 @@ impl Stencil {
     #[inline(always)]
     pub fn matches_prefix(&self, simd: Simd, text: &[u8]) -> bool {
         let Some(blocks) = text.as_chunks().0.get(..self.bounds.len()) else { return false };
+        if self.bounds.len() <= LONG_BYTES / BLOCK_BYTES {
+            return simd.within_bounds(blocks, &self.bounds, self.has_hex);
+        }
         // A text whose numbers have other lengths differs at the end, which spares a long comparison.
-        let tail = self.bounds.len().saturating_sub(2);
-        (self.bounds.len() <= LONG_BYTES / BLOCK_BYTES
-            || simd.within_bounds(&blocks[tail..], &self.bounds[tail..], false))
+        let tail = self.bounds.len() - 2;
+        simd.within_bounds(&blocks[tail..], &self.bounds[tail..], false)
             && simd.within_bounds(blocks, &self.bounds, self.has_hex)
     }
 }

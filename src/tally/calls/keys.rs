@@ -1,12 +1,13 @@
 //! Packs and hashes the keys of a chunk's pending calls.
 
-use super::{CallInfo, ChunkCalls, MAX_PENDING, context};
+use super::{CallInfo, ChunkCalls, HashedCall, MAX_PENDING, context};
 use crate::gemm::{AbsentStyle, Attrs, Dim, Gemm, Scalar};
 use crate::tally::attrs::{AttrsId, HiddenAttrs, KeyAttrs, MAX_WORDS};
 use crate::tally::key::{AlignedHead, high_halves, pack_head, widen};
 use crate::tally::packing::{KeptAttrs, Pack, WholeCall, pack_cost};
 use crate::tally::selection::Fit;
 use crate::tally::{FittedCall, Plan};
+use crate::vector::Simd;
 
 impl ChunkCalls {
     /// Each step has a loop of its own, which lets the compiler keep it in vector registers.
@@ -46,15 +47,15 @@ impl ChunkCalls {
     #[inline(always)]
     fn push_heads<'a>(
         &mut self,
-        calls: impl ExactSizeIterator<Item = &'a Gemm>,
+        calls: impl Iterator<Item = &'a Gemm>,
         packing: &impl Pack,
     ) -> bool {
-        let (first, mut any_bits) = (self.heads.len(), [0; Dim::COUNT]);
-        self.heads.resize(first + calls.len(), AlignedHead([0; _]));
-        for (AlignedHead(head), call) in self.heads[first..].iter_mut().zip(calls) {
-            let dims = packing.dims(call);
+        let (fields, mut any_bits) = (packing.head_fields(), [0; Dim::COUNT]);
+        // If this loop filled a slice, the compiler would make it far slower with vectors across calls.
+        for call in calls {
+            let (dims, names) = fields(call);
             any_bits = std::array::from_fn(|i| any_bits[i] | dims[i]);
-            *head = pack_head(&dims, packing.names(call));
+            self.heads.push(AlignedHead(pack_head(&dims, names)));
         }
         high_halves(&any_bits) != 0
     }
@@ -107,36 +108,39 @@ impl ChunkCalls {
 
     /// Hashes the keys of the calls from handle `first` on, and lists each for its partition.
     #[inline(always)]
-    pub(super) fn assign_to_partitions(&mut self, calls: &[Gemm], first: usize, plan: &Plan) {
+    pub(super) fn assign_to_partitions(
+        &mut self,
+        simd: Simd,
+        calls: &[Gemm],
+        first: usize,
+        plan: &Plan,
+    ) {
         let (heads, info) = (&self.heads[first..], &self.info[first..]);
-        let mut hashes = [0; MAX_PENDING];
-        for ((hash, AlignedHead(head)), info) in hashes.iter_mut().zip(heads).zip(info) {
-            *hash = plan.hasher.hash(head) ^ info.attrs.key_hash;
+        // The kept calls are compacted without a branch, which `--where` would often mispredict.
+        let (mut hashed, mut kept) = ([HashedCall::default(); MAX_PENDING], 0);
+        for (handle, (AlignedHead(head), info)) in (first as u32..).zip(heads.iter().zip(info)) {
+            let hash = plan.hasher.hash(simd, head) ^ info.attrs.key_hash;
+            hashed[kept % MAX_PENDING] = HashedCall { handle, hash };
+            kept += usize::from(!plan.stores_every_shape | (info.is_kept != Ok(false)));
         }
         if self.tails.has_any_from(first) {
-            for (handle, hash) in (first..self.heads.len()).zip(&mut hashes) {
-                *hash ^= plan.hasher.hash_tail(self.tails.get(handle));
+            for HashedCall { handle, hash } in &mut hashed[..kept] {
+                *hash ^= plan.hasher.hash_tail(self.tails.get(*handle as usize));
             }
-        }
-        // The kept calls are compacted without a branch, which `--where` would often mispredict.
-        let (mut hashed, mut kept) = ([(0, 0); MAX_PENDING], 0);
-        for (i, (info, hash)) in info.iter().zip(hashes).enumerate() {
-            hashed[kept % MAX_PENDING] = ((first + i) as u32, hash);
-            kept += usize::from(!plan.stores_every_shape | (info.is_kept != Ok(false)));
         }
         if let [only] = &mut self.by_partition[..] {
             return only.extend_from_slice(&hashed[..kept]);
         }
-        for &(handle, hash) in &hashed[..kept] {
-            let partition = partition_of(&calls[handle as usize - first], plan);
-            self.by_partition[partition].push((handle, hash));
+        for &call in &hashed[..kept] {
+            let partition = partition_of(&calls[call.handle as usize - first], plan);
+            self.by_partition[partition].push(call);
         }
     }
 
     /// Appends the high halves of large dims, and any computed cells such as `flops`.
     #[inline(never)]
     fn push_tail(&mut self, handle: usize, call: &Gemm, packing: &impl Pack, plan: &Plan) {
-        widen(&mut self.heads[handle].0, &packing.dims(call), &mut self.tails.bytes);
+        widen(&mut self.heads[handle].0, &packing.head_fields()(call).0, &mut self.tails.bytes);
         for column in packing.cost_columns() {
             match column.cell(call, AbsentStyle::AsStandIn, context(None, plan)) {
                 Ok(cell) => pack_cost(cell, &mut self.tails.bytes),

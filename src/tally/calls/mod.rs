@@ -32,8 +32,7 @@ pub struct ChunkCalls {
     heads: Vec<AlignedHead>,
     tails: Tails,
     pub(super) attrs: ChunkAttrs,
-    /// The handles of each partition's calls, with the hashes of their keys.
-    pub(super) by_partition: Vec<Vec<(u32, u32)>>,
+    pub(super) by_partition: Vec<Vec<HashedCall>>,
     pub(super) info: Vec<CallInfo>,
     /// How many of the chunk's records each call stands for.
     records: Vec<u32>,
@@ -52,6 +51,13 @@ pub struct ChunkCalls {
     pub stored_rows: u64,
     /// The first call that a partition could not take, and why.
     pub(super) failure: Option<(u32, TallyError)>,
+}
+
+/// A call's handle, and the hash of its key.
+#[derive(Clone, Copy, Default)]
+pub struct HashedCall {
+    pub handle: u32,
+    pub hash: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -162,9 +168,9 @@ impl ChunkCalls {
         let is_timed = |scalar: &Scalar| {
             timed_scalars.is_some_and(|it| !scalar.is_known() || it.contains(scalar))
         };
-        vector::vectorised(
+        vector::widest(
             #[inline(always)]
-            || {
+            |simd| {
                 for call in calls.iter_mut() {
                     self.amounts
                         .push(RecordAmounts { calls: call.count, nanoseconds: call.nanoseconds });
@@ -184,7 +190,7 @@ impl ChunkCalls {
                 }
                 self.push_keys(calls, &WholeCall, plan);
                 self.apply_conditions(calls, first, plan);
-                self.assign_to_partitions(calls, first, plan);
+                self.assign_to_partitions(simd, calls, first, plan);
             },
         );
     }
@@ -198,9 +204,9 @@ impl ChunkCalls {
             rounded.iter_mut().for_each(|call| buckets.round(call));
         }
         let shown = if buckets.is_empty() { calls } else { &rounded };
-        vector::vectorised(
+        vector::widest(
             #[inline(always)]
-            || {
+            |simd| {
                 match &plan.selection.identity {
                     RowIdentity::Fitted(fit) => self.push_fitted(shown, fit.as_ref(), plan),
                     RowIdentity::Cells | RowIdentity::Ledger => {
@@ -213,7 +219,7 @@ impl ChunkCalls {
                     self.push_sort_cells(ranking.column, shown, first, plan);
                 }
                 self.apply_conditions(calls, first, plan);
-                self.assign_to_partitions(shown, first, plan);
+                self.assign_to_partitions(simd, shown, first, plan);
             },
         );
         if plan.needs_owners && !plan.keys_give_shapes {
@@ -222,14 +228,11 @@ impl ChunkCalls {
         self.rounded = rounded;
     }
 
-    /// Starts loading what the tally reads of a call, which a large chunk has pushed out of the cache.
+    /// Starts loading the key of a call, which a large chunk has pushed out of the cache.
     #[inline(always)]
     pub fn prefetch(&self, handle: usize) {
         vector::prefetch(&self.heads, handle);
         vector::prefetch(&self.info, handle);
-        if handle < self.amounts.len() {
-            vector::prefetch(&self.amounts, handle);
-        }
     }
 
     #[inline(always)]
