@@ -49,7 +49,8 @@ struct OpenArchive {
     /// Whether it is compressed, or has turned out to be a trace.
     is_worth_reading: bool,
     stage: ReadStage,
-    partition: Partition,
+    /// The one partition, which is set up only once the archive is worth reading.
+    partitions: Vec<Partition>,
     calls: ChunkCalls,
     stats: ParseStats,
     rows: u64,
@@ -103,8 +104,7 @@ impl ReadAhead {
             upcoming.filter_map(|(index, it)| Some((index, it.try_lock().ok()?)))
         {
             if let State::Unopened(origin) = &*state {
-                *state =
-                    self.open(origin).map_or(State::Passed, |archive| State::Open(archive.into()));
+                *state = State::Open(self.open(origin).into());
             }
             if let State::Open(archive) = &mut *state
                 && !archive.has_ended
@@ -130,18 +130,18 @@ impl ReadAhead {
         let State::Open(archive) = due.iter().map(take).reduce(|_, later| later)? else {
             return None;
         };
-        let OpenArchive { origin, stage, partition, stats, .. } = *archive;
-        let ledger = Tally::new(vec![partition], &self.plan).into_ledger();
+        let OpenArchive { origin, stage, partitions, stats, .. } = *archive;
+        let ledger = Tally::new(partitions, &self.plan).into_ledger();
         Some(TalliedArchive { origin, stats, stage, ledger, next_row: 0 })
     }
 
-    fn open(&self, origin: &Origin) -> Option<OpenArchive> {
+    fn open(&self, origin: &Origin) -> OpenArchive {
         let inputs = Inputs::new(
             vec![origin.clone().into()],
             self.chunking,
             self.options.bytes_read.clone(),
         );
-        Some(OpenArchive {
+        OpenArchive {
             origin: Arc::new(origin.clone()),
             is_worth_reading: input::is_compressed(origin),
             stage: ReadStage::new(
@@ -149,12 +149,12 @@ impl ReadAhead {
                 Router::new(self.options.parse, Arc::clone(self.plan.symbols()), None)
                     .with_lenders(&self.options.lenders),
             ),
-            partition: Partition::all(&self.plan).ok()?.pop()?,
+            partitions: Vec::new(),
             calls: ChunkCalls::default(),
             stats: ParseStats::default(),
             rows: 0,
             has_ended: false,
-        })
+        }
     }
 }
 
@@ -179,7 +179,10 @@ impl OpenArchive {
         }
         self.stats.append(item.parse(scanner, &mut sink).ok()?);
         self.calls.pack(plan);
-        self.partition.add(&mut self.calls, 0, plan).then_some(())?;
+        if self.partitions.is_empty() {
+            self.partitions = Partition::all(plan).ok()?;
+        }
+        self.partitions[0].add(&mut self.calls, 0, plan).then_some(())?;
         self.rows += self.calls.stored_rows;
         Some(())
     }
