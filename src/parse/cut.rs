@@ -6,7 +6,7 @@ use super::cursor::OVERRUN_BYTES;
 use super::damage::MAX_RECORD_BYTES;
 use super::format::MAX_EMPTY_LINES;
 use super::formats::FORMATS;
-use super::syntax::LINE_DECORATION;
+use super::syntax::is_only_decoration;
 use super::{ParseOptions, PlainParser, Scanner};
 
 /// No parser reads further than this from its opening.
@@ -85,10 +85,6 @@ fn lines_before(text: &[u8], start: usize, end: usize) -> impl Iterator<Item = (
         let line_start = end.map_or(start, |end| end + 1);
         Some((line_start, &before[line_start - start..]))
     })
-}
-
-fn is_only_decoration(line: &[u8]) -> bool {
-    line.trim_ascii().iter().all(|byte| LINE_DECORATION.contains(byte))
 }
 
 fn may_continue(line: &[u8]) -> bool {

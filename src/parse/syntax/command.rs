@@ -22,7 +22,7 @@ const TERMINATORS: &[u8] = b";|&<>)#`'\"\x1b";
 const COLOUR_RESETS: [&[u8]; 4] = [b"\x1b[0m", b"\x1b[m", b"\x1b[00m", b"\x1b[39m"];
 
 /// What may stand around a line break in a command that was pasted into a comment or a string.
-pub const LINE_DECORATION: &[u8] = b" \t\r\\\"',`^#*/>";
+const LINE_DECORATION: &[u8] = b" \t\r\\\"',`^#*/>";
 
 /// The options of either bench program that take a value but do not describe the problem. After any
 /// other unknown option, a shell variable may stand for further options.
@@ -398,6 +398,11 @@ impl<'a> Command<'a> {
 pub fn is_continued(line: &[u8]) -> bool {
     let mut tail = line.iter().rev().take(MAX_BLANKS_AFTER_BACKSLASH + 1);
     tail.find(|&&byte| !is_blank(byte)) == Some(&b'\\')
+}
+
+/// Whether `line` has only what may stand around a line break in a pasted command.
+pub fn is_only_decoration(line: &[u8]) -> bool {
+    line.trim_ascii().iter().all(|byte| LINE_DECORATION.contains(byte))
 }
 
 fn is_word_byte(byte: u8) -> bool {

@@ -9,6 +9,6 @@ pub mod positional;
 pub mod value;
 
 pub use arguments::{Arguments, is_ex};
-pub use command::{Command, Ending, LINE_DECORATION, is_continued, is_never_logged};
+pub use command::{Command, Ending, is_continued, is_never_logged, is_only_decoration};
 pub use fields::{Field, field_named};
 pub use gap::LogOrder;

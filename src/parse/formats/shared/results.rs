@@ -59,8 +59,9 @@ fn names_of(header: &[u8]) -> Vec<&[u8]> {
     names
 }
 
-/// The header in a line, if it has one.
+/// The header in a line, if it has one in the case in which the bench programs print it.
 pub fn header_in(line: &[u8]) -> Option<&[u8]> {
+    line.find("flops")?;
     let start = FORMAT.openings.iter().filter_map(|opening| line.find(opening)).min()?;
     let header = line[start..].split(|&byte| !is_in_header(byte)).next()?;
     Some(header).filter(|header| (FORMAT.continues_on_next_line)(header))

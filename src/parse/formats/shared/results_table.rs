@@ -33,13 +33,12 @@ impl ResultsParser {
     pub fn first_header_end(text: &[u8]) -> Option<usize> {
         let mut end = 0;
         let mut lines = lines(text).inspect(|line| end += line.len());
-        (text.contains_str("flops") && lines.any(|line| header_as_printed(line).is_some()))
-            .then_some(end)
+        (text.contains_str("flops") && lines.any(|line| header_in(line).is_some())).then_some(end)
     }
 
     /// The header for `line`, if that is a line of values with no header of its own.
     fn shared_header(&mut self, line: &[u8]) -> Option<&[u8]> {
-        if let Some(header) = header_as_printed(line) {
+        if let Some(header) = header_in(line) {
             (self.header, self.is_interrupted, self.has_had_values) =
                 (Some(header.into()), false, false);
             return None;
@@ -55,11 +54,6 @@ impl ResultsParser {
         self.is_interrupted |= !line.trim_ascii().is_empty();
         None
     }
-}
-
-/// The header in a line, if it has the case in which the bench programs print it. That is quick to rule out.
-fn header_as_printed(line: &[u8]) -> Option<&[u8]> {
-    line.contains_str("flops").then(|| header_in(line))?
 }
 
 impl InputReader for ResultsParser {
