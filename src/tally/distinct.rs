@@ -119,9 +119,10 @@ impl DistinctRows {
         i: usize,
         prefetch: impl FnOnce(usize),
     ) -> usize {
-        let [guess, soon] =
-            [0, KEY_DISTANCE].map(|ahead| self.guesses[(i + ahead) % GUESS_DISTANCE] as usize);
+        let [guess, sooner, soon] = [0, KEY_DISTANCE / 2, KEY_DISTANCE]
+            .map(|ahead| self.guesses[(i + ahead) % GUESS_DISTANCE] as usize);
         self.store.prefetch(soon);
+        self.store.keys.tails.prefetch(sooner, soon);
         prefetch(soon);
         if let Some(&HashedCall { hash, .. }) = listed.get(i + BUCKET_DISTANCE) {
             self.index.prefetch(hash);

@@ -21,7 +21,7 @@ const BLOCK_KEYS: usize = (8 << 20) / HEAD_BYTES;
 pub struct KeyList {
     len: usize,
     head_blocks: Vec<MmapMut>,
-    tails: Tails,
+    pub tails: Tails,
 }
 
 impl KeyList {
@@ -98,12 +98,14 @@ impl RowIndex {
         vector::prefetch(self.buckets(), self.home(hash));
     }
 
-    /// A guess at the row of a hash, made without a branch. It need not be a row at all.
+    /// A guess at the row of a hash, made without a branch. For a new hash it is row 0, which stays
+    /// in the cache.
     #[inline(always)]
     pub fn guess_row(&self, simd: Simd, hash: u32) -> u32 {
         let bucket = &self.buckets()[self.home(hash)];
-        let slot = (simd.equal_lanes(bucket, hash) as u8).trailing_zeros() as usize;
-        lane(bucket, SLOTS + slot % SLOTS).saturating_sub(1)
+        let slot = simd.equal_lanes(bucket, hash).trailing_zeros() as usize;
+        let row = lane(bucket, SLOTS + slot % SLOTS).saturating_sub(1);
+        std::hint::select_unpredictable(slot < SLOTS, row, 0)
     }
 
     /// The row with this hash for which `is_match` holds, or else the slot for a new one.

@@ -6,8 +6,8 @@
 
 use ahash::RandomState;
 
-use crate::gemm::{Dim, NameField, Symbol};
-use crate::vector::Simd;
+use crate::gemm::{Dim, Int, NameField, Symbol};
+use crate::vector::{self, Simd};
 
 pub const HEAD_BYTES: usize = 4 * LANES;
 const LANES: usize = Dim::COUNT + NameField::COUNT;
@@ -63,14 +63,21 @@ pub struct Key<'a> {
 
 impl<'a> Key<'a> {
     #[inline(always)]
-    pub fn is_wide(self) -> bool {
+    fn is_wide(self) -> bool {
         lane(self.head, LANES - 1) & WIDE != 0
     }
 
     #[inline(always)]
-    pub fn dim_bits(self, dim: usize) -> u64 {
+    pub fn dim(self, dim: usize) -> Int {
         let high = if self.is_wide() { lane(self.tail, dim) } else { 0 };
-        u64::from(high) << 32 | u64::from(lane(self.head, dim))
+        Int::from_bits((u64::from(high) << 32 | u64::from(lane(self.head, dim))).rotate_right(1))
+    }
+
+    /// A quicker [`Self::dim`], for the usual dim that has a value of 31 bits.
+    #[inline(always)]
+    pub fn small_dim(self, dim: usize) -> Option<u32> {
+        let packed = lane(self.head, dim);
+        (!self.is_wide() && packed.is_multiple_of(2)).then_some(packed / 2)
     }
 
     #[inline(always)]
@@ -88,6 +95,13 @@ impl<'a> Key<'a> {
 #[inline(always)]
 pub fn lane(bytes: &[u8], i: usize) -> u32 {
     u32::from_ne_bytes(bytes.as_chunks().0[i])
+}
+
+/// A dim as a key holds it. The rotation turns [`Int::ABSENT`] and [`Int::UNKNOWN`] into small numbers,
+/// which need no tail.
+#[inline(always)]
+pub fn pack_dim(dim: Int) -> u64 {
+    dim.to_bits().rotate_left(1)
 }
 
 #[inline(always)]
@@ -138,6 +152,19 @@ impl Tails {
         &self.bytes[index.checked_sub(1).map_or(0, |before| self.ends[before])..end]
     }
 
+    /// Starts loading where the tail of key `later` is, and the tail of key `sooner`, which was `later`
+    /// in an earlier call. It does nothing if few keys have a tail.
+    #[inline(always)]
+    pub fn prefetch(&self, sooner: usize, later: usize) {
+        const MIN_TAIL_BYTES: usize = 16;
+        if self.bytes.len() > MIN_TAIL_BYTES * self.ends.len() {
+            vector::prefetch(&self.ends, later);
+            let start = self.ends.get(sooner.wrapping_sub(1)).copied().unwrap_or(0);
+            vector::prefetch(&self.bytes, start);
+            vector::prefetch(&self.bytes, start + 2 * MIN_TAIL_BYTES);
+        }
+    }
+
     /// Whether any key from `index` on has a tail.
     #[inline(always)]
     pub fn has_any_from(&self, index: usize) -> bool {
@@ -147,5 +174,20 @@ impl Tails {
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.ends.clear();
+    }
+}
+
+#[test]
+fn every_dim_comes_back_from_its_key_and_only_a_large_one_needs_a_tail() {
+    let numbers = [0, 1, (1 << 31) - 1, 1 << 31, 1 << 32, -1, i64::MAX, i64::MIN + 2];
+    let values = numbers.map(|it| Int::new(it).unwrap()).into_iter();
+    for value in values.chain([Int::ABSENT, Int::UNKNOWN]) {
+        let (dims, mut tail) = ([pack_dim(value); _], Vec::new());
+        let mut head = pack_head(&dims, [0; _]);
+        widen(&mut head, &dims, &mut tail);
+        let key = Key { head: &head, tail: &tail };
+        let small = value.get().and_then(|it| u32::try_from(it).ok()).filter(|&it| it < 1 << 31);
+        assert!((0..Dim::COUNT).all(|dim| key.dim(dim) == value && key.small_dim(dim) == small));
+        assert!(tail.is_empty() || (small.is_none() && value.get().is_some()), "{value:?}");
     }
 }

@@ -1,7 +1,7 @@
 //! Packs a call into a key and back, either by its selected columns or as a whole.
 
 use super::attrs::{HiddenAttrs, KeyAttrs};
-use super::key::{Key, lane};
+use super::key::{Key, pack_dim};
 use super::shape::Shape;
 use crate::gemm::{
     AbsentStyle, Attr, Attrs, Cell, Column, Content, Dim, Dims, FileIndex, Gemm, Int, NameField,
@@ -98,7 +98,7 @@ impl Packing {
     #[inline(always)]
     pub fn shape(&self, key: Key<'_>, a_type: Option<Symbol>, is_grouped: bool) -> Shape {
         Shape {
-            sizes: Shape::SIZES.map(|dim| Int::from_bits(key.dim_bits(dim as usize))),
+            sizes: Shape::SIZES.map(|dim| key.dim(dim as usize)),
             transposes: [NameField::TransA, NameField::TransB].map(|it| key.name(it as usize)),
             a_type,
             is_grouped,
@@ -115,13 +115,13 @@ impl Packing {
         row_cell: impl Fn(RowValue) -> Cell,
         mut emit: impl FnMut(Cell),
     ) {
-        let (is_wide, mut costs) = (key.is_wide(), key.costs().as_chunks().0.iter());
+        let mut costs = key.costs().as_chunks().0.iter();
         for &content in &self.contents {
             match content {
-                Content::Dim(dim) if !is_wide => {
-                    emit(Cell::Int(lane(key.head, dim as usize).into()))
+                Content::Dim(dim) if let Some(small) = key.small_dim(dim as usize) => {
+                    emit(Cell::Int(small.into()))
                 }
-                Content::Dim(dim) => emit(Int::from_bits(key.dim_bits(dim as usize)).into()),
+                Content::Dim(dim) => emit(key.dim(dim as usize).into()),
                 Content::Name(name) => emit(key.name(name as usize).into()),
                 Content::Attr(attr) => emit(attrs.attrs.cell(attr)),
                 Content::Cost(_) | Content::Estimate(_) => {
@@ -142,7 +142,7 @@ impl Pack for Packing {
         move |call| {
             let (dims, names) = (stand_ins.shown(&call.dims).0, call.shown_names(absent));
             (
-                std::array::from_fn(|i| dims[i].to_bits() & dim_masks[i]),
+                std::array::from_fn(|i| pack_dim(dims[i]) & dim_masks[i]),
                 std::array::from_fn(|i| names[i].map_or(0, Symbol::id) & name_masks[i]),
             )
         }
@@ -189,12 +189,11 @@ fn unpack_cost(&[tag, value @ ..]: &[u8; COST_BYTES]) -> Cell {
 pub struct WholeCall;
 
 impl Pack for WholeCall {
-    /// The rotation turns `Int::ABSENT` and `Int::UNKNOWN` into small numbers, which need no tail.
     #[inline(always)]
     fn head_fields(&self) -> impl Fn(&Gemm) -> HeadFields {
         #[inline(always)]
         |call| {
-            let dims = std::array::from_fn(|i| call.dims.0[i].to_bits().rotate_left(1));
+            let dims = std::array::from_fn(|i| pack_dim(call.dims.0[i]));
             (dims, call.names().map(|name| name.map_or(0, Symbol::id)))
         }
     }
@@ -207,7 +206,7 @@ impl Pack for WholeCall {
 impl WholeCall {
     /// The shape of a logged call, from the key of its fitted call. No target changes the sizes.
     pub fn shape(key: Key<'_>, hidden: HiddenAttrs) -> Shape {
-        let size = |dim: Dim| match Int::from_bits(key.dim_bits(dim as usize).rotate_right(1)) {
+        let size = |dim: Dim| match key.dim(dim as usize) {
             Int::ABSENT if dim == Dim::Batch => Int::ONE,
             size => size,
         };
@@ -221,7 +220,7 @@ impl WholeCall {
 
     #[inline(always)]
     pub fn unpack(key: Key<'_>, attrs: &KeyAttrs) -> Gemm {
-        let dims = Dims(std::array::from_fn(|i| Int::from_bits(key.dim_bits(i).rotate_right(1))));
+        let dims = Dims(std::array::from_fn(|i| key.dim(i)));
         attrs.attrs.to_call(dims, std::array::from_fn(|i| key.name(i)))
     }
 }
