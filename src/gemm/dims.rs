@@ -41,7 +41,7 @@ pub enum AbsentStyle {
 #[derive(Clone, Copy)]
 pub struct StandIns {
     values: [u64; Dim::COUNT],
-    /// All ones for the dim that shows ldc instead.
+    /// All ones for ldd, whose stand-in is the call's own ldc.
     ldc_masks: [u64; Dim::COUNT],
 }
 

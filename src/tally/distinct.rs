@@ -7,9 +7,9 @@ use super::key::Key;
 use super::{CaveatSet, ChunkCalls, Plan, TallyError};
 use crate::vector::{self, Simd};
 
-/// How many lookups before its own a call has its bucket loaded, its row guessed, and that row's key
-/// loaded. A miss of the cache and the TLB lasts about 25. The key waits a little for the guess,
-/// since a prefetch whose address comes late holds up all that follows it.
+/// A call's bucket is loaded, its row guessed and that row's key loaded this many lookups ahead. Each
+/// load has time to miss the cache and the TLB. The key is loaded a little after the guess, since a
+/// prefetch that must wait for its address holds up the instructions after it.
 const BUCKET_DISTANCE: usize = 64;
 const GUESS_DISTANCE: usize = 32;
 const KEY_DISTANCE: usize = 26;
@@ -108,8 +108,8 @@ impl DistinctRows {
         Ok(Self { store: RowStore::default(), index, guesses: [0; _] })
     }
 
-    /// Starts loading what the lookups after that of `listed[i]` will read, and returns the guess for
-    /// this one. `prefetch` is told a row that is soon to come, for what the caller keeps of it.
+    /// Returns the guess at the row of `listed[i]`, and starts loading what later lookups will read.
+    /// `prefetch` gets the row of one of them, so that the caller can load what it keeps for that row.
     #[inline(always)]
     pub fn look_ahead(
         &mut self,
@@ -150,15 +150,13 @@ impl DistinctRows {
         if store.has(guess, key, attrs) {
             return (attrs, Ok(guess));
         }
-        (
-            attrs,
-            self.index.find(
-                simd,
-                hash,
-                #[inline(always)]
-                |row| store.has(row, key, attrs),
-            ),
-        )
+        let found = self.index.find(
+            simd,
+            hash,
+            #[inline(always)]
+            |row| store.has(row, key, attrs),
+        );
+        (attrs, found)
     }
 
     #[inline(always)]

@@ -61,7 +61,7 @@ struct RowMatch {
     has_miss: bool,
 }
 
-/// Some entries that count, packed as rows. The lists are indexed by the listed of `calls`.
+/// Some entries that count, packed as rows. The lists are indexed by the handles of `calls`.
 #[derive(Default)]
 struct Block {
     calls: ChunkCalls,

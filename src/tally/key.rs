@@ -38,8 +38,8 @@ impl Default for KeyHasher {
 }
 
 impl KeyHasher {
-    /// A head's hash is NH, the sum of the products of pairs of lanes, which suits vectors. Its bits
-    /// are then mixed, since sizes that form a progression would give sums that do too.
+    /// A head's hash is NH, the sum of the products of pairs of lanes, which suits vectors. Its two
+    /// halves are then mixed, since sizes that form a progression would give sums that do too.
     #[inline(always)]
     pub fn hash(&self, simd: Simd, head: &Head) -> u32 {
         const ODD: u64 = 0x9e37_79b9_7f4a_7c15;

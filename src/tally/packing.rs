@@ -13,7 +13,8 @@ pub type HeadFields = ([u64; Dim::COUNT], [u32; NameField::COUNT]);
 
 /// Selects the fields of a call that go into its key.
 pub trait Pack {
-    /// The function owns its tables, so that a loop can keep them in registers.
+    /// Gives a function from a call to its fields. That owns its tables, so that a loop can keep
+    /// them in registers.
     fn head_fields(&self) -> impl Fn(&Gemm) -> HeadFields;
     fn attrs(&self, call: &Gemm, file: Option<FileIndex>) -> KeyAttrs;
 

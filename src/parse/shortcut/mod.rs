@@ -89,7 +89,7 @@ impl CachedParse {
             numbers.read_dims(simd, record, &known.dims, &mut gemm.dims);
             numbers.read_others(simd, record, gemm);
         }
-        // Read in place, the two dims need no check of their bounds.
+        // A copy of `row_dims` would hide their range from the compiler, and cost two checks of bounds.
         let is_doubtful =
             self.row_dims.as_ref().is_some_and(|[a, b]| is_doubtful(gemm, [*a, *b], start, stats));
         self.count(
