@@ -4,6 +4,8 @@
 //! names. Few keys have a tail, which holds the high halves of large dims and any cost cells. The
 //! rest of a key is its [attributes](super::attrs), which many rows share.
 
+use std::hint::select_unpredictable;
+
 use ahash::RandomState;
 
 use crate::gemm::{Dim, Int, NameField, Symbol};
@@ -13,6 +15,8 @@ pub const HEAD_BYTES: usize = 4 * LANES;
 const LANES: usize = Dim::COUNT + NameField::COUNT;
 /// Set in the last lane if the tail starts with the high half of every dim.
 const WIDE: u32 = 1 << 31;
+/// In how many ways a dim can lack a value: [`Int::ABSENT`] and [`Int::UNKNOWN`].
+const NO_VALUES: u64 = 2;
 
 pub type Head = [u8; HEAD_BYTES];
 
@@ -70,14 +74,13 @@ impl<'a> Key<'a> {
     #[inline(always)]
     pub fn dim(self, dim: usize) -> Int {
         let high = if self.is_wide() { lane(self.tail, dim) } else { 0 };
-        Int::from_bits((u64::from(high) << 32 | u64::from(lane(self.head, dim))).rotate_right(1))
+        unpack_dim(u64::from(high) << 32 | u64::from(lane(self.head, dim)))
     }
 
-    /// A quicker [`Self::dim`], for the usual dim that has a value of 31 bits.
+    /// A quicker [`Self::dim`], for the usual dim that has a value and needs no tail.
     #[inline(always)]
     pub fn small_dim(self, dim: usize) -> Option<u32> {
-        let packed = lane(self.head, dim);
-        (!self.is_wide() && packed.is_multiple_of(2)).then_some(packed / 2)
+        lane(self.head, dim).checked_sub(NO_VALUES as u32).filter(|_| !self.is_wide())
     }
 
     #[inline(always)]
@@ -97,11 +100,20 @@ pub fn lane(bytes: &[u8], i: usize) -> u32 {
     u32::from_ne_bytes(bytes.as_chunks().0[i])
 }
 
-/// A dim as a key holds it. The rotation turns [`Int::ABSENT`] and [`Int::UNKNOWN`] into small numbers,
-/// which need no tail.
+/// A dim as a key holds it. [`Int::ABSENT`] and [`Int::UNKNOWN`] become 0 and 1, which need no tail,
+/// and the numbers from 0 on move up to make room.
 #[inline(always)]
 pub fn pack_dim(dim: Int) -> u64 {
-    dim.to_bits().rotate_left(1)
+    let bits = dim.to_bits();
+    let negative = select_unpredictable(dim.get().is_some(), bits, bits % NO_VALUES);
+    select_unpredictable(bits.cast_signed() < 0, negative, bits.wrapping_add(NO_VALUES))
+}
+
+#[inline(always)]
+fn unpack_dim(packed: u64) -> Int {
+    let number = packed.wrapping_sub(NO_VALUES);
+    let negative = Int::ABSENT.to_bits() | packed;
+    Int::from_bits(select_unpredictable(number.cast_signed() < 0, negative, number))
 }
 
 #[inline(always)]
@@ -179,15 +191,17 @@ impl Tails {
 
 #[test]
 fn every_dim_comes_back_from_its_key_and_only_a_large_one_needs_a_tail() {
-    let numbers = [0, 1, (1 << 31) - 1, 1 << 31, 1 << 32, -1, i64::MAX, i64::MIN + 2];
+    let numbers =
+        [0, 1, (1 << 32) - 3, (1 << 32) - 2, 1 << 32, -1, -2, i64::MAX - 1, i64::MAX, i64::MIN + 2];
     let values = numbers.map(|it| Int::new(it).unwrap()).into_iter();
     for value in values.chain([Int::ABSENT, Int::UNKNOWN]) {
         let (dims, mut tail) = ([pack_dim(value); _], Vec::new());
         let mut head = pack_head(&dims, [0; _]);
         widen(&mut head, &dims, &mut tail);
         let key = Key { head: &head, tail: &tail };
-        let small = value.get().and_then(|it| u32::try_from(it).ok()).filter(|&it| it < 1 << 31);
+        let small =
+            value.get().and_then(|it| u32::try_from(it).ok()).filter(|&it| it < u32::MAX - 1);
         assert!((0..Dim::COUNT).all(|dim| key.dim(dim) == value && key.small_dim(dim) == small));
-        assert!(tail.is_empty() || (small.is_none() && value.get().is_some()), "{value:?}");
+        assert_eq!(tail.is_empty(), small.is_some() || value.get().is_none(), "{value:?}");
     }
 }
